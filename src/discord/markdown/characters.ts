@@ -1,0 +1,25 @@
+const graphemes = new Intl.Segmenter("en", { granularity: "grapheme" });
+const PRINTABLE_ASCII = /^[ -~]*$/;
+const DOUBLE_WIDTH =
+  /[\p{Emoji_Presentation}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\uff01-\uff60]|\ufe0f/u;
+
+/** The length of the longest prefix of whole grapheme clusters within `max` UTF-16 units. */
+export function wholeGraphemes(text: string, max: number): number {
+  if (text.length <= max) return text.length;
+  if (max <= 0) return 0;
+  // Whether a cluster ends at `max` depends on the code point after it.
+  return graphemes.segment(text.slice(0, max + 2)).containing(max)?.index ?? 0;
+}
+
+/** Like `wholeGraphemes`, for a cluster so long that it has to be cut. */
+export function wholeCodePoints(text: string, max: number): number {
+  return (text.codePointAt(max - 1) ?? 0) > 0xffff ? max - 1 : max;
+}
+
+/** Roughly how many columns `text` takes in a monospaced font. */
+export function displayWidth(text: string): number {
+  if (PRINTABLE_ASCII.test(text)) return text.length;
+  let width = 0;
+  for (const { segment } of graphemes.segment(text)) width += DOUBLE_WIDTH.test(segment) ? 2 : 1;
+  return width;
+}
