@@ -1,0 +1,48 @@
+import {
+  type APIApplication,
+  type APITeam,
+  ApplicationFlags,
+  TeamMemberMembershipState,
+  TeamMemberRole,
+} from "discord-api-types/v10";
+import { NO_FLAGS } from "./model.ts";
+import type { World } from "./world.ts";
+
+const TEAM_ID = "900000000000000000";
+
+export function applicationPayload({ bot, owner, options }: World): APIApplication {
+  // An unverified application gets the "limited" flag when its owner switches the intent on.
+  const flags = options.messageContentIntent ? ApplicationFlags.GatewayMessageContentLimited : NO_FLAGS;
+  const team: APITeam = {
+    id: TEAM_ID,
+    name: "Team",
+    icon: null,
+    owner_user_id: owner.id,
+    members: [
+      {
+        user: owner,
+        team_id: TEAM_ID,
+        role: TeamMemberRole.Admin,
+        membership_state: TeamMemberMembershipState.Accepted,
+        permissions: ["*"],
+      },
+    ],
+  };
+  return {
+    id: bot.id,
+    name: bot.username,
+    bot,
+    // A team's application names a placeholder user as its owner.
+    owner: options.team ? { ...owner, id: TEAM_ID, username: `team${TEAM_ID}` } : owner,
+    team: options.team ? team : null,
+    flags,
+    flags_new: String(flags),
+    bot_public: false,
+    bot_require_code_grant: false,
+    description: "",
+    icon: null,
+    interactions_endpoint_url: null,
+    summary: "",
+    verify_key: "0".repeat(64),
+  };
+}

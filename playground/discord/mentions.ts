@@ -1,0 +1,29 @@
+import { PermissionFlagsBits } from "discord-api-types/v10";
+import type { Channel, StoredMessage } from "./model.ts";
+import { can } from "./permissions.ts";
+import type { AllowedMentions } from "./schemas/message.ts";
+import type { World } from "./world.ts";
+
+// What applies when a request has no `allowed_mentions`, on edits too.
+export const MESSAGE_MENTIONS: AllowedMentions = { parse: ["users", "roles", "everyone"], replied_user: true };
+export const INTERACTION_MENTIONS: AllowedMentions = { parse: ["users"] };
+
+/** Works out whom the message's content mentions now, and adds them to those it has pinged. */
+export function applyMentions(world: World, channel: Channel, message: StoredMessage, allowed: AllowedMentions): void {
+  const mentioned = (kind: "users" | "roles", pattern: RegExp): string[] =>
+    [...message.content.matchAll(pattern)]
+      .flatMap(([, id]) => id ?? [])
+      .filter((id) => allowed.parse?.includes(kind) || allowed[kind]?.includes(id));
+
+  const userIds = new Set(mentioned("users", /<@!?(\d+)>/g));
+  if (allowed.replied_user && message.referenced_message) userIds.add(message.referenced_message.author.id);
+  message.mentions = [...userIds].flatMap((id) => world.users.get(id) ?? []);
+  message.mention_roles = [...new Set(mentioned("roles", /<@&(\d+)>/g))];
+  message.mention_everyone =
+    /@(everyone|here)/.test(message.content) &&
+    (allowed.parse?.includes("everyone") ?? false) &&
+    can(channel, message.author.id, PermissionFlagsBits.MentionEveryone);
+
+  const everyone = message.mention_everyone ? ["everyone"] : [];
+  message.pinged = [...new Set([...message.pinged, ...userIds, ...message.mention_roles, ...everyone])];
+}

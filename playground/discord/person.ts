@@ -1,0 +1,142 @@
+import {
+  type APIApplicationCommandOptionChoice,
+  type APIMessage,
+  type APIMessageComponentInteractionData,
+  type APIUser,
+  InteractionType,
+  MessageFlags,
+  MessageReferenceType,
+  MessageType,
+} from "discord-api-types/v10";
+import { upload } from "./attachments.ts";
+import { openDirectChannel } from "./channels.ts";
+import { commandData, type OptionValues } from "./command-input.ts";
+import { buttonData, type ModalFields, modalData, selectData } from "./component-input.ts";
+import { joinGuild } from "./guilds.ts";
+import { requireMessage } from "./history.ts";
+import type { Interactions, Reply } from "./interactions.ts";
+import { MESSAGE_MENTIONS } from "./mentions.ts";
+import { postMessage, replyFields } from "./messages.ts";
+import type { Channel, FileInput, StoredMessage } from "./model.ts";
+import { requireCanSend, requireUnarchived, requireUnlocked } from "./permissions.ts";
+import { lengthOf } from "./schemas/fields.ts";
+import type { World } from "./world.ts";
+
+export interface SayOptions {
+  files?: FileInput[];
+  /** The id of a message in the same channel. */
+  replyTo?: string;
+  forward?: { content: string; files?: FileInput[] };
+}
+
+/** Somebody at a Discord client. They count as invited to every guild and private thread that they act in. */
+export class Person {
+  readonly id: string;
+  readonly name: string;
+
+  readonly #world: World;
+  readonly #interactions: Interactions;
+  readonly #user: APIUser;
+
+  constructor(world: World, interactions: Interactions, user: APIUser) {
+    this.id = user.id;
+    this.name = user.username;
+    this.#world = world;
+    this.#interactions = interactions;
+    this.#user = user;
+  }
+
+  /** The id of their DM channel with the bot. */
+  dm(): string {
+    return openDirectChannel(this.#world, this.#user).data.id;
+  }
+
+  say(channelId: string, content: string, { files = [], replyTo, forward }: SayOptions = {}): StoredMessage {
+    const channel = this.#enter(channelId);
+    requireCanSend(channel, this.id);
+    const isLongPaste = lengthOf(content) > 2000;
+    return postMessage(this.#world, channel, {
+      author: this.#user,
+      content: isLongPaste ? "" : content,
+      files: isLongPaste ? [...files, { name: "message.txt", data: content }] : files,
+      mentions: MESSAGE_MENTIONS,
+      fields: {
+        ...(replyTo && replyFields(channel, requireMessage(channel, replyTo))),
+        ...(forward && this.#forwardFields(channel, forward)),
+      },
+    });
+  }
+
+  /** Resolves once there is something to see: a reply, or the first edit or follow-up after a deferral. */
+  async command(channelId: string, line: string, values: OptionValues = {}): Promise<Reply> {
+    const channel = this.#enter(channelId);
+    requireUnarchived(channel);
+    requireCanSend(channel, this.id);
+    const data = commandData(this.#world, { userId: this.id, channel, line, values });
+    return this.#interactions.start(this.#user, channel, { type: InteractionType.ApplicationCommand, data });
+  }
+
+  async autocomplete(
+    channelId: string,
+    line: string,
+    focused: string,
+    typed: string,
+    otherValues: OptionValues = {},
+  ): Promise<APIApplicationCommandOptionChoice[]> {
+    const channel = this.#enter(channelId);
+    requireUnarchived(channel);
+    const values = { ...otherValues, [focused]: typed };
+    const data = commandData(this.#world, { userId: this.id, channel, line, values, focused });
+    const type = InteractionType.ApplicationCommandAutocomplete;
+    const { choices = [] } = await this.#interactions.start(this.#user, channel, { type, data });
+    return choices;
+  }
+
+  /** Looks for the button in the object it is given, so an earlier copy acts as a client that missed an edit. */
+  async click(message: APIMessage, label: string): Promise<Reply> {
+    return this.#use(message, buttonData(message, label));
+  }
+
+  async select(message: APIMessage, values: string[], menuIndex = 0): Promise<Reply> {
+    return this.#use(message, selectData(message, values, menuIndex));
+  }
+
+  async submitModal({ modal, channelId, source }: Reply, fields: ModalFields): Promise<Reply> {
+    if (!modal) throw new Error("The reply is not a modal");
+    const action = { type: InteractionType.ModalSubmit as const, data: modalData(modal, fields) };
+    return this.#interactions.start(this.#user, this.#enter(channelId), action, source);
+  }
+
+  #use({ id, channel_id }: APIMessage, data: APIMessageComponentInteractionData): Promise<Reply> {
+    const channel = this.#enter(channel_id);
+    requireUnlocked(channel, this.id);
+    const source = this.#world.ephemeralMessages.get(id) ?? requireMessage(channel, id);
+    return this.#interactions.start(this.#user, channel, { type: InteractionType.MessageComponent, data }, source);
+  }
+
+  #enter(channelId: string): Channel {
+    const channel = this.#world.channel(channelId);
+    if (channel.guild) joinGuild(channel.guild, this.#user);
+    return channel;
+  }
+
+  #forwardFields(channel: Channel, { content, files = [] }: NonNullable<SayOptions["forward"]>): Partial<APIMessage> {
+    const world = this.#world;
+    const message = {
+      type: MessageType.Default,
+      content,
+      attachments: files.map((file) => upload(world, channel.data.id, file)),
+      timestamp: new Date().toISOString(),
+      edited_timestamp: null,
+      embeds: [],
+      mentions: [],
+      mention_roles: [],
+    };
+    return {
+      flags: MessageFlags.HasSnapshot,
+      // The original is somewhere the bot cannot see.
+      message_reference: { type: MessageReferenceType.Forward, channel_id: world.nextId(), message_id: world.nextId() },
+      message_snapshots: [{ message }],
+    };
+  }
+}
