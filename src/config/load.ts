@@ -1,0 +1,107 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { parse as parseDotenv } from "dotenv";
+import JSON5 from "json5";
+import { codeOf, messageOf, Refusal } from "../errors.ts";
+import { Secrets } from "../secrets.ts";
+import { unquote } from "../text.ts";
+import { type Environment, environmentSchema, type Variables } from "./environment.ts";
+import { crossCheck, describeIssue, type Problem } from "./problems.ts";
+import { type Config, configSchema } from "./schema.ts";
+import { resolvePath, type Settings } from "./settings.ts";
+
+const SECRET_NAME = /key|token|secret|password|credential/i;
+const DEEPEST_NESTING = 20;
+
+/** Reads `.env` from `folder`, then the config file. Refuses with every problem that it finds. */
+export function loadSettings(folder: string, processEnv: Variables): Settings {
+  const envFile = join(folder, ".env");
+  const variables = { ...tidy(parseDotenv(readText(envFile) ?? "")), ...tidy(processEnv) };
+  const env = parseEnvironment(variables);
+
+  const configFile = resolvePath(folder, env.BOBBIN_CONFIG ?? "bobbin.json5");
+  const source = readText(configFile);
+  if (source === undefined && env.BOBBIN_CONFIG) {
+    throw new Refusal(`BOBBIN_CONFIG names ${configFile}, which does not exist. Create it, or unset BOBBIN_CONFIG.`);
+  }
+  const config = parseConfig(configFile, source?.trim() ? source : "{}", variables);
+  const dataDir = resolvePath(folder, env.BOBBIN_DATA_DIR);
+  return { config, env, variables, envFile, configFile, dataDir, secrets: secretsOf(config, env) };
+}
+
+function readText(file: string): string | undefined {
+  let text: string;
+  try {
+    text = readFileSync(file, "utf8");
+  } catch (error) {
+    if (codeOf(error) === "ENOENT") return undefined;
+    throw new Refusal(`Cannot read ${file}: ${messageOf(error)}`);
+  }
+  if (/[\0\uFFFD]/.test(text)) throw new Refusal(`${file} is not UTF-8 text. Save it again with the encoding UTF-8.`);
+  return text;
+}
+
+/** An empty variable, as `.env.example` leaves them, counts as unset. */
+function tidy(variables: Variables): Variables {
+  const pairs = Object.entries(variables).map(([name, value]) => [name, value?.trim()]);
+  return Object.fromEntries(pairs.filter(([, value]) => value));
+}
+
+function parseEnvironment(variables: Variables): Environment {
+  const byName = new Map(Object.entries(variables).map(([name, value]) => [name.toUpperCase(), value]));
+  const own = Object.keys(environmentSchema.shape).map((name) => [
+    name,
+    unquote(variables[name] ?? byName.get(name) ?? "") || undefined,
+  ]);
+  const parsed = environmentSchema.safeParse(Object.fromEntries(own));
+  if (parsed.success) return parsed.data;
+  throw new Refusal(parsed.error.issues.map(({ path, message }) => `${path.join(".")} ${message}.`).join("\n"));
+}
+
+function parseConfig(file: string, source: string, variables: Variables): Config {
+  let written: unknown;
+  try {
+    written = JSON5.parse(source);
+  } catch (error) {
+    const cause = messageOf(error).replace("JSON5: ", "");
+    throw new Refusal(
+      `${file} is not valid JSON5: ${cause} (line:column). Check the commas, brackets and quotes there.`,
+    );
+  }
+  const problems: Problem[] = [];
+  const parsed = configSchema.safeParse(substitute(written, [], variables, problems));
+  if (problems.length === 0) {
+    problems.push(...(parsed.success ? crossCheck(parsed.data) : parsed.error.issues.flatMap(describeIssue)));
+  }
+  if (parsed.success && problems.length === 0) return parsed.data;
+  const lines = problems.map(({ path, message }) => `${file}: ${path.join(".") || "the file"} ${message}.`);
+  throw new Refusal(lines.join("\n"));
+}
+
+function substitute(value: unknown, path: string[], variables: Variables, problems: Problem[]): unknown {
+  if (typeof value === "string") {
+    return value.replace(/\$\{\s*(\w+)\s*\}/g, (_, name: string) => {
+      if (!variables[name]) problems.push({ path, message: `reads ${name}, which is not set. Put it in .env` });
+      return variables[name] ?? "";
+    });
+  }
+  // No key lies this deep, so the schema refuses whatever is below.
+  if (typeof value !== "object" || value === null || path.length > DEEPEST_NESTING) return value;
+  const entries = Object.entries(value).map(([key, inner]): [string, unknown] => [
+    key,
+    substitute(inner, [...path, key], variables, problems),
+  ]);
+  return Array.isArray(value) ? entries.map(([, inner]) => inner) : Object.fromEntries(entries);
+}
+
+function secretsOf(config: Config, env: Environment): Secrets {
+  const named = [env, ...Object.values(config.acp.agents).map((agent) => agent.env)]
+    .flatMap((variables) => Object.entries(variables))
+    .filter(([name]) => SECRET_NAME.test(name));
+  return new Secrets([
+    ...named.map(([, value]) => value),
+    ...Object.values(config.models.providers).map(({ apiKey }) => apiKey),
+    env.DATABASE_URL,
+    env.DATABASE_URL?.match(/\/\/[^:]*:(.*)@/)?.[1],
+  ]);
+}

@@ -1,0 +1,72 @@
+import { z } from "zod";
+import { BUILT_IN_PROVIDERS, modelChain, splitModelName } from "./providers.ts";
+import { type Config, configSchema } from "./schema.ts";
+
+export interface Problem {
+  path: PropertyKey[];
+  /** Goes on from the path: "must be…", "is not…". */
+  message: string;
+}
+
+export function describeIssue(issue: z.core.$ZodIssue): Problem[] {
+  const { path } = issue;
+  if (issue.code === "unrecognized_keys") {
+    const message = `is not a setting. Allowed here: ${keysAt(path).join(", ")}`;
+    return issue.keys.map((key) => ({ path: [...path, key], message }));
+  }
+  if (issue.code === "invalid_key") return issue.issues.map(({ message }) => ({ path, message }));
+  if (issue.code === "invalid_type" && issue.message.startsWith("Invalid input")) {
+    const kinds: Record<string, string> = { array: "a list in [ ]", string: "text in quotes" };
+    return [{ path, message: `must be ${kinds[issue.expected] ?? "a section in { }"}` }];
+  }
+  return [{ path, message: issue.message }];
+}
+
+function keysAt(path: PropertyKey[], schema: z.core.$ZodType = configSchema): string[] {
+  const [step, ...rest] = path;
+  if (schema instanceof z.ZodOptional || schema instanceof z.ZodDefault || schema instanceof z.ZodPrefault) {
+    return keysAt(path, schema.unwrap());
+  }
+  if (schema instanceof z.ZodUnion) return schema.options.flatMap((option) => keysAt(path, option));
+  if (schema instanceof z.ZodArray) return keysAt(rest, schema.element);
+  if (schema instanceof z.ZodRecord) return keysAt(rest, schema.valueType);
+  if (!(schema instanceof z.ZodObject)) return [];
+  return step === undefined ? Object.keys(schema.shape) : keysAt(rest, schema.shape[String(step)]);
+}
+
+/** Names that point at nothing, which no single key's type can show. */
+export function crossCheck(config: Config): Problem[] {
+  return [...checkProviders(config), ...checkAgentIds(config)];
+}
+
+function* checkProviders({ models, agents }: Config): Generator<Problem> {
+  const builtIn: string[] = BUILT_IN_PROVIDERS.map(({ id }) => id);
+  for (const [id, { baseUrl }] of Object.entries(models.providers)) {
+    if (baseUrl || builtIn.includes(id)) continue;
+    yield { path: ["models.providers", id, "baseUrl"], message: "is missing: give the API's address" };
+  }
+  const known = [...new Set([...builtIn, ...Object.keys(models.providers)])];
+  for (const [index, agent] of [agents.defaults, ...agents.list].entries()) {
+    const owner = index === 0 ? "agents.defaults" : `agents.list.${index - 1}`;
+    for (const [key, choice] of Object.entries({ model: agent.model, "subagents.model": agent.subagents?.model })) {
+      for (const { providerId } of modelChain(choice).map(splitModelName)) {
+        if (known.includes(providerId)) continue;
+        yield { path: [owner, key], message: `names the provider "${providerId}". Allowed: ${known.join(", ")}` };
+      }
+    }
+  }
+}
+
+function* checkAgentIds({ agents, channels }: Config): Generator<Problem> {
+  const ids = agents.list.map(({ id }) => id);
+  for (const [index, id] of ids.entries()) {
+    if (ids.indexOf(id) < index) yield { path: ["agents.list", index, "id"], message: `repeats "${id}"` };
+  }
+  for (const [guildId, guild] of Object.entries(channels.discord.guilds ?? {})) {
+    for (const [channelId, { agentId }] of Object.entries(guild.channels)) {
+      if (!agentId || ids.includes(agentId)) continue;
+      const path = ["channels.discord.guilds", guildId, "channels", channelId, "agentId"];
+      yield { path, message: `is not in agents.list. Allowed: ${ids.join(", ")}` };
+    }
+  }
+}

@@ -1,0 +1,20 @@
+import { createHash } from "node:crypto";
+
+/** An id that follows from its cause, so that a step replayed after a crash makes nothing twice. */
+export function idFrom(...cause: (string | number)[]): string {
+  return createHash("sha256").update(cause.join("\n")).digest("hex").slice(0, 24);
+}
+
+export function uuidFrom(...cause: (string | number)[]): string {
+  const hex = createHash("sha256").update(cause.join("\n")).digest("hex");
+  return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-4${hex.slice(13, 16)}-8${hex.slice(17, 20)}-${hex.slice(20, 32)}`;
+}
+
+/** Numbers that rise across calls and, as they follow the time, across restarts. */
+export function sequence(): () => number {
+  let last = 0;
+  return () => {
+    last = Math.max(last + 1, Date.now() * 1000);
+    return last;
+  };
+}

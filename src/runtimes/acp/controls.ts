@@ -1,0 +1,53 @@
+import type { Session } from "../../sessions/session.ts";
+import type { Runtime } from "../runtime.ts";
+
+export interface Choice {
+  value: string;
+  name: string;
+  description?: string;
+}
+
+export interface Setting {
+  current?: string;
+  choices: Choice[];
+}
+
+/** What an agent advertises. */
+export interface AgentState {
+  /** Whether its process is alive. If not, the rest is what it last advertised, or empty. */
+  running: boolean;
+  /** Its name and version. */
+  agent?: string;
+  mode: Setting;
+  model: Setting;
+  commands: Choice[];
+}
+
+export interface AgentSession {
+  id: string;
+  cwd: string;
+  title?: string;
+  updatedAt?: string;
+}
+
+export interface Diagnosis {
+  harness: string;
+  ok: boolean;
+  /** What works; or the cause and the fix. */
+  text: string;
+}
+
+/** What the `/acp` commands need beyond turns. Each refuses with the cause and the fix. */
+export interface AcpRuntime extends Runtime {
+  /** With `start`, brings the process back if it has ended. */
+  inspect(session: Session, start: boolean): Promise<AgentState>;
+  /**
+   * Sets the agent's mode or model to the choice that `typed` names, and gives that choice; the caller stores it.
+   * A mode that asks less than the current one needs `mayLoosen`.
+   */
+  choose(session: Session, setting: "mode" | "model", typed: string, mayLoosen: boolean): Promise<Choice>;
+  /** The agent's own sessions, newest first. */
+  listSessions(harness: string, cwd: string): Promise<AgentSession[]>;
+  /** Starts the agent, opens a session and ends it again. */
+  diagnose(harness: string, cwd: string): Promise<Diagnosis>;
+}

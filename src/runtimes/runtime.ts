@@ -1,0 +1,69 @@
+import type { AssistantEntry, PromptMessage } from "../sessions/entries.ts";
+import type { PlanStep, SharedFile, ToolView } from "../sessions/posts.ts";
+import type { Answer, Question } from "../sessions/question.ts";
+import type { Ending } from "../sessions/run.ts";
+import type { Session } from "../sessions/session.ts";
+import type { Transcript } from "../sessions/transcript.ts";
+import type { Usage } from "../sessions/usage.ts";
+
+/** What a turn shows while it runs. None of it is stored. */
+export type TurnEvent =
+  | { type: "text"; delta: string }
+  /** The text since the last `say` is void, because the model is being asked again. */
+  | { type: "retract" }
+  /** A tool that has begun, or a change to the one with that id. */
+  | ({ type: "tool" } & ToolView)
+  | { type: "plan"; steps: PlanStep[] };
+
+/**
+ * A runtime's whole view of the session that it works for.
+ * `notify`, `share`, `ask`, `charge` and `update` still work after the turn, for agents that speak between turns.
+ */
+export interface Turn {
+  readonly id: string;
+  /** Always the latest record. */
+  readonly session: Session;
+  /** It already ends with the turn's prompt. */
+  readonly transcript: Transcript;
+  readonly messages: PromptMessage[];
+  /** Bobbin stopped during this turn, and the transcript holds what was done. */
+  readonly resumed: boolean;
+  /** Aborts on a stop, a timeout or a shutdown. The runtime then winds up, and returns or throws. */
+  readonly signal: AbortSignal;
+
+  emit(event: TurnEvent): void;
+  /** Stores one finished reply, and posts its text. Call it before a tool or a question that follows text. */
+  say(entry: AssistantEntry): Promise<void>;
+  /** Posts a line in Bobbin's own words. Outside text in it goes through `quote`. */
+  notify(text: string): Promise<void>;
+  /** Posts an agent's text and files at once, apart from its answer. */
+  share(text: string, files: SharedFile[]): Promise<void>;
+  /**
+   * Waits for a person, with the slot given back and the run's clock stopped. Gives `lapsed` once `withdrawn` or the
+   * turn's signal aborts. Asked again under the same `id` after a restart, it is the same question.
+   */
+  ask(id: string, question: Question, withdrawn?: AbortSignal): Promise<Answer>;
+  /** Shows the turn as queued, with the run's clock stopped, until `wait` settles. */
+  queued<T>(wait: Promise<T>): Promise<T>;
+
+  /** Refuses once a budget is spent. Call it before each model call or prompt. */
+  checkBudget(): Promise<void>;
+  charge(usage: Usage): Promise<void>;
+  update(change: (session: Session) => Partial<Session>): Promise<void>;
+
+  /**
+   * Offers the messages that wait to be steered into this turn, if any. Where `accept` gives true they join the
+   * transcript; otherwise they wait for the next turn. Gives whether any joined.
+   */
+  steer(accept?: (messages: PromptMessage[]) => Promise<boolean>): Promise<boolean>;
+  /** Calls back, until the turn ends, whenever such a message arrives. */
+  onSteer(listener: () => void): void;
+}
+
+export interface Runtime<T extends Turn = Turn> {
+  /** Works until the agent has answered. A `Refusal` that it throws becomes the turn's error. */
+  run(turn: T): Promise<Ending>;
+  /** Ends the session's processes and frees its memory. A later turn brings them back. */
+  release(sessionKey: string): Promise<void>;
+  close(): Promise<void>;
+}

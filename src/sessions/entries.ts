@@ -1,0 +1,103 @@
+import type { Mail } from "./mail.ts";
+import type { Ending } from "./run.ts";
+import type { Usage } from "./usage.ts";
+
+export type Json = null | string | number | boolean | Json[] | { [key: string]: Json | undefined };
+/** What a provider needs back with a part, such as the signature of a thought. */
+export type ProviderData = Record<string, { [key: string]: Json | undefined }>;
+
+export interface PromptImage {
+  blobId: string;
+  name: string;
+  mediaType: string;
+}
+
+export interface PromptMessage {
+  mailId: string;
+  kind: Mail["kind"];
+  /** As the agent reads it: under its author's name, with its files. */
+  text: string;
+  images: PromptImage[];
+}
+
+export interface ToolCallPart {
+  type: "tool-call";
+  id: string;
+  name: string;
+  input: Json;
+  /** Why it cannot run: its arguments were no JSON. */
+  defect?: string;
+  /** `input` is not what the model wrote, so it must never run from here. */
+  redacted?: boolean;
+  provider?: ProviderData;
+}
+
+export type AssistantPart = { type: "text" | "reasoning"; text: string; provider?: ProviderData } | ToolCallPart;
+
+/** Opens the turn `turnId`, or is steered into it. */
+export interface PromptEntry {
+  kind: "prompt";
+  turnId: string;
+  at: number;
+  messages: PromptMessage[];
+}
+
+export interface AssistantEntry {
+  kind: "assistant";
+  parts: AssistantPart[];
+  model?: string;
+}
+
+/** Answers the first call of the last assistant entry that has no result yet. */
+export interface ToolResultEntry {
+  kind: "tool-result";
+  callId: string;
+  name: string;
+  text: string;
+  failed: boolean;
+  /** For display only. */
+  details?: string;
+  /** The turn ends once the other calls of its step have results. */
+  endsTurn?: boolean;
+}
+
+/** The prompt is made of the entries from `keepFrom` on, after `summary`. A reset has no summary. */
+export interface CutEntry {
+  kind: "cut";
+  keepFrom: number;
+  summary?: string;
+}
+
+export interface EndEntry extends Ending {
+  kind: "end";
+  at: number;
+}
+
+/** A transcript is a list of these, appended and never rewritten. */
+export type Entry =
+  | PromptEntry
+  | AssistantEntry
+  | ToolResultEntry
+  | CutEntry
+  | EndEntry
+  /** The next call is about to take effect. With no result after it, its outcome is unknown. */
+  | { kind: "tool-start" }
+  /** A tool that an ACP agent ran on its own. For the log only. */
+  | { kind: "activity"; title: string; failed: boolean; details?: string }
+  /** The workspace files of the system prompt, frozen until the next cut. */
+  | { kind: "briefing"; text: string }
+  /** The tool results before this entry share a total budget. */
+  | { kind: "squeeze" }
+  /** The model refused the images before this entry. */
+  | { kind: "no-images" }
+  | { kind: "usage"; usage: Usage }
+  /** The turn was taken up again after Bobbin stopped. */
+  | { kind: "resumed" };
+
+export function textOf({ parts }: AssistantEntry): string {
+  return parts.map((part) => (part.type === "text" ? part.text : "")).join("");
+}
+
+export function callsOf({ parts }: AssistantEntry): ToolCallPart[] {
+  return parts.filter((part) => part.type === "tool-call");
+}

@@ -1,0 +1,84 @@
+import type { Place } from "./place.ts";
+import type { Answer, AskedQuestion } from "./question.ts";
+import type { Ending, Outcome, Run } from "./run.ts";
+import type { Usage } from "./usage.ts";
+
+export interface SharedFile {
+  name: string;
+  base64: string;
+}
+
+export interface TurnEnd {
+  kind: "turn-end";
+  turnId: string;
+  sessionKey: string;
+  /** The turn's last text, and the slot that it streamed in. */
+  slot: string;
+  text: string;
+  ending: Ending;
+  elapsedMs: number;
+  usage: Usage;
+  toolCount: number;
+  waitingFor: number;
+  /** The person who started it. A run's turn has none: its announce closes it. */
+  startedBy?: string;
+  /** An announce follows, and tells of a failure. */
+  inRun: boolean;
+}
+
+export interface Intro {
+  kind: "intro";
+  name: string;
+  task?: string;
+  /** Label and value: agent, model, folder. */
+  facts: [string, string][];
+  timers: string;
+}
+
+/** What is to be said, with none of Discord's formatting or limits. */
+export type PostBody =
+  /** An agent's words and files. */
+  | { kind: "text"; text: string; files?: SharedFile[] }
+  /** Bobbin's own words, with any outside text in `quote`. */
+  | { kind: "notice"; text: string; ping?: string; offer?: { action: "resume"; sessionKey: string } }
+  | { kind: "question"; asked: AskedQuestion; answer?: Answer }
+  | { kind: "announce"; run: Run; outcome: Outcome; withResult: boolean; ping?: string }
+  | TurnEnd
+  | Intro;
+
+/** Something that must appear in Discord. Posting the same id again changes nothing. */
+export interface Post {
+  id: string;
+  place: Place;
+  body: PostBody;
+  at: number;
+  order: number;
+}
+
+export type ActivityState = "queued" | "working" | "waiting-for-person" | "waiting-for-children";
+
+export interface ToolView {
+  id: string;
+  title: string;
+  status: "running" | "done" | "failed";
+}
+
+export interface PlanStep {
+  text: string;
+  status: "pending" | "in_progress" | "completed";
+}
+
+/** A running turn as it stands. Disposable: each one replaces the last. */
+export interface TurnView {
+  turnId: string;
+  sessionKey: string;
+  place: Place;
+  state: ActivityState;
+  elapsedMs: number;
+  /** The text that is streaming, and the slot that its post will fill. */
+  slot: string;
+  text: string;
+  showsProgress: boolean;
+  tools: ToolView[];
+  plan: PlanStep[];
+}

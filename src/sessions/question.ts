@@ -1,0 +1,50 @@
+import type { Person, Place } from "./place.ts";
+
+export interface Field {
+  id: string;
+  label: string;
+  description?: string;
+  required: boolean;
+  /** At most 25. With none, the answer is free text. */
+  choices?: { value: string; label: string; description?: string }[];
+  multiple?: boolean;
+}
+
+export interface Approval {
+  kind: "approval";
+  /** What the agent wants to do, such as "Run a command". */
+  title: string;
+  /** The whole command or diff. */
+  detail: string;
+  language: "sh" | "diff" | "";
+  /** Whether "allow for this session" is on offer. */
+  offersSession: boolean;
+}
+
+export interface Form {
+  kind: "form";
+  message: string;
+  /** At most five, which is what a modal holds. */
+  fields: Field[];
+}
+
+export type Question = Approval | Form;
+
+export type Answer =
+  | { decision: "once" | "session" | "deny"; by: Person }
+  | { decision: "submit"; by: Person; values: Record<string, string[]> }
+  /** Nobody answered in time, or the question no longer stands. */
+  | { decision: "timeout" | "lapsed" };
+
+export interface AskedQuestion {
+  id: string;
+  sessionKey: string;
+  worker: string;
+  /** The asking session's name, where it asks in an ancestor's thread. */
+  asker?: string;
+  /** The person whose message or task led to it. */
+  promptedBy: string;
+  place: Place;
+  question: Question;
+  askedAt: number;
+}

@@ -1,0 +1,102 @@
+import { agentOf, workspaceAt } from "../config/agents.ts";
+import type { Settings } from "../config/settings.ts";
+import type { Thinking } from "../config/values.ts";
+import { oneLine } from "../text.ts";
+import { mainKey } from "./keys.ts";
+import type { Place } from "./place.ts";
+import type { RunStatus } from "./run.ts";
+import type { Usage } from "./usage.ts";
+
+export const QUEUE_MODES = ["collect", "followup", "steer"] as const;
+export type QueueMode = (typeof QUEUE_MODES)[number];
+
+export interface Worktree {
+  path: string;
+  /** The checkout that it was made from. */
+  repository: string;
+  branch: string;
+  /** The commit that the branch started at. */
+  base: string;
+}
+
+export interface AcpState {
+  harness: string;
+  /** The agent's own id for the conversation, once it has one. */
+  sessionId?: string;
+  /** Whether the agent has a conversation under that id, which a restart must not lose silently. */
+  hasHistory?: boolean;
+  /** What was chosen for it. Agents forget these, so they are set again at every start. */
+  mode?: string;
+  model?: string;
+  title?: string;
+  /** The agent's running total when it last reported one. */
+  reportedUsd?: number;
+}
+
+/** One agent's conversation. Once it exists, only the worker that runs it writes this record. */
+export interface Session {
+  key: string;
+  worker: string;
+  /** The entry of `agents.list` whose settings apply. For an ACP session, the caller's. */
+  agentId: string;
+  depth: number;
+  parent?: string;
+  /** The sessions that asked for it, nearest first. Empty where a person did. */
+  lineage: string[];
+  /** The latest sessions that it spawned itself. */
+  children: string[];
+  /** Where its tree was started. That channel's rules follow it. */
+  origin: Place;
+  startedBy: string;
+  createdAt: number;
+
+  /** The opening of its first task. */
+  task?: string;
+  taskName?: string;
+  label?: string;
+  /** The primary model, then its fallbacks. Unset: the agent's. */
+  models?: string[];
+  thinking?: Thinking;
+  /** Unset: the channel's or the agent's workspace. */
+  cwd?: string;
+  worktree?: Worktree;
+  /** Present when an external coding agent runs it. */
+  acp?: AcpState;
+  mode?: "run" | "session";
+  cleanup?: "keep" | "delete";
+  /** The folder of the files that `sessions_spawn` gave it, relative to `cwd`. */
+  attachmentsDir?: string;
+  streamToParent?: boolean;
+  queueMode?: QueueMode;
+  /** Somebody allowed every later command. */
+  execAllowed?: boolean;
+
+  /** The first transcript entry that a turn still needs. */
+  firstEntry: number;
+  usage: Usage;
+  /** What it and its descendants have cost. */
+  treeUsd: number;
+  context?: { used: number; window: number };
+  lastRunId?: string;
+  lastStatus?: RunStatus;
+  lastTurnAt?: number;
+  archivedAt?: number;
+}
+
+export function nameOf(session: Session): string {
+  const name = session.label ?? session.taskName ?? session.task ?? session.acp?.title ?? session.acp?.harness;
+  return oneLine(name ?? session.agentId, 60);
+}
+
+export function workspaceOf(settings: Settings, session: Session): string {
+  return session.cwd ?? workspaceAt(settings, session.agentId, session.origin);
+}
+
+export function modelsOf(settings: Settings, session: Session): string[] {
+  return session.models ?? agentOf(settings, session.agentId).models;
+}
+
+export function isSandboxed(settings: Settings, { agentId, key, acp }: Session): boolean {
+  const { mode } = agentOf(settings, agentId).sandbox;
+  return !acp && (mode === "all" || (mode === "non-main" && key !== mainKey(agentId)));
+}

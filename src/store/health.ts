@@ -1,0 +1,66 @@
+import { EventEmitter, setMaxListeners } from "node:events";
+import { messageOf, ShuttingDown } from "../errors.ts";
+import type { Logger } from "../log.ts";
+import { type Clock, SECOND } from "../time/clock.ts";
+import { backoff, sleep } from "../time/waiting.ts";
+import type { Attempt } from "./table.ts";
+
+/**
+ * A store operation that fails is tried until it works, and is loud meanwhile. A full disk or a restarting
+ * PostgreSQL thus pauses Bobbin between two steps, and no caller needs a way to undo half of its work.
+ */
+export class StoreHealth extends EventEmitter<{ trouble: [cause: string] }> {
+  readonly #causes = new Map<symbol, string>();
+  readonly #closed = new AbortController();
+  readonly #clock: Clock;
+  readonly #log: Logger;
+
+  constructor(clock: Clock, log: Logger) {
+    super();
+    this.#clock = clock;
+    this.#log = log;
+    this.setMaxListeners(0);
+    setMaxListeners(0, this.#closed.signal);
+  }
+
+  /** Why operations are waiting, if any are. */
+  get trouble(): string | undefined {
+    return this.#causes.values().next().value;
+  }
+
+  readonly attempt: Attempt = async (kind, operation) => {
+    const self = Symbol();
+    try {
+      for (let failures = 0; ; failures++) {
+        this.#closed.signal.throwIfAborted();
+        try {
+          return await operation();
+        } catch (error) {
+          this.#closed.signal.throwIfAborted();
+          this.#report(self, kind, error);
+        }
+        await sleep(this.#clock, backoff(failures, 100, 2 * SECOND), this.#closed.signal);
+      }
+    } finally {
+      if (this.#causes.delete(self) && !this.trouble && !this.#closed.signal.aborted) {
+        this.#log.info("The database works again.");
+      }
+    }
+  };
+
+  /** Every later operation fails, which is what stops the work that is under way. */
+  close(): void {
+    this.#closed.abort(new ShuttingDown());
+  }
+
+  #report(operation: symbol, kind: string, error: unknown): void {
+    const isNews = !this.trouble;
+    this.#causes.set(operation, messageOf(error));
+    if (!isNews) return;
+    this.#log.error(
+      { err: error },
+      `A database ${kind} failed. Work waits until it succeeds; check the disk or the server.`,
+    );
+    this.emit("trouble", messageOf(error));
+  }
+}

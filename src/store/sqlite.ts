@@ -1,0 +1,90 @@
+import { chmodSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { KeyvSqlite } from "@keyv/sqlite";
+import { z } from "zod";
+import { messageOf, Refusal } from "../errors.ts";
+import { FORMAT_KEY, refuseNewerFormat } from "./format.ts";
+import { type Database, mapTables } from "./store.ts";
+
+const BUSY_TIMEOUT_MS = 1000;
+const ROWS_PER_READ = 1000;
+
+export const databaseFileIn = (dataDir: string): string => join(dataDir, "bobbin.db");
+
+export function createDataDir(dataDir: string): void {
+  try {
+    mkdirSync(dataDir, { recursive: true, mode: 0o700 });
+    chmodSync(dataDir, 0o700);
+  } catch (error) {
+    throw new Refusal(
+      `Cannot use ${dataDir} (${messageOf(error)}). Set BOBBIN_DATA_DIR to a folder that Bobbin may write.`,
+    );
+  }
+}
+
+/** The system drops SQLite's file lock with its process, so a killed bot can be started again at once. */
+export async function lockDataDir(dataDir: string): Promise<() => Promise<void>> {
+  const lock = new KeyvSqlite({ uri: `sqlite://${join(dataDir, "bobbin.lock")}`, busyTimeout: 100 });
+  try {
+    await lock.query("BEGIN EXCLUSIVE");
+  } catch (error) {
+    const cause = messageOf(error);
+    throw new Refusal(
+      /locked|busy/i.test(cause)
+        ? `Another Bobbin is running on ${dataDir}. Stop it, or give this one its own BOBBIN_DATA_DIR.`
+        : `Cannot lock ${dataDir} (${cause}). Check that BOBBIN_DATA_DIR can be written.`,
+    );
+  }
+  return () => lock.disconnect();
+}
+
+/** Refuses a damaged or newer database before anything is written to it. */
+export async function openSqlite(dataDir: string): Promise<Database> {
+  const file = databaseFileIn(dataDir);
+  const first = new KeyvSqlite({ uri: `sqlite://${file}`, table: "meta", busyTimeout: BUSY_TIMEOUT_MS });
+  try {
+    await first.ready;
+    const stored = z
+      .string()
+      .optional()
+      .parse(await first.get(FORMAT_KEY));
+    if (stored) refuseNewerFormat(z.object({ value: z.int() }).parse(JSON.parse(stored)).value, file);
+    await checkIntegrity(first);
+    await first.query("PRAGMA journal_mode = WAL");
+    // better-sqlite3 defaults to NORMAL under WAL, which a power cut can roll back.
+    await first.query("PRAGMA synchronous = FULL");
+
+    const shared = { query: first.query, close: first.close };
+    const driver = { name: "custom" as const, connect: async () => shared };
+    const adapters = mapTables((table) => new KeyvSqlite({ table, driver, iterationLimit: ROWS_PER_READ }));
+    await Promise.all(Object.values(adapters).map((adapter) => adapter.ready));
+    return { adapters, close: first.close };
+  } catch (error) {
+    await Promise.allSettled([first.close()]);
+    if (error instanceof Refusal) throw error;
+    throw new Refusal(
+      `Cannot open ${file} (${messageOf(error)}). If it is damaged, restore a backup or move it away; Bobbin has not changed it.`,
+    );
+  }
+}
+
+const rows = z.array(z.record(z.string(), z.unknown()));
+
+/** History grows without bound, and reading it all would slow every start: `bobbin doctor` checks it too. */
+const HISTORY_TABLES = ["sessions", "entries", "blobs", "seen", "slots", "tasks"];
+const SMALL_DATABASE_PAGES = 5000;
+
+async function checkIntegrity(database: KeyvSqlite): Promise<void> {
+  const column = async (sql: string): Promise<unknown[]> =>
+    rows.parse(await database.query(sql)).flatMap(Object.values);
+  const [pages] = await column("PRAGMA page_count");
+  const tables = (await column("SELECT name FROM sqlite_schema WHERE type = 'table'")).map(String);
+  const checks =
+    Number(pages) <= SMALL_DATABASE_PAGES
+      ? ["1"]
+      : tables.filter((table) => /^\w+$/.test(table) && !HISTORY_TABLES.includes(table));
+  for (const scope of checks) {
+    const [verdict] = await column(`PRAGMA quick_check(${scope})`);
+    if (verdict !== "ok") throw new Error(`it is damaged: ${String(verdict).replaceAll("\n", " ")}`);
+  }
+}

@@ -1,0 +1,99 @@
+import type { KeyvStorageAdapter } from "keyv";
+import type { Binding } from "../bindings/binding.ts";
+import type { Timers } from "../bindings/timers.ts";
+import type { Schedule } from "../schedules/schedule.ts";
+import type { Entry } from "../sessions/entries.ts";
+import type { WaitingMail } from "../sessions/mail.ts";
+import type { Post } from "../sessions/posts.ts";
+import type { Answer, AskedQuestion } from "../sessions/question.ts";
+import type { Run } from "../sessions/run.ts";
+import type { Session } from "../sessions/session.ts";
+import type { SpawnPlan } from "../sessions/spawn/plan.ts";
+import type { Usage } from "../sessions/usage.ts";
+import { DAY } from "../time/clock.ts";
+import { type Attempt, keyvTable, type Table } from "./table.ts";
+
+/** How long the records that make a replay harmless are kept. */
+export const REPLAY_WINDOW = 30 * DAY;
+
+/** The Discord messages that one part of a post became. */
+export interface Slot {
+  channelId: string;
+  /** `digest` tells whether a message already shows what it should. */
+  messages: { id: string; digest: string }[];
+}
+
+/** Everything that Bobbin stores. A change to these shapes needs a migration in `format.ts`. */
+interface Tables {
+  meta: number;
+  /** By session id. */
+  sessions: Session;
+  /** By session id and index. */
+  entries: Entry;
+  /** Base64, by id. */
+  blobs: string;
+  /** The latest sessions of a channel or a person. */
+  directory: string[];
+  /** Mail whose turn has not ended. */
+  mail: WaitingMail;
+  /** The ids of mail that is done with. */
+  seen: true;
+  /** Spawns that are under way. */
+  spawns: SpawnPlan;
+  /** Runs that are not yet announced. */
+  runs: Run;
+  /** Runs that are. */
+  tasks: Run;
+  /** Questions that are open. */
+  questions: AskedQuestion;
+  answers: Answer;
+  /** Unbound sessions that wait to be archived, by session id. */
+  resting: { key: string; worker: string; since: number };
+  /** Usage by person, for one day on one worker. */
+  spending: Record<string, Usage>;
+  /** When each worker last started. */
+  workers: number;
+  /** By session id. */
+  bindings: Binding;
+  /** A channel's or a server's defaults, by its id. */
+  timers: Timers;
+  schedules: Schedule;
+  /** Posts that are not yet in Discord. */
+  outbox: Post;
+  slots: Slot;
+  /** The last message that the outbox sent to each channel. */
+  lastSent: string;
+  /** For each server and DM, the time up to which its messages are handled. */
+  watermarks: { at: number; isDm: boolean };
+}
+
+export type TableName = keyof Tables;
+export type Store = { [Name in TableName]: Table<Tables[Name]> };
+
+export const TABLE_NAMES = [
+  ...(["meta", "sessions", "entries", "blobs", "directory", "mail", "seen", "spawns", "runs", "tasks"] as const),
+  ...(["questions", "answers", "resting", "spending", "workers", "bindings", "timers", "schedules"] as const),
+  ...(["outbox", "slots", "lastSent", "watermarks"] as const),
+] satisfies TableName[];
+
+export interface Adapter extends KeyvStorageAdapter {
+  clearExpired(): Promise<void>;
+}
+
+/** One SQL table for each namespace, so that reading the open work never scans the history. */
+export interface Database {
+  adapters: Record<TableName, Adapter>;
+  close(): Promise<void>;
+}
+
+export function mapTables<T>(make: (name: TableName) => T): Record<TableName, T> {
+  return Object.fromEntries(TABLE_NAMES.map((name) => [name, make(name)])) as Record<TableName, T>;
+}
+
+export function createStore({ adapters }: Database, attempt: Attempt): Store {
+  return mapTables((name) => keyvTable(adapters[name], attempt)) as Store;
+}
+
+export async function pruneStore({ adapters }: Database, attempt: Attempt): Promise<void> {
+  for (const adapter of Object.values(adapters)) await attempt("write", () => adapter.clearExpired());
+}

@@ -1,0 +1,104 @@
+import { agentOf, channelConfigAt } from "../config/agents.ts";
+import { splitModelName } from "../config/providers.ts";
+import type { Config, ToolRule } from "../config/schema.ts";
+import type { Settings } from "../config/settings.ts";
+import { isSandboxed, modelsOf, type Session } from "../sessions/session.ts";
+import { TOOL_GROUPS, TOOL_NAMES, type ToolName } from "./names.ts";
+
+type Profile = Config["tools"]["profile"];
+
+/** A rule, and the config key that it stands at. */
+export interface Step extends ToolRule {
+  key: string;
+}
+
+export interface Policy {
+  profile: Profile;
+  /** Added to the profile. */
+  alsoAllow: string[];
+  /** Each can only narrow. */
+  steps: Step[];
+  depth: number;
+  maxSpawnDepth: number;
+}
+
+export interface Verdict {
+  tool: ToolName;
+  /** The rule that took it away, if one did. */
+  removedBy?: string;
+}
+
+const PROFILES: Record<Profile, readonly ToolName[]> = {
+  minimal: ["session_status"],
+  messaging: ["session_status", "message", "sessions_list", "sessions_history", "sessions_send"],
+  coding: TOOL_NAMES.filter((tool) => tool !== "message"),
+  full: TOOL_NAMES,
+};
+const SESSION_TOOLS: readonly ToolName[] = TOOL_GROUPS["group:sessions"];
+const NOT_FOR_ORCHESTRATORS: readonly ToolName[] = ["sessions_send", "session_status"];
+
+export function judgeTools(policy: Policy): Verdict[] {
+  return TOOL_NAMES.map((tool) => ({ tool, removedBy: removalOf(tool, policy) }));
+}
+
+function removalOf(tool: ToolName, { profile, alsoAllow, steps, depth, maxSpawnDepth }: Policy): string | undefined {
+  if (!PROFILES[profile].includes(tool) && !covers(alsoAllow, tool)) return `tools.profile "${profile}"`;
+  for (const { key, allow, deny } of steps) {
+    if (deny && covers(deny, tool)) return `${key}.deny`;
+    if (allow?.length && !covers(allow, tool)) return `${key}.allow`;
+  }
+  if (depth >= maxSpawnDepth && SESSION_TOOLS.includes(tool)) return `subagents.maxSpawnDepth (${maxSpawnDepth})`;
+  if (depth > 0 && NOT_FOR_ORCHESTRATORS.includes(tool)) return "depth (only a channel's or a DM's session has it)";
+  return undefined;
+}
+
+/** The `deny` that covers a tool, whatever the profile and the `allow` lists say. */
+export function denialOf(tool: ToolName, { steps }: Policy): string | undefined {
+  const step = steps.find(({ deny }) => deny && covers(deny, tool));
+  return step && `${step.key}.deny`;
+}
+
+function covers(patterns: string[], tool: ToolName): boolean {
+  const groups = Object.entries(TOOL_GROUPS).filter(([, tools]) => tools.some((member) => member === tool));
+  const names = [tool, ...groups.map(([group]) => group)];
+  return patterns.some((written) => {
+    const pattern = written.trim().toLowerCase();
+    // Otherwise `*s*` would take every tool of "group:fs".
+    const candidates = pattern.startsWith("group:") ? names : [tool];
+    const wildcard = new RegExp(`^${pattern.replace(/[^\w:*]/g, "\\$&").replace(/\*+/g, ".*")}$`);
+    return candidates.some((name) => wildcard.test(name));
+  });
+}
+
+/** The rules for a session, in the order in which they apply. */
+export function policyOf(
+  settings: Settings,
+  session: Session,
+  { bound, model = modelsOf(settings, session)[0] }: { bound: boolean; model?: string },
+): Policy {
+  const agent = agentOf(settings, session.agentId);
+  const { providerId } = splitModelName(model ?? "");
+  const global = settings.config.tools;
+  const own = `agents.list.${agent.id}.tools`;
+  const channelId = session.origin.parentId ?? session.origin.channelId;
+  const sandboxed = isSandboxed(settings, session);
+  const isChild = session.depth > 0;
+  const rules: [string, ToolRule | undefined | false][] = [
+    ["tools", global],
+    [`tools.byProvider.${providerId}`, global.byProvider?.[providerId]],
+    [own, agent.tools],
+    [`${own}.byProvider.${providerId}`, agent.tools?.byProvider?.[providerId]],
+    [`channels.${channelId}.tools`, channelConfigAt(settings.config, session.origin)?.tools],
+    ["tools.sandbox.tools", sandboxed && global.sandbox?.tools],
+    [`${own}.sandbox.tools`, sandboxed && agent.tools?.sandbox?.tools],
+    ["tools.subagents.tools", isChild && global.subagents?.tools],
+    [`${own}.subagents.tools`, isChild && agent.tools?.subagents?.tools],
+  ];
+  return {
+    profile: agent.tools?.profile ?? global.profile,
+    alsoAllow: [...(global.alsoAllow ?? []), ...(agent.tools?.alsoAllow ?? []), ...(bound ? ["message"] : [])],
+    steps: rules.flatMap(([key, rule]) => (rule ? [{ key, allow: rule.allow, deny: rule.deny }] : [])),
+    depth: session.depth,
+    maxSpawnDepth: agent.subagents.maxSpawnDepth,
+  };
+}
