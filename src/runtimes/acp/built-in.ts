@@ -1,0 +1,105 @@
+/** How to start an agent, and what Bobbin knows of its habits. */
+export interface HarnessFacts {
+  command: string;
+  args: string[];
+  install?: string;
+  login?: string;
+  /** Its modes that ask before a command, the one to start in first. */
+  askingModes: string[];
+  /** Its other modes, from the one that asks most to the one that asks least. */
+  looserModes: string[];
+  /** Its running total of cost starts from zero in each process. */
+  costRestarts?: boolean;
+}
+
+/** For an agent from `acp.agents`: the names that agents commonly give their modes. */
+export const COMMON_MODES: Pick<HarnessFacts, "askingModes" | "looserModes"> = {
+  askingModes: ["default", "manual", "normal", "approve", "ask", "read-only", "plan"],
+  looserModes: ["acceptEdits", "autoEdit", "auto-edit", "auto", "bypassPermissions", "yolo"],
+};
+
+const COPILOT_MODE = "https://agentclientprotocol.com/protocol/session-modes#";
+
+export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
+  Object.entries({
+    claude: {
+      command: "claude-agent-acp",
+      args: [],
+      install: "npm install -g @agentclientprotocol/claude-agent-acp",
+      login: "claude-agent-acp --cli auth login",
+      askingModes: ["default", "plan", "dontAsk"],
+      looserModes: ["acceptEdits", "auto", "bypassPermissions"],
+      costRestarts: true,
+    },
+    codex: {
+      command: "codex-acp",
+      args: [],
+      install: "npm install -g @agentclientprotocol/codex-acp",
+      login: "codex-acp login",
+      askingModes: ["read-only"],
+      looserModes: ["workspace-write", "agent", "agent-full-access"],
+    },
+    gemini: {
+      command: "gemini",
+      args: ["--acp"],
+      install: "npm install -g @google/gemini-cli",
+      login: "gemini",
+      askingModes: ["default", "plan"],
+      looserModes: ["autoEdit", "yolo"],
+    },
+    opencode: {
+      command: "opencode",
+      args: ["acp"],
+      install: "npm install -g opencode-ai",
+      login: "opencode auth login",
+      askingModes: ["build", "plan"],
+      looserModes: [],
+    },
+    droid: {
+      command: "droid",
+      args: ["exec", "--output-format", "acp"],
+      install: "npm install -g droid",
+      login: "droid",
+      askingModes: ["normal", "spec"],
+      looserModes: ["auto-low", "auto-medium", "auto-high"],
+    },
+    cursor: {
+      command: "cursor-agent",
+      args: ["acp"],
+      install: "curl https://cursor.com/install -fsS | bash",
+      login: "cursor-agent login",
+      askingModes: ["agent", "plan", "ask"],
+      looserModes: [],
+    },
+    copilot: {
+      command: "copilot",
+      args: ["--acp", "--stdio"],
+      install: "npm install -g @github/copilot",
+      login: "copilot login",
+      askingModes: [`${COPILOT_MODE}agent`, `${COPILOT_MODE}plan`, "agent", "plan"],
+      looserModes: [`${COPILOT_MODE}autopilot`, "autopilot"],
+    },
+    qwen: {
+      command: "qwen",
+      args: ["--acp"],
+      install: "npm install -g @qwen-code/qwen-code",
+      login: "qwen",
+      ...COMMON_MODES,
+    },
+    kimi: {
+      command: "kimi",
+      args: ["acp"],
+      install: "uv tool install kimi-cli",
+      login: "kimi login",
+      ...COMMON_MODES,
+    },
+    goose: {
+      command: "goose",
+      args: ["acp"],
+      install: "brew install block-goose-cli",
+      login: "goose configure",
+      askingModes: ["approve", "chat"],
+      looserModes: ["smart_approve", "auto"],
+    },
+  }),
+);

@@ -1,0 +1,13 @@
+import type { Settings } from "../../config/settings.ts";
+import type { Logger } from "../../log.ts";
+import type { Clock } from "../../time/clock.ts";
+import type { Processes } from "../../workspace/processes.ts";
+
+export interface AcpDeps {
+  settings: Settings;
+  clock: Clock;
+  log: Logger;
+  processes: Processes;
+  /** A file that a person sent, in base64. */
+  readBlob(blobId: string): Promise<string | undefined>;
+}

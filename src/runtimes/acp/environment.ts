@@ -1,0 +1,33 @@
+import JSON5 from "json5";
+import { z } from "zod";
+import type { Config } from "../../config/schema.ts";
+import { Refusal } from "../../errors.ts";
+import type { Harness } from "./harnesses.ts";
+
+const OPENCODE_ASKS = { bash: "ask", edit: "ask", webfetch: "ask" };
+const jsonObject = z.record(z.string(), z.unknown());
+
+function readObject({ id, env }: Harness, name: string): Record<string, unknown> {
+  try {
+    return jsonObject.parse(JSON5.parse(env[name] || "{}"));
+  } catch (error) {
+    throw new Refusal(`\`acp.agents.${id}.env.${name}\` must hold a JSON object.`, { cause: error });
+  }
+}
+
+/** opencode asks nothing unless its config says so, and this variable wins over the rest of its config. */
+function opencodePermission(harness: Harness): string {
+  const { permission = {} } = readObject(harness, "OPENCODE_CONFIG_CONTENT");
+  const stated = jsonObject.safeParse(permission).data ?? { "*": permission };
+  const own = readObject(harness, "OPENCODE_PERMISSION");
+  const open = Object.entries(OPENCODE_ASKS).filter(([tool]) => !(tool in stated) && stated["*"] !== "deny");
+  return JSON.stringify({ ...Object.fromEntries(open), ...own });
+}
+
+/** The operator's variables, with those that make the agent ask where the operator has said nothing. */
+export function environmentOf(harness: Harness, { permissionMode }: Config["acp"]): Record<string, string> {
+  if (permissionMode === "approve-all") return harness.env;
+  if (harness.id === "opencode") return { ...harness.env, OPENCODE_PERMISSION: opencodePermission(harness) };
+  if (harness.id === "goose") return { GOOSE_MODE: "approve", ...harness.env };
+  return harness.env;
+}

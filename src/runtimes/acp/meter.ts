@@ -1,0 +1,75 @@
+import type { UsageUpdate } from "@agentclientprotocol/sdk";
+import { z } from "zod";
+import type { AcpState } from "../../sessions/session.ts";
+import { NO_USAGE } from "../../sessions/usage.ts";
+import type { Turn } from "../runtime.ts";
+
+const tokens = z.number().min(0).catch(0);
+/** Not in the stable protocol yet. Every agent that sends it counts one turn. */
+const promptAnswer = z.object({
+  usage: z.object({
+    inputTokens: tokens,
+    outputTokens: tokens,
+    totalTokens: tokens,
+    thoughtTokens: tokens,
+    cachedReadTokens: tokens,
+    cachedWriteTokens: tokens,
+  }),
+});
+
+export function updateAcp(turn: Turn, change: Partial<AcpState>): Promise<void> {
+  return turn.update(({ acp }) => (acp ? { acp: { ...acp, ...change } } : {}));
+}
+
+function totalOf({ cost }: UsageUpdate): number | undefined {
+  return cost?.currency.toUpperCase() === "USD" && cost.amount >= 0 ? cost.amount : undefined;
+}
+
+/** Turns one process's running total into charges. */
+export class Meter {
+  /** The total that this process last stood at. Unknown: the session's stored one. */
+  #total?: number;
+  #priced = false;
+
+  constructor(costRestarts: boolean) {
+    if (costRestarts) this.#total = 0;
+  }
+
+  /** What an agent reports before its first prompt was spent earlier. */
+  startFrom(update: UsageUpdate): void {
+    this.#total = totalOf(update) ?? this.#total;
+  }
+
+  beginTurn(): void {
+    this.#priced = false;
+  }
+
+  async report(turn: Turn, update: UsageUpdate): Promise<void> {
+    const { context, acp } = turn.session;
+    if (update.size > 0 && (context?.used !== update.used || context.window !== update.size)) {
+      await turn.update(() => ({ context: { used: update.used, window: update.size } }));
+    }
+    const total = totalOf(update);
+    if (total === undefined) return;
+    const before = this.#total ?? acp?.reportedUsd ?? 0;
+    this.#total = total;
+    // Agents report 0 for a model whose price they do not know.
+    this.#priced ||= total > 0;
+    // A total that fell has started again from zero.
+    const usd = total < before ? total : total - before;
+    if (usd > 0) await turn.charge({ ...NO_USAGE, usd });
+    if (total !== acp?.reportedUsd) await updateAcp(turn, { reportedUsd: total });
+  }
+
+  async endTurn(turn: Turn, answer: unknown): Promise<void> {
+    const usage = promptAnswer.safeParse(answer).data?.usage;
+    const unpriced = !this.#priced;
+    if (!usage) return unpriced ? turn.charge({ ...NO_USAGE, unpriced }) : undefined;
+    const { inputTokens, outputTokens, totalTokens, thoughtTokens, cachedReadTokens, cachedWriteTokens } = usage;
+    // Only the total tells whether an agent counts cached tokens inside its input, and thoughts inside its output.
+    const cache = cachedReadTokens + cachedWriteTokens;
+    const input = inputTokens + (totalTokens >= inputTokens + outputTokens + cache ? cache : 0);
+    const output = outputTokens + (totalTokens >= input + outputTokens + thoughtTokens ? thoughtTokens : 0);
+    await turn.charge({ input, output, cached: cachedReadTokens, usd: 0, unpriced });
+  }
+}

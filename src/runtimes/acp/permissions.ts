@@ -1,0 +1,91 @@
+import { randomUUID } from "node:crypto";
+import type {
+  PermissionOption,
+  PermissionOptionKind,
+  RequestPermissionResponse,
+  ToolCallUpdate,
+  ToolKind,
+} from "@agentclientprotocol/sdk";
+import type { Config } from "../../config/schema.ts";
+import type { Approval } from "../../sessions/question.ts";
+import { oneLine, quote } from "../../text.ts";
+import type { Turn } from "../runtime.ts";
+import { commandOf, diffOf, outputOf } from "./tool-calls.ts";
+
+export type Verdict = "once" | "session" | "deny" | "cancel";
+
+const OPTION_KINDS: Record<Verdict, PermissionOptionKind[]> = {
+  once: ["allow_once", "allow_always"],
+  session: ["allow_always", "allow_once"],
+  deny: ["reject_once", "reject_always"],
+  cancel: [],
+};
+
+const TITLES: Partial<Record<ToolKind, string>> = {
+  execute: "Run a command",
+  edit: "Change a file",
+  delete: "Delete a file",
+  move: "Move a file",
+  read: "Read a file",
+  search: "Search",
+  fetch: "Fetch from the web",
+  switch_mode: "Change its mode",
+};
+
+function describe(call: ToolCallUpdate): Pick<Approval, "detail" | "language"> {
+  const command = commandOf(call);
+  const diff = diffOf(call);
+  if (diff) return { detail: call.kind === "execute" && command ? `${command}\n\n${diff}` : diff, language: "diff" };
+  if (call.kind === "execute" && command) return { detail: command, language: "sh" };
+  // gemini gives its command only as the title.
+  if (call.kind === "execute" && call.title && !call.rawInput) return { detail: call.title, language: "sh" };
+
+  const output = outputOf(call);
+  // The input of a change of mode is the plan, which the text already holds.
+  const input = call.kind === "switch_mode" && output ? undefined : JSON.stringify(call.rawInput, null, 2);
+  const paths = (call.locations ?? []).map(({ path }) => path).filter((path) => !input?.includes(path));
+  const parts = [call.title, ...paths, output, input === "{}" ? undefined : input];
+  return { detail: parts.filter(Boolean).join("\n") || "The agent gave no details.", language: "" };
+}
+
+function approvalOf(call: ToolCallUpdate, options: PermissionOption[]): Approval {
+  const offers = (kind: PermissionOptionKind): boolean => options.some((option) => option.kind === kind);
+  const title = TITLES[call.kind ?? "other"] ?? "Use a tool";
+  return {
+    kind: "approval",
+    title: offers("allow_always") && !offers("allow_once") ? `${title}, now and from now on` : title,
+    ...describe(call),
+    // For a change of mode, "always" stands for one of the modes that ask less.
+    offersSession: offers("allow_always") && call.kind !== "switch_mode",
+  };
+}
+
+export interface PermissionRequest {
+  call: ToolCallUpdate;
+  options: PermissionOption[];
+  withdrawn: AbortSignal;
+}
+
+export async function judge(
+  turn: Turn,
+  mode: Config["acp"]["permissionMode"],
+  { call, options, withdrawn }: PermissionRequest,
+): Promise<Verdict> {
+  if (turn.signal.aborted) return "cancel";
+  if (mode === "approve-all") return "once";
+  if (mode === "approve-reads" && (call.kind === "read" || call.kind === "search")) return "once";
+  if (mode === "deny-all") {
+    const what = commandOf(call) ?? oneLine(call.title ?? "a tool", 200);
+    await turn.notify(`Denied ${quote(what)}, because \`acp.permissionMode\` is \`deny-all\`.`);
+    return "deny";
+  }
+  const { decision } = await turn.ask(randomUUID(), approvalOf(call, options), withdrawn);
+  if (decision === "once" || decision === "session") return decision;
+  return decision === "lapsed" ? "cancel" : "deny";
+}
+
+/** Ids and order differ between agents, so an option is found by its kind. */
+export function responseFor(verdict: Verdict, options: PermissionOption[]): RequestPermissionResponse {
+  const [option] = OPTION_KINDS[verdict].flatMap((kind) => options.filter((each) => each.kind === kind));
+  return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };
+}

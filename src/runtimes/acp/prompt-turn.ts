@@ -1,0 +1,97 @@
+import type { PromptResponse } from "@agentclientprotocol/sdk";
+import { ShuttingDown } from "../../errors.ts";
+import type { Ending } from "../../sessions/run.ts";
+import { SECOND } from "../../time/clock.ts";
+import { formatDuration } from "../../time/durations.ts";
+import { unlessAborted, within } from "../../time/waiting.ts";
+import type { Turn } from "../runtime.ts";
+import { promptOf } from "./content.ts";
+import type { Conversation } from "./conversation.ts";
+import type { AcpDeps } from "./deps.ts";
+import { AgentGone, LoginNeeded } from "./failures.ts";
+import { updateAcp } from "./meter.ts";
+import { startSteering } from "./steering.ts";
+
+const CANCEL_TIME = 5 * SECOND;
+const CANCEL_TIME_AT_SHUTDOWN = SECOND;
+
+function endingOf({ process: { name }, denied }: Conversation, answer: PromptResponse | undefined): Ending {
+  switch (answer?.stopReason) {
+    case "max_tokens":
+      return { status: "error", reason: `${name} reached its limit of tokens.`, offer: "continue" };
+    case "max_turn_requests":
+      return { status: "error", reason: `${name} reached its limit of steps for one turn.`, offer: "continue" };
+    case "refusal":
+      return { status: "error", reason: `${name} refused this request. Try other words.` };
+    case "cancelled":
+      // Some agents take a denial as the end of the turn.
+      return denied
+        ? { status: "success" }
+        : { status: "error", reason: `${name} gave up the turn.`, offer: "continue" };
+    default:
+      return { status: "success" };
+  }
+}
+
+/** Cancels the prompt, and gives its answer if one comes. */
+async function stop(
+  { clock }: AcpDeps,
+  conversation: Conversation,
+  turn: Turn,
+  prompt: Promise<PromptResponse>,
+): Promise<PromptResponse | undefined> {
+  const { process, relay, sessionId } = conversation;
+  const atShutdown = turn.signal.reason instanceof ShuttingDown;
+  const midTool = relay.tools.unfinished().length > 0;
+  await process.noteDescendants();
+  process.cancel(sessionId);
+  const [outcome] =
+    (await within(clock, atShutdown ? CANCEL_TIME_AT_SHUTDOWN : CANCEL_TIME, Promise.allSettled([prompt]))) ?? [];
+  // A command can outlive its cancel, and nothing tells its processes from the agent's own.
+  if (!outcome || midTool || relay.tools.unfinished().length > 0) await process.end();
+  if (!outcome && !atShutdown) {
+    await turn.notify(
+      `${process.name} did not stop within ${formatDuration(CANCEL_TIME)}, so it was ended. The next message brings it back.`,
+    );
+  }
+  return outcome?.status === "fulfilled" ? outcome.value : undefined;
+}
+
+/** Sends the turn's prompt, and relays the agent's work until it answers or is stopped. */
+export async function promptTurn(deps: AcpDeps, conversation: Conversation, turn: Turn): Promise<Ending> {
+  const { process, relay, sessionId, abilities } = conversation;
+  await unlessAborted(conversation.prepare(turn), turn.signal);
+  const { blocks, notice } = await promptOf(deps, turn.messages, { ...abilities, name: process.name });
+  if (notice) await turn.notify(notice);
+  // Again, because the wait for a process can be long.
+  await turn.checkBudget();
+  turn.signal.throwIfAborted();
+
+  const { hasHistory, sessionId: storedId } = turn.session.acp ?? {};
+  if (storedId !== sessionId) await updateAcp(turn, { sessionId, hasHistory: true, reportedUsd: undefined });
+  else if (!hasHistory) await updateAcp(turn, { hasHistory: true });
+
+  await relay.begin(turn);
+  const prompt = process.request((agent) => agent.request("session/prompt", { sessionId, prompt: blocks }));
+  const stopSteering = startSteering(deps, conversation, turn);
+  let answer: PromptResponse | undefined;
+  try {
+    answer = await unlessAborted(prompt, turn.signal);
+    return endingOf(conversation, answer);
+  } catch (error) {
+    if (turn.signal.aborted) {
+      answer = await stop(deps, conversation, turn, prompt);
+      throw turn.signal.reason;
+    }
+    if (error instanceof AgentGone) return { status: "error", reason: error.message, offer: "continue" };
+    if (error instanceof LoginNeeded) {
+      // Only a new process reads the new login, and this prompt never became a conversation.
+      await process.end();
+      await updateAcp(turn, { hasHistory });
+    }
+    throw error;
+  } finally {
+    await stopSteering();
+    await relay.end(turn, answer, turn.signal.aborted || !answer);
+  }
+}

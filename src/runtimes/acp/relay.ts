@@ -1,0 +1,172 @@
+import type { PlanEntry, SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import { inBackground } from "../../log.ts";
+import { oneLine, quote, shorten } from "../../text.ts";
+import { type Cancel, SECOND } from "../../time/clock.ts";
+import type { Turn } from "../runtime.ts";
+import type { AcpDeps } from "./deps.ts";
+import type { Harness } from "./harnesses.ts";
+import { Meter, updateAcp } from "./meter.ts";
+import { diffOf, isOver, outputOf, ToolCalls, viewOf } from "./tool-calls.ts";
+import { Voice } from "./voice.ts";
+
+const LONGEST_DETAILS = 8000;
+const MOST_WARNINGS = 20;
+const MOST_PLAN_STEPS = 100;
+const MOST_QUEUED = 16;
+/** Between turns nothing marks the end of a message, so a pause does. */
+const PAUSE = SECOND;
+
+/** The turn that the agent is working on, or else its last one. */
+interface Audience {
+  turn: Turn;
+  voice: Voice;
+  live: boolean;
+}
+
+/** Passes an agent's updates to its session, in order. */
+export class Relay {
+  readonly tools = new ToolCalls();
+  readonly #deps: AcpDeps;
+  readonly #name: string;
+  readonly #meter: Meter;
+  readonly #warned = new Set<string>();
+  #audience?: Audience;
+  #tail: Promise<unknown> = Promise.resolve();
+  #queued = 0;
+  #cancelPause?: Cancel;
+
+  constructor(deps: AcpDeps, harness: Harness) {
+    this.#deps = deps;
+    this.#name = quote(harness.id);
+    this.#meter = new Meter(harness.costRestarts ?? false);
+  }
+
+  /** The SDK does not await its handlers, so the place in the queue is taken at once. */
+  take(update: SessionUpdate): void {
+    const shown = this.#enqueue(() => this.#show(update));
+    inBackground(this.#deps.log, "showing an agent's update", shown);
+  }
+
+  /** Says each thing once. Before the first turn there is nowhere to say it, so it waits. */
+  warn(text: string): void {
+    const said = this.#enqueue(() => this.#warn(text));
+    inBackground(this.#deps.log, "passing on a warning", said);
+  }
+
+  /** Holds back an agent that writes faster than the store does. */
+  async ready(): Promise<void> {
+    if (this.#queued >= MOST_QUEUED) await this.#tail;
+  }
+
+  /** Posts all that the agent has said so far, and gives the turn to ask through. */
+  settle(): Promise<Turn | undefined> {
+    return this.#enqueue(async () => {
+      this.#cancelPause?.();
+      await this.#audience?.voice.finish();
+      return this.#audience?.turn;
+    });
+  }
+
+  begin(turn: Turn): Promise<void> {
+    return this.#enqueue(async () => {
+      const last = this.#audience;
+      this.#cancelPause?.();
+      await last?.voice.finish();
+      this.#audience = { turn, voice: new Voice(turn, true), live: true };
+      this.#meter.beginTurn();
+      if (!last) for (const text of this.#warned) await turn.notify(text);
+    });
+  }
+
+  /** `answer` is the prompt's, if it had one. Where the turn was cut short, its tools are too. */
+  end(turn: Turn, answer: unknown, cutShort: boolean): Promise<void> {
+    return this.#enqueue(async () => {
+      const audience = this.#audience;
+      this.#audience = { turn, voice: new Voice(turn, false), live: false };
+      if (!audience) return;
+      await audience.voice.finish();
+      for (const { toolCallId } of this.tools.unfinished()) {
+        if (cutShort) await this.#showTool(audience, { toolCallId, status: "failed" });
+      }
+      await this.#meter.endTurn(turn, answer);
+    });
+  }
+
+  #enqueue<T>(step: () => Promise<T>): Promise<T> {
+    const result = this.#tail.then(step);
+    const leave = (): number => this.#queued--;
+    this.#queued++;
+    this.#tail = result.then(leave, leave);
+    return result;
+  }
+
+  async #warn(text: string): Promise<void> {
+    if (this.#warned.has(text) || this.#warned.size >= MOST_WARNINGS) return;
+    this.#warned.add(text);
+    await this.#audience?.turn.notify(text);
+  }
+
+  async #show(update: SessionUpdate): Promise<void> {
+    if (update.sessionUpdate === "notice") {
+      const text = [update.title, update.description].filter(Boolean).join(": ");
+      return this.#warn(`${this.#name} notes: ${quote(text, 500)}`);
+    }
+    const audience = this.#audience;
+    // All that comes before a process's first prompt is the replay of its history.
+    if (!audience) return update.sessionUpdate === "usage_update" ? this.#meter.startFrom(update) : undefined;
+
+    switch (update.sessionUpdate) {
+      case "agent_message_chunk":
+        if (!audience.live) this.#postAfterPause();
+        return audience.voice.add(update);
+      case "tool_call":
+        // Some agents number their calls afresh in each turn.
+        if (isOver(this.tools.get(update.toolCallId) ?? { toolCallId: "" })) this.tools.forget(update.toolCallId);
+        return this.#showTool(audience, update);
+      case "tool_call_update":
+        return this.#showTool(audience, update);
+      case "plan":
+        return this.#showPlan(audience, update.entries);
+      case "usage_update":
+        return this.#meter.report(audience.turn, update);
+      case "session_info_update": {
+        const title = oneLine(update.title ?? "", 100);
+        if (title && title !== audience.turn.session.acp?.title) await updateAcp(audience.turn, { title });
+      }
+    }
+  }
+
+  #postAfterPause(): void {
+    const { clock, log } = this.#deps;
+    this.#cancelPause?.();
+    this.#cancelPause = clock.at(clock.now() + PAUSE, () => inBackground(log, "posting late text", this.settle()));
+  }
+
+  #showPlan({ turn, live }: Audience, entries: PlanEntry[]): void {
+    const steps = entries
+      .slice(0, MOST_PLAN_STEPS)
+      .map(({ content, status }) => ({ text: oneLine(content, 200), status }));
+    if (live) turn.emit({ type: "plan", steps });
+  }
+
+  async #showTool({ turn, voice, live }: Audience, patch: ToolCallUpdate): Promise<void> {
+    const before = this.tools.get(patch.toolCallId);
+    if (before && isOver(before)) return;
+    if (!before) await voice.finish();
+    const call = this.tools.apply(patch);
+    const view = viewOf(call);
+    if (live) turn.emit({ type: "tool", ...view });
+    if (!isOver(call)) return;
+
+    if (live) {
+      const details = shorten(diffOf(call) || outputOf(call), LONGEST_DETAILS) || undefined;
+      await turn.transcript.append({ kind: "activity", title: view.title, failed: view.status === "failed", details });
+    }
+    for (const part of call.content ?? []) {
+      // What a tool read as text is the agent's input, not something that it hands over.
+      if (part.type === "content" && (call.kind !== "read" || part.content.type !== "resource")) {
+        await voice.shareFile(part.content);
+      }
+    }
+  }
+}

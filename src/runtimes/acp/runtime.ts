@@ -1,0 +1,137 @@
+import { randomUUID } from "node:crypto";
+import { Refusal } from "../../errors.ts";
+import type { Ending } from "../../sessions/run.ts";
+import { type AcpState, type Session, workspaceOf } from "../../sessions/session.ts";
+import { count, quote } from "../../text.ts";
+import { formatDuration } from "../../time/durations.ts";
+import type { Turn } from "../runtime.ts";
+import { spawnAgent } from "./agent-process.ts";
+import type { AcpRuntime, AgentSession, AgentState, Choice, Diagnosis } from "./controls.ts";
+import { Conversation } from "./conversation.ts";
+import type { AcpDeps } from "./deps.ts";
+import { ContextLost, NoRoom } from "./failures.ts";
+import { resolveHarness } from "./harnesses.ts";
+import { type Launch, Pool } from "./pool.ts";
+import { promptTurn } from "./prompt-turn.ts";
+import { sessionsOf } from "./session-list.ts";
+
+const NOTHING_KNOWN: AgentState = { running: false, mode: { choices: [] }, model: { choices: [] }, commands: [] };
+
+function describe({ abilities, state }: Conversation): string {
+  return [
+    state.mode.current && `mode ${quote(state.mode.current, 60)}`,
+    state.model.choices.length > 0 && count(state.model.choices.length, "model"),
+    abilities.restoresWith ? "restores its sessions" : "cannot restore a session once its process has ended",
+    abilities.takesImages && "takes images",
+    abilities.steers && "can be steered",
+  ]
+    .filter(Boolean)
+    .join(", ");
+}
+
+class Agents implements AcpRuntime {
+  readonly #deps: AcpDeps;
+  readonly #pool: Pool;
+  /** What each session's last process advertised, so that autocomplete need not start one. */
+  readonly #lastStates = new Map<string, AgentState>();
+
+  constructor(deps: AcpDeps) {
+    this.#deps = deps;
+    this.#pool = new Pool(deps, (key, { state }) => this.#lastStates.set(key, state));
+  }
+
+  async run(turn: Turn): Promise<Ending> {
+    if (turn.resumed) {
+      return { status: "unknown", reason: "Bobbin stopped during this turn, which interrupted it.", offer: "continue" };
+    }
+    await turn.checkBudget();
+    try {
+      return await this.#use(turn.session, (conversation) => promptTurn(this.#deps, conversation, turn), turn);
+    } catch (error) {
+      if (error instanceof ContextLost) return { status: "error", reason: error.message, offer: "start-afresh" };
+      throw error;
+    }
+  }
+
+  async release(sessionKey: string): Promise<void> {
+    await this.#pool.end(sessionKey);
+    this.#lastStates.delete(sessionKey);
+  }
+
+  close(): Promise<void> {
+    return this.#pool.close();
+  }
+
+  async inspect(session: Session, start: boolean): Promise<AgentState> {
+    const known = (): AgentState =>
+      this.#pool.peek(session.key)?.state ?? this.#lastStates.get(session.key) ?? NOTHING_KNOWN;
+    if (!start) return known();
+    try {
+      return await this.#use(session, async (conversation) => {
+        await conversation.setModel(session);
+        return conversation.state;
+      });
+    } catch (error) {
+      // A full machine is no fault of this session's: its first turn will queue.
+      if (error instanceof NoRoom) return known();
+      throw error;
+    }
+  }
+
+  choose(session: Session, setting: "mode" | "model", typed: string, mayLoosen: boolean): Promise<Choice> {
+    return this.#use(session, (conversation) => conversation.choose(setting, typed, mayLoosen));
+  }
+
+  listSessions(harness: string, cwd: string): Promise<AgentSession[]> {
+    return this.#briefly(harness, cwd, (conversation) => sessionsOf(conversation, cwd));
+  }
+
+  async diagnose(harness: string, cwd: string): Promise<Diagnosis> {
+    const { clock } = this.#deps;
+    const startedAt = clock.now();
+    try {
+      return await this.#briefly(harness, cwd, async (conversation) => {
+        await conversation.open(cwd, { harness });
+        const agent = quote(conversation.abilities.agent ?? harness);
+        const took = formatDuration(clock.now() - startedAt);
+        return { harness, ok: true, text: `${agent} opened a session in ${took}: ${describe(conversation)}.` };
+      });
+    } catch (error) {
+      if (error instanceof Refusal) return { harness, ok: false, text: error.message };
+      throw error;
+    }
+  }
+
+  async #use<T>(session: Session, work: (conversation: Conversation) => Promise<T>, turn?: Turn): Promise<T> {
+    const { key, acp } = session;
+    if (!acp) throw new Refusal("This session is not run by a coding agent.");
+    const launch = this.#launch(key, acp.harness, workspaceOf(this.#deps.settings, session), acp);
+    return this.#pool.use(key, launch, work, turn);
+  }
+
+  /** A process that belongs to no session, and ends with `work`. */
+  async #briefly<T>(harness: string, cwd: string, work: (conversation: Conversation) => Promise<T>): Promise<T> {
+    const key = `acp-probe:${randomUUID()}`;
+    try {
+      return await this.#pool.use(key, this.#launch(key, harness, cwd), work);
+    } finally {
+      await this.release(key);
+    }
+  }
+
+  /** Resolves the harness at once, so that no other agent is ended to make room for one that is not installed. */
+  #launch(key: string, harnessId: string, cwd: string, state?: AcpState): Launch {
+    const harness = resolveHarness(this.#deps.settings, harnessId);
+    return {
+      spawn: async () => new Conversation(this.#deps, harness, await spawnAgent(this.#deps, key, harness, cwd)),
+      prepare: async (conversation) => {
+        await conversation.initialize();
+        if (state) await conversation.open(cwd, state);
+      },
+    };
+  }
+}
+
+export function createAcpRuntime(deps: AcpDeps): AcpRuntime {
+  return new Agents(deps);
+}

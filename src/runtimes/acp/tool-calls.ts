@@ -1,0 +1,96 @@
+import type { Diff, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import { z } from "zod";
+import type { ToolView } from "../../sessions/posts.ts";
+import { oneLine } from "../../text.ts";
+
+const MOST_REMEMBERED = 200;
+/** Past this, finding the shortest diff would hold up every other thread. */
+const MOST_EDITS = 1000;
+
+const commandText = z
+  .union([z.string(), z.array(z.string())])
+  .optional()
+  .catch(undefined);
+const commandInput = z.object({ command: commandText, cmd: commandText }).catch({});
+
+/** `patch` over `call`, where a field that is null or left out stays as it was. */
+export function merge(call: ToolCallUpdate | undefined, patch: ToolCallUpdate): ToolCallUpdate {
+  return {
+    toolCallId: patch.toolCallId,
+    title: patch.title ?? call?.title,
+    kind: patch.kind ?? call?.kind,
+    status: patch.status ?? call?.status,
+    rawInput: patch.rawInput ?? call?.rawInput,
+    locations: patch.locations?.length ? patch.locations : call?.locations,
+    // The patch that ends an edit often replaces its diff with a line of text.
+    content: hasDiff(call) && !hasDiff(patch) ? call?.content : (patch.content ?? call?.content),
+  };
+}
+
+function hasDiff(call: ToolCallUpdate | undefined): boolean {
+  return call?.content?.some(({ type }) => type === "diff") ?? false;
+}
+
+export function isOver({ status }: ToolCallUpdate): boolean {
+  return status === "completed" || status === "failed";
+}
+
+export function viewOf({ toolCallId, title, kind, status }: ToolCallUpdate): ToolView {
+  const shown = status === "completed" ? "done" : status === "failed" ? "failed" : "running";
+  return { id: toolCallId, title: oneLine(title || kind || "tool", 200), status: shown };
+}
+
+export function commandOf({ rawInput }: ToolCallUpdate): string | undefined {
+  const { command, cmd } = commandInput.parse(rawInput);
+  const words = command ?? cmd;
+  if (!Array.isArray(words)) return words;
+  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
+}
+
+function patchOf({ path, oldText, newText }: Diff): string {
+  const before = typeof oldText === "string" ? path : "/dev/null";
+  const options = { context: 3, maxEditLength: MOST_EDITS, headerOptions: FILE_HEADERS_ONLY };
+  const marked = (mark: string, text: string): string => (text ? `${text.replace(/^/gm, mark)}\n` : "");
+  return (
+    createTwoFilesPatch(before, path, oldText ?? "", newText, undefined, undefined, options) ??
+    `--- ${before}\n+++ ${path}\n${marked("-", oldText ?? "")}${marked("+", newText)}`
+  );
+}
+
+export function diffOf({ content }: ToolCallUpdate): string {
+  return (content ?? []).flatMap((part) => (part.type === "diff" ? [patchOf(part)] : [])).join("");
+}
+
+export function outputOf({ content }: ToolCallUpdate): string {
+  return (content ?? [])
+    .flatMap((part) => (part.type === "content" && part.content.type === "text" ? [part.content.text] : []))
+    .join("\n");
+}
+
+/** An agent's latest tool calls, each with its patches applied. */
+export class ToolCalls {
+  readonly #calls = new Map<string, ToolCallUpdate>();
+
+  get(id: string): ToolCallUpdate | undefined {
+    return this.#calls.get(id);
+  }
+
+  /** Of one that is over, only enough is kept to know a late patch for it. */
+  apply(patch: ToolCallUpdate): ToolCallUpdate {
+    const call = merge(this.#calls.get(patch.toolCallId), patch);
+    const { toolCallId, title, kind, status } = call;
+    this.#calls.set(toolCallId, isOver(call) ? { toolCallId, title, kind, status } : call);
+    const [oldest] = this.#calls.keys();
+    if (oldest !== undefined && this.#calls.size > MOST_REMEMBERED) this.#calls.delete(oldest);
+    return call;
+  }
+
+  forget(id: string): void {
+    this.#calls.delete(id);
+  }
+
+  unfinished(): ToolCallUpdate[] {
+    return [...this.#calls.values()].filter((call) => !isOver(call));
+  }
+}

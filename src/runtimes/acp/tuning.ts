@@ -1,0 +1,131 @@
+import type { Config } from "../../config/schema.ts";
+import type { Thinking } from "../../config/values.ts";
+import { Refusal } from "../../errors.ts";
+import type { Session } from "../../sessions/session.ts";
+import { quote } from "../../text.ts";
+import type { AgentProcess } from "./agent-process.ts";
+import { pick } from "./choices.ts";
+import type { Choice } from "./controls.ts";
+import type { AgentOptions, Category } from "./options.ts";
+
+/** What agents call each level, nearest first. */
+const THINKING_NAMES: Record<Thinking, string[]> = {
+  off: ["off", "none", "minimal", "low"],
+  minimal: ["minimal", "low"],
+  low: ["low"],
+  medium: ["medium"],
+  high: ["high"],
+  xhigh: ["xhigh", "max", "high"],
+};
+
+interface Parts {
+  process: AgentProcess;
+  options: AgentOptions;
+  sessionId: string;
+  permissionMode: Config["acp"]["permissionMode"];
+  warn(text: string): void;
+}
+
+/** Keeps an agent on the mode, model and thinking level that were chosen for it. One call at a time. */
+export class Tuning {
+  /** An approver has just allowed something that may come with a mode which asks less. */
+  approverAgreed = false;
+  readonly #parts: Parts;
+  /** The mode that the agent was last allowed to be in. */
+  #mode?: string;
+  #modelIsSet = false;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  async setFirstMode(chosen: string | undefined): Promise<void> {
+    const { process, options, permissionMode, warn } = this.#parts;
+    const { current, choices } = options.get("mode");
+    const isOffered = (mode: string): boolean => choices.some(({ value }) => value === mode);
+    if (chosen && isOffered(chosen)) return this.#setMode(chosen);
+    if (chosen) warn(`${process.name} no longer offers the mode ${quote(chosen, 60)}. Choose one with \`/acp mode\`.`);
+
+    this.#mode = current;
+    if (permissionMode === "approve-all" || current === undefined || this.#looseness(current) === 0) return;
+    const asking = process.harness.askingModes.find(isOffered);
+    if (asking) return this.#setMode(asking);
+    warn(
+      `Bobbin cannot tell whether ${process.name} asks before a command in its mode ${quote(current, 60)}. \`/acp mode\` lists its modes.`,
+    );
+  }
+
+  /** Takes back a mode that asks less, where the agent went into it on its own. Gives the mode that it is in. */
+  async holdMode(): Promise<string | undefined> {
+    const { process, options, permissionMode, warn } = this.#parts;
+    const { current } = options.get("mode");
+    const allowed = this.#mode;
+    if (current === undefined || current === allowed) return current;
+    if (allowed && permissionMode !== "approve-all" && !this.approverAgreed && this.#asksLess(current, allowed)) {
+      await this.#setMode(allowed);
+      warn(
+        `${process.name} went into its mode ${quote(current, 60)}, which asks less, and was put back. An approver can choose it with \`/acp mode\`.`,
+      );
+    } else this.#mode = current;
+    return this.#mode;
+  }
+
+  /** Once for each process. The model goes first: the thinking levels on offer depend on it. */
+  async setModel({ acp, thinking }: Session): Promise<void> {
+    if (this.#modelIsSet) return;
+    const { process, options, warn } = this.#parts;
+    const { current, choices } = options.get("model");
+    if (acp?.model && acp.model !== current) {
+      if (choices.length > 0) await this.#set("model", pick(process.name, "model", choices, acp.model).value);
+      else warn(`${process.name} offers no choice of model, so it keeps its own.`);
+    }
+    this.#modelIsSet = true;
+    if (!thinking) return;
+    const levels = options.get("thought_level").choices;
+    const level = THINKING_NAMES[thinking].find((name) => levels.some(({ value }) => value === name));
+    if (level) await this.#set("thought_level", level);
+    else warn(`${process.name} has no thinking level \`${thinking}\`, so it keeps its own.`);
+  }
+
+  async choose(setting: "mode" | "model", typed: string, mayLoosen: boolean): Promise<Choice> {
+    const { process, options } = this.#parts;
+    const { current, choices } = options.get(setting);
+    const choice = pick(process.name, setting, choices, typed);
+    if (setting === "model") await this.#set("model", choice.value);
+    else if (mayLoosen || !this.#asksLess(choice.value, current)) await this.#setMode(choice.value);
+    else {
+      throw new Refusal(
+        `The mode ${quote(choice.name, 60)} asks less than this one, so only someone in \`channels.discord.approvers\` may choose it.`,
+      );
+    }
+    return choice;
+  }
+
+  async #setMode(mode: string): Promise<void> {
+    const { process, options } = this.#parts;
+    await this.#set("mode", mode);
+    if (options.get("mode").current !== mode) {
+      throw new Refusal(`${process.name} would not go into its mode ${quote(mode, 60)}. Check its own settings.`);
+    }
+    this.#mode = mode;
+  }
+
+  async #set(category: Category, value: string): Promise<void> {
+    const { process, options, sessionId } = this.#parts;
+    if (options.get(category).current !== value) await options.set(process, sessionId, category, value);
+  }
+
+  /** A mode that Bobbin does not know may ask nothing at all. */
+  #asksLess(mode: string, than: string | undefined): boolean {
+    if (mode === than) return false;
+    const looseness = this.#looseness(mode);
+    if (looseness === undefined) return true;
+    return looseness > ((than === undefined ? undefined : this.#looseness(than)) ?? 0);
+  }
+
+  #looseness(mode: string): number | undefined {
+    const { askingModes, looserModes } = this.#parts.process.harness;
+    if (askingModes.includes(mode)) return 0;
+    return looserModes.includes(mode) ? looserModes.indexOf(mode) + 1 : undefined;
+  }
+}

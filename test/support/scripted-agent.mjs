@@ -1,0 +1,375 @@
+/**
+ * An ACP agent on the real SDK that does what its prompt says. In a config:
+ *
+ *   acp: { agents: { scripted: { command: process.execPath, args: [thisFile, ...flags], env: { SCRIPTED_HOME: dir } } } }
+ *
+ * It keeps its sessions in SCRIPTED_HOME (default: `.scripted-agent` in its working folder), and appends to
+ * `calls.jsonl` there one `{ pid, method, params }` for each call it gets and each process it starts (method `child`).
+ *
+ * A prompt's `[[word arguments]]` are obeyed in order. A prompt with none is answered `Echo: <the prompt>`.
+ *
+ *   say TEXT             streams TEXT (`\n` is a line break)
+ *   think TEXT           a thought
+ *   long N               N characters of text
+ *   recall               `Recalled: <all that it was told to say in this session>`
+ *   status               `mode=… model=… effort=… cwd=… pid=…`
+ *   env NAME             `NAME=<value or unset>`
+ *   images               `Images: <media type and bytes of each image in the prompt, or none>`
+ *   tool TITLE           a tool that succeeds; `badtool TITLE` fails
+ *   plan A, B, C         a plan whose first step is done and whose second is under way
+ *   run COMMAND          asks (not in mode `auto`), runs it in a shell, says `Ran: <output>` or `Not allowed: <option>`
+ *   edit PATH TEXT       asks with a diff, writes the file, says `Edited PATH`
+ *   read PATH            asks, says `Read PATH`
+ *   withdraw MS          asks, and takes the request back after MS
+ *   ask                  a form with one choice of colour; `form` has six fields of every type; both say the answer
+ *   image [BYTES]        sends a PNG; `file NAME TEXT` an embedded file; `link URI` a link
+ *   cost USD             adds to its running total and reports it; `tokens IN OUT` goes in the prompt's answer
+ *   title TEXT, notice TEXT, mode ID     the updates of those names
+ *   later MS WORD …      obeys WORD after the turn has ended
+ *   wait MS              pauses; `hang` until it is cancelled; `until FILE` until that exists in SCRIPTED_HOME
+ *   steered              waits for a steering message, and says `Steered: <text>`
+ *   daemon               starts a process in a session of its own, and leaves it running
+ *   unknown              calls a method that no client has, and says the error's code
+ *   stop REASON          ends the turn with that stop reason; `fail TEXT` with an error; `login` with -32000
+ *   deaf                 ignores cancels, a closed stdin and SIGTERM, and never answers
+ *   die                  exits with code 3
+ *   junk [LINES], huge, flood            lines that are no JSON; a 40 MB line; 8 MB on stderr
+ *
+ * `/review INPUT` is its own slash command. Its modes are `default`, `plan` and `auto`, in which it starts.
+ *
+ * Flags: --load-only, --no-restore, --no-list, --no-images, --no-steering, --legacy (`modes` and `models` in place of
+ * config options), --cost-restarts (the total starts from 0 in each process), --needs-login, --mute (never answers
+ * `initialize`), --crash (exits at once), --future (another protocol version).
+ */
+import { spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join, resolve } from "node:path";
+import { Readable, Writable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { agent, ndJsonStream, RequestError } from "@agentclientprotocol/sdk";
+
+const PNG = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg==";
+const CHOICES = { mode: ["default", "plan", "auto"], model: ["small", "large"], effort: ["low", "medium", "high"] };
+const OPTIONS = [
+  { optionId: "no", name: "No", kind: "reject_once" },
+  { optionId: "always", name: "Always", kind: "allow_always" },
+  { optionId: "yes", name: "Yes", kind: "allow_once" },
+];
+const COLOUR = { type: "string", title: "Colour", oneOf: ["red", "blue"].map((c) => ({ const: c, title: c })) };
+const EVERY_TYPE = {
+  name: { type: "string", title: "Name" },
+  age: { type: "integer", title: "Age", minimum: 0 },
+  sure: { type: "boolean", title: "Sure" },
+  colour: COLOUR,
+  tags: { type: "array", title: "Tags", items: { type: "string", enum: ["a", "b", "c"] } },
+  ratio: { type: "number", title: "Ratio" },
+};
+
+const has = (flag) => process.argv.includes(`--${flag}`);
+const home = resolve(process.env.SCRIPTED_HOME ?? ".scripted-agent");
+const folder = join(home, "sessions");
+const current = { mode: "auto", model: "small", effort: "medium" };
+let session;
+let turn;
+let client;
+let alwaysAllowed = false;
+let deaf = false;
+
+const record = (method, params) =>
+  appendFileSync(join(home, "calls.jsonl"), `${JSON.stringify({ pid: process.pid, method, params })}\n`);
+const save = () =>
+  writeFileSync(join(folder, session.sessionId), JSON.stringify({ ...session, updatedAt: new Date().toISOString() }));
+const update = (sessionUpdate, fields) =>
+  client.notify("session/update", { sessionId: session.sessionId, update: { sessionUpdate, ...fields } });
+const send = (content) => update("agent_message_chunk", { content, messageId: randomUUID() });
+const textOf = (blocks) => blocks.flatMap((block) => block.text ?? []).join("\n");
+const write = (stream, data) => new Promise((done) => stream.write(data, done));
+const firstAndRest = (text) => /^(\S*)\s*(.*)$/s.exec(text).slice(1);
+
+async function say(text) {
+  const messageId = randomUUID();
+  const characters = [...text];
+  const half = Math.ceil(characters.length / 2);
+  for (const part of [characters.slice(0, half), characters.slice(half)]) {
+    await update("agent_message_chunk", { messageId, content: { type: "text", text: part.join("") } });
+  }
+}
+
+function advertised() {
+  const named = (id, key) => CHOICES[id].map((value) => ({ [key]: value, name: value.toUpperCase() }));
+  if (has("legacy")) {
+    return {
+      modes: { currentModeId: current.mode, availableModes: named("mode", "id") },
+      models: { currentModelId: current.model, availableModels: named("model", "modelId") },
+    };
+  }
+  const configOptions = Object.keys(CHOICES).map((id) => ({
+    id,
+    name: id,
+    category: id === "effort" ? "thought_level" : id,
+    type: "select",
+    currentValue: current[id],
+    options: named(id, "value"),
+  }));
+  return { configOptions };
+}
+
+function start(command, args) {
+  const child = spawn(command, args, { cwd: session.cwd, detached: true, stdio: ["ignore", "pipe", "ignore"] });
+  record("child", { pid: child.pid });
+  return child;
+}
+
+/** As with real agents, the request names only the call: its details came before. */
+async function useTool(call, work, cancellationSignal) {
+  const toolCallId = randomUUID();
+  await update("tool_call", { toolCallId, status: "pending", ...call });
+  const request = { sessionId: session.sessionId, toolCall: { toolCallId }, options: OPTIONS };
+  const { outcome } =
+    current.mode === "auto" || alwaysAllowed
+      ? { outcome: { optionId: "yes" } }
+      : await client.request("session/request_permission", request, { cancellationSignal });
+  record("permission", outcome);
+  alwaysAllowed ||= outcome.optionId === "always";
+  const allowed = outcome.optionId === "yes" || outcome.optionId === "always";
+  if (allowed) await update("tool_call_update", { toolCallId, status: "in_progress" });
+  const text = allowed ? await work() : `Not allowed: ${outcome.optionId ?? outcome.outcome}`;
+  await update("tool_call_update", { toolCallId, status: allowed ? "completed" : "failed" });
+  if (!turn.signal.aborted) await say(text);
+}
+
+/** A cancel leaves the command running, as codex does. */
+async function runShell(command) {
+  const child = start("sh", ["-c", command]);
+  let output = "";
+  child.stdout.on("data", (data) => {
+    output += data;
+  });
+  await once(child, "close", { signal: turn.signal });
+  return `Ran: ${output.trim()}`;
+}
+
+async function plainTool(title, status) {
+  const toolCallId = randomUUID();
+  await update("tool_call", { toolCallId, title, kind: "search", status: "in_progress" });
+  await update("tool_call_update", { toolCallId, status });
+}
+
+async function elicit(message, properties) {
+  const requestedSchema = { type: "object", properties, required: Object.keys(properties) };
+  const request = { mode: "form", sessionId: session.sessionId, message, requestedSchema };
+  const { action, content } = await client.request("elicitation/create", request);
+  record("elicitation", { action, content });
+  await say(`Answer: ${action} ${JSON.stringify(content ?? {})}`);
+}
+
+const pause = (ms) => sleep(ms, undefined, { signal: turn.signal });
+const FOREVER = 2 ** 30;
+
+const WORDS = {
+  say(text) {
+    session.said.push(text);
+    save();
+    return say(text.replaceAll("\\n", "\n"));
+  },
+  think: (text) => update("agent_thought_chunk", { content: { type: "text", text } }),
+  long: (length) => say("".padEnd(Number(length), "word ")),
+  recall: () => say(`Recalled: ${session.said.join(", ")}`),
+  status() {
+    const facts = Object.entries({ ...current, cwd: session.cwd, pid: process.pid });
+    return say(facts.map((fact) => fact.join("=")).join(" "));
+  },
+  env: (name) => say(`${name}=${process.env[name] ?? "unset"}`),
+  images() {
+    const images = turn.prompt.filter(({ type }) => type === "image");
+    const facts = images.map(({ mimeType, data }) => `${mimeType} ${Buffer.byteLength(data, "base64")}`);
+    return say(`Images: ${facts.join(", ") || "none"}`);
+  },
+  tool: (title) => plainTool(title, "completed"),
+  badtool: (title) => plainTool(title, "failed"),
+  plan(steps) {
+    const statusAt = (index) => ["completed", "in_progress"][index] ?? "pending";
+    const entries = steps
+      .split(/,\s*/)
+      .map((content, index) => ({ content, priority: "low", status: statusAt(index) }));
+    return update("plan", { entries });
+  },
+  run: (command) => useTool({ title: "Shell", kind: "execute", rawInput: { command } }, () => runShell(command)),
+  edit(rest) {
+    const [name, text] = firstAndRest(rest);
+    const path = resolve(session.cwd, name);
+    const oldText = existsSync(path) ? readFileSync(path, "utf8") : null;
+    const content = [{ type: "diff", path, oldText, newText: `${text}\n` }];
+    return useTool({ title: `Edit ${name}`, kind: "edit", content }, () => {
+      writeFileSync(path, `${text}\n`);
+      return `Edited ${name}`;
+    });
+  },
+  read: (path) => useTool({ title: `Read ${path}`, kind: "read", locations: [{ path }] }, () => `Read ${path}`),
+  withdraw: (ms) => useTool({ title: "Never mind", kind: "other" }, () => "Went on", AbortSignal.timeout(Number(ms))),
+  ask: () => elicit("Which colour?", { colour: COLOUR }),
+  form: () => elicit("Tell me more", EVERY_TYPE),
+  image(bytes) {
+    const data = bytes ? Buffer.alloc(Number(bytes)).toString("base64") : PNG;
+    return send({ type: "image", mimeType: "image/png", data });
+  },
+  file(rest) {
+    const [name, text] = firstAndRest(rest);
+    return send({ type: "resource", resource: { uri: `file:///${name}`, text } });
+  },
+  link: (uri) => send({ type: "resource_link", name: "link", uri }),
+  cost(usd) {
+    session.usd += Number(usd);
+    save();
+    return update("usage_update", { used: 12_000, size: 200_000, cost: { amount: session.usd, currency: "USD" } });
+  },
+  tokens(rest) {
+    const [inputTokens, outputTokens] = firstAndRest(rest).map(Number);
+    turn.answer.usage = { inputTokens, outputTokens, totalTokens: inputTokens + outputTokens };
+  },
+  title(title) {
+    session.title = title;
+    save();
+    return update("session_info_update", { title });
+  },
+  notice: (title) => update("notice", { severity: "warning", title }),
+  mode(currentModeId) {
+    current.mode = currentModeId;
+    return update("current_mode_update", { currentModeId });
+  },
+  later(rest) {
+    const [ms, order] = firstAndRest(rest);
+    turn.afterwards.push(() => setTimeout(() => obey(order), Number(ms)));
+  },
+  wait: (ms) => pause(Number(ms)),
+  hang: () => pause(FOREVER),
+  async until(file) {
+    while (!existsSync(join(home, file))) await pause(10);
+  },
+  async steered() {
+    while (turn.steering.length === 0) await pause(10);
+    await say(`Steered: ${turn.steering.shift()}`);
+  },
+  daemon: () => start("sleep", ["600"]),
+  unknown: () => client.request("_scripted/unknown", {}).catch(({ code }) => say(`Error ${code}`)),
+  stop(reason) {
+    turn.answer.stopReason = reason;
+  },
+  fail: (details) => Promise.reject(RequestError.internalError({ details })),
+  login: () => Promise.reject(RequestError.authRequired()),
+  deaf() {
+    deaf = true;
+    process.on("SIGTERM", () => record("SIGTERM"));
+    record("deaf");
+    return sleep(FOREVER);
+  },
+  async die() {
+    await write(process.stderr, "fatal: the scripted agent broke\n");
+    process.exit(3);
+  },
+  junk: (lines) => write(process.stdout, "Loading plugins @everyone\n".repeat(Number(lines || 3))),
+  huge: () => write(process.stdout, Buffer.alloc(40 * 2 ** 20, "x")),
+  flood: () => write(process.stderr, Buffer.alloc(8 * 2 ** 20, "noise\n")),
+};
+
+function obey(order) {
+  const [word, rest] = firstAndRest(order);
+  if (!Object.hasOwn(WORDS, word)) throw new Error(`The scripted agent has no word "${word}".`);
+  return WORDS[word](rest);
+}
+
+async function prompt({ prompt }) {
+  const text = textOf(prompt);
+  const cancel = new AbortController();
+  turn = { prompt, cancel, signal: cancel.signal, steering: [], afterwards: [], answer: { stopReason: "end_turn" } };
+  save();
+  const orders = [...text.matchAll(/\[\[(.*?)\]\]/gs)].map(([, order]) => order);
+  try {
+    if (text.startsWith("/review")) await say(`Reviewed: ${firstAndRest(text)[1]}`);
+    else if (orders.length === 0) await say(`Echo: ${text}`);
+    for (const order of orders) if (!turn.signal.aborted) await obey(order);
+  } catch (error) {
+    if (!turn.signal.aborted) throw error;
+  } finally {
+    turn.over = true;
+  }
+  for (const action of turn.afterwards) action();
+  return turn.signal.aborted ? { stopReason: "cancelled" } : turn.answer;
+}
+
+async function open(opened) {
+  if (has("needs-login")) throw RequestError.authRequired();
+  session = has("cost-restarts") ? { ...opened, usd: 0 } : opened;
+  await update("available_commands_update", { availableCommands: [{ name: "review", description: "Reviews" }] });
+  return { sessionId: session.sessionId, ...advertised() };
+}
+
+function stored(sessionId) {
+  if (!readdirSync(folder).includes(sessionId)) throw RequestError.sessionNotFound(sessionId);
+  return JSON.parse(readFileSync(join(folder, sessionId), "utf8"));
+}
+
+function set(id, value) {
+  if (!CHOICES[id].includes(value)) throw RequestError.invalidParams({ details: `No ${id} ${value}` });
+  current[id] = value;
+  return has("legacy") ? {} : advertised();
+}
+
+const REQUESTS = {
+  async initialize() {
+    if (has("mute")) await sleep(FOREVER);
+    const resume = has("load-only") || has("no-restore") ? undefined : {};
+    return {
+      protocolVersion: has("future") ? 9 : 1,
+      agentInfo: { name: "scripted-agent", version: "1.0.0" },
+      agentCapabilities: {
+        loadSession: !has("no-restore"),
+        promptCapabilities: { image: !has("no-images") },
+        sessionCapabilities: { resume, list: has("no-list") ? undefined : {} },
+      },
+      _meta: { steering: { supported: !has("no-steering") } },
+    };
+  },
+  "session/new": ({ cwd }) => open({ sessionId: randomUUID(), cwd, said: [], usd: 0 }),
+  "session/resume": ({ sessionId, cwd }) => open({ ...stored(sessionId), cwd }),
+  async "session/load"({ sessionId, cwd }) {
+    const answer = await open({ ...stored(sessionId), cwd });
+    for (const text of session.said) await say(`Replayed: ${text}`);
+    return answer;
+  },
+  "session/list"({ cwd }) {
+    const sessions = readdirSync(folder).map(stored);
+    return { sessions: sessions.filter((each) => each.cwd === cwd) };
+  },
+  "session/set_config_option": ({ configId, value }) => set(configId, value),
+  "session/set_mode": ({ modeId }) => set("mode", modeId),
+  "session/set_model": ({ modelId }) => set("model", modelId),
+  "session/prompt": prompt,
+  "_session/steering"({ prompt }) {
+    if (!turn || turn.over) return { outcome: "promptRequired" };
+    turn.steering.push(textOf(prompt));
+    return { outcome: "injected" };
+  },
+};
+
+mkdirSync(folder, { recursive: true });
+if (has("crash")) await WORDS.die();
+
+const app = agent({ name: "scripted-agent" }).onNotification("session/cancel", ({ params }) => {
+  record("session/cancel", params);
+  if (!deaf) turn?.cancel.abort();
+});
+for (const [method, answer] of Object.entries(REQUESTS)) {
+  const handle = ({ params }) => {
+    record(method, params);
+    return answer(params);
+  };
+  if (method === "session/set_model" || method.startsWith("_")) app.onRequest(method, (params) => params, handle);
+  else app.onRequest(method, handle);
+}
+const connection = app.connect(ndJsonStream(Writable.toWeb(process.stdout), Readable.toWeb(process.stdin)));
+client = connection.client;
+await connection.closed;
+if (!deaf) process.exit(0);
