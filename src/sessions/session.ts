@@ -31,6 +31,8 @@ export interface AcpState {
   title?: string;
   /** The agent's running total when it last reported one. */
   reportedUsd?: number;
+  /** Where that total stood when its last process began. An agent that was killed falls back to it. */
+  baselineUsd?: number;
 }
 
 /** One agent's conversation. Once it exists, only the worker that runs it writes this record. */
@@ -40,7 +42,8 @@ export interface Session {
   /** The entry of `agents.list` whose settings apply. For an ACP session, the caller's. */
   agentId: string;
   depth: number;
-  parent?: string;
+  /** The channel's or DM's session at the top of its tree. */
+  spawnedUnder?: string;
   /** The sessions that asked for it, nearest first. Empty where a person did. */
   lineage: string[];
   /** The latest sessions that it spawned itself. */
@@ -74,6 +77,8 @@ export interface Session {
   /** The first transcript entry that a turn still needs. */
   firstEntry: number;
   usage: Usage;
+  /** The part of `usage` that belongs to its latest turn. */
+  turnUsage?: { turnId: string; usage: Usage };
   /** What it and its descendants have cost. */
   treeUsd: number;
   context?: { used: number; window: number };

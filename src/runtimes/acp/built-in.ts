@@ -8,8 +8,6 @@ export interface HarnessFacts {
   askingModes: string[];
   /** Its other modes, from the one that asks most to the one that asks least. */
   looserModes: string[];
-  /** Its running total of cost starts from zero in each process. */
-  costRestarts?: boolean;
 }
 
 /** For an agent from `acp.agents`: the names that agents commonly give their modes. */
@@ -29,7 +27,6 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
       login: "claude-agent-acp --cli auth login",
       askingModes: ["default", "plan", "dontAsk"],
       looserModes: ["acceptEdits", "auto", "bypassPermissions"],
-      costRestarts: true,
     },
     codex: {
       command: "codex-acp",

@@ -3,6 +3,7 @@ import { Lanes } from "../../lanes.ts";
 import { inBackground } from "../../log.ts";
 import type { AcpState, Session } from "../../sessions/session.ts";
 import { type Cancel, SECOND } from "../../time/clock.ts";
+import { within } from "../../time/waiting.ts";
 import type { Child } from "../../workspace/processes.ts";
 import type { Turn } from "../runtime.ts";
 import { type AgentListener, AgentProcess } from "./agent-process.ts";
@@ -69,6 +70,12 @@ export class Conversation implements AgentListener {
       warn: (text) => this.warn(text),
     });
     await this.#tune((tuning) => tuning.setFirstMode(state.mode));
+  }
+
+  /** Agents list their commands a moment after the session has opened, if at all. */
+  async awaitCommands(): Promise<void> {
+    await within(this.#deps.clock, SECOND, this.#options.commandsCame.promise);
+    this.#options.commandsCame.resolve();
   }
 
   setModel(session: Session): Promise<void> {

@@ -30,10 +30,8 @@ export class Meter {
   /** The total that this process last stood at. Unknown: the session's stored one. */
   #total?: number;
   #priced = false;
-
-  constructor(costRestarts: boolean) {
-    if (costRestarts) this.#total = 0;
-  }
+  /** The turn's cost cannot be told from that of a history which Bobbin never saw. */
+  #blurred = false;
 
   /** What an agent reports before its first prompt was spent earlier. */
   startFrom(update: UsageUpdate): void {
@@ -42,6 +40,7 @@ export class Meter {
 
   beginTurn(): void {
     this.#priced = false;
+    this.#blurred = false;
   }
 
   async report(turn: Turn, update: UsageUpdate): Promise<void> {
@@ -51,19 +50,23 @@ export class Meter {
     }
     const total = totalOf(update);
     if (total === undefined) return;
-    const before = this.#total ?? acp?.reportedUsd ?? 0;
+    const known = this.#total ?? acp?.reportedUsd;
+    // A total that fell has gone back to where the last process began, or else to zero.
+    const before = [known ?? total, acp?.baselineUsd ?? 0].find((usd) => usd <= total) ?? 0;
+    const baselineUsd = this.#total === undefined ? before : acp?.baselineUsd;
+    this.#blurred ||= known === undefined;
     this.#total = total;
     // Agents report 0 for a model whose price they do not know.
     this.#priced ||= total > 0;
-    // A total that fell has started again from zero.
-    const usd = total < before ? total : total - before;
-    if (usd > 0) await turn.charge({ ...NO_USAGE, usd });
-    if (total !== acp?.reportedUsd) await updateAcp(turn, { reportedUsd: total });
+    if (total > before) await turn.charge({ ...NO_USAGE, usd: total - before });
+    if (total !== acp?.reportedUsd || baselineUsd !== acp.baselineUsd) {
+      await updateAcp(turn, { reportedUsd: total, baselineUsd });
+    }
   }
 
   async endTurn(turn: Turn, answer: unknown): Promise<void> {
     const usage = promptAnswer.safeParse(answer).data?.usage;
-    const unpriced = !this.#priced;
+    const unpriced = !this.#priced || this.#blurred;
     if (!usage) return unpriced ? turn.charge({ ...NO_USAGE, unpriced }) : undefined;
     const { inputTokens, outputTokens, totalTokens, thoughtTokens, cachedReadTokens, cachedWriteTokens } = usage;
     // Only the total tells whether an agent counts cached tokens inside its input, and thoughts inside its output.

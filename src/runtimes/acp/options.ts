@@ -1,5 +1,6 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import { z } from "zod";
+import { deferred } from "../../time/waiting.ts";
 import type { AgentProcess } from "./agent-process.ts";
 import type { Choice, Setting } from "./controls.ts";
 
@@ -47,6 +48,7 @@ const advertised = z
 /** What an agent lets its client choose, whichever of the protocol's ways it says so in. */
 export class AgentOptions {
   commands: Choice[] = [];
+  readonly commandsCame = deferred();
   readonly #settings = new Map<string, Setting & { configId?: string }>();
 
   get(category: Category): Setting {
@@ -70,6 +72,7 @@ export class AgentOptions {
     if (update.sessionUpdate === "current_mode_update") this.#setCurrent("mode", update.currentModeId);
     if (update.sessionUpdate === "available_commands_update") {
       this.commands = update.availableCommands.map(({ name, description }) => ({ value: name, name, description }));
+      this.commandsCame.resolve();
     }
   }
 

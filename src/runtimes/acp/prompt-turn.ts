@@ -68,7 +68,7 @@ export async function promptTurn(deps: AcpDeps, conversation: Conversation, turn
   turn.signal.throwIfAborted();
 
   const { hasHistory, sessionId: storedId } = turn.session.acp ?? {};
-  if (storedId !== sessionId) await updateAcp(turn, { sessionId, hasHistory: true, reportedUsd: undefined });
+  if (storedId !== sessionId) await updateAcp(turn, { sessionId, hasHistory: true, reportedUsd: 0, baselineUsd: 0 });
   else if (!hasHistory) await updateAcp(turn, { hasHistory: true });
 
   await relay.begin(turn);

@@ -69,6 +69,7 @@ class Agents implements AcpRuntime {
     try {
       return await this.#use(session, async (conversation) => {
         await conversation.setModel(session);
+        await conversation.awaitCommands();
         return conversation.state;
       });
     } catch (error) {
