@@ -11,7 +11,6 @@ import type { AgentState, Choice } from "./controls.ts";
 import type { AcpDeps } from "./deps.ts";
 import { fillForm } from "./forms.ts";
 import type { Harness } from "./harnesses.ts";
-import { updateAcp } from "./meter.ts";
 import { type Abilities, initialize, openSession } from "./opening.ts";
 import { AgentOptions } from "./options.ts";
 import { judge, responseFor } from "./permissions.ts";
@@ -172,8 +171,7 @@ export class Conversation implements AgentListener {
       throw error;
     });
     // An approved plan leaves the plan mode, and the next process must not return to it.
-    const stored = this.#turn?.session.acp?.mode;
-    if (this.#turn && mode && stored && stored !== mode) await updateAcp(this.#turn, { mode });
+    if (mode) await this.#turn?.update(({ acp }) => (acp?.mode ? { acp: { ...acp, mode } } : {}));
   }
 
   /** A command's processes are noted while they still have their parent. */
