@@ -6,37 +6,19 @@ import { messageOf, Refusal, ShuttingDown } from "../errors.ts";
 import { Lanes } from "../lanes.ts";
 import { inBackground, type Logger } from "../log.ts";
 import { quote } from "../text.ts";
+import { BackgroundCommands } from "./background.ts";
+import type { Child, ProcessSpec } from "./child.ts";
 import { childEnvironment } from "./child-environment.ts";
 import { endFamily, type Family, findMembers, MARKER_VARIABLE } from "./process-family.ts";
 import { ProcessRecords } from "./process-records.ts";
 import { processTable } from "./process-table.ts";
 
+export type { Child, Exit, ProcessSpec } from "./child.ts";
 export { childEnvironment };
-
-export interface ProcessSpec {
-  command: string;
-  args: string[];
-  cwd: string;
-  env?: Record<string, string>;
-}
-
-export interface Exit {
-  code: number | null;
-  signal: string | null;
-}
-
-export interface Child {
-  process: ChildProcessWithoutNullStreams;
-  /** Output may still be in the pipes. Once the child has exited, its descendants are ended too. */
-  exited: Promise<Exit>;
-  /** Remembers today's descendants, for those that later lose their parent, their group and their environment. */
-  noteDescendants(): Promise<void>;
-  /** Ends it with all its descendants. */
-  end(): Promise<void>;
-}
 
 /** Every long-lived child process starts here, so that none inherits a secret or outlives its session. */
 export class Processes {
+  readonly background: BackgroundCommands;
   readonly #owners = new Map<Child, string>();
   /** One look at a family at a time, or an older look could overwrite a newer one. */
   readonly #looks = new Lanes();
@@ -46,6 +28,7 @@ export class Processes {
   #closed = false;
 
   constructor(settings: Settings, log: Logger) {
+    this.background = new BackgroundCommands(log);
     this.#settings = settings;
     this.#log = log;
     this.#records = new ProcessRecords(settings.dataDir, log);
@@ -73,6 +56,7 @@ export class Processes {
   }
 
   async endAllOf(owner: string): Promise<void> {
+    this.background.forget(owner);
     await Promise.all([...this.#owners].flatMap(([child, key]) => (key === owner ? [child.end()] : [])));
   }
 
