@@ -82,6 +82,8 @@ async function allowCommits(rules: SandboxRules, settings: Settings, worktree: W
   await createEmpty(join(ownDir, "config.worktree"));
   rules.allowRead.push(commonDir);
   rules.allowWrite.push(ownDir, ...shared);
+  // The library mounts the readable folder over the writable ones in it. Hiding these makes it mount them again, on top.
+  if (process.platform === "linux") rules.denyRead.push(ownDir, ...shared);
   rules.denyWrite.push(
     ...["commondir", "gitdir", "config.worktree"].map((name) => join(ownDir, name)),
     ...["objects/info", "objects/pack"].map((name) => join(commonDir, name)),

@@ -1,6 +1,4 @@
-import { mkdir, mkdtemp, realpath, rm } from "node:fs/promises";
 import { createRequire } from "node:module";
-import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import type { FilesystemPathEntry, SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
@@ -14,6 +12,7 @@ import { realWorkspace } from "./paths.ts";
 import { runProgram } from "./run-program.ts";
 import { type SandboxRules, sandboxRules } from "./sandbox-rules.ts";
 import { makeScratchFolder, TEMPORARY } from "./scratch.ts";
+import { shellSpec } from "./shell.ts";
 
 /**
  * The library is a singleton that hands its process's environment to its helpers, and takes rules from its working
@@ -25,9 +24,13 @@ const WRAPPER = `
   const { library, command, config } = await json(process.stdin);
   const { SandboxManager } = await import(library);
   await SandboxManager.wrapWithSandbox(command, "bash", config).then(
-    (line) => process.stdout.write(line),
+    // Where ripgrep is missing, the library leaves a timer running.
+    (line) => process.stdout.write(line, () => process.exit()),
     (error) => { console.error(error.message); process.exitCode = 1; },
   );`;
+
+/** Small, and in no workspace: the library searches its working folder, and would leave stand-in files in it. */
+const WRAPPER_FOLDER = "/dev";
 
 /** The command travels in a variable, since quoting it three times over could outgrow a command line. */
 const RUN_COMMAND = 'exec bash -c "$BOBBIN_COMMAND"';
@@ -50,11 +53,9 @@ export async function sandboxCommand(
   const missing = missingRequirement(settings);
   if (missing) throw cannotStart(missing);
   const root = await realWorkspace(settings, worktree?.path ?? workspace);
-  const emptyFolder = join(settings.dataDir, "sandbox");
-  await mkdir(emptyFolder, { recursive: true, mode: 0o700 });
   const rules = await sandboxRules(settings, root, worktree);
   return {
-    line: await wrap(settings, rules, emptyFolder),
+    line: await wrap(settings, rules),
     env: { BOBBIN_COMMAND: command, TMPDIR: await makeScratchFolder(root, TEMPORARY) },
     async tidy() {
       for (const file of rules.removeAfter) await removeTree(file);
@@ -71,28 +72,21 @@ export function startFailureIn(output: string): Refusal | undefined {
 export async function sandboxProblem(settings: Settings): Promise<string | undefined> {
   const missing = missingRequirement(settings);
   if (missing) return missing;
-  const cwd = await realpath(await mkdtemp(join(tmpdir(), "bobbin-sandbox-")));
   try {
-    const line = await wrap(
-      settings,
-      { allowWrite: [], denyWrite: [], allowRead: [], denyRead: [], removeAfter: [] },
-      cwd,
-    );
-    const trial = await runProgram(settings, {
-      command: "/bin/sh",
-      args: ["-c", line],
-      cwd,
-      env: { BOBBIN_COMMAND: "true", SHLVL: "1" },
-    });
-    return trial.code === 0 ? undefined : explainFailure(trial.stderr);
+    const line = await wrap(settings, { allowWrite: [], denyWrite: [], allowRead: [], denyRead: [], removeAfter: [] });
+    const trial = await runProgram(settings, shellSpec(settings, line, "/", { BOBBIN_COMMAND: "true" }));
+    return trial.code === 0 ? undefined : explainFailure(trial.stdout);
   } catch (error) {
     return messageOf(error);
-  } finally {
-    await rm(cwd, { recursive: true });
   }
 }
 
-async function wrap(settings: Settings, rules: SandboxRules, cwd: string): Promise<string> {
+/** Nothing of the sandbox outlives a command, so there is nothing to wait for. */
+export function closeSandbox(): Promise<void> {
+  return Promise.resolve();
+}
+
+async function wrap(settings: Settings, rules: SandboxRules): Promise<string> {
   const entry = createRequire(import.meta.url).resolve("@anthropic-ai/sandbox-runtime");
   const literal = (paths: string[]): FilesystemPathEntry[] => paths.map((path) => ({ path, literal: true }));
   const config: Partial<SandboxRuntimeConfig> = {
@@ -107,7 +101,7 @@ async function wrap(settings: Settings, rules: SandboxRules, cwd: string): Promi
   };
   const { code, stdout, stderr } = await runProgram(
     settings,
-    { command: process.execPath, args: ["--input-type=module", "--eval", WRAPPER], cwd },
+    { command: process.execPath, args: ["--input-type=module", "--eval", WRAPPER], cwd: WRAPPER_FOLDER },
     { input: JSON.stringify({ library: pathToFileURL(entry).href, command: RUN_COMMAND, config }) },
   );
   if (code !== 0 || !stdout) throw cannotStart(`${quote(stderr)}. Run \`bobbin doctor\`.`);
