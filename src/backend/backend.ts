@@ -21,6 +21,7 @@ export interface Signals {
   answered: { questionId: string };
   /** A session has lost its thread. */
   unbound: { key: string; worker: string };
+  workerLeft: { worker: string };
   /** Signals may have been missed, here or by a process that has just joined. The store has the truth. */
   reconnected: Record<string, never>;
 }

@@ -84,7 +84,8 @@ function override<Shape extends z.ZodRawShape>({ shape }: z.ZodObject<Shape>): O
     key,
     z.optional(value instanceof z.ZodDefault ? value.unwrap() : value),
   ]);
-  return section(Object.fromEntries(bare)).optional() as Override<Shape>;
+  const schema: z.ZodType = section(Object.fromEntries(bare)).optional();
+  return schema as Override<Shape>;
 }
 
 const agent = section({

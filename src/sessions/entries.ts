@@ -1,8 +1,7 @@
 import type { Mail } from "./mail.ts";
 import type { Ending } from "./run.ts";
-import type { Usage } from "./usage.ts";
 
-export type Json = null | string | number | boolean | Json[] | { [key: string]: Json | undefined };
+export type Json = null | string | number | boolean | readonly Json[] | { readonly [key: string]: Json | undefined };
 /** What a provider needs back with a part, such as the signature of a thought. */
 export type ProviderData = Record<string, { [key: string]: Json | undefined }>;
 
@@ -90,7 +89,6 @@ export type Entry =
   | { kind: "squeeze" }
   /** The model refused the images before this entry. */
   | { kind: "no-images" }
-  | { kind: "usage"; usage: Usage }
   /** The turn was taken up again after Bobbin stopped. */
   | { kind: "resumed" };
 

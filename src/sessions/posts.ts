@@ -1,6 +1,7 @@
 import type { Place } from "./place.ts";
 import type { Answer, AskedQuestion } from "./question.ts";
 import type { Ending, Outcome, Run } from "./run.ts";
+import type { Fact } from "./summary.ts";
 import type { Usage } from "./usage.ts";
 
 export interface SharedFile {
@@ -12,6 +13,7 @@ export interface TurnEnd {
   kind: "turn-end";
   turnId: string;
   sessionKey: string;
+  guest?: string;
   /** The turn's last text, and the slot that it streamed in. */
   slot: string;
   text: string;
@@ -20,9 +22,10 @@ export interface TurnEnd {
   usage: Usage;
   toolCount: number;
   waitingFor: number;
-  /** The person who started it. A run's turn has none: its announce closes it. */
+  /** The person whose message started it. */
   startedBy?: string;
-  /** An announce follows, and tells of a failure. */
+  /** Whether it ends with a closing line. A run's turn leaves that to the announce, and a silent one has none. */
+  closes: boolean;
   inRun: boolean;
 }
 
@@ -30,9 +33,8 @@ export interface Intro {
   kind: "intro";
   name: string;
   task?: string;
-  /** Label and value: agent, model, folder. */
-  facts: [string, string][];
-  timers: string;
+  /** Agent, model, folder and timers. */
+  facts: Fact[];
 }
 
 /** What is to be said, with none of Discord's formatting or limits. */
@@ -40,9 +42,11 @@ export type PostBody =
   /** An agent's words and files. */
   | { kind: "text"; text: string; files?: SharedFile[] }
   /** Bobbin's own words, with any outside text in `quote`. */
-  | { kind: "notice"; text: string; ping?: string; offer?: { action: "resume"; sessionKey: string } }
+  | { kind: "notice"; text: string; offer?: { action: "resume"; sessionKey: string } }
   | { kind: "question"; asked: AskedQuestion; answer?: Answer }
   | { kind: "announce"; run: Run; outcome: Outcome; withResult: boolean; ping?: string }
+  /** Shows nothing: once the posts before it are out, the thread is unbound from this session. */
+  | { kind: "unbind"; sessionKey: string }
   | TurnEnd
   | Intro;
 
@@ -73,6 +77,8 @@ export interface TurnView {
   turnId: string;
   sessionKey: string;
   place: Place;
+  /** The session's name, where the view is shown in its parent's thread. */
+  guest?: string;
   state: ActivityState;
   elapsedMs: number;
   /** The text that is streaming, and the slot that its post will fill. */

@@ -59,6 +59,7 @@ export interface Run {
   /** Of the turns that have ended, the last of which is `lastTurnId`. */
   usage: Usage;
   lastTurnId?: string;
+  lastText?: string;
   outcome?: Outcome;
 }
 

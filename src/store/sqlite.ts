@@ -51,8 +51,9 @@ export async function openSqlite(dataDir: string): Promise<Database> {
     if (stored) refuseNewerFormat(z.object({ value: z.int() }).parse(JSON.parse(stored)).value, file);
     await checkIntegrity(first);
     await first.query("PRAGMA journal_mode = WAL");
-    // better-sqlite3 defaults to NORMAL under WAL, which a power cut can roll back.
-    await first.query("PRAGMA synchronous = FULL");
+    // better-sqlite3 defaults to NORMAL under WAL, which a power cut can roll back. The adapter expects rows from
+    // a statement that starts with PRAGMA, and this one gives none: hence the SQL comment.
+    await first.query("/* no rows */ PRAGMA synchronous = FULL");
 
     const shared = { query: first.query, close: first.close };
     const driver = { name: "custom" as const, connect: async () => shared };

@@ -18,7 +18,8 @@ export const REPLAY_WINDOW = 30 * DAY;
 
 /** The Discord messages that one part of a post became. */
 export interface Slot {
-  channelId: string;
+  /** Rises when a message is deleted, so that its successor gets a nonce of its own. */
+  generation: number;
   /** `digest` tells whether a message already shows what it should. */
   messages: { id: string; digest: string }[];
 }
@@ -48,7 +49,7 @@ interface Tables {
   questions: AskedQuestion;
   answers: Answer;
   /** Unbound sessions that wait to be archived, by session id. */
-  resting: { key: string; worker: string; since: number };
+  resting: { key: string; worker: string; since: number; atOnce?: boolean };
   /** Usage by person, for one day on one worker. */
   spending: Record<string, Usage>;
   /** When each worker last started. */
@@ -62,9 +63,9 @@ interface Tables {
   outbox: Post;
   slots: Slot;
   /** The last message that the outbox sent to each channel. */
-  lastSent: string;
-  /** For each server and DM, the time up to which its messages are handled. */
-  watermarks: { at: number; isDm: boolean };
+  lastSent: { messageId: string; nonce: string };
+  /** For each server, and for all DMs, the time up to which messages are handled. */
+  watermarks: number;
 }
 
 export type TableName = keyof Tables;

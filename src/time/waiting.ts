@@ -1,4 +1,4 @@
-import type { Clock } from "./clock.ts";
+import { type Clock, MINUTE } from "./clock.ts";
 
 /** Settles as `work` does, or rejects with the signal's reason as soon as it aborts. */
 export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
@@ -47,4 +47,14 @@ export function deferred<T = void>(): Deferred<T> {
     reject = onError;
   });
   return { promise, resolve, reject };
+}
+
+/** Calls back a minute from now, clear of start-up, and then every `interval` until the signal aborts. */
+export function repeat(clock: Clock, interval: number, signal: AbortSignal, callback: () => void): void {
+  const tick = (): void => {
+    cancel = clock.at(clock.now() + interval, tick);
+    callback();
+  };
+  let cancel = clock.at(clock.now() + MINUTE, tick);
+  signal.addEventListener("abort", () => cancel());
 }

@@ -1,0 +1,73 @@
+import type { AgentSession, AgentState, Choice, Diagnosis } from "../runtimes/acp/controls.ts";
+import type { Place } from "./place.ts";
+import type { ActivityState } from "./posts.ts";
+import type { QueueMode, Session } from "./session.ts";
+import type { Spawned, SpawnRequest } from "./spawn/request.ts";
+
+export interface Activity {
+  key: string;
+  state: ActivityState;
+  turnId?: string;
+  /** Mail in its mailbox, that of the running turn included. */
+  mail: number;
+}
+
+export interface Offer {
+  models: string[];
+  harnesses: string[];
+  busy: number;
+}
+
+export interface Diff {
+  branch: string;
+  files: { path: string; added: number; removed: number }[];
+  patch: string;
+  truncated: boolean;
+}
+
+/** What the Discord process asks of a worker. */
+export interface WorkerApi {
+  /** What it can run, and its load. */
+  offer(input: Record<string, never>): Promise<Offer>;
+  /** Refuses unless it has the folder, the model or the harness that this session needs. */
+  checkSpawn(request: SpawnRequest): Promise<void>;
+  checkConversation(input: { session: Session }): Promise<void>;
+  checkHarness(input: { harness?: string }): Promise<void>;
+  spawn(request: SpawnRequest): Promise<Spawned>;
+  /** Its sessions that have work. */
+  activity(input: Record<string, never>): Promise<Activity[]>;
+  isBusy(input: { key: string }): Promise<boolean>;
+  /** Gives how many sessions had work. */
+  stop(input: { key: string; by: string }): Promise<number>;
+  /** Stops it and archives it. */
+  close(input: { key: string; by: string }): Promise<void>;
+  reset(input: { key: string; by: string }): Promise<void>;
+  /** With no model, back to the agent's. Gives the model now in use. */
+  setModel(input: { key: string; model?: string }): Promise<string>;
+  setQueueMode(input: { key: string; queueMode: QueueMode }): Promise<void>;
+  diff(input: { key: string }): Promise<Diff>;
+  inspectAgent(input: { key: string; start: boolean }): Promise<AgentState>;
+  chooseForAgent(input: { key: string; setting: "mode" | "model"; value: string; mayLoosen: boolean }): Promise<Choice>;
+  listAgentSessions(input: { harness?: string; caller: Session }): Promise<AgentSession[]>;
+  diagnoseAgents(input: { harness?: string; caller: Session }): Promise<Diagnosis[]>;
+}
+
+export interface ThreadRequest {
+  session: Session;
+  /** Where it was asked for. */
+  at: Place;
+  memberId: string;
+  task?: string;
+  /** An earlier attempt may have made the thread without recording it. */
+  isRetry?: boolean;
+}
+
+/** What a worker asks of the Discord process. */
+export interface DiscordApi {
+  /** Opens, binds and introduces the session's thread; gives the one it has, if it has one. */
+  openThread(request: ThreadRequest): Promise<Place>;
+  /** Lists a person's spawn where `/subagents list` looks. */
+  listSpawn(input: { session: Session }): Promise<void>;
+  /** Refuses unless the person may continue this session of an ACP agent. */
+  checkResume(input: { userId: string; place: Place; resumeSessionId: string }): Promise<void>;
+}

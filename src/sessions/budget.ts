@@ -1,0 +1,75 @@
+import { Refusal } from "../errors.ts";
+import { Lanes } from "../lanes.ts";
+import type { WorkerServices } from "../services.ts";
+import type { Store } from "../store/store.ts";
+import { DAY } from "../time/clock.ts";
+import type { Records } from "./records.ts";
+import type { Session } from "./session.ts";
+import { addUsage, formatUsd, NO_USAGE, type Usage } from "./usage.ts";
+
+const SPENDING_KEPT = 90 * DAY;
+
+export const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
+
+/** A day's usage by person. Each worker keeps a record of its own, as two cannot safely add to one. */
+export async function spendingOn(store: Store, day: string): Promise<Map<string, Usage>> {
+  const keys = (await store.workers.all()).map(([worker]) => `${day}/${worker}`);
+  const byPerson = new Map<string, Usage>();
+  for (const record of await store.spending.getMany(keys)) {
+    for (const [person, usage] of Object.entries(record ?? {}))
+      byPerson.set(person, addUsage(usage, byPerson.get(person)));
+  }
+  return byPerson;
+}
+
+export function totalOf(usages: Iterable<Usage>): Usage {
+  return [...usages].reduce(addUsage, NO_USAGE);
+}
+
+export class Budget {
+  readonly #writes = new Lanes();
+  readonly #services: WorkerServices;
+  readonly #records: Records;
+
+  constructor(services: WorkerServices, records: Records) {
+    this.#services = services;
+    this.#records = records;
+  }
+
+  async check(session: Session, payer: string): Promise<void> {
+    const { settings, store, clock } = this.#services;
+    const { sessionUsd, userDailyUsd, dailyUsd } = settings.config.budget;
+    if (sessionUsd !== undefined) {
+      const tree = await this.#records.findAll([session.key, ...session.lineage]);
+      const spent = Math.max(0, ...tree.map(({ treeUsd }) => treeUsd));
+      const otherwise = session.depth === 0 ? "run `/session reset`" : "spawn a new session";
+      refuseIfSpent("This session's", "sessionUsd", spent, sessionUsd, otherwise);
+    }
+    if (userDailyUsd === undefined && dailyUsd === undefined) return;
+    const today = await spendingOn(store, dayOf(clock.now()));
+    const tomorrow = "wait for midnight UTC";
+    refuseIfSpent("Your daily", "userDailyUsd", today.get(payer)?.usd ?? 0, userDailyUsd, tomorrow);
+    refuseIfSpent("Everybody's daily", "dailyUsd", totalOf(today.values()).usd, dailyUsd, tomorrow);
+  }
+
+  /** Counts usage against the payer's day and the session's ancestors. The turn keeps the session's own record. */
+  async charge(session: Session, payer: string, usage: Usage): Promise<void> {
+    const { store, clock, worker } = this.#services;
+    const key = `${dayOf(clock.now())}/${worker}`;
+    await this.#writes.run(key, async () => {
+      const day = (await store.spending.get(key)) ?? {};
+      await store.spending.set(key, { ...day, [payer]: addUsage(usage, day[payer]) }, SPENDING_KEPT);
+    });
+    if (usage.usd === 0) return;
+    for (const ancestor of session.lineage) {
+      await this.#records.update(ancestor, ({ treeUsd }) => ({ treeUsd: treeUsd + usage.usd }));
+    }
+  }
+}
+
+function refuseIfSpent(whose: string, key: string, spent: number, limit: number | undefined, otherwise: string): void {
+  if (limit === undefined || spent < limit) return;
+  throw new Refusal(
+    `${whose} budget is spent (${formatUsd(spent)} of ${formatUsd(limit)}). Raise \`budget.${key}\` in the config, or ${otherwise}.`,
+  );
+}

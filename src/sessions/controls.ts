@@ -1,0 +1,142 @@
+import { NO_MODEL, offeredModels, parseModel, providerOf } from "../config/providers.ts";
+import { Refusal } from "../errors.ts";
+import type { AcpRuntime } from "../runtimes/acp/controls.ts";
+import { installedHarnesses, resolveHarness } from "../runtimes/acp/harnesses.ts";
+import type { WorkerServices } from "../services.ts";
+import { quote } from "../text.ts";
+import { ensureWorkspace } from "../workspace/paths.ts";
+import { createWorktree, diffWorktree } from "../workspace/worktrees.ts";
+import type { Actors } from "./actors.ts";
+import type { WorkerApi } from "./api.ts";
+import type { Archive } from "./archive.ts";
+import type { Records } from "./records.ts";
+import type { Endings, Interruption } from "./runs/endings.ts";
+import { modelsOf, type Session, workspaceOf } from "./session.ts";
+import { planSpawn } from "./spawn/plan.ts";
+import type { Spawner } from "./spawn/spawner.ts";
+
+interface Parts {
+  records: Records;
+  actors: Actors;
+  endings: Endings;
+  archive: Archive;
+  spawner: Spawner;
+  acp(): Promise<AcpRuntime>;
+}
+
+const stoppedBy = (name: string): Interruption => ({
+  status: "error",
+  stopped: true,
+  reason: `Stopped by ${quote(name)}.`,
+});
+
+/** A worker's answers to the Discord process. */
+export function createControls(services: WorkerServices, parts: Parts): WorkerApi {
+  const { settings } = services;
+  const { records, actors, endings, archive, spawner, acp } = parts;
+
+  async function folderOf(session: Session): Promise<string> {
+    if (session.worktree) await createWorktree(settings, session.worktree);
+    const folder = workspaceOf(settings, session);
+    await ensureWorkspace(settings, folder);
+    return folder;
+  }
+
+  function checkedModelOf(session: Session): string {
+    const [model] = modelsOf(settings, session);
+    if (!model) throw new Refusal(NO_MODEL);
+    providerOf(settings, model);
+    return model;
+  }
+
+  return {
+    offer: async () => ({
+      models: offeredModels(settings),
+      harnesses: installedHarnesses(settings),
+      busy: actors.busyKeys().length,
+    }),
+
+    checkSpawn: async (request) => void (await planSpawn(services, request)),
+
+    async checkConversation({ session }) {
+      checkedModelOf(session);
+      await folderOf(session);
+    },
+
+    checkHarness: async ({ harness }) => void resolveHarness(settings, harness),
+
+    spawn: (request) => spawner.spawn(request),
+
+    activity: async () => actors.busyKeys().map((key) => actors.activityOf(key)),
+
+    isBusy: async ({ key }) => actors.isBusy(key),
+
+    stop: ({ key, by }) => endings.stop(key, stoppedBy(by)),
+
+    async close({ key, by }) {
+      await endings.stop(key, stoppedBy(by));
+      await actors.whenIdle(key, () => archive.archive(key));
+    },
+
+    async reset({ key, by }) {
+      await endings.stop(key, stoppedBy(by));
+      await actors.whenIdle(key, async () => {
+        const session = await records.get(key);
+        const transcript = await actors.transcriptOf(session);
+        const firstEntry = transcript.length;
+        await transcript.append({ kind: "cut", keepFrom: firstEntry });
+        await actors.release(session);
+        await records.update(key, ({ acp, depth, treeUsd }) => ({
+          firstEntry,
+          context: undefined,
+          execAllowed: false,
+          acp: acp && { harness: acp.harness, mode: acp.mode, model: acp.model },
+          // A channel's session never ends, so `budget.sessionUsd` would otherwise close it for good.
+          treeUsd: depth === 0 ? 0 : treeUsd,
+        }));
+      });
+    },
+
+    async setModel({ key, model }) {
+      const models = model === undefined ? undefined : [parseModel(settings, model)];
+      return checkedModelOf(await records.update(key, () => ({ models })));
+    },
+
+    setQueueMode: async ({ key, queueMode }) => void (await records.update(key, () => ({ queueMode }))),
+
+    async diff({ key }) {
+      const { worktree } = await records.get(key);
+      if (!worktree)
+        throw new Refusal("This session has no worktree. Spawn one with `worktree: True` to review changes.");
+      await createWorktree(settings, worktree);
+      return { branch: worktree.branch, ...settings.secrets.hideIn(await diffWorktree(settings, worktree)) };
+    },
+
+    async inspectAgent({ key, start }) {
+      const session = await records.get(key);
+      if (start) await folderOf(session);
+      return (await acp()).inspect(session, start);
+    },
+
+    async chooseForAgent({ key, setting, value, mayLoosen }) {
+      const session = await records.get(key);
+      await folderOf(session);
+      const choice = await (await acp()).choose(session, setting, value, mayLoosen);
+      await records.update(key, (latest) => ({ acp: latest.acp && { ...latest.acp, [setting]: choice.value } }));
+      return choice;
+    },
+
+    async listAgentSessions({ harness, caller }) {
+      return (await acp()).listSessions(resolveHarness(settings, harness).id, await folderOf(caller));
+    },
+
+    async diagnoseAgents({ harness, caller }) {
+      const installed = installedHarnesses(settings);
+      const harnesses = harness ? [resolveHarness(settings, harness).id] : installed;
+      const [runtime, folder] = await Promise.all([acp(), folderOf(caller)]);
+      const diagnoses = [];
+      for (const id of harnesses) diagnoses.push(await runtime.diagnose(id, folder));
+      return diagnoses;
+    },
+  };
+}

@@ -1,0 +1,60 @@
+import { Lanes } from "../lanes.ts";
+import type { Store } from "../store/store.ts";
+import { type Place, scopeOf } from "./place.ts";
+import type { Records } from "./records.ts";
+import type { Session } from "./session.ts";
+
+/** An older session is still found by its key, its run id or its thread. */
+const LIST_LENGTH = 200;
+
+export const lists = {
+  /** What people spawned in a channel. */
+  startedAt: (place: Place): string => `place/${scopeOf(place).channelId}`,
+  startedBy: (userId: string, { guildId, channelId }: Place): string => `person/${userId}/${guildId ?? channelId}`,
+  spawned: "spawned",
+  /** The sessions of channels and DMs. */
+  conversations: "conversations",
+  /** Not sessions, but the folders that a worker's sessions have worked in. */
+  folders: (worker: string): string => `folders/${worker}`,
+};
+
+export function withLatest(list: string[], item: string): string[] {
+  return [item, ...list.filter((other) => other !== item)].slice(0, LIST_LENGTH);
+}
+
+/** Short lists of the latest sessions, so that no command scans them all. Each list has one writing process. */
+export class Directory {
+  readonly #store: Store;
+  readonly #records: Records;
+  readonly #writes = new Lanes();
+
+  constructor(store: Store, records: Records) {
+    this.#store = store;
+    this.#records = records;
+  }
+
+  async read(list: string): Promise<string[]> {
+    return (await this.#store.directory.get(list)) ?? [];
+  }
+
+  add(list: string, item: string): Promise<void> {
+    return this.#writes.run(list, async () => {
+      const items = await this.read(list);
+      if (items[0] !== item) await this.#store.directory.set(list, withLatest(items, item));
+    });
+  }
+
+  /** The sessions with all that they spawned: the newest tree first, and each parent before its children. */
+  async withDescendants(keys: string[]): Promise<Session[]> {
+    const found = new Map<string, Session>();
+    const visit = async (level: string[]): Promise<void> => {
+      for (const session of (await this.#records.findAll(level)).sort((a, b) => b.createdAt - a.createdAt)) {
+        if (found.has(session.key)) continue;
+        found.set(session.key, session);
+        await visit(session.children);
+      }
+    };
+    await visit(keys);
+    return [...found.values()];
+  }
+}

@@ -1,0 +1,145 @@
+import { workerAddress } from "../backend/backend.ts";
+import { agentIdAt } from "../config/agents.ts";
+import { Refusal, Unreachable } from "../errors.ts";
+import { Lanes } from "../lanes.ts";
+import type { Services } from "../services.ts";
+import { quote } from "../text.ts";
+import type { Activity, Offer, WorkerApi } from "./api.ts";
+import { Directory, lists } from "./directory.ts";
+import { channelKey, dmKey, mainKey } from "./keys.ts";
+import type { Mail } from "./mail.ts";
+import type { Place } from "./place.ts";
+import { Records } from "./records.ts";
+import type { Session } from "./session.ts";
+import type { Spawned, SpawnRequest } from "./spawn/request.ts";
+import { isChildOf } from "./spawn/rules.ts";
+import { NO_USAGE } from "./usage.ts";
+
+/** Asks every running worker. One that does not answer is left out, so it holds up nobody else's sessions. */
+async function askAll<T>(services: Services, ask: (api: WorkerApi) => Promise<T>): Promise<[string, T][]> {
+  const answers = (await services.liveWorkers()).map(async (worker): Promise<[string, T][]> => {
+    try {
+      return [[worker, await ask(services.bus.remote<WorkerApi>(workerAddress(worker)))]];
+    } catch (error) {
+      if (error instanceof Unreachable) return [];
+      throw error;
+    }
+  });
+  return (await Promise.all(answers)).flat();
+}
+
+export async function activityEverywhere(services: Services): Promise<Map<string, Activity>> {
+  const answers = await askAll(services, (api) => api.activity({}));
+  return new Map(answers.flatMap(([, list]) => list.map((activity) => [activity.key, activity])));
+}
+
+/** The sessions and their workers, as the Discord process sees them. */
+export class Fleet {
+  readonly records: Records;
+  readonly directory: Directory;
+  readonly #services: Services;
+  readonly #spawners = new Lanes();
+
+  constructor(services: Services) {
+    this.#services = services;
+    this.records = new Records(services.store);
+    this.directory = new Directory(services.store, this.records);
+  }
+
+  workerOf({ worker }: Pick<Session, "worker">): WorkerApi {
+    return this.#services.bus.remote<WorkerApi>(workerAddress(worker));
+  }
+
+  activity(): Promise<Map<string, Activity>> {
+    return activityEverywhere(this.#services);
+  }
+
+  async mayBeBusy(session: Pick<Session, "key" | "worker">): Promise<boolean> {
+    try {
+      return await this.workerOf(session).isBusy({ key: session.key });
+    } catch (error) {
+      if (error instanceof Unreachable) return true;
+      throw error;
+    }
+  }
+
+  /** The running workers, least busy first. */
+  async offers(): Promise<[string, Offer][]> {
+    return (await askAll(this.#services, (api) => api.offer({}))).sort(([, a], [, b]) => a.busy - b.busy);
+  }
+
+  send({ worker }: Pick<Session, "worker">, mail: Mail): Promise<void> {
+    return this.#services.mailbox.send(worker, mail);
+  }
+
+  /** The session of a channel or DM. One that has never spoken is not stored, and has no worker yet. */
+  async conversationAt(place: Place, userId: string, isOwner: boolean): Promise<Session> {
+    const agentId = agentIdAt(this.#services.settings.config, place);
+    const direct = isOwner ? mainKey(agentId) : dmKey(agentId, userId);
+    const key = place.guildId ? channelKey(agentId, place.channelId) : direct;
+    const blank = { depth: 0, lineage: [], children: [], firstEntry: 0, usage: NO_USAGE, treeUsd: 0 };
+    const createdAt = this.#services.clock.now();
+    return (
+      (await this.records.find(key)) ?? {
+        ...blank,
+        key,
+        worker: "",
+        agentId,
+        origin: place,
+        startedBy: userId,
+        createdAt,
+      }
+    );
+  }
+
+  /** Gives a conversation a worker and stores it, unless it has one. */
+  async settle(conversation: Session): Promise<Session> {
+    if (conversation.worker) return conversation;
+    const worker = await this.place((api) => api.checkConversation({ session: conversation }));
+    await this.directory.add(lists.conversations, conversation.key);
+    return this.records.create({ ...conversation, worker });
+  }
+
+  /** For a person or a schedule. One at a time for each person, as their child limit holds across workers. */
+  spawn(request: SpawnRequest): Promise<Spawned> {
+    return this.#spawners.run(request.payer, async () => {
+      const worker = await this.place((api) => api.checkSpawn(request));
+      const busy = await this.records.findAll((await this.activity()).keys());
+      const elsewhere = busy.filter((session) => session.worker !== worker && isChildOf(request.requester, session));
+      return this.workerOf({ worker }).spawn({ ...request, busyElsewhere: elsewhere.length });
+    });
+  }
+
+  async listSpawn(session: Session): Promise<void> {
+    const { key, origin, startedBy } = session;
+    for (const list of [lists.startedAt(origin), lists.startedBy(startedBy, origin), lists.spawned]) {
+      await this.directory.add(list, key);
+    }
+  }
+
+  workerWith(harness: string | undefined): Promise<string> {
+    return this.place((api) => api.checkHarness({ harness }));
+  }
+
+  /** The least busy worker that passes `check`. */
+  async place(check: (api: WorkerApi) => Promise<unknown>): Promise<string> {
+    const refusals: [string, Refusal][] = [];
+    for (const [worker] of await this.offers()) {
+      try {
+        await check(this.workerOf({ worker }));
+        return worker;
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        refusals.push([worker, error]);
+      }
+    }
+    const [first] = refusals;
+    if (!first)
+      throw new Unreachable(
+        "No worker is running. Start `bobbin worker` with the same `DATABASE_URL`, then try again.",
+      );
+    if (refusals.every(([, { message }]) => message === first[1].message)) throw first[1];
+    const reasons = refusals.map(([worker, { message }]) => `${quote(worker)}: ${message}`);
+    throw new Refusal(`No worker can take this.\n${reasons.join("\n")}`);
+  }
+}

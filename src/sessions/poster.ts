@@ -1,0 +1,25 @@
+import type { Backend } from "../backend/backend.ts";
+import { sequence } from "../ids.ts";
+import { Lanes } from "../lanes.ts";
+import type { Secrets } from "../secrets.ts";
+import type { Clock } from "../time/clock.ts";
+import type { Place } from "./place.ts";
+import type { PostBody } from "./posts.ts";
+
+/** The writing end of the outbox. */
+export interface Poster {
+  /** Resolves once the post is stored. Posts to one channel appear in the order of the calls. */
+  post(id: string, place: Place, body: PostBody): Promise<void>;
+}
+
+export function createPoster({ store, bus }: Backend, clock: Clock, secrets: Secrets): Poster {
+  const channels = new Lanes();
+  const nextOrder = sequence();
+  return {
+    post: (id, place, body) =>
+      channels.run(place.channelId, async () => {
+        await store.outbox.set(id, { id, place, body: secrets.hideIn(body), at: clock.now(), order: nextOrder() });
+        bus.publish("posted", { id });
+      }),
+  };
+}

@@ -1,0 +1,165 @@
+import { DISCORD_ADDRESS } from "../../backend/backend.ts";
+import { messageOf, Refusal, ShuttingDown, Unreachable } from "../../errors.ts";
+import { Lanes } from "../../lanes.ts";
+import { inBackground } from "../../log.ts";
+import type { WorkerServices } from "../../services.ts";
+import { SECOND } from "../../time/clock.ts";
+import { backoff, sleep } from "../../time/waiting.ts";
+import { checkAttachments, hasAttachments, removeAttachments, writeAttachments } from "../../workspace/attachments.ts";
+import { createWorktree, removeWorktreeIfUnused } from "../../workspace/worktrees.ts";
+import type { Actors } from "../actors.ts";
+import type { DiscordApi } from "../api.ts";
+import { conversationOf } from "../conversation.ts";
+import { type Directory, lists, withLatest } from "../directory.ts";
+import type { Inbox } from "../inbox.ts";
+import { sessionIdOf } from "../keys.ts";
+import type { Place } from "../place.ts";
+import type { Records } from "../records.ts";
+import type { Endings } from "../runs/endings.ts";
+import type { Runs } from "../runs/runs.ts";
+import { type Session, workspaceOf } from "../session.ts";
+import { planSpawn, type SpawnPlan } from "./plan.ts";
+import type { Spawned, SpawnRequest } from "./request.ts";
+import { checkCaller, isChildOf } from "./rules.ts";
+
+interface Parts {
+  records: Records;
+  directory: Directory;
+  inbox: Inbox;
+  runs: Runs;
+  actors: Actors;
+  endings: Endings;
+}
+
+/** The one path by which a session is spawned. It ends whole or leaves nothing, also across a crash. */
+export class Spawner {
+  readonly #requesters = new Lanes();
+  readonly #services: WorkerServices;
+  readonly #parts: Parts;
+  readonly #discord: DiscordApi;
+
+  constructor(services: WorkerServices, parts: Parts) {
+    this.#services = services;
+    this.#parts = parts;
+    this.#discord = services.bus.remote<DiscordApi>(DISCORD_ADDRESS);
+  }
+
+  /** One at a time for each requester, or two could pass the child limit together. */
+  spawn(request: SpawnRequest): Promise<Spawned> {
+    const { requester } = request;
+    const spawn = (): Promise<Spawned> => this.#spawn(request);
+    // Likewise two worktrees could choose the same branch name.
+    const inTurn = (): Promise<Spawned> =>
+      request.parameters.worktree ? this.#requesters.run("worktrees", spawn) : spawn();
+    return this.#requesters.run(requester.kind === "person" ? requester.person.id : requester.key, inTurn);
+  }
+
+  /** Finishes, in the background, the spawns that the last process left half made. Gives their sessions' keys. */
+  async recover(stopping: AbortSignal): Promise<string[]> {
+    const { store, worker, log } = this.#services;
+    const plans = (await store.spawns.all()).map(([, plan]) => plan).filter((plan) => plan.worker === worker);
+    for (const plan of plans) await this.#register(plan);
+    for (const plan of plans) inBackground(log, "finishing a spawn", this.#finishLate(plan, stopping));
+    return plans.map(({ session }) => session.key);
+  }
+
+  async #spawn(request: SpawnRequest): Promise<Spawned> {
+    const { settings, store } = this.#services;
+    const { records, actors } = this.#parts;
+    const { attachments = [], resumeSessionId } = request.parameters;
+    const busy = (await records.findAll(actors.busyKeys())).filter((session) => isChildOf(request.requester, session));
+    checkCaller(settings, request, busy.length + (request.busyElsewhere ?? 0));
+    const plan = await planSpawn(this.#services, request);
+    const { session, mail } = plan;
+    const spawned: Spawned = { status: "accepted", runId: mail?.runId, childSessionKey: session.key };
+    if (await records.find(session.key)) return { ...spawned, thread: await records.threadOf(session.key) };
+
+    const files =
+      attachments.length > 0 && checkAttachments(attachments, settings.config.tools.sessions_spawn.attachments);
+    if (resumeSessionId)
+      await this.#discord.checkResume({ userId: request.payer, place: request.place, resumeSessionId });
+
+    await store.spawns.set(sessionIdOf(session.key), plan);
+    try {
+      await this.#register(plan);
+      if (files && session.attachmentsDir) {
+        spawned.attachments = await writeAttachments(workspaceOf(settings, session), session.attachmentsDir, files);
+      }
+      return { ...spawned, thread: await this.#launch(plan, false) };
+    } catch (error) {
+      if (!(error instanceof ShuttingDown)) await this.#undo(plan);
+      throw error;
+    }
+  }
+
+  /** From here on the child counts, and its requester waits for it. */
+  async #register({ session, mail }: SpawnPlan): Promise<void> {
+    await this.#parts.records.create(session);
+    if (mail) await this.#parts.runs.open(mail.run);
+  }
+
+  async #launch(plan: SpawnPlan, isRetry: boolean): Promise<Place | undefined> {
+    const { settings, store, worker } = this.#services;
+    const { records, directory, inbox } = this.#parts;
+    const { session, mail } = plan;
+    let thread: Place | undefined;
+    if (!mail || !(await inbox.knows(mail))) {
+      if (plan.ownsWorktree && session.worktree) await createWorktree(settings, session.worktree);
+      if (plan.forkFrom) await this.#fork(plan.forkFrom, session);
+      if (plan.thread) thread = await this.#discord.openThread({ ...plan.thread, session, isRetry });
+      const [parent] = session.lineage;
+      if (parent) await records.update(parent, ({ children }) => ({ children: withLatest(children, session.key) }));
+      else await this.#discord.listSpawn({ session });
+      await directory.add(lists.folders(worker), workspaceOf(settings, session));
+      if (mail) await inbox.accept(mail);
+    }
+    await store.spawns.delete(sessionIdOf(session.key));
+    return thread;
+  }
+
+  async #fork(fromKey: string, child: Session): Promise<void> {
+    const { records } = this.#parts;
+    const source = await records.find(fromKey);
+    if (!source) return;
+    const { summary, entries } = conversationOf(await records.transcriptOf(source));
+    const copy = summary ? [{ kind: "cut" as const, keepFrom: 0, summary }, ...entries] : entries;
+    const transcript = await records.transcriptOf(child);
+    await transcript.appendAll(copy.slice(transcript.length));
+  }
+
+  async #undo({ session, mail, ownsWorktree }: SpawnPlan): Promise<void> {
+    const { settings, store } = this.#services;
+    if (session.attachmentsDir) await removeAttachments(workspaceOf(settings, session), session.attachmentsDir);
+    if (ownsWorktree && session.worktree) await removeWorktreeIfUnused(settings, session.worktree);
+    if (mail) await this.#parts.runs.close(mail.run);
+    await this.#parts.records.delete(session.key);
+    await store.spawns.delete(sessionIdOf(session.key));
+  }
+
+  /** Nobody waits for a reply any more, so a refusal reaches the requester as the run's announce. */
+  async #finishLate(plan: SpawnPlan, stopping: AbortSignal): Promise<void> {
+    const { settings, clock, store, poster } = this.#services;
+    const { session, mail } = plan;
+    for (let attempt = 0; ; attempt++) {
+      try {
+        if (session.attachmentsDir && !(await hasAttachments(workspaceOf(settings, session), session.attachmentsDir))) {
+          throw new Refusal("Bobbin stopped before the attachments were written. Spawn it again.");
+        }
+        return void (await this.#launch(plan, true));
+      } catch (error) {
+        if (!(error instanceof Refusal)) throw error;
+        if (error instanceof Unreachable) {
+          await sleep(clock, backoff(attempt, 100, 30 * SECOND), stopping);
+          continue;
+        }
+        if (mail) await this.#parts.endings.cancel(mail.run, { status: "error", reason: messageOf(error) });
+        else
+          await poster.post(`spawn/${sessionIdOf(session.key)}`, session.origin, {
+            kind: "notice",
+            text: error.message,
+          });
+        return store.spawns.delete(sessionIdOf(session.key));
+      }
+    }
+  }
+}

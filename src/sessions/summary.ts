@@ -1,0 +1,55 @@
+import type { Settings } from "../config/settings.ts";
+import { quote } from "../text.ts";
+import type { Activity } from "./api.ts";
+import type { ActivityState } from "./posts.ts";
+import { isSandboxed, modelsOf, nameOf, type Session, workspaceOf } from "./session.ts";
+import { formatTokens, formatUsage } from "./usage.ts";
+
+export type Fact = [label: string, value: string];
+
+export const STATE_WORDS: Record<ActivityState, string> = {
+  queued: "queued",
+  working: "working",
+  "waiting-for-person": "waiting for a person",
+  "waiting-for-children": "waiting for sub-agents",
+};
+
+/** What it is doing, else how its last work ended. */
+export function stateOf(session: Session, activity: Activity | undefined, isBound = false): string {
+  if (activity) return STATE_WORDS[activity.state];
+  const rest = session.archivedAt && !isBound ? "archived" : "idle";
+  return session.lastStatus ? `${rest} (${session.lastStatus})` : rest;
+}
+
+export function describeSession(session: Session, activity: Activity | undefined): string {
+  const handle = session.taskName && session.taskName !== nameOf(session) ? ` (${session.taskName})` : "";
+  return `${nameOf(session)}${handle} · ${stateOf(session, activity)} · ${session.key}`;
+}
+
+/** What a session is: its agent, model and folder. */
+export function setUpOf(settings: Settings, session: Session): Fact[] {
+  const { acp, thinking, worktree } = session;
+  const model = acp ? acp.model : modelsOf(settings, session)[0];
+  const shownModel = model ? quote(model) : acp ? "the agent's own" : "none";
+  return [
+    ["Agent", `${quote(acp?.harness ?? session.agentId)}${isSandboxed(settings, session) ? ", sandboxed" : ""}`],
+    ["Model", `${shownModel}${thinking ? `, thinking ${thinking}` : ""}`],
+    ["Folder", quote(workspaceOf(settings, session))],
+    ...(worktree ? [["Branch", quote(worktree.branch)] satisfies Fact] : []),
+  ];
+}
+
+export function factsAbout(settings: Settings, session: Session): Fact[] {
+  const { context, usage } = session;
+  const share = context && Math.round((100 * context.used) / context.window);
+  return [
+    ...setUpOf(settings, session),
+    [
+      "Context",
+      context
+        ? `${formatTokens(context.used)} of ${formatTokens(context.window)} tokens (${share}%)`
+        : "not measured yet",
+    ],
+    ["Usage", formatUsage(usage)],
+  ];
+}

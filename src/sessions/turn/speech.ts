@@ -1,0 +1,50 @@
+import { inBackground } from "../../log.ts";
+import type { Services } from "../../services.ts";
+import { type AssistantEntry, callsOf, textOf } from "../entries.ts";
+import type { Place } from "../place.ts";
+import { isSilent } from "../silence.ts";
+
+/**
+ * Posts a turn's replies, each in a slot of its own. A reply that may be the last is held back until something
+ * follows it, because the last one is posted together with the turn's closing line.
+ */
+export class Speech {
+  /** The text that has streamed since the last reply. */
+  streaming = "";
+  #held?: string;
+  #posted = 0;
+  readonly #services: Services;
+  readonly #turnId: string;
+  readonly #place: Place | undefined;
+
+  constructor(services: Services, turnId: string, place: Place | undefined) {
+    this.#services = services;
+    this.#turnId = turnId;
+    this.#place = place;
+  }
+
+  get draft(): { slot: string; text: string } {
+    const text = this.#held ?? this.streaming;
+    return { slot: `${this.#turnId}/${this.#posted}`, text };
+  }
+
+  async add(entry: AssistantEntry): Promise<void> {
+    await this.release();
+    this.streaming = "";
+    this.#held = textOf(entry);
+    if (callsOf(entry).length > 0) await this.release();
+  }
+
+  async release(): Promise<void> {
+    if (this.#held === undefined) return;
+    const { slot, text } = this.draft;
+    this.#held = undefined;
+    if (!text.trim() || isSilent(text)) return;
+    this.#posted++;
+    if (this.#place) await this.#services.poster.post(slot, this.#place, { kind: "text", text });
+  }
+
+  releaseSoon(): void {
+    if (this.#held !== undefined) inBackground(this.#services.log, "posting a reply", this.release());
+  }
+}
