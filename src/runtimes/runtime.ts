@@ -48,7 +48,7 @@ export interface Turn {
 
   /** Refuses once a budget is spent. Call it before each model call or prompt. */
   checkBudget(): Promise<void>;
-  charge(usage: Usage): Promise<void>;
+  charge(usage: Usage, context?: Session["context"]): Promise<void>;
   update(change: (session: Session) => Partial<Session>): Promise<void>;
 
   /**
@@ -60,9 +60,9 @@ export interface Turn {
   onSteer(listener: () => void): void;
 }
 
-export interface Runtime<T extends Turn = Turn> {
+export interface Runtime {
   /** Works until the agent has answered. A `Refusal` that it throws becomes the turn's error. */
-  run(turn: T): Promise<Ending>;
+  run(turn: Turn): Promise<Ending>;
   /** Ends the session's processes and frees its memory. A later turn brings them back. */
   release(sessionKey: string): Promise<void>;
   close(): Promise<void>;

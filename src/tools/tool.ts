@@ -2,13 +2,14 @@ import type { z } from "zod";
 import type { Agent } from "../config/agents.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Turn } from "../runtimes/runtime.ts";
+import type { Peers } from "../sessions/peers.ts";
 import type { Approval } from "../sessions/question.ts";
 import type { Clock } from "../time/clock.ts";
 import type { Processes } from "../workspace/processes.ts";
 import type { ToolName } from "./names.ts";
 
-export interface ToolContext<T extends Turn = Turn> {
-  turn: T;
+export interface ToolContext {
+  turn: Turn;
   settings: Settings;
   clock: Clock;
   agent: Agent;
@@ -20,6 +21,10 @@ export interface ToolContext<T extends Turn = Turn> {
   callId: string;
 }
 
+export interface SessionToolContext extends ToolContext {
+  peers: Peers;
+}
+
 export interface ToolOutput {
   /** For the model. The loop cuts it to the cap, and spills the whole to a file. */
   text: string;
@@ -29,7 +34,7 @@ export interface ToolOutput {
   endsTurn?: boolean;
 }
 
-export interface Tool<Input = unknown, T extends Turn = Turn> {
+export interface Tool<Input = unknown, Context extends ToolContext = ToolContext> {
   name: ToolName;
   /** Every request carries it, so it is short. */
   description: string;
@@ -37,12 +42,18 @@ export interface Tool<Input = unknown, T extends Turn = Turn> {
   /** What the progress message shows after the tool's name, such as the path. */
   subject?(input: Input): string;
   /** What a person must allow first, if anything. */
-  approval?(input: Input, context: ToolContext<T>): Approval | undefined;
+  approval?(input: Input, context: Context): Approval | undefined;
   /** A `Refusal` that it throws goes to the model, which can act on it. It ends soon after the turn's signal aborts. */
-  run(input: Input, context: ToolContext<T>): Promise<ToolOutput>;
+  run(input: Input, context: Context): Promise<ToolOutput>;
 }
 
 /** Infers the type of `input` for the tool's methods. */
-export function defineTool<Input, T extends Turn = Turn>(tool: Tool<Input, T>): Tool<Input, T> {
+export function defineTool<Input, Context extends ToolContext = ToolContext>(
+  tool: Tool<Input, Context>,
+): Tool<Input, Context> {
+  return tool;
+}
+
+export function defineSessionTool<Input>(tool: Tool<Input, SessionToolContext>): Tool<Input, SessionToolContext> {
   return tool;
 }

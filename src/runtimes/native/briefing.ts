@@ -1,0 +1,33 @@
+import { text as readAll } from "node:stream/consumers";
+import type { Settings } from "../../config/settings.ts";
+import { Refusal } from "../../errors.ts";
+import { head } from "../../text.ts";
+import { unlessMissing, withFile } from "../../workspace/files.ts";
+import { confine, explained } from "../../workspace/paths.ts";
+
+const FOR_EVERY_DEPTH = ["AGENTS.md", "TOOLS.md", "SOUL.md", "IDENTITY.md", "USER.md"];
+const FOR_DEPTH_0 = ["MEMORY.md", "HEARTBEAT.md", "BOOTSTRAP.md"];
+const FILE_CHARS = 20_000;
+
+/** The workspace files of a system prompt. */
+export async function readBriefing(settings: Settings, workspace: string, depth: number): Promise<string> {
+  const names = depth === 0 ? [...FOR_EVERY_DEPTH, ...FOR_DEPTH_0] : FOR_EVERY_DEPTH;
+  const sections = names.map(async (name) => {
+    const text = await readOpening(settings, workspace, name, FILE_CHARS);
+    return text && `# ${name}\n${text}`;
+  });
+  return (await Promise.all(sections)).filter(Boolean).join("\n\n");
+}
+
+/** The start of a workspace file; nothing if there is none. The same rules hold as for the `read` tool. */
+export async function readOpening(settings: Settings, workspace: string, name: string, chars: number): Promise<string> {
+  try {
+    const { path } = await confine({ settings, workspace }, name, "read");
+    const reading = withFile(path, (file) => readAll(file.createReadStream({ end: chars * 4, autoClose: false })));
+    const text = (await explained(name, () => unlessMissing(reading))) ?? "";
+    return settings.secrets.hide(head(text.replaceAll("\r\n", "\n").trim(), chars));
+  } catch (error) {
+    if (error instanceof Refusal) return `(Not read: ${error.message})`;
+    throw error;
+  }
+}

@@ -1,0 +1,93 @@
+import { conversationOf, isSpoken, linesOf } from "../../sessions/conversation.ts";
+import type { Entry } from "../../sessions/entries.ts";
+import type { ActiveTurn } from "../../sessions/turn/active-turn.ts";
+import { head } from "../../text.ts";
+import { ModelError } from "./model-error.ts";
+import { squeezedOut } from "./projection.ts";
+import { CHARS_PER_TOKEN, cutResult } from "./result-cap.ts";
+
+const IMAGE_CHARS = 6000;
+const RESULT_CHARS_IN_SUMMARY = 2000;
+const SMALLEST_HISTORY = 2000;
+const INSTRUCTION =
+  "Summarise the conversation below for the agent who will continue it. Keep goals, decisions, file names, open questions and what is left to do. Be brief.";
+
+export interface Compactor {
+  turn: ActiveTurn;
+  cap: number;
+  window: number;
+  /** One plain request to the model. */
+  ask(prompt: string): Promise<string>;
+  /** The start of AGENTS.md. */
+  rules(): Promise<string>;
+}
+
+/**
+ * Makes room after the provider said that the context overflowed: first by a total budget for tool results, then by
+ * a summary. Either way at most half of the history is kept, as no estimate of ours can say how much would fit.
+ */
+export async function makeRoom(compactor: Compactor): Promise<void> {
+  const { turn, cap } = compactor;
+  const { transcript } = turn;
+  const target = sum(sizesOf(compactor)) / 2;
+  await transcript.append({ kind: "squeeze" });
+  const [summarySize = 0, ...sizes] = sizesOf(compactor);
+  if (summarySize + sum(sizes) <= target) return;
+
+  // The summary and the entries that stay share the target.
+  const entries = transcript.from(transcript.length - sizes.length);
+  let keep = entries.length;
+  for (let index = entries.length - 1, kept = 0; index >= 0; index--) {
+    kept += sizes[index] ?? 0;
+    if (kept > target / 2) break;
+    if (entries[index]?.kind === "prompt" || entries[index]?.kind === "assistant") keep = index;
+  }
+  const keepFrom = transcript.length - entries.length + keep;
+  const room = Math.floor(target - sum(sizes.slice(keep)));
+  const request = entries.slice(keep).some(({ kind }) => kind === "prompt") ? undefined : transcript.last("prompt");
+  const requestText = cutResult(request?.messages.map(({ text }) => text).join("\n\n") ?? "", Math.floor(room / 2));
+  const digest = await summarise(compactor, entries.slice(0, keep), target);
+  const rules = await compactor.rules();
+  const summary = [
+    `[Summary of the conversation so far]\n${head(digest, Math.min(cap, room - requestText.length))}`,
+    rules && `[From AGENTS.md]\n${rules}`,
+    requestText && `[The latest message]\n${requestText}`,
+  ];
+  await transcript.append({ kind: "cut", keepFrom, summary: summary.filter(Boolean).join("\n\n") });
+
+  const firstEntry = Math.min(keepFrom, turn.begunAt);
+  await turn.update(() => ({ firstEntry }));
+  transcript.forgetBefore(firstEntry);
+  if (turn.place) await turn.notify("The context was full, so its older part has been summarised.");
+}
+
+const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
+
+/** In characters: the summary's, then that of each entry since the last cut. */
+function sizesOf({ turn: { transcript }, cap }: Compactor): number[] {
+  const { summary = "", entries } = conversationOf(transcript);
+  const dropped = squeezedOut(entries, cap);
+  const sizeOf = (entry: Entry): number => {
+    if (!isSpoken(entry) || dropped.has(entry)) return 0;
+    if (entry.kind === "tool-result") return Math.min(entry.text.length, cap);
+    if (entry.kind === "assistant") return JSON.stringify(entry.parts).length;
+    return entry.kind === "prompt"
+      ? sum(entry.messages.map(({ text, images }) => text.length + images.length * IMAGE_CHARS))
+      : 0;
+  };
+  return [summary.length, ...transcript.from(transcript.last("cut")?.keepFrom ?? 0).map(sizeOf)];
+}
+
+async function summarise({ turn, window, ask }: Compactor, older: Entry[], target: number): Promise<string> {
+  const lines = linesOf(older.filter(isSpoken)).map(
+    ({ role, text }) => `${role}: ${role === "tool" ? cutResult(text, RESULT_CHARS_IN_SUMMARY) : text}`,
+  );
+  const history = [turn.transcript.last("cut")?.summary, ...lines].filter(Boolean).join("\n\n");
+  for (let chars = Math.min(target, (window * CHARS_PER_TOKEN) / 2); ; chars /= 2) {
+    try {
+      return await ask(`${INSTRUCTION}\n\n${cutResult(history, Math.floor(Math.max(chars, SMALLEST_HISTORY)))}`);
+    } catch (error) {
+      if (!(error instanceof ModelError && error.kind === "overflow") || chars <= SMALLEST_HISTORY) throw error;
+    }
+  }
+}

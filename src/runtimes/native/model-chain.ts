@@ -1,0 +1,70 @@
+import { NO_MODEL } from "../../config/providers.ts";
+import { Refusal } from "../../errors.ts";
+import type { Services } from "../../services.ts";
+import { modelsOf } from "../../sessions/session.ts";
+import type { ActiveTurn } from "../../sessions/turn/active-turn.ts";
+import { quote } from "../../text.ts";
+import { SECOND } from "../../time/clock.ts";
+import { backoff, sleep } from "../../time/waiting.ts";
+import type { Model } from "./model.ts";
+import { callModel, type ModelRequest, type Reply } from "./model-call.ts";
+import { ModelError } from "./model-error.ts";
+
+const ATTEMPTS = 3;
+const FIRST_RETRY = 400;
+const LONGEST_RETRY = 30 * SECOND;
+
+/** A turn's model and its fallbacks. A turn that has fallen back stays there; the next one starts at the top. */
+export class ModelChain {
+  readonly #names: string[];
+  readonly #services: Services;
+  readonly #turn: ActiveTurn;
+  readonly #open: (name: string) => Promise<Model>;
+
+  constructor(services: Services, turn: ActiveTurn, open: (name: string) => Promise<Model>) {
+    this.#names = [...modelsOf(services.settings, turn.session)];
+    this.#services = services;
+    this.#turn = turn;
+    this.#open = open;
+  }
+
+  /** Runs `work` with the first model for which it does not fail. */
+  async use<T>(work: (model: Model) => Promise<T>): Promise<T> {
+    for (;;) {
+      const [name, next] = this.#names;
+      if (!name) throw new Refusal(NO_MODEL);
+      let model: Model | undefined;
+      try {
+        model = await this.#open(name);
+        return await work(model);
+      } catch (error) {
+        const isModelsFault = error instanceof ModelError || (error instanceof Refusal && !model);
+        if (!next || !isModelsFault) throw error;
+        this.#services.log.warn({ err: error }, "Falling back to another model.");
+        if (this.#turn.place) await this.#turn.notify(`${quote(name)} failed, so ${quote(next)} takes this turn.`);
+        this.#names.shift();
+      }
+    }
+  }
+
+  /** One reply, paid for. A passing failure is tried again; with `streams`, the text shows as it comes. */
+  async call(model: Model, request: ModelRequest, streams: boolean): Promise<Reply> {
+    const { clock, log } = this.#services;
+    const turn = this.#turn;
+    const onText = streams ? (delta: string) => turn.emit({ type: "text", delta }) : undefined;
+    for (let attempt = 0; ; attempt++) {
+      await turn.checkBudget();
+      try {
+        const reply = await callModel(model, request, { clock, signal: turn.signal, onText });
+        await turn.charge(reply.usage, { used: reply.usage.input + reply.usage.output, window: model.window });
+        return reply;
+      } catch (error) {
+        if (!(error instanceof ModelError)) throw error;
+        turn.emit({ type: "retract" });
+        if (error.kind !== "passing" || attempt + 1 >= ATTEMPTS || error.retryAfterMs > LONGEST_RETRY) throw error;
+        log.warn({ err: error }, "Asking the model again.");
+        await sleep(clock, Math.max(error.retryAfterMs, backoff(attempt, FIRST_RETRY, LONGEST_RETRY)), turn.signal);
+      }
+    }
+  }
+}

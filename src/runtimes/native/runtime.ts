@@ -1,0 +1,44 @@
+import { agentOf } from "../../config/agents.ts";
+import type { Services } from "../../services.ts";
+import type { Peers } from "../../sessions/peers.ts";
+import type { Ending } from "../../sessions/run.ts";
+import { isSandboxed, workspaceOf } from "../../sessions/session.ts";
+import type { ActiveTurn } from "../../sessions/turn/active-turn.ts";
+import type { Processes } from "../../workspace/processes.ts";
+import { Loop } from "./loop.ts";
+import { type Model, openModel } from "./model.ts";
+import { ModelChain } from "./model-chain.ts";
+
+/** Bobbin's own agent: a model and its tools. Between turns it holds nothing of a session. */
+export class NativeRuntime {
+  readonly #models = new Map<string, Model>();
+  readonly #services: Services;
+  readonly #processes: Processes;
+
+  constructor(services: Services, processes: Processes) {
+    this.#services = services;
+    this.#processes = processes;
+  }
+
+  run(turn: ActiveTurn, peers: Peers): Promise<Ending> {
+    const { settings, clock } = this.#services;
+    const { session } = turn;
+    const context = {
+      turn,
+      peers,
+      settings,
+      clock,
+      agent: agentOf(settings, session.agentId),
+      workspace: workspaceOf(settings, session),
+      sandboxed: isSandboxed(settings, session),
+      processes: this.#processes,
+    };
+    return new Loop(this.#services, context, new ModelChain(this.#services, turn, (name) => this.#open(name))).run();
+  }
+
+  async #open(name: string): Promise<Model> {
+    const model = this.#models.get(name) ?? (await openModel(this.#services.settings, name));
+    this.#models.set(name, model);
+    return model;
+  }
+}
