@@ -1,0 +1,16 @@
+import type { Place } from "../sessions/place.ts";
+import type { Timers } from "./timers.ts";
+
+/** A thread, or a DM, whose messages go to one session. */
+export interface Binding {
+  sessionKey: string;
+  /** The session's, kept here so that routing a message reads nothing. */
+  worker: string;
+  place: Place;
+  boundBy: string;
+  boundAt: number;
+  /** The last message or turn that is known here. Expiry first asks the session whether there was a later turn. */
+  activeAt: number;
+  /** This thread's overrides. */
+  timers: Timers;
+}

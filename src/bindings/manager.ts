@@ -1,0 +1,222 @@
+import { Refusal } from "../errors.ts";
+import { Lanes } from "../lanes.ts";
+import { inBackground } from "../log.ts";
+import type { Services } from "../services.ts";
+import type { Fleet } from "../sessions/fleet.ts";
+import { sessionIdOf } from "../sessions/keys.ts";
+import type { Place } from "../sessions/place.ts";
+import type { Session } from "../sessions/session.ts";
+import { Deadlines } from "../time/deadlines.ts";
+import { formatDuration } from "../time/durations.ts";
+import type { Binding } from "./binding.ts";
+import { defaultsIdOf, resolveTimer, type TimerName, type TimerScope, type Timers, type TimerValue } from "./timers.ts";
+
+export interface Expiry {
+  at: number;
+  timer: TimerName;
+  ms: number;
+}
+
+/** Binds threads to sessions, one to one, and unbinds them at their deadlines. */
+export class BindingManager {
+  /** Stopped while Discord is out of reach: a message that was sent in time may still be on its way. */
+  readonly expiries: Deadlines;
+  readonly #byThread = new Map<string, Binding>();
+  readonly #bySession = new Map<string, Binding>();
+  readonly #defaults = new Map<string, Timers>();
+  /** One lane for every change, as a move touches two threads and two sessions. */
+  readonly #changes = new Lanes();
+  readonly #services: Services;
+  readonly #fleet: Fleet;
+  readonly #afterCatchUp: (threadId: string, task: () => Promise<unknown>) => Promise<unknown>;
+
+  constructor(services: Services, fleet: Fleet, inbound: Lanes) {
+    this.#services = services;
+    this.#fleet = fleet;
+    this.#afterCatchUp = (threadId, task) => inbound.run(threadId, task);
+    this.expiries = new Deadlines(services.clock, (threadId) => {
+      const check = this.#afterCatchUp(threadId, () => this.route(threadId, services.clock.now()));
+      inBackground(services.log, "expiring a binding", check);
+    });
+  }
+
+  async load(): Promise<void> {
+    const { store } = this.#services;
+    for (const [id, timers] of await store.timers.all()) this.#defaults.set(id, timers);
+    for (const [, binding] of await store.bindings.all()) this.#remember(binding);
+  }
+
+  at(threadId: string): Binding | undefined {
+    return this.#byThread.get(threadId);
+  }
+
+  of(sessionKey: string): Binding | undefined {
+    return this.#bySession.get(sessionKey);
+  }
+
+  all(): IterableIterator<Binding> {
+    return this.#byThread.values();
+  }
+
+  requireEnabled(): void {
+    if (this.#services.settings.config.channels.discord.threadBindings.enabled) return;
+    throw new Refusal("Thread bindings are off. Set `channels.discord.threadBindings.enabled` to true.");
+  }
+
+  /** Moves the session here, and unbinds whatever was here. */
+  bind(session: Session, place: Place, boundBy: string): Promise<Binding> {
+    const { clock, poster } = this.#services;
+    this.requireEnabled();
+    return this.#changes.run("", async () => {
+      const now = clock.now();
+      const occupant = this.at(place.channelId);
+      if (occupant?.sessionKey === session.key) return occupant;
+      if (occupant) await this.#remove(occupant);
+      const left = this.of(session.key);
+      const binding = {
+        sessionKey: session.key,
+        worker: session.worker,
+        place,
+        boundBy,
+        boundAt: now,
+        activeAt: now,
+        timers: {},
+      };
+      await this.#save(binding);
+      if (left) {
+        this.#forgetThread(left);
+        const text = "This session has moved to another thread. Messages here no longer reach it.";
+        await poster.post(`moved/${left.place.channelId}/${now}`, left.place, { kind: "notice", text });
+      }
+      return binding;
+    });
+  }
+
+  unbind(threadId: string): Promise<void> {
+    return this.#changes.run("", async () => {
+      const binding = this.at(threadId);
+      if (binding) await this.#remove(binding);
+    });
+  }
+
+  /** The binding that a message sent at `time` belongs to. One whose deadline had passed by then expires here. */
+  async route(threadId: string, time: number): Promise<Binding | undefined> {
+    const binding = this.at(threadId);
+    if (!binding) return undefined;
+    const known = this.#expiryOf(binding);
+    if (!known || time < known.at) return this.#arm(binding);
+
+    const activeAt = known.timer === "idle" ? await this.#lastActivityOf(binding) : binding.activeAt;
+    return this.#changes.run("", async () => {
+      const latest = this.at(threadId);
+      if (latest?.sessionKey !== binding.sessionKey) return latest;
+      const updated = { ...latest, activeAt: Math.max(latest.activeAt, activeAt) };
+      const expiry = this.#expiryOf(updated);
+      if (!expiry || time < expiry.at) return this.#save(updated);
+      await this.#expire(updated, expiry);
+      return undefined;
+    });
+  }
+
+  touch(threadId: string, time: number): Promise<void> {
+    return this.#update(threadId, ({ activeAt }) => ({ activeAt: Math.max(activeAt, time) }));
+  }
+
+  /** With `from`, as seen from that level: what a thread would inherit, say. */
+  timer(name: TimerName, place: Place, from: TimerScope = "thread"): TimerValue {
+    return resolveTimer(this.#services.settings.config, name, {
+      thread: from === "thread" ? this.at(place.channelId)?.timers : undefined,
+      channel: from === "server" ? undefined : this.#defaults.get(defaultsIdOf("channel", place)),
+      server: this.#defaults.get(defaultsIdOf("server", place)),
+    });
+  }
+
+  /** With no `ms`, removes the override. */
+  async setTimer(name: TimerName, scope: TimerScope, place: Place, ms: number | undefined): Promise<void> {
+    if (scope === "thread")
+      return this.#update(place.channelId, ({ timers }) => ({ timers: { ...timers, [name]: ms } }));
+    await this.#changes.run("", async () => {
+      const id = defaultsIdOf(scope, place);
+      const timers = { ...this.#defaults.get(id), [name]: ms };
+      await this.#services.store.timers.set(id, timers);
+      this.#defaults.set(id, timers);
+      for (const binding of this.all()) this.#arm(binding);
+    });
+  }
+
+  async nextExpiry(binding: Binding): Promise<Expiry | undefined> {
+    return this.#expiryOf({ ...binding, activeAt: await this.#lastActivityOf(binding) });
+  }
+
+  /** A session that is at work, or whose worker cannot be asked, is active now. */
+  async #lastActivityOf({ sessionKey, worker, activeAt }: Binding): Promise<number> {
+    if (await this.#fleet.mayBeBusy({ key: sessionKey, worker })) return this.#services.clock.now();
+    return Math.max(activeAt, (await this.#fleet.records.find(sessionKey))?.lastTurnAt ?? 0);
+  }
+
+  #expiryOf(binding: Binding): Expiry | undefined {
+    const starts = [
+      ["max-age", binding.boundAt],
+      ["idle", binding.activeAt],
+    ] as const;
+    const expiries = starts.map(([timer, since]): Expiry => {
+      const ms = binding.timers[timer] ?? this.timer(timer, binding.place, "channel").ms;
+      return { timer, ms, at: since + ms };
+    });
+    return expiries.filter(({ ms }) => ms > 0).sort((a, b) => a.at - b.at)[0];
+  }
+
+  /** The notice is stored first, under an id that a second attempt repeats, so it is posted once. */
+  async #expire(binding: Binding, { timer, ms }: Expiry): Promise<void> {
+    const { sessionKey, place, boundAt } = binding;
+    const why =
+      timer === "idle" ? `it was idle for ${formatDuration(ms)}` : `it reached its max-age of ${formatDuration(ms)}`;
+    await this.#services.poster.post(`expired/${place.channelId}/${boundAt}`, place, {
+      kind: "notice",
+      text: `This thread is unbound: ${why}. Messages here no longer reach the session, which is kept.`,
+      offer: { action: "resume", sessionKey },
+    });
+    await this.#remove(binding);
+  }
+
+  #update(threadId: string, change: (binding: Binding) => Partial<Binding>): Promise<void> {
+    return this.#changes.run("", async () => {
+      const binding = this.at(threadId);
+      if (binding) await this.#save({ ...binding, ...change(binding) });
+    });
+  }
+
+  async #save(binding: Binding): Promise<Binding> {
+    await this.#services.store.bindings.set(sessionIdOf(binding.sessionKey), binding);
+    return this.#remember(binding);
+  }
+
+  async #remove(binding: Binding): Promise<void> {
+    const { store, bus, clock } = this.#services;
+    const { sessionKey: key, worker } = binding;
+    const id = sessionIdOf(key);
+    await store.resting.set(id, { ...(await store.resting.get(id)), key, worker, since: clock.now() });
+    await store.bindings.delete(id);
+    this.#bySession.delete(key);
+    this.#forgetThread(binding);
+    bus.publish("unbound", { key, worker });
+  }
+
+  #remember(binding: Binding): Binding {
+    this.#byThread.set(binding.place.channelId, binding);
+    this.#bySession.set(binding.sessionKey, binding);
+    return this.#arm(binding);
+  }
+
+  #forgetThread({ place }: Binding): void {
+    this.#byThread.delete(place.channelId);
+    this.expiries.delete(place.channelId);
+  }
+
+  #arm(binding: Binding): Binding {
+    const expiry = this.#expiryOf(binding);
+    if (expiry) this.expiries.set(binding.place.channelId, expiry.at);
+    else this.expiries.delete(binding.place.channelId);
+    return binding;
+  }
+}

@@ -1,0 +1,53 @@
+import { DiscordAPIError, type REST, Routes, TeamMemberMembershipState } from "discord.js";
+import { z } from "zod";
+import { Refusal } from "../errors.ts";
+
+import { BAD_TOKEN } from "./set-up-problems.ts";
+
+export interface Application {
+  id: string;
+  name: string;
+  botId: string;
+  flags: number;
+  /** The owner, or the team's owner. */
+  ownerId?: string;
+  /** The owner, or the whole team. */
+  ownerIds: string[];
+}
+
+const user = z.object({ id: z.string() });
+const applicationSchema = z.object({
+  id: z.string(),
+  name: z.string().default("Bobbin"),
+  flags: z.number().default(0),
+  bot: user.optional(),
+  owner: user.nullish(),
+  team: z
+    .object({ owner_user_id: z.string(), members: z.array(z.object({ user, membership_state: z.number() })) })
+    .nullish(),
+});
+
+export function parseApplication(answer: unknown): Application {
+  const parsed = applicationSchema.safeParse(answer);
+  if (!parsed.success) throw new Refusal("The answer at DISCORD_API_URL is not Discord's. Correct or unset it.");
+  const { id, name, flags, bot, owner, team } = parsed.data;
+  const ownerId = team?.owner_user_id ?? owner?.id;
+  const members = team?.members.filter(
+    ({ membership_state }) => membership_state === TeamMemberMembershipState.Accepted,
+  );
+  const ownerIds = [...new Set([ownerId ?? [], members?.map((member) => member.user.id) ?? []].flat())];
+  return { id, name, flags, botId: bot?.id ?? id, ownerId, ownerIds };
+}
+
+/** `attempt` decides what an outage means: the bot waits, while a check fails. */
+export async function fetchApplication(
+  rest: REST,
+  attempt: (request: () => Promise<unknown>) => Promise<unknown> = (request) => request(),
+): Promise<Application> {
+  try {
+    return parseApplication(await attempt(() => rest.get(Routes.oauth2CurrentApplication())));
+  } catch (error) {
+    if (!(error instanceof DiscordAPIError)) throw error;
+    throw new Refusal(error.status === 401 ? BAD_TOKEN : `Discord answered "${error.message}". Check DISCORD_API_URL.`);
+  }
+}

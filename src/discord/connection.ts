@@ -1,0 +1,117 @@
+import {
+  type Channel,
+  ChannelType,
+  Client,
+  Events,
+  GatewayCloseCodes,
+  GatewayIntentBits,
+  Options,
+  Partials,
+  Routes,
+  SnowflakeUtil,
+} from "discord.js";
+import { Refusal } from "../errors.ts";
+import type { Services } from "../services.ts";
+import type { Place } from "../sessions/place.ts";
+import { deferred, unlessAborted } from "../time/waiting.ts";
+import { type Application, fetchApplication } from "./application.ts";
+import { type Patience, patiently } from "./failures.ts";
+import { BAD_TOKEN, NO_INTENT, NO_TOKEN } from "./set-up-problems.ts";
+
+/** The services, with Discord at hand. */
+export interface Connection extends Services, Patience {
+  client: Client;
+  application: Application;
+}
+
+/** Discord allows 50, counted over a second that need not start when ours does. */
+const REQUESTS_PER_SECOND = 45;
+
+export async function connect(services: Services, stopping: AbortSignal): Promise<Connection> {
+  const { DISCORD_TOKEN, DISCORD_API_URL } = services.settings.env;
+  if (!DISCORD_TOKEN) throw new Refusal(NO_TOKEN);
+  const onlySelf = {
+    maxSize: 0,
+    keepOverLimit: ({ id }: { id: string }): boolean => id === client.user?.id || !client.user,
+  };
+  const client: Client = new Client({
+    intents: [
+      GatewayIntentBits.Guilds,
+      GatewayIntentBits.GuildMessages,
+      GatewayIntentBits.DirectMessages,
+      GatewayIntentBits.MessageContent,
+    ],
+    partials: [Partials.Channel],
+    allowedMentions: { parse: [] },
+    // A blind retry could open a thread twice. Each caller knows what is safe to repeat.
+    rest: {
+      api: DISCORD_API_URL,
+      retries: 0,
+      globalRequestsPerSecond: REQUESTS_PER_SECOND,
+      handlerSweepInterval: 60_000,
+      hashSweepInterval: 600_000,
+    },
+    makeCache: Options.cacheWithLimits({
+      MessageManager: 0,
+      ReactionManager: 0,
+      PresenceManager: 0,
+      ThreadMemberManager: 0,
+      GuildEmojiManager: 0,
+      GuildStickerManager: 0,
+      GuildMemberManager: { ...onlySelf, maxSize: 1 },
+      UserManager: { ...onlySelf, maxSize: 1 },
+    }),
+    sweepers: { threads: { interval: 60, filter: () => (thread) => thread.archived === true } },
+  });
+  const patience = { ...services, stopping };
+  const { rest } = client;
+  rest.setToken(DISCORD_TOKEN);
+  // discord.js gives up for good, at login and at a reconnect, when this one request fails.
+  const get = rest.get.bind(rest);
+  rest.get = (route, options) =>
+    route === Routes.gatewayBot() ? patiently(patience, () => get(route, options)) : get(route, options);
+  client.on(Events.Error, (error) => services.log.error({ err: error }, "discord.js failed."));
+  client.on(Events.ShardError, (error) => services.log.warn({ err: error }, "The gateway connection failed."));
+
+  try {
+    return {
+      ...patience,
+      client,
+      application: await fetchApplication(rest, (request) => patiently(patience, request)),
+    };
+  } catch (error) {
+    await client.destroy();
+    throw error;
+  }
+}
+
+/** Resolves once online. `lost` resolves if Discord later closes the gateway for a reason that no reconnect can mend. */
+export async function logIn({ client, settings, stopping }: Connection): Promise<{ lost: Promise<Refusal> }> {
+  const lost = deferred<Refusal>();
+  client.on(Events.ShardDisconnect, ({ code }) => {
+    if (!stopping.aborted) lost.resolve(refusalFor(code));
+  });
+  const ready = new Promise((resolve) => client.once(Events.ClientReady, resolve));
+  const refused = lost.promise.then((refusal) => Promise.reject(refusal));
+  const login = client.login(settings.env.DISCORD_TOKEN).then(() => ready);
+  await unlessAborted(Promise.race([refused, login]), stopping);
+  return { lost: lost.promise };
+}
+
+function refusalFor(code: number): Refusal {
+  if (code === GatewayCloseCodes.AuthenticationFailed) return new Refusal(BAD_TOKEN);
+  if (code === GatewayCloseCodes.DisallowedIntents) return new Refusal(NO_INTENT);
+  return new Refusal(`Discord closed the gateway for good: ${GatewayCloseCodes[code] ?? "code"} (${code}).`);
+}
+
+export function placeOf(channel: Channel): Place {
+  const guildId = channel.isDMBased() ? undefined : channel.guildId;
+  if (!channel.isThread()) return { channelId: channel.id, guildId };
+  const isPrivate = channel.type === ChannelType.PrivateThread;
+  return { channelId: channel.id, guildId, parentId: channel.parentId ?? undefined, isPrivate };
+}
+
+export const timeOf = (snowflake: string): number => SnowflakeUtil.timestampFrom(snowflake);
+
+/** The lowest id that Discord could have given at `time`. */
+export const snowflakeAt = (time: number): string => String((BigInt(Math.floor(time)) - SnowflakeUtil.epoch) << 22n);

@@ -1,0 +1,106 @@
+import { setMaxListeners } from "node:events";
+import { Events, Routes } from "discord.js";
+import { DISCORD_ADDRESS } from "../backend/backend.ts";
+import { messageOf, Refusal, ShuttingDown } from "../errors.ts";
+import { inBackground } from "../log.ts";
+import type { Services } from "../services.ts";
+import type { DiscordApi } from "../sessions/api.ts";
+import { DAY, SECOND } from "../time/clock.ts";
+import { repeat, within } from "../time/waiting.ts";
+import { assembleBot, type Bot } from "./bot.ts";
+import { connect, logIn } from "./connection.ts";
+import { patiently } from "./failures.ts";
+import { Inbound } from "./inbound/inbound.ts";
+import { type Command, registrationOf } from "./interactions/command.ts";
+import { Dispatcher } from "./interactions/dispatcher.ts";
+import { Live } from "./outbox/live.ts";
+import { Outbox } from "./outbox/outbox.ts";
+import { SlotWriter } from "./outbox/slot-writer.ts";
+import { mayResume } from "./reach.ts";
+
+/** The side of Bobbin that faces Discord. */
+export interface Front {
+  /** Resolves once online. `lost` resolves if Discord later shuts Bobbin out for good. */
+  start(): Promise<{ lost: Promise<Refusal> }>;
+  /** Gives the outbox `graceMs` to empty. It may be called at any time, also while `start` waits for Discord. */
+  stop(graceMs: number): Promise<void>;
+}
+
+/** @param startedAt Messages from then on are answered, even at the very first start. */
+export function createFront(services: Services, commands: Command[], startedAt: number): Front {
+  const { bus, clock, log } = services;
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+  let running: { bot: Bot; outbox: Outbox; inbound: Inbound } | undefined;
+
+  return {
+    async start() {
+      const bot = assembleBot(await connect(services, stopping.signal));
+      const writer = new SlotWriter(bot);
+      const outbox = new Outbox(bot, writer, bot.bindings);
+      const inbound = new Inbound(bot, startedAt);
+      const live = new Live(bot, writer, outbox);
+      const dispatcher = new Dispatcher(bot, commands);
+      running = { bot, outbox, inbound };
+
+      await Promise.all([bot.bindings.load(), bot.scheduler.load(), inbound.start()]);
+      bus.serve(DISCORD_ADDRESS, apiOf(bot));
+      bus.subscribe("waiting", (signal) => live.react(signal));
+      bus.subscribe("view", (view) => {
+        bot.storeAlarm.noteUse(view.place.channelId);
+        live.show(view);
+      });
+      bot.client.on(Events.InteractionCreate, (interaction) => {
+        inBackground(log, "answering an interaction", dispatcher.dispatch(interaction));
+      });
+
+      const registered = registerCommands(bot, commands);
+      const online = await logIn(bot);
+      await outbox.start();
+      // Discord keeps the commands of the last start, so an outage of this one route need not hold Bobbin up.
+      await within(clock, 2 * SECOND, registered);
+      stopping.signal.throwIfAborted();
+      bot.scheduler.deadlines.start();
+      repeat(clock, DAY, stopping.signal, () => inBackground(log, "pruning the store", services.prune()));
+      log.info({ bot: bot.client.user?.tag, servers: bot.client.guilds.cache.size }, "Bobbin is online.");
+      return online;
+    },
+
+    async stop(graceMs) {
+      running?.bot.bindings.expiries.stop();
+      running?.bot.scheduler.deadlines.stop();
+      await running?.outbox.flush(graceMs);
+      stopping.abort(new ShuttingDown());
+      if (!running) return;
+      running.bot.bindings.expiries.stop();
+      await within(clock, SECOND, Promise.allSettled([running.inbound.close(), running.bot.client.destroy()]));
+    },
+  };
+}
+
+async function registerCommands(bot: Bot, commands: Command[]): Promise<void> {
+  const { client, application, log, stopping } = bot;
+  try {
+    await patiently(bot, () =>
+      client.rest.put(Routes.applicationCommands(application.id), { body: registrationOf(commands) }),
+    );
+  } catch (error) {
+    if (stopping.aborted) return;
+    log.error(
+      `Discord refused the slash commands (${messageOf(error)}). Bobbin runs on with those it had; restart it to try again.`,
+    );
+  }
+}
+
+function apiOf(bot: Bot): DiscordApi {
+  return {
+    openThread: (request) => bot.threads.open(request),
+    listSpawn: ({ session }) => bot.fleet.listSpawn(session),
+    async checkResume({ userId, place, resumeSessionId }) {
+      if ((await mayResume({ bot, place, member: { id: userId } }))(resumeSessionId)) return;
+      throw new Refusal(
+        "Only the bot's owner may resume a session that was not started through Bobbin here. `/acp sessions` lists yours.",
+      );
+    },
+  };
+}

@@ -1,0 +1,83 @@
+import { messageOf, Refusal } from "../../errors.ts";
+import type { SentFile } from "../../sessions/mail.ts";
+import { IMAGE_TYPES } from "../../sessions/turn/prompt-message.ts";
+import { REPLAY_WINDOW } from "../../store/store.ts";
+import { megabytes, quote } from "../../text.ts";
+import { SECOND } from "../../time/clock.ts";
+import { sleep } from "../../time/waiting.ts";
+import type { Connection } from "../connection.ts";
+import { retryDelay } from "../failures.ts";
+
+const FILE_BYTES = 10 * 2 ** 20;
+const MESSAGE_BYTES = 25 * 2 ** 20;
+const DOWNLOAD_TIMEOUT = 60 * SECOND;
+const ATTEMPTS = 3;
+
+export interface Upload {
+  id: string;
+  filename: string;
+  url: string;
+  size: number;
+  content_type?: string;
+}
+
+/** Downloads at once, as Discord's links expire. Gives one line for each file that it skipped. */
+export async function receiveFiles(
+  connection: Connection,
+  uploads: Upload[],
+): Promise<{ files: SentFile[]; skipped: string[] }> {
+  const files: SentFile[] = [];
+  const skipped: string[] = [];
+  let total = 0;
+  for (const upload of uploads) {
+    const name = upload.filename;
+    try {
+      if (upload.size > FILE_BYTES)
+        throw new Refusal(`it is ${megabytes(upload.size)}, and the limit is ${megabytes(FILE_BYTES)}`);
+      if (total + upload.size > MESSAGE_BYTES)
+        throw new Refusal(`one message's files may total ${megabytes(MESSAGE_BYTES)}`);
+      const data = await download(connection, upload.url);
+      const mediaType = upload.content_type?.split(";")[0]?.trim().toLowerCase() ?? "application/octet-stream";
+      // An image stays part of the prompt. Any other file is copied to the workspace when its turn starts.
+      const keepMs = IMAGE_TYPES.includes(mediaType) ? undefined : REPLAY_WINDOW;
+      await connection.store.blobs.set(upload.id, data.toString("base64"), keepMs);
+      files.push({ blobId: upload.id, name, mediaType, bytes: data.length });
+      total += data.length;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      skipped.push(`Skipped ${quote(name, 80)}: ${error.message}.`);
+    }
+  }
+  return { files, skipped };
+}
+
+async function download({ clock, stopping }: Connection, url: string): Promise<Buffer> {
+  for (let attempt = 1; ; attempt++) {
+    try {
+      return await fetchBounded(url);
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+      if (attempt === ATTEMPTS) throw failedDownload(messageOf(error));
+    }
+    await sleep(clock, retryDelay(attempt), stopping);
+  }
+}
+
+const failedDownload = (cause: string): Refusal =>
+  new Refusal(`its download failed (${quote(cause, 80)}). Send it again`);
+
+async function fetchBounded(url: string): Promise<Buffer> {
+  const response = await fetch(url, { signal: AbortSignal.timeout(DOWNLOAD_TIMEOUT) });
+  if (!response.ok) {
+    await response.body?.cancel();
+    throw response.status >= 500 ? new Error(`HTTP ${response.status}`) : failedDownload(`HTTP ${response.status}`);
+  }
+  const chunks: Uint8Array[] = [];
+  let bytes = 0;
+  for await (const chunk of response.body ?? []) {
+    bytes += chunk.length;
+    if (bytes > FILE_BYTES) throw new Refusal(`it is over the limit of ${megabytes(FILE_BYTES)}`);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}

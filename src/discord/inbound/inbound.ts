@@ -1,0 +1,179 @@
+import {
+  type APIDMChannel,
+  type APIThreadChannel,
+  GatewayDispatchEvents as Dispatch,
+  Events,
+  type GatewayDispatchPayload,
+  type GatewayGuildCreateDispatchData,
+  type RESTGetAPIChannelThreadsArchivedPublicResult,
+  Routes,
+} from "discord.js";
+import { Lanes } from "../../lanes.ts";
+import { inBackground } from "../../log.ts";
+import { SECOND } from "../../time/clock.ts";
+import type { Bot } from "../bot.ts";
+import { snowflakeAt, timeOf } from "../connection.ts";
+import { unlessRefused } from "../failures.ts";
+import { messagesAfter } from "../history.ts";
+import type { Incoming } from "./reading.ts";
+import { Router } from "./router.ts";
+import { Watermarks } from "./watermarks.ts";
+
+const DMS = "dms";
+/** Discord does not deliver the messages of different channels strictly by id. */
+const OVERLAP = 10 * SECOND;
+const ARCHIVE_PAGES = 10;
+
+type Readable = { id: string; last_message_id?: string | null };
+
+/**
+ * Feeds each channel's messages to the router in order: after a new gateway session, first those from history.
+ * It listens to raw events, since a server's GUILD_CREATE comes before any of its messages.
+ */
+export class Inbound {
+  readonly #bot: Bot;
+  readonly #router: Router;
+  readonly #watermarks: Watermarks;
+  readonly #startedAt: number;
+  /** Finding out which channels to read. A DM waits for it, as DMs come with no list of channels. */
+  readonly #discovery = new Lanes();
+  #epoch = 0;
+
+  constructor(bot: Bot, startedAt: number) {
+    this.#bot = bot;
+    this.#router = new Router(bot);
+    this.#watermarks = new Watermarks(bot);
+    this.#startedAt = startedAt;
+  }
+
+  async start(): Promise<void> {
+    const { client, bindings, stopping } = this.#bot;
+    await this.#watermarks.load();
+    client.on(Events.Raw, (event: GatewayDispatchPayload) => {
+      if (!stopping.aborted) this.#dispatch(event);
+    });
+    client.on(Events.ShardReconnecting, () => {
+      this.#epoch++;
+      bindings.expiries.stop();
+    });
+    client.on(Events.ShardReady, () => this.#startExpiries());
+    client.on(Events.ShardResume, () => this.#startExpiries());
+  }
+
+  close(): Promise<void> {
+    return this.#watermarks.close();
+  }
+
+  #dispatch({ t: type, d: data }: GatewayDispatchPayload): void {
+    if (type === Dispatch.MessageCreate) this.#take(data);
+    else if (type === Dispatch.Ready) this.#catchUpOnDms();
+    else if (type === Dispatch.GuildCreate && !data.unavailable) this.#catchUpOnGuild(data);
+    else if (type === Dispatch.ThreadUpdate && data.thread_metadata?.locked) this.#unbind(data.id);
+    else if (type === Dispatch.ThreadDelete) this.#unbind(data.id);
+    else if (type === Dispatch.ChannelDelete) {
+      for (const { place } of this.#bot.bindings.all()) if (place.parentId === data.id) this.#unbind(place.channelId);
+    }
+  }
+
+  #take(message: Incoming): void {
+    const { inbound, log } = this.#bot;
+    const key = message.guild_id ?? DMS;
+    const at = timeOf(message.id);
+    if (!this.#router.concerns(message)) {
+      this.#watermarks.advance(key, at);
+      return;
+    }
+    const route = (): Promise<void> => inbound.run(message.channel_id, () => this.#router.route(message, "live"));
+    const routed = message.guild_id
+      ? route()
+      : this.#discovery.run(DMS, async () => [route()]).then(([queued]) => queued);
+    inBackground(log, "taking a message", this.#watermarks.holding(key, at, routed));
+  }
+
+  #unbind(threadId: string): void {
+    const { inbound, bindings, log } = this.#bot;
+    if (bindings.at(threadId))
+      inBackground(
+        log,
+        "unbinding a thread",
+        inbound.run(threadId, () => bindings.unbind(threadId)),
+      );
+  }
+
+  #catchUpOnDms(): void {
+    const { client, access, log } = this.#bot;
+    const since = this.#watermarks.read(DMS, this.#startedAt);
+    const discovery = this.#discovery.run(DMS, async () => {
+      for (const recipient_id of access.directUsers()) {
+        const opening = (): Promise<unknown> => client.rest.post(Routes.userChannels(), { body: { recipient_id } });
+        const channel = (await unlessRefused(this.#bot, opening)) as APIDMChannel | undefined;
+        if (channel) this.#readHistory(channel, undefined, since);
+      }
+    });
+    inBackground(log, "catching up on DMs", this.#watermarks.holding(DMS, since, discovery));
+  }
+
+  #catchUpOnGuild({ id, joined_at, channels, threads }: GatewayGuildCreateDispatchData): void {
+    const { bindings, access, log } = this.#bot;
+    const since = this.#watermarks.read(id, Math.max(this.#startedAt, Date.parse(joined_at) || 0));
+    if (!access.serves({ guildId: id })) return;
+    for (const channel of channels) if ("last_message_id" in channel) this.#readHistory(channel, id, since);
+    for (const thread of threads) this.#catchUpOnThread(thread, id, since);
+
+    const active = new Set(threads.map((thread) => thread.id));
+    const unlisted = [...bindings.all()].filter(({ place }) => place.guildId === id && !active.has(place.channelId));
+    for (const parentId of new Set(unlisted.flatMap(({ place }) => place.parentId ?? []))) {
+      const discovery = this.#discovery.run("archives", () => this.#catchUpOnArchive(parentId, id, since));
+      inBackground(log, "catching up on archived threads", this.#watermarks.holding(id, since, discovery));
+    }
+  }
+
+  /** A thread can get a message and be archived, both while Bobbin is down. The list is newest first. */
+  async #catchUpOnArchive(parentId: string, guildId: string, since: number): Promise<void> {
+    const { client, bindings } = this.#bot;
+    const query = new URLSearchParams({ limit: "100" });
+    for (let pages = 0; pages < ARCHIVE_PAGES; pages++) {
+      const listing = (): Promise<unknown> => client.rest.get(Routes.channelThreads(parentId, "public"), { query });
+      const page = (await unlessRefused(this.#bot, listing)) as
+        | RESTGetAPIChannelThreadsArchivedPublicResult
+        | undefined;
+      const threads = (page?.threads ?? []) as APIThreadChannel[];
+      for (const thread of threads) if (bindings.at(thread.id)) this.#catchUpOnThread(thread, guildId, since);
+      const oldest = threads.at(-1)?.thread_metadata?.archive_timestamp;
+      if (!page?.has_more || !oldest || Date.parse(oldest) < since - OVERLAP) return;
+      query.set("before", oldest);
+    }
+  }
+
+  #catchUpOnThread(thread: APIThreadChannel, guildId: string, since: number): void {
+    this.#readHistory(thread, guildId, since);
+    if (thread.thread_metadata?.locked) this.#unbind(thread.id);
+  }
+
+  #readHistory({ id, last_message_id }: Readable, guild_id: string | undefined, since: number): void {
+    const { inbound, client, log } = this.#bot;
+    if (!last_message_id || timeOf(last_message_id) < since - OVERLAP) return;
+    const key = guild_id ?? DMS;
+    const reading = inbound.run(id, async () => {
+      const after = snowflakeAt(since - OVERLAP);
+      for await (const message of messagesAfter(client.rest, id, after, (request) =>
+        unlessRefused(this.#bot, request),
+      )) {
+        await this.#router.route({ ...message, guild_id }, "history");
+        this.#watermarks.advance(key, timeOf(message.id));
+      }
+    });
+    inBackground(log, "reading a channel's history", this.#watermarks.holding(key, since, reading));
+  }
+
+  /** An expiry waits in its thread's lane, so it is enough that every reading of history is in its lane first. */
+  #startExpiries(): void {
+    const { bindings, stopping, log } = this.#bot;
+    const epoch = this.#epoch;
+    const discovered = Promise.all([DMS, "archives"].map((lane) => this.#discovery.run(lane, async () => undefined)));
+    const start = (): void => {
+      if (epoch === this.#epoch && !stopping.aborted) bindings.expiries.start();
+    };
+    inBackground(log, "starting the expiry timer", discovered.then(start));
+  }
+}

@@ -1,0 +1,117 @@
+import type { Binding } from "../../bindings/binding.ts";
+import { Refusal, ShuttingDown } from "../../errors.ts";
+import type { Place } from "../../sessions/place.ts";
+import { REPLAY_WINDOW } from "../../store/store.ts";
+import { notAllowed } from "../access.ts";
+import type { Bot } from "../bot.ts";
+import { placeOf, timeOf } from "../connection.ts";
+import { unlessRefused } from "../failures.ts";
+import { TOO_FAST } from "../rate-limit.ts";
+import { receiveFiles } from "./files.ts";
+import { addresses, authorOf, type Incoming, isAside, isFromPerson, textOfMessage, uploadsOf } from "./reading.ts";
+
+const mailIdOf = (message: Incoming): string => `message/${message.id}`;
+
+/** Takes a person's message to its session, or tells them why not. The same message twice has the effect of once. */
+export class Router {
+  readonly #bot: Bot;
+
+  constructor(bot: Bot) {
+    this.#bot = bot;
+  }
+
+  /** Most of a server's messages are none of Bobbin's business, which this tells without a request. */
+  concerns(message: Incoming): boolean {
+    const { bindings, access } = this.#bot;
+    if (!isFromPerson(message) || !access.serves({ guildId: message.guild_id })) return false;
+    return bindings.at(message.channel_id) !== undefined || this.#isForConversation(message);
+  }
+
+  async route(message: Incoming, source: "live" | "history"): Promise<void> {
+    const { bindings, store, log } = this.#bot;
+    if (!this.concerns(message)) return;
+    const id = mailIdOf(message);
+    if (source === "history" && ((await store.seen.get(id)) || (await store.mail.get(id)))) return;
+
+    const binding = await bindings.route(message.channel_id, timeOf(message.id));
+    const place = binding?.place ?? (this.#isForConversation(message) ? await this.#placeOf(message) : undefined);
+    if (!place) return;
+    try {
+      await this.#take(message, source, place, binding);
+    } catch (error) {
+      if (error instanceof ShuttingDown) throw error;
+      if (!(error instanceof Refusal)) log.error({ err: error }, "A message could not be taken.");
+      const text =
+        error instanceof Refusal
+          ? error.message
+          : "Bobbin could not take that message; its log says why. Send it again.";
+      await this.#bot.poster.post(`refused/${message.id}`, place, { kind: "notice", text });
+      await store.seen.set(id, true, REPLAY_WINDOW);
+    }
+  }
+
+  async #take(
+    message: Incoming,
+    source: "live" | "history",
+    place: Place,
+    binding: Binding | undefined,
+  ): Promise<void> {
+    const { access, bindings, fleet, poster, store, rateLimit, storeAlarm, absences } = this.#bot;
+    const author = authorOf(message);
+    const at = timeOf(message.id);
+    const ownIds = this.#ownIds(message);
+    const { roles } = message.member ?? {};
+    const allowed = roles
+      ? access.mayPrompt({ id: author.id, roles }, place)
+      : await access.mayPromptNow(author.id, place);
+    if (binding && isAside(message, ownIds)) return allowed ? bindings.touch(place.channelId, at) : undefined;
+    const excess = source === "live" ? rateLimit.excess(author.id) : 0;
+    if (!allowed) return this.#turnAway(message, place);
+    if (excess === 1) throw new Refusal(TOO_FAST);
+    if (excess > 1) return store.seen.set(mailIdOf(message), true, REPLAY_WINDOW);
+
+    storeAlarm.noteUse(place.channelId);
+    const session = binding
+      ? { key: binding.sessionKey, worker: binding.worker }
+      : await fleet.settle(await this.#bot.conversationAt(place, author.id));
+    const { files, skipped } = await receiveFiles(this.#bot, uploadsOf(message));
+    if (skipped.length > 0)
+      await poster.post(`skipped/${message.id}`, place, { kind: "notice", text: skipped.join("\n") });
+    const text = textOfMessage(message, ownIds) || (files.length + skipped.length > 0 ? "" : "(no text)");
+    if (text || files.length > 0) {
+      const whole = [text, ...skipped.map((line) => `[${line}]`)].filter(Boolean).join("\n");
+      const mail = { id: mailIdOf(message), sessionKey: session.key, text: whole, at, author, place, files };
+      await fleet.send(session, { ...mail, kind: "message", payer: author.id, messageId: message.id });
+      await absences.noteMail(session.worker, place);
+    }
+    if (binding) await bindings.touch(place.channelId, at);
+  }
+
+  /** The message is marked, so that it stays refused if its author is let in and history is read again. */
+  async #turnAway(message: Incoming, place: Place): Promise<void> {
+    const { store, poster } = this.#bot;
+    const { id } = message.author;
+    const told = `stranger/${id}`;
+    await store.seen.set(mailIdOf(message), true, REPLAY_WINDOW);
+    if (await store.seen.get(told)) return;
+    await poster.post(told, place, { kind: "notice", text: `<@${id}> ${notAllowed(id)}` });
+    await store.seen.set(told, true, REPLAY_WINDOW);
+  }
+
+  #isForConversation(message: Incoming): boolean {
+    return !message.guild_id || addresses(message, this.#ownIds(message));
+  }
+
+  #ownIds({ guild_id }: Incoming): string[] {
+    const { client, application } = this.#bot;
+    const botId = client.user?.id ?? application.botId;
+    const role = client.guilds.cache.get(guild_id ?? "")?.roles.cache.find(({ tags }) => tags?.botId === botId);
+    return role ? [botId, role.id] : [botId];
+  }
+
+  async #placeOf({ channel_id, guild_id }: Incoming): Promise<Place | undefined> {
+    if (!guild_id) return { channelId: channel_id };
+    const channel = await unlessRefused(this.#bot, () => this.#bot.client.channels.fetch(channel_id));
+    return channel ? placeOf(channel) : undefined;
+  }
+}

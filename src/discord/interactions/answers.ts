@@ -1,0 +1,64 @@
+import { Refusal } from "../../errors.ts";
+import type { Person } from "../../sessions/place.ts";
+import type { Answer, AskedQuestion, Field } from "../../sessions/question.ts";
+import { giveAnswer } from "../../sessions/questions.ts";
+import { modalOf, questionMessage } from "../view/question.ts";
+import type { Context } from "./command.ts";
+import type { ClickResult, ComponentInteraction } from "./components.ts";
+
+/** A click, a pick or a modal that answers an approval or a form. Of two at once, the first counts. */
+export function answerQuestion(
+  context: Context,
+  interaction: ComponentInteraction,
+  id: string,
+  detail?: string,
+): Promise<ClickResult> {
+  const { bot, member, place } = context;
+  return bot.inbound.run(`question/${id}`, async () => {
+    const [asked, earlier] = await Promise.all([bot.store.questions.get(id), bot.store.answers.get(id)]);
+    if (earlier && "by" in earlier)
+      throw new Refusal(`This button has lapsed: <@${earlier.by.id}> has answered already.`);
+    if (!asked || earlier) throw new Refusal("This button has lapsed: the agent no longer waits for an answer.");
+    if (!bot.access.mayApprove(member, place)) {
+      bot.access.requirePrompt(member, place);
+      if (asked.question.kind === "approval")
+        throw new Refusal("Only those in `channels.discord.approvers` may answer an approval.");
+    }
+
+    const answer = answerOf(interaction, asked, { id: member.id, name: member.name }, detail);
+    if (!answer) {
+      if (interaction.isMessageComponent() && asked.question.kind === "form") {
+        await interaction.showModal(modalOf(id, bot.settings.secrets.hideIn(asked.question)));
+      }
+      return {};
+    }
+    await giveAnswer(bot, id, answer);
+    return { content: questionMessage(bot.settings.secrets.hideIn(asked), answer, { users: [], roles: [] }).content };
+  });
+}
+
+/** Undefined for the button that opens the modal. */
+function answerOf(
+  interaction: ComponentInteraction,
+  { question }: AskedQuestion,
+  by: Person,
+  detail?: string,
+): Answer | undefined {
+  if (detail === "once" || detail === "session" || detail === "deny") return { decision: detail, by };
+  const fields = question.kind === "form" ? question.fields : [];
+  const given = (index: number): readonly string[] => {
+    if (interaction.isStringSelectMenu()) return String(index) === detail ? interaction.values : [];
+    const field = interaction.isModalSubmit() ? interaction.fields.fields.get(String(index)) : undefined;
+    if (field && "values" in field) return field.values;
+    return field && "value" in field && typeof field.value === "string" && field.value.trim()
+      ? [field.value.trim()]
+      : [];
+  };
+  if (interaction.isButton()) return undefined;
+  const values = fields.map((field, index): [string, string[]] => [field.id, valuesOf(field, given(index))]);
+  return { decision: "submit", by, values: Object.fromEntries(values.filter(([, list]) => list.length > 0)) };
+}
+
+function valuesOf({ choices }: Field, given: readonly string[]): string[] {
+  return choices ? given.flatMap((index) => choices[Number(index)]?.value ?? []) : [...given];
+}

@@ -1,0 +1,117 @@
+import {
+  type APIApplicationCommandBasicOption,
+  type Attachment,
+  InteractionContextType,
+  ApplicationCommandOptionType as OptionType,
+  type RESTPutAPIApplicationCommandsJSONBody,
+} from "discord.js";
+import type { Place } from "../../sessions/place.ts";
+import type { Member } from "../access.ts";
+import type { Bot } from "../bot.ts";
+import type { OutgoingFile } from "../view/message.ts";
+
+/** Who asked, and where. */
+export interface Context {
+  bot: Bot;
+  place: Place;
+  member: Member;
+  /** The interaction's id, from which the ids of whatever it starts follow. */
+  cause: string;
+}
+
+export type Reply = string | { text: string; files?: OutgoingFile[] };
+
+export interface Suggestion {
+  name: string;
+  value: string;
+}
+
+/** All that could be offered. What does not fit the typed text is filtered out afterwards. */
+export type Suggest = (context: Context, typed: string, others: Record<string, unknown>) => Promise<Suggestion[]>;
+
+interface OptionValues {
+  string: string;
+  boolean: boolean;
+  integer: number;
+  attachment: Attachment;
+}
+
+export interface Option {
+  type: keyof OptionValues;
+  description: string;
+  required?: boolean;
+  choices?: readonly string[];
+  suggest?: Suggest;
+  range?: readonly [min: number, max: number];
+}
+
+type Options = Record<string, Option>;
+type ValueOf<O extends Option> = O extends { choices: readonly (infer Choice)[] } ? Choice : OptionValues[O["type"]];
+export type Values<All extends Options> = {
+  [Name in keyof All]: All[Name] extends { required: true } ? ValueOf<All[Name]> : ValueOf<All[Name]> | undefined;
+};
+
+/** A command with no subcommands, or one subcommand. */
+export interface Action<All extends Options = Options> {
+  name: string;
+  description: string;
+  options?: All;
+  /** Everybody in the channel sees the reply. A refusal is always for the asker alone. */
+  isPublic?: boolean;
+  /** It is open to more people than may prompt, and checks their rights itself. */
+  checksAccess?: boolean;
+  run(context: Context, values: Values<All>): Promise<Reply>;
+}
+
+export interface Group {
+  name: string;
+  description: string;
+  actions: Action[];
+}
+
+export type Command = Action | Group;
+
+/** Infers the type of each value from its option. */
+export function defineAction<const All extends Options>(action: Action<All>): Action {
+  return action as Action;
+}
+
+const OPTION_TYPES = {
+  string: OptionType.String,
+  boolean: OptionType.Boolean,
+  integer: OptionType.Integer,
+  attachment: OptionType.Attachment,
+};
+
+function optionsOf({ options = {} }: Action): APIApplicationCommandBasicOption[] {
+  return Object.entries(options).map(
+    ([name, { type, description, required, choices, suggest, range }]) =>
+      ({
+        name,
+        description,
+        type: OPTION_TYPES[type],
+        required,
+        choices: choices?.map((value) => ({ name: value, value })),
+        autocomplete: suggest && true,
+        min_value: range?.[0],
+        max_value: range?.[1],
+      }) as APIApplicationCommandBasicOption,
+  );
+}
+
+export function registrationOf(commands: Command[]): RESTPutAPIApplicationCommandsJSONBody {
+  return commands.map((command) => ({
+    name: command.name,
+    description: command.description,
+    contexts: [InteractionContextType.Guild, InteractionContextType.BotDM],
+    options:
+      "actions" in command
+        ? command.actions.map((action) => ({
+            type: OptionType.Subcommand as const,
+            name: action.name,
+            description: action.description,
+            options: optionsOf(action),
+          }))
+        : optionsOf(command),
+  }));
+}

@@ -1,0 +1,95 @@
+import type { MessageComponentInteraction, ModalSubmitInteraction } from "discord.js";
+import { Refusal } from "../../errors.ts";
+import type { Session } from "../../sessions/session.ts";
+import { within } from "../../time/waiting.ts";
+import type { Bot } from "../bot.ts";
+import type { ComponentAction } from "../view/message.ts";
+import { answerQuestion } from "./answers.ts";
+import type { Context } from "./command.ts";
+import { DEFER_AFTER, explain, messagesOf } from "./responder.ts";
+
+export type ComponentInteraction = MessageComponentInteraction | ModalSubmitInteraction;
+
+/** What a click does to the message that was clicked: its buttons go, and a line says what happened. */
+export interface ClickResult {
+  /** Added to the message. Absent where the outbox is about to rewrite it anyway. */
+  note?: string;
+  /** Takes the place of the message's text. */
+  content?: string;
+}
+
+type Handler = (
+  context: Context,
+  session: Session,
+  interaction: ComponentInteraction,
+  detail?: string,
+) => Promise<ClickResult>;
+
+const SESSION_BUTTONS: Partial<Record<ComponentAction, Handler>> = {
+  async stop({ bot, member }, session, _, turnId) {
+    const activity = await bot.fleet.workerOf(session).activity({});
+    if (!activity.some((each) => each.turnId === turnId))
+      throw new Refusal("This button has lapsed: that turn is over.");
+    await bot.fleet.workerOf(session).stop({ key: session.key, by: member.name });
+    return {};
+  },
+
+  async resume({ bot, member, place }, session) {
+    const elsewhere = bot.bindings.of(session.key)?.place.channelId;
+    if (elsewhere) throw new Refusal(`This button has lapsed: the session is bound to <#${elsewhere}>.`);
+    if (bot.bindings.at(place.channelId)) throw new Refusal("This button has lapsed: another session is bound here.");
+    await bot.bindings.bind(session, place, member.id);
+    return { note: `Resumed by <@${member.id}> · ${bot.threads.timersAt(place)}` };
+  },
+
+  async continue({ bot, member, place }, session, { message }) {
+    const author = { id: member.id, name: member.name };
+    const text = "You were interrupted. Continue where you left off.";
+    const mail = { id: `continue/${message?.id}`, sessionKey: session.key, text, at: bot.clock.now(), author, place };
+    await bot.fleet.send(session, { ...mail, kind: "message", payer: member.id });
+    return { note: `Continued by <@${member.id}>` };
+  },
+
+  async "start-afresh"({ bot, member }, session, { message }) {
+    const { key, lastStatus, lastTurnAt = 0 } = session;
+    if (lastStatus === "success" && lastTurnAt > (message?.createdTimestamp ?? 0)) {
+      throw new Refusal("This button has lapsed: the session has answered since. `/session reset` starts afresh.");
+    }
+    await bot.fleet.workerOf(session).reset({ key, by: member.name });
+    return { note: `Started afresh by <@${member.id}>. Send your message again.` };
+  },
+};
+
+async function act(interaction: ComponentInteraction, context: Context): Promise<ClickResult> {
+  const { bot, member, place } = context;
+  const [action = "", id = "", detail] = interaction.customId.split(":");
+  const handler = Object.entries(SESSION_BUTTONS).find(([name]) => name === action)?.[1];
+  if (!handler) return answerQuestion(context, interaction, id, detail);
+  bot.access.requirePrompt(member, place);
+  const session = await bot.store.sessions.get(id);
+  if (!session) throw new Refusal("This button has lapsed: its session no longer exists.");
+  return handler(context, session, interaction, detail);
+}
+
+export async function handleComponent(
+  bot: Bot,
+  interaction: ComponentInteraction,
+  admit: () => Promise<Context>,
+): Promise<void> {
+  const outcome = admit()
+    .then((context) => act(interaction, context))
+    .catch((error: unknown) => explain(bot, error));
+  if ((await within(bot.clock, DEFER_AFTER, outcome)) === undefined && !interaction.replied)
+    await interaction.deferUpdate();
+  const result = await outcome;
+  if (typeof result === "string") {
+    const [refusal] = messagesOf(bot, result, false);
+    return void (await (interaction.deferred ? interaction.followUp(refusal) : interaction.reply(refusal)));
+  }
+  // It has opened a modal.
+  if (interaction.replied) return;
+  const content = result.content ?? (result.note && `${interaction.message?.content}\n-# ${result.note}`);
+  const change = { content, components: [] };
+  if (interaction.deferred) await interaction.editReply(change);
+  else if (interaction.isMessageComponent() || interaction.isFromMessage()) await interaction.update(change);
+}

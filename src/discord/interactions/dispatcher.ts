@@ -1,0 +1,128 @@
+import {
+  type AutocompleteInteraction,
+  type ChatInputCommandInteraction,
+  GuildMember,
+  type Interaction,
+} from "discord.js";
+import { Refusal } from "../../errors.ts";
+import { oneLine } from "../../text.ts";
+import { SECOND } from "../../time/clock.ts";
+import { within } from "../../time/waiting.ts";
+import type { Bot } from "../bot.ts";
+import { placeOf } from "../connection.ts";
+import { TOO_FAST } from "../rate-limit.ts";
+import { storeTroubleText } from "../store-alarm.ts";
+import type { Action, Command, Context, Reply, Suggestion, Values } from "./command.ts";
+import { handleComponent } from "./components.ts";
+import { explain, respond } from "./responder.ts";
+
+const MOST_SUGGESTIONS = 25;
+const LONGEST_CHOICE = 100;
+const SUGGEST_WITHIN = 2.5 * SECOND;
+const IDS_REMEMBERED = 1000;
+
+/** Checks who is asking, and hands each interaction to its command or button. */
+export class Dispatcher {
+  /** Discord may deliver an event twice. */
+  readonly #handled = new Set<string>();
+  readonly #bot: Bot;
+  readonly #commands: Command[];
+
+  constructor(bot: Bot, commands: Command[]) {
+    this.#bot = bot;
+    this.#commands = commands;
+  }
+
+  async dispatch(interaction: Interaction): Promise<void> {
+    if (this.#handled.has(interaction.id)) return;
+    const [oldest = ""] = this.#handled.add(interaction.id);
+    if (this.#handled.size > IDS_REMEMBERED) this.#handled.delete(oldest);
+
+    if (interaction.isAutocomplete()) {
+      const suggesting = this.#suggest(interaction).catch((error: unknown) => {
+        this.#bot.log.debug(`No suggestions: ${explain(this.#bot, error)}`);
+        return [];
+      });
+      await interaction.respond((await within(this.#bot.clock, SUGGEST_WITHIN, suggesting)) ?? []);
+    } else if (interaction.isChatInputCommand()) {
+      const action = this.#actionOf(interaction);
+      await respond(this.#bot, interaction, action?.isPublic ?? false, this.#run(interaction, action));
+    } else if (interaction.isMessageComponent() || interaction.isModalSubmit()) {
+      await handleComponent(this.#bot, interaction, () => this.#admit(interaction));
+    }
+  }
+
+  async #run(interaction: ChatInputCommandInteraction, action: Action | undefined): Promise<Reply> {
+    const context = await this.#admit(interaction);
+    if (!action?.checksAccess) this.#bot.access.requirePrompt(context.member, context.place);
+    if (!action) throw new Refusal("This command no longer exists. Restart Discord to refresh its list.");
+    const values = Object.keys(action.options ?? {}).map((name) => {
+      const option = interaction.options.get(name);
+      const value = option?.attachment ?? option?.value;
+      return [name, typeof value === "string" ? value.trim() : value];
+    });
+    return action.run(context, Object.fromEntries(values) as Values<NonNullable<Action["options"]>>);
+  }
+
+  async #suggest(interaction: AutocompleteInteraction): Promise<Suggestion[]> {
+    const action = this.#actionOf(interaction);
+    const { name, value: typed } = interaction.options.getFocused(true);
+    const context = await this.#contextOf(interaction);
+    if (!action?.checksAccess) this.#bot.access.requirePrompt(context.member, context.place);
+    const others = Object.keys(action?.options ?? {}).map((other) => [other, interaction.options.get(other)?.value]);
+    const all = (await action?.options?.[name]?.suggest?.(context, typed, Object.fromEntries(others))) ?? [];
+    const wanted = typed.trim().toLowerCase();
+    const fits = ({ name, value }: Suggestion): boolean =>
+      name.toLowerCase().includes(wanted) || value.toLowerCase().startsWith(wanted);
+    return all
+      .filter((suggestion) => fits(suggestion) && suggestion.value && suggestion.value.length <= LONGEST_CHOICE)
+      .slice(0, MOST_SUGGESTIONS)
+      .map(({ name, value }) => ({
+        name: oneLine(this.#bot.settings.secrets.hide(name), LONGEST_CHOICE) || value,
+        value,
+      }));
+  }
+
+  #actionOf({ commandName, options }: ChatInputCommandInteraction | AutocompleteInteraction): Action | undefined {
+    const command = this.#commands.find(({ name }) => name === commandName);
+    if (!command || !("actions" in command)) return command;
+    return command.actions.find(({ name }) => name === options.getSubcommand(false));
+  }
+
+  async #admit(interaction: Interaction): Promise<Context> {
+    const { health, rateLimit, access } = this.#bot;
+    const context = await this.#contextOf(interaction);
+    if (rateLimit.excess(context.member.id) > 0) throw new Refusal(TOO_FAST);
+    if (health.trouble) {
+      access.requirePrompt(context.member, context.place);
+      throw new Refusal(`That was not done. ${storeTroubleText(health.trouble)}`);
+    }
+    return context;
+  }
+
+  async #contextOf(interaction: Interaction): Promise<Context> {
+    const bot = this.#bot;
+    const { id, user, member, guildId, channelId, memberPermissions } = interaction;
+    if (!bot.access.serves({ guildId: guildId ?? undefined })) {
+      throw new Refusal(
+        `Bobbin does not serve this server. Its operator can add \`"${guildId}"\` to \`channels.discord.guilds\`.`,
+      );
+    }
+    const channel =
+      guildId && channelId ? (interaction.channel ?? (await bot.client.channels.fetch(channelId))) : undefined;
+    if (!channelId || (guildId && !channel))
+      throw new Refusal("Bobbin cannot see this channel. Give it View Channel here.");
+    const isCached = member instanceof GuildMember;
+    return {
+      bot,
+      cause: id,
+      place: channel ? placeOf(channel) : { channelId },
+      member: {
+        id: user.id,
+        name: (isCached ? member.nickname : member?.nick) ?? user.displayName,
+        roles: isCached ? [...member.roles.cache.keys()] : (member?.roles ?? []),
+        managesServer: memberPermissions?.has("ManageGuild") ?? false,
+      },
+    };
+  }
+}

@@ -1,0 +1,110 @@
+import { Routes } from "discord.js";
+import type { Signals } from "../../backend/backend.ts";
+import { ShuttingDown } from "../../errors.ts";
+import { Lanes } from "../../lanes.ts";
+import type { TurnView } from "../../sessions/posts.ts";
+import { SECOND } from "../../time/clock.ts";
+import { sleep } from "../../time/waiting.ts";
+import type { Connection } from "../connection.ts";
+import { paginate } from "../markdown/pages.ts";
+import { progressPart } from "../view/progress.ts";
+import type { Outbox } from "./outbox.ts";
+import type { SlotWriter } from "./slot-writer.ts";
+
+/** A channel takes five writes in five seconds. This leaves one for the final answer. */
+const WRITE_INTERVAL = 1400;
+/** Of Discord's 50 a second. The rest is for posts and commands. */
+const REQUESTS_PER_SECOND = 20;
+const BUSY_OUTBOX = 5;
+/** Typing shows for ten seconds. */
+const TYPING_INTERVAL = 8 * SECOND;
+const REACTION_INTERVAL = 300;
+const WAITING_MARK = encodeURIComponent("⏳");
+
+interface Pace {
+  seenAt: number;
+  writeAt: number;
+  typeAt: number;
+}
+
+/**
+ * Shows running turns: drafts, progress, typing and reactions. None of it is owed to anybody, so a view that finds its
+ * channel or the budget busy is dropped; the next one follows within a second.
+ */
+export class Live {
+  readonly #paces = new Map<string, Pace>();
+  readonly #reactionsDue = new Set<string>();
+  readonly #reactions = new Lanes();
+  readonly #connection: Connection;
+  readonly #writer: SlotWriter;
+  readonly #outbox: Outbox;
+  #second = { until: 0, requests: 0 };
+
+  constructor(connection: Connection, writer: SlotWriter, outbox: Outbox) {
+    this.#connection = connection;
+    this.#writer = writer;
+    this.#outbox = outbox;
+  }
+
+  show(view: TurnView): void {
+    const now = this.#connection.clock.now();
+    const { channelId } = view.place;
+    if (now >= this.#second.until) this.#startSecond(now);
+    const pace = this.#paces.get(channelId) ?? { seenAt: now, writeAt: 0, typeAt: 0 };
+    this.#paces.set(channelId, Object.assign(pace, { seenAt: now }));
+    const yields = this.#outbox.hasPostsFor(channelId) || this.#outbox.sending >= BUSY_OUTBOX;
+    if (yields || this.#second.requests >= REQUESTS_PER_SECOND) return;
+
+    if (view.state === "working" && !view.text && !view.guest && now >= pace.typeAt) {
+      pace.typeAt = now + TYPING_INTERVAL;
+      this.#second.requests++;
+      this.#letGo(this.#connection.client.rest.post(Routes.channelTyping(channelId)));
+    }
+    if ((view.text || view.showsProgress) && now >= pace.writeAt) this.#letGo(this.#draft(view, pace));
+  }
+
+  react({ place: { channelId }, messageId, isWaiting }: Signals["waiting"]): void {
+    const { client, clock, stopping } = this.#connection;
+    if (isWaiting) this.#reactionsDue.add(messageId);
+    else if (this.#reactionsDue.delete(messageId)) return;
+    const reacting = this.#reactions.run(channelId, async () => {
+      if (isWaiting && !this.#reactionsDue.delete(messageId)) return;
+      await client.rest[isWaiting ? "put" : "delete"](
+        Routes.channelMessageOwnReaction(channelId, messageId, WAITING_MARK),
+      );
+      await sleep(clock, REACTION_INTERVAL, stopping);
+    });
+    this.#letGo(reacting);
+  }
+
+  async #draft(view: TurnView, pace: Pace): Promise<void> {
+    const { channelId } = view.place;
+    const text = { slot: view.slot, messages: paginate(view.text).pages.map((content) => ({ content })) };
+    const parts = [...(view.showsProgress ? [progressPart(view)] : []), ...(view.text ? [text] : [])];
+    const second = this.#second;
+    let requests = parts.length;
+    second.requests += parts.length;
+    pace.writeAt = Number.POSITIVE_INFINITY;
+    try {
+      // All are queued at once, so that none can land after a final post.
+      const counts = await Promise.all(parts.map((part) => this.#writer.write(channelId, part)));
+      requests = counts.reduce((a, b) => a + b, 0);
+      second.requests += requests - parts.length;
+    } finally {
+      const interval = Math.max(WRITE_INTERVAL, (this.#paces.size / REQUESTS_PER_SECOND) * SECOND);
+      pace.writeAt = this.#connection.clock.now() + requests * interval;
+    }
+  }
+
+  #startSecond(now: number): void {
+    this.#second = { until: now + SECOND, requests: 0 };
+    for (const [channelId, { seenAt }] of this.#paces)
+      if (now - seenAt > TYPING_INTERVAL) this.#paces.delete(channelId);
+  }
+
+  #letGo(request: Promise<unknown>): void {
+    request.catch((error: unknown) => {
+      if (!(error instanceof ShuttingDown)) this.#connection.log.debug({ err: error }, "A live update did not go out.");
+    });
+  }
+}

@@ -1,0 +1,26 @@
+import { type Clock, MINUTE } from "../time/clock.ts";
+
+const PER_MINUTE = 1200;
+export const TOO_FAST = `You have sent over ${PER_MINUTE} messages and commands in a minute, which is the limit. Those beyond it are not taken: wait a minute, then send them again.`;
+
+/** Counts each person's messages and commands in the current minute. */
+export class RateLimit {
+  readonly #counts = new Map<string, number>();
+  readonly #clock: Clock;
+  #since = 0;
+
+  constructor(clock: Clock) {
+    this.#clock = clock;
+  }
+
+  /** How far past the limit this one is; 0 if it is within. */
+  excess(userId: string): number {
+    if (this.#clock.now() - this.#since >= MINUTE) {
+      this.#counts.clear();
+      this.#since = this.#clock.now();
+    }
+    const count = (this.#counts.get(userId) ?? 0) + 1;
+    this.#counts.set(userId, count);
+    return Math.max(0, count - PER_MINUTE);
+  }
+}

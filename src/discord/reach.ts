@@ -1,0 +1,73 @@
+import { Refusal } from "../errors.ts";
+import { lists } from "../sessions/directory.ts";
+import { type Place, scopeOf } from "../sessions/place.ts";
+import type { Session } from "../sessions/session.ts";
+import { matchTarget } from "../sessions/targets.ts";
+import { quote, unquote } from "../text.ts";
+import type { Bot } from "./bot.ts";
+
+/** Somebody, somewhere. Every `target`, typed or suggested, is resolved for one of these. */
+export interface Viewpoint {
+  bot: Bot;
+  place: Place;
+  member: { id: string };
+}
+
+export function canReach({ bot, place, member }: Viewpoint, session: Session): boolean {
+  const { origin, startedBy, depth, key } = session;
+  if (bot.bindings.at(place.channelId)?.sessionKey === key) return true;
+  if (scopeOf(origin).channelId === scopeOf(place).channelId) return true;
+  return depth > 0 && startedBy === member.id && origin.guildId !== undefined && origin.guildId === place.guildId;
+}
+
+/** The spawned sessions within reach, in the order and so with the numbers of `/subagents list`. */
+export async function reachableSessions(viewpoint: Viewpoint): Promise<Session[]> {
+  const { bot, place, member } = viewpoint;
+  const { directory } = bot.fleet;
+  const conversations = await Promise.all([place, scopeOf(place)].map((each) => bot.conversationAt(each, member.id)));
+  const bound = bot.bindings.at(place.channelId)?.sessionKey;
+  const roots = [
+    ...(await directory.read(lists.startedAt(place))),
+    ...(await directory.read(lists.startedBy(member.id, place))),
+    ...conversations.flatMap(({ children }) => children),
+    ...(bound ? [bound] : []),
+  ];
+  const sessions = await directory.withDescendants(roots);
+  const isBelowBound = ({ lineage }: Session): boolean => bound !== undefined && lineage.includes(bound);
+  return sessions.filter((session) => session.depth > 0 && (canReach(viewpoint, session) || isBelowBound(session)));
+}
+
+/** The session that messages here go to: the bound one, else the channel's or the DM's. */
+export async function sessionHere({ bot, place, member }: Viewpoint): Promise<Session> {
+  const binding = bot.bindings.at(place.channelId);
+  return binding ? bot.fleet.records.get(binding.sessionKey) : bot.conversationAt(place, member.id);
+}
+
+export async function resolveTarget(viewpoint: Viewpoint, typed: string | undefined): Promise<Session> {
+  const { bot, place } = viewpoint;
+  if (!typed?.trim()) {
+    if (bot.bindings.at(place.channelId)) return sessionHere(viewpoint);
+    throw new Refusal("No session is bound here. Give a `target`; `/subagents list` shows them.");
+  }
+  const session =
+    (await findExactly(viewpoint, unquote(typed).toLowerCase())) ??
+    matchTarget(await reachableSessions(viewpoint), typed);
+  if (session) return session;
+  throw new Refusal(`No session within your reach here fits ${quote(typed, 80)}. \`/subagents list\` shows them.`);
+}
+
+/** By key, session id or run id, which also finds a session that is too old to be listed. */
+async function findExactly(viewpoint: Viewpoint, name: string): Promise<Session | undefined> {
+  const { store, fleet } = viewpoint.bot;
+  const isId = /^[\da-f-]{36}$/.test(name);
+  const run = isId ? ((await store.runs.get(name)) ?? (await store.tasks.get(name))) : undefined;
+  const session = isId && !run ? await store.sessions.get(name) : await fleet.records.find(run?.sessionKey ?? name);
+  return session && canReach(viewpoint, session) ? session : undefined;
+}
+
+/** Somebody's terminal sessions are in an agent's list too, so only the owner sees past those that Bobbin started. */
+export async function mayResume(viewpoint: Viewpoint): Promise<(agentSessionId: string) => boolean> {
+  if (viewpoint.bot.access.isOwner(viewpoint.member.id)) return () => true;
+  const own = new Set((await reachableSessions(viewpoint)).map(({ acp }) => acp?.sessionId));
+  return (id) => own.has(id);
+}

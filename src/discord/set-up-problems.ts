@@ -1,0 +1,6 @@
+export const NO_TOKEN =
+  "DISCORD_TOKEN is not set. Run `bobbin setup`, or put the token from the Developer Portal (Bot > Reset Token) in .env.";
+export const BAD_TOKEN =
+  "Discord refused DISCORD_TOKEN. Get a new token in the Developer Portal (Bot > Reset Token), and put it in .env.";
+export const NO_INTENT =
+  "Discord refused the Message Content intent. Turn on Bot > Message Content Intent in the Developer Portal, then start Bobbin again.";

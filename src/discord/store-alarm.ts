@@ -1,0 +1,59 @@
+import { Routes } from "discord.js";
+import { inBackground } from "../log.ts";
+import { quote } from "../text.ts";
+import { type Cancel, MINUTE, SECOND } from "../time/clock.ts";
+import type { Connection } from "./connection.ts";
+
+/** A hiccup that is over by then is nobody's business but the log's. */
+const TELL_AFTER = SECOND;
+const CHANNELS_REMEMBERED = 100;
+
+export function storeTroubleText(cause: string): string {
+  return `Bobbin cannot use its database (${quote(cause, 150)}). Work waits, and goes on by itself once the operator has freed disk space or brought the database back.`;
+}
+
+/** Tells the channels that are in use when the store fails. It cannot use the outbox, which is in the store. */
+export class StoreAlarm {
+  readonly #lastUse = new Map<string, number>();
+  readonly #told = new Set<string>();
+  readonly #connection: Connection;
+  #cancel?: Cancel;
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+    connection.health.on("trouble", () => {
+      this.#told.clear();
+      this.#tellSoon();
+    });
+    connection.stopping.addEventListener("abort", () => this.#cancel?.());
+  }
+
+  noteUse(channelId: string): void {
+    this.#lastUse.delete(channelId);
+    this.#lastUse.set(channelId, this.#connection.clock.now());
+    const [oldest] = this.#lastUse.keys();
+    if (oldest && this.#lastUse.size > CHANNELS_REMEMBERED) this.#lastUse.delete(oldest);
+    if (this.#connection.health.trouble) this.#tellSoon();
+  }
+
+  #tellSoon(): void {
+    const { clock, health, client, log, settings } = this.#connection;
+    this.#cancel ??= clock.at(clock.now() + TELL_AFTER, () => {
+      this.#cancel = undefined;
+      if (!health.trouble) return;
+      const body = {
+        content: settings.secrets.hide(storeTroubleText(health.trouble)),
+        allowed_mentions: { parse: [] },
+      };
+      for (const [channelId, usedAt] of this.#lastUse) {
+        if (this.#told.has(channelId) || clock.now() - usedAt > MINUTE) continue;
+        this.#told.add(channelId);
+        inBackground(
+          log,
+          "telling of the database's trouble",
+          client.rest.post(Routes.channelMessages(channelId), { body }),
+        );
+      }
+    });
+  }
+}

@@ -1,0 +1,155 @@
+import {
+  type APIThreadChannel,
+  ChannelFlags,
+  ChannelType,
+  type GuildBasedChannel,
+  type PermissionsString,
+  type RESTGetAPIGuildThreadsResult,
+  type RESTPostAPIGuildForumThreadsJSONBody,
+  Routes,
+  ThreadAutoArchiveDuration,
+} from "discord.js";
+import type { BindingManager } from "../bindings/manager.ts";
+import { formatTimer } from "../bindings/timers.ts";
+import { messageOf, Refusal, Unreachable } from "../errors.ts";
+import { Lanes } from "../lanes.ts";
+import type { ThreadRequest } from "../sessions/api.ts";
+import { sessionIdOf } from "../sessions/keys.ts";
+import type { Place } from "../sessions/place.ts";
+import type { Intro } from "../sessions/posts.ts";
+import { nameOf } from "../sessions/session.ts";
+import { setUpOf } from "../sessions/summary.ts";
+import { quote } from "../text.ts";
+import { MINUTE } from "../time/clock.ts";
+import { type Connection, timeOf } from "./connection.ts";
+import { kindOf } from "./failures.ts";
+import { introText } from "./view/intro.ts";
+
+const ATTEMPTS = 3;
+
+export const permissionName = (permission: string): string =>
+  permission.replace(/(?<=[a-z])(?=[A-Z])/g, " ").replace(" In ", " in ");
+
+/** Opens a session's thread, binds it and introduces it. Asked again, it finishes what is left. */
+export class Threads {
+  readonly #sessions = new Lanes();
+  readonly #connection: Connection;
+  readonly #bindings: BindingManager;
+
+  constructor(connection: Connection, bindings: BindingManager) {
+    this.#connection = connection;
+    this.#bindings = bindings;
+  }
+
+  /** With `moves`, a session that has a thread gets a new one. */
+  open(request: ThreadRequest, moves = false): Promise<Place> {
+    return this.#sessions.run(request.session.key, async () => {
+      const { client, poster, log } = this.#connection;
+      const { session, at, memberId } = request;
+      const intro = this.#introOf(request);
+      const existing = moves ? undefined : this.#bindings.of(session.key)?.place;
+      const place = existing ?? (at.guildId ? await this.#create(request, intro) : at);
+      const { boundAt } = await this.#bindings.bind(session, place, memberId);
+      if (!client.channels.cache.get(place.parentId ?? "")?.isThreadOnly()) {
+        await poster.post(`intro/${sessionIdOf(session.key)}/${boundAt}`, place, intro);
+      }
+      if (!place.parentId) return place;
+      try {
+        await client.rest.put(Routes.threadMembers(place.channelId, memberId));
+      } catch (error) {
+        log.warn({ err: error }, "The requester could not be added to their thread. The announce will ping them.");
+      }
+      return place;
+    });
+  }
+
+  timersAt(place: Place): string {
+    const shown = (name: "idle" | "max-age"): string =>
+      `${name} ${formatTimer(this.#bindings.timer(name, place, "channel").ms)}`;
+    return `${shown("idle")}, ${shown("max-age")}`;
+  }
+
+  #introOf({ session, at, task }: ThreadRequest): Intro {
+    const { settings } = this.#connection;
+    const facts = setUpOf(settings, session);
+    const intro: Intro = {
+      kind: "intro",
+      name: nameOf(session),
+      task,
+      facts: [...facts, ["Timers", this.timersAt(at)]],
+    };
+    return settings.secrets.hideIn(intro);
+  }
+
+  async #create({ session, at, isRetry }: ThreadRequest, intro: Intro): Promise<Place> {
+    const { client } = this.#connection;
+    if (!client.isReady()) throw new Unreachable("Bobbin is not connected to Discord yet. Try again in a moment.");
+    const parent = client.channels.cache.get(at.parentId ?? at.channelId);
+    if (!parent || parent.isDMBased()) throw new Refusal("Bobbin cannot see this channel. Give it View Channel here.");
+    const body = bodyFor(parent, at, intro);
+    const needed = permissionsFor(parent, at);
+    // Checked first: Discord would open a thread that Bobbin then could not write in.
+    const missing = parent.permissionsFor(client.user.id)?.missing(needed) ?? [];
+    if (missing.length > 0) throw refusalOf("Missing Permissions", missing, parent);
+
+    for (let attempt = 1; ; attempt++) {
+      try {
+        // Opening a thread takes no nonce, so after any doubt the thread is looked for first.
+        const found = isRetry || attempt > 1 ? await this.#findEmpty(parent, intro.name, session.createdAt) : undefined;
+        const thread = found ?? ((await client.rest.post(Routes.threads(parent.id), { body })) as APIThreadChannel);
+        const isPrivate = thread.type === ChannelType.PrivateThread;
+        return { channelId: thread.id, guildId: parent.guildId, parentId: parent.id, isPrivate };
+      } catch (error) {
+        const cause = messageOf(error);
+        if (kindOf(error) === "forbidden" && /missing/i.test(cause)) throw refusalOf(cause, needed, parent);
+        if (kindOf(error) !== "passing")
+          throw new Refusal(`Discord refused the thread: ${quote(cause)}. Mend that, or use \`thread: False\`.`);
+        if (attempt === ATTEMPTS)
+          throw new Unreachable(`Discord failed to open a thread (${quote(cause)}). Try again soon.`);
+      }
+    }
+  }
+
+  async #findEmpty(parent: GuildBasedChannel, name: string, since: number): Promise<APIThreadChannel | undefined> {
+    const { client } = this.#connection;
+    const { threads } = (await client.rest.get(
+      Routes.guildActiveThreads(parent.guildId),
+    )) as RESTGetAPIGuildThreadsResult;
+    return (threads as APIThreadChannel[]).find(
+      (thread) =>
+        thread.owner_id === client.user?.id &&
+        thread.parent_id === parent.id &&
+        thread.name === name &&
+        timeOf(thread.id) > since - MINUTE &&
+        (thread.last_message_id ?? thread.id) === thread.id &&
+        !this.#bindings.at(thread.id),
+    );
+  }
+}
+
+// https://discord.com/developers/docs/topics/threads#permissions
+function permissionsFor(parent: GuildBasedChannel, { isPrivate }: Place): PermissionsString[] {
+  const toCreate = parent.isThreadOnly() ? "SendMessages" : isPrivate ? "CreatePrivateThreads" : "CreatePublicThreads";
+  return ["ViewChannel", toCreate, "SendMessagesInThreads"];
+}
+
+function refusalOf(cause: string, permissions: string[], parent: GuildBasedChannel): Refusal {
+  const names = permissions.map((permission) => `**${permissionName(permission)}**`).join(", ");
+  return new Refusal(`Discord does not let Bobbin open a thread here (${cause}). Give it ${names} in <#${parent.id}>.`);
+}
+
+function bodyFor(parent: GuildBasedChannel, { isPrivate }: Place, intro: Intro): object {
+  const common = { name: intro.name, auto_archive_duration: ThreadAutoArchiveDuration.OneDay };
+  if (parent.isThreadOnly()) {
+    const tag = parent.flags.has(ChannelFlags.RequireTag)
+      ? parent.availableTags.find(({ moderated }) => !moderated)
+      : undefined;
+    const message = { content: introText(intro), allowed_mentions: { parse: [] } };
+    return { ...common, message, applied_tags: tag && [tag.id] } satisfies RESTPostAPIGuildForumThreadsJSONBody;
+  }
+  if (parent.type === ChannelType.GuildAnnouncement) return { ...common, type: ChannelType.AnnouncementThread };
+  if (parent.type !== ChannelType.GuildText) {
+    throw new Refusal("This kind of channel has no threads. Use a text channel, or `thread: False`.");
+  }
+  return { ...common, type: isPrivate ? ChannelType.PrivateThread : ChannelType.PublicThread };
+}

@@ -1,0 +1,115 @@
+import { ButtonStyle } from "discord.js";
+import { sessionIdOf } from "../../sessions/keys.ts";
+import type { Post, PostBody, TurnEnd } from "../../sessions/posts.ts";
+import type { Ending, RunStatus } from "../../sessions/run.ts";
+import { statsOf } from "../../sessions/runs/announce.ts";
+import { formatCost } from "../../sessions/usage.ts";
+import { count, shorten } from "../../text.ts";
+import { MINUTE } from "../../time/clock.ts";
+import { formatDuration } from "../../time/durations.ts";
+import { plain } from "../markdown/escape.ts";
+import { splitMessage } from "../markdown/split.ts";
+import { introText } from "./intro.ts";
+import { buttons, customId, type Outgoing, type Part, pagesOf, quiet, type Row } from "./message.ts";
+import { shrunkProgress } from "./progress.ts";
+import { type Audience, questionMessage } from "./question.ts";
+
+const REASON_CHARS = 1200;
+const MARKS: Record<RunStatus, string> = { success: "✅", error: "❌", timeout: "⏱️", unknown: "❔" };
+
+type Body<Kind> = Extract<PostBody, { kind: Kind }>;
+
+/** What a post shows. */
+export function partsOf({ id, body }: Post, approvers: () => Audience): Part[] {
+  switch (body.kind) {
+    case "text":
+      return [{ slot: id, messages: textMessages(body) }];
+    case "notice":
+      return [{ slot: id, messages: noticeMessages(body) }];
+    case "intro":
+      return [{ slot: id, messages: splitMessage(introText(body)).map((content) => ({ content })) }];
+    case "question":
+      return [{ slot: body.asked.id, messages: [questionMessage(body.asked, body.answer, approvers())] }];
+    case "announce":
+      return [{ slot: id, messages: announceMessages(body) }];
+    case "turn-end":
+      return turnEndParts(body);
+    case "unbind":
+      return [];
+  }
+}
+
+/** Discord limits a request's size, so each file after the first goes in a message of its own. */
+function textMessages({ text, files = [] }: Body<"text">): Outgoing[] {
+  const pages = pagesOf(text);
+  const uploads = files.map(({ name, base64 }) => ({
+    content: "",
+    files: [{ name, data: Buffer.from(base64, "base64") }],
+  }));
+  const last = pages.at(-1);
+  const [first, ...rest] = uploads;
+  return last && first && !last.files
+    ? [...pages.slice(0, -1), { ...first, content: last.content }, ...rest]
+    : [...pages, ...uploads];
+}
+
+function noticeMessages({ text, offer }: Body<"notice">): Outgoing[] {
+  const components = offer && [
+    buttons(["Resume", customId("resume", sessionIdOf(offer.sessionKey)), ButtonStyle.Primary]),
+  ];
+  return splitMessage(text).map((content, index, all) => ({
+    content,
+    components: index === all.length - 1 ? components : undefined,
+  }));
+}
+
+function offerRows({ offer }: Ending, sessionKey: string): Row[] | undefined {
+  const label = offer === "continue" ? "Continue" : "Start afresh";
+  return offer && [buttons([label, customId(offer, sessionIdOf(sessionKey)), ButtonStyle.Primary])];
+}
+
+function statusLine({ status, stopped, reason }: Ending, ping: string | undefined, subject?: string): string {
+  const heading = [
+    stopped ? "⏹️" : MARKS[status],
+    `**${status}**`,
+    subject && `· ${plain(subject, 80)}`,
+    ping && `<@${ping}>`,
+  ];
+  return [heading.filter(Boolean).join(" "), reason && shorten(reason, REASON_CHARS)].filter(Boolean).join("\n");
+}
+
+function announceMessages({ run, outcome, withResult, ping }: Body<"announce">): Outgoing[] {
+  const heading = statusLine(outcome, ping, outcome.shownIn ? undefined : run.title);
+  const log = `\`/subagents log target:${sessionIdOf(run.sessionKey).slice(0, 8)}\``;
+  const stats = quiet(run.source, statsOf(run, outcome), log);
+  const announce = { ping: { users: ping ? [ping] : [] }, components: offerRows(outcome, run.sessionKey) };
+  const [first, ...rest] = withResult && outcome.result.trim() ? pagesOf(outcome.result, stats) : [{ content: stats }];
+  const together = `${heading}\n${first?.content}`;
+  if (first && splitMessage(together).length === 1) return [{ ...first, ...announce, content: together }, ...rest];
+  return [{ ...announce, content: heading }, ...(first ? [first] : []), ...rest];
+}
+
+/** An edit pings nobody, and the answer has usually streamed, so a ping needs a message of its own. */
+function turnEndParts(end: TurnEnd): Part[] {
+  const { turnId, slot, text, ending, elapsedMs, closes, startedBy, waitingFor } = end;
+  const succeeded = ending.status === "success";
+  const waiting = succeeded && waitingFor > 0 && !end.guest && `⏳ Waiting for ${count(waitingFor, "sub-agent")}`;
+  const stats = [formatDuration(elapsedMs), formatCost(end.usage)];
+  const closing = succeeded && closes ? quiet(waiting || (!text.trim() && "Done"), ...stats) : undefined;
+  const answer = pagesOf(text, closing ?? (waiting && text ? quiet(waiting) : undefined));
+  const parts = [shrunkProgress(end), { slot, messages: answer }];
+  if (end.inRun && waiting && answer.length === 0)
+    parts.push({ slot: `${turnId}/end`, messages: [{ content: quiet(waiting) }] });
+
+  const ping = ending.stopped ? undefined : startedBy;
+  const pinging = { ping: { users: ping ? [ping] : [] }, components: offerRows(ending, end.sessionKey) };
+  if (closes && !succeeded) {
+    parts.push({
+      slot: `${turnId}/end`,
+      messages: [{ ...pinging, content: `${statusLine(ending, ping)}\n${quiet(...stats)}` }],
+    });
+  } else if (closes && ping && elapsedMs > MINUTE && !waiting) {
+    parts.push({ slot: `${turnId}/end`, messages: [{ ...pinging, content: `✅ Done <@${ping}>` }] });
+  }
+  return parts;
+}

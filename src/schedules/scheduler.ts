@@ -1,0 +1,99 @@
+import { Refusal, Unreachable } from "../errors.ts";
+import { Lanes } from "../lanes.ts";
+import { inBackground } from "../log.ts";
+import type { Services } from "../services.ts";
+import { type Place, scopeOf } from "../sessions/place.ts";
+import { quote } from "../text.ts";
+import { SECOND } from "../time/clock.ts";
+import { Deadlines } from "../time/deadlines.ts";
+import type { Schedule } from "./schedule.ts";
+import { firingsOf } from "./when.ts";
+
+const MAX_PER_CHANNEL = 25;
+const RETRY_AFTER = 10 * SECOND;
+
+/** Starts the run of one firing. The same `cause` starts nothing twice. */
+export type Fire = (schedule: Schedule, cause: string) => Promise<unknown>;
+
+export class Scheduler {
+  readonly deadlines: Deadlines;
+  readonly #schedules = new Map<string, Schedule>();
+  readonly #changes = new Lanes();
+  readonly #services: Services;
+  readonly #fire: Fire;
+
+  constructor(services: Services, fire: Fire) {
+    this.#services = services;
+    this.#fire = fire;
+    this.deadlines = new Deadlines(services.clock, (id) => {
+      inBackground(
+        services.log,
+        "firing a schedule",
+        this.#changes.run(id, () => this.#onDue(id)),
+      );
+    });
+  }
+
+  async load(): Promise<void> {
+    for (const [, schedule] of await this.#services.store.schedules.all()) this.#remember(schedule);
+  }
+
+  /** Those that a person reaches from here, the next to fire first. */
+  reachableFrom(place: Place, userId?: string): Schedule[] {
+    const isHere = (schedule: Schedule): boolean => scopeOf(schedule.place).channelId === scopeOf(place).channelId;
+    const isOwn = ({ creator, place: { guildId } }: Schedule): boolean =>
+      creator.id === userId && guildId !== undefined && guildId === place.guildId;
+    return [...this.#schedules.values()]
+      .filter((each) => isHere(each) || isOwn(each))
+      .sort((a, b) => a.nextAt - b.nextAt);
+  }
+
+  async add(schedule: Schedule): Promise<void> {
+    if (this.reachableFrom(schedule.place).length >= MAX_PER_CHANNEL) {
+      throw new Refusal(
+        `This channel has ${MAX_PER_CHANNEL} schedules, which is the limit. Remove one with \`/schedule remove\`.`,
+      );
+    }
+    await this.#save(schedule);
+  }
+
+  remove(id: string): Promise<void> {
+    return this.#changes.run(id, () => this.#delete(id));
+  }
+
+  async #onDue(id: string): Promise<void> {
+    const { clock, poster, log } = this.#services;
+    const schedule = this.#schedules.get(id);
+    if (!schedule) return;
+    const cause = `schedule/${id}/${schedule.nextAt}`;
+    try {
+      await this.#fire(schedule, cause);
+    } catch (error) {
+      if (error instanceof Unreachable || !(error instanceof Refusal)) {
+        log.warn({ err: error, schedule: id }, "A schedule could not start yet.");
+        return this.deadlines.set(id, clock.now() + RETRY_AFTER);
+      }
+      const text = `The schedule ${quote(id)} did not run. ${error.message}`;
+      await poster.post(cause, schedule.place, { kind: "notice", text });
+    }
+    // Counted from now, so the firings that downtime swallowed have run once.
+    const [nextAt] = schedule.cron ? await firingsOf(schedule.cron, schedule.timezone, clock.now(), 1) : [];
+    await (nextAt === undefined ? this.#delete(id) : this.#save({ ...schedule, nextAt }));
+  }
+
+  async #save(schedule: Schedule): Promise<void> {
+    await this.#services.store.schedules.set(schedule.id, schedule);
+    this.#remember(schedule);
+  }
+
+  async #delete(id: string): Promise<void> {
+    await this.#services.store.schedules.delete(id);
+    this.#schedules.delete(id);
+    this.deadlines.delete(id);
+  }
+
+  #remember(schedule: Schedule): void {
+    this.#schedules.set(schedule.id, schedule);
+    this.deadlines.set(schedule.id, schedule.nextAt);
+  }
+}
