@@ -1,0 +1,34 @@
+import type { Settings } from "../src/config/settings.ts";
+import { createLogger } from "../src/log.ts";
+import { SECOND } from "../src/time/clock.ts";
+import { deferred } from "../src/time/waiting.ts";
+import { assemble, type Options } from "./assemble.ts";
+
+/** A bot stops within the ten seconds that Docker allows. A worker drains, as nobody is cut off meanwhile. */
+const GRACE = { bot: 3 * SECOND, worker: 60 * SECOND };
+
+/** Runs until SIGTERM or SIGINT. A second signal does not wait for the shutdown. */
+export async function run(role: Options["role"], settings: Settings): Promise<void> {
+  const log = await createLogger(settings);
+  process.on("unhandledRejection", (error) => log.error({ err: error }, "A promise failed unheard."));
+  process.on("uncaughtException", (error) => {
+    log.fatal({ err: error }, "Bobbin crashed. Its work is stored, and goes on at the next start.");
+    process.exit(1);
+  });
+
+  const signalled = deferred();
+  let signals = 0;
+  for (const signal of ["SIGTERM", "SIGINT"] as const) {
+    process.on(signal, () => (++signals > 1 ? process.exit(1) : signalled.resolve()));
+  }
+
+  const bobbin = assemble({ role, settings, log, startedAt: performance.timeOrigin });
+  const failure = bobbin.started.then(() => bobbin.failed).then((refusal) => Promise.reject(refusal));
+  try {
+    await Promise.race([signalled.promise, failure]);
+    log.info("Stopping.");
+    await bobbin.stop(GRACE[role]);
+  } finally {
+    await bobbin.stop(0);
+  }
+}

@@ -1,0 +1,41 @@
+import { defineAction } from "../../src/discord/interactions/command.ts";
+import { plain } from "../../src/discord/markdown/escape.ts";
+import { Refusal } from "../../src/errors.ts";
+import { quote, unquote } from "../../src/text.ts";
+import { sendMessage } from "../subagents/send.ts";
+import { firstOf } from "../wording.ts";
+import { acpTarget, inspect } from "./target.ts";
+
+export const command = defineAction({
+  name: "command",
+  description: "Run one of the coding agent's own slash commands",
+  isPublic: true,
+  options: {
+    name: {
+      type: "string",
+      description: "The command. Without one, lists them",
+      async suggest(context) {
+        const { commands } = await inspect(context, await acpTarget(context), false);
+        return commands.map(({ value, description }) => ({
+          value,
+          name: [`/${value}`, description].filter(Boolean).join(" · "),
+        }));
+      },
+    },
+    input: { type: "string", description: "What follows the command" },
+  },
+  async run(context, { name, input }) {
+    const session = await acpTarget(context);
+    const { commands } = await inspect(context, session, true);
+    const lines = commands.map(({ value, description }) => `- ${quote(`/${value}`)} ${plain(description ?? "", 70)}`);
+    const offered =
+      lines.length > 0 ? `The agent's commands:\n${firstOf(lines, 15)}` : "This agent offers no commands.";
+    if (!name) return offered;
+    const wanted = unquote(name).replace(/^\//, "").toLowerCase();
+    const found = commands.find(({ value }) => value.toLowerCase() === wanted);
+    if (!found) throw new Refusal(`There is no command ${quote(name, 60)}. ${offered}`);
+    const text = `/${found.value} ${input ?? ""}`.trim();
+    await sendMessage(context, session, { text, verbatim: true });
+    return `Sent ${quote(text)}.`;
+  },
+});

@@ -1,0 +1,31 @@
+import { defineAction } from "../../src/discord/interactions/command.ts";
+import { plain } from "../../src/discord/markdown/escape.ts";
+import { mayResume, sessionHere } from "../../src/discord/reach.ts";
+import { timestamp } from "../../src/discord/view/message.ts";
+import { quote } from "../../src/text.ts";
+import { harness } from "../options.ts";
+import { firstOf } from "../wording.ts";
+
+export const sessions = defineAction({
+  name: "sessions",
+  description: "List the coding agent's sessions that /acp spawn can resume",
+  options: { agent: harness },
+  async run(context, { agent }) {
+    const { fleet } = context.bot;
+    const caller = await sessionHere(context);
+    const request = { harness: agent ?? caller.acp?.harness, caller };
+    const worker = caller.acp ? caller.worker : await fleet.workerWith(request.harness);
+    const [found, isAllowed] = await Promise.all([
+      fleet.workerOf({ worker }).listAgentSessions(request),
+      mayResume(context),
+    ]);
+    const lines = found
+      .filter(({ id }) => isAllowed(id))
+      .map(({ id, title, updatedAt = "" }) => {
+        const time = Date.parse(updatedAt);
+        return [quote(id), title && plain(title, 60), time && timestamp(time)].filter(Boolean).join(" · ");
+      });
+    if (lines.length === 0) return "The agent has no session in this folder that you may resume.";
+    return `${firstOf(lines, 12)}\n-# Continue one with \`/acp spawn resume:\``;
+  },
+});

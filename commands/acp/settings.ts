@@ -1,0 +1,51 @@
+import { type Action, type Context, defineAction, type Suggestion } from "../../src/discord/interactions/command.ts";
+import { plain } from "../../src/discord/markdown/escape.ts";
+import type { Session } from "../../src/sessions/session.ts";
+import { quote } from "../../src/text.ts";
+import { firstOf } from "../wording.ts";
+import { acpTarget, inspect } from "./target.ts";
+
+type Setting = "mode" | "model";
+
+export async function suggestChoices(context: Context, setting: Setting): Promise<Suggestion[]> {
+  const state = await inspect(context, await acpTarget(context), false);
+  return state[setting].choices.map(({ name, value }) => ({ name, value }));
+}
+
+/** With no value, shows the current one and the choices. */
+export async function chooseSetting(
+  context: Context,
+  session: Session,
+  setting: Setting,
+  value?: string,
+): Promise<string> {
+  const { bot, member, place } = context;
+  if (value) {
+    const mayLoosen = bot.access.mayApprove(member, place);
+    const choice = await bot.fleet.workerOf(session).chooseForAgent({ key: session.key, setting, value, mayLoosen });
+    return `The agent's ${setting} is now **${plain(choice.name, 80)}**.`;
+  }
+  const { current, choices } = (await inspect(context, session, true))[setting];
+  if (choices.length === 0) return `This agent offers no choice of ${setting}.`;
+  const lines = choices.map((choice) => `- ${quote(choice.value, 80)} ${plain(choice.description ?? choice.name, 80)}`);
+  return `The agent's ${setting} is ${quote(current ?? "its default")}. It offers:\n${firstOf(lines, 15)}`;
+}
+
+function settingAction(setting: Setting, description: string): Action {
+  return defineAction({
+    name: setting,
+    description,
+    isPublic: true,
+    options: {
+      value: {
+        type: "string",
+        description: `The new ${setting}`,
+        suggest: (context) => suggestChoices(context, setting),
+      },
+    },
+    run: async (context, { value }) => chooseSetting(context, await acpTarget(context), setting, value),
+  });
+}
+
+export const model = settingAction("model", "Show or change the coding agent's model");
+export const mode = settingAction("mode", "Show or change the coding agent's own mode, such as plan");

@@ -1,0 +1,59 @@
+import { type Context, defineAction } from "../../src/discord/interactions/command.ts";
+import { reachableSessions } from "../../src/discord/reach.ts";
+import { spawnRequestFor } from "../../src/discord/spawning.ts";
+import { Refusal } from "../../src/errors.ts";
+import { inBackground } from "../../src/log.ts";
+import { nameOf } from "../../src/sessions/session.ts";
+import type { Spawned } from "../../src/sessions/spawn/request.ts";
+import { unquote } from "../../src/text.ts";
+import { harness, spawnOptions } from "../options.ts";
+import { spawnedText } from "../wording.ts";
+import { inspect } from "./target.ts";
+
+export const spawn = defineAction({
+  name: "spawn",
+  description: "Start a coding agent, such as Claude Code or Codex, in a thread of its own",
+  isPublic: true,
+  options: {
+    agent: harness,
+    task: { type: "string", description: "What it is to do. Without one, it waits for your first message" },
+    cwd: { type: "string", description: "Its folder, inside a configured workspace" },
+    ...spawnOptions,
+    model: { type: "string", description: "One of the agent's own models" },
+    resume: {
+      type: "string",
+      description: "Continue one of the agent's sessions, from /acp sessions",
+      suggest: async (context, _, { agent }) =>
+        (await reachableSessions(context)).flatMap((session) => {
+          const { harness: own, sessionId } = session.acp ?? {};
+          return sessionId && (!agent || agent === own)
+            ? { name: `${nameOf(session)} · ${own}`, value: sessionId }
+            : [];
+        }),
+    },
+  },
+  async run(context, { agent, resume, thread = true, ...rest }) {
+    const { bot, member, place, cause } = context;
+    const parameters = {
+      ...rest,
+      runtime: "acp" as const,
+      thread,
+      agentId: agent,
+      resumeSessionId: resume && unquote(resume),
+    };
+    const spawned = await bot.fleet.spawn(await spawnRequestFor(bot, { person: member, place, cause }, parameters));
+    if (!rest.task) inBackground(bot.log, "starting an agent", warmUp(context, spawned));
+    return spawnedText(bot, spawned);
+  },
+});
+
+/** With no task there is no turn to fail, so the thread would not hear of a missing login until somebody wrote. */
+async function warmUp(context: Context, { childSessionKey, thread }: Spawned): Promise<void> {
+  const { bot, cause } = context;
+  try {
+    await inspect(context, await bot.fleet.records.get(childSessionKey), true);
+  } catch (error) {
+    if (!(error instanceof Refusal) || !thread) throw error;
+    await bot.poster.post(`warm-up/${cause}`, thread, { kind: "notice", text: error.message });
+  }
+}

@@ -1,0 +1,19 @@
+import type { Context } from "../../src/discord/interactions/command.ts";
+import { resolveTarget } from "../../src/discord/reach.ts";
+import { Refusal } from "../../src/errors.ts";
+import type { AgentState } from "../../src/runtimes/acp/controls.ts";
+import type { Session } from "../../src/sessions/session.ts";
+
+export async function acpTarget(context: Context, typed?: string): Promise<Session> {
+  if (!typed && !context.bot.bindings.at(context.place.channelId)) {
+    throw new Refusal("No coding agent is bound here. Use this in its thread, or start one with `/acp spawn`.");
+  }
+  const session = await resolveTarget(context, typed);
+  if (session.acp) return session;
+  throw new Refusal("That is a native sub-agent, not a coding agent. Use `/session`, `/stop` or `/unfocus` for it.");
+}
+
+/** With `start`, an agent whose process has ended is brought back to be asked. */
+export function inspect({ bot }: Context, session: Session, start: boolean): Promise<AgentState> {
+  return bot.fleet.workerOf(session).inspectAgent({ key: session.key, start });
+}

@@ -1,0 +1,29 @@
+import { defineAction } from "../src/discord/interactions/command.ts";
+import { resolveTarget } from "../src/discord/reach.ts";
+import { Refusal } from "../src/errors.ts";
+import { target } from "./options.ts";
+import { titleOf } from "./wording.ts";
+
+export const focus = defineAction({
+  name: "focus",
+  description: "Bind this thread to a session. In a channel, open a thread for it",
+  isPublic: true,
+  options: { target: { ...target, description: "A number from /subagents list, a name, or last", required: true } },
+  async run(context, values) {
+    const { bot, member, place } = context;
+    const session = await resolveTarget(context, values.target);
+    if (session.depth === 0) throw new Refusal("A channel's own session takes no thread. Mention Bobbin to reach it.");
+    const [here, there] = [bot.bindings.at(place.channelId), bot.bindings.of(session.key)];
+    if (here && here === there) return `${titleOf(session)} is already bound here.`;
+    // Both lose their binding, so both need the right to unfocus.
+    for (const binding of [here, there]) if (binding) bot.access.requireSteward(member, binding);
+    bot.bindings.requireEnabled();
+
+    if (place.guildId && !place.parentId) {
+      const thread = await bot.threads.open({ session, at: place, memberId: member.id }, true);
+      return `${titleOf(session)} is now in <#${thread.channelId}>`;
+    }
+    await bot.bindings.bind(session, place, member.id);
+    return `What you write here now goes to ${titleOf(session)}.\n-# ${bot.threads.timersAt(place)}`;
+  },
+});

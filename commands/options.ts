@@ -1,0 +1,66 @@
+import type { Context, Option, Suggest, Suggestion } from "../src/discord/interactions/command.ts";
+import { reachableSessions } from "../src/discord/reach.ts";
+import { sessionIdOf } from "../src/sessions/keys.ts";
+import { nameOf } from "../src/sessions/session.ts";
+import { stateOf } from "../src/sessions/summary.ts";
+import { readDuration } from "../src/time/durations.ts";
+
+export const suggestions = (values: string[]): Suggestion[] =>
+  [...new Set(values)].map((value) => ({ name: value, value }));
+
+export const suggestSessions: Suggest = async (context) => {
+  const { fleet, bindings } = context.bot;
+  const [sessions, activity] = await Promise.all([reachableSessions(context), fleet.activity()]);
+  return sessions.map((session, index) => ({
+    name: `${index + 1}. ${nameOf(session)} · ${stateOf(session, activity.get(session.key), bindings.of(session.key) !== undefined)}`,
+    value: sessionIdOf(session.key),
+  }));
+};
+
+export function suggestDurations(...words: string[]): Suggest {
+  return async (_, typed) => {
+    const text = typed.trim();
+    const completions = /^\d+(\.\d+)?$/.test(text) ? ["m", "h", "d", "s"].map((unit) => `${text}${unit}`) : [];
+    return suggestions([
+      ...(readDuration(text) ? [text] : []),
+      ...completions,
+      "30m",
+      "1h",
+      "8h",
+      "24h",
+      "7d",
+      ...words,
+    ]);
+  };
+}
+
+async function offered({ bot }: Context, what: "models" | "harnesses"): Promise<Suggestion[]> {
+  return suggestions((await bot.fleet.offers()).flatMap(([, offer]) => offer[what]));
+}
+
+export const suggestModels: Suggest = (context) => offered(context, "models");
+export const suggestHarnesses: Suggest = (context) => offered(context, "harnesses");
+
+export const target = {
+  type: "string",
+  description: "A number from /subagents list, a name, or last. In a bound thread: that session",
+  suggest: suggestSessions,
+} as const satisfies Option;
+
+export const harness = {
+  type: "string",
+  description: "The coding agent",
+  suggest: suggestHarnesses,
+} as const satisfies Option;
+
+/** What both spawn commands take. */
+export const spawnOptions = {
+  label: { type: "string", description: "A name for the thread and the session" },
+  thread: { type: "boolean", description: "Open a thread for it (default). False: one run that reports here" },
+  mode: {
+    type: "string",
+    description: "session stays for follow-ups; run ends after the task",
+    choices: ["session", "run"],
+  },
+  worktree: { type: "boolean", description: "Give it a git worktree and a branch of its own" },
+} as const satisfies Record<string, Option>;

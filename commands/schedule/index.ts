@@ -1,0 +1,10 @@
+import type { Group } from "../../src/discord/interactions/command.ts";
+import { add } from "./add.ts";
+import { list } from "./list.ts";
+import { remove } from "./remove.ts";
+
+export const schedule: Group = {
+  name: "schedule",
+  description: "Run tasks on a schedule",
+  actions: [add, list, remove],
+};

@@ -1,0 +1,29 @@
+import { defineAction } from "../../src/discord/interactions/command.ts";
+import { sessionHere } from "../../src/discord/reach.ts";
+import { quiet } from "../../src/discord/view/message.ts";
+import { Refusal } from "../../src/errors.ts";
+import { count, quote } from "../../src/text.ts";
+import { firstOf } from "../wording.ts";
+
+export const diff = defineAction({
+  name: "diff",
+  description: "Show what this session has changed in its worktree",
+  isPublic: true,
+  async run(context) {
+    const session = await sessionHere(context);
+    if (!session.worktree)
+      throw new Refusal("This session has no worktree. Spawn with `worktree: True` to review changes here.");
+    const { branch, files, patch, truncated } = await context.bot.fleet.workerOf(session).diff({ key: session.key });
+    if (files.length === 0) return `No changes on ${quote(branch)} yet.`;
+    const total = (side: "added" | "removed"): number => files.reduce((sum, file) => sum + file[side], 0);
+    const text = [
+      `**${count(files.length, "file")} changed**, +${total("added")} −${total("removed")}, on ${quote(branch)}`,
+      firstOf(
+        files.map(({ path, added, removed }) => `${quote(path, 80)} +${added} −${removed}`),
+        15,
+      ),
+      ...(truncated ? [quiet("The patch is cut at 8 MB. The worktree has the whole.")] : []),
+    ].join("\n");
+    return { text, files: [{ name: "changes.patch", data: Buffer.from(patch) }] };
+  },
+});

@@ -1,0 +1,31 @@
+import { defineAction } from "../../src/discord/interactions/command.ts";
+import { sessionHere } from "../../src/discord/reach.ts";
+import { modelsOf } from "../../src/sessions/session.ts";
+import { quote, unquote } from "../../src/text.ts";
+import { chooseSetting, suggestChoices } from "../acp/settings.ts";
+import { suggestions, suggestModels } from "../options.ts";
+
+export const model = defineAction({
+  name: "model",
+  description: "Show or change this session's model",
+  isPublic: true,
+  options: {
+    value: {
+      type: "string",
+      description: "provider/id, or default",
+      async suggest(context, ...rest) {
+        if ((await sessionHere(context)).acp) return suggestChoices(context, "model");
+        return [...(await suggestModels(context, ...rest)), ...suggestions(["default"])];
+      },
+    },
+  },
+  async run(context, { value }) {
+    const { fleet, settings } = context.bot;
+    const here = await sessionHere(context);
+    if (here.acp) return chooseSetting(context, here, "model", value);
+    if (!value) return `The model is ${quote(modelsOf(settings, here)[0] ?? "not set up")}.`;
+    const session = await fleet.settle(here);
+    const chosen = unquote(value).toLowerCase() === "default" ? undefined : value;
+    return `From the next turn, the model is ${quote(await fleet.workerOf(session).setModel({ key: session.key, model: chosen }))}.`;
+  },
+});

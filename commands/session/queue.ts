@@ -1,0 +1,23 @@
+import { defineAction } from "../../src/discord/interactions/command.ts";
+import { sessionHere } from "../../src/discord/reach.ts";
+import { QUEUE_MODES, type QueueMode } from "../../src/sessions/session.ts";
+
+const MEANINGS: Record<QueueMode, string> = {
+  collect: "are answered together, in the next turn",
+  followup: "get a turn each",
+  steer: "join that turn at its next step",
+};
+
+export const queue = defineAction({
+  name: "queue",
+  description: "Show or set what happens to messages sent during a turn",
+  isPublic: true,
+  options: { value: { type: "string", description: "The queue mode", choices: QUEUE_MODES } },
+  async run(context, { value }) {
+    const { fleet } = context.bot;
+    const here = await sessionHere(context);
+    if (value) await fleet.workerOf(await fleet.settle(here)).setQueueMode({ key: here.key, queueMode: value });
+    const mode = value ?? here.queueMode ?? "collect";
+    return `The queue mode is ${value ? "now " : ""}**${mode}**: messages sent during a turn ${MEANINGS[mode]}.`;
+  },
+});

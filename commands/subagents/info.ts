@@ -1,0 +1,26 @@
+import { defineAction } from "../../src/discord/interactions/command.ts";
+import { plain } from "../../src/discord/markdown/escape.ts";
+import { resolveTarget } from "../../src/discord/reach.ts";
+import { timestamp } from "../../src/discord/view/message.ts";
+import { sessionIdOf } from "../../src/sessions/keys.ts";
+import { quote } from "../../src/text.ts";
+import { target } from "../options.ts";
+import { statusText } from "../wording.ts";
+
+export const info = defineAction({
+  name: "info",
+  description: "Show all about one session",
+  options: { target },
+  async run(context, values) {
+    const session = await resolveTarget(context, values.target);
+    const thread = context.bot.bindings.of(session.key)?.place;
+    return statusText(context.bot, session, [
+      ["Task", plain(session.task ?? "none")],
+      ["Started", `${timestamp(session.createdAt)} by <@${session.startedBy}>`],
+      ["Thread", thread ? `<#${thread.channelId}>` : "none"],
+      ["Key", quote(session.key, 400)],
+      ["Id", quote(sessionIdOf(session.key))],
+      ["Last run", session.lastRunId ? quote(session.lastRunId) : "none"],
+    ]);
+  },
+});

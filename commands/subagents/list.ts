@@ -1,0 +1,28 @@
+import { defineAction } from "../../src/discord/interactions/command.ts";
+import { reachableSessions } from "../../src/discord/reach.ts";
+import { stateOf } from "../../src/sessions/summary.ts";
+import { firstOf, titleOf } from "../wording.ts";
+
+export const list = defineAction({
+  name: "list",
+  description: "Show the sessions of this channel, and your own",
+  options: { limit: { type: "integer", description: "How many (default 20)", range: [1, 100] } },
+  async run(context, { limit = 20 }) {
+    const { fleet, bindings } = context.bot;
+    const [sessions, activity] = await Promise.all([reachableSessions(context), fleet.activity()]);
+    const keys = new Set(sessions.map(({ key }) => key));
+    const lines = sessions.map((session, index) => {
+      const thread = bindings.of(session.key)?.place;
+      const level = session.lineage.filter((key) => keys.has(key)).length;
+      // Discord trims plain spaces, and would renumber a Markdown list.
+      const branch = level > 0 ? `${"\u2003".repeat(level - 1)}└ ` : "";
+      const facts = [
+        titleOf(session),
+        session.acp?.harness,
+        stateOf(session, activity.get(session.key), thread !== undefined),
+      ];
+      return `${branch}\`${index + 1}\` ${[...facts, thread?.guildId && `<#${thread.channelId}>`].filter(Boolean).join(" · ")}`;
+    });
+    return firstOf(lines, limit) || "No sessions here yet. Start one with `/subagents spawn`.";
+  },
+});

@@ -1,0 +1,66 @@
+import { agentIdAt } from "../../src/config/agents.ts";
+import { THINKING_LEVELS } from "../../src/config/values.ts";
+import { receiveFiles } from "../../src/discord/inbound/files.ts";
+import { defineAction } from "../../src/discord/interactions/command.ts";
+import { spawnRequestFor } from "../../src/discord/spawning.ts";
+import { spawnableAgents } from "../../src/sessions/spawn/rules.ts";
+import { SECOND } from "../../src/time/clock.ts";
+import { parseDuration } from "../../src/time/durations.ts";
+import { spawnOptions, suggestDurations, suggestions, suggestModels } from "../options.ts";
+import { spawnedText } from "../wording.ts";
+
+export const spawn = defineAction({
+  name: "spawn",
+  description: "Start a sub-agent in a thread of its own",
+  isPublic: true,
+  options: {
+    task: { type: "string", description: "What it is to do", required: true },
+    agent: {
+      type: "string",
+      description: "Which of the configured agents",
+      suggest: async ({ bot: { settings }, place }) =>
+        suggestions(spawnableAgents(settings, agentIdAt(settings.config, place))),
+    },
+    model: { type: "string", description: "provider/id", suggest: suggestModels },
+    thinking: { type: "string", description: "How hard the model thinks", choices: [...THINKING_LEVELS, "fast"] },
+    ...spawnOptions,
+    context: {
+      type: "string",
+      description: "fork starts from a copy of the conversation here",
+      choices: ["fork", "isolated"],
+    },
+    timeout: {
+      type: "string",
+      description: "Stop the run after this long, such as 30m",
+      suggest: suggestDurations("off"),
+    },
+    file: { type: "attachment", description: "A file to go with the task" },
+  },
+  async run({ bot, member, place, cause }, { agent, thinking, thread = true, timeout, file, ...rest }) {
+    const timeoutMs = timeout ? parseDuration(timeout) : undefined;
+    const request = await spawnRequestFor(
+      bot,
+      { person: member, place, cause },
+      {
+        ...rest,
+        thread,
+        agentId: agent,
+        thinking: thinking === "fast" ? "low" : thinking,
+        runTimeoutSeconds: timeoutMs && timeoutMs / SECOND,
+      },
+    );
+    const uploads = file
+      ? [
+          {
+            id: file.id,
+            url: file.url,
+            size: file.size,
+            filename: file.name,
+            content_type: file.contentType ?? undefined,
+          },
+        ]
+      : [];
+    const { files, skipped } = await receiveFiles(bot, uploads);
+    return [await spawnedText(bot, await bot.fleet.spawn({ ...request, files })), ...skipped].join("\n");
+  },
+});

@@ -1,0 +1,26 @@
+import { defineAction } from "../src/discord/interactions/command.ts";
+import { sessionHere } from "../src/discord/reach.ts";
+import { quote } from "../src/text.ts";
+import { judgeTools, policyOf } from "../src/tools/policy.ts";
+import { titleOf } from "./wording.ts";
+
+export const tools = defineAction({
+  name: "tools",
+  description: "Show this session's tools, and why any is missing",
+  async run(context) {
+    const { settings, bindings } = context.bot;
+    const session = await sessionHere(context);
+    if (session.acp) {
+      const { permissionMode } = settings.config.acp;
+      return `${titleOf(session)} is a coding agent with tools of its own. \`acp.permissionMode\` is \`${permissionMode}\`.`;
+    }
+    const verdicts = judgeTools(policyOf(settings, session, { bound: bindings.of(session.key) !== undefined }));
+    const namesUnder = (rule: string | undefined): string =>
+      verdicts.flatMap(({ tool, removedBy }) => (removedBy === rule ? `\`${tool}\`` : [])).join(", ");
+    const rules = new Set(verdicts.flatMap(({ removedBy }) => removedBy ?? []));
+    return [
+      `${titleOf(session)} has: ${namesUnder(undefined) || "no tools"}`,
+      ...[...rules].map((rule) => `- Removed by ${quote(rule)}: ${namesUnder(rule)}`),
+    ].join("\n");
+  },
+});

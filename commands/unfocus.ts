@@ -1,0 +1,18 @@
+import { defineAction } from "../src/discord/interactions/command.ts";
+import { Refusal } from "../src/errors.ts";
+import { titleOf } from "./wording.ts";
+
+export const unfocus = defineAction({
+  name: "unfocus",
+  description: "Unbind this thread. The session lives on",
+  isPublic: true,
+  checksAccess: true,
+  async run({ bot, member, place }) {
+    const binding = bot.bindings.at(place.channelId);
+    if (!binding) throw new Refusal("No session is bound here. Use `/unfocus` in a bound thread.");
+    bot.access.requireSteward(member, binding);
+    // Behind the messages that were sent before it, which still belong to the session.
+    await bot.inbound.run(place.channelId, () => bot.bindings.unbind(place.channelId));
+    return `Unbound. ${titleOf(await bot.fleet.records.get(binding.sessionKey))} lives on; \`/focus\` brings it back.`;
+  },
+});

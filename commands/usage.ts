@@ -1,0 +1,50 @@
+import { defineAction } from "../src/discord/interactions/command.ts";
+import { reachableSessions, sessionHere } from "../src/discord/reach.ts";
+import { dayOf, spendingOn, totalOf } from "../src/sessions/budget.ts";
+import { formatUsage, formatUsd, type Usage } from "../src/sessions/usage.ts";
+import { DAY } from "../src/time/clock.ts";
+import { firstOf, titleOf } from "./wording.ts";
+
+const DAYS_SHOWN = 7;
+const ROWS_SHOWN = 6;
+
+const isUsed = ({ input, output, usd, unpriced }: Usage): boolean => input + output + usd > 0 || unpriced;
+
+function section(title: string, limit: number | undefined, each: string, rows: string[], most = ROWS_SHOWN): string {
+  const budget = limit === undefined ? "no budget" : `budget ${formatUsd(limit)} ${each}`;
+  return `**${title}** (${budget})\n${firstOf(rows, most) || "Nothing yet."}`;
+}
+
+export const usage = defineAction({
+  name: "usage",
+  description: "Show tokens and cost by session, person and day",
+  async run(context) {
+    const { store, clock, settings } = context.bot;
+    const { sessionUsd, userDailyUsd, dailyUsd } = settings.config.budget;
+    const days = Array.from({ length: DAYS_SHOWN }, (_, back) => dayOf(clock.now() - back * DAY));
+    const spending = await Promise.all(days.map((day) => spendingOn(store, day)));
+    const here = await sessionHere(context);
+    const others = (await reachableSessions(context))
+      .filter(({ key }) => key !== here.key)
+      .sort((a, b) => b.treeUsd - a.treeUsd);
+
+    const bySession = [here, ...others]
+      .filter((session) => isUsed(session.usage))
+      .map((session) => {
+        const tree =
+          session.treeUsd - session.usage.usd > 1e-9 ? ` (${formatUsd(session.treeUsd)} with its sub-agents)` : "";
+        return `${titleOf(session)} ${formatUsage(session.usage)}${tree}`;
+      });
+    const byPerson = [...(spending[0] ?? [])]
+      .sort(([, a], [, b]) => b.usd - a.usd)
+      .map(([id, used]) => `<@${id}> ${formatUsage(used)}`);
+    const byDay = spending.flatMap((day, index) =>
+      day.size > 0 ? `${days[index]} ${formatUsage(totalOf(day.values()))}` : [],
+    );
+    return [
+      section("Sessions here", sessionUsd, "each", bySession),
+      section("People today", userDailyUsd, "each", byPerson),
+      section("Days, UTC", dailyUsd, "a day", byDay, DAYS_SHOWN),
+    ].join("\n\n");
+  },
+});
