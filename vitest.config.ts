@@ -5,6 +5,7 @@ export default defineConfig({
     include: ["test/**/*.test.ts"],
     // These need PostgreSQL, a browser or real agents, and have scripts of their own.
     exclude: ["test/postgres/**", "test/browser/**", "test/agents/**"],
+    globalSetup: "test/support/build.ts",
     testTimeout: 30_000,
     // End-to-end tests mostly wait, so more of them run at once than there are cores.
     maxWorkers: 4,
