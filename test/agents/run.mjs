@@ -1,5 +1,7 @@
 // Installs the real agents into a scratch folder, then runs their tests with no network but loopback.
-// Usage: node test/agents/run.mjs [claude codex gemini opencode droid]. BOBBIN_AGENTS_DIR moves the folder.
+// Usage: npm run test:agents [claude codex gemini opencode droid]
+// BOBBIN_AGENTS_DIR moves the folder, BOBBIN_BUILD names a build other than dist/, and BOBBIN_SHOW_THREAD=1 prints
+// each thread.
 import { spawnSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -36,7 +38,9 @@ function offline(command) {
     HOME: join(scratch, "home"),
     TMPDIR: tmpdir(),
     BOBBIN_AGENTS_DIR: scratch,
+    BOBBIN_BUILD: resolve(process.env.BOBBIN_BUILD ?? join(root, "dist")),
     BOBBIN_AGENTS: ids.join(","),
+    BOBBIN_SHOW_THREAD: process.env.BOBBIN_SHOW_THREAD ?? "",
   };
   mkdirSync(env.HOME, { recursive: true });
   const args = [...unshare, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", ...command];
