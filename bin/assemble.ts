@@ -47,6 +47,7 @@ export function assemble(options: Options): Bobbin {
   const failed = deferred<Refusal>();
   /** In the order of stopping: sessions, then Discord, then the store. */
   const stops: { rank: number; stop(graceMs: number): Promise<void> }[] = [];
+  const draining = new AbortController();
   let stopped: Promise<void> | undefined;
 
   async function onStop(rank: number, stop: (graceMs: number) => Promise<void>): Promise<void> {
@@ -64,7 +65,7 @@ export function assemble(options: Options): Bobbin {
   async function startSessions(services: Services, name: string): Promise<void> {
     const processes = new Processes(settings, log);
     const runtimes = createRuntimes(services, processes);
-    const host = createHost({ ...services, worker: name }, runtimes);
+    const host = createHost({ ...services, worker: name, draining: draining.signal }, runtimes);
     await onStop(1, (graceMs) => host.stop(graceMs).finally(runtimes.close));
     await processes.endLeftovers();
     await host.start();
@@ -99,6 +100,7 @@ export function assemble(options: Options): Bobbin {
   }
 
   async function stop(graceMs: number): Promise<void> {
+    draining.abort();
     for (const part of stops.sort((a, b) => a.rank - b.rank)) await part.stop(graceMs);
   }
 

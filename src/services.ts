@@ -14,4 +14,6 @@ export interface Services extends Backend {
 
 export interface WorkerServices extends Services {
   worker: string;
+  /** Aborts when the process has been told to stop. */
+  draining: AbortSignal;
 }

@@ -16,6 +16,8 @@ export interface Offer {
   models: string[];
   harnesses: string[];
   busy: number;
+  /** It is stopping: a new session would wait for its next start. */
+  draining: boolean;
 }
 
 export interface Diff {

@@ -54,6 +54,7 @@ export function createControls(services: WorkerServices, parts: Parts): WorkerAp
       models: offeredModels(settings),
       harnesses: installedHarnesses(settings),
       busy: actors.busyKeys().length,
+      draining: services.draining.aborted,
     }),
 
     checkSpawn: async (request) => void (await planSpawn(services, request)),

@@ -65,7 +65,9 @@ export class Fleet {
 
   /** The running workers, least busy first. */
   async offers(): Promise<[string, Offer][]> {
-    return (await askAll(this.#services, (api) => api.offer({}))).sort(([, a], [, b]) => a.busy - b.busy);
+    return (await askAll(this.#services, (api) => api.offer({}))).sort(
+      ([, a], [, b]) => Number(a.draining) - Number(b.draining) || a.busy - b.busy,
+    );
   }
 
   send({ worker }: Pick<Session, "worker">, mail: Mail): Promise<void> {

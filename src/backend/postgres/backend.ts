@@ -1,7 +1,16 @@
 import { Refusal } from "../../errors.ts";
 import type { Logger } from "../../log.ts";
+import { migrate } from "../../store/format.ts";
+import { StoreHealth } from "../../store/health.ts";
+import { createStore, pruneStore } from "../../store/store.ts";
 import type { Clock } from "../../time/clock.ts";
-import type { Backend } from "../backend.ts";
+import { type Backend, DISCORD_ADDRESS, workerAddress } from "../backend.ts";
+import { openBus } from "./bus.ts";
+import { cannotUse } from "./client.ts";
+import { COPYING_KEY, openDatabase } from "./database.ts";
+import { Link } from "./link.ts";
+import { openMailbox } from "./mailbox.ts";
+import { Presence } from "./presence.ts";
 
 export interface PostgresOptions {
   url: string;
@@ -13,6 +22,42 @@ export interface PostgresOptions {
   onLost(reason: Refusal): void;
 }
 
-export async function postgresBackend(_options: PostgresOptions): Promise<Backend> {
-  throw new Refusal("This version of Bobbin cannot use PostgreSQL. Unset DATABASE_URL.");
+export async function postgresBackend({ url, worker, clock, log, onLost }: PostgresOptions): Promise<Backend> {
+  const link = new Link(url, worker === undefined ? DISCORD_ADDRESS : workerAddress(worker));
+  const health = new StoreHealth(clock, log);
+  link.on("lost", (reason) => {
+    health.close();
+    onLost(reason);
+  });
+  try {
+    const database = await openDatabase(link);
+    const store = createStore(database, health.attempt);
+    if (await store.meta.get(COPYING_KEY)) {
+      throw new Refusal("A copy into this database was not finished. Run `bobbin copy-to-postgres` again.");
+    }
+    const mailbox = await link.settingUp(async () => {
+      await migrate(store);
+      return openMailbox(url, health.attempt, log);
+    });
+    const presence = new Presence(link, health.attempt, log);
+    const bus = await openBus(link, presence, log);
+    if (worker === undefined) presence.watchWorkers((name) => bus.publish("workerLeft", { worker: name }));
+    return {
+      store,
+      health,
+      mailbox,
+      bus,
+      liveWorkers: () => presence.liveWorkers(),
+      prune: () => pruneStore(database, health.attempt),
+      async close() {
+        presence.stop();
+        health.close();
+        await Promise.all([mailbox.close(), link.close()]);
+      },
+    };
+  } catch (error) {
+    health.close();
+    await link.close();
+    throw cannotUse(error);
+  }
 }

@@ -1,0 +1,52 @@
+import { z } from "zod";
+import { type Query, SCHEMA } from "./client.ts";
+
+/**
+ * A seat is the right to be the Discord process, or the worker of some name. Its holder has an advisory lock, which
+ * PostgreSQL drops with the connection, and shows by a heartbeat that it is not frozen.
+ */
+export const SEATS = `${SCHEMA}.seats`;
+/** "bobb", so that no other application's advisory locks collide with these. */
+export const LOCK_CLASS = 0x626f6262;
+/** Held while tables are made, which two processes cannot safely do at once. No seat has this id. */
+export const SET_UP_LOCK = 0;
+
+export const CREATE_SEATS = `
+  CREATE SCHEMA IF NOT EXISTS ${SCHEMA};
+  CREATE TABLE IF NOT EXISTS ${SEATS} (
+    id serial PRIMARY KEY,
+    address text NOT NULL UNIQUE,
+    holder text,
+    pid integer,
+    serving boolean NOT NULL DEFAULT false,
+    beat_at timestamptz NOT NULL DEFAULT now()
+  )`;
+
+// Just after PostgreSQL has started, those who were there before get a moment to come back.
+const READ_SEATS = `
+  SELECT address, holder, pid, serving AND CASE
+      WHEN beat_at < pg_postmaster_start_time() THEN now() - pg_postmaster_start_time() < interval '6 seconds'
+      ELSE now() - beat_at < interval '10 seconds' AND EXISTS (
+        SELECT FROM pg_locks
+        WHERE locktype = 'advisory' AND classid = ${LOCK_CLASS} AND objid = seats.id AND pg_locks.pid = seats.pid)
+    END AS live
+  FROM ${SEATS} ORDER BY address`;
+
+const seat = z.object({
+  address: z.string(),
+  /** Changes when the process does. */
+  holder: z.string().nullable(),
+  /** Changes when its connection does. */
+  pid: z.number().nullable(),
+  live: z.boolean(),
+});
+
+export type Seat = z.output<typeof seat>;
+
+export async function readSeats(query: Query): Promise<Seat[]> {
+  return z.array(seat).parse(await query(READ_SEATS));
+}
+
+export function workerOf({ address }: Seat): string | undefined {
+  return /^worker\/(.*)$/.exec(address)?.[1];
+}

@@ -1,0 +1,79 @@
+import { pino } from "pino";
+import { expect, onTestFinished, test } from "vitest";
+import { postgresBackend } from "../../src/backend/postgres/backend.ts";
+import { ShuttingDown } from "../../src/errors.ts";
+import { systemClock } from "../../src/time/clock.ts";
+import { backendContract } from "../backend/contract.ts";
+import { eventually, gate } from "../support/bot.ts";
+import { postgres } from "./server.ts";
+
+async function join(url, worker, onLost = () => expect.unreachable()) {
+  const backend = await postgresBackend({ url, worker, clock: systemClock, log: pino({ level: "silent" }), onLost });
+  onTestFinished(() => backend.close());
+  return backend;
+}
+
+async function open() {
+  const url = await postgres.addDatabase();
+  const [front, back] = await Promise.all([join(url), join(url, "one")]);
+  return { front, back, worker: "one", url };
+}
+
+backendContract(open);
+
+test("a seat that is taken is refused, and free again as soon as its holder has gone", async () => {
+  const { url, back } = await open();
+  await expect(join(url, "one")).rejects.toThrow(/worker one is already running.*BOBBIN_WORKER/);
+  await expect(join(url)).rejects.toThrow(/Another `bobbin start` is running/);
+  await back.close();
+  expect(await (await join(url, "one")).store.meta.get("format")).toBe(1);
+});
+
+test("a process whose seat was taken while it was cut off can write no more", async () => {
+  const url = await postgres.addDatabase();
+  const lost = gate();
+  const old = await join(url, "one", lost.open);
+  await postgres.query(
+    url,
+    "UPDATE bobbin.seats SET holder = 'a successor'; SELECT pg_terminate_backend(pid) FROM bobbin.seats",
+  );
+  await expect(old.store.blobs.set("late", "write")).rejects.toBeInstanceOf(ShuttingDown);
+  expect((await lost.opened).message).toMatch(/Another process took this one's place/);
+  expect(await postgres.query(url, "SELECT * FROM bobbin.blobs")).toEqual([]);
+});
+
+test("a write and a call that a restart of PostgreSQL interrupts both go through, the call once", async () => {
+  const { front, back } = await open();
+  const finish = gate();
+  let runs = 0;
+  const begun = gate();
+  back.bus.serve("worker/one", {
+    async slow() {
+      runs++;
+      begun.open();
+      await finish.opened;
+      return "done";
+    },
+  });
+  await eventually(async () => (await front.liveWorkers()).length === 1);
+  const calling = front.bus.remote("worker/one").slow({});
+  await begun.opened;
+
+  await postgres.kill();
+  await eventually(() => front.health.trouble !== undefined && back.health.trouble !== undefined);
+  const writing = front.store.blobs.set("during", "outage");
+  finish.open();
+  await postgres.start();
+  await writing;
+  expect([await calling, runs, await back.store.blobs.get("during")]).toEqual(["done", 1, "outage"]);
+});
+
+test("a database from a newer Bobbin is refused, and a server that is down is named", async () => {
+  const { url, front, back } = await open();
+  await front.store.meta.set("format", 99);
+  await back.close();
+  await expect(join(url, "one")).rejects.toThrow(/format 99, from a newer Bobbin/);
+  await postgres.kill();
+  await expect(join(url, "one")).rejects.toThrow(/Cannot use PostgreSQL \(.*ECONNREFUSED.*DATABASE_URL/);
+  await postgres.start();
+});
