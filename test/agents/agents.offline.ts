@@ -95,6 +95,14 @@ describe.each(realAgents(model.url).filter(({ id }) => chosen.includes(id)))("$i
     expect(made("denied")).toBe(false);
   });
 
+  test.runIf(agent.id === "claude")("a command in plan mode is asked for too", async () => {
+    await discord.owner.command(thread, "acp mode", { value: "plan" });
+    await answer("touch planned", "Deny");
+    await shows(/^The command is over\.\n-#/);
+    expect(made("planned")).toBe(false);
+    await discord.owner.command(thread, "acp mode", { value: "default" });
+  });
+
   test("stop mid-command", async () => {
     await startLongCommand("stopped");
     await discord.owner.command(thread, "stop");

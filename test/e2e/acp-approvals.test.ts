@@ -29,6 +29,22 @@ test("a command is shown, and runs only once it is allowed", async () => {
   expect(calls("permission").map(({ params }) => params.optionId)).toEqual(["yes", "no", "always", "yes"]);
 });
 
+test("where an agent would save a rule for good, Bobbin keeps the session's allowance itself", async () => {
+  const { bot, home, spawn, exchange, calls, configure } = await startAcpBot();
+  const claude = { command: process.execPath, args: [SCRIPTED_AGENT], env: { SCRIPTED_HOME: home } };
+  configure({ acp: { agents: { claude } } });
+  await bot.restart();
+  const thread = await spawn("[[run echo one]]", { agent: "claude" });
+  await bot.owner.click(await bot.shows(thread, ASKING), "Allow for this session");
+  await bot.shows(thread, "**success**");
+  await bot.restart();
+  await exchange(thread, "[[run echo two]]", /Ran: two\n-#/);
+  expect(calls("permission").map(({ params }) => params.optionId)).toEqual(["yes", "yes"]);
+
+  await bot.run(thread, "session reset");
+  await exchange(thread, "[[run echo three]]", /^✋ <@.*echo three/s);
+});
+
 test("an edit is shown as a diff, and a long one comes whole as a file", async () => {
   const { bot, spawn, exchange } = await startAcpBot();
   const file = join(bot.workspace, "a.txt");
@@ -118,7 +134,7 @@ test("opencode is told to ask, except where the operator has spoken", async () =
   const opencode = { command: process.execPath, args: [SCRIPTED_AGENT], env };
   const { bot, spawned } = await startAcpBot({ acp: { agents: { opencode } } });
   const thread = await spawned("[[env OPENCODE_PERMISSION]]", { agent: "opencode" });
-  expect(bot.texts(thread).slice(1, -1)).toEqual(['OPENCODE_PERMISSION={"bash":"ask","edit":"deny"}']);
+  expect(bot.texts(thread).slice(1, -1)).toEqual(['OPENCODE_PERMISSION={"bash":"ask","edit":"deny","task":"deny"}']);
 });
 
 test("the thread is warned where an agent offers no mode that is known to ask", async () => {

@@ -8,6 +8,10 @@ export interface HarnessFacts {
   askingModes: string[];
   /** Its other modes, from the one that asks most to the one that asks least. */
   looserModes: string[];
+  /** Goes with the request that opens a session, where the agent is to ask. */
+  askingMeta?: Record<string, unknown>;
+  /** It takes "always allow" as a rule to write to disk, which then holds for other sessions too. */
+  savesRules?: boolean;
 }
 
 /** For an agent from `acp.agents`: the names that agents commonly give their modes. */
@@ -27,6 +31,9 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
       login: "claude-agent-acp --cli auth login",
       askingModes: ["default", "plan", "dontAsk"],
       looserModes: ["acceptEdits", "auto", "bypassPermissions"],
+      // Its plan mode, which the model can enter on its own, otherwise lets a classifier allow commands.
+      askingMeta: { claudeCode: { options: { settings: { useAutoModeDuringPlan: false } } } },
+      savesRules: true,
     },
     codex: {
       command: "codex-acp",
@@ -35,6 +42,7 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
       login: "codex-acp login",
       askingModes: ["read-only"],
       looserModes: ["workspace-write", "agent", "agent-full-access"],
+      savesRules: true,
     },
     gemini: {
       command: "gemini",

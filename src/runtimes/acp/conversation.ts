@@ -15,7 +15,6 @@ import { type Abilities, initialize, openSession } from "./opening.ts";
 import { AgentOptions } from "./options.ts";
 import { judge, responseFor } from "./permissions.ts";
 import { Relay } from "./relay.ts";
-import { merge } from "./tool-calls.ts";
 import { Tuning } from "./tuning.ts";
 
 const MOST_OPEN_QUESTIONS = 20;
@@ -56,8 +55,14 @@ export class Conversation implements AgentListener {
   }
 
   async open(cwd: string, state: AcpState): Promise<void> {
-    const { sessionId, answer } = await openSession(this.process, this.abilities, cwd, state);
     const { permissionMode } = this.#deps.settings.config.acp;
+    const _meta = permissionMode === "approve-all" ? undefined : this.process.harness.askingMeta;
+    const { sessionId, answer } = await openSession(
+      this.process,
+      this.abilities,
+      { cwd, mcpServers: [], _meta },
+      state,
+    );
     const options = this.#options;
     this.sessionId = sessionId;
     options.read(answer);
@@ -118,8 +123,10 @@ export class Conversation implements AgentListener {
   async permit(request: acp.RequestPermissionRequest, withdrawn: AbortSignal): Promise<acp.RequestPermissionResponse> {
     const { toolCall, options } = request;
     const verdict = await this.#ask(async (turn) => {
-      const call = merge(this.relay.tools.get(toolCall.toolCallId), toolCall);
-      const given = await judge(turn, this.#deps.settings.config.acp.permissionMode, { call, options, withdrawn });
+      const call = this.relay.tools.enrich(toolCall);
+      const { savesRules = false } = this.process.harness;
+      const { permissionMode } = this.#deps.settings.config.acp;
+      const given = await judge(turn, permissionMode, { call, options, withdrawn, savesRules });
       const widens = given === "session" || (given === "once" && call.kind === "switch_mode");
       if (widens && this.#tuning) this.#tuning.approverAgreed = true;
       return given;

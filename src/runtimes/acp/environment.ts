@@ -4,7 +4,8 @@ import type { Config } from "../../config/schema.ts";
 import { Refusal } from "../../errors.ts";
 import type { Harness } from "./harnesses.ts";
 
-const OPENCODE_ASKS = { bash: "ask", edit: "ask", webfetch: "ask" };
+/** `task` starts a sub-agent whose requests never reach the client, so its first command would hang the turn. */
+const OPENCODE_ASKS = { bash: "ask", edit: "ask", webfetch: "ask", task: "deny" };
 const jsonObject = z.record(z.string(), z.unknown());
 
 function readObject({ id, env }: Harness, name: string): Record<string, unknown> {

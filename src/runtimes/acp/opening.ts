@@ -1,4 +1,4 @@
-import { PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
+import { type LoadSessionRequest, type NewSessionRequest, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
 import { z } from "zod";
 import { Refusal } from "../../errors.ts";
 import type { AcpState } from "../../sessions/session.ts";
@@ -57,29 +57,29 @@ export interface Opened {
   answer: unknown;
 }
 
-async function restore(process: AgentProcess, abilities: Abilities, cwd: string, sessionId: string): Promise<Opened> {
+async function restore(process: AgentProcess, abilities: Abilities, params: LoadSessionRequest): Promise<Opened> {
   const method = abilities.restoresWith;
   if (!method) throw new Refusal("It offers no way to load one.");
-  const params = { sessionId, cwd, mcpServers: [] };
-  return { sessionId, answer: await process.call(method, (agent) => agent.request(method, params), RESTORE_TIME) };
+  const answer = await process.call(method, (agent) => agent.request(method, params), RESTORE_TIME);
+  return { sessionId: params.sessionId, answer };
 }
 
 /** Brings the stored conversation back. Only one that was never prompted is replaced without a word. */
 export async function openSession(
   process: AgentProcess,
   abilities: Abilities,
-  cwd: string,
+  setUp: NewSessionRequest,
   { sessionId, hasHistory }: Pick<AcpState, "sessionId" | "hasHistory">,
 ): Promise<Opened> {
   if (sessionId && hasHistory) {
-    return restore(process, abilities, cwd, sessionId).catch((error: unknown) => {
+    return restore(process, abilities, { ...setUp, sessionId }).catch((error: unknown) => {
       if (!(error instanceof Refusal) || error instanceof LoginNeeded) throw error;
       throw new ContextLost(
         `${process.name} cannot restore this conversation. ${error.message} \`/session reset\` starts afresh.`,
       );
     });
   }
-  const answer = await process.call("session/new", (agent) => agent.request("session/new", { cwd, mcpServers: [] }));
+  const answer = await process.call("session/new", (agent) => agent.request("session/new", setUp));
   const created = newSession.safeParse(answer).data;
   if (!created) throw new Refusal(`${process.name} opened a session with no id, which ACP does not allow.`);
   return { sessionId: created.sessionId, answer };

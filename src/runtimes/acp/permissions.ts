@@ -48,15 +48,22 @@ function describe(call: ToolCallUpdate): Pick<Approval, "detail" | "language"> {
   return { detail: parts.filter(Boolean).join("\n") || "The agent gave no details.", language: "" };
 }
 
-function approvalOf(call: ToolCallUpdate, options: PermissionOption[]): Approval {
+/** Who would remember "allow for this session", if anybody can without it outlasting the session. */
+function keeperOf({ call: { kind }, options, savesRules }: PermissionRequest): "bobbin" | "agent" | undefined {
+  if (savesRules && kind !== "edit") return kind === "execute" ? "bobbin" : undefined;
+  // For a change of mode, "always" stands for one of the modes that ask less.
+  return kind !== "switch_mode" && options.some((option) => option.kind === "allow_always") ? "agent" : undefined;
+}
+
+function approvalOf(request: PermissionRequest): Approval {
+  const { call, options } = request;
   const offers = (kind: PermissionOptionKind): boolean => options.some((option) => option.kind === kind);
   const title = TITLES[call.kind ?? "other"] ?? "Use a tool";
   return {
     kind: "approval",
     title: offers("allow_always") && !offers("allow_once") ? `${title}, now and from now on` : title,
     ...describe(call),
-    // For a change of mode, "always" stands for one of the modes that ask less.
-    offersSession: offers("allow_always") && call.kind !== "switch_mode",
+    offersSession: keeperOf(request) !== undefined,
   };
 }
 
@@ -64,13 +71,15 @@ export interface PermissionRequest {
   call: ToolCallUpdate;
   options: PermissionOption[];
   withdrawn: AbortSignal;
+  savesRules: boolean;
 }
 
 export async function judge(
   turn: Turn,
   mode: Config["acp"]["permissionMode"],
-  { call, options, withdrawn }: PermissionRequest,
+  request: PermissionRequest,
 ): Promise<Verdict> {
+  const { call, withdrawn } = request;
   if (turn.signal.aborted) return "cancel";
   if (mode === "approve-all") return "once";
   if (mode === "approve-reads" && (call.kind === "read" || call.kind === "search")) return "once";
@@ -79,7 +88,13 @@ export async function judge(
     await turn.notify(`Denied ${quote(what)}, because \`acp.permissionMode\` is \`deny-all\`.`);
     return "deny";
   }
-  const { decision } = await turn.ask(randomUUID(), approvalOf(call, options), withdrawn);
+  const keptHere = keeperOf(request) === "bobbin";
+  if (keptHere && turn.session.execAllowed) return "once";
+  const { decision } = await turn.ask(randomUUID(), approvalOf(request), withdrawn);
+  if (keptHere && decision === "session") {
+    await turn.update(() => ({ execAllowed: true }));
+    return "once";
+  }
   if (decision === "once" || decision === "session") return decision;
   return decision === "lapsed" ? "cancel" : "deny";
 }

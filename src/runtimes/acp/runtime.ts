@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { Refusal } from "../../errors.ts";
 import type { Ending } from "../../sessions/run.ts";
 import { type AcpState, type Session, workspaceOf } from "../../sessions/session.ts";
+import { NO_USAGE } from "../../sessions/usage.ts";
 import { count, quote } from "../../text.ts";
 import { formatDuration } from "../../time/durations.ts";
 import type { Turn } from "../runtime.ts";
@@ -42,6 +43,7 @@ class Agents implements AcpRuntime {
 
   async run(turn: Turn): Promise<Ending> {
     if (turn.resumed) {
+      await turn.charge({ ...NO_USAGE, unpriced: true });
       return { status: "unknown", reason: "Bobbin stopped during this turn, which interrupted it.", offer: "continue" };
     }
     await turn.checkBudget();

@@ -15,7 +15,7 @@ const commandText = z
 const commandInput = z.object({ command: commandText, cmd: commandText }).catch({});
 
 /** `patch` over `call`, where a field that is null or left out stays as it was. */
-export function merge(call: ToolCallUpdate | undefined, patch: ToolCallUpdate): ToolCallUpdate {
+function merge(call: ToolCallUpdate | undefined, patch: ToolCallUpdate): ToolCallUpdate {
   return {
     toolCallId: patch.toolCallId,
     title: patch.title ?? call?.title,
@@ -84,6 +84,12 @@ export class ToolCalls {
     const [oldest] = this.#calls.keys();
     if (oldest !== undefined && this.#calls.size > MOST_REMEMBERED) this.#calls.delete(oldest);
     return call;
+  }
+
+  /** Either of a call and its permission request may hold what the other lacks. */
+  enrich(request: ToolCallUpdate): ToolCallUpdate {
+    const call = this.#calls.get(request.toolCallId);
+    return call && !isOver(call) ? this.apply({ ...request, status: undefined }) : merge(call, request);
   }
 
   forget(id: string): void {
