@@ -1,12 +1,16 @@
 import { defineAction } from "../src/discord/interactions/command.ts";
 import { reachableSessions, sessionHere } from "../src/discord/reach.ts";
-import { dayOf, spendingOn, totalOf } from "../src/sessions/budget.ts";
+import { quiet } from "../src/discord/view/message.ts";
+import { dayOf, ROUNDING_USD, spendingOn, totalOf } from "../src/sessions/budget.ts";
 import { formatUsage, formatUsd, type Usage } from "../src/sessions/usage.ts";
 import { DAY } from "../src/time/clock.ts";
 import { firstOf, titleOf } from "./wording.ts";
 
 const DAYS_SHOWN = 7;
 const ROWS_SHOWN = 6;
+const UNPRICED = quiet(
+  "Unpriced usage counts against no budget: its model has no `cost` in the config, or its coding agent reported none.",
+);
 
 const isUsed = ({ input, output, usd, unpriced }: Usage): boolean => input + output + usd > 0 || unpriced;
 
@@ -29,22 +33,25 @@ export const usage = defineAction({
       .sort((a, b) => b.treeUsd - a.treeUsd);
 
     const bySession = [here, ...others]
-      .filter((session) => isUsed(session.usage))
+      .filter((session) => isUsed(session.usage) || session.treeUsd > 0)
       .map((session) => {
         const tree =
-          session.treeUsd - session.usage.usd > 1e-9 ? ` (${formatUsd(session.treeUsd)} with its sub-agents)` : "";
-        return `${titleOf(session)} ${formatUsage(session.usage)}${tree}`;
+          session.treeUsd - session.usage.usd > ROUNDING_USD
+            ? ` (${formatUsd(session.treeUsd)} with its sub-agents)`
+            : "";
+        return `${titleOf(session)} · ${formatUsage(session.usage)}${tree}`;
       });
     const byPerson = [...(spending[0] ?? [])]
       .sort(([, a], [, b]) => b.usd - a.usd)
-      .map(([id, used]) => `<@${id}> ${formatUsage(used)}`);
+      .map(([id, used]) => `<@${id}> · ${formatUsage(used)}`);
     const byDay = spending.flatMap((day, index) =>
-      day.size > 0 ? `${days[index]} ${formatUsage(totalOf(day.values()))}` : [],
+      day.size > 0 ? `${days[index]} · ${formatUsage(totalOf(day.values()))}` : [],
     );
     return [
       section("Sessions here", sessionUsd, "each", bySession),
       section("People today", userDailyUsd, "each", byPerson),
       section("Days, UTC", dailyUsd, "a day", byDay, DAYS_SHOWN),
+      ...(spending.some((day) => totalOf(day.values()).unpriced) ? [UNPRICED] : []),
     ].join("\n\n");
   },
 });

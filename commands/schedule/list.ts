@@ -4,9 +4,13 @@ import { quiet, timestamp } from "../../src/discord/view/message.ts";
 import type { Schedule } from "../../src/schedules/schedule.ts";
 import { quote } from "../../src/text.ts";
 
-export function describeSchedule({ id, task, cron, timezone, nextAt, creator }: Schedule): string {
+export function describeSchedule({ id, task, cron, timezone, nextAt, creator, problem }: Schedule): string {
   const rhythm = cron ? `${quote(cron)} in ${quote(timezone)}` : "once";
-  return `${quote(id)} **${plain(task, 80)}**\n${quiet(rhythm, `next ${timestamp(nextAt, "f")} (${timestamp(nextAt)})`, `by <@${creator.id}>`)}`;
+  return [
+    `${quote(id)} **${plain(task, 80)}**`,
+    quiet(rhythm, `next ${timestamp(nextAt, "f")} (${timestamp(nextAt)})`, `by <@${creator.id}>`),
+    ...(problem ? [quiet(`Its last firing did not run. ${problem}`)] : []),
+  ].join("\n");
 }
 
 export const list = defineAction({

@@ -2,8 +2,14 @@ import { defineAction } from "../../src/discord/interactions/command.ts";
 import { sessionHere } from "../../src/discord/reach.ts";
 import { quiet } from "../../src/discord/view/message.ts";
 import { Refusal } from "../../src/errors.ts";
-import { count, quote } from "../../src/text.ts";
+import { count, quote, tail } from "../../src/text.ts";
 import { firstOf } from "../wording.ts";
+
+const PATH_CHARS = 80;
+const FILES_SHOWN = 15;
+
+/** A long path loses its start, since the file's name says most. */
+const endOf = (path: string): string => (path.length > PATH_CHARS ? `…${tail(path, PATH_CHARS - 1)}` : path);
 
 export const diff = defineAction({
   name: "diff",
@@ -19,8 +25,8 @@ export const diff = defineAction({
     const text = [
       `**${count(files.length, "file")} changed**, +${total("added")} −${total("removed")}, on ${quote(branch)}`,
       firstOf(
-        files.map(({ path, added, removed }) => `${quote(path, 80)} +${added} −${removed}`),
-        15,
+        files.map(({ path, added, removed }) => `${quote(endOf(path))} +${added} −${removed}`),
+        FILES_SHOWN,
       ),
       ...(truncated ? [quiet("The patch is cut at 8 MB. The worktree has the whole.")] : []),
     ].join("\n");

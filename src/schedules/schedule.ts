@@ -9,4 +9,6 @@ export interface Schedule {
   nextAt: number;
   place: Place;
   creator: Person;
+  /** Why its last firing did not run. */
+  problem?: string;
 }

@@ -1,4 +1,4 @@
-import { Refusal, Unreachable } from "../errors.ts";
+import { Refusal, ShuttingDown, Unreachable } from "../errors.ts";
 import { Lanes } from "../lanes.ts";
 import { inBackground } from "../log.ts";
 import type { Services } from "../services.ts";
@@ -14,6 +14,11 @@ const RETRY_AFTER = 10 * SECOND;
 
 /** Starts the run of one firing. The same `cause` starts nothing twice. */
 export type Fire = (schedule: Schedule, cause: string) => Promise<unknown>;
+
+/** The schedule's channel is deleted, so nobody would see its runs or could remove it. */
+export class PlaceGone extends Error {
+  override readonly name = "PlaceGone";
+}
 
 export class Scheduler {
   readonly deadlines: Deadlines;
@@ -66,19 +71,25 @@ export class Scheduler {
     const schedule = this.#schedules.get(id);
     if (!schedule) return;
     const cause = `schedule/${id}/${schedule.nextAt}`;
+    let problem: string | undefined;
     try {
       await this.#fire(schedule, cause);
     } catch (error) {
+      if (error instanceof ShuttingDown) throw error;
+      if (error instanceof PlaceGone) return this.#delete(id);
       if (error instanceof Unreachable || !(error instanceof Refusal)) {
         log.warn({ err: error, schedule: id }, "A schedule could not start yet.");
         return this.deadlines.set(id, clock.now() + RETRY_AFTER);
       }
-      const text = `The schedule ${quote(id)} did not run. ${error.message}`;
+      problem = error.message;
+    }
+    if (problem && problem !== schedule.problem) {
+      const text = `The schedule ${quote(id)} (${quote(schedule.task, 60)}) did not run. ${problem}`;
       await poster.post(cause, schedule.place, { kind: "notice", text });
     }
     // Counted from now, so the firings that downtime swallowed have run once.
     const [nextAt] = schedule.cron ? await firingsOf(schedule.cron, schedule.timezone, clock.now(), 1) : [];
-    await (nextAt === undefined ? this.#delete(id) : this.#save({ ...schedule, nextAt }));
+    await (nextAt === undefined ? this.#delete(id) : this.#save({ ...schedule, nextAt, problem }));
   }
 
   async #save(schedule: Schedule): Promise<void> {

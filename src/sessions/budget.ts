@@ -8,6 +8,8 @@ import type { Session } from "./session.ts";
 import { addUsage, formatUsd, NO_USAGE, type Usage } from "./usage.ts";
 
 const SPENDING_KEPT = 90 * DAY;
+/** Ten charges of $0.10 add up to a hair under $1. */
+export const ROUNDING_USD = 1e-9;
 
 export const dayOf = (time: number): string => new Date(time).toISOString().slice(0, 10);
 
@@ -40,15 +42,16 @@ export class Budget {
     const { settings, store, clock } = this.#services;
     const { sessionUsd, userDailyUsd, dailyUsd } = settings.config.budget;
     if (sessionUsd !== undefined) {
-      const tree = await this.#records.findAll([session.key, ...session.lineage]);
-      const spent = Math.max(0, ...tree.map(({ treeUsd }) => treeUsd));
-      const otherwise = session.depth === 0 ? "run `/session reset`" : "spawn a new session";
-      refuseIfSpent("This session's", "sessionUsd", spent, sessionUsd, otherwise);
+      for (const { key, depth, treeUsd } of await this.#records.findAll([session.key, ...session.lineage])) {
+        const whose = key === session.key ? "This session's" : "Its parent session's";
+        const otherwise = depth === 0 ? "run `/session reset` where that session speaks" : "spawn a new session";
+        refuseIfSpent(whose, "sessionUsd", treeUsd, sessionUsd, otherwise);
+      }
     }
     if (userDailyUsd === undefined && dailyUsd === undefined) return;
     const today = await spendingOn(store, dayOf(clock.now()));
     const tomorrow = "wait for midnight UTC";
-    refuseIfSpent("Your daily", "userDailyUsd", today.get(payer)?.usd ?? 0, userDailyUsd, tomorrow);
+    refuseIfSpent(`<@${payer}>'s daily`, "userDailyUsd", today.get(payer)?.usd ?? 0, userDailyUsd, tomorrow);
     refuseIfSpent("Everybody's daily", "dailyUsd", totalOf(today.values()).usd, dailyUsd, tomorrow);
   }
 
@@ -68,8 +71,8 @@ export class Budget {
 }
 
 function refuseIfSpent(whose: string, key: string, spent: number, limit: number | undefined, otherwise: string): void {
-  if (limit === undefined || spent < limit) return;
+  if (limit === undefined || spent < limit - ROUNDING_USD) return;
   throw new Refusal(
-    `${whose} budget is spent (${formatUsd(spent)} of ${formatUsd(limit)}). Raise \`budget.${key}\` in the config, or ${otherwise}.`,
+    `${whose} budget is spent (${formatUsd(spent)} of ${formatUsd(limit)}). Raise \`budget.${key}\` in the config and restart Bobbin, or ${otherwise}.`,
   );
 }

@@ -1,5 +1,6 @@
 import { Refusal } from "../errors.ts";
-import { head } from "../text.ts";
+import type { Session } from "../sessions/session.ts";
+import { head, quote } from "../text.ts";
 import type { Git } from "./git.ts";
 
 export const BRANCH_FOLDER = "bobbin";
@@ -43,4 +44,10 @@ export async function freeBranchName(git: Git, label: string | undefined, shortI
 
 function slugOf(label: string): string {
   return head(label.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "-"), LONGEST_NAME).replace(/^-|-$/g, "");
+}
+
+/** Says so where a session's label could not be its branch's name. */
+export function branchNoteOf({ label, worktree }: Session): string | undefined {
+  if (!label || !worktree || worktree.branch === `${BRANCH_FOLDER}/${label}`) return undefined;
+  return `Its branch is ${quote(worktree.branch)}, as ${quote(label, 60)} is taken or is not a valid branch name.`;
 }

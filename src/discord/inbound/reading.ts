@@ -7,6 +7,7 @@ import type { Upload } from "./files.ts";
 export type Incoming = APIMessage & { guild_id?: string; member?: Pick<APIGuildMember, "roles" | "nick"> };
 
 const QUOTED_CHARS = 2000;
+const USER_MENTION = /<@!?(\d+)>/g;
 const OPENING_MENTION = /^\s*<@[!&]?(\d+)>/;
 
 export function isFromPerson({ author, webhook_id, type }: Incoming): boolean {
@@ -38,21 +39,37 @@ export function uploadsOf({ attachments, message_snapshots = [] }: Incoming): Up
 
 /** What was written, with what it replies to and what it forwards. */
 export function textOfMessage(message: Incoming, ownIds: string[]): string {
-  const { content, referenced_message: repliedTo, message_snapshots = [], sticker_items = [] } = message;
+  const { content, referenced_message: repliedTo } = message;
   const opensWithUs = ownIds.includes(OPENING_MENTION.exec(content)?.[1] ?? "");
-  const own = (opensWithUs ? content.replace(OPENING_MENTION, "") : content).trim();
-  const quoted = repliedTo?.content && shorten(repliedTo.content, QUOTED_CHARS).replace(/^/gm, "> ");
-  const forwarded = message_snapshots.map(({ message: { content: text, embeds = [] } }) =>
-    ["[Forwarded]", text, ...embeds.flatMap(({ title, description }) => [title, description])]
-      .filter(Boolean)
-      .join("\n"),
-  );
-  return [
-    repliedTo && quoted && `[In reply to ${authorOf(repliedTo).name}]\n${quoted}`,
-    own,
-    ...forwarded,
+  const own = wordsOf({ ...message, content: opensWithUs ? content.replace(OPENING_MENTION, "") : content });
+  return lines(repliedTo && quotationOf(repliedTo), own);
+}
+
+function quotationOf(message: APIMessage): string {
+  const files = uploadsOf(message).map(({ filename }) => `[File: ${filename}]`);
+  const text = shorten(lines(wordsOf(message), ...embedsOf(message), ...files), QUOTED_CHARS);
+  return text && `[In reply to ${authorOf(message).name}]\n${text.replace(/^/gm, "> ")}`;
+}
+
+function wordsOf({ content, mentions, message_snapshots = [], sticker_items = [] }: APIMessage): string {
+  const named = content.replace(USER_MENTION, (mention, id: string) => {
+    const author = mentions.find((user) => user.id === id);
+    return author ? `@${authorOf({ author }).name}` : mention;
+  });
+  return lines(
+    named.trim(),
+    ...message_snapshots.map(({ message }) => lines("[Forwarded]", message.content, ...embedsOf(message))),
     ...sticker_items.map(({ name }) => `[Sticker: ${name}]`),
-  ]
-    .filter(Boolean)
-    .join("\n");
+  );
+}
+
+/** Bots and webhooks, such as those that send alerts, often put all their words in an embed. */
+function embedsOf({ embeds = [] }: Partial<Pick<APIMessage, "embeds">>): string[] {
+  return embeds.map(({ title, description, fields = [] }) =>
+    lines(title, description, ...fields.map(({ name, value }) => `${name}: ${value}`)),
+  );
+}
+
+function lines(...parts: (string | null | undefined)[]): string {
+  return parts.filter(Boolean).join("\n");
 }

@@ -2,7 +2,8 @@ import { Refusal } from "../../errors.ts";
 import type { Person } from "../../sessions/place.ts";
 import type { Answer, AskedQuestion, Field } from "../../sessions/question.ts";
 import { giveAnswer } from "../../sessions/questions.ts";
-import { modalOf, questionMessage } from "../view/question.ts";
+import { modalOf } from "../view/form.ts";
+import { questionMessage } from "../view/question.ts";
 import type { Context } from "./command.ts";
 import type { ClickResult, ComponentInteraction } from "./components.ts";
 
@@ -26,14 +27,10 @@ export function answerQuestion(
     }
 
     const answer = answerOf(interaction, asked, { id: member.id, name: member.name }, detail);
-    if (!answer) {
-      if (interaction.isMessageComponent() && asked.question.kind === "form") {
-        await interaction.showModal(modalOf(id, bot.settings.secrets.hideIn(asked.question)));
-      }
-      return {};
-    }
+    const shown = bot.settings.secrets.hideIn(asked);
+    if (!answer) return shown.question.kind === "form" ? { modal: modalOf(id, shown.question) } : {};
     await giveAnswer(bot, id, answer);
-    return { content: questionMessage(bot.settings.secrets.hideIn(asked), answer, { users: [], roles: [] }).content };
+    return { content: questionMessage(shown, answer, { users: [], roles: [] }).content };
   });
 }
 

@@ -1,9 +1,14 @@
-import type { MessageComponentInteraction, ModalSubmitInteraction } from "discord.js";
+import type {
+  APIModalInteractionResponseCallbackData,
+  MessageComponentInteraction,
+  ModalSubmitInteraction,
+} from "discord.js";
 import { Refusal } from "../../errors.ts";
 import type { Session } from "../../sessions/session.ts";
 import { within } from "../../time/waiting.ts";
 import type { Bot } from "../bot.ts";
-import type { ComponentAction } from "../view/message.ts";
+import { timeOf } from "../connection.ts";
+import { type ComponentAction, customId } from "../view/message.ts";
 import { answerQuestion } from "./answers.ts";
 import type { Context } from "./command.ts";
 import { DEFER_AFTER, explain, messagesOf } from "./responder.ts";
@@ -16,6 +21,8 @@ export interface ClickResult {
   note?: string;
   /** Takes the place of the message's text. */
   content?: string;
+  /** Opens over the message, which stays as it is. */
+  modal?: APIModalInteractionResponseCallbackData;
 }
 
 type Handler = (
@@ -24,6 +31,12 @@ type Handler = (
   interaction: ComponentInteraction,
   detail?: string,
 ) => Promise<ClickResult>;
+
+function refuseIfAnsweredSince(session: Session, { message }: ComponentInteraction, advice: string): void {
+  if (session.lastStatus === "success" && (session.lastTurnAt ?? 0) > (message?.createdTimestamp ?? 0)) {
+    throw new Refusal(`This button has lapsed: the session has answered since. ${advice}`);
+  }
+}
 
 const SESSION_BUTTONS: Partial<Record<ComponentAction, Handler>> = {
   async stop({ bot, member }, session, _, turnId) {
@@ -34,15 +47,17 @@ const SESSION_BUTTONS: Partial<Record<ComponentAction, Handler>> = {
     return {};
   },
 
-  async resume({ bot, member, place }, session) {
+  async resume({ bot, member, place, cause }, session) {
     const elsewhere = bot.bindings.of(session.key)?.place.channelId;
     if (elsewhere) throw new Refusal(`This button has lapsed: the session is bound to <#${elsewhere}>.`);
     if (bot.bindings.at(place.channelId)) throw new Refusal("This button has lapsed: another session is bound here.");
-    await bot.bindings.bind(session, place, member.id);
+    await bot.bindings.bind(session, place, member.id, timeOf(cause));
     return { note: `Resumed by <@${member.id}> · ${bot.threads.timersAt(place)}` };
   },
 
-  async continue({ bot, member, place }, session, { message }) {
+  async continue({ bot, member, place }, session, interaction) {
+    const { message } = interaction;
+    refuseIfAnsweredSince(session, interaction, "Write what it should do next.");
     const author = { id: member.id, name: member.name };
     const text = "You were interrupted. Continue where you left off.";
     const mail = { id: `continue/${message?.id}`, sessionKey: session.key, text, at: bot.clock.now(), author, place };
@@ -50,12 +65,9 @@ const SESSION_BUTTONS: Partial<Record<ComponentAction, Handler>> = {
     return { note: `Continued by <@${member.id}>` };
   },
 
-  async "start-afresh"({ bot, member }, session, { message }) {
-    const { key, lastStatus, lastTurnAt = 0 } = session;
-    if (lastStatus === "success" && lastTurnAt > (message?.createdTimestamp ?? 0)) {
-      throw new Refusal("This button has lapsed: the session has answered since. `/session reset` starts afresh.");
-    }
-    await bot.fleet.workerOf(session).reset({ key, by: member.name });
+  async "start-afresh"({ bot, member }, session, interaction) {
+    refuseIfAnsweredSince(session, interaction, "`/session reset` starts afresh.");
+    await bot.fleet.workerOf(session).reset({ key: session.key, by: member.name });
     return { note: `Started afresh by <@${member.id}>. Send your message again.` };
   },
 };
@@ -79,15 +91,15 @@ export async function handleComponent(
   const outcome = admit()
     .then((context) => act(interaction, context))
     .catch((error: unknown) => explain(bot, error));
-  if ((await within(bot.clock, DEFER_AFTER, outcome)) === undefined && !interaction.replied)
-    await interaction.deferUpdate();
+  // Discord opens a modal only as a click's first response.
+  const opensModal = interaction.isButton() && interaction.customId.startsWith(customId("form", ""));
+  if (!opensModal && (await within(bot.clock, DEFER_AFTER, outcome)) === undefined) await interaction.deferUpdate();
   const result = await outcome;
   if (typeof result === "string") {
     const [refusal] = messagesOf(bot, result, false);
     return void (await (interaction.deferred ? interaction.followUp(refusal) : interaction.reply(refusal)));
   }
-  // It has opened a modal.
-  if (interaction.replied) return;
+  if (result.modal && interaction.isButton()) return void (await interaction.showModal(result.modal));
   const content = result.content ?? (result.note && `${interaction.message?.content}\n-# ${result.note}`);
   const change = { content, components: [] };
   if (interaction.deferred) await interaction.editReply(change);

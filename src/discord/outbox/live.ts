@@ -6,7 +6,7 @@ import type { TurnView } from "../../sessions/posts.ts";
 import { SECOND } from "../../time/clock.ts";
 import { sleep } from "../../time/waiting.ts";
 import type { Connection } from "../connection.ts";
-import { paginate } from "../markdown/pages.ts";
+import { draftPages } from "../markdown/pages.ts";
 import { progressPart } from "../view/progress.ts";
 import type { Outbox } from "./outbox.ts";
 import type { SlotWriter } from "./slot-writer.ts";
@@ -25,6 +25,18 @@ interface Pace {
   seenAt: number;
   writeAt: number;
   typeAt: number;
+  /** The draft that the last view had. */
+  draft?: Pick<TurnView, "slot" | "text">;
+}
+
+/**
+ * A message that is sent ends typing, so a new slot starts it again. An edit does not end it, so it waits while text
+ * streams, or it would outlast the answer.
+ */
+function noteDraft(pace: Pace, { slot, text }: TurnView, now: number): void {
+  if (slot !== pace.draft?.slot) pace.typeAt = now;
+  if (text && (slot !== pace.draft?.slot || text !== pace.draft.text)) pace.typeAt = now + TYPING_INTERVAL;
+  pace.draft = { slot, text };
 }
 
 /**
@@ -52,10 +64,11 @@ export class Live {
     if (now >= this.#second.until) this.#startSecond(now);
     const pace = this.#paces.get(channelId) ?? { seenAt: now, writeAt: 0, typeAt: 0 };
     this.#paces.set(channelId, Object.assign(pace, { seenAt: now }));
+    if (!view.guest) noteDraft(pace, view, now);
     const yields = this.#outbox.hasPostsFor(channelId) || this.#outbox.sending >= BUSY_OUTBOX;
     if (yields || this.#second.requests >= REQUESTS_PER_SECOND) return;
 
-    if (view.state === "working" && !view.text && !view.guest && now >= pace.typeAt) {
+    if (view.state === "working" && !view.guest && now >= pace.typeAt) {
       pace.typeAt = now + TYPING_INTERVAL;
       this.#second.requests++;
       this.#letGo(this.#connection.client.rest.post(Routes.channelTyping(channelId)));
@@ -79,7 +92,7 @@ export class Live {
 
   async #draft(view: TurnView, pace: Pace): Promise<void> {
     const { channelId } = view.place;
-    const text = { slot: view.slot, messages: paginate(view.text).pages.map((content) => ({ content })) };
+    const text = { slot: view.slot, messages: draftPages(view.text).map((content) => ({ content })) };
     const parts = [...(view.showsProgress ? [progressPart(view)] : []), ...(view.text ? [text] : [])];
     const second = this.#second;
     let requests = parts.length;

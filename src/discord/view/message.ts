@@ -52,6 +52,8 @@ export function buttons(...all: [label: string, id: string, style?: Style][]): R
 
 export const quiet = (...facts: (string | false | undefined)[]): string => `-# ${facts.filter(Boolean).join(" · ")}`;
 
+export const READ_THE_FILE = quiet("Not all of it can be shown here: read the file before you answer.");
+
 export const timestamp = (time: number, style: "R" | "f" = "R"): string => `<t:${Math.ceil(time / 1000)}:${style}>`;
 
 /** An agent's text as messages, with the whole as a file if it is very long. */

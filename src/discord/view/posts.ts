@@ -85,7 +85,9 @@ function announceMessages({ run, outcome, withResult, ping }: Body<"announce">):
   const announce = { ping: { users: ping ? [ping] : [] }, components: offerRows(outcome, run.sessionKey) };
   const [first, ...rest] = withResult && outcome.result.trim() ? pagesOf(outcome.result, stats) : [{ content: stats }];
   const together = `${heading}\n${first?.content}`;
-  if (first && splitMessage(together).length === 1) return [{ ...first, ...announce, content: together }, ...rest];
+  // A click adds a line to its message, so one with a button must have room left.
+  if (first && !outcome.offer && splitMessage(together).length === 1)
+    return [{ ...first, ...announce, content: together }, ...rest];
   return [{ ...announce, content: heading }, ...(first ? [first] : []), ...rest];
 }
 

@@ -23,7 +23,8 @@ export function progressPart({ turnId, sessionKey, guest, state, elapsedMs, plan
   const heading = [STATES[state], guest && plain(guest, 60), formatDuration(coarsely(elapsedMs))]
     .filter(Boolean)
     .join(" · ");
-  const current = plan.findIndex(({ status }) => status !== "completed");
+  const open = plan.findIndex(({ status }) => status !== "completed");
+  const current = open < 0 ? plan.length : open;
   const from = Math.max(0, Math.min(current - 2, plan.length - PLAN_STEPS_SHOWN));
   const steps = plan.slice(from, from + PLAN_STEPS_SHOWN);
   const content = [

@@ -1,11 +1,9 @@
 import { setMaxListeners } from "node:events";
-import { stripVTControlCharacters } from "node:util";
 import { idFrom } from "../../ids.ts";
 import type { Turn, TurnEvent } from "../../runtimes/runtime.ts";
 import type { WorkerServices } from "../../services.ts";
-import { shorten } from "../../text.ts";
 import type { Budget } from "../budget.ts";
-import { type AssistantEntry, type Entry, type PromptMessage, textOf } from "../entries.ts";
+import type { AssistantEntry, Entry, PromptMessage } from "../entries.ts";
 import type { Inbox } from "../inbox.ts";
 import type { WaitingMail } from "../mail.ts";
 import type { Place } from "../place.ts";
@@ -20,10 +18,13 @@ import type { Transcript } from "../transcript.ts";
 import { addUsage, NO_USAGE, type Usage } from "../usage.ts";
 import type { Batch } from "./batch.ts";
 import { LiveView } from "./live-view.ts";
-import { promptMessageOf } from "./prompt-message.ts";
-import { Speech } from "./speech.ts";
+import { PromptBuilder } from "./prompt-message.ts";
+import { type Results, resultsOf } from "./results.ts";
+import { Speech, withoutSecrets } from "./speech.ts";
+import { Standing } from "./standing.ts";
+import { Steering } from "./steering.ts";
 
-const TOOL_RESULT_AS_ANSWER = 4000;
+type Accept = (messages: PromptMessage[]) => Promise<boolean>;
 
 export interface TurnParts {
   records: Records;
@@ -50,6 +51,8 @@ export class ActiveTurn implements Turn {
   readonly mails: WaitingMail[];
   readonly signal: AbortSignal;
   readonly resumed: boolean;
+  /** Where it begins in the transcript. */
+  readonly begunAt: number;
   readonly runId: string | undefined;
   readonly payer: string;
   readonly hops: number;
@@ -63,13 +66,10 @@ export class ActiveTurn implements Turn {
 
   readonly #services: WorkerServices;
   readonly #parts: TurnParts;
-  readonly #slots: Slots | undefined;
-  readonly #begunAt: number;
+  readonly #standing: Standing;
+  readonly #steering: Steering;
   readonly #over = new AbortController();
-  #holdsSlot = false;
-  #openQuestions = 0;
   #asides = 0;
-  #steering: Promise<unknown> = Promise.resolve();
 
   constructor(services: WorkerServices, parts: TurnParts, setting: TurnSetting) {
     const { session, mails, thread, transcript } = setting;
@@ -77,8 +77,7 @@ export class ActiveTurn implements Turn {
     if (!first) throw new Error("A turn needs mail.");
     this.#services = services;
     this.#parts = parts;
-    this.#slots = setting.slots;
-    this.#begunAt = setting.begunAt ?? transcript.length;
+    this.begunAt = setting.begunAt ?? transcript.length;
     this.id = idFrom("turn", first.id);
     this.session = session;
     this.transcript = transcript;
@@ -93,16 +92,15 @@ export class ActiveTurn implements Turn {
     this.place = (first.kind === "message" && first.place) || own;
     this.speech = new Speech(services, this.id, this.place);
     this.view = new LiveView(services, () => this.speech.draft);
-    setMaxListeners(0, this.signal);
+    const { runId, place, view, signal } = this;
+    this.#standing = new Standing({ ...parts, runId, view, signal, slots: setting.slots });
+    this.#steering = new Steering({ ...parts, runId, place, mails, sessionKey: session.key, over: this.#over.signal });
+    setMaxListeners(0, signal);
   }
 
   /** This turn's part of the transcript. */
   get entries(): Entry[] {
-    return this.transcript.from(this.#begunAt);
-  }
-
-  get begunAt(): number {
-    return this.#begunAt;
+    return this.transcript.from(this.begunAt);
   }
 
   get usage(): Usage {
@@ -110,18 +108,8 @@ export class ActiveTurn implements Turn {
     return turnUsage?.turnId === this.id ? turnUsage.usage : NO_USAGE;
   }
 
-  results(): { text?: string; toolResult?: string } {
-    const texts = this.entries.flatMap((entry) => (entry.kind === "assistant" ? textOf(entry) : []));
-    const result = this.entries.filter((entry) => entry.kind === "tool-result").findLast(({ endsTurn }) => !endsTurn);
-    const cleaned =
-      result &&
-      stripVTControlCharacters(result.text)
-        .replace(/[^\P{Cc}\n\t]/gu, "")
-        .trim();
-    return {
-      text: texts.findLast((text) => text.trim()),
-      toolResult: cleaned && shorten(cleaned, TOOL_RESULT_AS_ANSWER),
-    };
+  results(): Results {
+    return resultsOf(this.entries);
   }
 
   emit(event: TurnEvent): void {
@@ -142,7 +130,8 @@ export class ActiveTurn implements Turn {
 
   async share(text: string, files: SharedFile[]): Promise<void> {
     await this.speech.release();
-    await this.#postAside({ kind: "text", text, files });
+    const { secrets } = this.#services.settings;
+    await this.#postAside({ kind: "text", text, files: files.map((file) => withoutSecrets(secrets, file)) });
   }
 
   async ask(id: string, question: Question, withdrawn?: AbortSignal): Promise<Answer> {
@@ -157,40 +146,21 @@ export class ActiveTurn implements Turn {
     return this.waitingFor("waiting-for-person", runs.paused(runs.chainFrom(this.runId), answer));
   }
 
-  async queued<T>(wait: Promise<T>): Promise<T> {
-    this.#show("queued");
-    try {
-      return await this.#parts.runs.paused(this.runId ? [this.runId] : [], wait);
-    } finally {
-      this.#show("working");
-    }
+  queued<T>(wait: Promise<T>): Promise<T> {
+    return this.#standing.queued(wait);
   }
 
   /** Holds no slot until `wait` has settled. */
-  async waitingFor<T>(state: ActivityState, wait: Promise<T>): Promise<T> {
-    this.#openQuestions++;
-    this.#show(state);
-    this.giveSlot();
-    try {
-      return await wait;
-    } finally {
-      if (--this.#openQuestions === 0) this.#show("working");
-      if (!this.signal.aborted && !this.#over.signal.aborted) await this.takeSlot();
-    }
+  waitingFor<T>(state: ActivityState, wait: Promise<T>): Promise<T> {
+    return this.#standing.waitingFor(state, wait);
   }
 
-  async takeSlot(): Promise<void> {
-    if (!this.#slots || this.#holdsSlot) return;
-    const taken = (): void => {
-      this.#holdsSlot = true;
-    };
-    if (this.#slots.tryTake()) taken();
-    else await this.queued(this.#slots.take(this.signal).then(taken));
+  takeSlot(): Promise<void> {
+    return this.#standing.takeSlot();
   }
 
   giveSlot(): void {
-    if (this.#holdsSlot) this.#slots?.give();
-    this.#holdsSlot = false;
+    this.#standing.giveSlot();
   }
 
   checkBudget(): Promise<void> {
@@ -214,41 +184,22 @@ export class ActiveTurn implements Turn {
     this.session = await this.#parts.records.update(this.session.key, change);
   }
 
-  steer(accept?: (messages: PromptMessage[]) => Promise<boolean>): Promise<boolean> {
-    const steered = this.#steering.then(async () => {
-      const waiting = this.#parts.inbox.of(this.session.key).filter((mail) => !this.mails.includes(mail));
-      if (waiting.length === 0 || this.#over.signal.aborted) return false;
-      const { queueMode } = await this.#parts.records.get(this.session.key);
-      const here = (mail: WaitingMail): boolean => mail.place?.channelId === this.place?.channelId && !mail.verbatim;
-      const mails = waiting.filter(
-        (mail) => mail.steer || (queueMode === "steer" && mail.kind === "message" && here(mail)),
-      );
-      if (mails.length === 0 || !(await this.storePrompt(mails, accept))) return false;
-      this.mails.push(...mails);
-      return true;
-    });
-    this.#steering = Promise.allSettled([steered]);
-    return steered;
+  steer(accept?: Accept): Promise<boolean> {
+    return this.#steering.offer((mails) => this.storePrompt(mails, accept));
   }
 
   onSteer(listener: () => void): void {
-    const { inbox } = this.#parts;
-    const onMail = ({ sessionKey }: WaitingMail): void => {
-      if (sessionKey === this.session.key) listener();
-    };
-    inbox.on("mail", onMail);
-    this.#over.signal.addEventListener("abort", () => inbox.off("mail", onMail));
+    this.#steering.onMail(listener);
   }
 
-  async storePrompt(mails: WaitingMail[], accept?: (messages: PromptMessage[]) => Promise<boolean>): Promise<boolean> {
+  async storePrompt(mails: WaitingMail[], accept?: Accept): Promise<boolean> {
     const { store, settings, clock } = this.#services;
-    const workspace = workspaceOf(settings, this.session);
-    const prepared = [];
-    for (const mail of mails) prepared.push(await promptMessageOf(store, workspace, mail));
-    const messages = prepared.map(({ message }) => message);
+    const builder = new PromptBuilder(store, workspaceOf(settings, this.session));
+    const messages: PromptMessage[] = [];
+    for (const mail of mails) messages.push(await builder.messageOf(mail));
     if (accept && !(await accept(messages))) return false;
     this.#parts.inbox.unflag(mails);
-    for (const notice of prepared.flatMap(({ notices }) => notices)) await this.notify(notice);
+    if (builder.notices.length > 0) await this.notify(builder.notices.join("\n"));
     await this.transcript.append({ kind: "prompt", turnId: this.id, at: clock.now(), messages });
     if (this.messages.length === 0) this.messages = messages;
     return true;
@@ -257,13 +208,8 @@ export class ActiveTurn implements Turn {
   async close(): Promise<void> {
     this.#over.abort();
     this.view.close();
-    this.giveSlot();
-    await this.#steering;
-  }
-
-  #show(state: ActivityState): void {
-    this.view.state = state;
-    this.view.changed();
+    this.#standing.close();
+    await this.#steering.settled();
   }
 
   /** Its own place, else the thread of its nearest ancestor, else where its tree was started. */

@@ -79,16 +79,17 @@ export class LiveView {
     this.#timer = undefined;
     this.#publishedAt = clock.now();
     const elapsedMs = this.#publishedAt - this.#startedAt;
-    const hasNews = this.#tools.size > 0 || this.#plan.length > 0 || this.state !== "working";
-    this.#showsProgress ||= hasNews && elapsedMs >= PROGRESS_AFTER;
     const { slot, text } = this.#draft();
-    const hidden = this.#heading.guest !== undefined || mayBecomeSilent(text);
+    const showsText = this.#heading.guest === undefined && !mayBecomeSilent(text);
+    const hasNews = this.#tools.size > 0 || this.#plan.length > 0 || this.state !== "working";
+    // Begun while the answer streams, it would end up below the answer.
+    this.#showsProgress ||= hasNews && !showsText && elapsedMs >= PROGRESS_AFTER;
     bus.publish("view", {
       ...this.#heading,
       state: this.state,
       elapsedMs,
       slot,
-      text: hidden ? "" : settings.secrets.hideUnfinished(head(text, STREAMED_CHARS)),
+      text: showsText ? settings.secrets.hideUnfinished(head(text, STREAMED_CHARS)) : "",
       showsProgress: this.#showsProgress,
       tools: [...this.#tools.values()].slice(-TOOLS_SHOWN),
       plan: this.#plan,

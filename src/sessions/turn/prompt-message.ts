@@ -10,52 +10,74 @@ import type { Mail, SentFile } from "../mail.ts";
 export const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 /** Anthropic's limit of 5 MB, which it counts in base64, is the lowest. */
 const IMAGE_BYTES = 3.75 * 2 ** 20;
+/** For all the files of one prompt together: a prompt that overflows the window cannot be compacted. */
 const INLINE_BYTES = 100_000;
 /** What Discord turns a long paste into. */
 const LONG_PASTE = "message.txt";
 
 interface Unpacked {
-  text: string;
+  text?: string;
   image?: PromptImage;
-  notice?: string;
 }
 
-/** Mail as the agent reads it, and a line for each file that it cannot be shown. */
-export async function promptMessageOf(
-  store: Store,
-  workspace: string,
-  mail: Mail,
-): Promise<{ message: PromptMessage; notices: string[] }> {
-  const files: Unpacked[] = [];
-  for (const file of mail.files ?? []) files.push(await unpack(store, workspace, file));
-  const name = mail.author && !mail.verbatim && `[From ${oneLine(mail.author.name, 60).replaceAll("]", ")")}]`;
-  const text = [name, mail.text, ...files.map((file) => file.text)].filter(Boolean).join("\n");
-  return {
-    message: { mailId: mail.id, kind: mail.kind, text, images: files.flatMap(({ image }) => image ?? []) },
-    notices: files.flatMap(({ notice }) => notice ?? []),
-  };
-}
+/** Turns one prompt's mail into what the agent reads, and saves its files in the workspace. */
+export class PromptBuilder {
+  /** A line for each file that the agent does not get as it was sent. */
+  readonly notices: string[] = [];
+  readonly #store: Store;
+  readonly #workspace: string;
+  #inlineBytesLeft = INLINE_BYTES;
 
-async function unpack(store: Store, workspace: string, { blobId, name, mediaType }: SentFile): Promise<Unpacked> {
-  const data = Buffer.from((await store.blobs.get(blobId)) ?? "", "base64");
-  const isText = isUtf8(data) && !data.includes(0);
-  const inline = isText && data.length <= INLINE_BYTES ? new TextDecoder().decode(data) : undefined;
-  if (inline !== undefined && name === LONG_PASTE) return { text: inline };
-
-  let path: string;
-  try {
-    path = await saveSentFile(workspace, idFrom(blobId), name, data);
-  } catch (error) {
-    if (error instanceof ShuttingDown) throw error;
-    return { text: "", notice: `Skipped ${quote(name)}: it could not be saved (${quote(messageOf(error))}).` };
+  constructor(store: Store, workspace: string) {
+    this.#store = store;
+    this.#workspace = workspace;
   }
-  const text = `[File saved at ${path}]`;
-  const isImage = IMAGE_TYPES.includes(mediaType);
-  if (isImage && data.length <= IMAGE_BYTES) return { text, image: { blobId, name, mediaType } };
-  if (isText) return { text: inline === undefined ? text : `${text}\n${inline}` };
-  const why = isImage ? `images over ${megabytes(IMAGE_BYTES)}` : "this kind of file";
-  return {
-    text,
-    notice: `Skipped ${quote(name)}: the model cannot take ${why}. Its tools will find it in the workspace.`,
-  };
+
+  async messageOf(mail: Mail): Promise<PromptMessage> {
+    const files: Unpacked[] = [];
+    for (const file of mail.files ?? []) files.push(await this.#unpack(file));
+    const name = mail.author && !mail.verbatim && `[From ${oneLine(mail.author.name, 60).replaceAll("]", ")")}]`;
+    const text = [name, mail.text, ...files.map((file) => file.text)].filter(Boolean).join("\n");
+    return { mailId: mail.id, kind: mail.kind, text, images: files.flatMap(({ image }) => image ?? []) };
+  }
+
+  async #unpack({ blobId, name, mediaType }: SentFile): Promise<Unpacked> {
+    const stored = await this.#store.blobs.get(blobId);
+    if (stored === undefined) return this.#skip(name, "it waited too long and is no longer stored. Send it again");
+    const data = Buffer.from(stored, "base64");
+    const isText = isUtf8(data) && !data.includes(0);
+    const inline = isText ? this.#inline(data) : undefined;
+    if (inline !== undefined && name === LONG_PASTE) return { text: inline };
+
+    let path: string;
+    try {
+      path = await saveSentFile(this.#workspace, idFrom(blobId), name, data);
+    } catch (error) {
+      if (error instanceof ShuttingDown) throw error;
+      return this.#skip(name, `it could not be saved (${quote(messageOf(error))})`);
+    }
+    if (/[/\\]/.test(name)) this.notices.push(`${quote(name, 80)} is a path, so it was saved as ${quote(path)}.`);
+
+    const text = `[File saved at ${path}]`;
+    if (inline !== undefined) return { text: `${text}\n${inline}` };
+    if (isText) return { text: `[File saved at ${path}; it is too long to show, so read it there]` };
+    const isImage = IMAGE_TYPES.includes(mediaType);
+    if (isImage && data.length <= IMAGE_BYTES) return { text, image: { blobId, name, mediaType } };
+    const what = isImage ? `images over ${megabytes(IMAGE_BYTES)}` : "this kind of file";
+    this.#skip(name, `the model cannot take ${what}. Its tools will find it in the workspace`);
+    return { text };
+  }
+
+  #inline(data: Buffer): string | undefined {
+    if (data.length > this.#inlineBytesLeft) return undefined;
+    this.#inlineBytesLeft -= data.length;
+    return new TextDecoder().decode(data);
+  }
+
+  /** The agent is told too, or it would answer as if nothing had been sent. */
+  #skip(name: string, why: string): Unpacked {
+    const notice = `Skipped ${quote(name, 80)}: ${why}.`;
+    this.notices.push(notice);
+    return { text: `[${notice}]` };
+  }
 }

@@ -1,8 +1,17 @@
+import { isUtf8 } from "node:buffer";
 import { inBackground } from "../../log.ts";
+import type { Secrets } from "../../secrets.ts";
 import type { Services } from "../../services.ts";
 import { type AssistantEntry, callsOf, textOf } from "../entries.ts";
 import type { Place } from "../place.ts";
+import type { SharedFile } from "../posts.ts";
 import { isSilent } from "../silence.ts";
+
+/** The poster hides secrets in text, but cannot see into base64. */
+export function withoutSecrets(secrets: Secrets, file: SharedFile): SharedFile {
+  const data = Buffer.from(file.base64, "base64");
+  return isUtf8(data) ? { ...file, base64: Buffer.from(secrets.hide(data.toString())).toString("base64") } : file;
+}
 
 /**
  * Posts a turn's replies, each in a slot of its own. A reply that may be the last is held back until something
