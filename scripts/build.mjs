@@ -10,6 +10,7 @@ const COMPILER = "node_modules/typescript/bin/tsc";
 const STAMP = "dist/.sources";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
+const projects = ["tsconfig.json", "playground/demo/page/tsconfig.json"].filter(existsSync);
 const folders = JSON.parse(readFileSync("tsconfig.json", "utf8")).include;
 
 function filesIn(folder, extension) {
@@ -31,7 +32,7 @@ function removeOrphans() {
   }
 }
 
-const sources = fingerprint(["tsconfig.json", ...folders.flatMap((folder) => filesIn(folder, ".ts").sort())]);
+const sources = fingerprint([...projects, ...folders.flatMap((folder) => filesIn(folder, ".ts").sort())]);
 if (existsSync(STAMP) && readFileSync(STAMP, "utf8") === sources) process.exit();
 
 if (!existsSync(COMPILER)) {
@@ -39,8 +40,10 @@ if (!existsSync(COMPILER)) {
   process.exit(1);
 }
 rmSync(STAMP, { force: true });
-// Standard output is left to the caller: `npm pack --json`, or the bot's log.
-const { status } = spawnSync(process.execPath, [COMPILER, "--noCheck"], { stdio: ["ignore", 2, 2] });
-if (status !== 0) process.exit(status ?? 1);
+for (const project of projects) {
+  // Standard output is left to the caller: `npm pack --json`, or the bot's log.
+  const { status } = spawnSync(process.execPath, [COMPILER, "--noCheck", "-p", project], { stdio: ["ignore", 2, 2] });
+  if (status !== 0) process.exit(status ?? 1);
+}
 removeOrphans();
 writeFileSync(STAMP, sources);

@@ -29,7 +29,7 @@ const provider = section({
   api: word(["openai-completions", "openai-responses", "anthropic-messages", "google-generative-ai"])
     .optional()
     .describe("The wire format. Unset: a built-in provider's own, else openai-completions."),
-  models: z.array(model).default([]),
+  models: z.array(model).default([]).describe("Its models, for autocomplete, windows and prices."),
 });
 
 const modelChoice = z.union([modelName, section({ primary: modelName, fallbacks: z.array(modelName).default([]) })], {
@@ -44,9 +44,9 @@ const toolRule = section({
 const profile = word(["minimal", "messaging", "coding", "full"]);
 const toolRules = toolRule.extend({
   alsoAllow: toolNames.optional().describe("Tools added to the profile."),
-  byProvider: z.record(name, toolRule).optional(),
-  sandbox: section({ tools: toolRule.optional() }).optional(),
-  subagents: section({ tools: toolRule.optional() }).optional(),
+  byProvider: z.record(name, toolRule).optional().describe("Narrows the tools for one provider's models."),
+  sandbox: section({ tools: toolRule.optional().describe("Narrows a sandboxed session's tools.") }).optional(),
+  subagents: section({ tools: toolRule.optional().describe("Narrows a sub-agent's tools.") }).optional(),
 });
 
 const sandbox = section({
@@ -95,7 +95,10 @@ const agent = section({
   sandbox: override(sandbox).describe("Overrides agents.defaults.sandbox."),
   contextLimits: override(contextLimits).describe("Overrides agents.defaults.contextLimits, key by key."),
   subagents: override(subagents).describe("Overrides agents.defaults.subagents, key by key."),
-  tools: toolRules.extend({ profile: profile.optional().describe("Overrides tools.profile.") }).optional(),
+  tools: toolRules
+    .extend({ profile: profile.optional().describe("Overrides tools.profile.") })
+    .optional()
+    .describe("This agent's own rules, after those of tools."),
 });
 
 const tools = toolRules.extend({
@@ -134,8 +137,8 @@ const acp = section({
   permissionMode: word(["ask", "approve-reads", "approve-all", "deny-all"])
     .default("ask")
     .describe("What happens when an agent asks for permission."),
-  defaultAgent: name.optional().describe("Unset: the first one installed."),
-  allowedAgents: z.array(text.toLowerCase()).optional().describe("Unset: any."),
+  defaultAgent: name.optional().describe("The agent for a spawn that names none. Unset: the first one installed."),
+  allowedAgents: z.array(text.toLowerCase()).optional().describe("The only agents that may be started. Unset: any."),
   agents: z
     .record(
       name,
@@ -145,19 +148,20 @@ const acp = section({
         env: z.record(z.string(), z.string()).default({}).describe("Variables to pass to it, such as its API key."),
       }),
     )
-    .default({}),
+    .default({})
+    .describe("Your own coding agents, and settings for the built-in ones."),
 });
 
 const ids = z.array(discordId, { error: 'must be a list of ids, such as ["123456789012345678"]' }).default([]);
 const channel = section({
   agentId: name.optional().describe("The agent that answers here."),
   workspace: text.optional().describe("The folder that sessions started here work in."),
-  tools: toolRule.optional(),
+  tools: toolRule.optional().describe("Narrows the tools of every session started here."),
 });
 const guild = section({
   users: ids.describe("People who may use Bobbin in this server."),
   roles: ids.describe("Roles that may use Bobbin in this server."),
-  channels: z.record(discordId, channel).default({}),
+  channels: z.record(discordId, channel).default({}).describe("Settings for single channels and their threads."),
 });
 
 const discord = section({
@@ -181,7 +185,9 @@ export const configSchema = section({
   agents: section({
     defaults: section({
       model: modelChoice.optional().describe("provider/id, or { primary, fallbacks }. Unset: by the first key set."),
-      workspace: text.optional().describe("The folder that agents work in. Unset: <data>/workspaces/<agentId>."),
+      workspace: text
+        .optional()
+        .describe("The folder that agents work in. Unset: one for each agent, in the data folder."),
       sandbox: sandbox.prefault({}),
       contextLimits: contextLimits.prefault({}),
       subagents: subagents.prefault({}),
@@ -189,7 +195,8 @@ export const configSchema = section({
     list: z
       .array(agent)
       .min(1, "must name at least one agent")
-      .default([{ id: "main" }]),
+      .default([{ id: "main" }])
+      .describe("The native agents."),
   }).prefault({}),
   tools: tools.prefault({}),
   acp: acp.prefault({}),
