@@ -1,25 +1,74 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
-import { Command } from "commander";
-import { loadSettings } from "../src/config/load.ts";
+import { Command, InvalidArgumentError } from "commander";
 import type { Settings } from "../src/config/settings.ts";
 import { Refusal } from "../src/errors.ts";
 
-const { version, description } = createRequire(import.meta.url)("bobbin/package.json") as Record<string, string>;
-const settings = (): Settings => loadSettings(process.cwd(), process.env);
+const { version, description }: { version: string; description: string } = createRequire(import.meta.url)(
+  "bobbin/package.json",
+);
+
+async function readSettings(): Promise<Settings> {
+  return (await import("../src/config/load.ts")).loadSettings(process.cwd(), process.env);
+}
+
+function parsePort(typed: string): number {
+  if (/^\d+$/.test(typed) && Number(typed) <= 65_535) return Number(typed);
+  throw new InvalidArgumentError("Give a number up to 65535, or 0 for any free port.");
+}
 
 // Each command loads its own code, so that `--help` is instant and the bot carries nothing that it does not use.
-const program = new Command("bobbin").description(description ?? "").version(version ?? "");
+const program = new Command("bobbin")
+  .description(description)
+  .version(version)
+  .addHelpText("after", "\nSettings come from the environment, and from .env and bobbin.json5 in the working folder.");
+
+program
+  .command("demo")
+  .description("try Bobbin in a browser, with no Discord account or key")
+  .option("--port <number>", "the page's port on this machine", parsePort)
+  .option("--scripted", "use the scripted model even if a key or an agent is found")
+  .action(async (options: { port?: number; scripted?: boolean }) => (await import("./demo.ts")).runDemo(options));
+
+program
+  .command("setup")
+  .description("connect Bobbin to Discord and a model, step by step")
+  .action(async () => (await import("./setup.ts")).setUp(await readSettings()));
 
 program
   .command("start")
   .description("run the bot")
-  .action(async () => (await import("./run.ts")).run("bot", settings()));
+  .action(async () => {
+    let settings = await readSettings();
+    if (!settings.env.DISCORD_TOKEN && process.stdin.isTTY && process.stdout.isTTY) {
+      await (await import("./setup.ts")).offerSetUp(settings);
+      settings = await readSettings();
+    }
+    await (await import("./run.ts")).run("bot", settings);
+  });
+
+program
+  .command("doctor")
+  .description("check the set-up, and say how to mend what is wrong")
+  .option("--deep", "also show each agent's cap on tool results")
+  .action(async (options: { deep?: boolean }) => {
+    const isWell = await (await import("./doctor.ts")).runDoctor(readSettings, options);
+    process.exitCode = isWell ? 0 : 1;
+  });
 
 program
   .command("worker")
   .description("run sessions for a bot on another machine (needs DATABASE_URL)")
-  .action(async () => (await import("./run.ts")).run("worker", settings()));
+  .action(async () => (await import("./run.ts")).run("worker", await readSettings()));
+
+program
+  .command("copy-to-postgres")
+  .description("copy this machine's SQLite database to DATABASE_URL")
+  .option("--worker <name>", "the worker that takes over its sessions (default: BOBBIN_WORKER)")
+  .action(async ({ worker }: { worker?: string }) => {
+    const settings = await readSettings();
+    await (await import("./copy-to-postgres.ts")).copyToPostgres(settings, worker ?? settings.env.BOBBIN_WORKER);
+  });
 
 try {
   await program.parseAsync();

@@ -1,25 +1,38 @@
-import { DiscordAPIError, type REST, Routes, TeamMemberMembershipState } from "discord.js";
+import { ApplicationFlags, DiscordAPIError, type REST, Routes, TeamMemberMembershipState } from "discord.js";
 import { z } from "zod";
 import { Refusal } from "../errors.ts";
-
+import { quote } from "../text.ts";
 import { BAD_TOKEN } from "./set-up-problems.ts";
+
+export class BadToken extends Refusal {
+  constructor() {
+    super(BAD_TOKEN);
+  }
+}
 
 export interface Application {
   id: string;
   name: string;
   botId: string;
-  flags: number;
+  /** Whether the Message Content intent is on. */
+  readsMessages: boolean;
+  /** Discord sends commands and clicks to an address of the owner's, and so not to the gateway. */
+  hasEndpoint: boolean;
   /** The owner, or the team's owner. */
   ownerId?: string;
   /** The owner, or the whole team. */
   ownerIds: string[];
 }
 
+/** An application that Discord has not verified gets the limited one. */
+const MESSAGE_CONTENT = ApplicationFlags.GatewayMessageContent | ApplicationFlags.GatewayMessageContentLimited;
+
 const user = z.object({ id: z.string() });
 const applicationSchema = z.object({
   id: z.string(),
   name: z.string().default("Bobbin"),
   flags: z.number().default(0),
+  interactions_endpoint_url: z.string().nullish(),
   bot: user.optional(),
   owner: user.nullish(),
   team: z
@@ -30,13 +43,21 @@ const applicationSchema = z.object({
 export function parseApplication(answer: unknown): Application {
   const parsed = applicationSchema.safeParse(answer);
   if (!parsed.success) throw new Refusal("The answer at DISCORD_API_URL is not Discord's. Correct or unset it.");
-  const { id, name, flags, bot, owner, team } = parsed.data;
+  const { id, name, flags, bot, owner, team, interactions_endpoint_url } = parsed.data;
   const ownerId = team?.owner_user_id ?? owner?.id;
   const members = team?.members.filter(
     ({ membership_state }) => membership_state === TeamMemberMembershipState.Accepted,
   );
   const ownerIds = [...new Set([ownerId ?? [], members?.map((member) => member.user.id) ?? []].flat())];
-  return { id, name, flags, botId: bot?.id ?? id, ownerId, ownerIds };
+  return {
+    id,
+    name,
+    botId: bot?.id ?? id,
+    readsMessages: (flags & MESSAGE_CONTENT) !== 0,
+    hasEndpoint: Boolean(interactions_endpoint_url),
+    ownerId,
+    ownerIds,
+  };
 }
 
 /** `attempt` decides what an outage means: the bot waits, while a check fails. */
@@ -48,6 +69,7 @@ export async function fetchApplication(
     return parseApplication(await attempt(() => rest.get(Routes.oauth2CurrentApplication())));
   } catch (error) {
     if (!(error instanceof DiscordAPIError)) throw error;
-    throw new Refusal(error.status === 401 ? BAD_TOKEN : `Discord answered "${error.message}". Check DISCORD_API_URL.`);
+    if (error.status === 401) throw new BadToken();
+    throw new Refusal(`Discord answered with HTTP ${error.status}: ${quote(error.message)}. Check DISCORD_API_URL.`);
   }
 }

@@ -3,4 +3,6 @@ export const NO_TOKEN =
 export const BAD_TOKEN =
   "Discord refused DISCORD_TOKEN. Get a new token in the Developer Portal (Bot > Reset Token), and put it in .env.";
 export const NO_INTENT =
-  "Discord refused the Message Content intent. Turn on Bot > Message Content Intent in the Developer Portal, then start Bobbin again.";
+  "The Message Content intent is off. Turn on Bot > Message Content Intent in the Developer Portal, then start Bobbin again.";
+export const HAS_ENDPOINT =
+  "Discord sends this application's commands to another address. Clear General Information > Interactions Endpoint URL in the Developer Portal.";

@@ -1,0 +1,72 @@
+import { existsSync } from "node:fs";
+import { styleText } from "node:util";
+import type { Settings } from "../src/config/settings.ts";
+import type { Secrets } from "../src/secrets.ts";
+import { count } from "../src/text.ts";
+import { checkAgents } from "./doctor/agents.ts";
+import { checkDatabase } from "./doctor/database.ts";
+import { checkDiscord } from "./doctor/discord.ts";
+import { type Finding, type Findings, failureOf, ok, skip } from "./doctor/finding.ts";
+import { checkEnvFile, checkSandbox, checkWorkspaces } from "./doctor/machine.ts";
+import { checkCaps, checkModels } from "./doctor/models.ts";
+
+const COLOURS = { ok: "green", warn: "yellow", fail: "red", skip: "gray" } as const;
+
+export interface DoctorOptions {
+  deep?: boolean;
+  print?(line: string): void;
+}
+
+/** Prints each finding as it comes, and gives whether all is well. */
+export async function runDoctor(
+  readSettings: () => Promise<Settings>,
+  { deep = false, print = console.log }: DoctorOptions,
+): Promise<boolean> {
+  const verdicts: Finding["verdict"][] = [];
+  let secrets: Secrets | undefined;
+
+  function show({ verdict, text }: Finding): void {
+    verdicts.push(verdict);
+    const label = verdict.padEnd(4);
+    const mark = process.stdout.isTTY && process.stdout.hasColors() ? styleText(COLOURS[verdict], label) : label;
+    for (const line of (secrets?.hide(text) ?? text).split("\n")) print(`  ${mark}  ${line}`);
+  }
+
+  /** Gives whether anything in it works. */
+  async function section(title: string, findings: Findings | Finding[]): Promise<boolean> {
+    const start = verdicts.length;
+    print(title);
+    try {
+      for await (const finding of findings) show(finding);
+    } catch (error) {
+      show(failureOf(error));
+    }
+    return verdicts.includes("ok", start);
+  }
+
+  async function examine(settings: Settings): Promise<void> {
+    const { configFile, env, variables } = settings;
+    secrets = settings.secrets;
+    const config = ok(
+      existsSync(configFile) ? `${configFile} is valid.` : "There is no config file: the defaults apply.",
+    );
+    await section("Config", [config, ...checkEnvFile(settings)]);
+    await section("Discord", checkDiscord(settings));
+    const runsSessions = !env.DATABASE_URL || !env.DISCORD_TOKEN || Boolean(variables.BOBBIN_WORKER);
+    if (runsSessions) {
+      const hasModel = await section("Models", checkModels(settings));
+      if (deep) await section("Tool result caps", checkCaps(settings));
+      await section("Coding agents", checkAgents(settings, hasModel));
+      await section("Workspaces", checkWorkspaces(settings));
+      await section("Sandbox", checkSandbox(settings));
+    } else {
+      await section("Sessions", [skip("Workers run them. If this machine is one too, set BOBBIN_WORKER to check it.")]);
+    }
+    await section("Database", checkDatabase(settings, runsSessions));
+  }
+
+  await readSettings().then(examine, (error: unknown) => section("Config", [failureOf(error)]));
+  const tally = (verdict: Finding["verdict"]): number => verdicts.filter((each) => each === verdict).length;
+  print(`\n${count(tally("fail"), "failure")}, ${count(tally("warn"), "warning")}.`);
+  return tally("fail") === 0;
+}

@@ -1,0 +1,40 @@
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Settings } from "../../src/config/settings.ts";
+import { createLogger } from "../../src/log.ts";
+import { installedHarnesses } from "../../src/runtimes/acp/harnesses.ts";
+import { createAcpRuntime } from "../../src/runtimes/acp/runtime.ts";
+import { quote } from "../../src/text.ts";
+import { systemClock } from "../../src/time/clock.ts";
+import { Processes } from "../../src/workspace/processes.ts";
+import { type Findings, fail, ok, skip, warn } from "./finding.ts";
+
+/** Starts each agent and opens a session, with no prompt. One that the config does not name may be broken. */
+export async function* checkAgents(settings: Settings, hasModel: boolean): Findings {
+  const { enabled, agents, defaultAgent } = settings.config.acp;
+  const named = enabled ? [...Object.keys(agents), ...(defaultAgent ? [defaultAgent] : [])] : [];
+  const ids = new Set([...installedHarnesses(settings), ...named]);
+  if (!enabled) yield skip("acp.enabled is false.");
+  else if (ids.size === 0) yield skip("None is installed. To add one: `npm install -g opencode-ai`, for example.");
+
+  // The probes' folder and process records stay out of the data folder, which a running bot owns.
+  const scratch = await mkdtemp(join(tmpdir(), "bobbin-doctor-"));
+  const log = await createLogger(settings, process.stderr);
+  const processes = new Processes({ ...settings, dataDir: scratch }, log);
+  const runtime = createAcpRuntime({ settings, clock: systemClock, log, processes, readBlob: async () => undefined });
+  let hasAgent = false;
+  try {
+    for (const id of ids) {
+      const diagnosis = await runtime.diagnose(id, scratch);
+      hasAgent ||= diagnosis.ok;
+      if (diagnosis.ok) yield ok(`${quote(id)}: ${diagnosis.text}`);
+      else yield (named.includes(id) ? fail : warn)(diagnosis.text);
+    }
+  } finally {
+    await runtime.close();
+    await processes.close();
+    await rm(scratch, { recursive: true, force: true });
+  }
+  if (!hasModel && !hasAgent) yield fail("Nothing can answer yet: Bobbin needs a working model or coding agent.");
+}

@@ -1,0 +1,34 @@
+import { existsSync, statSync } from "node:fs";
+import { relative } from "node:path";
+import { allAgents, allWorkspaces } from "../../src/config/agents.ts";
+import type { Settings } from "../../src/config/settings.ts";
+import { sandboxProblem } from "../../src/workspace/sandbox.ts";
+import { canWriteIn } from "../writable.ts";
+import { type Finding, type Findings, fail, ok, skip, warn } from "./finding.ts";
+
+export function checkEnvFile({ envFile }: Settings): Finding[] {
+  const mode = statSync(envFile, { throwIfNoEntry: false })?.mode ?? 0;
+  return mode & 0o004 ? [warn(`Every user of this machine can read ${envFile}. Run \`chmod 600\` on it.`)] : [];
+}
+
+export async function* checkWorkspaces(settings: Settings): Findings {
+  for (const folder of allWorkspaces(settings)) {
+    const isBobbins = !relative(settings.dataDir, folder).startsWith("..");
+    if (!isBobbins && !existsSync(folder)) {
+      // A worker takes only the sessions whose workspace it has.
+      yield (settings.env.DATABASE_URL ? warn : fail)(`${folder} does not exist. Create it, or correct \`workspace\`.`);
+    } else if (canWriteIn(folder)) {
+      yield ok(`Agents can write in ${folder}.`);
+    } else {
+      yield warn(`Agents cannot write in ${folder}. Let the bot's user write there, or correct \`workspace\`.`);
+    }
+  }
+}
+
+export async function* checkSandbox(settings: Settings): Findings {
+  if (allAgents(settings).every(({ sandbox }) => sandbox.mode === "off")) {
+    return yield skip("It is off, so commands run with the bot's own rights. See agents.defaults.sandbox.mode.");
+  }
+  const problem = await sandboxProblem(settings);
+  yield problem ? fail(problem) : ok("It ran a trial command.");
+}

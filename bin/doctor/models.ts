@@ -1,0 +1,67 @@
+import { type Agent, allAgents } from "../../src/config/agents.ts";
+import { modelChain, NO_MODEL, providerOf } from "../../src/config/providers.ts";
+import type { Settings } from "../../src/config/settings.ts";
+import { type Model, openModel } from "../../src/runtimes/native/model.ts";
+import { callModel } from "../../src/runtimes/native/model-call.ts";
+import { factsOf } from "../../src/runtimes/native/model-facts.ts";
+import { capCeiling, resultCap } from "../../src/runtimes/native/result-cap.ts";
+import { count, quote } from "../../src/text.ts";
+import { SECOND, systemClock } from "../../src/time/clock.ts";
+import { type Finding, type Findings, fail, failureOf, ok, skip, warn } from "./finding.ts";
+
+const PATIENCE_SECONDS = 30;
+/** The fewest that every provider accepts. */
+const REPLY_TOKENS = 16;
+
+/** Only a real request shows that the address, the key and the model's name are all right. */
+export async function* checkModels(settings: Settings): Findings {
+  const names = new Set(allAgents(settings).flatMap(modelsOf));
+  if (names.size === 0) return yield warn(`${NO_MODEL} Until then only coding agents work.`);
+  const checks = [...names].map((name) => openModel(settings, name).then(tryModel).catch(failureOf));
+  for (const check of checks) yield await check;
+}
+
+function modelsOf({ models, subagents }: Agent): string[] {
+  return [...new Set([...models, ...modelChain(subagents.model)])];
+}
+
+async function tryModel(model: Model): Promise<Finding> {
+  const name = quote(model.name);
+  const signal = AbortSignal.timeout(PATIENCE_SECONDS * SECOND);
+  try {
+    await callModel(
+      { ...model, maxTokens: REPLY_TOKENS },
+      { prompt: [{ role: "user", content: [{ type: "text", text: "Reply with the word ok." }] }] },
+      { clock: systemClock, signal },
+    );
+  } catch (error) {
+    if (!signal.aborted) throw error;
+    return fail(`${name} did not answer in ${PATIENCE_SECONDS} seconds. Check that ${model.provider.baseUrl} is up.`);
+  }
+  const isPriced = model.priceOf({ input: 1, output: 1, cacheRead: 0, cacheWrite: 0 }) !== undefined;
+  return ok(`${name} answers.${isPriced ? "" : " Its price is unknown, so budgets miss it until you set its `cost`."}`);
+}
+
+export async function* checkCaps(settings: Settings): Findings {
+  for (const agent of allAgents(settings)) {
+    const models = modelsOf(agent);
+    if (models.length === 0) yield skip(`${quote(agent.id)} has no model.`);
+    for (const model of models) yield await checkCap(settings, agent, model).catch(failureOf);
+  }
+}
+
+async function checkCap(settings: Settings, { id, contextLimits }: Agent, model: string): Promise<Finding> {
+  const { window } = await factsOf(providerOf(settings, model), model);
+  const explicit = contextLimits.toolResultMaxChars;
+  const cap = resultCap(window, explicit);
+  const facts = `${quote(id)} on ${quote(model)}: ${count(cap, "character")}, for a window of ${count(window, "token")}`;
+  if (explicit === undefined) return ok(`${facts} (automatic).`);
+  if (explicit > capCeiling(window)) {
+    return warn(`${facts}. toolResultMaxChars ${explicit} has no effect above 30% of the window. Lower or unset it.`);
+  }
+  const automatic = resultCap(window, undefined);
+  if (explicit >= automatic) return ok(`${facts} (toolResultMaxChars).`);
+  return warn(
+    `${facts}. toolResultMaxChars is below the automatic ${count(automatic, "character")}. Raise or unset it.`,
+  );
+}

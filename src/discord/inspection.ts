@@ -1,0 +1,93 @@
+import { PermissionFlagsBits, PermissionsBitField, type PermissionsString, REST, Routes } from "discord.js";
+import { z } from "zod";
+import { messageOf, Refusal, Unreachable } from "../errors.ts";
+import { quote } from "../text.ts";
+import { SECOND } from "../time/clock.ts";
+import { type Application, fetchApplication } from "./application.ts";
+
+/** All that Bobbin does in a server, by the names that Discord's settings show. */
+const NEEDED = {
+  ViewChannel: "View Channels",
+  SendMessages: "Send Messages",
+  SendMessagesInThreads: "Send Messages in Threads",
+  CreatePublicThreads: "Create Public Threads",
+  CreatePrivateThreads: "Create Private Threads",
+  ReadMessageHistory: "Read Message History",
+  AttachFiles: "Attach Files",
+  AddReactions: "Add Reactions",
+} satisfies Partial<Record<PermissionsString, string>>;
+const NEEDED_BITS = new PermissionsBitField(Object.keys(NEEDED) as PermissionsString[]);
+
+const SERVERS_PER_PAGE = 200;
+
+const bits = z.string().regex(/^\d+$/).transform(BigInt);
+const serverList = z.array(z.object({ id: z.string(), name: z.string(), permissions: bits }));
+const member = z.object({ roles: z.array(z.string()) });
+const overwrite = z.object({ id: z.string(), allow: bits, deny: bits });
+const channelList = z.array(
+  z.object({ id: z.string(), name: z.string(), permission_overwrites: z.array(overwrite).default([]) }),
+);
+
+/** A server or a channel, with what the bot may do in it. */
+export type Grant = z.output<typeof serverList>[number];
+
+export function inviteLink({ id }: Application): string {
+  return `https://discord.com/oauth2/authorize?client_id=${id}&scope=bot+applications.commands&permissions=${NEEDED_BITS.bitfield}`;
+}
+
+export function missingPermissions({ permissions }: Grant): string[] {
+  const missing: string[] = new PermissionsBitField(permissions).missing(NEEDED_BITS);
+  return Object.entries(NEEDED).flatMap(([flag, name]) => (missing.includes(flag) ? name : []));
+}
+
+/** Looks at a bot's set-up. It only reads, and opens no gateway session, so a running bot is not disturbed. */
+export class Inspection {
+  readonly #rest: REST;
+  readonly #host: string;
+
+  constructor(apiUrl: string, token: string) {
+    this.#rest = new REST({ api: apiUrl, retries: 0, timeout: 10 * SECOND }).setToken(token);
+    this.#host = new URL(apiUrl).host;
+  }
+
+  application(): Promise<Application> {
+    return this.#explained(() => fetchApplication(this.#rest));
+  }
+
+  async servers(after = "0"): Promise<Grant[]> {
+    const page = await this.#get(serverList, Routes.userGuilds(), new URLSearchParams({ after }));
+    const last = page[SERVERS_PER_PAGE - 1];
+    return last ? [...page, ...(await this.servers(last.id))] : page;
+  }
+
+  // https://discord.com/developers/docs/topics/permissions#permission-overwrites
+  async channels(server: Grant, botId: string): Promise<Grant[]> {
+    const { roles } = await this.#get(member, Routes.guildMember(server.id, botId));
+    const channels = await this.#get(channelList, Routes.guildChannels(server.id));
+    const layers = server.permissions & PermissionFlagsBits.Administrator ? [] : [[server.id], roles, [botId]];
+    return channels.map(({ id, name, permission_overwrites }) => {
+      let { permissions } = server;
+      for (const layer of layers) {
+        const overwrites = permission_overwrites.filter((each) => layer.includes(each.id));
+        for (const { deny } of overwrites) permissions &= ~deny;
+        for (const { allow } of overwrites) permissions |= allow;
+      }
+      return { id, name, permissions };
+    });
+  }
+
+  #get<T>(schema: z.ZodType<T>, route: `/${string}`, query?: URLSearchParams): Promise<T> {
+    return this.#explained(async () => schema.parse(await this.#rest.get(route, { query })));
+  }
+
+  async #explained<T>(request: () => Promise<T>): Promise<T> {
+    try {
+      return await request();
+    } catch (error) {
+      if (error instanceof Refusal) throw error;
+      throw new Unreachable(
+        `A request to Discord at ${this.#host} failed: ${quote(messageOf(error))}. Check the network and DISCORD_API_URL.`,
+      );
+    }
+  }
+}
