@@ -1,12 +1,20 @@
 import { type DestinationStream, type Logger, pino } from "pino";
 import type { Settings } from "./config/settings.ts";
-import { ShuttingDown } from "./errors.ts";
+import { messageOf, Refusal, ShuttingDown } from "./errors.ts";
 
 export type { Logger };
 
+const ERROR_LEVEL = 50;
+
+interface LoggedError {
+  type?: string;
+  message: string;
+  cause?: string;
+  stack?: string;
+}
+
 /** JSON when piped, readable on a terminal. */
 export async function createLogger({ env, secrets }: Settings, destination?: DestinationStream): Promise<Logger> {
-  const readable = !destination && process.stdout.isTTY;
   return pino(
     {
       level: env.LOG_LEVEL,
@@ -14,15 +22,36 @@ export async function createLogger({ env, secrets }: Settings, destination?: Des
       hooks: { streamWrite: (line) => secrets.hide(line) },
       serializers: { err: describeError },
     },
-    readable ? (await import("pino-pretty")).default({ translateTime: "SYS:HH:MM:ss", sync: true }) : destination,
+    destination ?? (process.stdout.isTTY ? await readable() : undefined),
   );
 }
 
-/** Errors from HTTP clients carry the request's body, which may hold an attachment. */
-function describeError(error: unknown): object {
-  return error instanceof Error
-    ? { type: error.name, message: error.message, stack: error.stack }
-    : { message: String(error) };
+/** One line an event. Only an error, which is Bobbin's own fault, adds its stack. */
+async function readable(): Promise<DestinationStream> {
+  const { default: pretty } = await import("pino-pretty");
+  return pretty({
+    translateTime: "SYS:HH:MM:ss",
+    singleLine: true,
+    sync: true,
+    ignore: "err",
+    messageFormat({ msg, level, err }) {
+      if (!err) return String(msg);
+      const { message, cause, stack } = err as LoggedError;
+      const why = cause ? `${message}: ${cause}` : message;
+      return `${msg} (${why})${stack && Number(level) >= ERROR_LEVEL ? `\n${stack}` : ""}`;
+    },
+  });
+}
+
+/** Errors from HTTP clients carry the request's body, which may hold an attachment, so only their words are kept. */
+function describeError(error: unknown): LoggedError {
+  if (!(error instanceof Error)) return { message: messageOf(error) };
+  return {
+    type: error.name,
+    message: messageOf(error),
+    cause: error.cause === undefined ? undefined : messageOf(error.cause),
+    stack: error instanceof Refusal ? undefined : error.stack,
+  };
 }
 
 /** Lets work go on that nobody awaits, and logs its failure. */
