@@ -1,0 +1,65 @@
+import type { Cast } from "../playground/demo/protocol.ts";
+import { createScratch, demoSettings, findModelKeys } from "../playground/demo/scratch.ts";
+import { demoScript } from "../playground/demo/script.ts";
+import { PageServer } from "../playground/demo/server.ts";
+import { Visitor } from "../playground/demo/visitor.ts";
+import { DiscordStandIn } from "../playground/discord/stand-in.ts";
+import { ScriptedModel } from "../playground/scripted-model.ts";
+import { offeredModels } from "../src/config/providers.ts";
+import { createLogger } from "../src/log.ts";
+import { installedHarnesses } from "../src/runtimes/acp/harnesses.ts";
+import { MINUTE, SECOND } from "../src/time/clock.ts";
+import { deferred } from "../src/time/waiting.ts";
+import { assemble } from "./assemble.ts";
+
+/** Longer than Discord's three seconds: here the bot shares a process with the stand-in, on any laptop. */
+const INTERACTION_DEADLINE_MS = 15 * SECOND;
+
+/** Runs the bot against the stand-in, with a chat page in front, until Ctrl-C. */
+export async function runDemo({ port = 0, scripted = false }: { port?: number; scripted?: boolean }): Promise<void> {
+  // A repeated signal must not cut the clean-up short: under npm, one Ctrl-C arrives twice.
+  const signalled = deferred();
+  for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => signalled.resolve());
+
+  const keys = scripted ? {} : findModelKeys(process.cwd(), process.env);
+  const scratch = createScratch();
+  const discord = await DiscordStandIn.start({ interactionDeadlineMs: INTERACTION_DEADLINE_MS });
+  const closers = [() => discord.close()];
+  try {
+    const model = Object.keys(keys).length === 0 ? await ScriptedModel.start(demoScript) : undefined;
+    if (model) closers.unshift(() => model.close());
+    const setUp = { discord, keys, scriptedModelUrl: model?.baseUrl, withAgents: !scripted };
+    const settings = demoSettings(scratch, process.env, setUp);
+    const cast = { model: model ? undefined : offeredModels(settings)[0], agents: installedHarnesses(settings) };
+    const page = await PageServer.start(new Visitor(discord, cast), port);
+    closers.unshift(() => page.close());
+
+    const log = await createLogger(settings);
+    process.on("unhandledRejection", (error) => log.error({ err: error }, "A promise failed unheard."));
+    const bobbin = assemble({ role: "bot", settings, log });
+    closers.unshift(() => bobbin.stop(0));
+    const running = bobbin.started.then(async () => {
+      await discord.online(MINUTE);
+      console.log(greeting(page.link, cast, scratch));
+      throw await bobbin.failed;
+    });
+    await Promise.race([signalled.promise, running]);
+  } finally {
+    for (const close of closers) await close();
+  }
+  console.log("\nThe demo has stopped. To put Bobbin in your own server, run `npm run setup` or `bobbin setup`.");
+}
+
+function greeting(link: string, { model, agents }: Cast, scratch: string): string {
+  return [
+    "Bobbin's demo is running. Open this link, and keep it to yourself:",
+    "",
+    `  ${link}`,
+    "",
+    `Model:   ${model ? `${model}, billed to your key` : "scripted (with a model key, the demo uses a real one)"}`,
+    ...(agents.length > 0 ? [`Agents:  ${agents.join(", ")}`] : []),
+    `Folder:  ${scratch} (removed at the end)`,
+    "",
+    "Nothing reaches Discord. Press Ctrl-C to stop.",
+  ].join("\n");
+}

@@ -1,0 +1,125 @@
+import type { ChannelView, CommandView } from "../protocol.ts";
+import { uploadOf } from "./api.ts";
+import type { Client } from "./client.ts";
+import { CommandForm } from "./command-form.ts";
+import { button, div, element, fill, iconButton } from "./dom.ts";
+import { Menu, type MenuItem } from "./menu.ts";
+import { titleOf } from "./timeline.ts";
+
+/** Where a message or a slash command is written, for one channel. */
+export class Composer {
+  readonly node: HTMLElement;
+
+  readonly #channelId: string;
+  readonly #client: Client;
+  readonly #menu = new Menu();
+  readonly #text = element("textarea", { rows: 1, ariaLabel: "Message" });
+  readonly #chooser = element("input", { type: "file", multiple: true, hidden: true });
+  readonly #attached = div("attached");
+  readonly #box = div("box");
+  #files: File[] = [];
+  #form?: CommandForm;
+
+  constructor(channel: ChannelView, client: Client) {
+    this.#channelId = channel.id;
+    this.#client = client;
+    this.node = div("composer", this.#menu.node, this.#attached, this.#box, this.#chooser);
+    this.#text.placeholder = channel.kind === "thread" ? "Message this thread" : `Message ${titleOf(channel)}`;
+    this.#text.oninput = () => this.#onInput();
+    this.#text.onblur = () => this.#menu.hide();
+    this.#text.onpaste = ({ clipboardData }) => this.#attach([...this.#files, ...(clipboardData?.files ?? [])]);
+    this.#chooser.onchange = () => this.#attach([...this.#files, ...(this.#chooser.files ?? [])]);
+    this.#box.onkeydown = (event) => this.#onKey(event);
+    this.#showForm(undefined);
+  }
+
+  focus(): void {
+    this.#text.focus();
+  }
+
+  #showForm(form: CommandForm | undefined): void {
+    this.#form = form;
+    this.#menu.hide();
+    const side = form
+      ? iconButton("cancel", "Cancel the command", () => this.#reset())
+      : iconButton("attach", "Attach a file", () => this.#chooser.click());
+    const send = iconButton("send", "Send", () => this.#client.attempt(this.#send()));
+    fill(this.#box, side, form?.node ?? this.#text, send);
+  }
+
+  #reset(): void {
+    this.#text.value = "";
+    this.#showForm(undefined);
+    this.focus();
+  }
+
+  #attach(files: File[]): void {
+    this.#files = files;
+    this.#chooser.value = "";
+    const without = (file: File): File[] => files.filter((other) => other !== file);
+    fill(this.#attached, ...files.map((file) => button("chip", () => this.#attach(without(file)), `${file.name} ×`)));
+  }
+
+  #onKey(event: KeyboardEvent): void {
+    const { key, target } = event;
+    if (event.isComposing) return;
+    const isOnButton = target instanceof HTMLButtonElement || (target instanceof HTMLInputElement && target.files);
+    if (this.#menu.handle(event)) event.preventDefault();
+    else if (key === "Escape" && this.#form) this.#reset();
+    else if (key === "Enter" && !event.shiftKey && !isOnButton) {
+      event.preventDefault();
+      this.#client.attempt(this.#send());
+    }
+  }
+
+  #onInput(): void {
+    const text = this.#text.value;
+    const command = this.#client.commands.find(({ line }) => text.startsWith(`/${line} `));
+    if (command) this.#begin(command, text.slice(`/${command.line} `.length));
+    else this.#menu.show(text.startsWith("/") ? this.#commandItems(text.slice(1)) : this.#mentionItems(text));
+  }
+
+  #begin(command: CommandView, typed = ""): void {
+    const form = new CommandForm(command, this.#channelId, this.#menu, this.#client);
+    this.#showForm(form);
+    form.start(typed);
+  }
+
+  #commandItems(typed: string): MenuItem[] {
+    const words = typed.toLowerCase().split(" ");
+    const rank = ({ line }: CommandView): number => (line.startsWith(typed) ? 0 : 1);
+    return this.#client.commands
+      .filter(({ line }) => words.every((word) => line.includes(word)))
+      .sort((a, b) => rank(a) - rank(b))
+      .map((command) => ({ label: `/${command.line}`, detail: command.description, pick: () => this.#begin(command) }));
+  }
+
+  #mentionItems(text: string): MenuItem[] {
+    const label = `@${this.#client.bot.name}`;
+    const begun = /(?<=^|\s)@\w*$/.exec(text);
+    if (!begun || !label.toLowerCase().startsWith(begun[0].toLowerCase())) return [];
+    const pick = (): void => {
+      this.#text.value = `${text.slice(0, begun.index)}${label} `;
+      this.#menu.hide();
+    };
+    return [{ label, pick }];
+  }
+
+  async #send(): Promise<void> {
+    const channelId = this.#channelId;
+    const form = this.#form;
+    if (form) {
+      if (!form.check()) return;
+      this.#reset();
+      await this.#client.act({ type: "command", channelId, line: form.command.line, values: await form.values() });
+      return;
+    }
+    const { bot } = this.#client;
+    const text = this.#text.value.trim().replace(new RegExp(`(?<=^|\\s)@${bot.name}\\b`, "gi"), `<@${bot.id}>`);
+    const files = this.#files;
+    if (!text && files.length === 0) return;
+    this.#reset();
+    this.#attach([]);
+    await this.#client.act({ type: "say", channelId, text, files: await Promise.all(files.map(uploadOf)) });
+  }
+}

@@ -1,0 +1,67 @@
+import type { ChannelView } from "../protocol.ts";
+import type { Client } from "./client.ts";
+import { div, element, fill } from "./dom.ts";
+import { continues, renderMessage } from "./message.ts";
+
+/** The open channel's messages. The style sheet keeps it scrolled to the end. */
+export class Timeline {
+  readonly #opening = div("opening");
+  readonly #list = element("div", { role: "log", ariaLabel: "Messages" });
+  readonly #typing = div("typing");
+  readonly node = div("timeline", div("", this.#opening, this.#list, this.#typing));
+
+  readonly #client: Client;
+  #channelId?: string;
+  /** By all that they show, so that an edit elsewhere costs no selection, focus or half-made click. */
+  #rendered = new Map<string, HTMLElement>();
+  #typingTimer?: number;
+
+  constructor(client: Client) {
+    this.#client = client;
+  }
+
+  show(channel: ChannelView): void {
+    if (channel.id !== this.#channelId) {
+      this.#channelId = channel.id;
+      fill(this.#opening, element("h2", {}, titleOf(channel)), element("p", {}, this.#explain(channel)));
+      this.scrollToEnd();
+    }
+    this.#showMessages(channel);
+    this.#showTyping(channel.typingMs);
+  }
+
+  scrollToEnd(): void {
+    this.node.scrollTop = 0;
+  }
+
+  #explain({ kind }: ChannelView): string {
+    const { name } = this.#client.bot;
+    if (kind === "thread") return "While a session is bound to this thread, all that you write here goes to it.";
+    if (kind === "direct") return `Here ${name} answers every message, with no mention.`;
+    return `${name} gives each agent session a thread of its own. Tap a suggestion below, type / for its commands, or mention @${name}.`;
+  }
+
+  #showMessages({ id, messages }: ChannelView): void {
+    const wanted = new Map<string, HTMLElement>();
+    for (const [index, message] of messages.entries()) {
+      const continued = continues(messages[index - 1], message);
+      const key = JSON.stringify([message, continued]);
+      wanted.set(key, this.#rendered.get(key) ?? renderMessage(message, id, continued, this.#client));
+    }
+    for (const [key, node] of this.#rendered) if (!wanted.has(key)) node.remove();
+    for (const [index, node] of [...wanted.values()].entries()) {
+      if (!node.isConnected) this.#list.insertBefore(node, this.#list.children.item(index));
+    }
+    this.#rendered = wanted;
+  }
+
+  #showTyping(ms: number): void {
+    clearTimeout(this.#typingTimer);
+    this.#typing.textContent = ms > 0 ? `${this.#client.bot.name} is typing…` : "";
+    if (ms > 0) this.#typingTimer = setTimeout(() => this.#showTyping(0), ms);
+  }
+}
+
+export function titleOf({ kind, name }: ChannelView): string {
+  return { channel: `#${name}`, direct: `@${name}`, thread: name }[kind];
+}

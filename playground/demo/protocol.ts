@@ -1,0 +1,138 @@
+// What the page and its server say to each other. It imports nothing, as both compile it.
+
+export interface Choice {
+  label: string;
+  value: string;
+  description?: string;
+}
+
+export interface OptionView {
+  name: string;
+  description: string;
+  kind: "text" | "number" | "boolean" | "file";
+  required: boolean;
+  autocomplete: boolean;
+  choices: Choice[];
+}
+
+export interface CommandView {
+  /** Like "subagents spawn". */
+  line: string;
+  description: string;
+  options: OptionView[];
+}
+
+export interface ButtonView {
+  kind: "button";
+  label: string;
+  style: string;
+  disabled: boolean;
+}
+
+export interface SelectView {
+  kind: "select";
+  /** Among the message's selects. */
+  index: number;
+  placeholder: string;
+  multiple: boolean;
+  choices: Choice[];
+}
+
+export interface FileView {
+  name: string;
+  size: number;
+  type?: string;
+  path: string;
+}
+
+export interface MessageView {
+  id: string;
+  kind: "text" | "thinking" | "thread-created";
+  author: { name: string; isBot: boolean };
+  sentAt: string;
+  content: string;
+  ephemeral: boolean;
+  pingsMe: boolean;
+  /** The slash command that it answers. */
+  command?: string;
+  threadId?: string;
+  rows: (ButtonView | SelectView)[][];
+  files: FileView[];
+  reactions: string[];
+}
+
+export interface ChannelView {
+  id: string;
+  kind: "channel" | "thread" | "direct";
+  name: string;
+  parentId?: string;
+  /** For how much longer the bot counts as typing. */
+  typingMs: number;
+  messages: MessageView[];
+}
+
+export interface FieldView {
+  id: string;
+  label: string;
+  description?: string;
+  required: boolean;
+  multiple: boolean;
+  /** None for a text. */
+  choices?: Choice[];
+}
+
+export interface ModalView {
+  id: string;
+  title: string;
+  fields: FieldView[];
+}
+
+export interface Upload {
+  name: string;
+  base64: string;
+}
+
+export type Values = Record<string, string | number | boolean | Upload>;
+
+export type Action = { channelId: string } & (
+  | { type: "say"; text: string; files: Upload[] }
+  | { type: "command"; line: string; values: Values }
+  | { type: "autocomplete"; line: string; focused: string; typed: string; values: Values }
+  | { type: "click"; messageId: string; label: string }
+  | { type: "select"; messageId: string; index: number; values: string[] }
+  | { type: "submit"; modalId: string; fields: Record<string, string | string[]> }
+  | { type: "dismiss"; messageId: string }
+);
+
+export interface Outcome {
+  content?: string;
+  choices?: Choice[];
+  modal?: ModalView;
+}
+
+export interface Suggestion {
+  label: string;
+  where: "channel" | "conversation";
+  send: { type: "say"; text: string; files: Upload[] } | { type: "command"; line: string; values: Values };
+}
+
+/** What answers in this demo. */
+export interface Cast {
+  /** None where the model is scripted. */
+  model?: string;
+  agents: string[];
+}
+
+export interface Welcome {
+  cast: Cast;
+  me: { id: string; name: string };
+  bot: { id: string; name: string };
+  commands: CommandView[];
+  suggestions: Suggestion[];
+}
+
+/** One line of `/api/updates`. The first has the welcome and every channel; the others, the channels that changed. */
+export interface Update {
+  welcome?: Welcome;
+  channels: ChannelView[];
+}

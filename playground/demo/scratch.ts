@@ -1,0 +1,77 @@
+import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { parse as parseDotenv } from "dotenv";
+import { environmentSchema, type Variables } from "../../src/config/environment.ts";
+import { loadSettings } from "../../src/config/load.ts";
+import { BUILT_IN_PROVIDERS } from "../../src/config/providers.ts";
+import type { Settings } from "../../src/config/settings.ts";
+import { codeOf, messageOf, Refusal } from "../../src/errors.ts";
+import type { DiscordStandIn } from "../discord/stand-in.ts";
+import { SAMPLE_PROJECT } from "./sample-project.ts";
+
+const WORKSPACE = "tally";
+const FREE = { input: 0, output: 0 };
+
+export interface DemoSetUp {
+  discord: DiscordStandIn;
+  keys: Variables;
+  scriptedModelUrl?: string;
+  withAgents: boolean;
+}
+
+/** A new folder with the sample project. It is removed when the process exits, be that in a crash. */
+export function createScratch(): string {
+  try {
+    const folder = realpathSync(mkdtempSync(join(tmpdir(), "bobbin-demo-")));
+    process.once("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
+    mkdirSync(join(folder, WORKSPACE));
+    for (const [name, text] of Object.entries(SAMPLE_PROJECT)) writeFileSync(join(folder, WORKSPACE, name), text);
+    return folder;
+  } catch (cause) {
+    const problem = `The demo cannot make its scratch folder in ${tmpdir()} (${codeOf(cause)}).`;
+    throw new Refusal(`${problem} Set TMPDIR to a folder that you can write.`, { cause });
+  }
+}
+
+/** Of the person's own set-up, the demo takes nothing but the model keys. */
+export function findModelKeys(folder: string, processEnv: Variables): Variables {
+  const fromFile = readDotenv(join(folder, ".env"));
+  return Object.fromEntries(
+    BUILT_IN_PROVIDERS.flatMap(({ variable }) => {
+      const key = processEnv[variable]?.trim() || fromFile[variable]?.trim();
+      return key ? [[variable, key]] : [];
+    }),
+  );
+}
+
+function readDotenv(file: string): Variables {
+  try {
+    return parseDotenv(readFileSync(file));
+  } catch (cause) {
+    if (codeOf(cause) === "ENOENT") return {};
+    throw new Refusal(`Cannot read ${file}: ${messageOf(cause)}. Add --scripted to go without a model key.`, { cause });
+  }
+}
+
+export function demoSettings(scratch: string, processEnv: Variables, setUp: DemoSetUp): Settings {
+  const { discord, keys, scriptedModelUrl: baseUrl, withAgents } = setUp;
+  const config = {
+    models: baseUrl && { providers: { demo: { baseUrl, models: [{ id: "scripted", cost: FREE }] } } },
+    // A slash spawn is at depth 1 already, and the fan-out needs one more.
+    agents: { defaults: { workspace: WORKSPACE, subagents: { maxSpawnDepth: 2 } } },
+    tools: { alsoAllow: ["message"] },
+    acp: { enabled: withAgents },
+  };
+  writeFileSync(join(scratch, "bobbin.json5"), JSON.stringify(config, null, 2));
+  // Bobbin reads its variables in any letter case.
+  const foreign = Object.entries(processEnv).filter(([name]) => !(name.toUpperCase() in environmentSchema.shape));
+  return loadSettings(scratch, {
+    ...Object.fromEntries(foreign),
+    ...keys,
+    DISCORD_TOKEN: discord.token,
+    DISCORD_API_URL: discord.apiUrl,
+    BOBBIN_DATA_DIR: join(scratch, "data"),
+    LOG_LEVEL: processEnv.LOG_LEVEL || "warn",
+  });
+}

@@ -1,0 +1,120 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ModelRequest, ModelStep } from "../scripted-model.ts";
+import { FAULTY_LINE, MENDED_LINE } from "./sample-project.ts";
+
+const THINKING_MS = 700;
+const WORD_MS = 35;
+
+/** What has come back since the person last wrote. */
+interface Progress {
+  results: string[];
+  announces: string[];
+  /** Whether this session may spawn. */
+  orchestrates: boolean;
+}
+
+type Call = NonNullable<ModelStep["calls"]>[number];
+type Scene = (progress: Progress) => string | Call[];
+
+const call = (name: string, input: object = {}): Call => ({ name, input });
+const block = (text: string, language = ""): string => `\`\`\`${language}\n${text.trim()}\n\`\`\``;
+
+const REVIEWS = [
+  { label: "Logic", path: "split.js", finding: "`split` rounds each share down, so check where the remainder goes." },
+  { label: "Tests", path: "test.js", finding: "No case covers zero people or a refund." },
+  { label: "Docs", path: "README.md", finding: "The README never says who pays the odd cent." },
+];
+
+const explain: Scene = ({ results: [, source] }) => {
+  if (source === undefined) return [call("read", { path: "README.md" }), call("read", { path: "split.js" })];
+  return [
+    "**tally** splits a bill between friends, in whole cents. All of it is one function:",
+    block(source, "js"),
+    "- It counts in cents, so there are no floating-point surprises.",
+    "- `test.js` checks that the shares add up to the bill.",
+    "\nWrite here to follow up: this thread is my session.",
+  ].join("\n");
+};
+
+const runTests: Scene = ({ results: [output] }) => {
+  if (output === undefined) return [call("exec", { command: "node test.js" })];
+  if (!/^ok /m.test(output)) return `The tests did not run:\n${block(output)}`;
+  if (!output.includes("FAIL")) return `All three tests pass.\n${block(output)}`;
+  return `**One test fails.**\n${block(output)}\n\`split\` rounds every share down, so a cent gets lost. Shall I fix it?`;
+};
+
+const fix: Scene = ({ results: [source, edited] }) => {
+  if (source === undefined) return [call("read", { path: "split.js" })];
+  if (!source.includes(FAULTY_LINE)) return "The faulty line in `split.js` is gone already.";
+  if (edited === undefined) return [call("edit", { path: "split.js", oldText: FAULTY_LINE, newText: MENDED_LINE })];
+  return `The first few people now pay one cent more each.\n${block(`-${FAULTY_LINE}\n+${MENDED_LINE}`, "diff")}`;
+};
+
+const sendFile: Scene = ({ results: [result] }) => {
+  if (result === undefined) return [call("message", { path: "split.js" })];
+  return result === "Sent." ? "That is `split.js` as it stands now." : `I could not send it:\n${block(result)}`;
+};
+
+const fanOut: Scene = ({ results, announces, orchestrates }) => {
+  if (!orchestrates) return "I am as deep as sub-agents may go here. Ask for the review in the channel.";
+  if (results.length === 0) {
+    return REVIEWS.map(({ label, path }) =>
+      call("sessions_spawn", { task: `Inspect ${path}`, label, thread: true, context: "isolated" }),
+    );
+  }
+  const started = results.filter((result) => result.includes("accepted")).length;
+  if (started === 0) return `No sub-agent started:\n${block(results[0] ?? "")}`;
+  if (announces.length < started) return [call("sessions_yield")];
+  const findings = announces.map((announce) => `- ${/^Result:\n(.*)/m.exec(announce)?.[1]}`);
+  return ["### Review", ...findings, "\nEach reviewer is still in its thread, if you have questions."].join("\n");
+};
+
+const inspections = REVIEWS.map(({ label, path, finding }): [RegExp, Scene] => [
+  new RegExp(`^Inspect ${path}$`, "m"),
+  ({ results }) => (results.length === 0 ? [call("read", { path })] : `**${label}:** ${finding}`),
+]);
+
+const acknowledgeFile: Scene = () =>
+  "Your file is in my workspace. A real model would read it now; I am only a script.";
+
+const offScript: Scene = () =>
+  [
+    "I am a **scripted model**, so I know only a few requests. Ask me to:",
+    "- **explain** the project, or **send** you a file",
+    "- run the **tests**, or **fix** the bug",
+    "- **review** it with three sub-agents",
+    "\nFor real answers, start the demo with a model key such as `ANTHROPIC_API_KEY`.",
+  ].join("\n");
+
+/** The first that fits is played. */
+const SCENES: [RegExp, Scene][] = [
+  [/^\[File saved at /m, acknowledgeFile],
+  ...inspections,
+  [/\b(review|parallel|fan)/i, fanOut],
+  [/\b(fix|yes)\b/i, fix],
+  [/\b(tests?|run)\b/i, runTests],
+  [/\b(send|file)\b/i, sendFile],
+  [/\b(explain|read)\b/i, explain],
+];
+
+/** Picks a scene by a word in the request. Only the words are scripted: the tools that it calls run for real. */
+export async function demoScript({ messages, tools }: ModelRequest): Promise<ModelStep> {
+  const asked = messages.findLastIndex(({ role, text }) => role === "user" && !text.startsWith("[Announce]"));
+  const since = (wanted: string): string[] =>
+    messages.slice(asked + 1).flatMap(({ role, text }) => (role === wanted ? text : []));
+  const scene = SCENES.find(([words]) => words.test(messages[asked]?.text ?? ""))?.[1] ?? offScript;
+  const step = scene({
+    results: since("tool"),
+    announces: since("user").flatMap((text) => text.split("[Announce]").slice(1)),
+    orchestrates: tools.includes("sessions_spawn"),
+  });
+  await sleep(THINKING_MS);
+  return typeof step === "string" ? { text: wordByWord(step) } : { calls: step };
+}
+
+async function* wordByWord(text: string): AsyncIterable<string> {
+  for (const word of text.split(/(?<=\s)(?=\S)/)) {
+    yield word;
+    await sleep(WORD_MS);
+  }
+}

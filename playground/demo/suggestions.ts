@@ -1,0 +1,30 @@
+import type { Cast, Suggestion, Values } from "./protocol.ts";
+
+const EXPLAIN = "Read this project and explain it in a few lines";
+const TEST = "Run `node test.js` and tell me what fails";
+const REVIEW = "Review the project with three sub-agents in parallel, each in a thread";
+
+const command = (line: string, values: Values = {}): Suggestion["send"] => ({ type: "command", line, values });
+const say = (text: string): Suggestion["send"] => ({ type: "say", text, files: [] });
+const spawn = (label: string, task: string): Suggestion["send"] => command("subagents spawn", { task, label });
+
+/** Only what a person could type. The scripted model knows these words, and a real one understands them. */
+export function suggestionsFor({ agents }: Cast): Suggestion[] {
+  const inChannel = {
+    "Watch a tool call": spawn("Explain the project", EXPLAIN),
+    "Approve a command": spawn("Run the tests", TEST),
+    "Fan out to three agents": spawn("Review the project", REVIEW),
+    ...Object.fromEntries(agents.map((agent) => [`Ask ${agent}`, command("acp spawn", { agent, task: EXPLAIN })])),
+  };
+  const inConversation = {
+    "Run the tests": say(TEST),
+    "Fix the bug": say("Fix the lost cent in split.js"),
+    "Fan out a review": say(REVIEW),
+    "Send me a file": say("Send me split.js as a file"),
+    "/session status": command("session status"),
+  };
+  return [
+    ...Object.entries(inChannel).map(([label, send]): Suggestion => ({ label, send, where: "channel" })),
+    ...Object.entries(inConversation).map(([label, send]): Suggestion => ({ label, send, where: "conversation" })),
+  ];
+}

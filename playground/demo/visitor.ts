@@ -1,0 +1,151 @@
+import { EventEmitter } from "node:events";
+import { MessageFlags, PermissionFlagsBits as Permission } from "discord-api-types/v10";
+import type { OptionValues } from "../discord/command-input.ts";
+import { hasFlag } from "../discord/messages.ts";
+import type { DiscordStandIn, FileInput, Reply, StoredMessage } from "../discord/stand-in.ts";
+import type { Action, Cast, ChannelView, Outcome, Upload, Values, Welcome } from "./protocol.ts";
+import { suggestionsFor } from "./suggestions.ts";
+import { choiceView, commandViews, messageView, modalView } from "./views.ts";
+
+const BOT_NAME = "Bobbin";
+/** For how long Discord shows one typing signal. */
+const TYPING_MS = 10_000;
+
+/** The person at the page: what they see of the stand-in, and what they do there. */
+export class Visitor {
+  readonly changes = new EventEmitter<{ change: [channelId: string] }>().setMaxListeners(0);
+
+  readonly #discord: DiscordStandIn;
+  readonly #cast: Cast;
+  readonly #channelIds: string[];
+  readonly #directId: string;
+  /** As on Discord, only the client remembers ephemeral messages and open modals. */
+  readonly #replies: Reply[] = [];
+  readonly #dismissed = new Set<string>();
+  readonly #commandsByReply = new Map<string, string>();
+  readonly #typing = new Map<string, { count: number; since: number }>();
+
+  constructor(discord: DiscordStandIn, cast: Cast) {
+    this.#discord = discord;
+    this.#cast = cast;
+    this.#channelIds = [discord.general, discord.addChannel({ name: "ideas" })];
+    this.#directId = discord.owner.dm();
+    discord.setRoles(discord.owner.id, [discord.addRole({ permissions: Permission.ManageGuild })]);
+    discord.events.on("change", (channelId?: string) => {
+      if (!channelId) return;
+      const count = discord.typingCount(channelId);
+      if (count > (this.#typing.get(channelId)?.count ?? 0)) this.#typing.set(channelId, { count, since: Date.now() });
+      this.changes.emit("change", channelId);
+    });
+  }
+
+  welcome(): Welcome {
+    const { owner, botId, commands } = this.#discord;
+    return {
+      cast: this.#cast,
+      me: { id: owner.id, name: owner.name },
+      bot: { id: botId, name: BOT_NAME },
+      commands: commands.flatMap(commandViews),
+      suggestions: suggestionsFor(this.#cast),
+    };
+  }
+
+  channelIds(): string[] {
+    return [...this.#channelIds, ...this.#discord.threads().map(({ id }) => id), this.#directId];
+  }
+
+  channel(id: string): ChannelView | undefined {
+    const channel = this.#discord.channel(id);
+    if (!channel) return undefined;
+    const parentId = ("parent_id" in channel && channel.parent_id) || undefined;
+    const messages = this.#messages(id);
+    return {
+      id,
+      kind: id === this.#directId ? "direct" : parentId ? "thread" : "channel",
+      name: channel.name ?? BOT_NAME,
+      parentId,
+      typingMs: this.#typingMs(id, messages),
+      messages: messages.map((message) =>
+        messageView(message, this.#discord.owner.id, this.#commandsByReply.get(message.id)),
+      ),
+    };
+  }
+
+  file(channelId: string, messageId: string, attachmentId: string): Buffer | undefined {
+    const message = this.#messages(channelId).find(({ id }) => id === messageId);
+    return message?.files[message.attachments.findIndex(({ id }) => id === attachmentId)]?.data;
+  }
+
+  /** Rejects wherever Discord's client would not go on. */
+  async act(action: Action): Promise<Outcome> {
+    const { owner } = this.#discord;
+    const { channelId } = action;
+    switch (action.type) {
+      case "say":
+        owner.say(channelId, action.text, { files: action.files.map(fileOf) });
+        return {};
+      case "command": {
+        const reply = await owner.command(channelId, action.line, optionsOf(action.values));
+        if (reply.message) this.#commandsByReply.set(reply.message.id, action.line);
+        return this.#receive(reply);
+      }
+      case "autocomplete": {
+        const { line, focused, typed, values } = action;
+        const choices = await owner.autocomplete(channelId, line, focused, typed, optionsOf(values));
+        return { choices: choices.map(choiceView) };
+      }
+      case "click":
+        return this.#receive(await owner.click(this.#message(action), action.label));
+      case "select":
+        return this.#receive(await owner.select(this.#message(action), action.values, action.index));
+      case "submit": {
+        const opened = this.#replies.findLast(({ modal }) => modal?.custom_id === action.modalId);
+        if (!opened) throw new Error("That form is not open.");
+        return this.#receive(await owner.submitModal(opened, action.fields));
+      }
+      case "dismiss":
+        this.#dismissed.add(action.messageId);
+        this.changes.emit("change", channelId);
+        return {};
+    }
+  }
+
+  #receive(reply: Reply): Outcome {
+    this.#replies.push(reply);
+    this.changes.emit("change", reply.channelId);
+    return { content: reply.content, modal: reply.modal && modalView(reply.modal) };
+  }
+
+  #messages(channelId: string): StoredMessage[] {
+    const ephemeral = this.#replies
+      .filter((reply) => reply.channelId === channelId)
+      .flatMap(({ message, followUps }) => (message ? [message, ...followUps] : followUps))
+      .filter((message) => hasFlag(message, MessageFlags.Ephemeral) && !this.#dismissed.has(message.id));
+    const all = [...this.#discord.messages(channelId), ...new Set(ephemeral)];
+    return all.sort((a, b) => Number(BigInt(a.id) - BigInt(b.id)));
+  }
+
+  #message({ channelId, messageId }: { channelId: string; messageId: string }): StoredMessage {
+    const message = this.#messages(channelId).find(({ id }) => id === messageId);
+    if (!message) throw new Error("That message is gone.");
+    return message;
+  }
+
+  #typingMs(channelId: string, messages: StoredMessage[]): number {
+    const since = this.#typing.get(channelId)?.since ?? 0;
+    const hasWritten = messages.some(
+      ({ author, timestamp, edited_timestamp }) => author.bot && Date.parse(edited_timestamp ?? timestamp) >= since,
+    );
+    return hasWritten ? 0 : Math.max(0, since + TYPING_MS - Date.now());
+  }
+}
+
+function fileOf({ name, base64 }: Upload): FileInput {
+  return { name, data: Buffer.from(base64, "base64") };
+}
+
+function optionsOf(values: Values): OptionValues {
+  return Object.fromEntries(
+    Object.entries(values).map(([name, value]) => [name, typeof value === "object" ? fileOf(value) : value]),
+  );
+}
