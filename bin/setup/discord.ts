@@ -60,7 +60,7 @@ async function askToken(apiUrl: string): Promise<Login> {
   for (;;) {
     const login = await logIn(apiUrl, await askSecret("Paste the bot's token"));
     if (login) return login;
-    log.error("Discord refused it. Copy the token from Bot > Reset Token, not the client secret.");
+    log.error("Discord refused it. Take it from Bot > Reset Token, not from OAuth2.");
   }
 }
 
