@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, onTestFailed, test, vi } from "vitest";
+import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
 import { DiscordStandIn, type StoredMessage } from "../../playground/discord/stand-in.ts";
 import { BuiltBot } from "./built-bot.ts";
 import { realAgents } from "./real-agents.ts";
@@ -23,13 +23,13 @@ describe.each(realAgents(model.url).filter(({ id }) => chosen.includes(id)))("$i
   let discord: DiscordStandIn;
   let bot: BuiltBot;
   let thread = "";
+  let broken = false;
 
   const posts = (): StoredMessage[] => discord.messages(thread).filter(({ author }) => author.id === discord.botId);
   const made = (name: string): boolean => existsSync(join(bot.workspace, name));
 
   /** Waits for a message that fits, among those after the last person's. */
   function shows(wanted: RegExp): Promise<StoredMessage> {
-    onTestFailed(() => console.log(posts().map(({ content }) => content)));
     return discord.waitFor(() => {
       const all = discord.messages(thread);
       const since = all.slice(all.findLastIndex(({ author }) => author.id !== discord.botId) + 1);
@@ -61,8 +61,15 @@ describe.each(realAgents(model.url).filter(({ id }) => chosen.includes(id)))("$i
     await bot.start();
   });
 
+  beforeEach(({ skip, onTestFailed }) => {
+    skip(broken, "an earlier step failed");
+    onTestFailed(() => {
+      broken = true;
+    });
+  });
+
   afterAll(async () => {
-    if (process.env.BOBBIN_SHOW_THREAD) {
+    if (broken || process.env.BOBBIN_SHOW_THREAD) {
       for (const { author, content } of discord.messages(thread)) console.log(`${author.username}: ${content}`);
     }
     await bot.remove();

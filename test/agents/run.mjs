@@ -24,7 +24,7 @@ function install(id) {
   const manifest = join(scratch, id, "node_modules", name, "package.json");
   if (existsSync(manifest) && JSON.parse(readFileSync(manifest, "utf8")).version === version) return;
   console.log(`Installing ${packages[id]} into ${join(scratch, id)}`);
-  const flags = ["--prefix", join(scratch, id), "--save-exact", "--ignore-scripts", "--no-audit", "--no-fund"];
+  const flags = ["--prefix", join(scratch, id), "--save-exact", "--no-audit", "--no-fund"];
   if (spawnSync("npm", ["install", ...flags, packages[id]], { stdio: "inherit" }).status !== 0) {
     fail(`Could not install ${packages[id]}.`);
   }

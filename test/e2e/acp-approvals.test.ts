@@ -7,13 +7,13 @@ import { SCRIPTED_AGENT, startAcpBot } from "./acp-bot.ts";
 const ASKING = /^✋ <@/;
 
 test("a command is shown, and runs only once it is allowed", async () => {
-  const { bot, spawn, exchange, calls } = await startAcpBot();
+  const { bot, said, spawn, exchange, calls } = await startAcpBot();
   const made = (name: string): boolean => existsSync(join(bot.workspace, name));
   const thread = await spawn("[[say I will make it]] [[run touch one]]");
   const first = await bot.shows(thread, ASKING);
   expect(first.content).toContain("**Run a command**\n```sh\ntouch one\n```");
   expect(first.pinged).toEqual([bot.owner.id]);
-  expect(bot.texts(thread)[1]).toBe("I will make it");
+  expect(said(thread)[0]).toBe("I will make it");
   expect(made("one")).toBe(false);
   await bot.owner.click(first, "Allow once");
   await bot.shows(thread, "**success**");
@@ -114,27 +114,24 @@ test("approve-reads asks only for the rest", async () => {
 });
 
 test("approve-all asks nobody", async () => {
-  const { bot, spawned } = await startAcpBot({ acp: { permissionMode: "approve-all" } });
+  const { said, spawned } = await startAcpBot({ acp: { permissionMode: "approve-all" } });
   const thread = await spawned("[[mode default]] [[run echo hi]]");
-  expect(bot.texts(thread).slice(1, -1)).toEqual(["Ran: hi"]);
+  expect(said(thread)).toEqual(["Ran: hi"]);
 });
 
 test("deny-all denies, and tells the thread", async () => {
-  const { bot, spawned } = await startAcpBot({ acp: { permissionMode: "deny-all" } });
+  const { bot, said, spawned } = await startAcpBot({ acp: { permissionMode: "deny-all" } });
   const thread = await spawned("[[run touch one]]");
-  expect(bot.texts(thread).slice(1, -1)).toEqual([
-    "Denied `touch one`, because `acp.permissionMode` is `deny-all`.",
-    "Not allowed: no",
-  ]);
+  expect(said(thread)).toEqual(["Denied `touch one`, because `acp.permissionMode` is `deny-all`.", "Not allowed: no"]);
   expect(existsSync(join(bot.workspace, "one"))).toBe(false);
 });
 
 test("opencode is told to ask, except where the operator has spoken", async () => {
   const env = { OPENCODE_CONFIG_CONTENT: '{"permission":{"webfetch":"deny"}}', OPENCODE_PERMISSION: '{"edit":"deny"}' };
   const opencode = { command: process.execPath, args: [SCRIPTED_AGENT], env };
-  const { bot, spawned } = await startAcpBot({ acp: { agents: { opencode } } });
+  const { said, spawned } = await startAcpBot({ acp: { agents: { opencode } } });
   const thread = await spawned("[[env OPENCODE_PERMISSION]]", { agent: "opencode" });
-  expect(bot.texts(thread).slice(1, -1)).toEqual(['OPENCODE_PERMISSION={"bash":"ask","edit":"deny","task":"deny"}']);
+  expect(said(thread)).toEqual(['OPENCODE_PERMISSION={"bash":"ask","edit":"deny","task":"deny"}']);
 });
 
 test("the thread is warned where an agent offers no mode that is known to ask", async () => {

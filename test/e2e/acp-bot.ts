@@ -36,6 +36,8 @@ export interface AcpBot {
   spawned(task: string, options?: object): Promise<string>;
   /** Writes in the thread, and waits for a new message of the bot's that fits. */
   exchange(thread: string, text: string, wanted: string | RegExp): Promise<StoredMessage>;
+  /** The thread between its intro and its announce, less the progress message, which only a slow turn gets. */
+  said(thread: string): string[];
   /** What the agent's processes were sent, oldest first. */
   calls(method: string): Call[];
   /** Waits for the `nth` of them. */
@@ -79,6 +81,11 @@ export async function startAcpBot(options: Options = {}): Promise<AcpBot> {
       bot.owner.say(thread, text);
       return bot.shows(thread, wanted, before + 1);
     },
+    said: (thread) =>
+      bot
+        .texts(thread)
+        .slice(1)
+        .filter((text) => !/^(-# Worked for|\S+ \*\*(Working|Waiting for a person|success)\*\*)/.test(text)),
     called: (method, nth = 1) => eventually(() => calls(method)[nth - 1] ?? false),
     living() {
       const children = calls("child").map(({ params }) => Number(params.pid));

@@ -1,6 +1,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { startBot } from "../support/bot.ts";
 import { SCRIPTED_AGENT, startAcpBot } from "./acp-bot.ts";
 
 test("with no task, the agent starts in its folder on its model, and the first message finds it", async () => {
@@ -94,4 +95,11 @@ test("with no default, the first built-in agent on PATH is used", async () => {
   const suggested = await bot.owner.autocomplete(bot.general, "acp spawn", "agent", "");
   expect(suggested.map(({ value }) => value)).toEqual(["gemini", "scripted"]);
   expect(bot.texts(await spawned("[[env ARGUMENTS]]"))).toContain("ARGUMENTS=--acp");
+});
+
+test("with no agent installed, the commands say how to get one", async () => {
+  const bot = await startBot({ env: { PATH: "/nowhere" } });
+  for (const command of ["acp spawn", "acp doctor", "acp sessions"]) {
+    expect(await bot.run(bot.general, command)).toContain("`npm install -g @agentclientprotocol/claude-agent-acp`");
+  }
 });

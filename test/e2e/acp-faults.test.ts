@@ -49,9 +49,9 @@ test("an agent that never answers initialize can be stopped, or is ended after a
 });
 
 test("junk on stdout and a flood on stderr give one notice each, and the work goes on", async () => {
-  const { bot, spawned } = await startAcpBot();
+  const { bot, said, spawned } = await startAcpBot();
   const thread = await spawned("[[junk]] [[flood]] [[junk]] [[flood]] [[say still here]]");
-  expect(bot.texts(thread).slice(1, -1)).toEqual([
+  expect(said(thread)).toEqual([
     "`scripted` wrote output that is not ACP, which is skipped: `Loading plugins @everyone`",
     expect.stringContaining("is flooding its error output"),
     "still here",

@@ -69,7 +69,7 @@ test("a shutdown leaves no process, and the interrupted turn offers Continue", a
 
   await bot.start();
   const notice = await bot.shows(thread, /\*\*unknown\*\*.*interrupted/s);
-  expect(notice.content).toContain("unpriced");
+  await bot.shows(thread, /^-# subagent · .* · unpriced/m);
   expect(calls("session/prompt")).toHaveLength(1);
   await bot.owner.click(notice, "Continue");
   await bot.shows(thread, /Continue where you left off\.\n-#/);

@@ -4,12 +4,13 @@ import { expect, test } from "vitest";
 import { call, eventually } from "../support/bot.ts";
 import { startAcpBot } from "./acp-bot.ts";
 
-const PICTURE = { name: "cat.png", data: Buffer.alloc(64, 1), contentType: "image/png" };
+const PNG_SIGNATURE = Buffer.from("89504e470d0a1a0a", "hex");
+const PICTURE = { name: "cat.png", data: Buffer.concat([PNG_SIGNATURE], 64), contentType: "image/png" };
 
 test("every turn is answered in the thread by one process, without its thoughts or the bot's secrets", async () => {
-  const { bot, spawned, exchange, calls } = await startAcpBot();
+  const { bot, said, spawned, exchange, calls } = await startAcpBot();
   const thread = await spawned("[[think my secret reasoning]] [[say before]] [[tool Search]] [[say after]]");
-  expect(bot.texts(thread).slice(1, -1)).toEqual(["before", "after"]);
+  expect(said(thread)).toEqual(["before", "after"]);
   expect(bot.texts(bot.general)).toEqual([]);
 
   await exchange(thread, "and again", /^Echo: \[From .*\]\nand again\n-# .*unpriced$/);
@@ -34,14 +35,14 @@ test("the plan and the tools show while it works, and the log keeps the diff", a
 });
 
 test("files, notices and what it says between turns are posted; a link is not followed", async () => {
-  const { bot, spawned, exchange } = await startAcpBot();
+  const { bot, said, spawned, exchange } = await startAcpBot();
   const thread = await spawned(
     "[[image]] [[file notes.md hello]] [[image 11000000]] [[notice Low on quota]] [[notice Low on quota]] [[link file:///etc/hostname]]",
   );
   const files = bot.posts(thread).flatMap((post) => post.files);
   expect(files.map(({ name }) => name)).toEqual(["image.png", "notes.md"]);
   expect(files[1].data.toString()).toBe("hello");
-  expect(bot.texts(thread).slice(3, -1)).toEqual([
+  expect(said(thread).slice(2)).toEqual([
     "Skipped the agent's file `image.png`: it has 10.5 MB, and the limit is 10 MB.",
     "`scripted` notes: `Low on quota`",
     "`file:///etc/hostname`",

@@ -91,7 +91,7 @@ export async function promptTurn(deps: AcpDeps, conversation: Conversation, turn
     }
     throw error;
   } finally {
-    await stopSteering();
-    await relay.end(turn, answer, turn.signal.aborted || !answer);
+    // Both at once, so that what the agent says after its answer is never taken for part of it.
+    await Promise.all([stopSteering(), relay.end(turn, answer, turn.signal.aborted || !answer)]);
   }
 }
