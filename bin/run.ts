@@ -7,6 +7,9 @@ import { assemble, type Options } from "./assemble.ts";
 /** A bot stops within the ten seconds that Docker allows. A worker drains, as nobody is cut off meanwhile. */
 const GRACE = { bot: 3 * SECOND, worker: 60 * SECOND };
 
+/** Under npm, one Ctrl-C arrives twice: from the terminal, and passed on. */
+const ECHO_WITHIN = SECOND / 2;
+
 /** Runs until SIGTERM or SIGINT. A second signal does not wait for the shutdown. */
 export async function run(role: Options["role"], settings: Settings): Promise<void> {
   const log = await createLogger(settings);
@@ -17,9 +20,13 @@ export async function run(role: Options["role"], settings: Settings): Promise<vo
   });
 
   const signalled = deferred();
-  let signals = 0;
+  let firstSignalAt: number | undefined;
   for (const signal of ["SIGTERM", "SIGINT"] as const) {
-    process.on(signal, () => (++signals > 1 ? process.exit(1) : signalled.resolve()));
+    process.on(signal, () => {
+      firstSignalAt ??= performance.now();
+      if (performance.now() - firstSignalAt > ECHO_WITHIN) process.exit(1);
+      signalled.resolve();
+    });
   }
 
   const bobbin = assemble({ role, settings, log, startedAt: performance.timeOrigin });
