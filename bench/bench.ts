@@ -1,0 +1,37 @@
+import { availableParallelism, cpus, totalmem } from "node:os";
+import { againstTheFloor, onPostgres, requestSize, withHistory, withLongTranscript } from "./latency.ts";
+import { heapGrowth, manyStreams } from "./load.ts";
+import { findPostgres } from "./postgres-server.ts";
+import { formatRow, holds, type Row, TABLE_HEAD } from "./row.ts";
+
+const PARTS: Record<string, () => Promise<Row[]>> = {
+  floor: againstTheFloor,
+  request: requestSize,
+  streams: manyStreams,
+  history: withHistory,
+  transcript: withLongTranscript,
+  postgres: onPostgres,
+  heap: heapGrowth,
+};
+
+const asked = process.argv.slice(2);
+if (asked.some((name) => !(name in PARTS))) {
+  console.error(`Name any of ${Object.keys(PARTS).join(", ")}, or nothing for all of them.`);
+  process.exit(2);
+}
+
+console.log(
+  `Node ${process.version}, ${availableParallelism()} cores of ${cpus()[0]?.model}, ${Math.round(totalmem() / 2 ** 30)} GB\n`,
+);
+console.log(TABLE_HEAD);
+for (const [name, measure] of Object.entries(PARTS)) {
+  if (asked.length > 0 && !asked.includes(name)) continue;
+  if (name === "postgres" && !findPostgres()) {
+    console.log("| Turn with a worker and PostgreSQL | not measured: PostgreSQL is not installed | | | | |");
+    continue;
+  }
+  for (const row of await measure()) {
+    console.log(formatRow(row));
+    if (!holds(row)) process.exitCode = 1;
+  }
+}

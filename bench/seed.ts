@@ -1,0 +1,78 @@
+import { randomUUID } from "node:crypto";
+import { pino } from "pino";
+import { localBackend } from "../src/backend/local.ts";
+import type { Binding } from "../src/bindings/binding.ts";
+import type { Entry } from "../src/sessions/entries.ts";
+import { sessionIdOf } from "../src/sessions/keys.ts";
+import type { Session } from "../src/sessions/session.ts";
+import { Transcript } from "../src/sessions/transcript.ts";
+import { openSqlite } from "../src/store/sqlite.ts";
+import type { Store } from "../src/store/store.ts";
+import { systemClock } from "../src/time/clock.ts";
+import type { Stage } from "./stage.ts";
+
+const BATCH = 2000;
+const SENTENCE = "A sentence of the length that people and models write to each other all day. ";
+
+async function withStore(stage: Stage, work: (store: Store) => Promise<void>): Promise<void> {
+  const backend = await localBackend(await openSqlite(stage.dataDir), systemClock, pino({ level: "silent" }));
+  await work(backend.store).finally(() => backend.close());
+}
+
+/**
+ * Fills a stopped bot's store with copies of the one session that it has really run, transcript and all.
+ * The first `bindings` of them get a thread with a message in it, and the last `archived` of those are archived.
+ */
+export function seedHistory(
+  stage: Stage,
+  size: { sessions: number; bindings: number; archived: number },
+): Promise<void> {
+  const { discord } = stage;
+  return withStore(stage, async (store) => {
+    const [[, binding] = []] = await store.bindings.all();
+    const [[, session] = []] = await store.sessions.all();
+    if (!binding || !session) throw new Error("Spawn a session first.");
+    const transcript = (await Transcript.load(store.entries, session.key)).from(0);
+
+    for (let from = 1; from < size.sessions; from += BATCH) {
+      const rows = {
+        sessions: [] as [string, Session][],
+        entries: [] as [string, Entry][],
+        bindings: [] as [string, Binding][],
+      };
+      for (let index = from; index < Math.min(from + BATCH, size.sessions); index++) {
+        const key = `agent:main:subagent:${randomUUID()}`;
+        const id = sessionIdOf(key);
+        rows.sessions.push([id, { ...session, key }]);
+        rows.entries.push(...transcript.map((entry, at): [string, Entry] => [`${id}/${at}`, entry]));
+        if (index >= size.bindings) continue;
+        const channelId = discord.addThread({ parentId: discord.general, name: `thread ${index}` });
+        discord.owner.say(channelId, "an old message");
+        if (index >= size.bindings - size.archived) discord.archiveThread(channelId);
+        rows.bindings.push([id, { ...binding, sessionKey: key, place: { ...binding.place, channelId } }]);
+      }
+      await Promise.all([
+        store.sessions.setMany(rows.sessions),
+        store.entries.setMany(rows.entries),
+        store.bindings.setMany(rows.bindings),
+      ]);
+    }
+    // All of that happened, and was answered, some time ago.
+    await store.watermarks.set(discord.guildId, Date.now() + 11_000);
+  });
+}
+
+/** Lengthens a thread's transcript to `entries` entries, all of them messages that the model is sent. */
+export function seedTranscript(stage: Stage, threadId: string, entries: number): Promise<void> {
+  return withStore(stage, async (store) => {
+    const binding = (await store.bindings.all()).find(([, { place }]) => place.channelId === threadId)?.[1];
+    const transcript = await Transcript.load(store.entries, binding?.sessionKey ?? "");
+    const added = Array.from({ length: entries - transcript.length }, (_, index): Entry => {
+      if (index % 2 === 1)
+        return { kind: "assistant", parts: [{ type: "text", text: SENTENCE.repeat(3) }], model: "local/m" };
+      const messages = [{ mailId: `seed/${index}`, kind: "message" as const, text: SENTENCE, images: [] }];
+      return { kind: "prompt", turnId: `seed/${index}`, at: Date.now(), messages };
+    });
+    await transcript.appendAll(added);
+  });
+}
