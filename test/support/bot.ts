@@ -9,6 +9,11 @@ import { loadSettings } from "../../src/config/load.ts";
 import { createLogger } from "../../src/log.ts";
 import { deferred } from "../../src/time/waiting.ts";
 import { TestClock } from "./clock.ts";
+// The bot loads these on demand. Loaded here, their cost is not charged to a file's first test.
+import "@ai-sdk/openai-compatible";
+import "../../commands/index.ts";
+import "../../src/discord/front.ts";
+import "../../src/runtimes/native/runtime.ts";
 
 /** The lines of a prompt that a person or a spawn wrote, without the headings. */
 export const wordsOf = (prompt) => prompt.split("\n").filter((line) => line && !/^\[.*\]$/.test(line));

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 
-/** Some tests run the built bot as a process of its own. Types are `npm run typecheck`'s business. */
+/** Some tests run the built bot as a process of its own. */
 export default function build() {
-  execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "--noCheck"], { stdio: "inherit" });
+  execFileSync(process.execPath, ["scripts/build.mjs"], { stdio: "inherit" });
 }
