@@ -78,17 +78,18 @@ export class Peers {
 
   /** Gives false where the child was idle, and got the message as a new run. */
   async steer(cause: string, child: Session, message: string): Promise<boolean> {
-    const [run] = this.#parts.runs.of(child.key);
+    const { runs, deliver } = this.#parts;
+    const [run] = runs.of(child.key);
     const hops = this.#nextHop(child);
     const text = `[From your parent]\n${message}`;
-    const { payer } = this.#turn;
-    const base = { id: `steer/${cause}`, sessionKey: child.key, at: this.#services.clock.now(), payer, hops };
-    await this.#parts.deliver(
-      run
-        ? { ...base, kind: "message", text, steer: true, runId: run.id }
-        : taskMail(this.#services, child, { ...this.#occasion(cause), hops }, { title: message, text }),
-    );
-    return run !== undefined;
+    if (run) {
+      const mail = { id: `steer/${cause}`, sessionKey: child.key, at: this.#services.clock.now(), text, hops };
+      await deliver({ ...mail, kind: "message", payer: this.#turn.payer, steer: true, runId: run.id });
+      // Mail for a run that ended while it was being stored is dropped.
+      if (runs.get(run.id)) return true;
+    }
+    await deliver(taskMail(this.#services, child, { ...this.#occasion(cause), hops }, { title: message, text }));
+    return false;
   }
 
   /** Gives the target's announce, or undefined if it is still at work after `waitSeconds`. */

@@ -22,22 +22,18 @@ export const subagentsTool = defineSessionTool({
       const lines = children.map((child, index) => `${index + 1}. ${describeSession(child, activity.get(child.key))}`);
       return { text: lines.join("\n") || "You have no children." };
     }
-    const child = matchTarget(children, target);
     if (action === "kill" && target.trim().toLowerCase() === "all") {
       const stopped = await Promise.all(children.map((each) => peers.kill(each)));
-      return {
-        text: `Stopped ${count(
-          stopped.reduce((a, b) => a + b, 0),
-          "session",
-        )}.`,
-      };
+      const total = stopped.reduce((sum, each) => sum + each, 0);
+      return { text: `Stopped ${count(total, "session")}.` };
     }
+    const child = matchTarget(children, target);
     if (!child) throw new Refusal(`${quote(target)} is none of your children. List them first.`);
     if (action === "kill") return { text: `Stopped ${count(await peers.kill(child), "session")}.` };
     if (!message?.trim()) throw new Refusal("steer needs a message.");
     const joined = await peers.steer(callId, child, message);
     return {
-      text: joined ? "It gets the message at its next step." : "It was idle, so this is a new run. It will announce.",
+      text: joined ? "It gets the message at its next step." : "It had no run, so this is a new one. It will announce.",
     };
   },
 });

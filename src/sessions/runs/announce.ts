@@ -16,7 +16,7 @@ export function statsOf(run: Run, { endedAt }: Outcome): string {
   return `${formatDuration(endedAt - (run.startedAt ?? endedAt))} · ${formatUsage(run.usage)}`;
 }
 
-/** Tells a run's requester how it ended. Doing so twice has the effect of once. */
+/** Tells how a run ended. Doing so twice has the effect of once. */
 export class Announcer {
   readonly #services: WorkerServices;
   readonly #records: Records;
@@ -28,8 +28,8 @@ export class Announcer {
     this.#deliver = deliver;
   }
 
-  async announce(run: Run, outcome: Outcome): Promise<void> {
-    await this.#post(run, outcome);
+  /** Where the requester is an agent, the announce is mail. */
+  async tellRequester(run: Run, outcome: Outcome): Promise<void> {
     const { requester } = run;
     if (requester.kind !== "session" || outcome.quiet) return;
 
@@ -53,7 +53,8 @@ export class Announcer {
     }
   }
 
-  async #post(run: Run, outcome: Outcome): Promise<void> {
+  /** Shows it in the session's thread, else where a person asked for it. */
+  async post(run: Run, outcome: Outcome): Promise<void> {
     if (outcome.status === "success" && isSilent(outcome.result)) return;
     const asker = run.requester.kind === "person" ? run.requester : undefined;
     const place = outcome.shownIn ?? (await this.#records.threadOf(run.sessionKey)) ?? asker?.place;
@@ -73,6 +74,15 @@ function textForAgent(run: Run, outcome: Outcome, session: Session): string {
     `Status: ${outcome.status}${outcome.reason ? ` (${outcome.reason})` : ""}`,
     `Result:\n${silent ? "(it chose to report nothing)" : outcome.result || "(none)"}`,
     `Stats: ${statsOf(run, outcome)} · transcript: sessions_history with this session key`,
-    "Nobody else has been told. Reply if whoever asked you needs this; to stay silent, reply exactly NO_REPLY.",
+    adviceOn(run, outcome),
   ].join("\n");
+}
+
+/** Whether the agent should reply or stay silent. */
+function adviceOn({ requester }: Run, { shownIn }: Outcome): string {
+  if (requester.kind === "session" && requester.runId !== undefined) {
+    return "If others are still at work for you, call sessions_yield. Otherwise give your whole result now: only your last reply is passed on.";
+  }
+  const audience = shownIn ? `People can read this in <#${shownIn.channelId}>.` : "Nobody else has been told.";
+  return `${audience} Reply if whoever asked you needs this; to stay silent, reply exactly NO_REPLY.`;
 }

@@ -5,15 +5,19 @@ import type { Archive } from "../archive.ts";
 import type { Inbox } from "../inbox.ts";
 import type { Records } from "../records.ts";
 import type { Ending, Outcome, Run } from "../run.ts";
+import type { Session } from "../session.ts";
+import { isSilent } from "../silence.ts";
 import type { ActiveTurn } from "../turn/active-turn.ts";
 import { addUsage } from "../usage.ts";
 import type { Announcer } from "./announce.ts";
 import type { Runs } from "./runs.ts";
 
 export interface Interruption extends Ending {
-  /** The requester is ending too, or gave the order itself, so the announce must not wake it. */
-  quiet?: boolean;
+  /** The top session of what is being stopped. No announce may wake it, or a session below it. */
+  stoppedTree?: string;
 }
+
+type Finding = Interruption & Pick<Outcome, "result" | "shownIn">;
 
 interface Parts {
   records: Records;
@@ -24,8 +28,10 @@ interface Parts {
   archive: Archive;
 }
 
-/** Every way in which a run ends. Each leads through `#end`, children first. */
+/** Every way in which a run ends. Each leads through `#conclude`, children first. */
 export class Endings {
+  /** By run id, from the claim until the announce is out. */
+  readonly #underWay = new Map<string, Promise<void>>();
   readonly #services: WorkerServices;
   readonly #parts: Parts;
 
@@ -41,13 +47,15 @@ export class Endings {
     if (!run) return;
     const { text, toolResult } = turn.results();
     if (run.lastTurnId !== turn.id) {
-      const totals = { usage: addUsage(run.usage, turn.usage), lastText: text ?? run.lastText, lastTurnId: turn.id };
-      await runs.update(run.id, () => totals);
+      // Silence between two reports of its children must not become the result of the whole run.
+      const lastText = text === undefined || isSilent(text) ? run.lastText : text;
+      await runs.update(run.id, () => ({ usage: addUsage(run.usage, turn.usage), lastText, lastTurnId: turn.id }));
     }
     if (ending.status === "success" && this.isWaiting(run, turn)) return;
     const visible = text ?? run.lastText;
     const shownIn = visible === undefined && toolResult ? undefined : turn.place;
-    await this.#end(run.id, { ...ending, result: visible ?? toolResult ?? "", shownIn });
+    const finding = { ...ending, result: visible ?? toolResult ?? "", shownIn };
+    await this.#once(run.id, (claimed) => this.#conclude(claimed, finding));
   }
 
   /** Whether a run has something left to hear, besides what `turn` has answered. */
@@ -62,24 +70,30 @@ export class Endings {
     return this.cancel(run, { status: "timeout", reason });
   }
 
+  /** Resolves once the run has been announced, also where something else ended it first. */
   async cancel(run: Run, ending: Interruption): Promise<void> {
     const { actors, records } = this.#parts;
+    // A running turn ends the run itself, with its text and its cost.
     await actors.abortTurnOf(run, ending);
-    const shownIn = await records.threadOf(run.sessionKey);
-    await this.#end(run.id, { ...ending, result: run.lastText ?? "", shownIn });
+    await this.#once(run.id, async (claimed) => {
+      // A child's report may have started the next turn just before the claim.
+      await actors.abortTurnOf(claimed, ending);
+      const shownIn = await records.threadOf(run.sessionKey);
+      await this.#conclude(claimed, { ...ending, result: claimed.lastText ?? "", shownIn });
+    });
+    await this.#underWay.get(run.id);
   }
 
   /** Ends a session's turn, runs and waiting mail, and those of its descendants. Gives how many sessions had any. */
-  async stop(key: string, ending: Interruption): Promise<number> {
-    const { actors, inbox, records, runs } = this.#parts;
-    const busyBelow = async (): Promise<string[]> => {
-      const busy = await records.findAll(actors.busyKeys());
-      const below = busy.filter(({ lineage }) => lineage.includes(key));
-      return below.sort((a, b) => a.depth - b.depth).map((session) => session.key);
-    };
-    const stopped = Number(actors.isBusy(key)) + (await busyBelow()).length;
+  async stop(key: string, cause: Interruption): Promise<number> {
+    const { actors, inbox, runs } = this.#parts;
+    const ending = { stoppedTree: key, ...cause };
+    const stopped = Number(actors.isBusy(key)) + (await this.#busyBelow(key)).length;
     await actors.interrupt(key, ending, async () => {
-      for (const below of await busyBelow()) await this.stop(below, { ...ending, quiet: true });
+      const below = await this.#busyBelow(key);
+      const tops = below.filter(({ lineage }) => !below.some((other) => lineage.includes(other.key)));
+      // All at once, or the slot that one gives back would start its queued sibling.
+      await Promise.all(tops.map((session) => this.stop(session.key, ending)));
       for (const run of runs.of(key)) await this.cancel(run, ending);
       await inbox.finish(inbox.of(key));
     });
@@ -89,26 +103,45 @@ export class Endings {
   /** The steps after the outcome is stored. A restart goes through them again. */
   async wrapUp(run: Run): Promise<void> {
     const { announcer, archive, records, runs } = this.#parts;
-    if (!run.outcome) return;
-    const { status } = run.outcome;
-    await records.update(run.sessionKey, () => ({ lastRunId: run.id, lastStatus: status }));
-    await announcer.announce(run, run.outcome);
+    const { outcome } = run;
+    if (!outcome) return;
+    await records.update(run.sessionKey, () => ({ lastRunId: run.id, lastStatus: outcome.status }));
+    await announcer.post(run, outcome);
     await archive.noteRunEnd(run);
+    // Nothing may come between these two: a requester that had heard of a run still open would wait for it for ever.
+    await announcer.tellRequester(run, outcome);
     await runs.close(run);
     await archive.review(run.sessionKey);
   }
 
-  async #end(runId: string, outcome: Omit<Outcome, "endedAt">): Promise<void> {
-    const { runs } = this.#parts;
-    const run = runs.claim(runId);
-    if (!run) return;
-    const reason = outcome.stopped
-      ? outcome.reason
-      : `Stopped, as the run that asked for it ended (${outcome.status}).`;
-    const orphans = runs.awaitedBy(runId);
-    await Promise.all(
-      orphans.map((child) => this.cancel(child, { status: "error", stopped: true, reason, quiet: true })),
-    );
-    await this.wrapUp(await runs.conclude(run, { ...outcome, endedAt: this.#services.clock.now() }));
+  async #busyBelow(key: string): Promise<Session[]> {
+    const { actors, records } = this.#parts;
+    return (await records.findAll(actors.busyKeys())).filter(({ lineage }) => lineage.includes(key));
   }
+
+  /** Only the first caller for a run gets to `end` it. */
+  async #once(runId: string, end: (run: Run) => Promise<void>): Promise<void> {
+    const run = this.#parts.runs.claim(runId);
+    if (!run) return;
+    const ended = end(run).finally(() => this.#underWay.delete(runId));
+    this.#underWay.set(runId, ended);
+    await ended;
+  }
+
+  async #conclude(run: Run, { stoppedTree, ...finding }: Finding): Promise<void> {
+    const { records, runs } = this.#parts;
+    const reason = finding.stopped
+      ? finding.reason
+      : `Stopped, as the run that asked for it ended (${finding.status}).`;
+    const orphaned: Interruption = { status: "error", stopped: true, reason, stoppedTree: run.sessionKey };
+    await Promise.all(runs.awaitedBy(run.id).map((child) => this.cancel(child, orphaned)));
+
+    const requester = run.requester.kind === "session" ? await records.find(run.requester.key) : undefined;
+    const quiet = requester !== undefined && stoppedTree !== undefined && isInTree(requester, stoppedTree);
+    await this.wrapUp(await runs.conclude(run, { ...finding, quiet, endedAt: this.#services.clock.now() }));
+  }
+}
+
+function isInTree({ key, lineage }: Session, topKey: string): boolean {
+  return key === topKey || lineage.includes(topKey);
 }

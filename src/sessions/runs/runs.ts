@@ -60,7 +60,10 @@ export class Runs extends EventEmitter<{ timeout: [Run] }> {
   }
 
   async open(run: Run): Promise<void> {
-    if (this.#runs.has(run.id) || (await this.#services.store.tasks.get(run.id))) return;
+    if (this.#runs.has(run.id)) return;
+    // In the lane, since a run that was killed before its mail arrived may be on its way to the task records.
+    const hasEnded = await this.#writes.run(run.id, () => this.#services.store.tasks.get(run.id));
+    if (hasEnded || this.#runs.has(run.id)) return;
     this.#runs.set(run.id, run);
     await this.update(run.id, () => ({}));
   }
