@@ -14,6 +14,8 @@ export interface Step extends ToolRule {
 
 export interface Policy {
   profile: Profile;
+  /** The config key of the section that sets the profile. */
+  profileKey: string;
   /** Added to the profile. */
   alsoAllow: string[];
   /** Each can only narrow. */
@@ -41,8 +43,9 @@ export function judgeTools(policy: Policy): Verdict[] {
   return TOOL_NAMES.map((tool) => ({ tool, removedBy: removalOf(tool, policy) }));
 }
 
-function removalOf(tool: ToolName, { profile, alsoAllow, steps, depth, maxSpawnDepth }: Policy): string | undefined {
-  if (!PROFILES[profile].includes(tool) && !covers(alsoAllow, tool)) return `tools.profile "${profile}"`;
+function removalOf(tool: ToolName, policy: Policy): string | undefined {
+  const { profile, profileKey, alsoAllow, steps, depth, maxSpawnDepth } = policy;
+  if (!PROFILES[profile].includes(tool) && !covers(alsoAllow, tool)) return `${profileKey}.profile "${profile}"`;
   for (const { key, allow, deny } of steps) {
     if (deny && covers(deny, tool)) return `${key}.deny`;
     if (allow?.length && !covers(allow, tool)) return `${key}.allow`;
@@ -80,7 +83,8 @@ export function policyOf(
   const { providerId } = splitModelName(model ?? "");
   const global = settings.config.tools;
   const own = `agents.list.${agent.id}.tools`;
-  const channelId = session.origin.parentId ?? session.origin.channelId;
+  const { guildId, parentId, channelId } = session.origin;
+  const channel = `channels.discord.guilds.${guildId}.channels.${parentId ?? channelId}.tools`;
   const sandboxed = isSandboxed(settings, session);
   const isChild = session.depth > 0;
   const rules: [string, ToolRule | undefined | false][] = [
@@ -88,7 +92,7 @@ export function policyOf(
     [`tools.byProvider.${providerId}`, global.byProvider?.[providerId]],
     [own, agent.tools],
     [`${own}.byProvider.${providerId}`, agent.tools?.byProvider?.[providerId]],
-    [`channels.${channelId}.tools`, channelConfigAt(settings.config, session.origin)?.tools],
+    [channel, channelConfigAt(settings.config, session.origin)?.tools],
     ["tools.sandbox.tools", sandboxed && global.sandbox?.tools],
     [`${own}.sandbox.tools`, sandboxed && agent.tools?.sandbox?.tools],
     ["tools.subagents.tools", isChild && global.subagents?.tools],
@@ -96,6 +100,7 @@ export function policyOf(
   ];
   return {
     profile: agent.tools?.profile ?? global.profile,
+    profileKey: agent.tools?.profile ? own : "tools",
     alsoAllow: [...(global.alsoAllow ?? []), ...(agent.tools?.alsoAllow ?? []), ...(bound ? ["message"] : [])],
     steps: rules.flatMap(([key, rule]) => (rule ? [{ key, allow: rule.allow, deny: rule.deny }] : [])),
     depth: session.depth,

@@ -81,11 +81,6 @@ export async function sandboxProblem(settings: Settings): Promise<string | undef
   }
 }
 
-/** Nothing of the sandbox outlives a command, so there is nothing to wait for. */
-export function closeSandbox(): Promise<void> {
-  return Promise.resolve();
-}
-
 async function wrap(settings: Settings, rules: SandboxRules): Promise<string> {
   const entry = createRequire(import.meta.url).resolve("@anthropic-ai/sandbox-runtime");
   const literal = (paths: string[]): FilesystemPathEntry[] => paths.map((path) => ({ path, literal: true }));

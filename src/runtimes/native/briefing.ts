@@ -25,7 +25,7 @@ export async function readOpening(settings: Settings, workspace: string, name: s
     const { path } = await confine({ settings, workspace }, name, "read");
     const reading = withFile(path, (file) => readAll(file.createReadStream({ end: chars * 4, autoClose: false })));
     const text = (await explained(name, () => unlessMissing(reading))) ?? "";
-    return settings.secrets.hide(head(text.replaceAll("\r\n", "\n").trim(), chars));
+    return head(settings.secrets.hide(text).replaceAll("\r\n", "\n").trim(), chars);
   } catch (error) {
     if (error instanceof Refusal) return `(Not read: ${error.message})`;
     throw error;

@@ -4,11 +4,13 @@ import type { ActiveTurn } from "../../sessions/turn/active-turn.ts";
 import { head } from "../../text.ts";
 import { ModelError } from "./model-error.ts";
 import { squeezedOut } from "./projection.ts";
-import { CHARS_PER_TOKEN, cutResult } from "./result-cap.ts";
+import { CHARS_PER_TOKEN, capCeiling, cutResult } from "./result-cap.ts";
 
 const IMAGE_CHARS = 6000;
 const RESULT_CHARS_IN_SUMMARY = 2000;
 const SMALLEST_HISTORY = 2000;
+/** Below this, halving the summary or the latest message frees nothing and loses the point. */
+const SMALLEST_PART = 500;
 const INSTRUCTION =
   "Summarise the conversation below for the agent who will continue it. Keep goals, decisions, file names, open questions and what is left to do. Be brief.";
 
@@ -25,14 +27,15 @@ export interface Compactor {
 /**
  * Makes room after the provider said that the context overflowed: first by a total budget for tool results, then by
  * a summary. Either way at most half of the history is kept, as no estimate of ours can say how much would fit.
+ * Gives whether it summarised.
  */
-export async function makeRoom(compactor: Compactor): Promise<void> {
-  const { turn, cap } = compactor;
+export async function makeRoom(compactor: Compactor): Promise<boolean> {
+  const { turn, window } = compactor;
   const { transcript } = turn;
   const target = sum(sizesOf(compactor)) / 2;
   await transcript.append({ kind: "squeeze" });
   const [summarySize = 0, ...sizes] = sizesOf(compactor);
-  if (summarySize + sum(sizes) <= target) return;
+  if (summarySize + sum(sizes) <= target) return false;
 
   // The summary and the entries that stay share the target.
   const entries = transcript.from(transcript.length - sizes.length);
@@ -45,11 +48,13 @@ export async function makeRoom(compactor: Compactor): Promise<void> {
   const keepFrom = transcript.length - entries.length + keep;
   const room = Math.floor(target - sum(sizes.slice(keep)));
   const request = entries.slice(keep).some(({ kind }) => kind === "prompt") ? undefined : transcript.last("prompt");
-  const requestText = cutResult(request?.messages.map(({ text }) => text).join("\n\n") ?? "", Math.floor(room / 2));
-  const digest = await summarise(compactor, entries.slice(0, keep), target);
+  const requestChars = Math.max(Math.floor(room / 2), SMALLEST_PART);
+  const requestText = cutResult(request?.messages.map(({ text }) => text).join("\n\n") ?? "", requestChars);
+  const digestChars = Math.max(Math.min(room - requestText.length, capCeiling(window)), SMALLEST_PART);
+  const digest = head(await summarise(compactor, entries.slice(0, keep), target), digestChars);
   const rules = await compactor.rules();
   const summary = [
-    `[Summary of the conversation so far]\n${head(digest, Math.min(cap, room - requestText.length))}`,
+    `[Summary of the conversation so far]\n${digest}`,
     rules && `[From AGENTS.md]\n${rules}`,
     requestText && `[The latest message]\n${requestText}`,
   ];
@@ -58,7 +63,7 @@ export async function makeRoom(compactor: Compactor): Promise<void> {
   const firstEntry = Math.min(keepFrom, turn.begunAt);
   await turn.update(() => ({ firstEntry }));
   transcript.forgetBefore(firstEntry);
-  if (turn.place) await turn.notify("The context was full, so its older part has been summarised.");
+  return true;
 }
 
 const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);

@@ -34,6 +34,7 @@ export class Loop {
   readonly #context: LoopContext;
   readonly #turn: ActiveTurn;
   readonly #models: ModelChain;
+  #hasSummarised = false;
 
   constructor(services: Services, context: LoopContext, models: ModelChain) {
     this.#services = services;
@@ -66,6 +67,10 @@ export class Loop {
     const turn = this.#turn;
     const reply = await this.#reply(model);
     this.#liveInputs.clear();
+    // The SDK drops a call that has no name. Without a stand-in, the turn would end with no word and no error.
+    if (reply.finish === "tool-calls" && reply.parts.every(({ type }) => type === "reasoning")) {
+      reply.parts.push({ type: "raw-call", id: `unnamed_${turn.transcript.length}`, name: "", input: "" });
+    }
     const parts = reply.parts.map((part) => {
       if (part.type !== "raw-call") return part;
       const { stored, input } = parseCall(part);
@@ -145,9 +150,9 @@ export class Loop {
     await this.#turn.transcript.append({ kind: "no-images" });
   }
 
-  #makeRoom(model: Model): Promise<void> {
+  async #makeRoom(model: Model): Promise<void> {
     const { settings, workspace, agent } = this.#context;
-    return makeRoom({
+    const summarised = await makeRoom({
       turn: this.#turn,
       cap: this.#cap(model),
       window: model.window,
@@ -161,6 +166,9 @@ export class Loop {
         return parts.map((part) => (part.type === "text" ? part.text : "")).join("");
       },
     });
+    if (!summarised || this.#hasSummarised) return;
+    this.#hasSummarised = true;
+    if (this.#turn.place) await this.#turn.notify("The context was full, so its older part has been summarised.");
   }
 
   #verdicts({ name }: Model): Verdict[] {

@@ -21,7 +21,7 @@ export function systemPrompt({ session, agent, workspace, tools, briefing }: Pro
   const role =
     session.depth === 0
       ? "You are an agent that people talk to in Discord."
-      : "You are a sub-agent. Do the task in the message headed [Subagent Task]. Your last reply is the result that goes to whoever asked, so make it complete. People may then follow up.";
+      : "You are a sub-agent. Do the task in the latest message headed [Subagent Task]. Your last reply is the result that goes to whoever asked, so make it complete. People may then follow up.";
   const delegation = `${DELEGATION[agent.subagents.delegationMode]} Each result arrives by itself, headed [Announce]. Never poll: call sessions_yield to wait.`;
   return [
     role,
