@@ -1,7 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse as parseDotenv } from "dotenv";
-import JSON5 from "json5";
 import { codeOf, messageOf, Refusal } from "../errors.ts";
 import { Secrets } from "../secrets.ts";
 import { unquote } from "../text.ts";
@@ -9,6 +8,7 @@ import { type Environment, environmentSchema, type Variables } from "./environme
 import { crossCheck, describeIssue, type Problem } from "./problems.ts";
 import { type Config, configSchema } from "./schema.ts";
 import { resolvePath, type Settings } from "./settings.ts";
+import { parseJson5 } from "./syntax.ts";
 
 const SECRET_NAME = /key|token|secret|password|credential/i;
 const DEEPEST_NESTING = 20;
@@ -16,7 +16,8 @@ const DEEPEST_NESTING = 20;
 /** Reads `.env` from `folder`, then the config file. Refuses with every problem that it finds. */
 export function loadSettings(folder: string, processEnv: Variables): Settings {
   const envFile = join(folder, ".env");
-  const variables = { ...tidy(parseDotenv(readText(envFile) ?? "")), ...tidy(processEnv) };
+  const fromFile = tidy(parseDotenv(readText(envFile) ?? ""));
+  const variables = { ...fromFile, ...tidy(processEnv) };
   const env = parseEnvironment(variables);
 
   const configFile = resolvePath(folder, env.BOBBIN_CONFIG ?? "bobbin.json5");
@@ -24,9 +25,9 @@ export function loadSettings(folder: string, processEnv: Variables): Settings {
   if (source === undefined && env.BOBBIN_CONFIG) {
     throw new Refusal(`BOBBIN_CONFIG names ${configFile}, which does not exist. Create it, or unset BOBBIN_CONFIG.`);
   }
-  const config = parseConfig(configFile, source?.trim() ? source : "{}", variables);
+  const config = parseConfig(configFile, source ?? "", variables);
   const dataDir = resolvePath(folder, env.BOBBIN_DATA_DIR);
-  return { config, env, variables, envFile, configFile, dataDir, secrets: secretsOf(config, env) };
+  return { config, env, variables, envFile, configFile, dataDir, secrets: secretsOf(config, env, fromFile) };
 }
 
 function readText(file: string): string | undefined {
@@ -59,17 +60,8 @@ function parseEnvironment(variables: Variables): Environment {
 }
 
 function parseConfig(file: string, source: string, variables: Variables): Config {
-  let written: unknown;
-  try {
-    written = JSON5.parse(source);
-  } catch (error) {
-    const cause = messageOf(error).replace("JSON5: ", "");
-    throw new Refusal(
-      `${file} is not valid JSON5: ${cause} (line:column). Check the commas, brackets and quotes there.`,
-    );
-  }
   const problems: Problem[] = [];
-  const parsed = configSchema.safeParse(substitute(written, [], variables, problems));
+  const parsed = configSchema.safeParse(substitute(parseJson5(file, source), [], variables, problems));
   if (problems.length === 0) {
     problems.push(...(parsed.success ? crossCheck(parsed.data) : parsed.error.issues.flatMap(describeIssue)));
   }
@@ -94,8 +86,8 @@ function substitute(value: unknown, path: string[], variables: Variables, proble
   return Array.isArray(value) ? entries.map(([, inner]) => inner) : Object.fromEntries(entries);
 }
 
-function secretsOf(config: Config, env: Environment): Secrets {
-  const named = [env, ...Object.values(config.acp.agents).map((agent) => agent.env)]
+function secretsOf(config: Config, env: Environment, fromFile: Variables): Secrets {
+  const named = [env, fromFile, ...Object.values(config.acp.agents).map((agent) => agent.env)]
     .flatMap((variables) => Object.entries(variables))
     .filter(([name]) => SECRET_NAME.test(name));
   return new Secrets([

@@ -81,7 +81,8 @@ export function modelChain(choice: ModelChoice | undefined): string[] {
 
 /** The models known by name. The first is the default where the config names none. */
 export function offeredModels({ config, env }: Settings): string[] {
-  const builtIn = BUILT_IN_PROVIDERS.filter(({ variable }) => env[variable]).map(({ id, model }) => `${id}/${model}`);
+  const keyed = BUILT_IN_PROVIDERS.filter(({ id, variable }) => env[variable] || config.models.providers[id]?.apiKey);
+  const builtIn = keyed.map(({ id, model }) => `${id}/${model}`);
   const listed = Object.entries(config.models.providers).flatMap(([id, { models }]) =>
     models.map((model) => `${id}/${model.id}`),
   );

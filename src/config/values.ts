@@ -9,21 +9,26 @@ export function word<const Words extends readonly [string, ...string[]]>(
   return z.preprocess(tidy, z.enum(words, { error: `must be one of: ${words.join(", ")}` }));
 }
 
+/** For a value that JSON5 writes without quotes, since `"5"` looks like a number to whoever wrote it. */
+function bare(rule: string): { error(issue: { input?: unknown }): string } {
+  return { error: ({ input }) => (typeof input === "string" ? `${rule}, without quotes` : rule) };
+}
+
 export function integer(min: number, max: number): z.ZodInt {
   return z
-    .int({ error: `must be a whole number from ${min} to ${max}` })
+    .int(bare(`must be a whole number from ${min} to ${max}`))
     .min(min)
     .max(max);
 }
 
 export function amount(max: number): z.ZodNumber {
   return z
-    .number({ error: `must be a number from 0 to ${max}` })
+    .number(bare(`must be a number from 0 to ${max}`))
     .min(0)
     .max(max);
 }
 
-export const flag = z.boolean({ error: "must be true or false" });
+export const flag = z.boolean(bare("must be true or false"));
 
 export const text = z.string({ error: "must be text in quotes, not empty" }).trim().min(1);
 
