@@ -14,7 +14,8 @@ export function readDuration(typed: string): number | undefined {
   const text = unquote(typed).toLowerCase().replace(/\s+/g, " ");
   if (DISABLING.includes(text)) return 0;
   const ms = DURATION.test(text) ? parseUnits(text) : null;
-  return ms === null || ms > LONGEST ? undefined : Math.ceil(ms);
+  if (ms === null || ms > LONGEST) return undefined;
+  return ms === 0 ? 0 : Math.max(1, Math.round(ms));
 }
 
 /** Milliseconds, 0 for "off", or undefined for "default". */
