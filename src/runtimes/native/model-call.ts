@@ -7,6 +7,8 @@ import { type Clock, MINUTE } from "../../time/clock.ts";
 import { formatDuration } from "../../time/durations.ts";
 import type { Model } from "./model.ts";
 import { ModelError, modelErrorOf } from "./model-error.ts";
+import type { Tokens } from "./model-facts.ts";
+import { CHARS_PER_TOKEN } from "./result-cap.ts";
 
 const SILENCE_LIMIT = 2 * MINUTE;
 /** Some providers send nothing while a model thinks. Node's own HTTP client gives up at five minutes. */
@@ -79,6 +81,19 @@ export async function callModel(
   }
 }
 
+/** For a call whose provider reported nothing. Images are left out, as their bytes say nothing of their tokens. */
+export function estimateUsage(model: Model, request: ModelRequest, writtenChars: number): Usage {
+  const sent = JSON.stringify(request, (_, value) => (value?.type === "file" ? undefined : value));
+  const tokens = (chars: number): number => Math.ceil(chars / CHARS_PER_TOKEN);
+  return usageOf(model, { input: tokens(sent.length), output: tokens(writtenChars), cacheRead: 0, cacheWrite: 0 });
+}
+
+function usageOf(model: Model, tokens: Tokens): Usage {
+  const { input, output, cacheRead } = tokens;
+  const usd = input + output > 0 ? model.priceOf(tokens) : undefined;
+  return { input, output, cached: cacheRead, usd: usd ?? 0, unpriced: usd === undefined };
+}
+
 class Collector {
   readonly #model: Model;
   readonly #parts: Reply["parts"] = [];
@@ -131,8 +146,7 @@ class Collector {
     const { inputTokens, outputTokens } = this.#finish.usage;
     const { total: input = 0, cacheRead = 0, cacheWrite = 0 } = inputTokens;
     const output = outputTokens.total ?? 0;
-    const usd = input + output > 0 ? this.#model.priceOf({ input, output, cacheRead, cacheWrite }) : undefined;
-    const usage = { input, output, cached: cacheRead, usd: usd ?? 0, unpriced: usd === undefined };
+    const usage = usageOf(this.#model, { input, output, cacheRead, cacheWrite });
     return { parts: this.#parts, usage, finish: unified };
   }
 

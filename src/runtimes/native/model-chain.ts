@@ -1,5 +1,5 @@
 import { NO_MODEL } from "../../config/providers.ts";
-import { Refusal } from "../../errors.ts";
+import { Refusal, ShuttingDown } from "../../errors.ts";
 import type { Services } from "../../services.ts";
 import { modelsOf } from "../../sessions/session.ts";
 import type { ActiveTurn } from "../../sessions/turn/active-turn.ts";
@@ -7,7 +7,7 @@ import { quote } from "../../text.ts";
 import { SECOND } from "../../time/clock.ts";
 import { backoff, sleep } from "../../time/waiting.ts";
 import type { Model } from "./model.ts";
-import { callModel, type ModelRequest, type Reply } from "./model-call.ts";
+import { callModel, estimateUsage, type ModelRequest, type Reply } from "./model-call.ts";
 import { ModelError } from "./model-error.ts";
 
 const ATTEMPTS = 3;
@@ -51,11 +51,10 @@ export class ModelChain {
   async call(model: Model, request: ModelRequest, streams: boolean): Promise<Reply> {
     const { clock, log } = this.#services;
     const turn = this.#turn;
-    const onText = streams ? (delta: string) => turn.emit({ type: "text", delta }) : undefined;
     for (let attempt = 0; ; attempt++) {
       await turn.checkBudget();
       try {
-        const reply = await callModel(model, request, { clock, signal: turn.signal, onText });
+        const reply = await this.#callOnce(model, request, streams);
         await turn.charge(reply.usage, { used: reply.usage.input + reply.usage.output, window: model.window });
         return reply;
       } catch (error) {
@@ -65,6 +64,25 @@ export class ModelChain {
         log.warn({ err: error }, "Asking the model again.");
         await sleep(clock, Math.max(error.retryAfterMs, backoff(attempt, FIRST_RETRY, LONGEST_RETRY)), turn.signal);
       }
+    }
+  }
+
+  /** A provider bills a reply that was stopped or cut, but reports nothing of it, so that is charged by estimate. */
+  async #callOnce(model: Model, request: ModelRequest, streams: boolean): Promise<Reply> {
+    const turn = this.#turn;
+    const { signal } = turn;
+    signal.throwIfAborted();
+    let written = 0;
+    const onText = (delta: string): void => {
+      written += delta.length;
+      if (streams) turn.emit({ type: "text", delta });
+    };
+    try {
+      return await callModel(model, request, { clock: this.#services.clock, signal, onText });
+    } catch (error) {
+      const isBilled = written > 0 || signal.aborted;
+      if (isBilled && !(error instanceof ShuttingDown)) await turn.charge(estimateUsage(model, request, written));
+      throw error;
     }
   }
 }

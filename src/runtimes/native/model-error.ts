@@ -20,6 +20,11 @@ export class ModelError extends Refusal {
 
 const OVERFLOW =
   /context[ _-]?(length|window|size|limit)|prompt is too long|input is too long|too many (input )?tokens|exceeds the maximum number of tokens|request_too_large/i;
+/** Google answers a wrong key with a 400. */
+const BAD_KEY = /API[ _]key[ _](not valid|invalid|expired)/i;
+/** OpenAI answers an empty account with a 429, and Anthropic with a 400. */
+const NO_CREDIT = /insufficient_quota|credit balance/i;
+const NO_CONNECTION = /^Cannot connect to API/;
 const ABOUT_IMAGES = /image|vision|multimodal/i;
 
 const callFailure = z.object({
@@ -37,7 +42,16 @@ export function modelErrorOf(error: unknown, { name, provider }: Model): ModelEr
   const cause = `The model ${quote(name)} failed${status ? ` with HTTP ${status}` : ""}: ${quote(messageOf(error))}.`;
 
   if (status === 413 || (status !== 429 && OVERFLOW.test(detail))) return new ModelError("overflow", cause);
-  if (status === 401 || status === 403) return new ModelError("lasting", `${cause} Check ${provider.keySetting}.`);
+  if (status === 401 || status === 403 || BAD_KEY.test(detail)) {
+    return new ModelError("lasting", `${cause} Check \`${provider.keySetting}\`.`);
+  }
+  if (status === 402 || NO_CREDIT.test(detail)) {
+    return new ModelError("lasting", `${cause} Add credit to the account behind \`${provider.keySetting}\`.`);
+  }
+  if (NO_CONNECTION.test(detail)) {
+    const fix = `Check that its server is up and in reach, and \`models.providers.${provider.id}.baseUrl\` if it is set.`;
+    return new ModelError("passing", `${cause} ${fix}`);
+  }
   if (status === undefined || status === 408 || status === 429 || status >= 500) {
     const retryAfterMs = (Number(responseHeaders?.["retry-after"]) || 0) * SECOND;
     return new ModelError(
