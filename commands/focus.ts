@@ -1,3 +1,4 @@
+import { timeOf } from "../src/discord/connection.ts";
 import { defineAction } from "../src/discord/interactions/command.ts";
 import { resolveTarget } from "../src/discord/reach.ts";
 import { Refusal } from "../src/errors.ts";
@@ -10,7 +11,7 @@ export const focus = defineAction({
   isPublic: true,
   options: { target: { ...target, description: "A number from /subagents list, a name, or last", required: true } },
   async run(context, values) {
-    const { bot, member, place } = context;
+    const { bot, member, place, cause } = context;
     const session = await resolveTarget(context, values.target);
     if (session.depth === 0) throw new Refusal("A channel's own session takes no thread. Mention Bobbin to reach it.");
     const [here, there] = [bot.bindings.at(place.channelId), bot.bindings.of(session.key)];
@@ -23,7 +24,9 @@ export const focus = defineAction({
       const thread = await bot.threads.open({ session, at: place, memberId: member.id }, true);
       return `${titleOf(session)} is now in <#${thread.channelId}>`;
     }
-    await bot.bindings.bind(session, place, member.id);
+    await bot.threads.requireCanPost(place);
+    // Behind the messages that were sent before it, which belong to whatever was bound then.
+    await bot.inbound.run(place.channelId, () => bot.bindings.bind(session, place, member.id, timeOf(cause)));
     return `What you write here now goes to ${titleOf(session)}.\n-# ${bot.threads.timersAt(place)}`;
   },
 });

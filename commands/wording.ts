@@ -3,10 +3,12 @@ import { formatTimer } from "../src/bindings/timers.ts";
 import type { Bot } from "../src/discord/bot.ts";
 import { plain } from "../src/discord/markdown/escape.ts";
 import { timestamp } from "../src/discord/view/message.ts";
+import type { Place } from "../src/sessions/place.ts";
 import { nameOf, type Session } from "../src/sessions/session.ts";
 import type { Spawned } from "../src/sessions/spawn/request.ts";
 import { type Fact, factsAbout, stateOf } from "../src/sessions/summary.ts";
 import { count, quote } from "../src/text.ts";
+import { branchNoteOf } from "../src/workspace/branch-names.ts";
 
 export const titleOf = (session: Session): string => `**${plain(nameOf(session), 80)}**`;
 
@@ -18,11 +20,13 @@ export function firstOf(lines: string[], most: number): string {
 }
 
 export async function spawnedText({ fleet }: Bot, { childSessionKey, thread }: Spawned): Promise<string> {
-  const title = titleOf(await fleet.records.get(childSessionKey));
-  if (!thread) return `Started ${title}. It will report here.`;
-  return thread.guildId
-    ? `Started ${title} in <#${thread.channelId}>`
-    : `Started ${title} here. \`/unfocus\` leaves it.`;
+  const session = await fleet.records.get(childSessionKey);
+  return [`Started ${titleOf(session)}${whereabouts(thread)}`, branchNoteOf(session)].filter(Boolean).join("\n");
+}
+
+function whereabouts(thread: Place | undefined): string {
+  if (!thread) return ". It will report here.";
+  return thread.guildId ? ` in <#${thread.channelId}>` : " here. `/unfocus` leaves it.";
 }
 
 export function stoppedText(session: Session, stopped: number): string {
@@ -40,7 +44,7 @@ export async function statusText(bot: Bot, session: Session, more: Fact[] = []):
   const binding = bot.bindings.of(session.key);
   const activity = (await bot.fleet.activity()).get(session.key);
   const isAway = session.worker !== "" && !(await bot.liveWorkers()).includes(session.worker);
-  const waiting = (activity?.mail ?? 0) > 1 ? `, ${count(activity?.mail ?? 0, "message")} in its queue` : "";
+  const waiting = activity && activity.mail > 1 ? `, ${activity.mail} messages to answer` : "";
   const facts: Fact[] = [...factsAbout(bot.settings, session), ["Queue", session.queueMode ?? "collect"]];
   if (binding) {
     const timers = (["idle", "max-age"] as const).map((name) => {
@@ -49,7 +53,7 @@ export async function statusText(bot: Bot, session: Session, more: Fact[] = []):
     });
     facts.push(["Timers", timers.join(", ")], ["Unbinds", await expiryText(bot, binding)]);
   }
-  if (session.worker) facts.push(["Worker", quote(session.worker)]);
+  if (session.worker && bot.settings.env.DATABASE_URL) facts.push(["Worker", quote(session.worker)]);
   const state = isAway ? "its worker is away" : `${stateOf(session, activity, binding !== undefined)}${waiting}`;
   return `${titleOf(session)} · ${state}\n${factLines([...facts, ...more])}`;
 }

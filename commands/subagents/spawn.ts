@@ -3,6 +3,7 @@ import { THINKING_LEVELS } from "../../src/config/values.ts";
 import { receiveFiles } from "../../src/discord/inbound/files.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { spawnRequestFor } from "../../src/discord/spawning.ts";
+import { Refusal } from "../../src/errors.ts";
 import { spawnableAgents } from "../../src/sessions/spawn/rules.ts";
 import { SECOND } from "../../src/time/clock.ts";
 import { parseDuration } from "../../src/time/durations.ts";
@@ -61,6 +62,7 @@ export const spawn = defineAction({
         ]
       : [];
     const { files, skipped } = await receiveFiles(bot, uploads);
-    return [await spawnedText(bot, await bot.fleet.spawn({ ...request, files })), ...skipped].join("\n");
+    if (skipped[0]) throw new Refusal(`${skipped[0]} Nothing was started.`);
+    return spawnedText(bot, await bot.fleet.spawn({ ...request, files }));
   },
 });

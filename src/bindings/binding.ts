@@ -9,6 +9,8 @@ export interface Binding {
   place: Place;
   boundBy: string;
   boundAt: number;
+  /** When somebody asked for it, by Discord's clock. What the thread held before was not meant for the session. */
+  since?: number;
   /** The last message or turn that is known here. Expiry first asks the session whether there was a later turn. */
   activeAt: number;
   /** This thread's overrides. */

@@ -28,14 +28,13 @@ export class BindingManager {
   readonly #changes = new Lanes();
   readonly #services: Services;
   readonly #fleet: Fleet;
-  readonly #afterCatchUp: (threadId: string, task: () => Promise<unknown>) => Promise<unknown>;
 
   constructor(services: Services, fleet: Fleet, inbound: Lanes) {
     this.#services = services;
     this.#fleet = fleet;
-    this.#afterCatchUp = (threadId, task) => inbound.run(threadId, task);
     this.expiries = new Deadlines(services.clock, (threadId) => {
-      const check = this.#afterCatchUp(threadId, () => this.route(threadId, services.clock.now()));
+      // The thread's lane holds the messages that were sent in time, and are still being read.
+      const check = inbound.run(threadId, () => this.#unlessExpired(threadId, services.clock.now()));
       inBackground(services.log, "expiring a binding", check);
     });
   }
@@ -64,7 +63,7 @@ export class BindingManager {
   }
 
   /** Moves the session here, and unbinds whatever was here. */
-  bind(session: Session, place: Place, boundBy: string): Promise<Binding> {
+  bind(session: Session, place: Place, boundBy: string, since?: number): Promise<Binding> {
     const { clock, poster } = this.#services;
     this.requireEnabled();
     return this.#changes.run("", async () => {
@@ -79,6 +78,7 @@ export class BindingManager {
         place,
         boundBy,
         boundAt: now,
+        since,
         activeAt: now,
         timers: {},
       };
@@ -101,6 +101,10 @@ export class BindingManager {
 
   /** The binding that a message sent at `time` belongs to. One whose deadline had passed by then expires here. */
   async route(threadId: string, time: number): Promise<Binding | undefined> {
+    return time < (this.at(threadId)?.since ?? 0) ? undefined : this.#unlessExpired(threadId, time);
+  }
+
+  async #unlessExpired(threadId: string, time: number): Promise<Binding | undefined> {
     const binding = this.at(threadId);
     if (!binding) return undefined;
     const known = this.#expiryOf(binding);

@@ -14,8 +14,9 @@ export interface Viewpoint {
 }
 
 export function canReach({ bot, place, member }: Viewpoint, session: Session): boolean {
-  const { origin, startedBy, depth, key } = session;
-  if (bot.bindings.at(place.channelId)?.sessionKey === key) return true;
+  const { origin, startedBy, depth, key, lineage } = session;
+  const bound = bot.bindings.at(place.channelId)?.sessionKey;
+  if (bound && [key, ...lineage].includes(bound)) return true;
   if (scopeOf(origin).channelId === scopeOf(place).channelId) return true;
   return depth > 0 && startedBy === member.id && origin.guildId !== undefined && origin.guildId === place.guildId;
 }
@@ -33,8 +34,7 @@ export async function reachableSessions(viewpoint: Viewpoint): Promise<Session[]
     ...(bound ? [bound] : []),
   ];
   const sessions = await directory.withDescendants(roots);
-  const isBelowBound = ({ lineage }: Session): boolean => bound !== undefined && lineage.includes(bound);
-  return sessions.filter((session) => session.depth > 0 && (canReach(viewpoint, session) || isBelowBound(session)));
+  return sessions.filter((session) => session.depth > 0 && canReach(viewpoint, session));
 }
 
 /** The session that messages here go to: the bound one, else the channel's or the DM's. */

@@ -1,13 +1,29 @@
+import { DiscordAPIError, RESTJSONErrorCodes } from "discord.js";
 import { Refusal } from "../errors.ts";
 import type { Schedule } from "../schedules/schedule.ts";
+import { PlaceGone } from "../schedules/scheduler.ts";
+import { scheduledTask } from "../schedules/task.ts";
 import { type Person, type Place, scopeOf } from "../sessions/place.ts";
 import type { Spawned, SpawnParameters, SpawnRequest } from "../sessions/spawn/request.ts";
 import type { Bot } from "./bot.ts";
+import { patiently } from "./failures.ts";
+
+interface Asking {
+  person: Person;
+  place: Place;
+  cause: string;
+}
+
+/** For a command. With no thread the result comes here, so Bobbin must be able to post it. */
+export async function spawnRequestFor(bot: Bot, asking: Asking, parameters: SpawnParameters): Promise<SpawnRequest> {
+  if (!parameters.thread) await bot.threads.requireCanPost(asking.place);
+  return requestOf(bot, asking, parameters);
+}
 
 /** A person's spawn is a child of the channel's session, and forks whatever session they are speaking in. */
-export async function spawnRequestFor(
+async function requestOf(
   bot: Bot,
-  { person, place, cause }: { person: Person; place: Place; cause: string },
+  { person, place, cause }: Asking,
   parameters: SpawnParameters,
 ): Promise<SpawnRequest> {
   const caller = await bot.conversationAt(scopeOf(place), person.id);
@@ -17,12 +33,31 @@ export async function spawnRequestFor(
   return { cause, caller, place, forkFrom, parameters, requester, payer: person.id };
 }
 
-export async function fireSchedule(bot: Bot, { creator, place, task }: Schedule, cause: string): Promise<Spawned> {
+/** A schedule that was made in a bound thread runs in that session. Any other spawns a new one. */
+export async function fireSchedule(bot: Bot, schedule: Schedule, cause: string): Promise<Pick<Spawned, "runId">> {
+  const { creator, place, task, sessionKey } = schedule;
+  if (await isDeleted(bot, scopeOf(place))) throw new PlaceGone();
   if (!(await bot.access.mayPromptNow(creator.id, place))) {
     throw new Refusal(
       `<@${creator.id}>, who made it, may no longer use this bot. Remove it with \`/schedule remove\`.`,
     );
   }
-  const request = await spawnRequestFor(bot, { person: creator, place, cause }, { task });
+  if (sessionKey) {
+    const session = await bot.fleet.records.get(sessionKey);
+    const mail = scheduledTask(bot, session, schedule, cause);
+    await bot.fleet.send(session, mail);
+    return { runId: mail.runId };
+  }
+  const request = await requestOf(bot, { person: creator, place, cause }, { task });
   return bot.fleet.spawn({ ...request, source: "cron" });
+}
+
+async function isDeleted(bot: Bot, { channelId }: Place): Promise<boolean> {
+  try {
+    await patiently(bot, () => bot.client.channels.fetch(channelId));
+    return false;
+  } catch (error) {
+    if (!(error instanceof DiscordAPIError)) throw error;
+    return error.code === RESTJSONErrorCodes.UnknownChannel;
+  }
 }

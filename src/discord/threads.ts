@@ -22,7 +22,7 @@ import { setUpOf } from "../sessions/summary.ts";
 import { quote } from "../text.ts";
 import { MINUTE } from "../time/clock.ts";
 import { type Connection, timeOf } from "./connection.ts";
-import { kindOf } from "./failures.ts";
+import { kindOf, unlessRefused } from "./failures.ts";
 import { introText } from "./view/intro.ts";
 
 const ATTEMPTS = 3;
@@ -48,7 +48,9 @@ export class Threads {
       const { session, at, memberId } = request;
       const intro = this.#introOf(request);
       const existing = moves ? undefined : this.#bindings.of(session.key)?.place;
-      const place = existing ?? (at.guildId ? await this.#create(request, intro) : at);
+      // A worker asks again when this process has restarted meanwhile.
+      const inDoubt = request.isRetry || (!moves && session.createdAt < (client.readyTimestamp ?? 0));
+      const place = existing ?? (at.guildId ? await this.#create(request, intro, inDoubt) : at);
       const { boundAt } = await this.#bindings.bind(session, place, memberId);
       if (!client.channels.cache.get(place.parentId ?? "")?.isThreadOnly()) {
         await poster.post(`intro/${sessionIdOf(session.key)}/${boundAt}`, place, intro);
@@ -61,6 +63,20 @@ export class Threads {
       }
       return place;
     });
+  }
+
+  /** Refuses where an answer could not be posted, before any work is spent on it. */
+  async requireCanPost({ channelId, parentId, isPrivate }: Place): Promise<void> {
+    const { client, application } = this.#connection;
+    const channel = client.channels.cache.get(parentId ?? channelId);
+    if (!channel || channel.isDMBased()) return;
+    const needed: PermissionsString[] = ["ViewChannel", parentId ? "SendMessagesInThreads" : "SendMessages"];
+    const missing = channel.permissionsFor(application.botId)?.missing(needed) ?? [];
+    if (missing.length > 0) throw refusalOf("post", missing, channel);
+    // Commands arrive from a private thread even if Bobbin is not in it, but messages do not.
+    if (isPrivate && !(await unlessRefused(this.#connection, () => client.rest.get(Routes.channel(channelId))))) {
+      throw new Refusal("Bobbin is not in this private thread. Mention it here to add it, then try again.");
+    }
   }
 
   timersAt(place: Place): string {
@@ -81,7 +97,7 @@ export class Threads {
     return settings.secrets.hideIn(intro);
   }
 
-  async #create({ session, at, isRetry }: ThreadRequest, intro: Intro): Promise<Place> {
+  async #create({ session, at }: ThreadRequest, intro: Intro, inDoubt: boolean): Promise<Place> {
     const { client } = this.#connection;
     if (!client.isReady()) throw new Unreachable("Bobbin is not connected to Discord yet. Try again in a moment.");
     const parent = client.channels.cache.get(at.parentId ?? at.channelId);
@@ -90,18 +106,19 @@ export class Threads {
     const needed = permissionsFor(parent, at);
     // Checked first: Discord would open a thread that Bobbin then could not write in.
     const missing = parent.permissionsFor(client.user.id)?.missing(needed) ?? [];
-    if (missing.length > 0) throw refusalOf("Missing Permissions", missing, parent);
+    if (missing.length > 0) throw refusalOf("open a thread", missing, parent);
 
     for (let attempt = 1; ; attempt++) {
       try {
         // Opening a thread takes no nonce, so after any doubt the thread is looked for first.
-        const found = isRetry || attempt > 1 ? await this.#findEmpty(parent, intro.name, session.createdAt) : undefined;
+        const found = inDoubt || attempt > 1 ? await this.#findEmpty(parent, intro.name, session.createdAt) : undefined;
         const thread = found ?? ((await client.rest.post(Routes.threads(parent.id), { body })) as APIThreadChannel);
         const isPrivate = thread.type === ChannelType.PrivateThread;
         return { channelId: thread.id, guildId: parent.guildId, parentId: parent.id, isPrivate };
       } catch (error) {
         const cause = messageOf(error);
-        if (kindOf(error) === "forbidden" && /missing/i.test(cause)) throw refusalOf(cause, needed, parent);
+        if (kindOf(error) === "forbidden" && /missing/i.test(cause))
+          throw refusalOf("open a thread", needed, parent, cause);
         if (kindOf(error) !== "passing")
           throw new Refusal(`Discord refused the thread: ${quote(cause)}. Mend that, or use \`thread: False\`.`);
         if (attempt === ATTEMPTS)
@@ -133,9 +150,14 @@ function permissionsFor(parent: GuildBasedChannel, { isPrivate }: Place): Permis
   return ["ViewChannel", toCreate, "SendMessagesInThreads"];
 }
 
-function refusalOf(cause: string, permissions: string[], parent: GuildBasedChannel): Refusal {
+function refusalOf(
+  act: string,
+  permissions: string[],
+  parent: GuildBasedChannel,
+  cause = "Missing Permissions",
+): Refusal {
   const names = permissions.map((permission) => `**${permissionName(permission)}**`).join(", ");
-  return new Refusal(`Discord does not let Bobbin open a thread here (${cause}). Give it ${names} in <#${parent.id}>.`);
+  return new Refusal(`Discord does not let Bobbin ${act} here (${cause}). Give it ${names} in <#${parent.id}>.`);
 }
 
 function bodyFor(parent: GuildBasedChannel, { isPrivate }: Place, intro: Intro): object {

@@ -1,5 +1,6 @@
 import {
   type AutocompleteInteraction,
+  type Channel,
   type ChatInputCommandInteraction,
   GuildMember,
   type Interaction,
@@ -10,6 +11,7 @@ import { SECOND } from "../../time/clock.ts";
 import { within } from "../../time/waiting.ts";
 import type { Bot } from "../bot.ts";
 import { placeOf } from "../connection.ts";
+import { unlessRefused } from "../failures.ts";
 import { TOO_FAST } from "../rate-limit.ts";
 import { storeTroubleText } from "../store-alarm.ts";
 import type { Action, Command, Context, Reply, Suggestion, Values } from "./command.ts";
@@ -108,8 +110,8 @@ export class Dispatcher {
         `Bobbin does not serve this server. Its operator can add \`"${guildId}"\` to \`channels.discord.guilds\`.`,
       );
     }
-    const channel =
-      guildId && channelId ? (interaction.channel ?? (await bot.client.channels.fetch(channelId))) : undefined;
+    const fetching = (): Promise<Channel | null> => bot.client.channels.fetch(channelId ?? "");
+    const channel = guildId && channelId ? (interaction.channel ?? (await unlessRefused(bot, fetching))) : undefined;
     if (!channelId || (guildId && !channel))
       throw new Refusal("Bobbin cannot see this channel. Give it View Channel here.");
     const isCached = member instanceof GuildMember;

@@ -1,8 +1,9 @@
-import { type InteractionReplyOptions, MessageFlags, type RepliableInteraction } from "discord.js";
-import { Refusal, ShuttingDown } from "../../errors.ts";
+import { type InteractionReplyOptions, MessageFlags, RESTJSONErrorCodes, type RepliableInteraction } from "discord.js";
+import { codeOf, Refusal, ShuttingDown } from "../../errors.ts";
 import { SECOND } from "../../time/clock.ts";
 import { within } from "../../time/waiting.ts";
 import type { Bot } from "../bot.ts";
+import { patiently } from "../failures.ts";
 import { splitMessage } from "../markdown/split.ts";
 import { storeTroubleText } from "../store-alarm.ts";
 import type { Reply } from "./command.ts";
@@ -35,14 +36,25 @@ export async function respond(
   }
   const result = await outcome;
   const [first, ...rest] = messagesOf(bot, result.reply, result.isPublic);
-  if (!interaction.deferred) await interaction.reply(first);
-  else if (result.isPublic === isPublic) await interaction.editReply({ ...first, flags: MessageFlags.SuppressEmbeds });
-  else {
+  if (!interaction.deferred) await replyOnce(bot, interaction, first);
+  else if (result.isPublic === isPublic) {
+    await patiently(bot, () => interaction.editReply({ ...first, flags: MessageFlags.SuppressEmbeds }));
+  } else {
     // The deferral fixed who sees the reply, so a refusal has to take its place.
     await interaction.deleteReply();
     await interaction.followUp(first);
   }
   for (const message of rest) await interaction.followUp(message);
+}
+
+/** Discord takes one reply, so it is safe to send again: the command has acted, and its asker should hear so. */
+async function replyOnce(bot: Bot, interaction: RepliableInteraction, reply: InteractionReplyOptions): Promise<void> {
+  try {
+    await patiently(bot, () => interaction.reply(reply));
+  } catch (error) {
+    if (codeOf(error) !== RESTJSONErrorCodes.InteractionHasAlreadyBeenAcknowledged) throw error;
+    interaction.replied = true;
+  }
 }
 
 export function messagesOf(
