@@ -7,10 +7,10 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const COMPILER = "node_modules/typescript/bin/tsc";
+const PROJECTS = ["tsconfig.json", "playground/demo/page/tsconfig.json"];
 const STAMP = "dist/.sources";
 
 process.chdir(fileURLToPath(new URL("..", import.meta.url)));
-const projects = ["tsconfig.json", "playground/demo/page/tsconfig.json"].filter(existsSync);
 const folders = JSON.parse(readFileSync("tsconfig.json", "utf8")).include;
 
 function filesIn(folder, extension) {
@@ -32,7 +32,7 @@ function removeOrphans() {
   }
 }
 
-const sources = fingerprint([...projects, ...folders.flatMap((folder) => filesIn(folder, ".ts").sort())]);
+const sources = fingerprint([...PROJECTS, ...folders.flatMap((folder) => filesIn(folder, ".ts").sort())]);
 if (existsSync(STAMP) && readFileSync(STAMP, "utf8") === sources) process.exit();
 
 if (!existsSync(COMPILER)) {
@@ -40,7 +40,7 @@ if (!existsSync(COMPILER)) {
   process.exit(1);
 }
 rmSync(STAMP, { force: true });
-for (const project of projects) {
+for (const project of PROJECTS) {
   // Standard output is left to the caller: `npm pack --json`, or the bot's log.
   const { status } = spawnSync(process.execPath, [COMPILER, "--noCheck", "-p", project], { stdio: ["ignore", 2, 2] });
   if (status !== 0) process.exit(status ?? 1);

@@ -6,7 +6,8 @@ import { launch, runToEnd } from "../cli/command.ts";
 import { startBot } from "../support/bot.ts";
 
 const CHECKOUT = join(import.meta.dirname, "../..");
-const needsDriverBuilt = !process.getBuiltinModule("node:sqlite");
+/** Where Node has SQLite of its own, no install script is needed. */
+const SCRIPTS = process.getBuiltinModule("node:sqlite") ? ["--ignore-scripts"] : [];
 
 async function shell(cwd, ...command) {
   const { code, text } = await runToEnd(command, { cwd, env: process.env });
@@ -15,12 +16,12 @@ async function shell(cwd, ...command) {
 }
 
 /** A project of its own, outside the checkout, with Bobbin as its one dependency. */
-async function install(bot, source) {
+async function install(bot, ...args) {
   const project = join(bot.folder, "project");
   mkdirSync(project);
-  const manifest = { private: true, allowScripts: { "better-sqlite3": needsDriverBuilt } };
+  const manifest = { private: true, allowScripts: { "better-sqlite3": true } };
   writeFileSync(join(project, "package.json"), JSON.stringify(manifest));
-  await shell(project, "npm", "install", "--no-audit", "--no-fund", source);
+  await shell(project, "npm", "install", "--no-audit", "--no-fund", ...args);
 
   const installed = join(project, "node_modules/bobbin");
   const files = readdirSync(installed, { recursive: true }).filter((file) => !file.startsWith("node_modules"));
@@ -60,7 +61,7 @@ test("the tarball installs and runs the main job", async () => {
   const bot = await startBot({ start: false, config: { acp: { enabled: false } } });
   await shell(CHECKOUT, "npm", "pack", "--pack-destination", bot.folder);
   const tarball = readdirSync(bot.folder).find((file) => file.endsWith(".tgz"));
-  await tryInstalled(bot, await install(bot, join(bot.folder, tarball)));
+  await tryInstalled(bot, await install(bot, join(bot.folder, tarball), ...SCRIPTS));
 });
 
 test("the last commit installs from a git URL and runs the main job", async () => {
@@ -74,7 +75,7 @@ test("a built clone runs npm start without the development tools, and passes SIG
   await shell(bot.folder, "git", "clone", "--quiet", CHECKOUT, clone);
   await shell(clone, "npm", "ci", "--ignore-scripts");
   await shell(clone, "npm", "run", "build");
-  await shell(clone, "npm", "ci", "--omit=dev", ...(needsDriverBuilt ? [] : ["--ignore-scripts"]));
+  await shell(clone, "npm", "ci", "--omit=dev", ...SCRIPTS);
   expect(existsSync(join(clone, "node_modules/typescript"))).toBe(false);
   cpSync(join(bot.folder, "bobbin.json5"), join(clone, "bobbin.json5"));
   await doMainJob(bot, ["npm", "start", "--silent", "--no-update-notifier", "--prefix", clone]);

@@ -2,5 +2,10 @@ import { defineConfig } from "vitest/config";
 
 /** The file's name keeps it out of `npm test`: it needs the registry, and on Node 20 it may compile SQLite. */
 export default defineConfig({
-  test: { include: ["test/package/*.slow.ts"], testTimeout: 30 * 60_000, reporters: "verbose" },
+  test: {
+    include: ["test/package/*.slow.ts"],
+    testTimeout: 30 * 60_000,
+    hookTimeout: 5 * 60_000,
+    reporters: "verbose",
+  },
 });
