@@ -17,7 +17,7 @@ ${FAULTY_LINE}
 
 for (const [cents, people] of [[900, 3], [500, 1], [1000, 3]]) {
   const paid = split(cents, people).reduce((sum, share) => sum + share);
-  console.log(\`\${paid === cents ? "ok  " : "FAIL"} \${cents} cents between \${people}: \${paid} paid\`);
+  console.log(\`\${paid === cents ? "ok  " : "FAIL"} \${cents} / \${people} adds up to \${paid}\`);
   if (paid !== cents) process.exitCode = 1;
 }
 `,

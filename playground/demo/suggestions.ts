@@ -1,7 +1,7 @@
 import type { Cast, Suggestion, Values } from "./protocol.ts";
 
 const EXPLAIN = "Read this project and explain it in a few lines";
-const TEST = "Run `node test.js` and tell me what fails";
+const TEST = "Run the tests and tell me what fails";
 const REVIEW = "Review the project with three sub-agents in parallel, each in a thread";
 
 const command = (line: string, values: Values = {}): Suggestion["send"] => ({ type: "command", line, values });

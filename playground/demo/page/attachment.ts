@@ -3,7 +3,6 @@ import { download } from "./api.ts";
 import type { Client } from "./client.ts";
 import { button, div, element, span } from "./dom.ts";
 
-/** No SVG: opened in a tab of its own, its scripts would run as this page. */
 const PICTURE = /^image\/(png|jpeg|gif|webp)$/;
 
 export function attachment(file: FileView, client: Client): HTMLElement {

@@ -102,6 +102,7 @@ export class CommandForm {
     const items = choices.map((choice) => ({
       label: choice.label,
       pick: () => {
+        this.#asked++;
         field.pick(choice);
         this.#menu.hide();
       },

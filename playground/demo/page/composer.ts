@@ -1,4 +1,4 @@
-import type { ChannelView, CommandView } from "../protocol.ts";
+import type { Action, ChannelView, CommandView } from "../protocol.ts";
 import { uploadOf } from "./api.ts";
 import type { Client } from "./client.ts";
 import { CommandForm } from "./command-form.ts";
@@ -105,21 +105,31 @@ export class Composer {
     return [{ label, pick }];
   }
 
+  /** The box empties at once, as in any chat client, and gets the draft back if it could not be sent. */
   async #send(): Promise<void> {
-    const channelId = this.#channelId;
-    const form = this.#form;
-    if (form) {
-      if (!form.check()) return;
-      this.#reset();
-      await this.#client.act({ type: "command", channelId, line: form.command.line, values: await form.values() });
-      return;
-    }
-    const { bot } = this.#client;
-    const text = this.#text.value.trim().replace(new RegExp(`(?<=^|\\s)@${bot.name}\\b`, "gi"), `<@${bot.id}>`);
-    const files = this.#files;
-    if (!text && files.length === 0) return;
+    const [form, typed, files] = [this.#form, this.#text.value, this.#files];
+    if (form ? !form.check() : !typed.trim() && files.length === 0) return;
     this.#reset();
-    this.#attach([]);
-    await this.#client.act({ type: "say", channelId, text, files: await Promise.all(files.map(uploadOf)) });
+    if (!form) this.#attach([]);
+    try {
+      await this.#client.act(await (form ? this.#commandOf(form) : this.#messageOf(typed, files)));
+    } catch (error) {
+      if (!this.#form && !this.#text.value) {
+        this.#text.value = typed;
+        this.#attach(files);
+        this.#showForm(form);
+      }
+      throw error;
+    }
+  }
+
+  async #commandOf(form: CommandForm): Promise<Action> {
+    return { type: "command", channelId: this.#channelId, line: form.command.line, values: await form.values() };
+  }
+
+  async #messageOf(typed: string, files: File[]): Promise<Action> {
+    const { bot } = this.#client;
+    const text = typed.trim().replace(new RegExp(`(?<=^|\\s)@${bot.name}\\b`, "gi"), `<@${bot.id}>`);
+    return { type: "say", channelId: this.#channelId, text, files: await Promise.all(files.map(uploadOf)) };
   }
 }

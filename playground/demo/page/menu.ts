@@ -13,13 +13,17 @@ export class Menu {
   #items: MenuItem[] = [];
   #active = -1;
 
+  constructor() {
+    this.node.onmousedown = (event) => event.preventDefault();
+  }
+
   /** Without `preselect`, Enter keeps what was typed. */
   show(items: MenuItem[], preselect = true): void {
     this.#items = items;
     const options = items.map(({ label, detail, pick }) =>
       element(
         "div",
-        { role: "option", onclick: pick, onmousedown: (event) => event.preventDefault() },
+        { role: "option", onclick: pick },
         span("name", label),
         detail !== undefined && span("muted", detail),
       ),

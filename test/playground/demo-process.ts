@@ -1,0 +1,56 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import { onTestFinished, vi } from "vitest";
+
+export function findProgram(name) {
+  const candidates = process.env.PATH.split(delimiter).map((folder) => join(folder, name));
+  return candidates.find(existsSync);
+}
+
+/**
+ * The built `bobbin demo`, with none of this machine's keys or agents: it gets a home, a temp folder and a PATH of its
+ * own. With `agent`, the scripted ACP agent is installed there under that name.
+ */
+export function launchDemo({ args = [], env = {}, files = {}, agent } = {}) {
+  const home = realpathSync(mkdtempSync(join(tmpdir(), "bobbin-test-")));
+  const [bin, temp] = [join(home, "bin"), join(home, "tmp")];
+  for (const folder of [bin, temp]) mkdirSync(folder);
+  for (const [name, text] of Object.entries(files)) writeFileSync(join(home, name), text);
+  symlinkSync(process.execPath, join(bin, "node"));
+  for (const path of ["bash", "ps"].map(findProgram).filter(Boolean))
+    symlinkSync(path, join(bin, path.split("/").pop()));
+  if (agent) {
+    const script = `#!/bin/sh\nexec node "${resolve("test/support/scripted-agent.mjs")}"\n`;
+    writeFileSync(join(bin, agent), script, { mode: 0o755 });
+  }
+
+  const child = spawn(process.execPath, [resolve("dist/bin/bobbin.js"), "demo", ...args], {
+    cwd: home,
+    env: { PATH: bin, HOME: home, TMPDIR: temp, ...env },
+  });
+  const demo = {
+    home,
+    temp,
+    child,
+    output: "",
+    exitCode: once(child, "close").then(([code]) => code),
+    async link() {
+      const printed = () => new URL(/http:\S+/.exec(demo.output)?.[0] ?? `no link in: ${demo.output}`);
+      return vi.waitFor(printed, { timeout: 60_000 });
+    },
+  };
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.on("data", (data) => {
+      demo.output += data;
+    });
+  }
+  onTestFinished(async () => {
+    child.kill();
+    await demo.exitCode;
+    rmSync(home, { recursive: true, force: true });
+  });
+  return demo;
+}
