@@ -1,5 +1,6 @@
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { spawnRequestFor } from "../../src/discord/spawning.ts";
+import { Refusal } from "../../src/errors.ts";
 import { idFrom } from "../../src/ids.ts";
 import { parseTimezone, parseWhen } from "../../src/schedules/when.ts";
 import { suggestions } from "../options.ts";
@@ -7,7 +8,7 @@ import { describeSchedule } from "./list.ts";
 
 export const add = defineAction({
   name: "add",
-  description: "Run a task later, or again and again",
+  description: "Run a task later, or again and again. In a bound thread, its session does it",
   isPublic: true,
   options: {
     task: { type: "string", description: "What the agent is to do", required: true },
@@ -25,14 +26,19 @@ export const add = defineAction({
   async run({ bot, member, place, cause }, { task, when, timezone: typedZone }) {
     const timezone = parseTimezone(typedZone || undefined);
     const firing = await parseWhen(when, timezone, bot.clock.now());
-    // What would refuse every firing is better heard now.
-    const request = await spawnRequestFor(bot, { person: member, place, cause }, { task });
-    await bot.fleet.place((worker) => worker.checkSpawn(request));
+    if (!task) throw new Refusal("The task is empty. Say what the agent is to do.");
+    const sessionKey = bot.bindings.at(place.channelId)?.sessionKey;
+    if (!sessionKey) {
+      // What would refuse every firing is better heard now.
+      const request = await spawnRequestFor(bot, { person: member, place, cause }, { task });
+      await bot.fleet.place((worker) => worker.checkSpawn(request));
+    }
     const schedule = {
       id: idFrom(cause).slice(0, 8),
       task,
       timezone,
       place,
+      sessionKey,
       creator: { id: member.id, name: member.name },
       ...firing,
     };

@@ -4,11 +4,22 @@ import { quiet, timestamp } from "../../src/discord/view/message.ts";
 import type { Schedule } from "../../src/schedules/schedule.ts";
 import { quote } from "../../src/text.ts";
 
-export function describeSchedule({ id, task, cron, timezone, nextAt, creator, problem }: Schedule): string {
+export function describeSchedule({
+  id,
+  task,
+  cron,
+  timezone,
+  nextAt,
+  creator,
+  problem,
+  sessionKey,
+  place,
+}: Schedule): string {
+  const where = sessionKey && place.guildId && `in <#${place.channelId}>`;
   const rhythm = cron ? `${quote(cron)} in ${quote(timezone)}` : "once";
   return [
     `${quote(id)} **${plain(task, 80)}**`,
-    quiet(rhythm, `next ${timestamp(nextAt, "f")} (${timestamp(nextAt)})`, `by <@${creator.id}>`),
+    quiet(rhythm, `next ${timestamp(nextAt, "f")} (${timestamp(nextAt)})`, `by <@${creator.id}>`, where),
     ...(problem ? [quiet(`Its last firing did not run. ${problem}`)] : []),
   ].join("\n");
 }

@@ -9,6 +9,9 @@ export interface Schedule {
   nextAt: number;
   place: Place;
   creator: Person;
+  /** The session that was bound where it was made, and does the task. Unset: each firing spawns a sub-agent. */
+  sessionKey?: string;
+  lastRunId?: string;
   /** Why its last firing did not run. */
   problem?: string;
 }

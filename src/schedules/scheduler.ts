@@ -13,7 +13,7 @@ const MAX_PER_CHANNEL = 25;
 const RETRY_AFTER = 10 * SECOND;
 
 /** Starts the run of one firing. The same `cause` starts nothing twice. */
-export type Fire = (schedule: Schedule, cause: string) => Promise<unknown>;
+export type Fire = (schedule: Schedule, cause: string) => Promise<{ runId?: string }>;
 
 /** The schedule's channel is deleted, so nobody would see its runs or could remove it. */
 export class PlaceGone extends Error {
@@ -71,9 +71,11 @@ export class Scheduler {
     const schedule = this.#schedules.get(id);
     if (!schedule) return;
     const cause = `schedule/${id}/${schedule.nextAt}`;
+    let { lastRunId } = schedule;
     let problem: string | undefined;
     try {
-      await this.#fire(schedule, cause);
+      await this.#refuseOverlap(schedule);
+      lastRunId = (await this.#fire(schedule, cause)).runId;
     } catch (error) {
       if (error instanceof ShuttingDown) throw error;
       if (error instanceof PlaceGone) return this.#delete(id);
@@ -89,7 +91,13 @@ export class Scheduler {
     }
     // Counted from now, so the firings that downtime swallowed have run once.
     const [nextAt] = schedule.cron ? await firingsOf(schedule.cron, schedule.timezone, clock.now(), 1) : [];
-    await (nextAt === undefined ? this.#delete(id) : this.#save({ ...schedule, nextAt, problem }));
+    await (nextAt === undefined ? this.#delete(id) : this.#save({ ...schedule, nextAt, lastRunId, problem }));
+  }
+
+  /** A task that takes longer than its interval would otherwise pile up runs, and their cost. */
+  async #refuseOverlap({ lastRunId }: Schedule): Promise<void> {
+    const last = lastRunId && (await this.#services.store.runs.get(lastRunId));
+    if (last && !last.outcome) throw new Refusal("Its previous run has not ended. `/tasks` shows it.");
   }
 
   async #save(schedule: Schedule): Promise<void> {

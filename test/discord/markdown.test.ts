@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
 import { code, codeBlock, plain } from "../../src/discord/markdown/escape.ts";
-import { paginate } from "../../src/discord/markdown/pages.ts";
+import { draftPages, paginate } from "../../src/discord/markdown/pages.ts";
 import { renderMarkdown } from "../../src/discord/markdown/render.ts";
 import { MESSAGE_LIMIT, splitMessage } from "../../src/discord/markdown/split.ts";
 
@@ -196,7 +196,7 @@ describe("any Markdown", () => {
         for (const length of [...cuts.map((cut) => cut % (characters.length + 1)), characters.length]) {
           const prefix = characters.slice(0, length).join("");
           const { pages, file } = paginate(prefix, FOOTER);
-          expectSendable(pages);
+          expectSendable([...pages, ...draftPages(prefix)]);
           expect(pages.length).toBeLessThanOrEqual(5);
           expect(pages.at(-1)?.split("\n").at(-1)).toBe(FOOTER);
           if (file) {

@@ -1,4 +1,3 @@
-import { ButtonStyle } from "discord.js";
 import { sessionIdOf } from "../../sessions/keys.ts";
 import type { ActivityState, PlanStep, ToolView, TurnEnd, TurnView } from "../../sessions/posts.ts";
 import { count } from "../../text.ts";
@@ -33,7 +32,7 @@ export function progressPart({ turnId, sessionKey, guest, state, elapsedMs, plan
     ...(plan.length > steps.length ? [quiet(`${count(plan.length - steps.length, "more step")}`)] : []),
     ...tools.map(({ status, title }) => quiet(`${TOOL_MARKS[status]} ${code(title, 80)}`)),
   ].join("\n");
-  const stop = buttons(["Stop", customId("stop", sessionIdOf(sessionKey), turnId), ButtonStyle.Danger]);
+  const stop = buttons(["Stop", customId("stop", sessionIdOf(sessionKey), turnId)]);
   return { slot: slotOf(turnId), messages: [{ content, components: [stop] }] };
 }
 
