@@ -8,6 +8,7 @@ import {
   Options,
   Partials,
   Routes,
+  SimpleShardingStrategy,
   SnowflakeUtil,
 } from "discord.js";
 import { Refusal } from "../errors.ts";
@@ -16,6 +17,7 @@ import type { Place } from "../sessions/place.ts";
 import { deferred, unlessAborted } from "../time/waiting.ts";
 import { type Application, fetchApplication } from "./application.ts";
 import { type Patience, patiently } from "./failures.ts";
+import { pacedRequests } from "./pacing.ts";
 import { BAD_TOKEN, NO_INTENT, NO_TOKEN } from "./set-up-problems.ts";
 
 /** The services, with Discord at hand. */
@@ -24,8 +26,18 @@ export interface Connection extends Services, Patience {
   application: Application;
 }
 
-/** Discord allows 50, counted over a second that need not start when ours does. */
-const REQUESTS_PER_SECOND = 45;
+/** These close the gateway for good, and `logIn` reports them with their fix. */
+const FATAL = /^(Authentication failed|Used (disallowed|invalid) intents)/;
+
+/**
+ * A shard whose first handshake fails reports that, and tries again by itself. discord.js would take the report for a
+ * failed login and destroy the client, so the report goes only to the log, and `logIn` waits for the outcome.
+ */
+class PersistentShards extends SimpleShardingStrategy {
+  override async connect(): Promise<void> {
+    await Promise.allSettled([super.connect()]);
+  }
+}
 
 export async function connect(services: Services, stopping: AbortSignal): Promise<Connection> {
   const { DISCORD_TOKEN, DISCORD_API_URL } = services.settings.env;
@@ -47,10 +59,11 @@ export async function connect(services: Services, stopping: AbortSignal): Promis
     rest: {
       api: DISCORD_API_URL,
       retries: 0,
-      globalRequestsPerSecond: REQUESTS_PER_SECOND,
-      handlerSweepInterval: 60_000,
+      makeRequest: pacedRequests(),
+      handlerSweepInterval: 15_000,
       hashSweepInterval: 600_000,
     },
+    ws: { buildStrategy: (manager) => new PersistentShards(manager) },
     makeCache: Options.cacheWithLimits({
       MessageManager: 0,
       ReactionManager: 0,
@@ -61,7 +74,7 @@ export async function connect(services: Services, stopping: AbortSignal): Promis
       GuildMemberManager: { ...onlySelf, maxSize: 1 },
       UserManager: { ...onlySelf, maxSize: 1 },
     }),
-    sweepers: { threads: { interval: 60, filter: () => (thread) => thread.archived === true } },
+    sweepers: { threads: { interval: 15, filter: () => (thread) => thread.archived === true } },
   });
   const patience = { ...services, stopping };
   const { rest } = client;
@@ -71,7 +84,9 @@ export async function connect(services: Services, stopping: AbortSignal): Promis
   rest.get = (route, options) =>
     route === Routes.gatewayBot() ? patiently(patience, () => get(route, options)) : get(route, options);
   client.on(Events.Error, (error) => services.log.error({ err: error }, "discord.js failed."));
-  client.on(Events.ShardError, (error) => services.log.warn({ err: error }, "The gateway connection failed."));
+  client.on(Events.ShardError, (error) => {
+    services.log[FATAL.test(error.message) ? "debug" : "warn"]({ err: error }, "The gateway connection failed.");
+  });
 
   try {
     return {

@@ -22,7 +22,7 @@ export function kindOf(error: unknown): FailureKind {
   return FORBIDDEN.includes(error.code) || error.status === 401 ? "forbidden" : "rejected";
 }
 
-export const retryDelay = (attempt: number): number => backoff(attempt, 250, 15 * SECOND);
+export const retryDelay = (attempt: number, longest: number = 15 * SECOND): number => backoff(attempt, 250, longest);
 
 export interface Patience extends Pick<Services, "clock" | "log"> {
   stopping: AbortSignal;

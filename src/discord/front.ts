@@ -11,6 +11,7 @@ import { assembleBot, type Bot } from "./bot.ts";
 import { connect, logIn } from "./connection.ts";
 import { patiently } from "./failures.ts";
 import { Inbound } from "./inbound/inbound.ts";
+import { inviteLink } from "./inspection.ts";
 import { type Command, registrationOf } from "./interactions/command.ts";
 import { Dispatcher } from "./interactions/dispatcher.ts";
 import { Live } from "./outbox/live.ts";
@@ -44,7 +45,7 @@ export function createFront(services: Services, commands: Command[], startedAt: 
       running = { bot, outbox, inbound };
 
       await Promise.all([bot.bindings.load(), bot.scheduler.load(), inbound.start()]);
-      bus.serve(DISCORD_ADDRESS, apiOf(bot));
+      bot.client.once(Events.ClientReady, () => bus.serve(DISCORD_ADDRESS, apiOf(bot)));
       bus.subscribe("waiting", (signal) => live.react(signal));
       bus.subscribe("view", (view) => {
         bot.storeAlarm.noteUse(view.place.channelId);
@@ -56,6 +57,7 @@ export function createFront(services: Services, commands: Command[], startedAt: 
 
       const registered = registerCommands(bot, commands);
       const online = await logIn(bot);
+      bus.publish("reconnected", {});
       await outbox.start();
       // Discord keeps the commands of the last start, so an outage of this one route need not hold Bobbin up.
       await within(clock, 2 * SECOND, registered);
@@ -63,6 +65,9 @@ export function createFront(services: Services, commands: Command[], startedAt: 
       bot.scheduler.deadlines.start();
       repeat(clock, DAY, stopping.signal, () => inBackground(log, "pruning the store", services.prune()));
       log.info({ bot: bot.client.user?.tag, servers: bot.client.guilds.cache.size }, "Bobbin is online.");
+      if (bot.client.guilds.cache.size === 0) {
+        log.warn(`Bobbin is in no server yet. Invite it: ${inviteLink(bot.application)}`);
+      }
       return online;
     },
 

@@ -13,11 +13,14 @@ export class RateLimit {
     this.#clock = clock;
   }
 
-  /** How far past the limit this one is; 0 if it is within. */
-  excess(userId: string): number {
-    if (this.#clock.now() - this.#since >= MINUTE) {
+  /**
+   * How far past the limit this one is; 0 if it is within.
+   * @param sentAt What counts for a message, so that a backlog which arrives at once is no burst.
+   */
+  excess(userId: string, sentAt: number = this.#clock.now()): number {
+    if (Math.abs(sentAt - this.#since) >= MINUTE) {
       this.#counts.clear();
-      this.#since = this.#clock.now();
+      this.#since = sentAt;
     }
     const count = (this.#counts.get(userId) ?? 0) + 1;
     this.#counts.set(userId, count);

@@ -159,10 +159,13 @@ export class Actors {
     const unsettled = unsettledBatch(transcript, waiting);
     const mails = unsettled?.mails ?? nextBatch(waiting, session.queueMode);
     const runId = mails[0]?.runId;
-    // Mail for a run that has ended meanwhile: a stopped task, or a late report to a failed parent.
-    if (runId !== undefined && !runs.get(runId)) return inbox.finish(mails);
-
     const abort = new AbortController();
+    // Mail for a run that has ended meanwhile: a stopped task, or a late report to a failed parent.
+    if (runId !== undefined && !runs.get(runId)) {
+      if (!unsettled) return inbox.finish(mails);
+      // Its turn had begun, and may have left a draft or a progress message to close.
+      abort.abort(new Interrupted({ status: session.lastStatus ?? "error" }));
+    }
     const setting = { ...unsettled, mails, session, transcript, thread, signal: abort.signal };
     const turn = new ActiveTurn(this.#services, this.#parts, { ...setting, slots: this.#slotsOf(session) });
     const settled = deferred();

@@ -5,6 +5,7 @@ import { Refusal, ShuttingDown } from "../errors.ts";
 import { inBackground } from "../log.ts";
 import type { Runtimes } from "../runtimes/runtimes.ts";
 import type { WorkerServices } from "../services.ts";
+import { REPLAY_WINDOW } from "../store/store.ts";
 import { DAY, MINUTE } from "../time/clock.ts";
 import { repeat } from "../time/waiting.ts";
 import { pruneScratch } from "../workspace/scratch.ts";
@@ -58,7 +59,7 @@ export function createHost(services: WorkerServices, runtimes: Runtimes): Host {
   const announcer = new Announcer(services, records, deliver);
   const endings = new Endings(services, { records, inbox, runs, actors, announcer, archive });
   const parts = { records, directory, inbox, runs, actors, endings, archive };
-  const spawner = new Spawner(services, parts);
+  const spawner = new Spawner(services, parts, stopping.signal);
 
   async function play(turn: ActiveTurn): Promise<void> {
     const ending = await runner.run(turn);
@@ -80,6 +81,7 @@ export function createHost(services: WorkerServices, runtimes: Runtimes): Host {
       const place = mail.place ?? mail.run?.requester.place;
       const id = `full/${place?.channelId}/${Math.floor(mail.at / MINUTE)}`;
       if (place) await poster.post(id, place, { kind: "notice", text: error.message });
+      await store.seen.set(mail.id, true, REPLAY_WINDOW);
     }
   }
 
@@ -87,7 +89,7 @@ export function createHost(services: WorkerServices, runtimes: Runtimes): Host {
     const unannounced = await runs.load();
     await Promise.all([inbox.load(), questions.load(), archive.load()]);
     for (const run of unannounced) await endings.wrapUp(run);
-    const halfMade = await spawner.recover(stopping.signal);
+    const halfMade = await spawner.recover();
     await questions.lapse((key) => inbox.of(key).length === 0);
     for (const run of runs.all()) {
       if (!runs.get(run.id) || endings.isWaiting(run) || halfMade.includes(run.sessionKey)) continue;

@@ -13,6 +13,8 @@ export const MAX_WAITING = 1000;
 /** The mail of this worker's sessions, from its arrival until its turn has been settled. */
 export class Inbox extends EventEmitter<{ mail: [WaitingMail] }> {
   readonly #waiting = new Map<string, Map<string, WaitingMail>>();
+  /** Mail that wore a reaction when the last process ended. */
+  #inherited: WaitingMail[] = [];
   readonly #arrivals = new Lanes();
   readonly #nextOrder = sequence();
   readonly #services: WorkerServices;
@@ -23,11 +25,16 @@ export class Inbox extends EventEmitter<{ mail: [WaitingMail] }> {
     this.#services = services;
     this.#runs = runs;
     this.setMaxListeners(0);
+    // Turns go on before Discord is connected, when nobody hears that a reaction is to go.
+    services.bus.subscribe("reconnected", () => {
+      for (const mail of this.#inherited.splice(0)) if (!mail.flagged) this.#showWaiting(mail, false);
+    });
   }
 
   async load(): Promise<void> {
     const { store, worker } = this.#services;
     const mails = (await store.mail.all()).map(([, mail]) => mail).filter((mail) => mail.worker === worker);
+    this.#inherited = mails.filter(({ flagged }) => flagged);
     for (const mail of mails.sort((a, b) => a.order - b.order)) await this.#admit(mail);
   }
 
@@ -50,7 +57,6 @@ export class Inbox extends EventEmitter<{ mail: [WaitingMail] }> {
       if (await this.knows(mail)) return;
       const ahead = this.#waiting.get(mail.sessionKey)?.size ?? 0;
       if (ahead >= MAX_WAITING && mail.kind !== "announce") {
-        await store.seen.set(mail.id, true, REPLAY_WINDOW);
         throw new Refusal(
           `${count(MAX_WAITING, "message")} are waiting already, so new ones are not taken. Wait, or clear them with \`/stop\`.`,
         );
@@ -58,7 +64,7 @@ export class Inbox extends EventEmitter<{ mail: [WaitingMail] }> {
       const waiting = { ...mail, worker, order: this.#nextOrder(), flagged: ahead > 0 };
       await store.mail.set(mail.id, waiting);
       await this.#admit(waiting);
-      this.#showWaiting(waiting, true);
+      if (waiting.flagged) this.#showWaiting(waiting, true);
       this.emit("mail", waiting);
     });
   }
@@ -66,7 +72,7 @@ export class Inbox extends EventEmitter<{ mail: [WaitingMail] }> {
   /** Takes the reactions off messages whose turn has come. */
   unflag(mails: WaitingMail[]): void {
     for (const mail of mails) {
-      this.#showWaiting(mail, false);
+      if (mail.flagged) this.#showWaiting(mail, false);
       mail.flagged = false;
     }
   }
@@ -90,10 +96,12 @@ export class Inbox extends EventEmitter<{ mail: [WaitingMail] }> {
   async #admit(mail: WaitingMail): Promise<void> {
     if (mail.run) await this.#runs.open({ ...mail.run, worker: mail.worker });
     const waiting = this.#waiting.get(mail.sessionKey) ?? new Map<string, WaitingMail>();
-    this.#waiting.set(mail.sessionKey, waiting.set(mail.id, mail));
+    // A thread is bound, and can be written in, before its task is stored.
+    const inOrder = mail.run?.opensSession ? new Map([[mail.id, mail], ...waiting]) : waiting.set(mail.id, mail);
+    this.#waiting.set(mail.sessionKey, inOrder);
   }
 
-  #showWaiting({ flagged, place, messageId }: WaitingMail, isWaiting: boolean): void {
-    if (flagged && place && messageId) this.#services.bus.publish("waiting", { place, messageId, isWaiting });
+  #showWaiting({ place, messageId }: WaitingMail, isWaiting: boolean): void {
+    if (place && messageId) this.#services.bus.publish("waiting", { place, messageId, isWaiting });
   }
 }

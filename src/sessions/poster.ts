@@ -18,6 +18,8 @@ export function createPoster({ store, bus }: Backend, clock: Clock, secrets: Sec
   return {
     post: (id, place, body) =>
       channels.run(place.channelId, async () => {
+        // A replay must not send a post that still waits to the back of its channel.
+        if (await store.outbox.get(id)) return;
         await store.outbox.set(id, { id, place, body: secrets.hideIn(body), at: clock.now(), order: nextOrder() });
         bus.publish("posted", { id });
       }),

@@ -8,6 +8,8 @@ import { type Database, mapTables } from "./store.ts";
 
 const BUSY_TIMEOUT_MS = 1000;
 const ROWS_PER_READ = 1000;
+const NO_DRIVER =
+  "The SQLite driver better-sqlite3 is not built for this Node. Use Node 22.13 or later, which needs none, or allow its install script and run `npm rebuild better-sqlite3`.";
 
 export const databaseFileIn = (dataDir: string): string => join(dataDir, "bobbin.db");
 
@@ -29,6 +31,7 @@ export async function lockDataDir(dataDir: string): Promise<() => Promise<void>>
     await lock.query("BEGIN EXCLUSIVE");
   } catch (error) {
     const cause = messageOf(error);
+    if (/bindings file|NODE_MODULE_VERSION|No SQLite driver/.test(cause)) throw new Refusal(NO_DRIVER);
     throw new Refusal(
       /locked|busy/i.test(cause)
         ? `Another Bobbin is running on ${dataDir}. Stop it, or give this one its own BOBBIN_DATA_DIR.`

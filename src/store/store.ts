@@ -22,6 +22,8 @@ export interface Slot {
   generation: number;
   /** `digest` tells whether a message already shows what it should. */
   messages: { id: string; digest: string }[];
+  /** A message that was about to be sent. Whether it arrived, only the channel's history after `after` can tell. */
+  unconfirmed?: { page: number; digest: string; looks: string; after: string };
 }
 
 /** Everything that Bobbin stores. A change to these shapes needs a migration in `format.ts`. */
@@ -62,8 +64,8 @@ interface Tables {
   /** Posts that are not yet in Discord. */
   outbox: Post;
   slots: Slot;
-  /** The last message that the outbox sent to each channel. */
-  lastSent: { messageId: string; nonce: string };
+  /** The id of the last message that was sent to each channel. */
+  lastSent: string;
   /** For each server, and for all DMs, the time up to which messages are handled. */
   watermarks: number;
 }

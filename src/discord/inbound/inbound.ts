@@ -10,6 +10,7 @@ import {
 } from "discord.js";
 import { Lanes } from "../../lanes.ts";
 import { inBackground } from "../../log.ts";
+import { REPLAY_WINDOW } from "../../store/store.ts";
 import { SECOND } from "../../time/clock.ts";
 import type { Bot } from "../bot.ts";
 import { snowflakeAt, timeOf } from "../connection.ts";
@@ -23,6 +24,8 @@ const DMS = "dms";
 /** Discord does not deliver the messages of different channels strictly by id. */
 const OVERLAP = 10 * SECOND;
 const ARCHIVE_PAGES = 10;
+const NO_HISTORY =
+  "Bobbin was away, and may not read what was written here meanwhile. Give it **Read Message History**, and send any unanswered message again.";
 
 type Readable = { id: string; last_message_id?: string | null };
 
@@ -37,6 +40,8 @@ export class Inbound {
   readonly #startedAt: number;
   /** Finding out which channels to read. A DM waits for it, as DMs come with no list of channels. */
   readonly #discovery = new Lanes();
+  /** Bound threads that were archived when the session began, each with the time from which it is still unread. */
+  readonly #unread = new Map<string, number>();
   #epoch = 0;
 
   constructor(bot: Bot, startedAt: number) {
@@ -68,6 +73,7 @@ export class Inbound {
     if (type === Dispatch.MessageCreate) this.#take(data);
     else if (type === Dispatch.Ready) this.#catchUpOnDms();
     else if (type === Dispatch.GuildCreate && !data.unavailable) this.#catchUpOnGuild(data);
+    else if (type === Dispatch.ThreadListSync) this.#catchUpOnRegained(data.threads, data.guild_id);
     else if (type === Dispatch.ThreadUpdate && data.thread_metadata?.locked) this.#unbind(data.id);
     else if (type === Dispatch.ThreadDelete) this.#unbind(data.id);
     else if (type === Dispatch.ChannelDelete) {
@@ -79,6 +85,8 @@ export class Inbound {
     const { inbound, log } = this.#bot;
     const key = message.guild_id ?? DMS;
     const at = timeOf(message.id);
+    const unreadSince = this.#unread.get(message.channel_id);
+    if (unreadSince) this.#readHistory({ id: message.channel_id, last_message_id: message.id }, key, unreadSince);
     if (!this.#router.concerns(message)) {
       this.#watermarks.advance(key, at);
       return;
@@ -122,9 +130,30 @@ export class Inbound {
 
     const active = new Set(threads.map((thread) => thread.id));
     const unlisted = [...bindings.all()].filter(({ place }) => place.guildId === id && !active.has(place.channelId));
-    for (const parentId of new Set(unlisted.flatMap(({ place }) => place.parentId ?? []))) {
-      const discovery = this.#discovery.run("archives", () => this.#catchUpOnArchive(parentId, id, since));
+    const discover = (look: () => Promise<void>): void => {
+      const discovery = this.#discovery.run("archives", look);
       inBackground(log, "catching up on archived threads", this.#watermarks.holding(id, since, discovery));
+    };
+    const parents = new Set<string>();
+    for (const { channelId, parentId, isPrivate } of unlisted.map(({ place }) => place)) {
+      if (!this.#unread.has(channelId)) this.#unread.set(channelId, since);
+      if (isPrivate) discover(() => this.#catchUpOnPrivate(channelId, id, since));
+      else if (parentId) parents.add(parentId);
+    }
+    for (const parentId of parents) discover(() => this.#catchUpOnArchive(parentId, id, since));
+  }
+
+  /** Listing private threads would take Manage Threads. */
+  async #catchUpOnPrivate(threadId: string, guildId: string, since: number): Promise<void> {
+    const thread = await unlessRefused(this.#bot, () => this.#bot.client.rest.get(Routes.channel(threadId)));
+    if (thread) this.#catchUpOnThread(thread as APIThreadChannel, guildId, since);
+  }
+
+  /** While Bobbin could not view a channel it heard nothing from there, and the server's watermark moved on. */
+  #catchUpOnRegained(threads: Readable[], guildId: string): void {
+    for (const thread of threads) {
+      const binding = this.#bot.bindings.at(thread.id);
+      if (binding) this.#readHistory(thread, guildId, binding.boundAt);
     }
   }
 
@@ -152,18 +181,31 @@ export class Inbound {
 
   #readHistory({ id, last_message_id }: Readable, guild_id: string | undefined, since: number): void {
     const { inbound, client, log } = this.#bot;
-    if (!last_message_id || timeOf(last_message_id) < since - OVERLAP) return;
+    this.#unread.delete(id);
+    // Of an older message the store no longer knows whether it was answered.
+    const from = Math.max(since - OVERLAP, Date.now() - REPLAY_WINDOW);
+    if (!last_message_id || timeOf(last_message_id) < from) return;
     const key = guild_id ?? DMS;
+    const attempt = (request: () => Promise<unknown>): Promise<unknown> => unlessRefused(this.#bot, request);
     const reading = inbound.run(id, async () => {
-      const after = snowflakeAt(since - OVERLAP);
-      for await (const message of messagesAfter(client.rest, id, after, (request) =>
-        unlessRefused(this.#bot, request),
-      )) {
+      if (timeOf(last_message_id) > since) await this.#tellIfUnreadable(id, last_message_id);
+      for await (const message of messagesAfter(client.rest, id, snowflakeAt(from), attempt)) {
         await this.#router.route({ ...message, guild_id }, "history");
         this.#watermarks.advance(key, timeOf(message.id));
       }
     });
     inBackground(log, "reading a channel's history", this.#watermarks.holding(key, since, reading));
+  }
+
+  /** Without the permission, Discord gives an empty history and no error. */
+  async #tellIfUnreadable(threadId: string, lastMessageId: string): Promise<void> {
+    const { bindings, client, poster, store } = this.#bot;
+    const place = bindings.at(threadId)?.place;
+    const parent = client.channels.cache.get(place?.parentId ?? "");
+    if (!place || !parent || parent.isDMBased() || !client.user) return;
+    if (parent.permissionsFor(client.user.id)?.has("ReadMessageHistory") !== false) return;
+    if ((await store.lastSent.get(threadId)) === lastMessageId) return;
+    await poster.post(`unreadable/${lastMessageId}`, place, { kind: "notice", text: NO_HISTORY });
   }
 
   /** An expiry waits in its thread's lane, so it is enough that every reading of history is in its lane first. */

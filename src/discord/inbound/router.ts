@@ -22,20 +22,22 @@ export class Router {
 
   /** Most of a server's messages are none of Bobbin's business, which this tells without a request. */
   concerns(message: Incoming): boolean {
-    const { bindings, access } = this.#bot;
+    const { bindings, access, client } = this.#bot;
     if (!isFromPerson(message) || !access.serves({ guildId: message.guild_id })) return false;
-    return bindings.at(message.channel_id) !== undefined || this.#isForConversation(message);
+    if (bindings.at(message.channel_id) || this.#isForConversation(message)) return true;
+    // A thread may be bound later, and what was written in it before must not be taken for news then.
+    return client.channels.cache.get(message.channel_id)?.isThread() ?? false;
   }
 
   async route(message: Incoming, source: "live" | "history"): Promise<void> {
     const { bindings, store, log } = this.#bot;
     if (!this.concerns(message)) return;
     const id = mailIdOf(message);
-    if (source === "history" && ((await store.seen.get(id)) || (await store.mail.get(id)))) return;
+    if ((await store.seen.get(id)) || (await store.mail.get(id))) return;
 
     const binding = await bindings.route(message.channel_id, timeOf(message.id));
     const place = binding?.place ?? (this.#isForConversation(message) ? await this.#placeOf(message) : undefined);
-    if (!place) return;
+    if (!place) return store.seen.set(id, true, REPLAY_WINDOW);
     try {
       await this.#take(message, source, place, binding);
     } catch (error) {
@@ -65,7 +67,7 @@ export class Router {
       ? access.mayPrompt({ id: author.id, roles }, place)
       : await access.mayPromptNow(author.id, place);
     if (binding && isAside(message, ownIds)) return allowed ? bindings.touch(place.channelId, at) : undefined;
-    const excess = source === "live" ? rateLimit.excess(author.id) : 0;
+    const excess = source === "live" ? rateLimit.excess(author.id, at) : 0;
     if (!allowed) return this.#turnAway(message, place);
     if (excess === 1) throw new Refusal(TOO_FAST);
     if (excess > 1) return store.seen.set(mailIdOf(message), true, REPLAY_WINDOW);

@@ -16,6 +16,9 @@ function digestOf({ content, components, files = [] }: Outgoing): string {
   return idFrom(content, JSON.stringify(components ?? []), ...files.map(({ name, data }) => `${name}/${data.length}`));
 }
 
+/** A nonce covers only a few minutes, and history does not show it: there a message is known by its looks. */
+const looksOf = (content: string, files: unknown[] = []): string => idFrom(content.trim(), files.length);
+
 /** Edits revert to Discord's default mentions unless these are sent again. */
 function requestOf({ content, components = [], files = [], ping }: Outgoing, more: object = {}): RequestData {
   const attachments = files.map(({ name }, id) => ({ id, filename: name }));
@@ -41,38 +44,45 @@ export class SlotWriter {
     this.#connection = connection;
   }
 
-  /**
-   * Gives how many requests that took.
-   * @param doubtSince A message may have been sent since then, with no record of it.
-   */
-  write(channelId: string, part: Part, doubtSince?: number): Promise<number> {
-    return this.#channels.run(channelId, () => this.#write(channelId, part, doubtSince));
+  /** Gives how many requests that took. */
+  write(channelId: string, part: Part): Promise<number> {
+    return this.#channels.run(channelId, () => this.#write(channelId, part));
   }
 
-  async #write(channelId: string, { slot: name, messages, onlyIfShown }: Part, doubtSince?: number): Promise<number> {
+  async #write(channelId: string, { slot: name, messages, onlyIfShown }: Part): Promise<number> {
     const { store } = this.#connection;
     const key = idFrom(channelId, name);
     const slot: Slot = (await store.slots.get(key)) ?? { generation: 0, messages: [] };
-    if (onlyIfShown && slot.messages.length === 0 && doubtSince === undefined) return 0;
     let requests = 0;
     const record = (): Promise<void> => {
       requests++;
       return store.slots.set(key, slot, REPLAY_WINDOW);
     };
+    if (slot.unconfirmed) {
+      const { page, digest } = slot.unconfirmed;
+      const id = await this.#findSent(channelId, slot.unconfirmed);
+      if (id) slot.messages[page] = { id, digest };
+      slot.unconfirmed = undefined;
+      await record();
+    }
 
     for (const [page, message] of messages.entries()) {
       const digest = digestOf(message);
-      const nonce = (): string => idFrom(key, page, slot.generation);
-      let shown = slot.messages[page];
+      const shown = slot.messages[page];
       if (shown?.digest === digest) continue;
-      if (!shown && doubtSince !== undefined) shown = await this.#findSent(channelId, message, nonce(), doubtSince);
       let id = shown?.id;
-      if (id && shown?.digest !== digest && !(await this.#edit(channelId, id, message))) {
+      if (id && !(await this.#edit(channelId, id, message))) {
         id = undefined;
         slot.generation++;
       }
-      if (!id && onlyIfShown) break;
-      slot.messages[page] = { id: id ?? (await this.#send(channelId, message, nonce())), digest };
+      if (!id) {
+        if (onlyIfShown) break;
+        const looks = looksOf(message.content, message.files);
+        const unconfirmed = { page, digest, looks, after: await this.#latestIdIn(channelId) };
+        await store.slots.set(key, { ...slot, unconfirmed }, REPLAY_WINDOW);
+        id = await this.#send(channelId, message, idFrom(key, page, slot.generation));
+      }
+      slot.messages[page] = { id, digest };
       await record();
     }
     for (const { id } of slot.messages.slice(messages.length).reverse()) {
@@ -88,7 +98,7 @@ export class SlotWriter {
     const { client, store } = this.#connection;
     const request = requestOf(message, { nonce, enforce_nonce: true });
     const sent = (await client.rest.post(Routes.channelMessages(channelId), request)) as APIMessage;
-    await store.lastSent.set(channelId, { messageId: sent.id, nonce }, REPLAY_WINDOW);
+    await store.lastSent.set(channelId, sent.id, REPLAY_WINDOW);
     // A known nonce gives back the earlier message, which may be a draft.
     if (sent.content.trim() !== message.content.trim()) await this.#edit(channelId, sent.id, message);
     return sent.id;
@@ -118,30 +128,25 @@ export class SlotWriter {
     }
   }
 
-  /** A nonce covers only a few minutes, and history does not show it: the message is known by its text. */
-  async #findSent(
-    channelId: string,
-    message: Outgoing,
-    nonce: string,
-    since: number,
-  ): Promise<Slot["messages"][number] | undefined> {
+  /** An id that the next message will follow, and that no earlier message of Bobbin's does. */
+  async #latestIdIn(channelId: string): Promise<string> {
+    const last = await this.#connection.store.lastSent.get(channelId);
+    const recent = snowflakeAt(Date.now() - CLOCK_SKEW);
+    return last && BigInt(last) > BigInt(recent) ? last : recent;
+  }
+
+  async #findSent(channelId: string, { looks, after }: Required<Slot>["unconfirmed"]): Promise<string | undefined> {
     const { store, client, application } = this.#connection;
-    const last = await store.lastSent.get(channelId);
-    if (last?.nonce === nonce) return { id: last.messageId, digest: "" };
-    const earliest = snowflakeAt(since - CLOCK_SKEW);
-    const after = last && BigInt(last.messageId) > BigInt(earliest) ? last.messageId : earliest;
     const unlessHidden = (request: () => Promise<unknown>): Promise<unknown> =>
       request().catch((error: unknown) => (kindOf(error) === "forbidden" ? [] : Promise.reject(error)));
     let searched = 0;
     for await (const found of messagesAfter(client.rest, channelId, after, unlessHidden)) {
       const isOurs = found.author.id === (client.user?.id ?? application.botId) && !found.interaction_metadata;
-      if (
-        isOurs &&
-        found.content.trim() === message.content.trim() &&
-        found.attachments.length === (message.files?.length ?? 0)
-      ) {
-        await store.lastSent.set(channelId, { messageId: found.id, nonce }, REPLAY_WINDOW);
-        return { id: found.id, digest: digestOf(message) };
+      if (isOurs && looksOf(found.content, found.attachments) === looks) {
+        if (BigInt(found.id) > BigInt(await this.#latestIdIn(channelId))) {
+          await store.lastSent.set(channelId, found.id, REPLAY_WINDOW);
+        }
+        return found.id;
       }
       if (++searched >= HISTORY_SEARCHED) break;
     }

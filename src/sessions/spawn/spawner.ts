@@ -1,5 +1,5 @@
 import { DISCORD_ADDRESS } from "../../backend/backend.ts";
-import { messageOf, Refusal, ShuttingDown, Unreachable } from "../../errors.ts";
+import { Refusal, ShuttingDown, Unreachable } from "../../errors.ts";
 import { Lanes } from "../../lanes.ts";
 import { inBackground } from "../../log.ts";
 import type { WorkerServices } from "../../services.ts";
@@ -22,6 +22,8 @@ import { planSpawn, type SpawnPlan } from "./plan.ts";
 import type { Spawned, SpawnRequest } from "./request.ts";
 import { checkCaller, isChildOf } from "./rules.ts";
 
+const OWN_FAULT = "Bobbin hit a fault of its own; its log has the details. Spawn it again.";
+
 interface Parts {
   records: Records;
   directory: Directory;
@@ -37,8 +39,10 @@ export class Spawner {
   readonly #services: WorkerServices;
   readonly #parts: Parts;
   readonly #discord: DiscordApi;
+  readonly #stopping: AbortSignal;
 
-  constructor(services: WorkerServices, parts: Parts) {
+  constructor(services: WorkerServices, parts: Parts, stopping: AbortSignal) {
+    this.#stopping = stopping;
     this.#services = services;
     this.#parts = parts;
     this.#discord = services.bus.remote<DiscordApi>(DISCORD_ADDRESS);
@@ -55,11 +59,11 @@ export class Spawner {
   }
 
   /** Finishes, in the background, the spawns that the last process left half made. Gives their sessions' keys. */
-  async recover(stopping: AbortSignal): Promise<string[]> {
-    const { store, worker, log } = this.#services;
+  async recover(): Promise<string[]> {
+    const { store, worker } = this.#services;
     const plans = (await store.spawns.all()).map(([, plan]) => plan).filter((plan) => plan.worker === worker);
     for (const plan of plans) await this.#register(plan);
-    for (const plan of plans) inBackground(log, "finishing a spawn", this.#finishLate(plan, stopping));
+    for (const plan of plans) this.#finishInBackground(plan);
     return plans.map(({ session }) => session.key);
   }
 
@@ -85,9 +89,17 @@ export class Spawner {
       if (files && session.attachmentsDir) {
         spawned.attachments = await writeAttachments(workspaceOf(settings, session), session.attachmentsDir, files);
       }
-      return { ...spawned, thread: await this.#launch(plan, false) };
+      // The thread can be written in before the task is stored, and the task must have the first turn.
+      return { ...spawned, thread: await actors.whenIdle(session.key, () => this.#launch(plan, false)) };
     } catch (error) {
-      if (!(error instanceof ShuttingDown)) await this.#undo(plan);
+      if (error instanceof ShuttingDown) throw error;
+      // The Discord process went away after it had bound the thread, so the only way out is forward.
+      const thread = error instanceof Unreachable && (await records.threadOf(session.key));
+      if (thread) {
+        this.#finishInBackground(plan);
+        return { ...spawned, thread };
+      }
+      await this.#undo(plan);
       throw error;
     }
   }
@@ -136,9 +148,14 @@ export class Spawner {
     await store.spawns.delete(sessionIdOf(session.key));
   }
 
+  #finishInBackground(plan: SpawnPlan): void {
+    const finishing = this.#parts.actors.whenIdle(plan.session.key, () => this.#finishLate(plan));
+    inBackground(this.#services.log, "finishing a spawn", finishing);
+  }
+
   /** Nobody waits for a reply any more, so a refusal reaches the requester as the run's announce. */
-  async #finishLate(plan: SpawnPlan, stopping: AbortSignal): Promise<void> {
-    const { settings, clock, store, poster } = this.#services;
+  async #finishLate(plan: SpawnPlan): Promise<void> {
+    const { settings, clock, store, poster, log } = this.#services;
     const { session, mail } = plan;
     for (let attempt = 0; ; attempt++) {
       try {
@@ -147,17 +164,15 @@ export class Spawner {
         }
         return void (await this.#launch(plan, true));
       } catch (error) {
-        if (!(error instanceof Refusal)) throw error;
+        if (error instanceof ShuttingDown) throw error;
         if (error instanceof Unreachable) {
-          await sleep(clock, backoff(attempt, 100, 30 * SECOND), stopping);
+          await sleep(clock, backoff(attempt, 100, 5 * SECOND), this.#stopping);
           continue;
         }
-        if (mail) await this.#parts.endings.cancel(mail.run, { status: "error", reason: messageOf(error) });
-        else
-          await poster.post(`spawn/${sessionIdOf(session.key)}`, session.origin, {
-            kind: "notice",
-            text: error.message,
-          });
+        if (!(error instanceof Refusal)) log.error({ err: error, session: session.key }, "A spawn failed.");
+        const text = error instanceof Refusal ? error.message : OWN_FAULT;
+        if (mail) await this.#parts.endings.cancel(mail.run, { status: "error", reason: text });
+        else await poster.post(`spawn/${sessionIdOf(session.key)}`, session.origin, { kind: "notice", text });
         return store.spawns.delete(sessionIdOf(session.key));
       }
     }

@@ -1,0 +1,144 @@
+import type { BindingManager } from "../../bindings/manager.ts";
+import { messageOf, ShuttingDown } from "../../errors.ts";
+import type { Post } from "../../sessions/posts.ts";
+import { quote } from "../../text.ts";
+import { DAY, MINUTE } from "../../time/clock.ts";
+import { sleep } from "../../time/waiting.ts";
+import type { Connection } from "../connection.ts";
+import { type FailureKind, kindOf, retryDelay } from "../failures.ts";
+import type { Part } from "../view/message.ts";
+import { partsOf } from "../view/posts.ts";
+import type { Audience } from "../view/question.ts";
+import { hasFiles, noticeInsteadOf, plainerThan } from "./plainer.ts";
+import type { SlotWriter } from "./slot-writer.ts";
+
+/** How long a post waits for a permission to come back. */
+const FORBIDDEN_FOR = DAY;
+/** Failures in a row, about ten minutes' worth, after which the cause may be the post and not an outage. */
+const SUSPECT_AFTER = 45;
+const LAST_TRIES = 3;
+
+interface Failure {
+  kind: FailureKind;
+  error: unknown;
+}
+
+/** Takes one post to its channel, and decides what becomes of it when Discord does not take it. */
+export class Courier {
+  /** How many writes are under way. */
+  sending = 0;
+  readonly #connection: Connection;
+  readonly #writer: SlotWriter;
+  readonly #bindings: BindingManager;
+
+  constructor(connection: Connection, writer: SlotWriter, bindings: BindingManager) {
+    this.#connection = connection;
+    this.#writer = writer;
+    this.#bindings = bindings;
+  }
+
+  /** Resolves once the post is shown, or something else has taken its place. */
+  async deliver(post: Post): Promise<void> {
+    const { clock, log, stopping } = this.#connection;
+    const { body, place } = post;
+    if (body.kind === "unbind" && this.#bindings.at(place.channelId)?.sessionKey === body.sessionKey) {
+      await this.#bindings.unbind(place.channelId);
+    }
+    let parts: Part[] | undefined = this.#partsOf(post);
+    let toldOfPermission = false;
+    for (let attempt = 0; parts; attempt++) {
+      const failure = await this.#write(post, parts);
+      if (!failure) return;
+      const { kind, error } = failure;
+      const cause = messageOf(error);
+      const facts = { err: error, post: post.id, channel: place.channelId };
+      log[attempt === 0 ? "warn" : "debug"](facts, "A post did not go out.");
+      if (kind === "gone") return this.#redirect(post);
+      if (kind === "rejected" || (kind === "forbidden" && hasFiles(parts) && !this.#mayAttach(post))) {
+        parts = plainerThan(parts, post, cause);
+        continue;
+      }
+      if (kind === "passing") {
+        if (attempt >= SUSPECT_AFTER && (await this.#settleSuspect(post, parts, cause))) return;
+        await sleep(clock, retryDelay(attempt), stopping);
+        continue;
+      }
+      if (clock.now() - post.at > FORBIDDEN_FOR) return this.#redirect(post);
+      if (!toldOfPermission) await this.#tellOfPermission(post, cause);
+      toldOfPermission = true;
+      // Discord bans an address that is refused too often.
+      await sleep(clock, retryDelay(attempt, MINUTE), stopping);
+    }
+    log.error({ post: post.id }, "Discord will not take a post, so it is dropped.");
+  }
+
+  #partsOf(post: Post): Part[] {
+    try {
+      return partsOf(post, () => this.#approversAt(post));
+    } catch (error) {
+      this.#connection.log.error({ err: error, post: post.id }, "A post could not be laid out.");
+      return [noticeInsteadOf(post, "Bobbin hit a fault of its own")];
+    }
+  }
+
+  async #write({ place }: Post, parts: Part[]): Promise<Failure | undefined> {
+    this.sending++;
+    try {
+      for (const part of parts) await this.#writer.write(place.channelId, part);
+      return undefined;
+    } catch (error) {
+      if (error instanceof ShuttingDown) throw error;
+      this.#connection.stopping.throwIfAborted();
+      return { kind: kindOf(error), error };
+    } finally {
+      this.sending--;
+    }
+  }
+
+  /**
+   * Discord answers some content with a 500 for ever. If it takes a notice and still not the post, the notice stays.
+   * Gives false in an outage, when it takes neither.
+   */
+  async #settleSuspect(post: Post, parts: Part[], cause: string): Promise<boolean> {
+    const notice = noticeInsteadOf(post, cause);
+    if (await this.#write(post, [notice])) return false;
+    for (let tries = 0; tries < LAST_TRIES; tries++) {
+      if (!(await this.#write(post, [...parts, { ...notice, messages: [] }]))) break;
+    }
+    return true;
+  }
+
+  /** A result that was due in a public thread goes to its parent. Whatever happens, `/subagents log` has it. */
+  async #redirect({ id, place, body }: Post): Promise<void> {
+    const { channelId, guildId, parentId, isPrivate } = place;
+    await this.#bindings.unbind(channelId);
+    if (!parentId || isPrivate || body.kind === "intro" || body.kind === "notice") return;
+    await this.#connection.poster.post(`${id}/parent`, { channelId: parentId, guildId }, body);
+  }
+
+  async #tellOfPermission({ place, at }: Post, cause: string): Promise<void> {
+    const { channelId, guildId, parentId, isPrivate } = place;
+    if (!parentId || isPrivate) return;
+    const text = `Bobbin cannot post in <#${channelId}> (${quote(cause)}). Give it **View Channel** and **Send Messages in Threads** here; answers wait for a day.`;
+    const id = `forbidden/${channelId}/${Math.floor(at / DAY)}`;
+    await this.#connection.poster.post(id, { channelId: parentId, guildId }, { kind: "notice", text });
+  }
+
+  /** False only where the files are known to be what Discord objects to. */
+  #mayAttach({ place }: Post): boolean {
+    const { channels, user } = this.#connection.client;
+    const channel = channels.cache.get(place.parentId ?? place.channelId);
+    return !user || !channel || channel.isDMBased() || channel.permissionsFor(user.id)?.has("AttachFiles") !== false;
+  }
+
+  #approversAt({ place }: Post): Audience {
+    const { client, settings } = this.#connection;
+    const { approvers } = settings.config.channels.discord;
+    const roles = client.guilds.cache.get(place.guildId ?? "")?.roles.cache;
+    const isRole = (id: string): boolean => client.guilds.cache.some((guild) => guild.roles.cache.has(id));
+    return {
+      users: approvers.filter((id) => !isRole(id)),
+      roles: approvers.filter((id) => roles?.has(id) && id !== place.guildId),
+    };
+  }
+}
