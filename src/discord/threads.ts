@@ -48,6 +48,9 @@ export class Threads {
       const { session, at, memberId } = request;
       const intro = this.#introOf(request);
       const existing = moves ? undefined : this.#bindings.of(session.key)?.place;
+      if (!existing && !at.guildId && session.lineage.length > 0 && this.#bindings.at(at.channelId)) {
+        throw new Refusal("A DM has no threads, and another session is bound to this one. Spawn without `thread`.");
+      }
       // A worker asks again when this process has restarted meanwhile.
       const inDoubt = request.isRetry || (!moves && session.createdAt < (client.readyTimestamp ?? 0));
       const place = existing ?? (at.guildId ? await this.#create(request, intro, inDoubt) : at);

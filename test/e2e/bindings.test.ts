@@ -184,6 +184,16 @@ test("in a DM the DM itself is bound, until /unfocus gives it back to its own se
   expect(bot.model.requests.map(({ messages }) => messages.length)).toEqual([1, 3, 1]);
 });
 
+test("an agent's spawn does not take a DM from the session that is bound to it", async () => {
+  const calls = ["one", "two"].map((task) => ({ name: "sessions_spawn", input: { task, thread: true } }));
+  const bot = await startBot({ script: ({ last }) => (last.text.endsWith("delegate") ? { calls } : "ok") });
+  const dm = bot.owner.dm();
+  bot.owner.say(dm, "delegate");
+  await eventually(() => bot.model.requests.some(({ last }) => last.text.includes("A DM has no threads")));
+  expect(await bot.run(dm, "session status")).toMatch(/^\*\*one\*\*/);
+  expect(await bot.run(dm, "subagents list")).not.toContain("two");
+});
+
 test("a missing permission is named, and nothing is left half made", async () => {
   const bot = await startBot({ discord: { maxActiveThreads: 3 } });
   const { discord } = bot;
