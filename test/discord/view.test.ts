@@ -122,6 +122,17 @@ test("any intro, progress message or announce fits, and a button's message has r
   );
 });
 
+test("a wordless turn closes with a line only if a person started it", () => {
+  const linesOf = (startedBy) => {
+    const ending = { status: "success" };
+    const body = { kind: "turn-end", text: "", ending, elapsedMs: 2000, usage: NO_USAGE, closes: true, startedBy };
+    const parts = partsOf({ id: ID, body }, () => NOBODY).filter(({ onlyIfShown }) => !onlyIfShown);
+    return parts.flatMap(({ messages }) => messages.map(({ content }) => content));
+  };
+  expect(linesOf(PROMPTER)).toEqual(["-# Done · 2s · $0.00"]);
+  expect(linesOf(undefined)).toEqual([]);
+});
+
 test("a long plan shows the steps around the current one, and its end once all are done", () => {
   const shownAt = (done) => {
     const plan = Array.from({ length: 20 }, (_, n) => ({ text: `s${n}`, status: n < done ? "completed" : "pending" }));

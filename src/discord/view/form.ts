@@ -22,6 +22,8 @@ export function formBody(form: Form): Outgoing {
   const heading = plain(message, MESSAGE_CHARS);
   const asks = fields
     .filter(({ choices, required }) => choices || required)
+    // The menu of a lone choice shows its label already.
+    .filter((field) => field.description || field !== loneChoiceOf(fields))
     .map(({ label, description }) => description ?? label)
     .filter((text) => text !== message);
   const content = [`**${heading}**`, ...asks.map((text) => `- ${plain(text, CHOICE_CHARS)}`)].join("\n");
@@ -44,16 +46,20 @@ function wholeOf({ message, fields }: Form): string {
 }
 
 /** A lone choice is answered in the message; anything more opens a modal. */
+function loneChoiceOf(fields: Field[]): Field | undefined {
+  const choice = fields.find(({ choices }) => choices);
+  return fields.every((field) => field === choice || !(field.choices || field.required)) ? choice : undefined;
+}
+
 export function formRows(id: string, { fields }: Form): Row[] {
-  const [choice, ...otherChoices] = fields.filter(({ choices }) => choices);
-  const isLone = choice && otherChoices.length === 0 && fields.every((field) => field === choice || !field.required);
+  const choice = loneChoiceOf(fields);
   const decline: [string, string] = ["Decline", customId("answer", id, "deny")];
   const open = (label: string): [string, string, ButtonStyle.Primary] => [
     label,
     customId("form", id),
     ButtonStyle.Primary,
   ];
-  if (!isLone) return [buttons(open("Answer"), decline)];
+  if (!choice) return [buttons(open("Answer"), decline)];
   const select = { ...selectOf(choice, customId("pick", id, String(fields.indexOf(choice)))), min_values: 1 };
   return [
     { type: ComponentType.ActionRow, components: [select] },

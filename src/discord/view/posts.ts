@@ -97,7 +97,9 @@ function turnEndParts(end: TurnEnd): Part[] {
   const succeeded = ending.status === "success";
   const waiting = succeeded && waitingFor > 0 && !end.guest && `⏳ Waiting for ${count(waitingFor, "sub-agent")}`;
   const stats = [formatDuration(elapsedMs), formatCost(end.usage)];
-  const closing = succeeded && closes ? quiet(waiting || (!text.trim() && "Done"), ...stats) : undefined;
+  // A turn that a report woke, and that said nothing, is news to nobody.
+  const isNews = text.trim() || startedBy || waiting;
+  const closing = succeeded && closes && isNews ? quiet(waiting || (!text.trim() && "Done"), ...stats) : undefined;
   const answer = pagesOf(text, closing ?? (waiting && text ? quiet(waiting) : undefined));
   const parts = [shrunkProgress(end), { slot, messages: answer }];
   if (end.inRun && waiting && answer.length === 0)
