@@ -1,0 +1,22 @@
+import { openSqlite } from "../../src/store/sqlite.ts";
+import { mapTables } from "../../src/store/store.ts";
+
+const WRITES = ["set", "setMany", "delete", "deleteMany"];
+const OPEN_WORK = ["mail", "spawns", "runs", "questions", "outbox"];
+
+/** Real SQLite, with every write going through `around(apply, table, method)`. */
+export async function openWatched(dataDir, around = (apply) => apply()) {
+  const database = await openSqlite(dataDir);
+  const { adapters } = database;
+  mapTables((table) => {
+    for (const method of WRITES) {
+      const write = adapters[table][method].bind(adapters[table]);
+      adapters[table][method] = (...input) => around(() => write(...input), table, method);
+    }
+  });
+  const sql = (statement) => adapters.meta.query(statement);
+  const rowsIn = async (table) => (await sql(`SELECT count(*) AS count FROM ${table}`))[0].count;
+  const hasOpenWork = async () =>
+    (await sql(OPEN_WORK.map((table) => `SELECT key FROM ${table}`).join(" UNION "))).length > 0;
+  return { ...database, sql, rowsIn, hasOpenWork };
+}
