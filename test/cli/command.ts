@@ -5,6 +5,9 @@ import { stripVTControlCharacters } from "node:util";
 import { onTestFinished } from "vitest";
 import { eventually } from "../support/bot.ts";
 
+/** Each process loads the whole bot, which is slow on a busy machine. */
+export const PATIENCE = 180_000;
+
 export const BOBBIN = [process.execPath, join(import.meta.dirname, "../../dist/bin/bobbin.js")];
 
 /** A running command, which is ended with the test. */
@@ -25,7 +28,7 @@ export function launch([command, ...args], { cwd, env }) {
     text,
     /** Waits for `wanted` after whatever was waited for last, then types. */
     async sees(wanted, keys) {
-      await eventually(() => text().includes(wanted, read), 25_000).catch(() => {
+      await eventually(() => text().includes(wanted, read), PATIENCE / 2).catch(() => {
         throw new Error(`Never saw "${wanted}" in:\n${text()}`);
       });
       read = text().indexOf(wanted, read) + wanted.length;

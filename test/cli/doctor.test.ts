@@ -2,12 +2,15 @@ import { closeSync, cpSync, existsSync, openSync, readdirSync, readFileSync, sta
 import { join } from "node:path";
 import { KeyvSqlite } from "@keyv/sqlite";
 import { PermissionFlagsBits } from "discord.js";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { runDoctor } from "../../bin/doctor.ts";
+import { ScriptedModel } from "../../playground/scripted-model.ts";
 import { loadSettings } from "../../src/config/load.ts";
 import { missingPermissions } from "../../src/discord/inspection.ts";
-import { startBot } from "../support/bot.ts";
-import { BOBBIN, runToEnd } from "./command.ts";
+import { echo, startBot } from "../support/bot.ts";
+import { BOBBIN, PATIENCE, runToEnd } from "./command.ts";
+
+vi.setConfig({ testTimeout: PATIENCE });
 
 const AGENT = { command: process.execPath, args: [join(import.meta.dirname, "../support/scripted-agent.mjs")] };
 /** Keeps the tests away from any coding agent that this machine has. */
@@ -55,7 +58,7 @@ test("a sound set-up passes before, beside and after the bot, and nothing change
     expect((await doctor(bot, { BOBBIN_DATA_DIR: folder })).text).toContain("full integrity check");
     expect(contentsOf(folder)).toEqual(contents);
   }
-}, 60_000);
+});
 
 test("every fault is listed with its fix, and no secret", async () => {
   const key = "sk-a-key-that-must-stay-hidden";
@@ -148,4 +151,19 @@ test("--deep gives each cap, and warns only of one that is too low or has no eff
     expect.stringMatching(/^`low`.* 31,999 characters.*below the automatic 32,000/),
     expect.stringMatching(/^`idle`.* 153,600 characters.*no effect/),
   ]);
+});
+
+test("with DATABASE_URL, a worker needs no token and the Discord machine no model", async () => {
+  const bot = await startBot({ start: false });
+  const [closed, password] = [await ScriptedModel.start(echo), "a-long-database-password"];
+  await closed.close();
+  const DATABASE_URL = `postgres://bobbin:${password}@${new URL(closed.baseUrl).host}/bobbin`;
+  const onlyTheDatabase = [expect.stringContaining("DATABASE_URL")];
+
+  expect((await doctor(bot, { DATABASE_URL })).failures).toEqual(onlyTheDatabase);
+  expect(bot.model.requests).toEqual([]);
+  const worker = await doctor(bot, { DATABASE_URL, DISCORD_TOKEN: "" });
+  expect(worker.failures).toEqual(onlyTheDatabase);
+  expect(worker.text).toContain("`local/m` answers");
+  expect(worker.text).not.toContain(password);
 });

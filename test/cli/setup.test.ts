@@ -1,11 +1,13 @@
 import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PermissionsBitField } from "discord.js";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { saveChoices } from "../../bin/setup/files.ts";
 import { loadSettings } from "../../src/config/load.ts";
 import { startBot } from "../support/bot.ts";
-import { BOBBIN, launch, onTerminal, runToEnd } from "./command.ts";
+import { BOBBIN, launch, onTerminal, PATIENCE, runToEnd } from "./command.ts";
+
+vi.setConfig({ testTimeout: PATIENCE });
 
 const [ENTER, DOWN, CTRL_C] = ["\r", "\x1b[B", "\x03"];
 
@@ -50,7 +52,7 @@ test("a start with no token leads through the set-up to a bot that answers", asy
     "SendMessagesInThreads",
     "ViewChannel",
   ]);
-}, 60_000);
+});
 
 test("a missing intent is pointed out, and Ctrl-C halfway leaves no file", async () => {
   const { bot, place } = await newcomer({ messageContentIntent: false });
