@@ -75,7 +75,8 @@ test("an orchestrator announces once, after its children, though it answered wit
   const [first, second] = [gate(), gate()];
   const leaves = [bot.job(after(first, "one")), bot.job(after(second, "two"))];
   const spawns = calls(...leaves.map(({ name }) => ["sessions_spawn", { task: name }]));
-  const middle = bot.job(spawns, "Started two.", "NO_REPLY", "The sum.");
+  const sumUp = ({ prompt }) => (prompt.includes("Result:\ntwo") ? "The sum." : "NO_REPLY");
+  const middle = bot.job(spawns, "Started two.", sumUp, sumUp);
   const thread = await bot.spawn(middle.name);
   await bot.shows(thread, "Waiting for 2 sub-agents");
   await leaves[0].request();
@@ -179,6 +180,19 @@ test("a kill reaches descendants, says who stopped it and wakes nobody that it s
   await bot.use(bot.general, ["session_status"]);
   expect(stopped.requests).toHaveLength(1);
   expect(others[1].requests).toEqual([]);
+});
+
+test("a stop says once that the waiting messages get no answer", async () => {
+  const bot = await startDelegating();
+  const child = bot.job(hang);
+  const thread = await bot.spawn(child.name);
+  await child.request();
+  for (const message of ["one", "two"]) await bot.run(thread, "subagents send", { message });
+  await bot.run(thread, "stop");
+  await bot.shows(thread, "The stop dropped 2 waiting messages.");
+  await bot.use(thread, ["read", { path: "." }]);
+  expect(child.requests).toHaveLength(1);
+  expect(bot.texts(thread).filter((text) => text.includes("dropped"))).toHaveLength(1);
 });
 
 test("a session that waits for a grandchild hears of it when the child between them is killed", async () => {

@@ -1,4 +1,5 @@
 import type { WorkerServices } from "../../services.ts";
+import { count } from "../../text.ts";
 import { formatDuration } from "../../time/durations.ts";
 import type { Actors } from "../actors.ts";
 import type { Archive } from "../archive.ts";
@@ -86,7 +87,7 @@ export class Endings {
 
   /** Ends a session's turn, runs and waiting mail, and those of its descendants. Gives how many sessions had any. */
   async stop(key: string, cause: Interruption): Promise<number> {
-    const { actors, inbox, runs } = this.#parts;
+    const { actors, runs } = this.#parts;
     const ending = { stoppedTree: key, ...cause };
     const stopped = Number(actors.isBusy(key)) + (await this.#busyBelow(key)).length;
     await actors.interrupt(key, ending, async () => {
@@ -95,7 +96,7 @@ export class Endings {
       // All at once, or the slot that one gives back would start its queued sibling.
       await Promise.all(tops.map((session) => this.stop(session.key, ending)));
       for (const run of runs.of(key)) await this.cancel(run, ending);
-      await inbox.finish(inbox.of(key));
+      await this.#dropMail(key);
     });
     return stopped;
   }
@@ -112,6 +113,21 @@ export class Endings {
     await announcer.tellRequester(run, outcome);
     await runs.close(run);
     await archive.review(run.sessionKey);
+  }
+
+  /** Wherever people wrote some of it, they are told that no answer will come. */
+  async #dropMail(key: string): Promise<void> {
+    const { inbox } = this.#parts;
+    const mails = inbox.of(key);
+    const written = mails.filter(({ kind }) => kind === "message");
+    for (const channelId of new Set(written.map(({ place }) => place?.channelId))) {
+      const there = written.filter(({ place }) => place?.channelId === channelId);
+      const [mail] = there;
+      if (!mail?.place) continue;
+      const text = `The stop dropped ${count(there.length, "waiting message")}. Send again what still matters.`;
+      await this.#services.poster.post(`dropped/${mail.id}`, mail.place, { kind: "notice", text });
+    }
+    await inbox.finish(mails);
   }
 
   async #busyBelow(key: string): Promise<Session[]> {
