@@ -1,10 +1,20 @@
 import { defineAction } from "../src/discord/interactions/command.ts";
 import { plain } from "../src/discord/markdown/escape.ts";
 import { canReach, reachableSessions } from "../src/discord/reach.ts";
-import { timestamp } from "../src/discord/view/message.ts";
+import { quiet, timestamp } from "../src/discord/view/message.ts";
 import { taskStateOf } from "../src/sessions/run.ts";
 import { STATE_WORDS } from "../src/sessions/summary.ts";
 import { firstOf, titleOf } from "./wording.ts";
+
+const TASKS_SHOWN = 12;
+const WAITING = `✋ ${STATE_WORDS["waiting-for-person"]}`;
+
+interface Row {
+  /** Waiting for a person, then open, then ended. */
+  rank: number;
+  at: number;
+  text: string;
+}
 
 export const tasks = defineAction({
   name: "tasks",
@@ -29,28 +39,27 @@ export const tasks = defineAction({
       const place = bindings.of(key)?.place;
       return place?.guildId && `<#${place.channelId}>`;
     };
-    const rows = runs.map((run) => {
+    const rows = runs.map((run): Row => {
       const waits = !run.outcome && needsPerson(run.sessionKey);
-      const state = waits ? `✋ ${STATE_WORDS["waiting-for-person"]}` : taskStateOf(run);
-      const source = run.source === "cron" ? `${run.runtime}, cron` : run.runtime;
-      const facts = [state, `**${plain(run.title, 50)}**`, source, timestamp(run.createdAt), linkTo(run.sessionKey)];
-      return { rank: waits ? 0 : run.outcome ? 2 : 1, at: run.createdAt, facts };
+      const link = linkTo(run.sessionKey);
+      // A thread is named after the task that opened it.
+      const named = run.opensSession && link;
+      const facts = quiet(
+        waits ? WAITING : taskStateOf(run),
+        run.source === "cron" ? `${run.runtime}, cron` : run.runtime,
+        timestamp(run.createdAt),
+        !named && link,
+      );
+      const text = `${named || `**${plain(run.title, 50)}**`}\n${facts}`;
+      return { rank: waits ? 0 : run.outcome ? 2 : 1, at: run.createdAt, text };
     });
     // A turn that a person started is no run, but it needs them all the same.
     const inRun = new Set(runs.flatMap((run) => (run.outcome ? [] : run.sessionKey)));
     for (const session of listed.filter(({ key }) => needsPerson(key) && !inRun.has(key))) {
-      rows.push({
-        rank: 0,
-        at: session.createdAt,
-        facts: [`✋ ${STATE_WORDS["waiting-for-person"]}`, titleOf(session), linkTo(session.key)],
-      });
+      const text = `${linkTo(session.key) ?? titleOf(session)}\n${quiet(WAITING)}`;
+      rows.push({ rank: 0, at: session.createdAt, text });
     }
-    rows.sort((a, b) => a.rank - b.rank || b.at - a.at);
-    return (
-      firstOf(
-        rows.map(({ facts }) => facts.filter(Boolean).join(" · ")),
-        15,
-      ) || "No tasks here in the last 7 days."
-    );
+    const texts = rows.sort((a, b) => a.rank - b.rank || b.at - a.at).map(({ text }) => text);
+    return firstOf(texts, TASKS_SHOWN) || "No tasks here in the last 7 days.";
   },
 });

@@ -8,8 +8,8 @@ export const tools = defineAction({
   name: "tools",
   description: "Show this session's tools, and why any is missing",
   async run(context) {
-    const { settings, bindings } = context.bot;
-    const session = await sessionHere(context);
+    const { settings, bindings, fleet } = context.bot;
+    const session = await fleet.inEffect(await sessionHere(context));
     if (session.acp) {
       const { permissionMode } = settings.config.acp;
       return `${titleOf(session)} is a coding agent with tools of its own. \`acp.permissionMode\` is \`${permissionMode}\`.`;

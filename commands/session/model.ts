@@ -23,7 +23,7 @@ export const model = defineAction({
     const { fleet, settings } = context.bot;
     const here = await sessionHere(context);
     if (here.acp) return chooseSetting(context, here, "model", value);
-    if (!value) return `The model is ${quote(modelsOf(settings, here)[0] ?? "not set up")}.`;
+    if (!value) return `The model is ${quote(modelsOf(settings, await fleet.inEffect(here))[0] ?? "not set up")}.`;
     const session = await fleet.settle(here);
     const chosen = unquote(value).toLowerCase() === "default" ? undefined : value;
     return `From the next turn, the model is ${quote(await fleet.workerOf(session).setModel({ key: session.key, model: chosen }))}.`;

@@ -1,5 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { expect } from "vitest";
 import { eventually, startBot } from "../support/bot.ts";
 
 export const subagents = (settings) => ({ agents: { defaults: { subagents: settings } } });
@@ -79,14 +80,11 @@ export async function startDelegating(config = {}, options = {}) {
     await bot.shows(channelId, `Finished ${given.name}.`);
     return given.results();
   };
+  const taskStates = async () => (await bot.run(bot.general, "tasks")).match(/(?<=^-# ).*?(?= · )/gm) ?? [];
   /** Waits until `/tasks` lists these states, in any order, and no others. */
   const tasksAre = (...states) =>
-    eventually(async () => {
-      const lines = (await bot.run(bot.general, "tasks")).split("\n");
-      const found = lines.map((line) => line.split(" · ")[0]);
-      if (found.toSorted().join() !== states.toSorted().join()) throw new Error(`The tasks are ${found}.`);
-    });
-  return Object.assign(bot, { job, give, use, tasksAre });
+    eventually(async () => void expect((await taskStates()).sort()).toEqual(states.sort()));
+  return Object.assign(bot, { job, give, use, taskStates, tasksAre });
 }
 
 /** The files below a folder that hold the text. */

@@ -148,6 +148,6 @@ test("sessions_send gives an answer once, waits only so long, and ends a loop", 
   };
   bot.owner.say(bot.at.a, `${bot.mention} start`);
   await bot.shows(bot.at.a, "I give up.");
-  await eventually(async () => !/^(running|queued)/m.test(await bot.run(bot.at.b, "tasks")));
+  await eventually(async () => !/^-# (running|queued)/m.test(await bot.run(bot.at.b, "tasks")));
   expect(sent).toBe(7);
 });

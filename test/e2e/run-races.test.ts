@@ -62,7 +62,7 @@ test("a message for a child whose run ends while it is being stored starts a new
   const steer = call("subagents", { action: "steer", target: "last", message: "more" });
   const boss = bot.give(bot.general, call("sessions_spawn", { task: child.name }), steer);
   await reached.opened;
-  await eventually(async () => /^succeeded/.test(await bot.run(bot.general, "tasks")));
+  await eventually(async () => (await bot.taskStates()).includes("succeeded"));
   disk.open();
   expect(await boss.heard(2)).toEqual([expect.stringContaining("First."), expect.stringContaining("Second.")]);
 });
@@ -89,7 +89,7 @@ test("answers, deadlines and kills that coincide leave one announce a run", asyn
   await boss.heard(children.length);
   isSlow = false;
 
-  await eventually(async () => !/^(running|queued)/m.test(await bot.run(bot.general, "tasks")));
+  await eventually(async () => !/running|queued/.test((await bot.taskStates()).join()));
   await bot.use(bot.general, ["session_status"]);
   const heard = bot.model.requests.at(-1).raw.match(/Task: m\d/g);
   expect(heard.toSorted()).toEqual(children.map(({ taskName }) => `Task: ${taskName}`));

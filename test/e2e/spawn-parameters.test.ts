@@ -221,6 +221,17 @@ test("attachments reach the child's folder, and neither the data folder nor the 
   }
 });
 
+test("a redacted call is never run from the store", async () => {
+  const bot = await startDelegating(withAttachments());
+  const spawn = ["sessions_spawn", { task: "x", attachments: [{ name: "a.txt", content: "a" }] }];
+  const boss = bot.give(bot.general, calls(["exec", { command: "true" }], spawn));
+  const question = await bot.shows(bot.general, /^✋.*true/s);
+  await bot.restart();
+  await bot.owner.click(question, "Allow once");
+  expect(await boss.results()).toEqual(["(no output)", expect.stringContaining("attachments are never stored")]);
+  expect(await bot.taskStates()).toEqual([]);
+});
+
 test.each([
   { retainOnSessionKeep: false, afterRun: ["session"], afterArchive: [] },
   { retainOnSessionKeep: true, afterRun: ["keep", "session"], afterArchive: ["keep", "session"] },

@@ -5,7 +5,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { MINUTE } from "../../src/time/clock.ts";
-import { call } from "../support/bot.ts";
+import { call, eventually } from "../support/bot.ts";
 import { spawnAndYield, startDelegating, subagents } from "./delegation-bot.ts";
 
 const lacksBubblewrap = process.platform === "linux" && spawnSync("bwrap", ["--version"]).status !== 0;
@@ -108,6 +108,9 @@ test("exec asks first: once, deny, no answer, and for the session", async () => 
   await bot.run(thread, "session reset");
   bot.give(thread, exec("touch g"));
   await bot.shows(thread, /^✋.*touch g/s);
+  expect(await bot.run(bot.general, "tasks")).toMatch(
+    `<#${thread}>\n-# ✋ waiting for a person\n<#${thread}>\n-# succeeded`,
+  );
   await bot.run(thread, "stop");
   await bot.shows(thread, "This has lapsed");
   expect(made("g")).toBe(false);
@@ -124,8 +127,9 @@ test("a child with no thread asks in its ancestor's, holding no slot and with th
   const thread = await bot.spawn(middle.name);
   const question = await bot.shows(thread, /^✋.*echo ran.*Asked by asker/s);
   await middle.heard();
+  await eventually(async () => (await bot.run(bot.general, "subagents list")).includes("waiting for sub-agents"));
   await bot.tasksAre("✋ waiting for a person", "running", "succeeded");
-  expect(await bot.run(bot.general, "tasks")).toMatch(/^✋.*asker/);
+  expect(await bot.run(bot.general, "tasks")).toMatch(/^\*\*asker\*\*\n-# ✋/);
   bot.clock.advance(10 * MINUTE);
   await bot.owner.click(question, "Allow once");
   await bot.shows(thread, "**success**");
