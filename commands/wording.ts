@@ -45,7 +45,10 @@ export async function statusText(bot: Bot, session: Session, more: Fact[] = []):
   const activity = (await bot.fleet.activity()).get(session.key);
   const isAway = session.worker !== "" && !(await bot.liveWorkers()).includes(session.worker);
   const waiting = activity && activity.mail > 1 ? `, ${activity.mail} messages to answer` : "";
-  const facts: Fact[] = [...factsAbout(bot.settings, session), ["Queue", session.queueMode ?? "collect"]];
+  const facts: Fact[] = [
+    ...factsAbout(bot.settings, await bot.fleet.inEffect(session)),
+    ["Queue", session.queueMode ?? "collect"],
+  ];
   if (binding) {
     const timers = (["idle", "max-age"] as const).map((name) => {
       const { ms, source } = bot.bindings.timer(name, binding.place);

@@ -37,7 +37,7 @@ export function assembleBot(connection: Connection): Bot {
     inbound,
     bindings,
     access: new Access(connection),
-    threads: new Threads(connection, bindings),
+    threads: new Threads(connection, bindings, fleet),
     scheduler: new Scheduler(connection, (schedule, cause) => fireSchedule(bot, schedule, cause)),
     rateLimit: new RateLimit(connection.clock),
     storeAlarm: new StoreAlarm(connection),

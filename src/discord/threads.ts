@@ -14,6 +14,7 @@ import { formatTimer } from "../bindings/timers.ts";
 import { messageOf, Refusal, Unreachable } from "../errors.ts";
 import { Lanes } from "../lanes.ts";
 import type { ThreadRequest } from "../sessions/api.ts";
+import type { Fleet } from "../sessions/fleet.ts";
 import { sessionIdOf } from "../sessions/keys.ts";
 import type { Place } from "../sessions/place.ts";
 import type { Intro } from "../sessions/posts.ts";
@@ -35,8 +36,10 @@ export class Threads {
   readonly #sessions = new Lanes();
   readonly #connection: Connection;
   readonly #bindings: BindingManager;
+  readonly #fleet: Fleet;
 
-  constructor(connection: Connection, bindings: BindingManager) {
+  constructor(connection: Connection, bindings: BindingManager, fleet: Fleet) {
+    this.#fleet = fleet;
     this.#connection = connection;
     this.#bindings = bindings;
   }
@@ -46,7 +49,7 @@ export class Threads {
     return this.#sessions.run(request.session.key, async () => {
       const { client, poster, log } = this.#connection;
       const { session, at, memberId } = request;
-      const intro = this.#introOf(request);
+      const intro = this.#introOf({ ...request, session: await this.#fleet.inEffect(session) });
       const existing = moves ? undefined : this.#bindings.of(session.key)?.place;
       if (!existing && !at.guildId && session.lineage.length > 0 && this.#bindings.at(at.channelId)) {
         throw new Refusal("A DM has no threads, and another session is bound to this one. Spawn without `thread`.");

@@ -38,6 +38,8 @@ export interface WorkerApi {
   spawn(request: SpawnRequest): Promise<Spawned>;
   /** Its sessions that have work. */
   activity(input: Record<string, never>): Promise<Activity[]>;
+  /** The model and the folder that a session gets on this worker, whose keys and data folder may decide them. */
+  defaultsOf(input: { session: Session }): Promise<Pick<Session, "models" | "cwd">>;
   isBusy(input: { key: string }): Promise<boolean>;
   /** Gives how many sessions had work. */
   stop(input: { key: string; by: string }): Promise<number>;

@@ -70,6 +70,8 @@ export function createControls(services: WorkerServices, parts: Parts): WorkerAp
 
     activity: async () => actors.busyKeys().map((key) => actors.activityOf(key)),
 
+    defaultsOf: async ({ session }) => ({ models: modelsOf(settings, session), cwd: workspaceOf(settings, session) }),
+
     isBusy: async ({ key }) => actors.isBusy(key),
 
     stop: ({ key, by }) => endings.stop(key, stoppedBy(by)),

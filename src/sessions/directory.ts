@@ -44,17 +44,17 @@ export class Directory {
     });
   }
 
-  /** The sessions with all that they spawned: the newest tree first, and each parent before its children. */
+  /** The sessions with all that they spawned: the newest tree first, and under each parent its children in order. */
   async withDescendants(keys: string[]): Promise<Session[]> {
     const found = new Map<string, Session>();
-    const visit = async (level: string[]): Promise<void> => {
-      for (const session of (await this.#records.findAll(level)).sort((a, b) => b.createdAt - a.createdAt)) {
+    const visit = async (level: Session[]): Promise<void> => {
+      for (const session of level) {
         if (found.has(session.key)) continue;
         found.set(session.key, session);
-        await visit(session.children);
+        await visit(await this.#records.findAll(session.children.toReversed()));
       }
     };
-    await visit(keys);
+    await visit((await this.#records.findAll(keys)).sort((a, b) => b.createdAt - a.createdAt));
     return [...found.values()];
   }
 }

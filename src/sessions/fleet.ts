@@ -15,15 +15,20 @@ import type { Spawned, SpawnRequest } from "./spawn/request.ts";
 import { isChildOf } from "./spawn/rules.ts";
 import { NO_USAGE } from "./usage.ts";
 
+async function unlessAway<T>(call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (error instanceof Unreachable) return undefined;
+    throw error;
+  }
+}
+
 /** Asks every running worker. One that does not answer is left out, so it holds up nobody else's sessions. */
 async function askAll<T>(services: Services, ask: (api: WorkerApi) => Promise<T>): Promise<[string, T][]> {
   const answers = (await services.liveWorkers()).map(async (worker): Promise<[string, T][]> => {
-    try {
-      return [[worker, await ask(services.bus.remote<WorkerApi>(workerAddress(worker)))]];
-    } catch (error) {
-      if (error instanceof Unreachable) return [];
-      throw error;
-    }
+    const answer = await unlessAway(ask(services.bus.remote<WorkerApi>(workerAddress(worker))));
+    return answer === undefined ? [] : [[worker, answer]];
   });
   return (await Promise.all(answers)).flat();
 }
@@ -54,13 +59,14 @@ export class Fleet {
     return activityEverywhere(this.#services);
   }
 
+  /** For showing: the session with its worker's defaults filled in, or as it is if there is nobody to ask. */
+  async inEffect(session: Session): Promise<Session> {
+    const [worker = ""] = session.worker ? [session.worker] : await this.#services.liveWorkers();
+    return { ...session, ...(await unlessAway(this.workerOf({ worker }).defaultsOf({ session }))) };
+  }
+
   async mayBeBusy(session: Pick<Session, "key" | "worker">): Promise<boolean> {
-    try {
-      return await this.workerOf(session).isBusy({ key: session.key });
-    } catch (error) {
-      if (error instanceof Unreachable) return true;
-      throw error;
-    }
+    return (await unlessAway(this.workerOf(session).isBusy({ key: session.key }))) ?? true;
   }
 
   /** The running workers, least busy first. */

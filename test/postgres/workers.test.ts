@@ -118,6 +118,20 @@ test("a spawn goes only where its coding agent is, and a day's budget counts eve
   }
 });
 
+test("the Discord process shows the model that a worker's own key picks", async () => {
+  const config = (bot) => ({
+    models: { providers: { local: { models: [] }, openrouter: { baseUrl: bot.model.baseUrl } } },
+    agents: { defaults: { model: undefined } },
+  });
+  const cluster = await startCluster({ config, start: false });
+  await Promise.all([cluster.start("discord"), cluster.start("a", { OPENROUTER_API_KEY: "only-the-worker-has-it" })]);
+  const thread = await cluster.bot.spawned("hello");
+  const replies = await Promise.all(
+    ["session status", "session model"].map((command) => cluster.bot.run(thread, command)),
+  );
+  for (const text of [cluster.bot.texts(thread)[0], ...replies]) expect(text).toContain("`openrouter/");
+});
+
 test("a second process under a live name is refused", async () => {
   const cluster = await startCluster({ workers: ["a"] });
   const [worker, front] = [cluster.launch(["worker"], { BOBBIN_WORKER: "a" }), cluster.launch(["start"])];
