@@ -112,7 +112,7 @@ export interface Outcome {
 
 export interface Suggestion {
   label: string;
-  where: "channel" | "conversation";
+  where: ChannelView["kind"];
   send: { type: "say"; text: string; files: Upload[] } | { type: "command"; line: string; values: Values };
 }
 

@@ -14,17 +14,23 @@ export function suggestionsFor({ agents }: Cast): Suggestion[] {
     "Watch a tool call": spawn("Explain the project", EXPLAIN),
     "Approve a command": spawn("Run the tests", TEST),
     "Fan out to three agents": spawn("Review the project", REVIEW),
-    ...Object.fromEntries(agents.map((agent) => [`Ask ${agent}`, command("acp spawn", { agent, task: EXPLAIN })])),
+    ...Object.fromEntries(
+      agents.map((agent) => [`Ask ${agent}`, command("acp spawn", { agent, task: EXPLAIN, label: `Ask ${agent}` })]),
+    ),
   };
-  const inConversation = {
+  const followUps = {
     "Run the tests": say(TEST),
     "Fix the bug": say("Fix the lost cent in split.js"),
-    "Fan out a review": say(REVIEW),
     "Send me a file": say("Send me split.js as a file"),
     "/session status": command("session status"),
   };
   return [
-    ...Object.entries(inChannel).map(([label, send]): Suggestion => ({ label, send, where: "channel" })),
-    ...Object.entries(inConversation).map(([label, send]): Suggestion => ({ label, send, where: "conversation" })),
+    ...offer("channel", inChannel),
+    ...offer("thread", { ...followUps, "Fan out a review": say(REVIEW) }),
+    ...offer("direct", followUps),
   ];
+}
+
+function offer(where: Suggestion["where"], byLabel: Record<string, Suggestion["send"]>): Suggestion[] {
+  return Object.entries(byLabel).map(([label, send]) => ({ label, send, where }));
 }

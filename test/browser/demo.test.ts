@@ -115,8 +115,8 @@ test("an installed agent is offered, streams, asks with selects and modals, and 
   await chat.send("[[say Half an answer]] [[hang]]");
   await page.getByText("Half an answer", { exact: true }).waitFor();
   await page.getByText("Bobbin is typing…").waitFor();
-  await chat.press("Stop");
-  await chat.shows(/stopped/i);
+  await chat.send("/stop ");
+  await chat.shows(/error.*Stopped by/s);
 
   await chat.send("[[form]]");
   await chat.press("Answer");

@@ -38,8 +38,10 @@ export function launchDemo({ args = [], env = {}, files = {}, agent } = {}) {
     output: "",
     exitCode: once(child, "close").then(([code]) => code),
     async link() {
-      const printed = () => new URL(/http:\S+/.exec(demo.output)?.[0] ?? `no link in: ${demo.output}`);
-      return vi.waitFor(printed, { timeout: 60_000 });
+      const printed = () => /http:\S+#\S+/.exec(demo.output)?.[0];
+      await vi.waitUntil(() => printed() || child.stderr.readableEnded, { timeout: 60_000 });
+      if (!printed()) throw new Error(`The demo ended with no link:\n${demo.output}`);
+      return new URL(printed());
     },
   };
   for (const stream of [child.stdout, child.stderr]) {

@@ -35,13 +35,14 @@ export class App {
     };
     this.#sidebar = new Sidebar(this.#client);
     this.#timeline = new Timeline(this.#client);
+    const { model, agents } = welcome.cast;
     const toggleDrawer = (): void => void this.node.classList.toggle("drawer-open");
     const header = element(
       "header",
       {},
       iconButton("drawer", "Show the channels", toggleDrawer),
       this.#title,
-      span("model", welcome.cast.model ?? "Scripted model"),
+      span("model", model ?? (agents.length > 0 ? "Scripted model, real agents" : "Scripted model")),
     );
     const main = element("main", {}, header, this.#timeline.node, this.#footer);
     this.node = div("app", this.#sidebar.node, element("div", { className: "scrim", onclick: toggleDrawer }), main);
@@ -72,7 +73,7 @@ export class App {
     const composer = this.#composers.get(channel.id) ?? new Composer(channel, this.#client);
     this.#composers.set(channel.id, composer);
     const chips = this.#client.suggestions
-      .filter(({ where }) => (where === "channel") === (channel.kind === "channel"))
+      .filter(({ where }) => where === channel.kind)
       .map((it) => button("chip", () => this.#client.attempt(this.#follow(it, channel.id)), it.label));
     fill(this.#footer, div("suggestions", ...chips), composer.node);
     // On a phone the keyboard would cover what there is to see.
