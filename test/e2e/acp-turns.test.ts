@@ -22,12 +22,12 @@ test("every turn is answered in the thread by one process, without its thoughts 
 test("the plan and the tools show while it works, and the log keeps the diff", async () => {
   const { bot, home, spawn } = await startAcpBot({ acp: { permissionMode: "approve-all" } });
   const thread = await spawn(
-    "[[plan Look, Mend, Check]] [[badtool Grep]] [[edit a.txt mended]] [[title Mending]] [[until go]]",
+    "[[plan Look, Mend, Check]] [[badtool Grep]] [[edit a.txt mended]] [[tool Test]] [[title Mending]] [[until go]]",
   );
   await bot.shows(thread, /Working.*\n☑ Look\n▸ Mend\n☐ Check\n.*✗ `Grep`\n.*✓ `Edit a.txt`/);
   writeFileSync(join(home, "go"), "");
   await bot.shows(thread, "**success**");
-  await bot.shows(thread, /Worked for .* 2 tools/);
+  await bot.shows(thread, /Worked for .* 3 tools/);
 
   expect(await bot.run(thread, "acp status")).toMatch(/running.*scripted-agent 1\.0\.0.*Title.*Mending/s);
   const log = await bot.owner.command(thread, "subagents log");
