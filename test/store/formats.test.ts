@@ -1,0 +1,39 @@
+import { mkdirSync, readFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { FORMAT_VERSION } from "../../src/store/format.ts";
+import { openSqlite } from "../../src/store/sqlite.ts";
+import { startBot } from "../support/bot.ts";
+
+// Each file holds the records that a bot of that format stored, with its ids and folder as placeholders. Never change
+// one: a change to what is stored needs a migration, and a file for the new format.
+const FORMATS = Array.from({ length: FORMAT_VERSION }, (_, index) => index + 1);
+
+test.each(FORMATS)("a store of format %i opens whole", async (format) => {
+  const bot = await startBot({ start: false });
+  const thread = bot.discord.addThread({ parentId: bot.general, name: "Notes" });
+  const ids = {
+    GUILD: bot.discord.guildId,
+    CHANNEL: bot.general,
+    THREAD: thread,
+    OWNER: bot.owner.id,
+    WORKSPACE: bot.workspace,
+  };
+  const stored = readFileSync(new URL(`format-${format}.json`, import.meta.url), "utf8");
+  mkdirSync(bot.dataDir);
+  const database = await openSqlite(bot.dataDir);
+  for (const [table, records] of Object.entries(JSON.parse(stored.replace(/<([A-Z]+)>/g, (_, name) => ids[name])))) {
+    for (const [key, value] of Object.entries(records))
+      await database.adapters[table].set(key, JSON.stringify({ value }));
+  }
+  await database.close();
+
+  await bot.start();
+  await bot.shows(thread, "echo: unfinished");
+  const request = bot.model.requests.find(({ prompt }) => prompt.endsWith("unfinished"));
+  expect(request.messages.map(({ role }) => role)).toEqual(["user", "assistant", "tool", "assistant", "user"]);
+  expect(request.raw).toContain("plum");
+  expect(await bot.run(thread, "session idle")).toContain("**off** (set for the thread)");
+  expect(await bot.run(bot.general, "subagents list")).toContain("**Notes**");
+  expect(await bot.run(bot.general, "tasks")).toContain("succeeded");
+  expect(await bot.run(bot.general, "schedule list")).toMatch(/tidy up.*Europe\/Berlin/s);
+});
