@@ -68,10 +68,8 @@ try {
   report("Repeated", repeated);
   report("Out of order", outOfOrder);
   report("Left unfinished", unfinished);
-  report(
-    "Errors logged",
-    cast.bobbins.flatMap(({ complaints }) => complaints),
-  );
+  const complaints = cast.bobbins.flatMap((each) => each.complaints);
+  report("Kinds of error logged", [...new Set(complaints)]);
   if ([lost, repeated, outOfOrder, unfinished].flat().length > 0) process.exitCode = 1;
 } finally {
   await tidy();

@@ -3,7 +3,7 @@ import { PostgresServer } from "../postgres-server.ts";
 import { bobbin, type Launch, Program } from "../program.ts";
 
 const WORKERS = ["east", "west"];
-const ERROR_LINE = /^\{"level":[56]0,/;
+const ERROR_LINE = /^\{"level":[56]0,.*"msg":"(.*)"\}$/;
 
 /** A process that the soak kills. */
 export interface Victim {
@@ -32,7 +32,7 @@ class BobbinProcess implements Victim {
     this.#life = life;
     const ended = life.exited.then((code) => {
       this.#life = undefined;
-      this.complaints.push(...life.lines.filter((line) => ERROR_LINE.test(line)));
+      this.complaints.push(...life.lines.flatMap((line) => ERROR_LINE.exec(line)?.[1] ?? []));
       if (code !== null)
         this.complaints.push(
           `It ended with code ${code}: ${life.lines.filter((line) => !line.startsWith("{")).join(" ")}`,

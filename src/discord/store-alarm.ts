@@ -1,8 +1,10 @@
+import { randomUUID } from "node:crypto";
 import { Routes } from "discord.js";
-import { inBackground } from "../log.ts";
+import { idFrom } from "../ids.ts";
 import { quote } from "../text.ts";
 import { type Cancel, MINUTE, SECOND } from "../time/clock.ts";
 import type { Connection } from "./connection.ts";
+import { kindOf } from "./failures.ts";
 
 /** A hiccup that is over by then is nobody's business but the log's. */
 const TELL_AFTER = SECOND;
@@ -17,11 +19,13 @@ export class StoreAlarm {
   readonly #lastUse = new Map<string, number>();
   readonly #told = new Set<string>();
   readonly #connection: Connection;
+  #troubleId = "";
   #cancel?: Cancel;
 
   constructor(connection: Connection) {
     this.#connection = connection;
     connection.health.on("trouble", () => {
+      this.#troubleId = randomUUID();
       this.#told.clear();
       this.#tellSoon();
     });
@@ -37,23 +41,32 @@ export class StoreAlarm {
   }
 
   #tellSoon(): void {
-    const { clock, health, client, log, settings } = this.#connection;
+    const { clock, health, stopping } = this.#connection;
+    if (stopping.aborted) return;
     this.#cancel ??= clock.at(clock.now() + TELL_AFTER, () => {
       this.#cancel = undefined;
       if (!health.trouble) return;
-      const body = {
-        content: settings.secrets.hide(storeTroubleText(health.trouble)),
-        allowed_mentions: { parse: [] },
-      };
       for (const [channelId, usedAt] of this.#lastUse) {
-        if (this.#told.has(channelId) || clock.now() - usedAt > MINUTE) continue;
-        this.#told.add(channelId);
-        inBackground(
-          log,
-          "telling of the database's trouble",
-          client.rest.post(Routes.channelMessages(channelId), { body }),
-        );
+        if (!this.#told.has(channelId) && clock.now() - usedAt <= MINUTE) this.#tell(channelId, health.trouble);
       }
+    });
+  }
+
+  #tell(channelId: string, cause: string): void {
+    const { client, log, settings } = this.#connection;
+    const content = settings.secrets.hide(storeTroubleText(cause));
+    const body = {
+      content,
+      allowed_mentions: { parse: [] },
+      nonce: idFrom(channelId, this.#troubleId),
+      enforce_nonce: true,
+    };
+    this.#told.add(channelId);
+    client.rest.post(Routes.channelMessages(channelId), { body }).catch((error: unknown) => {
+      log.warn({ err: error, channel: channelId }, "A channel could not be told of the database's trouble.");
+      if (kindOf(error) !== "passing") return;
+      this.#told.delete(channelId);
+      this.#tellSoon();
     });
   }
 }

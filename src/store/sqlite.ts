@@ -60,8 +60,11 @@ export async function openSqlite(dataDir: string): Promise<Database> {
 
     const shared = { query: first.query, close: first.close };
     const driver = { name: "custom" as const, connect: async () => shared };
+    // Each adapter creates its table and its index if need be. Together, that is one sync and not dozens.
+    await first.query("BEGIN");
     const adapters = mapTables((table) => new KeyvSqlite({ table, driver, iterationLimit: ROWS_PER_READ }));
     await Promise.all(Object.values(adapters).map((adapter) => adapter.ready));
+    await first.query("COMMIT");
     return { adapters, close: first.close };
   } catch (error) {
     await Promise.allSettled([first.close()]);

@@ -1,8 +1,8 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { databaseFileIn, openSqlite } from "../../src/store/sqlite.ts";
 import { DAY, MINUTE } from "../../src/time/clock.ts";
-import { eventually } from "../support/bot.ts";
+import { eventually, startBot } from "../support/bot.ts";
 import { echoed, hurrying, letTimePass, startWatched } from "./helpers.ts";
 
 /** SQLite itself then answers any write that needs a new page with SQLITE_FULL. */
@@ -29,12 +29,16 @@ test("a full disk is loud, takes no command, and loses nothing, with or without 
   expect(bot.errors()).toEqual(Array(2).fill(expect.stringMatching(/A database write failed.*disk is full/s)));
 });
 
-test("a failure in a write of many rows names its cause too", async () => {
+test("the cause of a failed write reaches the thread once, also while Discord is failing", async () => {
   const bot = await startWatched({ expectErrors: true });
   const thread = await bot.spawned("task");
   await bot.database.sql("CREATE TRIGGER broken BEFORE INSERT ON entries BEGIN SELECT RAISE(FAIL, 'bad sector'); END");
+  const faults = [{ status: 503 }, "lose-response"];
+  const isAlarm = ({ body }) => body?.content?.includes("bad sector");
+  bot.discord.intercept((request) => (isAlarm(request) ? faults.shift() : undefined));
   bot.owner.say(thread, "next");
-  await bot.shows(thread, /cannot use its database.*bad sector/);
+  await hurrying(bot, () => bot.discord.requests.filter(isAlarm).length === 3, 200);
+  expect(bot.texts(thread).filter((text) => /cannot use its database.*bad sector/.test(text))).toHaveLength(1);
   await bot.database.sql("DROP TRIGGER broken");
   await bot.shows(thread, "echo: next");
 });
@@ -95,9 +99,11 @@ test("a newer, a damaged and a foreign database are each refused untouched, and 
 });
 
 test("every write is synced to the disk", async () => {
-  const { database } = await startWatched();
+  const { folder } = await startBot({ start: false });
+  const { adapters, close } = await openSqlite(folder);
+  onTestFinished(close);
   const FULL = 2;
-  expect(await database.sql("PRAGMA synchronous")).toEqual([{ synchronous: FULL }]);
+  expect(await adapters.meta.query("PRAGMA synchronous")).toEqual([{ synchronous: FULL }]);
 });
 
 test("a month later, only the sessions and their transcripts are left", async () => {

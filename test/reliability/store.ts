@@ -15,6 +15,8 @@ export async function openWatched(dataDir, around = (apply) => apply()) {
     }
   });
   const sql = (statement) => adapters.meta.query(statement);
+  // These tests cut no power, and would spend half of their time waiting for the disk.
+  await sql("/* no rows */ PRAGMA synchronous = OFF");
   const rowsIn = async (table) => (await sql(`SELECT count(*) AS count FROM ${table}`))[0].count;
   const hasOpenWork = async () =>
     (await sql(OPEN_WORK.map((table) => `SELECT key FROM ${table}`).join(" UNION "))).length > 0;
