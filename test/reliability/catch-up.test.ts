@@ -1,7 +1,7 @@
 import { PermissionFlagsBits } from "discord-api-types/v10";
 import { expect, test } from "vitest";
 import { DAY } from "../../src/time/clock.ts";
-import { eventually, gate, wordsOf } from "../support/bot.ts";
+import { eventually, gate } from "../support/bot.ts";
 import { echoed, letTimePass, numbered, slowEcho, startWatched } from "./helpers.ts";
 
 test("what was written during downtime is answered once and in order, wherever it was written", async () => {
@@ -133,7 +133,7 @@ test("after a quiet month, a restart does not answer the last message again", as
   await bot.start();
   bot.owner.say(dm, "today");
   await bot.shows(dm, "today");
-  expect(bot.model.requests.map(({ prompt }) => wordsOf(prompt))).toEqual([["long ago"], ["today"]]);
+  expect(echoed(bot, dm)).toEqual(["long ago", "today"]);
 });
 
 test("a thread is told when its history cannot be read, and is caught up when it comes back into view", async () => {

@@ -22,11 +22,9 @@ export class Router {
 
   /** Most of a server's messages are none of Bobbin's business, which this tells without a request. */
   concerns(message: Incoming): boolean {
-    const { bindings, access, client } = this.#bot;
+    const { bindings, access } = this.#bot;
     if (!isFromPerson(message) || !access.serves({ guildId: message.guild_id })) return false;
-    if (bindings.at(message.channel_id) || this.#isForConversation(message)) return true;
-    // A thread may be bound later, and what was written in it before must not be taken for news then.
-    return client.channels.cache.get(message.channel_id)?.isThread() ?? false;
+    return bindings.at(message.channel_id) !== undefined || this.#isForConversation(message);
   }
 
   async route(message: Incoming, source: "live" | "history"): Promise<void> {
@@ -37,7 +35,7 @@ export class Router {
 
     const binding = await bindings.route(message.channel_id, timeOf(message.id));
     const place = binding?.place ?? (this.#isForConversation(message) ? await this.#placeOf(message) : undefined);
-    if (!place) return store.seen.set(id, true, REPLAY_WINDOW);
+    if (!place) return;
     try {
       await this.#take(message, source, place, binding);
     } catch (error) {
