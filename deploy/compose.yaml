@@ -43,6 +43,8 @@ services:
   bot:
     <<: *bobbin
     command: start
+    # Discord resets the token of a bot that logs in without end.
+    restart: on-failure:10
     environment:
       <<: *database
       DISCORD_TOKEN: ${DISCORD_TOKEN:?set it in .env}

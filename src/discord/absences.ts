@@ -3,9 +3,18 @@ import type { Services } from "../services.ts";
 import type { Place } from "../sessions/place.ts";
 import type { Records } from "../sessions/records.ts";
 import { quote } from "../text.ts";
+import { SECOND } from "../time/clock.ts";
+
+/** A frozen worker passes for running until its heartbeat is missed, and mail sent meanwhile is not in its inbox. */
+const UNNOTICED_FOR = 20 * SECOND;
 
 /** Tells a thread, once for each absence, that the worker it waits for is away. */
 export class Absences {
+  /** By channel, oldest first. */
+  readonly #recentMail = new Map<string, { worker: string; place: Place; at: number }>();
+  /** How often each worker has been seen back without a restart, as after a freeze. */
+  readonly #returns = new Map<string, number>();
+  readonly #away = new Set<string>();
   readonly #services: Services;
   readonly #records: Records;
 
@@ -18,10 +27,24 @@ export class Absences {
   }
 
   async noteMail(worker: string, place: Place): Promise<void> {
-    if (!(await this.#services.liveWorkers()).includes(worker)) await this.#tell(worker, place);
+    if (!(await this.#services.liveWorkers()).includes(worker)) return this.#tell(worker, place);
+    if (this.#away.delete(worker)) this.#returns.set(worker, (this.#returns.get(worker) ?? 0) + 1);
+    this.#forgetOldMail();
+    this.#recentMail.delete(place.channelId);
+    this.#recentMail.set(place.channelId, { worker, place, at: this.#services.clock.now() });
+  }
+
+  #forgetOldMail(): void {
+    for (const [channelId, { at }] of this.#recentMail) {
+      if (this.#services.clock.now() - at < UNNOTICED_FOR) return;
+      this.#recentMail.delete(channelId);
+    }
   }
 
   async #tellBusyThreads(worker: string): Promise<void> {
+    this.#forgetOldMail();
+    for (const recent of [...this.#recentMail.values()])
+      if (recent.worker === worker) await this.#tell(worker, recent.place);
     const mails = (await this.#services.store.mail.all())
       .map(([, mail]) => mail)
       .filter((mail) => mail.worker === worker);
@@ -33,8 +56,9 @@ export class Absences {
 
   async #tell(worker: string, place: Place): Promise<void> {
     const { store, poster } = this.#services;
-    const lastStart = await store.workers.get(worker);
+    this.#away.add(worker);
+    const absence = `${await store.workers.get(worker)}/${this.#returns.get(worker) ?? 0}`;
     const text = `The worker ${quote(worker)}, which runs this session, is away. Messages wait until it is started again.`;
-    await poster.post(`away/${worker}/${lastStart}/${place.channelId}`, place, { kind: "notice", text });
+    await poster.post(`away/${worker}/${absence}/${place.channelId}`, place, { kind: "notice", text });
   }
 }

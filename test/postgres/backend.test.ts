@@ -1,3 +1,4 @@
+import pg from "pg";
 import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
 import { postgresBackend } from "../../src/backend/postgres/backend.ts";
@@ -76,4 +77,13 @@ test("a database from a newer Bobbin is refused, and a server that is down is na
   await postgres.kill();
   await expect(join(url, "one")).rejects.toThrow(/Cannot use PostgreSQL \(.*ECONNREFUSED.*DATABASE_URL/);
   await postgres.start();
+});
+
+test("a process starts while a dump holds its locks", async () => {
+  const { url } = await open();
+  const dump = new pg.Client(url);
+  await dump.connect();
+  onTestFinished(() => dump.end());
+  await dump.query("BEGIN; LOCK TABLE bobbin.sessions IN ACCESS SHARE MODE");
+  expect(await (await join(url, "two")).store.sessions.get("any")).toBeUndefined();
 });

@@ -1,6 +1,6 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished } from "vitest";
+import { expect, onTestFailed, onTestFinished } from "vitest";
 import { bobbin, Program } from "../../bench/program.ts";
 import { startBot } from "../support/bot.ts";
 import { postgres } from "./server.ts";
@@ -17,6 +17,7 @@ export async function startCluster({ script, config = {}, workers = ["a", "b"], 
   const url = await postgres.addDatabase();
   const launched = [];
   const running = {};
+  onTestFailed(() => console.log(launched.map(({ lines }) => lines.join("\n")).join("\n\n")));
   onTestFinished(async () => {
     await Promise.all(launched.map((program) => program.end("SIGKILL")));
     const faults = launched.flatMap(({ lines }) => lines.filter((line) => /^\{"level":[56]0/.test(line)));

@@ -137,3 +137,16 @@ test("a child's thread opens, once, when the Discord process comes back", async 
   await bot.shows(thread, "echo: part");
   expect([killed.mock.calls.length, bot.discord.threads().length]).toEqual([1, 1]);
 });
+
+test("each freeze is told, also to an idle thread that writes before it is noticed", async () => {
+  const { bot, running } = await startCluster({ workers: ["a"] });
+  const thread = await bot.spawned("one");
+  for (const nth of [1, 2]) {
+    running.a.process.kill("SIGSTOP");
+    bot.owner.say(thread, `frozen ${nth}`);
+    await eventually(() => bot.texts(thread).filter((text) => text.includes("is away")).length === nth, LONG);
+    running.a.process.kill("SIGCONT");
+    await bot.shows(thread, `echo: frozen ${nth}`);
+    await eventually(async () => !(await bot.run(thread, "session status")).includes("away"));
+  }
+});

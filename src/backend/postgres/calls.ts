@@ -20,7 +20,7 @@ const reply = z.object({
 });
 type Reply = z.output<typeof reply>;
 
-/** Requests and replies over the wire. A call outlives a lost connection: it is sent again, and still runs once. */
+/** Requests and replies over the wire. A call outlives a lost connection: it is sent again, and finds its reply kept. */
 export class Calls {
   readonly #waiting = new Map<string, (reply: Reply) => void>();
   readonly #answered = new Map<string, Promise<Reply>>();
@@ -67,7 +67,7 @@ export class Calls {
         const seats = await this.#seats();
         const seat = seats.find((each) => each.address === address && each.live);
         const restarted = sent !== undefined && sent.holder !== seat?.holder;
-        if (address !== DISCORD_ADDRESS && (!seat || restarted)) throw awayAt(address);
+        if (address !== DISCORD_ADDRESS && (!seat || restarted)) throw awayAt(address, sent !== undefined);
         const connections = `${seat?.pid}/${seats.find(({ holder }) => holder === this.#self)?.pid}`;
         if (seat && sent?.connections !== connections) {
           sent = { holder: seat.holder, connections };
@@ -95,9 +95,12 @@ export class Calls {
   }
 }
 
-function awayAt(address: string): Unreachable {
+function awayAt(address: string, wasSent: boolean): Unreachable {
+  const worker = quote(address.replace("worker/", ""));
   return new Unreachable(
-    `The worker ${quote(address.replace("worker/", ""))} is away. Start it again, then try again.`,
+    wasSent
+      ? `The worker ${worker} went away in the middle of this, and may finish it once it is back. Start it again, and look before you repeat this.`
+      : `The worker ${worker} is away. Start it again, then try again.`,
   );
 }
 

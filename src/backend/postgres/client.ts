@@ -19,6 +19,8 @@ export async function openClient(url: string, onEnd: (error?: Error) => void): P
   client.on("error", onEnd).on("end", onEnd);
   await client.connect();
   await client.query("SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3");
+  // Keepalives stop while sent data is unacknowledged.
+  await client.query("SET tcp_user_timeout = 25000");
   return client;
 }
 

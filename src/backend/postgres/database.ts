@@ -26,7 +26,10 @@ export async function checkFormat(query: Query): Promise<void> {
 export function openDatabase(link: Link): Promise<Database> {
   // The adapter has no option for a connection of ours, and a pool of its own would get around the fence.
   class LinkedAdapter extends KeyvPostgres {}
-  Object.assign(LinkedAdapter.prototype, { connect: async () => link.query });
+  // It also alters each table at every start, for layouts older than Bobbin's. That would queue behind a running
+  // pg_dump, and every other process's queries behind it.
+  const query: Query = async (sql, values) => (sql.startsWith("ALTER TABLE") ? [] : link.query(sql, values));
+  Object.assign(LinkedAdapter.prototype, { connect: async () => query });
 
   return link.settingUp(async () => {
     await checkFormat(link.query);

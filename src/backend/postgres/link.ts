@@ -90,6 +90,11 @@ export class Link extends EventEmitter<Events> {
       await this.#takeSeat(client);
       client.on("notification", ({ channel, payload = "" }) => this.emit("notification", channel, payload));
       for (const channel of this.#channels) await client.query(`LISTEN "${channel}"`);
+      // Only now: a caller sends again when it sees the new pid, and this connection must hear that.
+      await client.query(
+        `UPDATE ${SEATS} SET pid = pg_backend_pid(), beat_at = now(), serving = serving AND $3, holder = $2 WHERE address = $1`,
+        [this.#address, this.holder, this.#wasSeated],
+      );
       if (this.#ended) throw this.#ended;
     } catch (error) {
       await client.end();
@@ -124,10 +129,6 @@ export class Link extends EventEmitter<Events> {
       }
       await delay(LOCK_RETRY_MS);
     }
-    await client.query(
-      `UPDATE ${SEATS} SET pid = pg_backend_pid(), beat_at = now(), serving = serving AND $3, holder = $2 WHERE address = $1`,
-      [address, this.holder, this.#wasSeated],
-    );
   }
 
   #lose(): Refusal {
