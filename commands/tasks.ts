@@ -41,11 +41,12 @@ export const tasks = defineAction({
     };
     const rows = runs.map((run): Row => {
       const waits = !run.outcome && needsPerson(run.sessionKey);
+      const isQueued = !run.outcome && activity.get(run.sessionKey)?.state === "queued";
       const link = linkTo(run.sessionKey);
       // A thread is named after the task that opened it.
       const named = run.opensSession && link;
       const facts = quiet(
-        waits ? WAITING : taskStateOf(run),
+        waits ? WAITING : isQueued ? "queued" : taskStateOf(run),
         run.source === "cron" ? `${run.runtime}, cron` : run.runtime,
         timestamp(run.createdAt),
         !named && link,

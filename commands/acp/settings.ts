@@ -32,18 +32,25 @@ export async function chooseSetting(
 }
 
 function settingAction(setting: Setting, description: string): Action {
+  // Loosening a mode is the approvers' right, and they need not be among those who may prompt.
+  function admitted(context: Context): Context {
+    const { bot, member, place } = context;
+    if (setting !== "mode" || !bot.access.mayApprove(member, place)) bot.access.requirePrompt(member, place);
+    return context;
+  }
   return defineAction({
     name: setting,
     description,
     isPublic: true,
+    checksAccess: true,
     options: {
       value: {
         type: "string",
         description: `The new ${setting}`,
-        suggest: (context) => suggestChoices(context, setting),
+        suggest: async (context) => suggestChoices(admitted(context), setting),
       },
     },
-    run: async (context, { value }) => chooseSetting(context, await acpTarget(context), setting, value),
+    run: async (context, { value }) => chooseSetting(context, await acpTarget(admitted(context)), setting, value),
   });
 }
 

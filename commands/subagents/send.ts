@@ -3,7 +3,7 @@ import { resolveTarget } from "../../src/discord/reach.ts";
 import { Refusal } from "../../src/errors.ts";
 import type { Mail } from "../../src/sessions/mail.ts";
 import type { Place } from "../../src/sessions/place.ts";
-import type { Session } from "../../src/sessions/session.ts";
+import { homeOf, type Session } from "../../src/sessions/session.ts";
 import { target } from "../options.ts";
 import { titleOf } from "../wording.ts";
 
@@ -15,6 +15,12 @@ export async function sendMessage(
 ): Promise<Place> {
   if (!message.text) throw new Refusal("The message is empty. Say what the session is to hear.");
   const place = bot.bindings.of(session.key)?.place ?? here;
+  const home = homeOf(session);
+  if (place === here && home.isPrivate && !here.isPrivate) {
+    throw new Refusal(
+      `That session is private, and would answer here for all to see. Do this in <#${home.channelId}>.`,
+    );
+  }
   const author = { id: member.id, name: member.name };
   const mail = {
     id: `command/${cause}`,
@@ -36,8 +42,10 @@ function messaging(name: string, description: string, steer: boolean): Action {
     options: { message: { type: "string", description: "What to tell it", required: true }, target },
     async run(context, values) {
       const session = await resolveTarget(context, values.target);
+      const joinsTurn = steer && (await context.bot.fleet.activity()).has(session.key);
       const { channelId } = await sendMessage(context, session, { text: values.message, steer });
-      if (steer) return `${titleOf(session)} gets that at its next step.`;
+      const caveat = session.acp ? " An agent that cannot be steered gets it after this turn, which `/stop` ends." : "";
+      if (joinsTurn) return `${titleOf(session)} gets that at its next step.${caveat}`;
       return `Sent to ${titleOf(session)}. It answers ${channelId === context.place.channelId ? "here" : `in <#${channelId}>`}.`;
     },
   });

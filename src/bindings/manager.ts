@@ -101,7 +101,7 @@ export class BindingManager {
 
   /** The binding that a message sent at `time` belongs to. One whose deadline had passed by then expires here. */
   async route(threadId: string, time: number): Promise<Binding | undefined> {
-    return time < (this.at(threadId)?.since ?? 0) ? undefined : this.#unlessExpired(threadId, time);
+    return time <= (this.at(threadId)?.since ?? 0) ? undefined : this.#unlessExpired(threadId, time);
   }
 
   async #unlessExpired(threadId: string, time: number): Promise<Binding | undefined> {
@@ -122,6 +122,7 @@ export class BindingManager {
     });
   }
 
+  /** For a message that starts no turn. A turn counts as activity by itself, with no write on its way. */
   touch(threadId: string, time: number): Promise<void> {
     return this.#update(threadId, ({ activeAt }) => ({ activeAt: Math.max(activeAt, time) }));
   }

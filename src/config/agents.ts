@@ -1,7 +1,5 @@
 import { join } from "node:path";
-import { Refusal } from "../errors.ts";
 import type { Place } from "../sessions/place.ts";
-import { quote } from "../text.ts";
 import { modelChain, offeredModels } from "./providers.ts";
 import type { ChannelConfig, Config } from "./schema.ts";
 import { resolveFolder, type Settings } from "./settings.ts";
@@ -20,13 +18,14 @@ export interface Agent {
   tools: Config["agents"]["list"][number]["tools"];
 }
 
+export function hasAgent({ config }: Settings, id: string): boolean {
+  return config.agents.list.some((agent) => agent.id === id);
+}
+
+/** Sessions outlive their agent's entry. They then take no turn, but are still shown, announced and archived. */
 export function agentOf(settings: Settings, id: string): Agent {
   const { defaults, list } = settings.config.agents;
-  const own = list.find((agent) => agent.id === id);
-  if (!own) {
-    const known = list.map((agent) => agent.id).join(", ");
-    throw new Refusal(`There is no agent ${quote(id)}. Use one of ${known}, or add it to agents.list.`);
-  }
+  const own = list.find((agent) => agent.id === id) ?? { id };
   const workspace = own.workspace ?? defaults.workspace;
   return {
     id,

@@ -1,7 +1,8 @@
 import { Refusal } from "../errors.ts";
-import { lists } from "../sessions/directory.ts";
+import { LIST_LENGTH, lists } from "../sessions/directory.ts";
+import { isSpawnedKey } from "../sessions/keys.ts";
 import { type Place, scopeOf } from "../sessions/place.ts";
-import type { Session } from "../sessions/session.ts";
+import { homeOf, type Session } from "../sessions/session.ts";
 import { matchTarget } from "../sessions/targets.ts";
 import { quote, unquote } from "../text.ts";
 import type { Bot } from "./bot.ts";
@@ -17,7 +18,7 @@ export function canReach({ bot, place, member }: Viewpoint, session: Session): b
   const { origin, startedBy, depth, key, lineage } = session;
   const bound = bot.bindings.at(place.channelId)?.sessionKey;
   if (bound && [key, ...lineage].includes(bound)) return true;
-  if (scopeOf(origin).channelId === scopeOf(place).channelId) return true;
+  if (scopeOf(homeOf(session)).channelId === scopeOf(place).channelId) return true;
   return depth > 0 && startedBy === member.id && origin.guildId !== undefined && origin.guildId === place.guildId;
 }
 
@@ -27,10 +28,16 @@ export async function reachableSessions(viewpoint: Viewpoint): Promise<Session[]
   const { directory } = bot.fleet;
   const conversations = await Promise.all([place, scopeOf(place)].map((each) => bot.conversationAt(each, member.id)));
   const bound = bot.bindings.at(place.channelId)?.sessionKey;
+  const boundNearby = [...bot.bindings.all()]
+    .filter((binding) => binding.boundBy === member.id || scopeOf(binding.place).channelId === scopeOf(place).channelId)
+    .sort((a, b) => b.boundAt - a.boundAt);
   const roots = [
     ...(await directory.read(lists.startedAt(place))),
     ...(await directory.read(lists.startedBy(member.id, place))),
     ...conversations.flatMap(({ children }) => children),
+    // A busy schedule can push these off the lists.
+    ...[...(await bot.fleet.activity()).keys()].filter(isSpawnedKey),
+    ...boundNearby.slice(0, LIST_LENGTH).map(({ sessionKey }) => sessionKey),
     ...(bound ? [bound] : []),
   ];
   const sessions = await directory.withDescendants(roots);

@@ -23,11 +23,9 @@ export interface Turn {
   readonly id: string;
   /** Always the latest record. */
   readonly session: Session;
-  /** It already ends with the turn's prompt. */
+  /** It already holds the turn's prompt and, if Bobbin stopped during this turn, what was done before. */
   readonly transcript: Transcript;
   readonly messages: PromptMessage[];
-  /** Bobbin stopped during this turn, and the transcript holds what was done. */
-  readonly resumed: boolean;
   /** Aborts on a stop, a timeout or a shutdown. The runtime then winds up, and returns or throws. */
   readonly signal: AbortSignal;
 

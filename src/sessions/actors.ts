@@ -150,14 +150,15 @@ export class Actors {
   }
 
   async #takeTurn(key: string): Promise<void> {
-    const { records, inbox, runs } = this.#parts;
+    const { records, inbox, runs, budget } = this.#parts;
+    const spentPayers = await budget.spentPayers();
     const [session, thread] = await Promise.all([records.get(key), records.threadOf(key)]);
     const transcript = await this.transcriptOf(session);
     if (!this.#mayStart(key)) return;
 
     const waiting = inbox.of(key);
     const unsettled = unsettledBatch(transcript, waiting);
-    const mails = unsettled?.mails ?? nextBatch(waiting, session.queueMode);
+    const mails = unsettled?.mails ?? nextBatch(waiting, spentPayers, session.queueMode);
     const runId = mails[0]?.runId;
     const abort = new AbortController();
     // Mail for a run that has ended meanwhile: a stopped task, or a late report to a failed parent.

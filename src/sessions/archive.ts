@@ -6,6 +6,7 @@ import { Deadlines } from "../time/deadlines.ts";
 import { removeAttachments } from "../workspace/attachments.ts";
 import { removeWorktreeIfUnused } from "../workspace/worktrees.ts";
 import type { Actors } from "./actors.ts";
+import type { Directory } from "./directory.ts";
 import { sessionIdOf } from "./keys.ts";
 import type { Records } from "./records.ts";
 import type { Run } from "./run.ts";
@@ -16,11 +17,13 @@ export class Archive {
   readonly deadlines: Deadlines;
   readonly #services: WorkerServices;
   readonly #records: Records;
+  readonly #directory: Directory;
   readonly #actors: Actors;
 
-  constructor(services: WorkerServices, records: Records, actors: Actors) {
+  constructor(services: WorkerServices, records: Records, directory: Directory, actors: Actors) {
     this.#services = services;
     this.#records = records;
+    this.#directory = directory;
     this.#actors = actors;
     this.deadlines = new Deadlines(services.clock, (key) =>
       inBackground(services.log, "archiving a session", this.#archiveIfDue(key)),
@@ -63,11 +66,8 @@ export class Archive {
     await this.#actors.release(session);
     const retains = settings.config.tools.sessions_spawn.attachments.retainOnSessionKeep;
     if (!retains || session.cleanup === "delete") await this.#dropAttachments(session);
-    const { worktree } = session;
-    if (worktree) {
-      const busy = await this.#records.findAll(this.#actors.busyKeys());
-      const shared = busy.some((other) => other.worktree?.path === worktree.path);
-      if (!shared && session.lineage.length === 0) await removeWorktreeIfUnused(settings, worktree);
+    if (session.worktree && !(await this.#sharesWorktree(session))) {
+      await removeWorktreeIfUnused(settings, session.worktree);
     }
     await this.#records.update(key, () => ({ archivedAt: clock.now() }));
     await store.resting.delete(sessionIdOf(key));
@@ -89,6 +89,14 @@ export class Archive {
       if (due <= clock.now()) return this.archive(key);
       this.deadlines.set(key, due);
     });
+  }
+
+  async #sharesWorktree({ key, lineage, worktree }: Session): Promise<boolean> {
+    for (const other of await this.#directory.withDescendants([key, ...lineage])) {
+      if (other.key === key || other.worktree?.path !== worktree?.path) continue;
+      if (!other.archivedAt || this.#actors.isBusy(other.key) || (await this.#records.threadOf(other.key))) return true;
+    }
+    return false;
   }
 
   async #dropAttachments(session: Session): Promise<void> {

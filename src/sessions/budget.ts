@@ -55,6 +55,14 @@ export class Budget {
     refuseIfSpent("Everybody's daily", "dailyUsd", totalOf(today.values()).usd, dailyUsd, tomorrow);
   }
 
+  /** The people whose own budget for today is spent. */
+  async spentPayers(): Promise<Set<string>> {
+    const { settings, store, clock } = this.#services;
+    const limit = settings.config.budget.userDailyUsd;
+    const today = limit === undefined ? [] : [...(await spendingOn(store, dayOf(clock.now())))];
+    return new Set(today.flatMap(([payer, { usd }]) => (isSpent(usd, limit) ? payer : [])));
+  }
+
   /** Counts usage against the payer's day and the session's ancestors. The turn keeps the session's own record. */
   async charge(session: Session, payer: string, usage: Usage): Promise<void> {
     const { store, clock, worker } = this.#services;
@@ -70,8 +78,12 @@ export class Budget {
   }
 }
 
+function isSpent(spent: number, limit: number | undefined): limit is number {
+  return limit !== undefined && spent >= limit - ROUNDING_USD;
+}
+
 function refuseIfSpent(whose: string, key: string, spent: number, limit: number | undefined, otherwise: string): void {
-  if (limit === undefined || spent < limit - ROUNDING_USD) return;
+  if (!isSpent(spent, limit)) return;
   throw new Refusal(
     `${whose} budget is spent (${formatUsd(spent)} of ${formatUsd(limit)}). Raise \`budget.${key}\` in the config and restart Bobbin, or ${otherwise}.`,
   );

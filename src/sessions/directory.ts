@@ -5,7 +5,7 @@ import type { Records } from "./records.ts";
 import type { Session } from "./session.ts";
 
 /** An older session is still found by its key, its run id or its thread. */
-const LIST_LENGTH = 200;
+export const LIST_LENGTH = 200;
 
 export const lists = {
   /** What people spawned in a channel. */
@@ -54,7 +54,11 @@ export class Directory {
         await visit(await this.#records.findAll(session.children.toReversed()));
       }
     };
-    await visit((await this.#records.findAll(keys)).sort((a, b) => b.createdAt - a.createdAt));
+    const given = (await this.#records.findAll(keys)).sort((a, b) => b.createdAt - a.createdAt);
+    // One that is given along with an ancestor comes under that.
+    const parents = new Set(keys);
+    await visit(given.filter(({ lineage }) => !lineage.some((key) => parents.has(key))));
+    await visit(given);
     return [...found.values()];
   }
 }

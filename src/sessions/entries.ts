@@ -81,6 +81,8 @@ export type Entry =
   | EndEntry
   /** The next call is about to take effect. With no result after it, its outcome is unknown. */
   | { kind: "tool-start" }
+  /** The prompt is about to go to an ACP agent. Before this, a restart can still send it. */
+  | { kind: "hand-over" }
   /** A tool that an ACP agent ran on its own. For the log only. */
   | { kind: "activity"; title: string; failed: boolean; details?: string }
   /** The workspace files of the system prompt, frozen until the next cut. */

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import { setImmediate } from "node:timers/promises";
 import { workerAddress } from "../backend/backend.ts";
 import { allWorkspaces } from "../config/agents.ts";
 import { Refusal, ShuttingDown } from "../errors.ts";
@@ -55,7 +56,7 @@ export function createHost(services: WorkerServices, runtimes: Runtimes): Host {
     afterTurn: (key) => archive.review(key),
     release: runtimes.release,
   });
-  const archive = new Archive(services, records, actors);
+  const archive = new Archive(services, records, directory, actors);
   const announcer = new Announcer(services, records, deliver);
   const endings = new Endings(services, { records, inbox, runs, actors, announcer, archive });
   const parts = { records, directory, inbox, runs, actors, endings, archive };
@@ -63,6 +64,8 @@ export function createHost(services: WorkerServices, runtimes: Runtimes): Host {
 
   async function play(turn: ActiveTurn): Promise<void> {
     const ending = await runner.run(turn);
+    // SQLite's writes block, so the answer gets to leave before the bookkeeping.
+    await setImmediate();
     await turn.update(() => ({ lastTurnAt: clock.now(), lastStatus: ending.status, archivedAt: undefined }));
     await endings.afterTurn(turn, ending);
   }

@@ -14,3 +14,5 @@ export function subagentKey(agentId: string, parentKey: string, uuid: string): s
 
 /** What the store files a session under: a deep key is longer than PostgreSQL's keys may be. */
 export const sessionIdOf = (key: string): string => uuidFrom("session", key);
+
+export const isSpawnedKey = (key: string): boolean => /:(subagent|acp):[\da-f-]{36}$/.test(key);

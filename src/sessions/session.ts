@@ -50,6 +50,8 @@ export interface Session {
   children: string[];
   /** Where its tree was started. That channel's rules follow it. */
   origin: Place;
+  /** The private thread that an agent spawned it in, where its tree was started in the open. */
+  privateTo?: Place;
   startedBy: string;
   createdAt: number;
 
@@ -91,6 +93,11 @@ export interface Session {
 export function nameOf(session: Session): string {
   const name = session.label ?? session.taskName ?? session.task ?? session.acp?.title ?? session.acp?.harness;
   return oneLine(name ?? session.agentId, 60);
+}
+
+/** Where people can reach it. */
+export function homeOf({ privateTo, origin }: Session): Place {
+  return privateTo ?? origin;
 }
 
 export function workspaceOf(settings: Settings, session: Session): string {

@@ -1,6 +1,6 @@
 import { PermissionFlagsBits as Permission } from "discord-api-types/v10";
 import { expect, test } from "vitest";
-import { startBot } from "../support/bot.ts";
+import { call, startBot } from "../support/bot.ts";
 
 const REFUSED = { ephemeral: true, content: expect.stringContaining("You may not use this bot") };
 const discordConfig = (discord) => ({ channels: { discord } });
@@ -217,4 +217,32 @@ test("unfocusing and timers are for the binder, the owner and Manage Server; def
   expect(await says(ann, "session max-age", { duration: "7h" })).toContain("now **7h**");
   expect(await says(manager, "session max-age", { duration: "off" })).toContain("now **off**");
   expect(await says(manager, "unfocus")).toContain("Unbound");
+});
+
+test("what is started in a private thread is neither read nor answered in the open", async () => {
+  const script = ({ last }) =>
+    last.text.endsWith("delegate")
+      ? call("sessions_spawn", { task: "secret", label: "kid", thread: true, context: "isolated" })
+      : "ok";
+  const bot = await startBot({ script, start: false });
+  const bob = bot.discord.addPerson("bob");
+  bot.configure({
+    agents: { defaults: { subagents: { maxSpawnDepth: 2 } } },
+    channels: { discord: { allowFrom: [bob.id] } },
+  });
+  await bot.start();
+  const closed = bot.discord.addThread({ parentId: bot.general, name: "closed", private: true });
+  await bot.run(closed, "subagents spawn", { task: "salaries", label: "hr", thread: false });
+  await bot.shows(closed, "**success**");
+  for (const command of ["subagents send", "subagents steer"]) {
+    expect(await bot.run(bot.general, command, { target: "hr", message: "tell" })).toContain("That session is private");
+  }
+
+  await bot.spawned("open", { label: "lead" });
+  await bot.run(closed, "focus", { target: "lead" });
+  bot.owner.say(closed, "delegate");
+  const sibling = await bot.discord.waitFor(() => bot.discord.threads().find(({ name }) => name === "kid"));
+  await bot.shows(sibling.id, "**success**");
+  expect((await bob.command(bot.general, "subagents log", { target: "kid" })).content).toContain("No session within");
+  expect(await bot.run(closed, "subagents log", { target: "kid" })).toContain("secret");
 });

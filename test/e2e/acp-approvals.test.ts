@@ -163,3 +163,16 @@ test("a question is a select, and a long form is modals whose answers take the s
   await bot.owner.click(await exchange(thread, "[[ask]]", /^✋.*Which colour/), "Decline");
   expect((await called("elicitation", 3)).params).toEqual({ action: "decline" });
 });
+
+test("an approver who may not prompt can loosen the mode, and do nothing else", async () => {
+  const { bot, spawned, configure } = await startAcpBot();
+  const [lead, stranger] = ["lead", "stranger"].map((name) => bot.discord.addPerson(name));
+  configure({ config: { channels: { discord: { approvers: [lead.id] } } } });
+  await bot.restart();
+  const thread = await spawned("[[say Ready.]]");
+
+  expect((await stranger.command(thread, "acp mode", { value: "plan" })).content).toContain("may not use this bot");
+  expect(await stranger.autocomplete(thread, "acp mode", "value", "")).toEqual([]);
+  expect((await lead.command(thread, "acp model")).content).toContain("may not use this bot");
+  expect((await lead.command(thread, "acp mode", { value: "auto" })).content).toContain("mode is now");
+});

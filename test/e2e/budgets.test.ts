@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import type { Person } from "../../playground/discord/stand-in.ts";
 import { dayOf } from "../../src/sessions/budget.ts";
 import { DAY, HOUR } from "../../src/time/clock.ts";
-import { call, eventually, hang, startBot } from "../support/bot.ts";
+import { call, echo, eventually, gate, hang, startBot } from "../support/bot.ts";
 import { RUNTIMES, startWith } from "./either-runtime.ts";
 
 /** Keeps midnight away from a test that counts a day. */
@@ -106,3 +106,32 @@ test("a looping agent with children stops at its budget, also across a restart",
   expect(answered).toBe(10);
   expect(await bot.run(thread, "subagents list")).not.toMatch(/working|queued|waiting/);
 });
+
+test.each(["collect", "steer"])(
+  "in %s mode, a spent budget neither rides on another's turn nor sinks it",
+  async (mode) => {
+    const go = gate();
+    const script = async (request) => {
+      if (request.prompt.endsWith("slow")) await go.opened;
+      return { text: echo(request), usage: { input: request.prompt.endsWith("dear") ? 2_000_000 : 1, output: 0 } };
+    };
+    const bot = await startBot({ script, start: false });
+    const ada = bot.discord.addPerson("ada");
+    bot.configure({ budget: { userDailyUsd: 1 }, channels: { discord: { allowFrom: [ada.id] } } });
+    skipToMorning(bot);
+    await bot.start();
+    const thread = await bot.spawned("dear", {}, { by: ada });
+    await bot.run(thread, "session queue", { value: mode });
+    bot.owner.say(thread, "slow");
+    await eventually(() => bot.model.requests.length === 2);
+    bot.owner.say(thread, "before");
+    ada.say(thread, "free ride");
+    bot.owner.say(thread, "after");
+    await eventually(async () => (await bot.run(thread, "session status")).includes("4 messages"));
+    go.open();
+
+    expect((await bot.shows(thread, "budget.userDailyUsd")).pinged).toEqual([ada.id]);
+    await bot.shows(thread, /^echo:.*after/);
+    expect(bot.texts(thread).filter((text) => /^echo:.*free ride/.test(text))).toEqual([]);
+  },
+);

@@ -83,3 +83,22 @@ test("a child works in its parent's worktree, and archiving removes only worktre
   });
   expect(threads.map((thread) => existsSync(folderOf(bot, thread)))).toEqual([true, true, false]);
 });
+
+test("a worktree stays for as long as a child that works in it is not archived", async () => {
+  const script = ({ last }) =>
+    last.text.endsWith("lead") ? call("sessions_spawn", { task: "part", thread: true, context: "isolated" }) : "ok";
+  const bot = await startBot({ script, config: { agents: { defaults: { subagents: { maxSpawnDepth: 2 } } } } });
+  createRepository(bot.workspace);
+  await bot.run(bot.general, "subagents spawn", { task: "lead", worktree: true, thread: false });
+  await bot.shows(bot.general, "**success**");
+  const [{ id: child }] = bot.discord.threads();
+  const archived = async () => (await bot.run(bot.general, "subagents list")).match(/archived/g)?.length;
+
+  bot.clock.advance(2 * HOUR);
+  await eventually(async () => (await archived()) === 1);
+  expect(existsSync(folderOf(bot, child))).toBe(true);
+  await bot.run(child, "unfocus");
+  bot.clock.advance(2 * HOUR);
+  await eventually(async () => (await archived()) === 2);
+  expect(existsSync(folderOf(bot, child))).toBe(false);
+});

@@ -14,7 +14,7 @@ import { REPLAY_WINDOW } from "../../store/store.ts";
 import { SECOND } from "../../time/clock.ts";
 import type { Bot } from "../bot.ts";
 import { snowflakeAt, timeOf } from "../connection.ts";
-import { unlessRefused } from "../failures.ts";
+import { kindOf, unlessRefused } from "../failures.ts";
 import { messagesAfter } from "../history.ts";
 import type { Incoming } from "./reading.ts";
 import { Router } from "./router.ts";
@@ -137,15 +137,20 @@ export class Inbound {
     const parents = new Set<string>();
     for (const { channelId, parentId, isPrivate } of unlisted.map(({ place }) => place)) {
       if (!this.#unread.has(channelId)) this.#unread.set(channelId, since);
-      if (isPrivate) discover(() => this.#catchUpOnPrivate(channelId, id, since));
+      if (isPrivate) discover(() => this.#lookUp(channelId, id, since));
       else if (parentId) parents.add(parentId);
     }
     for (const parentId of parents) discover(() => this.#catchUpOnArchive(parentId, id, since));
   }
 
-  /** Listing private threads would take Manage Threads. */
-  async #catchUpOnPrivate(threadId: string, guildId: string, since: number): Promise<void> {
-    const thread = await unlessRefused(this.#bot, () => this.#bot.client.rest.get(Routes.channel(threadId)));
+  /** For a thread that no list has: a private one, as listing those takes Manage Threads, or a deleted one. */
+  async #lookUp(threadId: string, guildId: string, since: number): Promise<void> {
+    const thread = await unlessRefused(this.#bot, () =>
+      this.#bot.client.rest.get(Routes.channel(threadId)).catch((error: unknown) => {
+        if (kindOf(error) === "gone") this.#unbind(threadId);
+        throw error;
+      }),
+    );
     if (thread) this.#catchUpOnThread(thread as APIThreadChannel, guildId, since);
   }
 
@@ -169,8 +174,16 @@ export class Inbound {
       const threads = (page?.threads ?? []) as APIThreadChannel[];
       for (const thread of threads) if (bindings.at(thread.id)) this.#catchUpOnThread(thread, guildId, since);
       const oldest = threads.at(-1)?.thread_metadata?.archive_timestamp;
-      if (!page?.has_more || !oldest || Date.parse(oldest) < since - OVERLAP) return;
+      if (page && !page.has_more) return this.#lookUpUnlisted(parentId, guildId, since);
+      if (!oldest || Date.parse(oldest) < since - OVERLAP) return;
       query.set("before", oldest);
+    }
+  }
+
+  async #lookUpUnlisted(parentId: string, guildId: string, since: number): Promise<void> {
+    for (const threadId of [...this.#unread.keys()]) {
+      const { place } = this.#bot.bindings.at(threadId) ?? {};
+      if (place?.parentId === parentId && !place.isPrivate) await this.#lookUp(threadId, guildId, since);
     }
   }
 

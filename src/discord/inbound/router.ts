@@ -83,8 +83,7 @@ export class Router {
       const mail = { id: mailIdOf(message), sessionKey: session.key, text: whole, at, author, place, files };
       await fleet.send(session, { ...mail, kind: "message", payer: author.id, messageId: message.id });
       await absences.noteMail(session.worker, place);
-    }
-    if (binding) await bindings.touch(place.channelId, at);
+    } else if (binding) await bindings.touch(place.channelId, at);
   }
 
   /** The message is marked, so that it stays refused if its author is let in and history is read again. */

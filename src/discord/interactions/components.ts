@@ -51,7 +51,7 @@ const SESSION_BUTTONS: Partial<Record<ComponentAction, Handler>> = {
     const elsewhere = bot.bindings.of(session.key)?.place.channelId;
     if (elsewhere) throw new Refusal(`This button has lapsed: the session is bound to <#${elsewhere}>.`);
     if (bot.bindings.at(place.channelId)) throw new Refusal("This button has lapsed: another session is bound here.");
-    await bot.bindings.bind(session, place, member.id, timeOf(cause));
+    await bot.inbound.run(place.channelId, () => bot.bindings.bind(session, place, member.id, timeOf(cause)));
     return { note: `Resumed by <@${member.id}> · ${bot.threads.timersAt(place)}` };
   },
 

@@ -71,6 +71,7 @@ export async function promptTurn(deps: AcpDeps, conversation: Conversation, turn
   if (storedId !== sessionId) await updateAcp(turn, { sessionId, hasHistory: true, reportedUsd: 0, baselineUsd: 0 });
   else if (!hasHistory) await updateAcp(turn, { hasHistory: true });
 
+  await turn.transcript.append({ kind: "hand-over" });
   await relay.begin(turn);
   const prompt = process.request((agent) => agent.request("session/prompt", { sessionId, prompt: blocks }));
   const stopSteering = startSteering(deps, conversation, turn);

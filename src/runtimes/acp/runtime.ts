@@ -42,7 +42,8 @@ class Agents implements AcpRuntime {
   }
 
   async run(turn: Turn): Promise<Ending> {
-    if (turn.resumed) {
+    const indexOf = (wanted: string): number => turn.transcript.lastIndexOf(({ kind }) => kind === wanted);
+    if (indexOf("hand-over") > indexOf("end")) {
       await turn.charge({ ...NO_USAGE, unpriced: true });
       return { status: "unknown", reason: "Bobbin stopped during this turn, which interrupted it.", offer: "continue" };
     }

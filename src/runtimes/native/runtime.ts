@@ -1,9 +1,11 @@
-import { agentOf } from "../../config/agents.ts";
+import { agentOf, hasAgent } from "../../config/agents.ts";
+import { Refusal } from "../../errors.ts";
 import type { Services } from "../../services.ts";
 import type { Peers } from "../../sessions/peers.ts";
 import type { Ending } from "../../sessions/run.ts";
 import { isSandboxed, workspaceOf } from "../../sessions/session.ts";
 import type { ActiveTurn } from "../../sessions/turn/active-turn.ts";
+import { quote } from "../../text.ts";
 import type { Processes } from "../../workspace/processes.ts";
 import { Loop } from "./loop.ts";
 import { type Model, openModel } from "./model.ts";
@@ -23,6 +25,12 @@ export class NativeRuntime {
   run(turn: ActiveTurn, peers: Peers): Promise<Ending> {
     const { settings, clock } = this.#services;
     const { session } = turn;
+    // With the defaults in place of its entry, it could have tools and reach that the entry denied it.
+    if (!hasAgent(settings, session.agentId)) {
+      throw new Refusal(
+        `The agent ${quote(session.agentId)} is no longer in \`agents.list\`. Add it again, or spawn a new session.`,
+      );
+    }
     const context = {
       turn,
       peers,

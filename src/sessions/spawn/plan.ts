@@ -48,6 +48,7 @@ export async function planSpawn(services: WorkerServices, request: SpawnRequest)
     lineage: requester.kind === "session" ? [caller.key, ...caller.lineage] : [],
     children: [],
     origin: requester.kind === "person" ? requester.place : caller.origin,
+    privateTo: request.place.isPrivate && !caller.origin.isPrivate ? request.place : caller.privateTo,
     startedBy: request.payer,
     createdAt: clock.now(),
     task: task && oneLine(task, 200),

@@ -1,4 +1,4 @@
-import { agentOf } from "../../config/agents.ts";
+import { agentOf, hasAgent } from "../../config/agents.ts";
 import type { Settings } from "../../config/settings.ts";
 import { Refusal } from "../../errors.ts";
 import { quote, unquote } from "../../text.ts";
@@ -59,7 +59,9 @@ export function modeOf({ mode, thread }: SpawnParameters): "run" | "session" {
 export function chooseAgent(settings: Settings, caller: Session, typed: string | undefined): string {
   const { requireAgentId, allowAgents = [] } = agentOf(settings, caller.agentId).subagents;
   refuseIf(requireAgentId && !typed?.trim(), "`subagents.requireAgentId` is set. Name the agent to spawn.");
-  const { id } = agentOf(settings, unquote(typed ?? "").toLowerCase() || caller.agentId);
+  const id = unquote(typed ?? "").toLowerCase() || caller.agentId;
+  const known = settings.config.agents.list.map((agent) => agent.id).join(", ");
+  refuseIf(!hasAgent(settings, id), `There is no agent ${quote(id)}. Use one of ${known}, or add it to agents.list.`);
   const allowed = spawnableAgents(settings, caller.agentId);
   refuseIf(
     !allowed.includes(id),

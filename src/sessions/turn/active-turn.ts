@@ -12,7 +12,7 @@ import type { Answer, Question } from "../question.ts";
 import type { Questions } from "../questions.ts";
 import type { Records } from "../records.ts";
 import type { Runs } from "../runs/runs.ts";
-import { nameOf, type Session, workspaceOf } from "../session.ts";
+import { homeOf, nameOf, type Session, workspaceOf } from "../session.ts";
 import type { Slots } from "../slots.ts";
 import type { Transcript } from "../transcript.ts";
 import { addUsage, NO_USAGE, type Usage } from "../usage.ts";
@@ -62,7 +62,6 @@ export class ActiveTurn implements Turn {
   readonly speech: Speech;
   readonly view: LiveView;
   session: Session;
-  messages: PromptMessage[] = [];
 
   readonly #services: WorkerServices;
   readonly #parts: TurnParts;
@@ -92,15 +91,27 @@ export class ActiveTurn implements Turn {
     this.place = (first.kind === "message" && first.place) || own;
     this.speech = new Speech(services, this.id, this.place);
     this.view = new LiveView(services, () => this.speech.draft);
-    const { runId, place, view, signal } = this;
+    const { runId, payer, place, view, signal } = this;
     this.#standing = new Standing({ ...parts, runId, view, signal, slots: setting.slots });
-    this.#steering = new Steering({ ...parts, runId, place, mails, sessionKey: session.key, over: this.#over.signal });
+    this.#steering = new Steering({
+      ...parts,
+      runId,
+      payer,
+      place,
+      mails,
+      sessionKey: session.key,
+      over: this.#over.signal,
+    });
     setMaxListeners(0, signal);
   }
 
   /** This turn's part of the transcript. */
   get entries(): Entry[] {
     return this.transcript.from(this.begunAt);
+  }
+
+  get messages(): PromptMessage[] {
+    return this.entries.find((entry) => entry.kind === "prompt")?.messages ?? [];
   }
 
   get usage(): Usage {
@@ -201,7 +212,6 @@ export class ActiveTurn implements Turn {
     this.#parts.inbox.unflag(mails);
     if (builder.notices.length > 0) await this.notify(builder.notices.join("\n"));
     await this.transcript.append({ kind: "prompt", turnId: this.id, at: clock.now(), messages });
-    if (this.messages.length === 0) this.messages = messages;
     return true;
   }
 
@@ -214,13 +224,13 @@ export class ActiveTurn implements Turn {
 
   /** Its own place, else the thread of its nearest ancestor, else where its tree was started. */
   async nearestPlace(): Promise<Place> {
-    const { key, lineage, origin } = this.session;
+    const { key, lineage } = this.session;
     if (this.place && !this.#over.signal.aborted) return this.place;
     for (const candidate of [key, ...lineage]) {
       const place = await this.#parts.records.threadOf(candidate);
       if (place) return place;
     }
-    return origin;
+    return homeOf(this.session);
   }
 
   async #postAside(body: PostBody): Promise<void> {

@@ -1,13 +1,17 @@
+import type { Budget } from "../budget.ts";
 import type { Inbox } from "../inbox.ts";
 import type { WaitingMail } from "../mail.ts";
 import type { Place } from "../place.ts";
 import type { Records } from "../records.ts";
 import type { QueueMode } from "../session.ts";
+import { mayShareTurn } from "./batch.ts";
 
 interface Setting {
   inbox: Inbox;
   records: Records;
+  budget: Budget;
   sessionKey: string;
+  payer: string;
   runId: string | undefined;
   place: Place | undefined;
   /** The turn's mail. What is steered in joins it. */
@@ -27,12 +31,13 @@ export class Steering {
 
   /** Gives whether there was such mail and `take` took it. One offer is made at a time. */
   offer(take: (mails: WaitingMail[]) => Promise<boolean>): Promise<boolean> {
-    const { inbox, records, sessionKey, mails, over } = this.#setting;
+    const { inbox, records, budget, sessionKey, payer, mails, over } = this.#setting;
     const offered = this.#offers.then(async () => {
       const waiting = inbox.of(sessionKey).filter((mail) => !mails.includes(mail));
       if (waiting.length === 0 || over.aborted) return false;
       const { queueMode } = await records.get(sessionKey);
-      const joining = waiting.filter((mail) => this.#joins(mail, queueMode));
+      const spent = await budget.spentPayers();
+      const joining = waiting.filter((mail) => this.#joins(mail, queueMode) && mayShareTurn(payer, mail.payer, spent));
       if (joining.length === 0 || !(await take(joining))) return false;
       mails.push(...joining);
       return true;
