@@ -9,5 +9,7 @@ export default defineConfig({
     testTimeout: 30_000,
     // End-to-end tests mostly wait, so more of them run at once than there are cores.
     maxWorkers: 4,
+    // Bobbin has no module-level state, and loading it anew for each file would take a third of the time.
+    isolate: false,
   },
 });
