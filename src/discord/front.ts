@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { Events, Routes } from "discord.js";
 import { DISCORD_ADDRESS } from "../backend/backend.ts";
-import { messageOf, Refusal, ShuttingDown } from "../errors.ts";
+import { messageOf, type Refusal, ShuttingDown } from "../errors.ts";
 import { inBackground } from "../log.ts";
 import type { Services } from "../services.ts";
 import type { DiscordApi } from "../sessions/api.ts";
@@ -17,7 +17,7 @@ import { Dispatcher } from "./interactions/dispatcher.ts";
 import { Live } from "./outbox/live.ts";
 import { Outbox } from "./outbox/outbox.ts";
 import { SlotWriter } from "./outbox/slot-writer.ts";
-import { mayResume } from "./reach.ts";
+import { checkResume } from "./reach.ts";
 
 /** The side of Bobbin that faces Discord. */
 export interface Front {
@@ -101,11 +101,7 @@ function apiOf(bot: Bot): DiscordApi {
   return {
     openThread: (request) => bot.threads.open(request),
     listSpawn: ({ session }) => bot.fleet.listSpawn(session),
-    async checkResume({ userId, place, resumeSessionId }) {
-      if ((await mayResume({ bot, place, member: { id: userId } }))(resumeSessionId)) return;
-      throw new Refusal(
-        "Only the bot's owner may resume a session that was not started through Bobbin here. `/acp sessions` lists yours.",
-      );
-    },
+    checkResume: ({ userId, place, resumeSessionId }) =>
+      checkResume({ bot, place, member: { id: userId } }, resumeSessionId),
   };
 }

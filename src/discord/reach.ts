@@ -78,3 +78,17 @@ export async function mayResume(viewpoint: Viewpoint): Promise<(agentSessionId: 
   const own = new Set((await reachableSessions(viewpoint)).map(({ acp }) => acp?.sessionId));
   return (id) => own.has(id);
 }
+
+export async function checkResume(viewpoint: Viewpoint, agentSessionId: string): Promise<void> {
+  if (!(await mayResume(viewpoint))(agentSessionId)) {
+    throw new Refusal(
+      "Only the bot's owner may resume a session that was not started through Bobbin here. `/acp sessions` lists yours.",
+    );
+  }
+  // Two processes on one conversation would each write a history that the other lacks.
+  for (const { key, acp } of await reachableSessions(viewpoint)) {
+    const thread = acp?.sessionId === agentSessionId && viewpoint.bot.bindings.of(key)?.place;
+    if (thread)
+      throw new Refusal(`That session is open in <#${thread.channelId}>. Go on there, or \`/acp close\` it first.`);
+  }
+}

@@ -57,6 +57,17 @@ test("only the owner lists and resumes a session from elsewhere, whose past is n
   await exchange(thread, "[[cost 0.5]]", /· \$0\.50$/);
 });
 
+test("a session that is open in a thread is resumed only once it is closed there", async () => {
+  const { bot, spawned, calls } = await startAcpBot();
+  const first = await spawned("[[say pear]]");
+  const resume = calls("session/prompt")[0].params.sessionId;
+  expect(await bot.run(bot.general, "acp spawn", { resume })).toContain(`open in <#${first}>`);
+  expect(bot.discord.threads()).toHaveLength(1);
+
+  await bot.run(first, "acp close");
+  await bot.shows(await spawned("[[recall]]", { resume }), /Recalled: .*pear/s);
+});
+
 test("/acp doctor tries each agent, and leaves no process", async () => {
   const locked = { command: process.execPath, args: [SCRIPTED_AGENT, "--needs-login", "--no-list"] };
   const { bot, living } = await startAcpBot({ acp: { agents: { locked }, allowedAgents: ["scripted", "locked"] } });

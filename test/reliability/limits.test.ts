@@ -27,6 +27,15 @@ test("a thread keeps 1,000 waiting messages, a person may send 1,200 a minute, a
   expect(heardBy(bot)).toEqual(["task", ...written.slice(0, MAX_WAITING - 1)]);
 });
 
+test("600 commands in a minute from one person are all answered", async () => {
+  const bot = await startWatched();
+  const thread = await bot.spawned("task");
+  for (let given = 0; given < 600; given += 10) {
+    const replies = await Promise.all(numbered(10).map(() => bot.run(thread, "session queue")));
+    for (const reply of replies) expect(reply).toContain("collect");
+  }
+});
+
 test("three minutes' worth of messages that arrive at once are no burst", () => {
   const limit = new RateLimit(new TestClock());
   const start = Date.now();

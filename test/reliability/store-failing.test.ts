@@ -1,9 +1,10 @@
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { databaseFileIn, openSqlite } from "../../src/store/sqlite.ts";
 import { DAY, MINUTE } from "../../src/time/clock.ts";
 import { eventually, startBot } from "../support/bot.ts";
 import { echoed, hurrying, letTimePass, startWatched } from "./helpers.ts";
+import { openWatched } from "./store.ts";
 
 /** SQLite itself then answers any write that needs a new page with SQLITE_FULL. */
 const limitPages = (bot, pages) => bot.database.sql(`PRAGMA max_page_count = ${pages}`);
@@ -122,4 +123,26 @@ test("a month later, only the sessions and their transcripts are left", async ()
   bot.clock.advance(MINUTE);
   await eventually(async () => (await rows(passing)).every((count) => count === 0));
   expect(await rows(["sessions", "entries"])).toEqual(kept);
+});
+
+test("a backup whose watermarks were deleted does not answer again what came after it", async () => {
+  const bot = await startWatched();
+  const file = databaseFileIn(bot.dataDir);
+  const thread = await bot.spawned("task");
+  await bot.idle();
+  await bot.database.sql(`VACUUM INTO '${file}.backup'`);
+  bot.owner.say(thread, "after the backup");
+  await bot.shows(thread, "echo: after the backup");
+  await bot.idle();
+  await bot.stop();
+
+  renameSync(`${file}.backup`, file);
+  const restored = await openWatched(bot.dataDir);
+  await restored.sql("DELETE FROM watermarks");
+  await restored.close();
+  letTimePass(MINUTE);
+  await bot.start();
+  bot.owner.say(thread, "restored");
+  await bot.shows(thread, "echo: restored");
+  expect(echoed(bot, thread)).toEqual(["task", "after the backup", "restored"]);
 });
