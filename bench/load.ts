@@ -8,7 +8,7 @@ const STREAMS = 100;
 const STREAM_MS = 5000;
 const PIECES = 50;
 /** The stream, then 100 posts at 50 a second. */
-const LEAST_SECONDS = 7;
+const IDEAL_SECONDS = 7;
 /** discord.js drops archived threads and idle rate-limit buckets at its next sweep. */
 const SWEEPS_MS = 32_000;
 
@@ -53,7 +53,7 @@ export async function manyStreams(): Promise<Row[]> {
       measure: "100 threads that stream for 5 s",
       value: seconds,
       unit: "s",
-      base: { name: "the least possible", value: LEAST_SECONDS },
+      base: { name: "stream and posts", value: IDEAL_SECONDS },
       limit: 1.25,
     },
     { measure: `Its ${requests} requests that got a 429`, value: (100 * refused) / requests, unit: "%", limit: 0.99 },
