@@ -60,6 +60,9 @@ const contextLimits = section({
   memoryGetMaxChars: integer(1, 250_000).default(12_000).describe("The most characters that memory_get returns."),
   memoryGetDefaultLines: integer(1, 5000).default(120).describe("The lines that memory_get returns unless told."),
   postCompactionMaxChars: integer(1, 50_000).default(1800).describe("How much of AGENTS.md follows a summary."),
+  compactAtTokens: integer(0, 100_000_000)
+    .default(200_000)
+    .describe("A context this large is summarised before the next turn. 0: only when it overflows."),
 });
 
 const subagents = section({
@@ -181,7 +184,10 @@ const usd = amount(1_000_000_000).optional();
 
 export const configSchema = section({
   $schema: z.string().optional().describe("Lets an editor check this file."),
-  models: section({ providers: z.record(name, provider).default({}) }).prefault({}),
+  models: section({
+    retryMinutes: amount(1440).default(10).describe("How long a turn waits for a busy or failing provider."),
+    providers: z.record(name, provider).default({}),
+  }).prefault({}),
   agents: section({
     defaults: section({
       model: modelChoice.optional().describe("provider/id, or { primary, fallbacks }. Unset: by the first key set."),
