@@ -10,7 +10,8 @@ import type { World } from "./world.ts";
 
 const TEAM_ID = "900000000000000000";
 
-export function applicationPayload({ bot, owner, options }: World): APIApplication {
+export function applicationPayload(world: World): APIApplication {
+  const { bot, owner, options, teamRoles } = world;
   // An unverified application gets the "limited" flag when its owner switches the intent on.
   const flags = options.messageContentIntent ? ApplicationFlags.GatewayMessageContentLimited : NO_FLAGS;
   const team: APITeam = {
@@ -18,15 +19,13 @@ export function applicationPayload({ bot, owner, options }: World): APIApplicati
     name: "Team",
     icon: null,
     owner_user_id: owner.id,
-    members: [
-      {
-        user: owner,
-        team_id: TEAM_ID,
-        role: TeamMemberRole.Admin,
-        membership_state: TeamMemberMembershipState.Accepted,
-        permissions: ["*"],
-      },
-    ],
+    members: [[owner.id, TeamMemberRole.Admin] as const, ...teamRoles].map(([id, role]) => ({
+      user: world.user(id),
+      team_id: TEAM_ID,
+      role,
+      membership_state: TeamMemberMembershipState.Accepted,
+      permissions: ["*"],
+    })),
   };
   return {
     id: bot.id,

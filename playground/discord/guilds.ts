@@ -32,8 +32,11 @@ export function createGuild(world: World, name: string): Guild {
   return guild;
 }
 
-export function createRole(world: World, guild: Guild, permissions: bigint): APIRole {
-  const role = rolePayload(world.nextId(), `role-${guild.roles.size}`, permissions, guild.roles.size);
+export function createRole(world: World, guild: Guild, permissions: bigint, mentionable = false): APIRole {
+  const role = {
+    ...rolePayload(world.nextId(), `role-${guild.roles.size}`, permissions, guild.roles.size),
+    mentionable,
+  };
   guild.roles.set(role.id, role);
   world.dispatch({ name: Event.GuildRoleCreate, data: { guild_id: guild.id, role }, intent: Intent.Guilds });
   world.changed();
@@ -64,7 +67,7 @@ function rolePayload(id: string, name: string, permissions: bigint, position: nu
     colors: { primary_color: 0, secondary_color: null, tertiary_color: null },
     hoist: false,
     managed: false,
-    mentionable: true,
+    mentionable: false,
     flags: NO_FLAGS,
   };
 }

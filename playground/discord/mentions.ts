@@ -18,11 +18,14 @@ export function applyMentions(world: World, channel: Channel, message: StoredMes
   const userIds = new Set(mentioned("users", /<@!?(\d+)>/g));
   if (allowed.replied_user && message.referenced_message) userIds.add(message.referenced_message.author.id);
   message.mentions = [...userIds].flatMap((id) => world.users.get(id) ?? []);
-  message.mention_roles = [...new Set(mentioned("roles", /<@&(\d+)>/g))];
+  // https://discord.com/developers/docs/resources/message#allowed-mentions-object
+  const mayMentionAll = can(channel, message.author.id, PermissionFlagsBits.MentionEveryone);
+  message.mention_roles = [...new Set(mentioned("roles", /<@&(\d+)>/g))].filter((id) => {
+    const role = channel.guild?.roles.get(id);
+    return role && (role.mentionable || mayMentionAll);
+  });
   message.mention_everyone =
-    /@(everyone|here)/.test(message.content) &&
-    (allowed.parse?.includes("everyone") ?? false) &&
-    can(channel, message.author.id, PermissionFlagsBits.MentionEveryone);
+    /@(everyone|here)/.test(message.content) && (allowed.parse?.includes("everyone") ?? false) && mayMentionAll;
 
   const everyone = message.mention_everyone ? ["everyone"] : [];
   message.pinged = [...new Set([...message.pinged, ...userIds, ...message.mention_roles, ...everyone])];

@@ -16,6 +16,8 @@ import type { World } from "./world.ts";
 export type Fault =
   /** Not applied. `retryAfter` is in seconds. */
   | { status: number; code?: number; retryAfter?: number }
+  /** Not applied: the edge answers 403 with a page of HTML, and no code. */
+  | "blocked-at-edge"
   /** Not applied, and the socket is closed. */
   | "drop"
   /** Applied, and then the socket is closed. */
@@ -31,6 +33,11 @@ export interface LoggedRequest extends Omit<ApiRequest, "files"> {
 }
 
 const API_PREFIX = "/api/v10";
+const EDGE_BLOCK: ApiResponse = {
+  status: 403,
+  headers: { "Content-Type": "text/html" },
+  body: Buffer.from("<!DOCTYPE html><title>Access denied</title>"),
+};
 
 /** Takes a request through faults, authentication and rate limits to its route. */
 export class RestApi {
@@ -64,6 +71,7 @@ export class RestApi {
       Object.assign(request, await parseBody(await buffer(incoming), incoming.headers["content-type"]));
       fault = await this.#faultFor(request);
       if (typeof fault === "object") response = faultResponse(fault);
+      else if (fault === "blocked-at-edge") response = EDGE_BLOCK;
       else if (fault !== "drop") response = isApi ? this.#call(request, incoming) : this.#download(request);
     } catch (error) {
       // An incomplete request means that the client died while sending, and nobody is left to answer.

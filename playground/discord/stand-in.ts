@@ -7,6 +7,7 @@ import {
   type APIThreadChannel,
   type APIUser,
   ChannelType,
+  type TeamMemberRole,
 } from "discord-api-types/v10";
 import { type ChannelOptions, createChannel, deleteChannel, overwriteBot } from "./channels.ts";
 import { Gateway } from "./gateway.ts";
@@ -40,6 +41,13 @@ export interface ThreadOptions {
   archived?: boolean;
   /** Whether the bot is a member. By default it is invited to a private thread and has not joined a public one. */
   withBot?: boolean;
+}
+
+export interface RoleOptions {
+  guildId?: string;
+  permissions?: bigint;
+  /** A new role is not. */
+  mentionable?: boolean;
 }
 
 export interface PersonOptions {
@@ -117,8 +125,8 @@ export class DiscordStandIn {
     return createGuild(this.#world, name).id;
   }
 
-  addRole({ guildId = this.guildId, permissions = 0n }: { guildId?: string; permissions?: bigint } = {}): string {
-    return createRole(this.#world, this.#world.guild(guildId), permissions).id;
+  addRole({ guildId = this.guildId, permissions = 0n, mentionable }: RoleOptions = {}): string {
+    return createRole(this.#world, this.#world.guild(guildId), permissions, mentionable).id;
   }
 
   addChannel({ guildId = this.guildId, ...options }: ChannelOptions & { guildId?: string }): string {
@@ -152,6 +160,11 @@ export class DiscordStandIn {
   setRoles(userId: string, roles: string[], guildId: string = this.guildId): void {
     joinGuild(this.#world.guild(guildId), this.#world.user(userId)).roles = roles;
     this.#world.changed();
+  }
+
+  /** Shows only with the option `team`. */
+  addToTeam(userId: string, role: TeamMemberRole): void {
+    this.#world.teamRoles.set(userId, role);
   }
 
   denyBot(channelId: string, permissions: bigint): void {

@@ -1,5 +1,5 @@
 import { EventEmitter } from "node:events";
-import type { APIApplicationCommand, APIUser, GatewayDispatchPayload } from "discord-api-types/v10";
+import type { APIApplicationCommand, APIUser, GatewayDispatchPayload, TeamMemberRole } from "discord-api-types/v10";
 import { refusal } from "./errors.ts";
 import type { Channel, DirectChannel, Guild, StoredMessage, Thread } from "./model.ts";
 
@@ -40,6 +40,8 @@ export class World {
   readonly token: string;
 
   readonly users = new Map<string, APIUser>();
+  /** The roles in the application's team, by user, of its members besides `owner`. */
+  readonly teamRoles = new Map<string, TeamMemberRole>();
   readonly guilds = new Map<string, Guild>();
   readonly channels = new Map<string, Channel>();
   readonly directChannelsByUser = new Map<string, DirectChannel>();

@@ -1,4 +1,11 @@
-import { ApplicationFlags, DiscordAPIError, type REST, Routes, TeamMemberMembershipState } from "discord.js";
+import {
+  ApplicationFlags,
+  DiscordAPIError,
+  type REST,
+  Routes,
+  TeamMemberMembershipState,
+  TeamMemberRole,
+} from "discord.js";
 import { z } from "zod";
 import { Refusal } from "../errors.ts";
 import { quote } from "../text.ts";
@@ -20,14 +27,18 @@ export interface Application {
   hasEndpoint: boolean;
   /** The owner, or the team's owner. */
   ownerId?: string;
-  /** The owner, or the whole team. */
+  /** The owner, or those of the team who may change the application. */
   ownerIds: string[];
 }
 
 /** An application that Discord has not verified gets the limited one. */
 const MESSAGE_CONTENT = ApplicationFlags.GatewayMessageContent | ApplicationFlags.GatewayMessageContentLimited;
 
+// https://discord.com/developers/docs/topics/teams#team-member-roles
+const OWNING_ROLES: unknown[] = [TeamMemberRole.Admin, TeamMemberRole.Developer];
+
 const user = z.object({ id: z.string() });
+const teamMember = z.object({ user, membership_state: z.number(), role: z.string().optional() });
 const applicationSchema = z.object({
   id: z.string(),
   name: z.string().default("Bobbin"),
@@ -35,9 +46,7 @@ const applicationSchema = z.object({
   interactions_endpoint_url: z.string().nullish(),
   bot: user.optional(),
   owner: user.nullish(),
-  team: z
-    .object({ owner_user_id: z.string(), members: z.array(z.object({ user, membership_state: z.number() })) })
-    .nullish(),
+  team: z.object({ owner_user_id: z.string(), members: z.array(teamMember) }).nullish(),
 });
 
 export function parseApplication(answer: unknown): Application {
@@ -46,7 +55,8 @@ export function parseApplication(answer: unknown): Application {
   const { id, name, flags, bot, owner, team, interactions_endpoint_url } = parsed.data;
   const ownerId = team?.owner_user_id ?? owner?.id;
   const members = team?.members.filter(
-    ({ membership_state }) => membership_state === TeamMemberMembershipState.Accepted,
+    ({ membership_state, role }) =>
+      membership_state === TeamMemberMembershipState.Accepted && OWNING_ROLES.includes(role),
   );
   const ownerIds = [...new Set([ownerId ?? [], members?.map((member) => member.user.id) ?? []].flat())];
   return {

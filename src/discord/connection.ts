@@ -89,11 +89,10 @@ export async function connect(services: Services, stopping: AbortSignal): Promis
   });
 
   try {
-    return {
-      ...patience,
-      client,
-      application: await fetchApplication(rest, (request) => patiently(patience, request)),
-    };
+    const application = await fetchApplication(rest, (request) => patiently(patience, request));
+    // The gateway would say the same, but only for one of the day's 1,000 logins.
+    if (!application.readsMessages) throw new Refusal(NO_INTENT);
+    return { ...patience, client, application };
   } catch (error) {
     await client.destroy();
     throw error;

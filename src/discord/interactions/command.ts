@@ -1,5 +1,6 @@
 import {
   type APIApplicationCommandBasicOption,
+  ApplicationIntegrationType,
   type Attachment,
   InteractionContextType,
   ApplicationCommandOptionType as OptionType,
@@ -103,6 +104,8 @@ export function registrationOf(commands: Command[]): RESTPutAPIApplicationComman
   return commands.map((command) => ({
     name: command.name,
     description: command.description,
+    // Where only a person has installed it, Bobbin is in no server and can open no thread.
+    integration_types: [ApplicationIntegrationType.GuildInstall],
     contexts: [InteractionContextType.Guild, InteractionContextType.BotDM],
     options:
       "actions" in command
