@@ -15,6 +15,7 @@ import { createDataDir, lockDataDir, openSqlite } from "../src/store/sqlite.ts";
 import type { Database } from "../src/store/store.ts";
 import { type Clock, systemClock } from "../src/time/clock.ts";
 import { deferred } from "../src/time/waiting.ts";
+import { policyWarnings } from "../src/tools/policy-warnings.ts";
 import { Processes } from "../src/workspace/processes.ts";
 
 const OUTBOX_GRACE_MS = 2000;
@@ -86,6 +87,7 @@ export function assemble(options: Options): Bobbin {
     if (role === "worker" && !DATABASE_URL) {
       throw new Refusal("A worker needs DATABASE_URL. On one machine, `bobbin start` runs the sessions itself.");
     }
+    for (const warning of policyWarnings(settings.config)) log.warn(warning);
     if (worker) {
       requireAnAgent(settings, log);
       createDataDir(settings.dataDir);

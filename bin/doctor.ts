@@ -3,10 +3,11 @@ import { styleText } from "node:util";
 import type { Settings } from "../src/config/settings.ts";
 import type { Secrets } from "../src/secrets.ts";
 import { count } from "../src/text.ts";
+import { policyWarnings } from "../src/tools/policy-warnings.ts";
 import { checkAgents } from "./doctor/agents.ts";
 import { checkDatabase } from "./doctor/database.ts";
 import { checkDiscord } from "./doctor/discord.ts";
-import { type Finding, type Findings, failureOf, ok, skip } from "./doctor/finding.ts";
+import { type Finding, type Findings, failureOf, ok, skip, warn } from "./doctor/finding.ts";
 import { checkEnvFile, checkSandbox, checkWorkspaces } from "./doctor/machine.ts";
 import { checkCaps, checkModels } from "./doctor/models.ts";
 
@@ -50,7 +51,7 @@ export async function runDoctor(
     const config = ok(
       existsSync(configFile) ? `${configFile} is valid.` : "There is no config file: the defaults apply.",
     );
-    await section("Config", [config, ...checkEnvFile(settings)]);
+    await section("Config", [config, ...policyWarnings(settings.config).map(warn), ...checkEnvFile(settings)]);
     await section("Discord", checkDiscord(settings));
     const runsSessions = !env.DATABASE_URL || !env.DISCORD_TOKEN || Boolean(variables.BOBBIN_WORKER);
     if (runsSessions) {

@@ -5,13 +5,13 @@ import { codeOf, messageOf, Refusal } from "../errors.ts";
 import { Secrets } from "../secrets.ts";
 import { unquote } from "../text.ts";
 import { type Environment, environmentSchema, type Variables } from "./environment.ts";
-import { crossCheck, describeIssue, type Problem } from "./problems.ts";
+import { allProblems, crossCheck } from "./problems.ts";
 import { type Config, configSchema } from "./schema.ts";
 import { resolvePath, type Settings } from "./settings.ts";
 import { parseJson5 } from "./syntax.ts";
+import { fillInVariables } from "./variables.ts";
 
 const SECRET_NAME = /key|token|secret|password|credential/i;
-const DEEPEST_NESTING = 20;
 
 /** Reads `.env` from `folder`, then the config file. Refuses with every problem that it finds. */
 export function loadSettings(folder: string, processEnv: Variables): Settings {
@@ -60,30 +60,14 @@ function parseEnvironment(variables: Variables): Environment {
 }
 
 function parseConfig(file: string, source: string, variables: Variables): Config {
-  const problems: Problem[] = [];
-  const parsed = configSchema.safeParse(substitute(parseJson5(file, source), [], variables, problems));
-  if (problems.length === 0) {
-    problems.push(...(parsed.success ? crossCheck(parsed.data) : parsed.error.issues.flatMap(describeIssue)));
-  }
+  const { value, unset } = fillInVariables(parseJson5(file, source), variables);
+  const parsed = configSchema.safeParse(value);
+  const problems = parsed.success
+    ? [...unset, ...crossCheck(parsed.data)]
+    : allProblems(value, parsed.error.issues, unset);
   if (parsed.success && problems.length === 0) return parsed.data;
   const lines = problems.map(({ path, message }) => `${file}: ${path.join(".") || "the file"} ${message}.`);
   throw new Refusal(lines.join("\n"));
-}
-
-function substitute(value: unknown, path: string[], variables: Variables, problems: Problem[]): unknown {
-  if (typeof value === "string") {
-    return value.replace(/\$\{\s*(\w+)\s*\}/g, (_, name: string) => {
-      if (!variables[name]) problems.push({ path, message: `reads ${name}, which is not set. Put it in .env` });
-      return variables[name] ?? "";
-    });
-  }
-  // No key lies this deep, so the schema refuses whatever is below.
-  if (typeof value !== "object" || value === null || path.length > DEEPEST_NESTING) return value;
-  const entries = Object.entries(value).map(([key, inner]): [string, unknown] => [
-    key,
-    substitute(inner, [...path, key], variables, problems),
-  ]);
-  return Array.isArray(value) ? entries.map(([, inner]) => inner) : Object.fromEntries(entries);
 }
 
 function secretsOf(config: Config, env: Environment, fromFile: Variables): Secrets {

@@ -8,7 +8,47 @@ export interface Problem {
   message: string;
 }
 
-export function describeIssue(issue: z.core.$ZodIssue): Problem[] {
+/** All that is wrong with a value that the schema refused, without the problems that only follow from others. */
+export function allProblems(value: unknown, issues: z.core.$ZodIssue[], unset: Problem[]): Problem[] {
+  const refusedKeys = issues.filter(isAboutKeys).flatMap(describeIssue);
+  const variables = unset.filter((problem) => !refusedKeys.some((key) => isWithin(problem, key)));
+  const followsFromVariable = (issue: z.core.$ZodIssue): boolean =>
+    !isAboutKeys(issue) &&
+    variables.some(
+      (variable) => isWithin(issue, variable) || (issue.code === "invalid_union" && isWithin(variable, issue)),
+    );
+  const own = issues.filter((issue) => !followsFromVariable(issue)).flatMap(describeIssue);
+
+  const refused = issues.flatMap(describeIssue);
+  const rest = configSchema.safeParse(
+    without(
+      value,
+      refused.map(({ path }) => path),
+    ),
+  );
+  const across = rest.success ? crossCheck(rest.data) : [];
+  return [...variables, ...own, ...across.filter((problem) => !refused.some((other) => isWithin(problem, other)))];
+}
+
+function isAboutKeys({ code }: z.core.$ZodIssue): boolean {
+  return code === "unrecognized_keys" || code === "invalid_key";
+}
+
+function isWithin(inner: Pick<Problem, "path">, outer: Pick<Problem, "path">): boolean {
+  return `${inner.path.join(".")}.`.startsWith(`${outer.path.join(".")}.`);
+}
+
+/** A copy without the keys at these paths. */
+function without(value: unknown, paths: PropertyKey[][]): unknown {
+  if (typeof value !== "object" || value === null || paths.length === 0) return value;
+  const kept = Object.entries(value).flatMap(([key, inner]): [string, unknown][] => {
+    const below = paths.filter(([step]) => String(step) === key).map((path) => path.slice(1));
+    return below.some((path) => path.length === 0) ? [] : [[key, without(inner, below)]];
+  });
+  return Array.isArray(value) ? kept.map(([, inner]) => inner) : Object.fromEntries(kept);
+}
+
+function describeIssue(issue: z.core.$ZodIssue): Problem[] {
   const { path } = issue;
   if (issue.code === "unrecognized_keys") {
     const message = `is not a setting. Allowed here: ${keysAt(path).join(", ")}`;

@@ -36,6 +36,11 @@ const PROFILES: Record<Profile, readonly ToolName[]> = {
   coding: TOOL_NAMES.filter((tool) => tool !== "message"),
   full: TOOL_NAMES,
 };
+/** OpenClaw's other names for tools. */
+const ALIASES = new Map<string, ToolName>([
+  ["bash", "exec"],
+  ["apply-patch", "apply_patch"],
+]);
 const SESSION_TOOLS: readonly ToolName[] = TOOL_GROUPS["group:sessions"];
 const NOT_FOR_ORCHESTRATORS: readonly ToolName[] = ["sessions_send", "session_status"];
 
@@ -61,15 +66,16 @@ export function denialOf(tool: ToolName, { steps }: Policy): string | undefined 
   return step && `${step.key}.deny`;
 }
 
-function covers(patterns: string[], tool: ToolName): boolean {
+export function covers(patterns: string[], tool: ToolName): boolean {
   const groups = Object.entries(TOOL_GROUPS).filter(([, tools]) => tools.some((member) => member === tool));
   const names = [tool, ...groups.map(([group]) => group)];
   return patterns.some((written) => {
-    const pattern = written.trim().toLowerCase();
+    const name = written.trim().toLowerCase();
+    const pattern = ALIASES.get(name) ?? name;
     // Otherwise `*s*` would take every tool of "group:fs".
     const candidates = pattern.startsWith("group:") ? names : [tool];
     const wildcard = new RegExp(`^${pattern.replace(/[^\w:*]/g, "\\$&").replace(/\*+/g, ".*")}$`);
-    return candidates.some((name) => wildcard.test(name));
+    return candidates.some((candidate) => wildcard.test(candidate));
   });
 }
 
