@@ -1,3 +1,4 @@
+import { encodingNote } from "../encoding.ts";
 import { Refusal } from "../errors.ts";
 import { count, head, quote } from "../text.ts";
 import { withFile } from "../workspace/files.ts";
@@ -26,7 +27,8 @@ export function readLines({ path, relative }: Confined, range: LineRange, signal
   return withFile(path, async (file) => {
     const { buffer, bytesRead } = await file.read(Buffer.alloc(SNIFFED_BYTES), 0, SNIFFED_BYTES, 0);
     if (buffer.subarray(0, bytesRead).includes(0)) {
-      throw new Refusal(`${quote(relative)} is a binary file of ${count((await file.stat()).size, "byte")}, not text.`);
+      const size = count((await file.stat()).size, "byte");
+      throw new Refusal(`${quote(relative)} is a binary file of ${size}, or text in an encoding other than UTF-8.`);
     }
     let text = "";
     let line = 1;
@@ -57,8 +59,9 @@ export function fitLines(text: string, first: number, maxChars: number): Excerpt
     : { text: start, next: first + 1, cut: true };
 }
 
-/** The excerpt with a note on how to go on, where `parameter` is the tool's name for the first line. */
+/** The excerpt with notes on unreadable bytes and on how to go on, where `parameter` is the tool's name for the first line. */
 export function withNote({ text, next, cut }: Excerpt, parameter: string): string {
-  if (next === undefined) return text || "(empty file)";
-  return cut ? `${text}\n[Line cut. Next: ${parameter}=${next}]` : `${text}[More: ${parameter}=${next}]`;
+  const shown = encodingNote(text) + text;
+  if (next === undefined) return shown || "(empty file)";
+  return cut ? `${shown}\n[Line cut. Next: ${parameter}=${next}]` : `${shown}[More: ${parameter}=${next}]`;
 }

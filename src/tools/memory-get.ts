@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { encodingNote } from "../encoding.ts";
 import { Refusal } from "../errors.ts";
 import { head } from "../text.ts";
 import { confine, explained } from "../workspace/paths.ts";
@@ -28,8 +29,10 @@ export const memoryGetTool = defineTool({
       const excerpt = await readLines(file, { first, count, maxChars }, context.turn.signal);
       const text = withNote(excerpt, "from");
       if (text.length <= maxChars) return { text };
-      // The note counts towards the limit, and a limit too small for it drops it.
-      if (maxChars <= 2 * NOTE_CHARS) return { text: head(excerpt.text, maxChars) };
-      return { text: withNote(fitLines(excerpt.text, first, maxChars - NOTE_CHARS), "from") };
+      // The notes count towards the limit, and a limit too small for them drops the one on how to go on.
+      const note = encodingNote(excerpt.text);
+      const room = maxChars - note.length - NOTE_CHARS;
+      if (room <= NOTE_CHARS) return { text: head(note + excerpt.text, maxChars) };
+      return { text: withNote(fitLines(excerpt.text, first, room), "from") };
     }),
 });

@@ -28,7 +28,7 @@ export async function readWhole({ path, relative }: Confined): Promise<Buffer> {
 
 export function decodeText({ relative }: Confined, data: Buffer): TextFile {
   if (!isUtf8(data) || data.includes(0))
-    throw new Refusal(`${quote(relative)} is not UTF-8 text; an edit would damage it.`);
+    throw new Refusal(`${quote(relative)} is not UTF-8 text. An edit would damage a binary file or another encoding.`);
   const raw = data.toString();
   const mark = raw.startsWith(BOM) ? BOM : "";
   const crlf = raw.includes("\r\n") && !/(?<!\r)\n/.test(raw);

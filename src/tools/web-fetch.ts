@@ -1,6 +1,8 @@
+import { TextDecoder } from "node:util";
 import type { Dispatcher, Response } from "undici";
 import { z } from "zod";
-import { messageOf, Refusal, Unreachable } from "../errors.ts";
+import { encodingNote } from "../encoding.ts";
+import { codeOf, messageOf, Refusal, Unreachable } from "../errors.ts";
 import { megabytes, quote } from "../text.ts";
 import { SECOND } from "../time/clock.ts";
 import { formatDuration } from "../time/durations.ts";
@@ -52,17 +54,32 @@ function parseUrl(typed: string): URL {
 async function fetchText(url: URL, dispatcher: Dispatcher, signal: AbortSignal): Promise<ToolOutput> {
   const { fetch } = await import("undici");
   const response = await fetch(url, { dispatcher, signal, headers: HEADERS });
-  const type = (response.headers.get("content-type") ?? "").replace(/;.*/, "").trim().toLowerCase();
+  const contentType = response.headers.get("content-type") ?? "";
+  const type = contentType.replace(/;.*/, "").trim().toLowerCase();
   if (!TEXT_TYPE.test(type)) throw new Refusal(`${quote(url.href)} is ${quote(type, 80)}, not text.`);
   const body = await readStart(response);
-  const text = body.toString("utf8", 0, MOST_BYTES);
+  const decoder = decoderFor(contentType);
+  // As a stream, a character that the limit cuts in two is left out.
+  const start = decoder.decode(body.subarray(0, MOST_BYTES), { stream: true });
+  const decoded = body.length > MOST_BYTES ? start : start + decoder.decode();
+  const text = type.includes("html") ? await htmlToText(decoded, response.url) : decoded;
   const lines = [
     response.ok ? "" : `[HTTP ${response.status}]`,
     response.redirected ? `[Redirected to ${response.url}]` : "",
-    (type.includes("html") ? await htmlToText(text, response.url) : text) || "(no text)",
+    encodingNote(text) + text || "(no text)",
     body.length > MOST_BYTES ? `[Cut at ${megabytes(MOST_BYTES)}]` : "",
   ];
   return { text: lines.filter(Boolean).join("\n"), failed: !response.ok };
+}
+
+/** For the encoding that the server declares. A name that is no encoding counts as none, as in a browser. */
+function decoderFor(contentType: string): TextDecoder {
+  try {
+    return new TextDecoder(/;\s*charset="?([^\s";]+)/i.exec(contentType)?.[1]);
+  } catch (error) {
+    if (codeOf(error) !== "ERR_ENCODING_NOT_SUPPORTED") throw error;
+    return new TextDecoder();
+  }
 }
 
 /** Counts bytes after decompression. */

@@ -1,3 +1,4 @@
+import { encodingNote } from "../encoding.ts";
 import { count, head, tail } from "../text.ts";
 
 /** The start and the end of a stream of text, however long it gets. */
@@ -26,11 +27,12 @@ export class Output {
     if (this.#end.length > 2 * this.#kept) this.#end = tail(this.#end, this.#kept);
   }
 
-  /** The text from `position` on, with a note in place of what was dropped. */
+  /** The text from `position` on, with notes on unreadable bytes and in place of what was dropped. */
   since(position: number): string {
     const end = tail(this.#end, Math.min(this.#kept, this.#length - position));
     const start = this.#start.slice(position);
     const dropped = this.#length - position - start.length - end.length;
-    return dropped > 0 ? `${start}\n[${count(dropped, "character")} dropped]\n${end}` : start + end;
+    const text = dropped > 0 ? `${start}\n[${count(dropped, "character")} dropped]\n${end}` : start + end;
+    return encodingNote(text) + text;
   }
 }
