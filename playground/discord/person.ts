@@ -26,7 +26,9 @@ export interface SayOptions {
   files?: FileInput[];
   /** The id of a message in the same channel. */
   replyTo?: string;
-  forward?: { content: string; files?: FileInput[] };
+  forward?: { content: string; files?: FileInput[]; fields?: Partial<APIMessage> };
+  /** Further parts of the message, such as a poll or another bot's components. */
+  fields?: Partial<APIMessage>;
 }
 
 /** Somebody at a Discord client. They count as invited to every guild and private thread that they act in. */
@@ -51,7 +53,7 @@ export class Person {
     return openDirectChannel(this.#world, this.#user).data.id;
   }
 
-  say(channelId: string, content: string, { files = [], replyTo, forward }: SayOptions = {}): StoredMessage {
+  say(channelId: string, content: string, { files = [], replyTo, forward, fields }: SayOptions = {}): StoredMessage {
     const channel = this.#enter(channelId);
     requireCanSend(channel, this.id);
     const isLongPaste = lengthOf(content) > 2000;
@@ -61,6 +63,7 @@ export class Person {
       files: isLongPaste ? [...files, { name: "message.txt", data: content }] : files,
       mentions: MESSAGE_MENTIONS,
       fields: {
+        ...fields,
         ...(replyTo && replyFields(channel, requireMessage(channel, replyTo))),
         ...(forward && this.#forwardFields(channel, forward)),
       },
@@ -120,7 +123,10 @@ export class Person {
     return channel;
   }
 
-  #forwardFields(channel: Channel, { content, files = [] }: NonNullable<SayOptions["forward"]>): Partial<APIMessage> {
+  #forwardFields(
+    channel: Channel,
+    { content, files = [], fields }: NonNullable<SayOptions["forward"]>,
+  ): Partial<APIMessage> {
     const world = this.#world;
     const message = {
       type: MessageType.Default,
@@ -131,6 +137,7 @@ export class Person {
       embeds: [],
       mentions: [],
       mention_roles: [],
+      ...fields,
     };
     return {
       flags: MessageFlags.HasSnapshot,

@@ -5,7 +5,6 @@ import type { Run } from "./run.ts";
 export interface SentFile {
   blobId: string;
   name: string;
-  mediaType: string;
   bytes: number;
 }
 
@@ -24,6 +23,8 @@ export interface Mail {
   place?: Place;
   messageId?: string;
   files?: SentFile[];
+  /** What its forum post or thread is about. The agent gets it with the first message of a conversation. */
+  threadOpening?: string;
   /** The run that a task starts. */
   run?: Run;
   /** The run that it is part of. */

@@ -2,10 +2,10 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call, eventually } from "../support/bot.ts";
+import { PNG } from "../support/images.ts";
 import { startAcpBot } from "./acp-bot.ts";
 
-const PNG_SIGNATURE = Buffer.from("89504e470d0a1a0a", "hex");
-const PICTURE = { name: "cat.png", data: Buffer.concat([PNG_SIGNATURE], 64), contentType: "image/png" };
+const PICTURE = { name: "cat.png", data: PNG, contentType: "image/png" };
 
 test("every turn is answered in the thread by one process, without its thoughts or the bot's secrets", async () => {
   const { bot, said, spawned, exchange, calls } = await startAcpBot();
@@ -57,7 +57,7 @@ test("an image reaches an agent that takes images, and is named where it does no
   const { bot, spawned, configure } = await startAcpBot();
   const thread = await spawned("hello");
   bot.owner.say(thread, "[[images]]", { files: [PICTURE] });
-  await bot.shows(thread, /Images: image\/png 64\n-#/);
+  await bot.shows(thread, /Images: image\/png 70\n-#/);
 
   configure({ flags: ["--no-images"] });
   await bot.restart();

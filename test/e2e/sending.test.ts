@@ -2,10 +2,10 @@ import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { eventually } from "../support/bot.ts";
+import { PNG } from "../support/images.ts";
 import { RUNTIMES, startWith } from "./either-runtime.ts";
 
 const MB = 2 ** 20;
-const PNG = Buffer.from([0x89, 0x50, 0x4e, 0x47, 0, 1, 2, 3]);
 const BINARY = Buffer.from([0x25, 0x50, 0x44, 0x46, 0, 0xff]);
 
 async function startThread(runtime, options) {
@@ -74,14 +74,14 @@ describe.each(RUNTIMES)("%s", (runtime) => {
       { name: "gone.txt", data: "x", broken: true },
       { name: "liar.txt", data: Buffer.alloc(10 * MB + 1), size: 1 },
       { name: "paper.pdf", data: BINARY },
-      { name: "huge.png", data: Buffer.alloc(4 * MB) },
+      { name: "huge.png", data: Buffer.concat([PNG], 4 * MB) },
       { name: "../x", data: "escaped" },
     ];
     const { prompt, notices } = await send("[[say Seen.]]", { files });
     expect(notices).toEqual([
       "Skipped `gone.txt`: its download failed (`HTTP 404`). Send it again.",
       "Skipped `liar.txt`: it is over the limit of 10 MB.",
-      "Skipped `paper.pdf`: the model cannot take this kind of file. Its tools will find it in the workspace.",
+      "Skipped `paper.pdf`: the model takes only PNG, JPEG, GIF, WebP, and text saved with the encoding UTF-8. Its tools will find it in the workspace.",
       "Skipped `huge.png`: the model cannot take images over 3.8 MB. Its tools will find it in the workspace.",
       expect.stringMatching(/^`\.\.\/x` is a path, so it was saved as `\.openclaw\/files\/\w+-x`\.$/),
     ]);

@@ -1,6 +1,6 @@
 import { messageOf, Refusal } from "../../errors.ts";
+import { imageTypeOf } from "../../images.ts";
 import type { SentFile } from "../../sessions/mail.ts";
-import { IMAGE_TYPES } from "../../sessions/turn/prompt-message.ts";
 import { REPLAY_WINDOW } from "../../store/store.ts";
 import { megabytes, quote } from "../../text.ts";
 import { SECOND } from "../../time/clock.ts";
@@ -18,7 +18,6 @@ export interface Upload {
   filename: string;
   url: string;
   size: number;
-  content_type?: string;
 }
 
 /** Downloads at once, as Discord's links expire. Gives one line for each file that it skipped. */
@@ -37,11 +36,10 @@ export async function receiveFiles(
       if (total + upload.size > MESSAGE_BYTES)
         throw new Refusal(`one message's files may total ${megabytes(MESSAGE_BYTES)}`);
       const data = await download(connection, upload.url);
-      const mediaType = upload.content_type?.split(";")[0]?.trim().toLowerCase() ?? "application/octet-stream";
       // An image stays part of the prompt. Any other file is copied to the workspace when its turn starts.
-      const keepMs = IMAGE_TYPES.includes(mediaType) ? undefined : REPLAY_WINDOW;
+      const keepMs = (await imageTypeOf(data)) ? undefined : REPLAY_WINDOW;
       await connection.store.blobs.set(upload.id, data.toString("base64"), keepMs);
-      files.push({ blobId: upload.id, name, mediaType, bytes: data.length });
+      files.push({ blobId: upload.id, name, bytes: data.length });
       total += data.length;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;

@@ -1,4 +1,4 @@
-import { type APIGuildMember, type APIMessage, MessageType } from "discord.js";
+import { type APIGuildMember, type APIMessage, type APIMessageComponent, ComponentType, MessageType } from "discord.js";
 import type { Person } from "../../sessions/place.ts";
 import { shorten } from "../../text.ts";
 import type { Upload } from "./files.ts";
@@ -42,25 +42,47 @@ export function textOfMessage(message: Incoming, ownIds: string[]): string {
   const { content, referenced_message: repliedTo } = message;
   const opensWithUs = ownIds.includes(OPENING_MENTION.exec(content)?.[1] ?? "");
   const own = wordsOf({ ...message, content: opensWithUs ? content.replace(OPENING_MENTION, "") : content });
-  return lines(repliedTo && quotationOf(repliedTo), own);
+  return lines(repliedTo && quotationOf(repliedTo, "In reply to", QUOTED_CHARS), own);
 }
 
-function quotationOf(message: APIMessage): string {
+/** The message under a heading that ends with its author's name. Its files are only named. */
+export function quotationOf(message: APIMessage, heading: string, maxChars: number): string {
   const files = uploadsOf(message).map(({ filename }) => `[File: ${filename}]`);
-  const text = shorten(lines(wordsOf(message), ...embedsOf(message), ...files), QUOTED_CHARS);
-  return text && `[In reply to ${authorOf(message).name}]\n${text.replace(/^/gm, "> ")}`;
+  const text = shorten(lines(wordsOf(message), ...embedsOf(message), ...files), maxChars);
+  return text && `[${heading} ${authorOf(message).name}]\n${text.replace(/^/gm, "> ")}`;
 }
 
-function wordsOf({ content, mentions, message_snapshots = [], sticker_items = [] }: APIMessage): string {
-  const named = content.replace(USER_MENTION, (mention, id: string) => {
+function wordsOf(message: APIMessage): string {
+  const { mentions, message_snapshots = [] } = message;
+  const named = bodyOf(message).replace(USER_MENTION, (mention, id: string) => {
     const author = mentions.find((user) => user.id === id);
     return author ? `@${authorOf({ author }).name}` : mention;
   });
   return lines(
-    named.trim(),
-    ...message_snapshots.map(({ message }) => lines("[Forwarded]", message.content, ...embedsOf(message))),
+    named,
+    ...message_snapshots.map(({ message: original }) => lines("[Forwarded]", bodyOf(original), ...embedsOf(original))),
+  );
+}
+
+type Body = Partial<Pick<APIMessage, "content" | "components" | "poll" | "sticker_items">>;
+
+function bodyOf({ content, components = [], poll, sticker_items = [] }: Body): string {
+  return lines(
+    content?.trim(),
+    ...components.flatMap(textsOfComponent),
+    poll &&
+      lines(
+        `[Poll] ${poll.question.text ?? ""}`,
+        ...poll.answers.map(({ poll_media }) => `- ${poll_media.text ?? poll_media.emoji?.name ?? ""}`),
+      ),
     ...sticker_items.map(({ name }) => `[Sticker: ${name}]`),
   );
+}
+
+/** A message in Components V2 has no content: https://discord.com/developers/docs/components/reference#text-display */
+function textsOfComponent(component: APIMessageComponent): string[] {
+  if (component.type === ComponentType.TextDisplay) return [component.content];
+  return "components" in component ? component.components.flatMap(textsOfComponent) : [];
 }
 
 /** Bots and webhooks, such as those that send alerts, often put all their words in an embed. */

@@ -9,6 +9,7 @@ import { unlessRefused } from "../failures.ts";
 import { TOO_FAST } from "../rate-limit.ts";
 import { receiveFiles } from "./files.ts";
 import { addresses, authorOf, type Incoming, isAside, isFromPerson, textOfMessage, uploadsOf } from "./reading.ts";
+import { threadOpeningOf } from "./thread-opening.ts";
 
 const mailIdOf = (message: Incoming): string => `message/${message.id}`;
 
@@ -80,7 +81,17 @@ export class Router {
     const text = textOfMessage(message, ownIds) || (files.length + skipped.length > 0 ? "" : "(no text)");
     if (text || files.length > 0) {
       const whole = [text, ...skipped.map((line) => `[${line}]`)].filter(Boolean).join("\n");
-      const mail = { id: mailIdOf(message), sessionKey: session.key, text: whole, at, author, place, files };
+      const threadOpening = !binding && place.parentId ? await threadOpeningOf(this.#bot, message) : undefined;
+      const mail = {
+        id: mailIdOf(message),
+        sessionKey: session.key,
+        text: whole,
+        at,
+        author,
+        place,
+        files,
+        threadOpening,
+      };
       await fleet.send(session, { ...mail, kind: "message", payer: author.id, messageId: message.id });
       await absences.noteMail(session.worker, place);
     } else if (binding) await bindings.touch(place.channelId, at);

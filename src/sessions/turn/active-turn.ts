@@ -3,6 +3,7 @@ import { idFrom } from "../../ids.ts";
 import type { Turn, TurnEvent } from "../../runtimes/runtime.ts";
 import type { WorkerServices } from "../../services.ts";
 import type { Budget } from "../budget.ts";
+import { conversationOf } from "../conversation.ts";
 import type { AssistantEntry, Entry, PromptMessage } from "../entries.ts";
 import type { Inbox } from "../inbox.ts";
 import type { WaitingMail } from "../mail.ts";
@@ -207,7 +208,9 @@ export class ActiveTurn implements Turn {
     const { store, settings, clock } = this.#services;
     const builder = new PromptBuilder(store, workspaceOf(settings, this.session));
     const messages: PromptMessage[] = [];
-    for (const mail of mails) messages.push(await builder.messageOf(mail));
+    const { summary, entries } = conversationOf(this.transcript);
+    const isNew = !summary && entries.length === 0;
+    for (const mail of mails) messages.push(await builder.messageOf(mail, isNew && messages.length === 0));
     if (accept && !(await accept(messages))) return false;
     this.#parts.inbox.unflag(mails);
     if (builder.notices.length > 0) await this.notify(builder.notices.join("\n"));

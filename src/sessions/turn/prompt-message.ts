@@ -1,19 +1,20 @@
 import { isUtf8 } from "node:buffer";
 import { messageOf, ShuttingDown } from "../../errors.ts";
 import { idFrom } from "../../ids.ts";
+import { imageTypeOf } from "../../images.ts";
 import type { Store } from "../../store/store.ts";
 import { megabytes, oneLine, quote } from "../../text.ts";
 import { saveSentFile } from "../../workspace/scratch.ts";
 import type { PromptImage, PromptMessage } from "../entries.ts";
 import type { Mail, SentFile } from "../mail.ts";
 
-export const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 /** Anthropic's limit of 5 MB, which it counts in base64, is the lowest. */
 const IMAGE_BYTES = 3.75 * 2 ** 20;
 /** For all the files of one prompt together: a prompt that overflows the window cannot be compacted. */
 const INLINE_BYTES = 100_000;
 /** What Discord turns a long paste into. */
 const LONG_PASTE = "message.txt";
+const NOT_READABLE = "the model takes only PNG, JPEG, GIF, WebP, and text saved with the encoding UTF-8";
 
 interface Unpacked {
   text?: string;
@@ -33,15 +34,16 @@ export class PromptBuilder {
     this.#workspace = workspace;
   }
 
-  async messageOf(mail: Mail): Promise<PromptMessage> {
+  async messageOf(mail: Mail, opensConversation: boolean): Promise<PromptMessage> {
     const files: Unpacked[] = [];
     for (const file of mail.files ?? []) files.push(await this.#unpack(file));
     const name = mail.author && !mail.verbatim && `[From ${oneLine(mail.author.name, 60).replaceAll("]", ")")}]`;
-    const text = [name, mail.text, ...files.map((file) => file.text)].filter(Boolean).join("\n");
+    const opening = opensConversation && mail.threadOpening;
+    const text = [opening, name, mail.text, ...files.map((file) => file.text)].filter(Boolean).join("\n");
     return { mailId: mail.id, kind: mail.kind, text, images: files.flatMap(({ image }) => image ?? []) };
   }
 
-  async #unpack({ blobId, name, mediaType }: SentFile): Promise<Unpacked> {
+  async #unpack({ blobId, name }: SentFile): Promise<Unpacked> {
     const stored = await this.#store.blobs.get(blobId);
     if (stored === undefined) return this.#skip(name, "it waited too long and is no longer stored. Send it again");
     const data = Buffer.from(stored, "base64");
@@ -61,11 +63,10 @@ export class PromptBuilder {
     const text = `[File saved at ${path}]`;
     if (inline !== undefined) return { text: `${text}\n${inline}` };
     if (isText) return { text: `[File saved at ${path}; it is too long to show, so read it there]` };
-    const isImage = IMAGE_TYPES.includes(mediaType);
-    if (isImage && data.length <= IMAGE_BYTES) return { text, image: { blobId, name, mediaType } };
-    const what = isImage ? `images over ${megabytes(IMAGE_BYTES)}` : "this kind of file";
-    this.#skip(name, `the model cannot take ${what}. Its tools will find it in the workspace`);
-    return { text };
+    const mediaType = await imageTypeOf(data);
+    if (mediaType && data.length <= IMAGE_BYTES) return { text, image: { blobId, name, mediaType } };
+    const why = mediaType ? `the model cannot take images over ${megabytes(IMAGE_BYTES)}` : NOT_READABLE;
+    return { text: `${this.#skip(name, `${why}. Its tools will find it in the workspace`).text}\n${text}` };
   }
 
   #inline(data: Buffer): string | undefined {
