@@ -51,7 +51,8 @@ program
   .command("doctor")
   .description("check the set-up, and say how to mend what is wrong")
   .option("--deep", "also show each agent's cap on tool results")
-  .action(async (options: { deep?: boolean }) => {
+  .option("--live <channel>", "also try a thread in that channel (id or link), each model and each coding agent")
+  .action(async (options: { deep?: boolean; live?: string }) => {
     const isWell = await (await import("./doctor.ts")).runDoctor(readSettings, options);
     process.exitCode = isWell ? 0 : 1;
   });

@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { styleText } from "node:util";
 import type { Settings } from "../src/config/settings.ts";
+import { parseChannelId } from "../src/discord/channel-lookup.ts";
 import type { Secrets } from "../src/secrets.ts";
 import { count } from "../src/text.ts";
 import { policyWarnings } from "../src/tools/policy-warnings.ts";
@@ -8,6 +9,7 @@ import { checkAgents } from "./doctor/agents.ts";
 import { checkDatabase } from "./doctor/database.ts";
 import { checkDiscord } from "./doctor/discord.ts";
 import { type Finding, type Findings, failureOf, ok, skip, warn } from "./doctor/finding.ts";
+import { tryChannel } from "./doctor/live-discord.ts";
 import { checkEnvFile, checkSandbox, checkWorkspaces } from "./doctor/machine.ts";
 import { checkCaps, checkModels } from "./doctor/models.ts";
 
@@ -15,14 +17,18 @@ const COLOURS = { ok: "green", warn: "yellow", fail: "red", skip: "gray" } as co
 
 export interface DoctorOptions {
   deep?: boolean;
+  /** A channel, as it was typed. */
+  live?: string;
   print?(line: string): void;
 }
 
 /** Prints each finding as it comes, and gives whether all is well. */
 export async function runDoctor(
   readSettings: () => Promise<Settings>,
-  { deep = false, print = console.log }: DoctorOptions,
+  { deep = false, live, print = console.log }: DoctorOptions,
 ): Promise<boolean> {
+  const channelId = live === undefined ? undefined : parseChannelId(live);
+  const isLive = channelId !== undefined;
   const verdicts: Finding["verdict"][] = [];
   let secrets: Secrets | undefined;
 
@@ -53,11 +59,13 @@ export async function runDoctor(
     );
     await section("Config", [config, ...policyWarnings(settings.config).map(warn), ...checkEnvFile(settings)]);
     await section("Discord", checkDiscord(settings));
+    if (isLive) await section("Discord, live", tryChannel(settings, channelId));
     const runsSessions = !env.DATABASE_URL || !env.DISCORD_TOKEN || Boolean(variables.BOBBIN_WORKER);
     if (runsSessions) {
-      const hasModel = await section("Models", checkModels(settings));
+      if (isLive) print("Next, each model and each coding agent gets a small prompt. This costs a little.");
+      const hasModel = await section("Models", checkModels(settings, isLive));
       if (deep) await section("Tool result caps", checkCaps(settings));
-      await section("Coding agents", checkAgents(settings, hasModel));
+      await section("Coding agents", checkAgents(settings, hasModel, isLive));
       await section("Workspaces", checkWorkspaces(settings));
       await section("Sandbox", checkSandbox(settings));
     } else {

@@ -5,13 +5,14 @@ import type { Settings } from "../../src/config/settings.ts";
 import { createLogger } from "../../src/log.ts";
 import { installedHarnesses } from "../../src/runtimes/acp/harnesses.ts";
 import { createAcpRuntime } from "../../src/runtimes/acp/runtime.ts";
+import { tryPrompt } from "../../src/runtimes/acp/trial-prompt.ts";
 import { quote } from "../../src/text.ts";
 import { systemClock } from "../../src/time/clock.ts";
 import { Processes } from "../../src/workspace/processes.ts";
-import { type Findings, fail, ok, skip, warn } from "./finding.ts";
+import { type Findings, fail, failureOf, ok, skip, warn } from "./finding.ts";
 
-/** Starts each agent and opens a session, with no prompt. One that the config does not name may be broken. */
-export async function* checkAgents(settings: Settings, hasModel: boolean): Findings {
+/** Starts each agent and opens a session. Only a live check prompts it, or fails for one that the config does not name. */
+export async function* checkAgents(settings: Settings, hasModel: boolean, isLive: boolean): Findings {
   const { enabled, agents, defaultAgent } = settings.config.acp;
   const named = enabled ? [...Object.keys(agents), ...(defaultAgent ? [defaultAgent] : [])] : [];
   const ids = new Set([...installedHarnesses(settings), ...named]);
@@ -22,14 +23,18 @@ export async function* checkAgents(settings: Settings, hasModel: boolean): Findi
   const scratch = await mkdtemp(join(tmpdir(), "bobbin-doctor-"));
   const log = await createLogger(settings, process.stderr);
   const processes = new Processes({ ...settings, dataDir: scratch }, log);
-  const runtime = createAcpRuntime({ settings, clock: systemClock, log, processes, readBlob: async () => undefined });
+  const deps = { settings, clock: systemClock, log, processes, readBlob: async () => undefined };
+  const runtime = createAcpRuntime(deps);
   let hasAgent = false;
   try {
     for (const id of ids) {
       const diagnosis = await runtime.diagnose(id, scratch);
       hasAgent ||= diagnosis.ok;
       if (diagnosis.ok) yield ok(`${quote(id)}: ${diagnosis.text}`);
-      else yield (named.includes(id) ? fail : warn)(diagnosis.text);
+      else yield (isLive || named.includes(id) ? fail : warn)(diagnosis.text);
+      if (isLive && diagnosis.ok) {
+        yield await tryPrompt(deps, id, scratch).then(() => ok(`${quote(id)} answers a prompt.`), failureOf);
+      }
     }
   } finally {
     await runtime.close();

@@ -1,9 +1,15 @@
 import type { Settings } from "../../src/config/settings.ts";
 import type { Application } from "../../src/discord/application.ts";
-import { type Grant, Inspection, inviteLink, missingPermissions } from "../../src/discord/inspection.ts";
-import { HAS_ENDPOINT, NO_INTENT, NO_TOKEN } from "../../src/discord/set-up-problems.ts";
+import {
+  type Grant,
+  Inspection,
+  inviteLink,
+  mayPingAnyRole,
+  missingPermissions,
+} from "../../src/discord/inspection.ts";
+import { HAS_ENDPOINT, NEEDS_CODE_GRANT, NO_INTENT, NO_TOKEN } from "../../src/discord/set-up-problems.ts";
 import { quote } from "../../src/text.ts";
-import { type Findings, fail, ok, skip, warn } from "./finding.ts";
+import { type Finding, type Findings, fail, failureOf, ok, skip, warn } from "./finding.ts";
 
 export async function* checkDiscord({ env, config }: Settings): Findings {
   if (!env.DISCORD_TOKEN) {
@@ -15,8 +21,10 @@ export async function* checkDiscord({ env, config }: Settings): Findings {
   yield application.readsMessages ? ok("The Message Content intent is on.") : fail(NO_INTENT);
   if (application.hasEndpoint) yield fail(HAS_ENDPOINT);
 
-  const { guilds } = config.channels.discord;
+  const { guilds, approvers } = config.channels.discord;
   const servers = await discord.servers();
+  // A bot that is in its server already works all the same.
+  if (application.needsCodeGrant) yield (servers.length === 0 ? fail : warn)(NEEDS_CODE_GRANT);
   const invite = `Invite it with ${inviteLink(application)}`;
   if (servers.length === 0) yield warn(`The bot is in no server. ${invite}`);
   for (const id of Object.keys(guilds ?? {})) {
@@ -25,14 +33,24 @@ export async function* checkDiscord({ env, config }: Settings): Findings {
   }
   for (const server of servers) {
     const served = guilds ? guilds[server.id] : { channels: {} };
-    if (served) yield* checkServer(discord, application, server, Object.keys(served.channels));
-    else yield skip(`${quote(server.name)} is not in channels.discord.guilds, so Bobbin ignores it.`);
+    if (served) {
+      const channels = await discord.channels(server, application.botId);
+      yield* checkServer(discord, application, server, channels, Object.keys(served.channels));
+      if (!channels.every(mayPingAnyRole)) yield* checkApprovers(discord, server, approvers);
+    } else {
+      yield skip(`${quote(server.name)} is not in channels.discord.guilds, so Bobbin ignores it.`);
+    }
   }
 }
 
-async function* checkServer(discord: Inspection, application: Application, server: Grant, named: string[]): Findings {
+async function* checkServer(
+  discord: Inspection,
+  application: Application,
+  server: Grant,
+  channels: Grant[],
+  named: string[],
+): Findings {
   const name = quote(server.name);
-  const channels = await discord.channels(server, application.botId);
   const lacking = missingPermissions(server);
   if (lacking.length === 0) {
     yield ok(`In ${name} the bot has every permission that it needs.`);
@@ -44,8 +62,24 @@ async function* checkServer(discord: Inspection, application: Application, serve
   for (const id of named) {
     const channel = channels.find((each) => each.id === id);
     const missing = channel ? missingPermissions(channel).join(", ") : "";
-    if (!channel) yield fail(`The config names the channel ${id}, which ${name} does not have. Copy its id again.`);
+    if (!channel) yield await explainUnlisted(discord, name, id);
     else if (missing)
       yield fail(`In ${quote(`#${channel.name}`)} the bot lacks ${missing}. See Edit Channel > Permissions.`);
+  }
+}
+
+async function explainUnlisted(discord: Inspection, serverName: string, id: string): Promise<Finding> {
+  const cause = await discord.channel(id).then(
+    ({ name, guild_id }) => `${quote(`#${name}`)} is in the server ${guild_id}. Move its entry there.`,
+    (error: unknown) => failureOf(error).text,
+  );
+  return fail(`The config names the channel ${id} in ${serverName}. ${cause}`);
+}
+
+async function* checkApprovers(discord: Inspection, server: Grant, approvers: string[]): Findings {
+  for (const role of await discord.unmentionableRoles(server, approvers)) {
+    yield warn(
+      `In ${quote(server.name)} approvals cannot ping the approver role ${quote(role)}. Under Server Settings > Roles, turn on its "Allow anyone to @mention this role".`,
+    );
   }
 }

@@ -5,19 +5,48 @@ import { type Model, openModel } from "../../src/runtimes/native/model.ts";
 import { callModel } from "../../src/runtimes/native/model-call.ts";
 import { factsOf } from "../../src/runtimes/native/model-facts.ts";
 import { capCeiling, resultCap } from "../../src/runtimes/native/result-cap.ts";
+import { tryToolCall } from "../../src/runtimes/native/trial-call.ts";
 import { count, quote } from "../../src/text.ts";
 import { SECOND, systemClock } from "../../src/time/clock.ts";
 import { type Finding, type Findings, fail, failureOf, ok, skip, warn } from "./finding.ts";
 
-const PATIENCE_SECONDS = 30;
 /** The fewest that every provider accepts. */
 const REPLY_TOKENS = 16;
 
+interface Trial {
+  seconds: number;
+  /** What the model has shown by passing. */
+  passed: string;
+  run(model: Model, signal: AbortSignal): Promise<unknown>;
+}
+
+const ONE_WORD: Trial = {
+  seconds: 30,
+  passed: "answers",
+  run: (model, signal) =>
+    callModel(
+      { ...model, maxTokens: REPLY_TOKENS },
+      { prompt: [{ role: "user", content: [{ type: "text", text: "Reply with the word ok." }] }] },
+      { clock: systemClock, signal },
+    ),
+};
+
+const TOOL_CALL: Trial = {
+  seconds: 120,
+  passed: "calls a tool, and answers from its result",
+  run: (model, signal) => tryToolCall(model, systemClock, signal),
+};
+
 /** Only a real request shows that the address, the key and the model's name are all right. */
-export async function* checkModels(settings: Settings): Findings {
+export async function* checkModels(settings: Settings, isLive: boolean): Findings {
   const names = new Set(allAgents(settings).flatMap(modelsOf));
   if (names.size === 0) return yield warn(`${NO_MODEL} Until then only coding agents work.`);
-  const checks = [...names].map((name) => openModel(settings, name).then(tryModel).catch(failureOf));
+  const trial = isLive ? TOOL_CALL : ONE_WORD;
+  const checks = [...names].map((name) =>
+    openModel(settings, name)
+      .then((model) => tryModel(model, trial))
+      .catch(failureOf),
+  );
   for (const check of checks) yield await check;
 }
 
@@ -25,21 +54,19 @@ function modelsOf({ models, subagents }: Agent): string[] {
   return [...new Set([...models, ...modelChain(subagents.model)])];
 }
 
-async function tryModel(model: Model): Promise<Finding> {
+async function tryModel(model: Model, { seconds, passed, run }: Trial): Promise<Finding> {
   const name = quote(model.name);
-  const signal = AbortSignal.timeout(PATIENCE_SECONDS * SECOND);
+  const signal = AbortSignal.timeout(seconds * SECOND);
   try {
-    await callModel(
-      { ...model, maxTokens: REPLY_TOKENS },
-      { prompt: [{ role: "user", content: [{ type: "text", text: "Reply with the word ok." }] }] },
-      { clock: systemClock, signal },
-    );
+    await run(model, signal);
   } catch (error) {
     if (!signal.aborted) throw error;
-    return fail(`${name} did not answer in ${PATIENCE_SECONDS} seconds. Check that ${model.provider.baseUrl} is up.`);
+    return fail(`${name} did not answer in ${seconds} seconds. Check that ${model.provider.baseUrl} is up.`);
   }
   const isPriced = model.priceOf({ input: 1, output: 1, cacheRead: 0, cacheWrite: 0 }) !== undefined;
-  return ok(`${name} answers.${isPriced ? "" : " Its price is unknown, so budgets miss it until you set its `cost`."}`);
+  return ok(
+    `${name} ${passed}.${isPriced ? "" : " Its price is unknown, so budgets miss it until you set its `cost`."}`,
+  );
 }
 
 export async function* checkCaps(settings: Settings): Findings {

@@ -2,7 +2,7 @@ import { confirm, log, note } from "@clack/prompts";
 import type { Settings } from "../../src/config/settings.ts";
 import { type Application, BadToken } from "../../src/discord/application.ts";
 import { Inspection, inviteLink } from "../../src/discord/inspection.ts";
-import { HAS_ENDPOINT } from "../../src/discord/set-up-problems.ts";
+import { HAS_ENDPOINT, NEEDS_CODE_GRANT } from "../../src/discord/set-up-problems.ts";
 import { Refusal } from "../../src/errors.ts";
 import { quote } from "../../src/text.ts";
 import { answerTo, askSecret } from "./asking.ts";
@@ -29,6 +29,7 @@ export async function connectDiscord({ env }: Settings): Promise<Choices> {
   log.success(`The token belongs to ${quote(application.name)}.`);
   await awaitIntent(login);
   if (application.hasEndpoint) log.warn(HAS_ENDPOINT);
+  if (application.needsCodeGrant) log.warn(NEEDS_CODE_GRANT);
 
   const servers = (await discord.servers()).map(({ name }) => quote(name, 40));
   const lead =

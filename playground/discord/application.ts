@@ -37,7 +37,7 @@ export function applicationPayload(world: World): APIApplication {
     flags,
     flags_new: String(flags),
     bot_public: false,
-    bot_require_code_grant: false,
+    bot_require_code_grant: options.requireCodeGrant,
     description: "",
     icon: null,
     interactions_endpoint_url: null,

@@ -8,6 +8,8 @@ export interface StandInOptions {
   rateLimits?: boolean;
   /** Whether the Message Content intent is switched on in the developer portal. Default true. */
   messageContentIntent?: boolean;
+  /** Whether Requires OAuth2 Code Grant is switched on there. */
+  requireCodeGrant?: boolean;
   /** A team owns the application, with `owner` as its member. */
   team?: boolean;
   /** Default 3 s. */
@@ -64,6 +66,7 @@ export class World {
     this.options = {
       rateLimits: options.rateLimits ?? false,
       messageContentIntent: options.messageContentIntent ?? true,
+      requireCodeGrant: options.requireCodeGrant ?? false,
       team: options.team ?? false,
       interactionDeadlineMs: options.interactionDeadlineMs ?? 3000,
       nonceWindowMs: options.nonceWindowMs ?? 120_000,

@@ -25,6 +25,8 @@ export interface Application {
   readsMessages: boolean;
   /** Discord sends commands and clicks to an address of the owner's, and so not to the gateway. */
   hasEndpoint: boolean;
+  /** Adding the bot to a server takes an OAuth2 exchange, which a plain invite link does not make. */
+  needsCodeGrant: boolean;
   /** The owner, or the team's owner. */
   ownerId?: string;
   /** The owner, or those of the team who may change the application. */
@@ -44,6 +46,7 @@ const applicationSchema = z.object({
   name: z.string().default("Bobbin"),
   flags: z.number().default(0),
   interactions_endpoint_url: z.string().nullish(),
+  bot_require_code_grant: z.boolean().default(false),
   bot: user.optional(),
   owner: user.nullish(),
   team: z.object({ owner_user_id: z.string(), members: z.array(teamMember) }).nullish(),
@@ -52,7 +55,7 @@ const applicationSchema = z.object({
 export function parseApplication(answer: unknown): Application {
   const parsed = applicationSchema.safeParse(answer);
   if (!parsed.success) throw new Refusal("The answer at DISCORD_API_URL is not Discord's. Correct or unset it.");
-  const { id, name, flags, bot, owner, team, interactions_endpoint_url } = parsed.data;
+  const { id, name, flags, bot, owner, team, interactions_endpoint_url, bot_require_code_grant } = parsed.data;
   const ownerId = team?.owner_user_id ?? owner?.id;
   const members = team?.members.filter(
     ({ membership_state, role }) =>
@@ -65,6 +68,7 @@ export function parseApplication(answer: unknown): Application {
     botId: bot?.id ?? id,
     readsMessages: (flags & MESSAGE_CONTENT) !== 0,
     hasEndpoint: Boolean(interactions_endpoint_url),
+    needsCodeGrant: bot_require_code_grant,
     ownerId,
     ownerIds,
   };

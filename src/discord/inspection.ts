@@ -4,9 +4,10 @@ import { messageOf, Refusal, Unreachable } from "../errors.ts";
 import { quote } from "../text.ts";
 import { SECOND } from "../time/clock.ts";
 import { type Application, fetchApplication } from "./application.ts";
+import { lookUpChannel, type ServerChannel } from "./channel-lookup.ts";
 
-/** All that Bobbin does in a server, by the names that Discord's settings show. */
-const NEEDED = {
+/** As Discord's settings show them. */
+const NAMES = {
   ViewChannel: "View Channels",
   SendMessages: "Send Messages",
   SendMessagesInThreads: "Send Messages in Threads",
@@ -16,13 +17,18 @@ const NEEDED = {
   AttachFiles: "Attach Files",
   AddReactions: "Add Reactions",
 } satisfies Partial<Record<PermissionsString, string>>;
-const NEEDED_BITS = new PermissionsBitField(Object.keys(NEEDED) as PermissionsString[]);
+
+export type Needed = keyof typeof NAMES;
+
+/** All that Bobbin does in a server. */
+const NEEDED = Object.keys(NAMES) as Needed[];
 
 const SERVERS_PER_PAGE = 200;
 
 const bits = z.string().regex(/^\d+$/).transform(BigInt);
 const serverList = z.array(z.object({ id: z.string(), name: z.string(), permissions: bits }));
 const member = z.object({ roles: z.array(z.string()) });
+const roleList = z.array(z.object({ id: z.string(), name: z.string(), mentionable: z.boolean() }));
 const overwrite = z.object({ id: z.string(), allow: bits, deny: bits });
 const channelList = z.array(
   z.object({ id: z.string(), name: z.string(), permission_overwrites: z.array(overwrite).default([]) }),
@@ -32,12 +38,21 @@ const channelList = z.array(
 export type Grant = z.output<typeof serverList>[number];
 
 export function inviteLink({ id }: Application): string {
-  return `https://discord.com/oauth2/authorize?client_id=${id}&scope=bot+applications.commands&permissions=${NEEDED_BITS.bitfield}`;
+  return `https://discord.com/oauth2/authorize?client_id=${id}&scope=bot+applications.commands&permissions=${PermissionsBitField.resolve(NEEDED)}`;
 }
 
-export function missingPermissions({ permissions }: Grant): string[] {
-  const missing: string[] = new PermissionsBitField(permissions).missing(NEEDED_BITS);
-  return Object.entries(NEEDED).flatMap(([flag, name]) => (missing.includes(flag) ? name : []));
+export function permissionNames(needed: Needed[]): string[] {
+  return needed.map((flag) => NAMES[flag]);
+}
+
+export function missingPermissions({ permissions }: Grant, needed: Needed[] = NEEDED): string[] {
+  const granted = new PermissionsBitField(permissions);
+  return permissionNames(needed.filter((flag) => !granted.has(flag)));
+}
+
+/** With Mention Everyone, a role is pinged even if it is not mentionable. */
+export function mayPingAnyRole({ permissions }: Grant): boolean {
+  return new PermissionsBitField(permissions).has("MentionEveryone");
 }
 
 /** Looks at a bot's set-up. It only reads, and opens no gateway session, so a running bot is not disturbed. */
@@ -74,6 +89,20 @@ export class Inspection {
       }
       return { id, name, permissions };
     });
+  }
+
+  /** Refuses, with the cause, unless it is a server's channel that the bot can see. */
+  channel(id: string): Promise<ServerChannel> {
+    return this.#explained(() => lookUpChannel(this.#rest, id));
+  }
+
+  /** The names of those roles among `ids` that are not mentionable, except @everyone, which Bobbin never pings. */
+  async unmentionableRoles(server: Grant, ids: string[]): Promise<string[]> {
+    if (ids.length === 0) return [];
+    const roles = await this.#get(roleList, Routes.guildRoles(server.id));
+    return roles
+      .filter(({ id, mentionable }) => !mentionable && id !== server.id && ids.includes(id))
+      .map(({ name }) => name);
   }
 
   #get<T>(schema: z.ZodType<T>, route: `/${string}`, query?: URLSearchParams): Promise<T> {

@@ -6,3 +6,5 @@ export const NO_INTENT =
   "The Message Content intent is off. Turn on Bot > Message Content Intent in the Developer Portal, then start Bobbin again.";
 export const HAS_ENDPOINT =
   "Discord sends this application's commands to another address. Clear General Information > Interactions Endpoint URL in the Developer Portal.";
+export const NEEDS_CODE_GRANT =
+  "The invite link does not work while Bot > Requires OAuth2 Code Grant is on. Turn it off in the Developer Portal.";

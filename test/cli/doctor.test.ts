@@ -3,26 +3,13 @@ import { join } from "node:path";
 import { KeyvSqlite } from "@keyv/sqlite";
 import { PermissionFlagsBits } from "discord.js";
 import { expect, test, vi } from "vitest";
-import { runDoctor } from "../../bin/doctor.ts";
 import { ScriptedModel } from "../../playground/scripted-model.ts";
-import { loadSettings } from "../../src/config/load.ts";
 import { missingPermissions } from "../../src/discord/inspection.ts";
 import { echo, startBot } from "../support/bot.ts";
 import { BOBBIN, PATIENCE, runToEnd } from "./command.ts";
+import { AGENT, doctor, PATH } from "./run-doctor.ts";
 
 vi.setConfig({ testTimeout: PATIENCE });
-
-const AGENT = { command: process.execPath, args: [join(import.meta.dirname, "../support/scripted-agent.mjs")] };
-/** Keeps the tests away from any coding agent that this machine has. */
-const PATH = "/usr/bin:/bin";
-
-async function doctor(bot, env = {}, options = {}) {
-  const lines = [];
-  const settings = async () => loadSettings(bot.folder, { ...bot.env, PATH, ...env });
-  const isWell = await runDoctor(settings, { ...options, print: (line) => lines.push(line) });
-  const marked = (mark) => lines.filter((line) => line.startsWith(`  ${mark}`)).map((line) => line.slice(8));
-  return { isWell, text: lines.join("\n"), failures: marked("fail"), warnings: marked("warn") };
-}
 
 /** SQLite's shared-memory file is an index that any reader may rebuild. */
 function contentsOf(folder) {
@@ -89,7 +76,7 @@ test("every fault is listed with its fix, and no secret", async () => {
       /Turn on Bot > Message Content Intent/,
       /111111111111111111, a server that the bot is not in. Invite it with https/,
       /`#general` the bot lacks Create Public Threads\./,
-      /channel 222222222222222222, which `Workshop` does not have/,
+      /in `Workshop`\. Discord has no channel 222222222222222222/,
       /HTTP 401.*models\.providers\.local\.apiKey/,
       /`mine` is not installed.*acp\.agents\.mine\.command/,
       /Nothing can answer yet/,

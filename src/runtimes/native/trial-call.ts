@@ -1,0 +1,57 @@
+import { Refusal } from "../../errors.ts";
+import type { Spoken } from "../../sessions/conversation.ts";
+import { type AssistantEntry, callsOf, textOf } from "../../sessions/entries.ts";
+import { quote } from "../../text.ts";
+import type { Clock } from "../../time/clock.ts";
+import { definitionsOf } from "../../tools/all.ts";
+import type { Model } from "./model.ts";
+import { callModel } from "./model-call.ts";
+import { project, withCacheBreakpoints } from "./projection.ts";
+import { parseCall } from "./redaction.ts";
+import { resultCap } from "./result-cap.ts";
+
+/** Room for a model that thinks first. */
+const REPLY_TOKENS = 4096;
+const SYSTEM = "You are being tested for tool use. Be brief.";
+const TASK = "Call the read tool on word.txt, then reply with the word in that file.";
+const WORD = "marigold";
+
+/** Two requests, as in a turn: the model calls a tool, then answers from its result. The tool itself never runs. */
+export async function tryToolCall(model: Model, clock: Clock, signal: AbortSignal): Promise<void> {
+  const name = quote(model.name);
+  const brief = { ...model, maxTokens: Math.min(model.maxTokens ?? REPLY_TOKENS, REPLY_TOKENS) };
+  const entries: Spoken[] = [
+    {
+      kind: "prompt",
+      turnId: "",
+      at: clock.now(),
+      messages: [{ mailId: "", kind: "message", text: TASK, images: [] }],
+    },
+  ];
+
+  async function ask(): Promise<AssistantEntry> {
+    const lens = { model: model.name, cap: resultCap(model.window, undefined), images: new Map() };
+    const prompt = [{ role: "system" as const, content: SYSTEM }, ...project({ entries }, lens)];
+    const request = {
+      prompt: model.provider.api === "anthropic-messages" ? withCacheBreakpoints(prompt) : prompt,
+      tools: definitionsOf(["read"]).map((tool) =>
+        model.provider.api === "openai-responses" ? { ...tool, strict: false } : tool,
+      ),
+    };
+    const reply = await callModel(brief, request, { clock, signal });
+    const parts = reply.parts.map((part) => (part.type === "raw-call" ? parseCall(part).stored : part));
+    return { kind: "assistant", parts, model: model.name };
+  }
+
+  const fix = "Choose a model that supports tools, and turn tool calling on if the server is your own.";
+  const first = await ask();
+  const calls = callsOf(first);
+  if (calls.length === 0) throw new Refusal(`${name} answers, but did not call the tool that it was asked to. ${fix}`);
+  if (calls.some(({ defect }) => defect)) throw new Refusal(`${name} called a tool with unreadable arguments. ${fix}`);
+  entries.push(first);
+  for (const call of calls)
+    entries.push({ kind: "tool-result", callId: call.id, name: call.name, text: WORD, failed: false });
+  const answer = textOf(await ask());
+  if (!answer.toLowerCase().includes(WORD))
+    throw new Refusal(`${name} called a tool, but did not use its result. ${fix}`);
+}
