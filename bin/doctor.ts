@@ -22,6 +22,12 @@ export interface DoctorOptions {
   print?(line: string): void;
 }
 
+/** A long quotation is cut at an ellipsis, which may fall in the middle of a secret. */
+function withoutSecrets(text: string, secrets: Secrets): string {
+  const pieces = secrets.hide(text).split("…");
+  return pieces.map((piece, index) => (index < pieces.length - 1 ? secrets.hideUnfinished(piece) : piece)).join("…");
+}
+
 /** Prints each finding as it comes, and gives whether all is well. */
 export async function runDoctor(
   readSettings: () => Promise<Settings>,
@@ -36,7 +42,7 @@ export async function runDoctor(
     verdicts.push(verdict);
     const label = verdict.padEnd(4);
     const mark = process.stdout.isTTY && process.stdout.hasColors() ? styleText(COLOURS[verdict], label) : label;
-    for (const line of (secrets?.hide(text) ?? text).split("\n")) print(`  ${mark}  ${line}`);
+    for (const line of (secrets ? withoutSecrets(text, secrets) : text).split("\n")) print(`  ${mark}  ${line}`);
   }
 
   /** Gives whether anything in it works. */

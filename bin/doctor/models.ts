@@ -61,7 +61,9 @@ async function tryModel(model: Model, { seconds, passed, run }: Trial): Promise<
     await run(model, signal);
   } catch (error) {
     if (!signal.aborted) throw error;
-    return fail(`${name} did not answer in ${seconds} seconds. Check that ${model.provider.baseUrl} is up.`);
+    return fail(
+      `${name} did not answer in ${seconds} seconds. Check that ${new URL(model.provider.baseUrl).host} is up.`,
+    );
   }
   const isPriced = model.priceOf({ input: 1, output: 1, cacheRead: 0, cacheWrite: 0 }) !== undefined;
   return ok(
