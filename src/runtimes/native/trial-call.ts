@@ -6,7 +6,7 @@ import type { Clock } from "../../time/clock.ts";
 import { definitionsOf } from "../../tools/all.ts";
 import type { Model } from "./model.ts";
 import { callModel } from "./model-call.ts";
-import { project, withCacheBreakpoints } from "./projection.ts";
+import { project } from "./projection.ts";
 import { parseCall } from "./redaction.ts";
 import { resultCap } from "./result-cap.ts";
 
@@ -32,13 +32,7 @@ export async function tryToolCall(model: Model, clock: Clock, signal: AbortSigna
   async function ask(): Promise<AssistantEntry> {
     const lens = { model: model.name, cap: resultCap(model.window, undefined), images: new Map() };
     const prompt = [{ role: "system" as const, content: SYSTEM }, ...project({ entries }, lens)];
-    const request = {
-      prompt: model.provider.api === "anthropic-messages" ? withCacheBreakpoints(prompt) : prompt,
-      tools: definitionsOf(["read"]).map((tool) =>
-        model.provider.api === "openai-responses" ? { ...tool, strict: false } : tool,
-      ),
-    };
-    const reply = await callModel(brief, request, { clock, signal });
+    const reply = await callModel(brief, { prompt, tools: definitionsOf(["read"]) }, { clock, signal });
     const parts = reply.parts.map((part) => (part.type === "raw-call" ? parseCall(part).stored : part));
     return { kind: "assistant", parts, model: model.name };
   }
