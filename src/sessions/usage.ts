@@ -6,6 +6,8 @@ export interface Usage {
   usd: number;
   /** Some of it has no known price, so `usd` is only the part that has. */
   unpriced: boolean;
+  /** Some model calls reported no tokens, so the counts are a lower bound. */
+  undercounted?: boolean;
 }
 
 export const NO_USAGE: Usage = { input: 0, output: 0, cached: 0, usd: 0, unpriced: false };
@@ -17,6 +19,7 @@ export function addUsage(a: Usage, b: Usage = NO_USAGE): Usage {
     cached: a.cached + b.cached,
     usd: a.usd + b.usd,
     unpriced: a.unpriced || b.unpriced,
+    undercounted: a.undercounted || b.undercounted,
   };
 }
 
@@ -37,5 +40,6 @@ export function formatCost({ usd, unpriced }: Usage): string {
 export function formatUsage(usage: Usage): string {
   if (usage.input + usage.output === 0) return formatCost(usage);
   const cached = usage.cached > 0 ? ` (${formatTokens(usage.cached)} cached)` : "";
-  return `${formatTokens(usage.input)} tokens in${cached}, ${formatTokens(usage.output)} out · ${formatCost(usage)}`;
+  const bound = usage.undercounted ? "at least " : "";
+  return `${bound}${formatTokens(usage.input)} tokens in${cached}, ${formatTokens(usage.output)} out · ${formatCost(usage)}`;
 }

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
-import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
+import { afterAll, beforeAll, beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { DiscordStandIn, type StoredMessage } from "../../playground/discord/stand-in.ts";
 import { BuiltBot } from "./built-bot.ts";
-import { realAgents } from "./real-agents.ts";
+import { agentsWithOnlyAKey, realAgents } from "./real-agents.ts";
 import { startScriptedModel } from "./scripted-model.ts";
 
 const PATIENCE = 60_000;
@@ -17,6 +17,24 @@ if (!chosen || Object.keys(networkInterfaces()).some((name) => name !== "lo")) {
 
 const model = await startScriptedModel();
 afterAll(() => model.stop());
+
+test.for(agentsWithOnlyAKey(model.url).filter(({ id }) => chosen.includes(id)))(
+  "$id logs in with the key in its environment",
+  async (agent) => {
+    const discord = await DiscordStandIn.start();
+    const bot = new BuiltBot(discord, agent);
+    onTestFinished(() => bot.remove().then(() => discord.close()));
+    await bot.start();
+    await discord.owner.command(discord.general, "acp spawn", { task: "[[say apple]]" });
+    const texts = (): string =>
+      discord
+        .messages(discord.threads()[0]?.id ?? "")
+        .map(({ content }) => content)
+        .join("\n");
+    await discord.waitFor(() => /\*\*(success|error)\*\*/.test(texts()), PATIENCE);
+    expect(texts()).toMatch(/Said: apple.*\*\*success\*\*/s);
+  },
+);
 
 // The steps of one conversation, in order.
 describe.each(realAgents(model.url).filter(({ id }) => chosen.includes(id)))("$id", (agent) => {

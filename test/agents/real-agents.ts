@@ -9,6 +9,27 @@ export interface RealAgent {
   files: Record<string, string>;
 }
 
+/** Those that use a key only after `authenticate`, with nothing in their HOME that says how to log in. */
+export function agentsWithOnlyAKey(modelUrl: string): RealAgent[] {
+  const codex = {
+    id: "codex",
+    config: { env: { OPENAI_API_KEY: KEY, NO_BROWSER: "1" } },
+    files: {
+      ".codex/config.toml": [
+        'model = "scripted"',
+        'model_provider = "scripted"',
+        "[model_providers.scripted]",
+        'name = "Scripted"',
+        `base_url = "${modelUrl}/v1"`,
+        'wire_api = "responses"',
+        "requires_openai_auth = true",
+      ].join("\n"),
+    },
+  };
+  const gemini = realAgents(modelUrl).filter(({ id }) => id === "gemini");
+  return [codex, ...gemini.map((agent) => ({ ...agent, files: {} }))];
+}
+
 export function realAgents(modelUrl: string): RealAgent[] {
   return [
     {

@@ -31,6 +31,7 @@
  *   daemon               starts a process in a session of its own, and leaves it running
  *   unknown              calls a method that no client has, and says the error's code
  *   stop REASON          ends the turn with that stop reason; `fail TEXT` with an error; `login` with -32000
+ *   lapse [STATUS]       this process's login has lapsed: every prompt fails from now on, as codex words it
  *   deaf                 ignores cancels, a closed stdin and SIGTERM, and never answers
  *   die                  exits with code 3
  *   junk [LINES], huge, flood            lines that are no JSON; a 40 MB line; 8 MB on stderr
@@ -39,7 +40,8 @@
  *
  * Flags: --load-only, --no-restore, --no-list, --no-images, --no-steering, --legacy (`modes` and `models` in place of
  * config options), --cost-restarts (the total starts from 0 in each process), --needs-login, --mute (never answers
- * `initialize`), --crash (exits at once), --future (another protocol version).
+ * `initialize`), --crash (exits at once), --future (another protocol version), --auth=METHOD (needs a
+ * login until `authenticate` names METHOD, which refuses a key that holds `wrong`).
  */
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
@@ -76,6 +78,9 @@ let turn;
 let client;
 let alwaysAllowed = false;
 let deaf = false;
+let lapsed;
+const authMethod = process.argv.find((flag) => flag.startsWith("--auth="))?.slice("--auth=".length);
+let loggedIn = !has("needs-login") && !authMethod;
 
 const record = (method, params) =>
   appendFileSync(join(home, "calls.jsonl"), `${JSON.stringify({ pid: process.pid, method, params })}\n`);
@@ -259,6 +264,11 @@ const WORDS = {
   },
   fail: (details) => Promise.reject(RequestError.internalError({ details })),
   login: () => Promise.reject(RequestError.authRequired()),
+  lapse(status) {
+    const codexErrorInfo = status ? { httpConnectionFailed: { httpStatusCode: Number(status) } } : "unauthorized";
+    lapsed = RequestError.internalError({ message: "The token could not be refreshed", codexErrorInfo });
+    throw lapsed;
+  },
   deaf() {
     deaf = true;
     process.on("SIGTERM", () => record("SIGTERM"));
@@ -281,6 +291,7 @@ function obey(order) {
 }
 
 async function prompt({ prompt }) {
+  if (lapsed) throw lapsed;
   const text = textOf(prompt);
   const cancel = new AbortController();
   turn = { prompt, cancel, signal: cancel.signal, steering: [], afterwards: [], answer: { stopReason: "end_turn" } };
@@ -300,7 +311,7 @@ async function prompt({ prompt }) {
 }
 
 async function open(opened) {
-  if (has("needs-login")) throw RequestError.authRequired();
+  if (!loggedIn) throw RequestError.authRequired();
   session = has("cost-restarts") ? { ...opened, usd: 0 } : opened;
   await update("available_commands_update", { availableCommands: [{ name: "review", description: "Reviews" }] });
   return { sessionId: session.sessionId, ...advertised() };
@@ -324,6 +335,7 @@ const REQUESTS = {
     return {
       protocolVersion: has("future") ? 9 : 1,
       agentInfo: { name: "scripted-agent", version: "1.0.0" },
+      authMethods: [authMethod ?? "api-key"].map((id) => ({ id, name: id })),
       agentCapabilities: {
         loadSession: !has("no-restore"),
         promptCapabilities: { image: !has("no-images") },
@@ -331,6 +343,13 @@ const REQUESTS = {
       },
       _meta: { steering: { supported: !has("no-steering") } },
     };
+  },
+  authenticate({ methodId }) {
+    const key = process.env.CODEX_API_KEY ?? process.env.OPENAI_API_KEY ?? process.env.GEMINI_API_KEY;
+    if (methodId !== (authMethod ?? "api-key") || !key) throw RequestError.invalidParams({ methodId });
+    if (key.includes("wrong")) throw RequestError.authRequired();
+    loggedIn = true;
+    return {};
   },
   "session/new": ({ cwd }) => open({ sessionId: randomUUID(), cwd, said: [], usd: 0 }),
   "session/resume": ({ sessionId, cwd }) => open({ ...stored(sessionId), cwd }),
@@ -340,6 +359,7 @@ const REQUESTS = {
     return answer;
   },
   "session/list"({ cwd }) {
+    if (authMethod && !loggedIn) throw RequestError.authRequired();
     const sessions = readdirSync(folder).map(stored);
     return { sessions: sessions.filter((each) => each.cwd === cwd) };
   },

@@ -4,6 +4,8 @@ export interface HarnessFacts {
   args: string[];
   install?: string;
   login?: string;
+  /** The variables that it reads a key from, and the `authenticate` method without which it ignores them. */
+  apiKey?: { variables: string[]; method: string };
   /** Its modes that ask before a command, the one to start in first. */
   askingModes: string[];
   /** Its other modes, from the one that asks most to the one that asks least. */
@@ -12,6 +14,8 @@ export interface HarnessFacts {
   askingMeta?: Record<string, unknown>;
   /** It takes "always allow" as a rule to write to disk, which then holds for other sessions too. */
   savesRules?: boolean;
+  /** The tokens that it reports for a turn are those of the turn's last model call. */
+  countsLastCallOnly?: boolean;
 }
 
 /** For an agent from `acp.agents`: the names that agents commonly give their modes. */
@@ -40,6 +44,7 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
       args: [],
       install: "npm install -g @agentclientprotocol/codex-acp",
       login: "codex-acp login",
+      apiKey: { variables: ["CODEX_API_KEY", "OPENAI_API_KEY"], method: "api-key" },
       askingModes: ["read-only"],
       looserModes: ["workspace-write", "agent", "agent-full-access"],
       savesRules: true,
@@ -49,6 +54,7 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
       args: ["--acp"],
       install: "npm install -g @google/gemini-cli",
       login: "gemini",
+      apiKey: { variables: ["GEMINI_API_KEY"], method: "gemini-api-key" },
       askingModes: ["default", "plan"],
       looserModes: ["autoEdit", "yolo"],
     },
@@ -59,6 +65,7 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
       login: "opencode auth login",
       askingModes: ["build", "plan"],
       looserModes: [],
+      countsLastCallOnly: true,
     },
     droid: {
       command: "droid",

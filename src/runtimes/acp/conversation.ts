@@ -11,6 +11,7 @@ import type { AgentState, Choice } from "./controls.ts";
 import type { AcpDeps } from "./deps.ts";
 import { fillForm } from "./forms.ts";
 import type { Harness } from "./harnesses.ts";
+import { withLogin } from "./login.ts";
 import { type Abilities, initialize, openSession } from "./opening.ts";
 import { AgentOptions } from "./options.ts";
 import { judge, responseFor } from "./permissions.ts";
@@ -23,7 +24,7 @@ const MOST_OPEN_QUESTIONS = 20;
 export class Conversation implements AgentListener {
   readonly process: AgentProcess;
   readonly relay: Relay;
-  abilities: Abilities = { takesImages: false, steers: false, lists: false };
+  abilities: Abilities = { takesImages: false, steers: false, lists: false, authMethods: [] };
   sessionId = "";
   /** When the agent last showed that it is at work, which it may be between turns too. */
   activeAt = 0;
@@ -57,11 +58,8 @@ export class Conversation implements AgentListener {
   async open(cwd: string, state: AcpState): Promise<void> {
     const { permissionMode } = this.#deps.settings.config.acp;
     const _meta = permissionMode === "approve-all" ? undefined : this.process.harness.askingMeta;
-    const { sessionId, answer } = await openSession(
-      this.process,
-      this.abilities,
-      { cwd, mcpServers: [], _meta },
-      state,
+    const { sessionId, answer } = await withLogin(this.process, this.abilities.authMethods, () =>
+      openSession(this.process, this.abilities, { cwd, mcpServers: [], _meta }, state),
     );
     const options = this.#options;
     this.sessionId = sessionId;

@@ -1,9 +1,17 @@
 import type { RequestError } from "@agentclientprotocol/sdk";
+import { z } from "zod";
 import { messageOf, Refusal } from "../../errors.ts";
 import { quote } from "../../text.ts";
 import type { Harness } from "./harnesses.ts";
 
 const AUTH_REQUIRED = -32000;
+/** codex can report it as an internal error: by name, or as the HTTP status under the kind of request that failed. */
+const lapsedLogin = z.object({
+  codexErrorInfo: z.union([
+    z.literal("unauthorized"),
+    z.record(z.string(), z.object({ httpStatusCode: z.literal(401) })).refine((kinds) => Object.keys(kinds).length > 0),
+  ]),
+});
 
 /** The agent's process has ended, or had to be. */
 export class AgentGone extends Refusal {
@@ -32,11 +40,26 @@ function describe({ message, data }: RequestError): string {
   return text === "{}" || message.includes(text) ? message : `${message}: ${text}`;
 }
 
-export function refusalFor({ id, login }: Harness, error: RequestError): Refusal {
+/** The variable in the agent's `env` that holds its API key. */
+export function keyVariableOf({ apiKey, env }: Harness): string | undefined {
+  return Object.keys(env).find((name) => env[name] && (apiKey?.variables.includes(name) ?? /API_?KEY$/i.test(name)));
+}
+
+function loginAdvice(harness: Harness): string {
+  const { id, login, apiKey } = harness;
+  const logIn = `${login ? `Run \`${login}\`` : "Log in to it"} on the bot's machine, as the bot's user`;
+  const variable = keyVariableOf(harness);
+  if (variable) {
+    return `${logIn}, or check that the key in ${quote(`acp.agents.${id}.env.${variable}`)} is still valid.`;
+  }
+  return `${logIn}, or put its API key in \`acp.agents.${id}.env\`${apiKey ? `, as \`${apiKey.variables[0]}\`` : ""}.`;
+}
+
+export function refusalFor(harness: Harness, error: RequestError): Refusal {
+  const name = quote(harness.id);
   const said = quote(describe(error));
-  if (error.code !== AUTH_REQUIRED) return new Refusal(`${quote(id)} answered with an error: ${said}.`);
-  const how = login ? `Run \`${login}\`` : "Log in to it";
-  return new LoginNeeded(
-    `${quote(id)} needs a login: ${said}. ${how} on the bot's machine, as the bot's user, or put its API key in \`acp.agents.${id}.env\`. Then try again.`,
-  );
+  if (error.code === AUTH_REQUIRED || lapsedLogin.safeParse(error.data).success) {
+    return new LoginNeeded(`${name} needs a login: ${said}. ${loginAdvice(harness)} Then try again.`);
+  }
+  return new Refusal(`${name} answered with an error: ${said}.`);
 }

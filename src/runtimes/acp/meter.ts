@@ -3,9 +3,10 @@ import { z } from "zod";
 import type { AcpState } from "../../sessions/session.ts";
 import { NO_USAGE } from "../../sessions/usage.ts";
 import type { Turn } from "../runtime.ts";
+import type { HarnessFacts } from "./built-in.ts";
 
 const tokens = z.number().min(0).catch(0);
-/** Not in the stable protocol yet. Every agent that sends it counts one turn. */
+/** Not in the stable protocol yet. It never counts more than one turn. */
 const promptAnswer = z.object({
   usage: z.object({
     inputTokens: tokens,
@@ -27,11 +28,16 @@ function totalOf({ cost }: UsageUpdate): number | undefined {
 
 /** Turns one process's running total into charges. */
 export class Meter {
+  readonly #facts: HarnessFacts;
   /** The total that this process last stood at. Unknown: the session's stored one. */
   #total?: number;
   #priced = false;
   /** The turn's cost cannot be told from that of a history which Bobbin never saw. */
   #blurred = false;
+
+  constructor(facts: HarnessFacts) {
+    this.#facts = facts;
+  }
 
   /** What an agent reports before its first prompt was spent earlier. */
   startFrom(update: UsageUpdate): void {
@@ -73,6 +79,7 @@ export class Meter {
     const cache = cachedReadTokens + cachedWriteTokens;
     const input = inputTokens + (totalTokens >= inputTokens + outputTokens + cache ? cache : 0);
     const output = outputTokens + (totalTokens >= input + outputTokens + thoughtTokens ? thoughtTokens : 0);
-    await turn.charge({ input, output, cached: cachedReadTokens, usd: 0, unpriced });
+    const undercounted = this.#facts.countsLastCallOnly;
+    await turn.charge({ input, output, cached: cachedReadTokens, usd: 0, unpriced, undercounted });
   }
 }

@@ -16,10 +16,13 @@ export interface Abilities {
   takesImages: boolean;
   steers: boolean;
   lists: boolean;
+  /** The ids of the ways to log in that it offers. */
+  authMethods: string[];
   restoresWith?: "session/resume" | "session/load";
 }
 
 const newSession = z.object({ sessionId: z.string().min(1) });
+const authMethods = z.array(z.object({ id: z.string() })).catch([]);
 const steering = z.object({ steering: z.object({ supported: z.literal(true) }) });
 
 export async function initialize(process: AgentProcess): Promise<Abilities> {
@@ -48,6 +51,7 @@ export async function initialize(process: AgentProcess): Promise<Abilities> {
     takesImages: can?.promptCapabilities?.image === true,
     steers: steering.safeParse(answer._meta).success,
     lists: Boolean(can?.sessionCapabilities?.list),
+    authMethods: authMethods.parse(answer.authMethods).map(({ id }) => id),
     restoresWith: can?.sessionCapabilities?.resume ? "session/resume" : can?.loadSession ? "session/load" : undefined,
   };
 }

@@ -9,6 +9,7 @@ import { promptOf } from "./content.ts";
 import type { Conversation } from "./conversation.ts";
 import type { AcpDeps } from "./deps.ts";
 import { AgentGone, LoginNeeded } from "./failures.ts";
+import { logInWithKey } from "./login.ts";
 import { updateAcp } from "./meter.ts";
 import { startSteering } from "./steering.ts";
 
@@ -86,6 +87,10 @@ export async function promptTurn(deps: AcpDeps, conversation: Conversation, turn
     }
     if (error instanceof AgentGone) return { status: "error", reason: error.message, offer: "continue" };
     if (error instanceof LoginNeeded) {
+      // codex goes on with the key that it saved earlier, until it is told of the present one.
+      await unlessAborted(logInWithKey(process, abilities.authMethods), turn.signal).catch((failure: unknown) =>
+        deps.log.warn({ err: failure }, "An agent did not take its API key."),
+      );
       // Only a new process reads the new login, and this prompt never became a conversation.
       await process.end();
       await updateAcp(turn, { hasHistory });

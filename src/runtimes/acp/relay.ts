@@ -28,7 +28,7 @@ export class Relay {
   readonly tools = new ToolCalls();
   readonly #deps: AcpDeps;
   readonly #name: string;
-  readonly #meter = new Meter();
+  readonly #meter: Meter;
   readonly #warned = new Set<string>();
   #audience?: Audience;
   #tail: Promise<unknown> = Promise.resolve();
@@ -38,6 +38,7 @@ export class Relay {
   constructor(deps: AcpDeps, harness: Harness) {
     this.#deps = deps;
     this.#name = quote(harness.id);
+    this.#meter = new Meter(harness);
   }
 
   /** The SDK does not await its handlers, so the place in the queue is taken at once. */

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Refusal } from "../../errors.ts";
 import type { AgentSession } from "./controls.ts";
 import type { Conversation } from "./conversation.ts";
+import { withLogin } from "./login.ts";
 
 const MOST_PAGES = 5;
 
@@ -21,7 +22,8 @@ export async function sessionsOf({ process, abilities }: Conversation, cwd: stri
   let cursor: string | undefined;
   for (let pages = 0; pages < MOST_PAGES && (pages === 0 || cursor); pages++) {
     const params = { cwd, cursor };
-    const answer = page.parse(await process.call("session/list", (agent) => agent.request("session/list", params)));
+    const list = (): Promise<unknown> => process.call("session/list", (agent) => agent.request("session/list", params));
+    const answer = page.parse(await withLogin(process, abilities.authMethods, list));
     for (const { sessionId, ...rest } of answer.sessions.flatMap((each) => entry.safeParse(each).data ?? [])) {
       found.set(sessionId, { id: sessionId, ...rest });
     }
