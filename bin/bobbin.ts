@@ -3,13 +3,19 @@ import { createRequire } from "node:module";
 import { Command, InvalidArgumentError } from "commander";
 import type { Settings } from "../src/config/settings.ts";
 import { Refusal } from "../src/errors.ts";
+import { followProxies } from "../src/proxy/follow.ts";
 
 const { version, description }: { version: string; description: string } = createRequire(import.meta.url)(
   "bobbin/package.json",
 );
 
+/** Following a proxy writes to the environment, and the settings may be read twice. */
+const givenVariables = { ...process.env };
+
 async function readSettings(): Promise<Settings> {
-  return (await import("../src/config/load.ts")).loadSettings(process.cwd(), process.env);
+  const settings = (await import("../src/config/load.ts")).loadSettings(process.cwd(), givenVariables);
+  await followProxies(settings.env);
+  return settings;
 }
 
 function parsePort(typed: string): number {

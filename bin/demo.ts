@@ -7,6 +7,7 @@ import { DiscordStandIn } from "../playground/discord/stand-in.ts";
 import { ScriptedModel } from "../playground/scripted-model.ts";
 import { offeredModels } from "../src/config/providers.ts";
 import { createLogger } from "../src/log.ts";
+import { followProxies } from "../src/proxy/follow.ts";
 import { installedHarnesses } from "../src/runtimes/acp/harnesses.ts";
 import { MINUTE, SECOND } from "../src/time/clock.ts";
 import { deferred } from "../src/time/waiting.ts";
@@ -30,6 +31,7 @@ export async function runDemo({ port = 0, scripted = false }: { port?: number; s
     if (model) closers.unshift(() => model.close());
     const setUp = { discord, keys, scriptedModelUrl: model?.baseUrl, withAgents: !scripted };
     const settings = demoSettings(scratch, process.env, setUp);
+    await followProxies(settings.env);
     const cast = { model: model ? undefined : offeredModels(settings)[0], agents: installedHarnesses(settings) };
     const page = await PageServer.start(new Visitor(discord, cast), port);
     closers.unshift(() => page.close());

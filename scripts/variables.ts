@@ -22,7 +22,16 @@ const VARIABLES: Record<keyof Environment, Variable> = {
     example: "./bobbin.json5",
   },
   BOBBIN_DATA_DIR: { about: "The folder for the database, the default workspaces and the worktrees." },
-  DISCORD_API_URL: { about: "Discord's REST address without the version, for a proxy or a stand-in." },
+  DISCORD_API_URL: { about: "Discord's REST address without the version, for a relay or a stand-in." },
+  HTTPS_PROXY: {
+    about: "The HTTP proxy for Discord (REST, gateway and files) and for models. `web_fetch` never uses one.",
+    example: "http://user:password@proxy.example:3128",
+  },
+  HTTP_PROXY: { about: "The same, for `http://` addresses.", example: "http://proxy.example:3128" },
+  NO_PROXY: {
+    about: "What is reached directly: names with their subdomains, IP addresses or ranges, or `*`. Loopback always is.",
+    example: "corp.example,10.0.0.0/8",
+  },
   DATABASE_URL: {
     about: "PostgreSQL, to run sessions on several machines. Unset: SQLite in the data folder.",
     example: "postgres://bobbin:password@localhost/bobbin",

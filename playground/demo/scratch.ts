@@ -5,6 +5,7 @@ import { parse as parseDotenv } from "dotenv";
 import { environmentSchema, type Variables } from "../../src/config/environment.ts";
 import { loadSettings } from "../../src/config/load.ts";
 import { BUILT_IN_PROVIDERS } from "../../src/config/providers.ts";
+import { PROXY_VARIABLE } from "../../src/config/proxy.ts";
 import type { Settings } from "../../src/config/settings.ts";
 import { codeOf, messageOf, Refusal } from "../../src/errors.ts";
 import type { DiscordStandIn } from "../discord/stand-in.ts";
@@ -65,7 +66,9 @@ export function demoSettings(scratch: string, processEnv: Variables, setUp: Demo
   };
   writeFileSync(join(scratch, "bobbin.json5"), JSON.stringify(config, null, 2));
   // Bobbin reads its variables in any letter case.
-  const foreign = Object.entries(processEnv).filter(([name]) => !(name.toUpperCase() in environmentSchema.shape));
+  const foreign = Object.entries(processEnv).filter(
+    ([name]) => PROXY_VARIABLE.test(name) || !(name.toUpperCase() in environmentSchema.shape),
+  );
   return loadSettings(scratch, {
     ...Object.fromEntries(foreign),
     ...keys,

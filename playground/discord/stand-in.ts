@@ -58,6 +58,11 @@ export interface PersonOptions {
   guildId?: string;
 }
 
+interface Options extends StandInOptions {
+  /** The address that it gives as its own, where it is reached under another name. */
+  origin?(port: number): string;
+}
+
 /** Discord on loopback: the REST API and the gateway for a bot, and this class for whoever plays the people. */
 export class DiscordStandIn {
   readonly apiUrl: string;
@@ -78,15 +83,15 @@ export class DiscordStandIn {
   readonly #interactions: Interactions;
   readonly #rest: RestApi;
 
-  static async start(options: StandInOptions = {}): Promise<DiscordStandIn> {
+  static async start(options: Options = {}): Promise<DiscordStandIn> {
     // Node's 5 s would now and then close a connection just as the client reuses it.
     const server = createServer({ keepAliveTimeout: 600_000 }).listen(0, "127.0.0.1");
     await once(server, "listening");
     return new DiscordStandIn(server, options);
   }
 
-  private constructor(server: Server, options: StandInOptions) {
-    const world = new World(`http://127.0.0.1:${(server.address() as AddressInfo).port}`, options);
+  private constructor(server: Server, { origin = (port) => `http://127.0.0.1:${port}`, ...options }: Options) {
+    const world = new World(origin((server.address() as AddressInfo).port), options);
     this.#server = server;
     this.#world = world;
     this.#gateway = new Gateway(world);

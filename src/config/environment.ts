@@ -1,5 +1,6 @@
 import { hostname } from "node:os";
 import { z } from "zod";
+import { proxyUrl } from "./proxy.ts";
 import { httpUrl, word } from "./values.ts";
 
 export type Variables = Record<string, string | undefined>;
@@ -19,6 +20,9 @@ export const environmentSchema = z.object({
   BOBBIN_CONFIG: z.string().optional(),
   BOBBIN_DATA_DIR: z.string().default("~/.bobbin"),
   DISCORD_API_URL: httpUrl.transform((url) => url.replace(/\/+$/, "")).default("https://discord.com/api"),
+  HTTPS_PROXY: proxyUrl.optional(),
+  HTTP_PROXY: proxyUrl.optional(),
+  NO_PROXY: z.string().optional(),
   DATABASE_URL: z
     .string()
     .regex(/^postgres(ql)?:\/\//, "must start with postgres://; leave it unset for SQLite")

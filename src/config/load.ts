@@ -6,6 +6,7 @@ import { Secrets } from "../secrets.ts";
 import { unquote } from "../text.ts";
 import { type Environment, environmentSchema, type Variables } from "./environment.ts";
 import { allProblems, crossCheck } from "./problems.ts";
+import { proxySecrets, withoutOverriddenProxies } from "./proxy.ts";
 import { type Config, configSchema } from "./schema.ts";
 import { resolvePath, type Settings } from "./settings.ts";
 import { parseJson5 } from "./syntax.ts";
@@ -17,7 +18,8 @@ const SECRET_NAME = /key|token|secret|password|credential/i;
 export function loadSettings(folder: string, processEnv: Variables): Settings {
   const envFile = join(folder, ".env");
   const fromFile = tidy(parseDotenv(readText(envFile) ?? ""));
-  const variables = { ...fromFile, ...tidy(processEnv) };
+  const fromProcess = tidy(processEnv);
+  const variables = { ...withoutOverriddenProxies(fromFile, fromProcess), ...fromProcess };
   const env = parseEnvironment(variables);
 
   const configFile = resolvePath(folder, env.BOBBIN_CONFIG ?? "bobbin.json5");
@@ -27,7 +29,7 @@ export function loadSettings(folder: string, processEnv: Variables): Settings {
   }
   const config = parseConfig(configFile, source ?? "", variables);
   const dataDir = resolvePath(folder, env.BOBBIN_DATA_DIR);
-  return { config, env, variables, envFile, configFile, dataDir, secrets: secretsOf(config, env, fromFile) };
+  return { config, env, variables, envFile, configFile, dataDir, secrets: secretsOf(config, env, fromFile, variables) };
 }
 
 function readText(file: string): string | undefined {
@@ -70,13 +72,13 @@ function parseConfig(file: string, source: string, variables: Variables): Config
   throw new Refusal(lines.join("\n"));
 }
 
-function secretsOf(config: Config, env: Environment, fromFile: Variables): Secrets {
-  const named = [env, fromFile, ...Object.values(config.acp.agents).map((agent) => agent.env)]
-    .flatMap((variables) => Object.entries(variables))
-    .filter(([name]) => SECRET_NAME.test(name));
+function secretsOf(config: Config, env: Environment, fromFile: Variables, variables: Variables): Secrets {
+  const sources = [env, fromFile, ...Object.values(config.acp.agents).map((agent) => agent.env)];
+  const named = sources.flatMap((source) => Object.entries(source)).filter(([name]) => SECRET_NAME.test(name));
   return new Secrets([
     ...named.map(([, value]) => value),
     ...Object.values(config.models.providers).map(({ apiKey }) => apiKey),
+    ...[...sources, variables].flatMap(proxySecrets),
     env.DATABASE_URL,
     env.DATABASE_URL?.match(/\/\/[^:]*:(.*)@/)?.[1],
   ]);

@@ -1,10 +1,11 @@
+import { PROXY_VARIABLE } from "../config/proxy.ts";
 import type { Settings } from "../config/settings.ts";
 
 const INHERITED = [
   /^(PATH|HOME|USER|LOGNAME|SHELL|TMPDIR|TZ|TERM)$/,
   /^(LANG|LANGUAGE|LC_(ALL|COLLATE|CTYPE|MESSAGES|MONETARY|NUMERIC|TIME))$/,
   /^XDG_(CONFIG|DATA|CACHE|STATE)_HOME$/,
-  /^(HTTPS?|ALL|NO)_PROXY$/i,
+  PROXY_VARIABLE,
   /^(SSL_CERT_FILE|SSL_CERT_DIR|NODE_EXTRA_CA_CERTS)$/,
 ];
 

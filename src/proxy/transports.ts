@@ -1,0 +1,42 @@
+import http, { type ClientRequest, type RequestOptions } from "node:http";
+import https from "node:https";
+import { HttpsProxyAgent } from "https-proxy-agent";
+import { Agent, Pool, ProxyAgent, setGlobalDispatcher } from "undici";
+import type { Environment } from "../config/environment.ts";
+import { type ProxyChoice, proxyChoice } from "./choice.ts";
+
+/** Serves `fetch` and discord.js's REST calls. `web_fetch` has a dispatcher of its own, which guards its addresses. */
+function proxyRequests(proxyFor: ProxyChoice): void {
+  const factory = (origin: string | URL, options: object): Pool | ProxyAgent => {
+    const uri = proxyFor(new URL(origin));
+    // Many proxies open a tunnel only to port 443, so plain HTTP is forwarded.
+    return uri ? new ProxyAgent({ uri, proxyTunnel: false }) : new Pool(origin, options);
+  };
+  setGlobalDispatcher(new Agent({ factory }));
+}
+
+function isWebSocketHandshake(options: unknown): options is RequestOptions {
+  const { headers } = Object(options);
+  return headers?.Upgrade === "websocket";
+}
+
+/** discord.js takes no agent for its gateway, and `ws` passes over the global one, so it is added to the handshake. */
+function proxyWebSockets(transport: typeof http | typeof https, scheme: string, proxyFor: ProxyChoice): void {
+  const { request } = transport;
+  transport.request = (first: unknown, ...rest: unknown[]): ClientRequest => {
+    if (!isWebSocketHandshake(first)) return Reflect.apply(request, transport, [first, ...rest]);
+    const host = first.host?.includes(":") ? `[${first.host}]` : first.host;
+    const proxy = proxyFor(new URL(`${scheme}://${host}:${first.port}`));
+    return Reflect.apply(request, transport, [
+      proxy ? { ...first, agent: new HttpsProxyAgent(proxy) } : first,
+      ...rest,
+    ]);
+  };
+}
+
+export function installProxies(env: Environment): void {
+  const proxyFor = proxyChoice(env);
+  proxyRequests(proxyFor);
+  proxyWebSockets(http, "http", proxyFor);
+  proxyWebSockets(https, "https", proxyFor);
+}
