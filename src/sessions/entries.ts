@@ -45,6 +45,8 @@ export interface AssistantEntry {
   kind: "assistant";
   parts: AssistantPart[];
   model?: string;
+  /** What ended it before it was whole. */
+  cutBy?: "length" | "content-filter";
 }
 
 /** Answers the first call of the last assistant entry that has no result yet. */

@@ -59,7 +59,7 @@ export interface Post {
   order: number;
 }
 
-export type ActivityState = "queued" | "working" | "waiting-for-person" | "waiting-for-children";
+export type ActivityState = "queued" | "working" | "waiting-for-person" | "waiting-for-children" | "waiting-for-model";
 
 export interface ToolView {
   id: string;

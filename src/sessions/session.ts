@@ -83,7 +83,8 @@ export interface Session {
   turnUsage?: { turnId: string; usage: Usage };
   /** What it and its descendants have cost. */
   treeUsd: number;
-  context?: { used: number; window: number };
+  /** In tokens. `input` is `used` without the last reply, much of which may be thoughts that are not sent again. */
+  context?: { used: number; window: number; input?: number };
   lastRunId?: string;
   lastStatus?: RunStatus;
   lastTurnAt?: number;

@@ -12,6 +12,7 @@ export const STATE_WORDS: Record<ActivityState, string> = {
   working: "working",
   "waiting-for-person": "waiting for a person",
   "waiting-for-children": "waiting for sub-agents",
+  "waiting-for-model": "waiting for the model's provider",
 };
 
 /** What it is doing, else how its last work ended. */

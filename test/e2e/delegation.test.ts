@@ -113,7 +113,7 @@ test("a silent result posts nothing, even while it streams, and still wakes the 
 
 test("the result is the run's own last text, else its last tool result", async () => {
   const bot = await startDelegating({ tools: { exec: { ask: "off" } } });
-  const wordless = bot.job(call("exec", { command: String.raw`printf '\033[31mred\033[0m\a'` }), "");
+  const wordless = bot.job(call("exec", { command: String.raw`printf '\033[31mred\033[0m\a'` }), "", "");
   const talker = bot.job("The first answer.", { error: { status: 400, message: "no such luck" } });
   const boss = bot.give(
     bot.general,
@@ -122,10 +122,10 @@ test("the result is the run's own last text, else its last tool result", async (
     calls(["subagents", { action: "steer", target: "talker", message: "again" }], ["sessions_yield"]),
   );
   const [cleaned, shown, failed] = await boss.heard(3);
-  expect(cleaned).toContain("Result:\nred\nStats");
+  expect(cleaned).toMatch(/Status: error \(.*empty reply.*\)\nResult:\nred\nStats/);
   expect(shown).toContain(`People can read this in <#${bot.discord.threads()[0].id}>`);
   expect(failed).toMatch(/Status: error \(.*no such luck.*\)\nResult:\n\(none\)/);
-  await bot.tasksAre("succeeded", "succeeded", "failed");
+  await bot.tasksAre("failed", "succeeded", "failed");
 });
 
 test("a timeout frees the slot and wakes the parent, and time in the queue does not count", async () => {

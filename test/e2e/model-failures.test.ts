@@ -29,8 +29,7 @@ test("a reply that fails, is cut or goes silent is asked for again, and shows on
   bot.owner.say(thread, "more");
   await eventually(() => steps.length === 2);
   bot.clock.advance(2 * MINUTE);
-  const retries = () => bot.logs.filter(({ msg }) => msg === "Asking the model again.").length;
-  await eventually(() => retries() === 4);
+  await showsInTime(bot, thread, "Waiting for its provider");
   bot.clock.advance(5 * SECOND);
   await bot.run(thread, "session status");
   expect(steps).toHaveLength(1);
@@ -42,7 +41,7 @@ test("a model that fails names the cause and the fix, keeps its key secret, and 
   const apiKey = "a-key-that-must-not-show";
   const closed = await ScriptedModel.start(echo);
   const bot = await startBot({
-    config: { models: { providers: { local: { apiKey }, down: { baseUrl: closed.baseUrl } } } },
+    config: { models: { retryMinutes: 0, providers: { local: { apiKey }, down: { baseUrl: closed.baseUrl } } } },
   });
   await closed.close();
   let thread = await bot.spawn("task", { model: "down/m" });

@@ -65,7 +65,7 @@ test("after three tries the fallback takes the turn, and the thread is told", as
 });
 
 test("with no model left the run ends in an error that names the cause and a way on, and the thread still works", async () => {
-  const { bot, threads } = await playAll(() => true);
+  const { bot, threads } = await playAll(() => true, { models: { retryMinutes: 0 } });
   const causes = ["HTTP 429", "HTTP 503", "failed", "failed", "sent nothing for 2m", "sent nothing for 2m"];
   for (const [index, { thread, models }] of threads.entries()) {
     expect(models).toEqual(["m", "m", "m"]);

@@ -12,6 +12,7 @@ const STATES: Record<ActivityState, string> = {
   working: "⚙️ **Working**",
   "waiting-for-person": "✋ **Waiting for a person**",
   "waiting-for-children": "⏳ **Waiting for another session**",
+  "waiting-for-model": "⏳ **Waiting for the model's provider**",
 };
 const STEP_MARKS: Record<PlanStep["status"], string> = { completed: "☑", in_progress: "▸", pending: "☐" };
 const TOOL_MARKS: Record<ToolView["status"], string> = { done: "✓", running: "▸", failed: "✗" };

@@ -51,19 +51,57 @@ export async function makeRoom(compactor: Compactor): Promise<boolean> {
   const requestChars = Math.max(Math.floor(room / 2), SMALLEST_PART);
   const requestText = cutResult(request?.messages.map(({ text }) => text).join("\n\n") ?? "", requestChars);
   const digestChars = Math.max(Math.min(room - requestText.length, capCeiling(window)), SMALLEST_PART);
-  const digest = head(await summarise(compactor, entries.slice(0, keep), target), digestChars);
+  await cutAt(compactor, keepFrom, { readChars: target, digestChars, requestText });
+  return true;
+}
+
+/**
+ * Summarises earlier turns while they still fit the window, and leaves this turn whole. Of a context of `usedTokens`,
+ * about a quarter of `limit` stays, so that the next compaction is far off. Gives whether there was anything to do.
+ */
+export async function compactEarly(compactor: Compactor, usedTokens: number, limit: number): Promise<boolean> {
+  const { transcript, begunAt } = compactor.turn;
+  const [, ...sizes] = sizesOf(compactor);
+  const start = transcript.length - sizes.length;
+  const entries = transcript.from(start);
+  let left = (sum(sizes) * limit) / usedTokens / 4;
+  let keepFrom = begunAt;
+  for (let index = entries.length - 1; index >= 0; index--) {
+    left -= sizes[index] ?? 0;
+    if (left < 0) break;
+    if (entries[index]?.kind === "prompt") keepFrom = Math.min(keepFrom, start + index);
+  }
+  if (keepFrom <= start) return false;
+  const digestChars = capCeiling(compactor.window);
+  await cutAt(compactor, keepFrom, { readChars: Number.POSITIVE_INFINITY, digestChars });
+  return true;
+}
+
+interface SummaryPlan {
+  /** How much of the history the model is given to summarise. */
+  readChars: number;
+  digestChars: number;
+  /** The latest message, where the cut takes it. */
+  requestText?: string;
+}
+
+/** Puts a summary in the place of the entries before `keepFrom`. */
+async function cutAt(compactor: Compactor, keepFrom: number, plan: SummaryPlan): Promise<void> {
+  const { turn } = compactor;
+  const { transcript } = turn;
+  const start = transcript.last("cut")?.keepFrom ?? 0;
+  const older = transcript.from(start).slice(0, keepFrom - start);
+  const digest = head(await summarise(compactor, older, plan.readChars), plan.digestChars);
   const rules = await compactor.rules();
   const summary = [
     `[Summary of the conversation so far]\n${digest}`,
     rules && `[From AGENTS.md]\n${rules}`,
-    requestText && `[The latest message]\n${requestText}`,
+    plan.requestText && `[The latest message]\n${plan.requestText}`,
   ];
   await transcript.append({ kind: "cut", keepFrom, summary: summary.filter(Boolean).join("\n\n") });
-
   const firstEntry = Math.min(keepFrom, turn.begunAt);
-  await turn.update(() => ({ firstEntry }));
+  await turn.update(() => ({ firstEntry, context: undefined }));
   transcript.forgetBefore(firstEntry);
-  return true;
 }
 
 const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
@@ -83,12 +121,12 @@ function sizesOf({ turn: { transcript }, cap }: Compactor): number[] {
   return [summary.length, ...transcript.from(transcript.last("cut")?.keepFrom ?? 0).map(sizeOf)];
 }
 
-async function summarise({ turn, window, ask }: Compactor, older: Entry[], target: number): Promise<string> {
+async function summarise({ turn, window, ask }: Compactor, older: Entry[], readChars: number): Promise<string> {
   const lines = linesOf(older.filter(isSpoken)).map(
     ({ role, text }) => `${role}: ${role === "tool" ? cutResult(text, RESULT_CHARS_IN_SUMMARY) : text}`,
   );
   const history = [turn.transcript.last("cut")?.summary, ...lines].filter(Boolean).join("\n\n");
-  for (let chars = Math.min(target, (window * CHARS_PER_TOKEN) / 2); ; chars /= 2) {
+  for (let chars = Math.min(readChars, history.length, (window * CHARS_PER_TOKEN) / 2); ; chars /= 2) {
     try {
       return await ask(`${INSTRUCTION}\n\n${cutResult(history, Math.floor(Math.max(chars, SMALLEST_HISTORY)))}`);
     } catch (error) {

@@ -1,27 +1,41 @@
 import { Refusal } from "../../errors.ts";
 import type { Services } from "../../services.ts";
 import { conversationOf } from "../../sessions/conversation.ts";
-import { callsOf, type Entry, type Json, type PromptImage, type ToolCallPart } from "../../sessions/entries.ts";
+import {
+  type AssistantEntry,
+  callsOf,
+  type Entry,
+  type Json,
+  type PromptImage,
+  type ToolCallPart,
+} from "../../sessions/entries.ts";
 import type { Ending } from "../../sessions/run.ts";
 import type { ActiveTurn } from "../../sessions/turn/active-turn.ts";
+import { formatTokens } from "../../sessions/usage.ts";
 import { quote } from "../../text.ts";
 import { definitionsOf } from "../../tools/all.ts";
 import { judgeTools, policyOf, type Verdict } from "../../tools/policy.ts";
 import type { SessionToolContext } from "../../tools/tool.ts";
 import { readBriefing, readOpening } from "./briefing.ts";
-import { makeRoom } from "./compaction.ts";
+import { type Compactor, compactEarly, makeRoom } from "./compaction.ts";
 import type { Model } from "./model.ts";
-import type { ModelRequest, Reply } from "./model-call.ts";
+import type { ModelRequest } from "./model-call.ts";
 import type { ModelChain } from "./model-chain.ts";
 import { ModelError } from "./model-error.ts";
-import { project, withCacheBreakpoints } from "./projection.ts";
+import { project } from "./projection.ts";
 import { parseCall } from "./redaction.ts";
+import type { Reply } from "./reply.ts";
 import { resultCap } from "./result-cap.ts";
 import { systemPrompt } from "./system-prompt.ts";
 import { answerCall, nextCallIn } from "./tool-calls.ts";
 
 const MAX_STEPS = 500;
 const MAX_OVERFLOWS = 6;
+
+const CUT_BY = {
+  "content-filter": "The provider's content filter ended the reply. Ask in other words.",
+  length: "The reply was cut at the model's output limit. Ask it to go on, or raise its `maxTokens`.",
+};
 
 export type LoopContext = Omit<SessionToolContext, "callId"> & { turn: ActiveTurn };
 
@@ -46,6 +60,8 @@ export class Loop {
   async run(): Promise<Ending> {
     const turn = this.#turn;
     for (let steps = 0; ; steps++) {
+      const { cutBy } = lastReplyIn(turn.entries) ?? {};
+      if (cutBy) throw new Refusal(CUT_BY[cutBy]);
       for (let next = nextCallIn(turn.id, turn.entries); next; next = nextCallIn(turn.id, turn.entries)) {
         const pending = next;
         turn.signal.throwIfAborted();
@@ -65,6 +81,7 @@ export class Loop {
 
   async #step(model: Model): Promise<void> {
     const turn = this.#turn;
+    await this.#compactIfLarge(model);
     const reply = await this.#reply(model);
     this.#liveInputs.clear();
     // The SDK drops a call that has no name. Without a stand-in, the turn would end with no word and no error.
@@ -77,19 +94,18 @@ export class Loop {
       if (stored.redacted) this.#liveInputs.set(stored, input);
       return stored;
     });
-    await turn.say({ kind: "assistant", parts, model: model.name });
-    if (reply.finish === "content-filter")
-      throw new Refusal("The provider's content filter ended the reply. Ask in other words.");
-    if (reply.finish === "length" && hasAnswered(turn.entries)) {
-      throw new Refusal("The reply was cut at the model's output limit. Ask it to go on, or raise its `maxTokens`.");
-    }
+    // A call that the output limit cut is answered as a bad one, and the model goes on.
+    const { finish } = reply;
+    const isCut =
+      finish === "content-filter" || (finish === "length" && parts.every(({ type }) => type !== "tool-call"));
+    await turn.say({ kind: "assistant", parts, model: model.name, cutBy: isCut ? finish : undefined });
   }
 
   async #reply(model: Model): Promise<Reply> {
     const turn = this.#turn;
     for (let overflows = 0; ; ) {
       try {
-        return await this.#models.call(model, await this.#request(model), true);
+        return await this.#models.call(model, await this.#request(model), "answer");
       } catch (error) {
         if (!(error instanceof ModelError)) throw error;
         if (error.kind === "images" && this.#shownImages().length > 0) await this.#dropImages(model);
@@ -117,14 +133,7 @@ export class Loop {
       images: this.#images,
     });
     const prompt = [{ role: "system" as const, content: system }, ...messages];
-    return {
-      prompt: model.provider.api === "anthropic-messages" ? withCacheBreakpoints(prompt) : prompt,
-      // OpenAI's Responses API is strict unless told, and then takes every parameter for required.
-      tools: definitionsOf(tools).map((tool) =>
-        model.provider.api === "openai-responses" ? { ...tool, strict: false } : tool,
-      ),
-      thinking: session.thinking,
-    };
+    return { prompt, tools: definitionsOf(tools), thinking: session.thinking };
   }
 
   async #briefing(): Promise<string> {
@@ -150,25 +159,42 @@ export class Loop {
     await this.#turn.transcript.append({ kind: "no-images" });
   }
 
+  /** Between turns: a prefix stays cached for minutes, so a message after a pause pays for the whole context. */
+  async #compactIfLarge(model: Model): Promise<void> {
+    const turn = this.#turn;
+    const limit = this.#context.agent.contextLimits.compactAtTokens;
+    const { context } = turn.session;
+    const used = context?.input ?? context?.used ?? 0;
+    if (limit === 0 || used < limit || turn.entries.some(({ kind }) => kind === "assistant" || kind === "cut")) return;
+    try {
+      if (!(await compactEarly(this.#compactor(model), used, limit))) return;
+    } catch (error) {
+      if (!(error instanceof ModelError) || error.kind === "busy") throw error;
+      return this.#services.log.warn({ err: error }, "No summary could be made, so the turn keeps its whole context.");
+    }
+    if (!turn.place) return;
+    await turn.notify(`The context had grown to ${formatTokens(used)} tokens, so its older part has been summarised.`);
+  }
+
   async #makeRoom(model: Model): Promise<void> {
+    if (!(await makeRoom(this.#compactor(model))) || this.#hasSummarised) return;
+    this.#hasSummarised = true;
+    if (this.#turn.place) await this.#turn.notify("The context was full, so its older part has been summarised.");
+  }
+
+  #compactor(model: Model): Compactor {
     const { settings, workspace, agent } = this.#context;
-    const summarised = await makeRoom({
+    return {
       turn: this.#turn,
       cap: this.#cap(model),
       window: model.window,
       rules: () => readOpening(settings, workspace, "AGENTS.md", agent.contextLimits.postCompactionMaxChars),
       ask: async (text) => {
-        const { parts } = await this.#models.call(
-          model,
-          { prompt: [{ role: "user", content: [{ type: "text", text }] }] },
-          false,
-        );
+        const request: ModelRequest = { prompt: [{ role: "user", content: [{ type: "text", text }] }] };
+        const { parts } = await this.#models.call(model, request, "summary");
         return parts.map((part) => (part.type === "text" ? part.text : "")).join("");
       },
-    });
-    if (!summarised || this.#hasSummarised) return;
-    this.#hasSummarised = true;
-    if (this.#turn.place) await this.#turn.notify("The context was full, so its older part has been summarised.");
+    };
   }
 
   #verdicts({ name }: Model): Verdict[] {
@@ -181,9 +207,15 @@ export class Loop {
   }
 }
 
-function hasAnswered(entries: Entry[]): boolean {
+/** Undefined where a message has come since. */
+function lastReplyIn(entries: Entry[]): AssistantEntry | undefined {
   const last = entries.findLast(({ kind }) => kind === "assistant" || kind === "prompt");
-  return last?.kind === "assistant" && callsOf(last).length === 0;
+  return last?.kind === "assistant" ? last : undefined;
+}
+
+function hasAnswered(entries: Entry[]): boolean {
+  const reply = lastReplyIn(entries);
+  return reply !== undefined && callsOf(reply).length === 0;
 }
 
 function hasYielded(entries: Entry[]): boolean {

@@ -3,86 +3,147 @@ import { Refusal, ShuttingDown } from "../../errors.ts";
 import type { Services } from "../../services.ts";
 import { modelsOf } from "../../sessions/session.ts";
 import type { ActiveTurn } from "../../sessions/turn/active-turn.ts";
+import type { Usage } from "../../sessions/usage.ts";
 import { quote } from "../../text.ts";
-import { SECOND } from "../../time/clock.ts";
+import { MINUTE, SECOND } from "../../time/clock.ts";
+import { formatDuration } from "../../time/durations.ts";
 import { backoff, sleep } from "../../time/waiting.ts";
 import type { Model } from "./model.ts";
-import { callModel, estimateUsage, type ModelRequest, type Reply } from "./model-call.ts";
-import { ModelError } from "./model-error.ts";
+import { callModel, type ModelRequest } from "./model-call.ts";
+import { type FailureKind, ModelError, TRY_LATER } from "./model-error.ts";
+import { checkReply, type Reply } from "./reply.ts";
 
-const ATTEMPTS = 3;
-const FIRST_RETRY = 400;
-const LONGEST_RETRY = 30 * SECOND;
+/** How often a model is tried in a row, before the next one is. */
+const QUICK_TRIES: Partial<Record<FailureKind, number>> = { busy: 3, broken: 3, empty: 2 };
+const FIRST_QUICK_PAUSE = 400;
+const LONGEST_QUICK_PAUSE = 2 * SECOND;
+const FIRST_WAIT = 5 * SECOND;
+const LONGEST_WAIT = MINUTE;
+
+type Work<T> = (model: Model) => Promise<T>;
+
+/** A model whose provider is being waited for. */
+interface BusyModel {
+  error: ModelError;
+  readyAt: number;
+}
 
 /** A turn's model and its fallbacks. A turn that has fallen back stays there; the next one starts at the top. */
 export class ModelChain {
-  readonly #names: string[];
+  #names: string[];
   readonly #services: Services;
   readonly #turn: ActiveTurn;
   readonly #open: (name: string) => Promise<Model>;
 
   constructor(services: Services, turn: ActiveTurn, open: (name: string) => Promise<Model>) {
-    this.#names = [...modelsOf(services.settings, turn.session)];
+    this.#names = [...new Set(modelsOf(services.settings, turn.session))];
     this.#services = services;
     this.#turn = turn;
     this.#open = open;
   }
 
-  /** Runs `work` with the first model for which it does not fail. */
-  async use<T>(work: (model: Model) => Promise<T>): Promise<T> {
-    for (;;) {
-      const [name, next] = this.#names;
-      if (!name) throw new Refusal(NO_MODEL);
-      let model: Model | undefined;
-      try {
-        model = await this.#open(name);
-        return await work(model);
-      } catch (error) {
-        const isModelsFault = error instanceof ModelError || (error instanceof Refusal && !model);
-        if (!next || !isModelsFault) throw error;
-        this.#services.log.warn({ err: error }, "Falling back to another model.");
-        if (this.#turn.place) await this.#turn.notify(`${quote(name)} failed, so ${quote(next)} takes this turn.`);
-        this.#names.shift();
+  /**
+   * Runs `work`, which must be safe to repeat, with the first model for which it does not fail. Once all have failed,
+   * it waits for those that are only busy, for up to `models.retryMinutes`.
+   */
+  async use<T>(work: Work<T>): Promise<T> {
+    const { clock, settings } = this.#services;
+    const busy = new Map<string, BusyModel>();
+    let failure = new Refusal(NO_MODEL);
+    let giveUpAt: number | undefined;
+    for (let round = 0; ; round++) {
+      for (const name of this.#names.filter((each) => (busy.get(each)?.readyAt ?? 0) <= clock.now())) {
+        try {
+          const result = await this.#tryQuickly(name, work, round === 0);
+          this.#names = [...new Set([name, ...this.#names])];
+          return result;
+        } catch (error) {
+          if (!(error instanceof ModelError)) throw error;
+          if (round === 0) await this.#tellOfFallback(name, error);
+          failure = error;
+          giveUpAt ??= clock.now() + settings.config.models.retryMinutes * MINUTE;
+          busy.delete(name);
+          if (error.kind === "busy") busy.set(name, { error, readyAt: this.#nextTryAt(error, round, giveUpAt) });
+          else this.#names = this.#names.filter((other) => other !== name);
+        }
       }
+      const [soonest] = [...busy.values()].sort((a, b) => a.readyAt - b.readyAt);
+      if (!soonest || giveUpAt === undefined) throw failure;
+      await this.#waitFor(soonest, giveUpAt, round === 0);
     }
   }
 
-  /** One reply, paid for. A passing failure is tried again; with `streams`, the text shows as it comes. */
-  async call(model: Model, request: ModelRequest, streams: boolean): Promise<Reply> {
-    const { clock, log } = this.#services;
+  /** One usable reply, paid for. An `answer` streams into the thread, and measures the session's context. */
+  async call(model: Model, request: ModelRequest, purpose: "answer" | "summary"): Promise<Reply> {
     const turn = this.#turn;
-    for (let attempt = 0; ; attempt++) {
-      await turn.checkBudget();
-      try {
-        const reply = await this.#callOnce(model, request, streams);
-        await turn.charge(reply.usage, { used: reply.usage.input + reply.usage.output, window: model.window });
-        return reply;
-      } catch (error) {
-        if (!(error instanceof ModelError)) throw error;
-        turn.emit({ type: "retract" });
-        if (error.kind !== "passing" || attempt + 1 >= ATTEMPTS || error.retryAfterMs > LONGEST_RETRY) throw error;
-        log.warn({ err: error }, "Asking the model again.");
-        await sleep(clock, Math.max(error.retryAfterMs, backoff(attempt, FIRST_RETRY, LONGEST_RETRY)), turn.signal);
-      }
-    }
-  }
-
-  /** A provider bills a reply that was stopped or cut, but reports nothing of it, so that is charged by estimate. */
-  async #callOnce(model: Model, request: ModelRequest, streams: boolean): Promise<Reply> {
-    const turn = this.#turn;
-    const { signal } = turn;
-    signal.throwIfAborted();
-    let written = 0;
-    const onText = (delta: string): void => {
-      written += delta.length;
-      if (streams) turn.emit({ type: "text", delta });
-    };
+    const isAnswer = purpose === "answer";
+    let unreported: Usage | undefined;
+    await turn.checkBudget();
     try {
-      return await callModel(model, request, { clock: this.#services.clock, signal, onText });
+      const reply = await callModel(model, request, {
+        clock: this.#services.clock,
+        signal: turn.signal,
+        onText: isAnswer ? (delta) => turn.emit({ type: "text", delta }) : undefined,
+        onUnreported: (usage) => {
+          unreported = usage;
+        },
+      });
+      const { input, output } = reply.usage;
+      const context = { used: input + output, window: model.window, input };
+      await turn.charge(reply.usage, isAnswer ? context : undefined);
+      checkReply(reply, model);
+      return reply;
     } catch (error) {
-      const isBilled = written > 0 || signal.aborted;
-      if (isBilled && !(error instanceof ShuttingDown)) await turn.charge(estimateUsage(model, request, written));
+      if (error instanceof ModelError) turn.emit({ type: "retract" });
+      if (unreported && !(error instanceof ShuttingDown)) await turn.charge(unreported);
       throw error;
     }
+  }
+
+  async #tryQuickly<T>(name: string, work: Work<T>, retriesBusy: boolean): Promise<T> {
+    const { clock, log } = this.#services;
+    const model = await this.#open(name).catch((error: unknown) => {
+      throw error instanceof Refusal ? new ModelError("lasting", error.message) : error;
+    });
+    for (let tries = 1; ; tries++) {
+      try {
+        return await work(model);
+      } catch (error) {
+        if (!(error instanceof ModelError) || tries >= (QUICK_TRIES[error.kind] ?? 1)) throw error;
+        if (error.kind === "busy" && (!retriesBusy || error.retryAfterMs > LONGEST_QUICK_PAUSE)) throw error;
+        log.warn({ err: error }, "Asking the model again.");
+        const pause = backoff(tries - 1, FIRST_QUICK_PAUSE, LONGEST_QUICK_PAUSE);
+        await sleep(clock, Math.max(error.retryAfterMs, pause), this.#turn.signal);
+      }
+    }
+  }
+
+  /** The provider's own hint wins. Without one, the last try falls on the deadline. */
+  #nextTryAt({ retryAfterMs }: ModelError, round: number, giveUpAt: number): number {
+    const now = this.#services.clock.now();
+    if (retryAfterMs > 0) return now + Math.max(retryAfterMs, LONGEST_QUICK_PAUSE);
+    return Math.min(now + backoff(round, FIRST_WAIT, LONGEST_WAIT), giveUpAt);
+  }
+
+  async #waitFor({ error, readyAt }: BusyModel, giveUpAt: number, isFirstWait: boolean): Promise<void> {
+    const { clock, log, settings } = this.#services;
+    const turn = this.#turn;
+    const limit = formatDuration(settings.config.models.retryMinutes * MINUTE);
+    if (readyAt > giveUpAt || clock.now() >= giveUpAt) {
+      const waited = isFirstWait ? "" : `Bobbin waits up to ${limit} (\`models.retryMinutes\`). `;
+      const asked =
+        error.retryAfterMs > 0 ? `Its provider asks for a pause of ${formatDuration(error.retryAfterMs)}. ` : "";
+      throw new Refusal(`${error.message} ${asked}${waited}${TRY_LATER}`);
+    }
+    log.warn({ err: error }, "Waiting for a model's provider.");
+    if (isFirstWait && turn.place) await turn.notify(`${error.message} Waiting for its provider, for up to ${limit}.`);
+    await turn.waitingFor("waiting-for-model", sleep(clock, readyAt - clock.now(), turn.signal));
+  }
+
+  async #tellOfFallback(failed: string, error: ModelError): Promise<void> {
+    const next = this.#names[this.#names.indexOf(failed) + 1];
+    if (!next) return;
+    this.#services.log.warn({ err: error }, "Falling back to another model.");
+    if (this.#turn.place) await this.#turn.notify(`${quote(failed)} failed, so ${quote(next)} takes this turn.`);
   }
 }

@@ -1,5 +1,6 @@
 import { BUILT_IN_PROVIDERS, type Provider, splitModelName } from "../../config/providers.ts";
 import type { ModelConfig } from "../../config/schema.ts";
+import type { Usage } from "../../sessions/usage.ts";
 
 const UNKNOWN_WINDOW = 128_000;
 
@@ -30,6 +31,12 @@ export async function factsOf(provider: Provider, model: string): Promise<ModelF
     takesImages: input?.includes("image") ?? true,
     priceOf: (tokens) => (cost ? configuredPrice(cost, tokens) : lookUp?.(tokens)?.usd),
   };
+}
+
+export function usageOf({ priceOf }: ModelFacts, tokens: Tokens): Usage {
+  const { input, output, cacheRead } = tokens;
+  const usd = input + output > 0 ? priceOf(tokens) : undefined;
+  return { input, output, cached: cacheRead, usd: usd ?? 0, unpriced: usd === undefined };
 }
 
 function configuredPrice(

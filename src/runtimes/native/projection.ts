@@ -1,4 +1,5 @@
 import type { LanguageModelV4Message, LanguageModelV4Prompt } from "@ai-sdk/provider";
+import { idFrom } from "../../ids.ts";
 import type { Conversation, Spoken } from "../../sessions/conversation.ts";
 import { type AssistantEntry, callsOf, type PromptEntry, type ToolCallPart } from "../../sessions/entries.ts";
 import { cutResult } from "./result-cap.ts";
@@ -16,18 +17,25 @@ type Content<Role> = Extract<LanguageModelV4Message, { role: Role }>["content"];
 const NO_RESULT = "This call has no result here: the turn ended or was forked first. Do not assume that it ran.";
 const DROPPED = "[This result was dropped to fit the context.]";
 const SQUEEZE_CAPS = 4;
+/** The limit of OpenAI's chat completions, which is the lowest. */
+const LONGEST_CALL_ID = 40;
 
 /** The messages that a conversation stands for. More entries only add messages, until a `squeeze` or `no-images`. */
 export function project({ summary, entries }: Conversation, lens: Lens): LanguageModelV4Prompt {
   const messages: LanguageModelV4Prompt = summary ? [{ role: "user", content: [{ type: "text", text: summary }] }] : [];
   const dropped = squeezedOut(entries, lens.cap);
   const imagesFrom = entries.findLastIndex(({ kind }) => kind === "no-images");
+  const usedIds = new Set<string>();
   let unanswered: ToolCallPart[] = [];
   const answerNext = (value: string, failed: boolean): void => {
     const call = unanswered.shift();
     if (!call) return;
     const output = { type: failed ? ("error-text" as const) : ("text" as const), value };
-    messages.push({ role: "tool", content: [{ type: "tool-result", ...addressOf(call), output }] });
+    const result = { type: "tool-result" as const, toolCallId: call.id, toolName: call.name, output };
+    // Gemini wants the results of one reply's calls in one message.
+    const last = messages.at(-1);
+    if (last?.role === "tool") last.content.push(result);
+    else messages.push({ role: "tool", content: [result] });
   };
   const answerRest = (): void => {
     while (unanswered.length > 0) answerNext(NO_RESULT, true);
@@ -41,8 +49,9 @@ export function project({ summary, entries }: Conversation, lens: Lens): Languag
       messages.push({ role: "user", content: userContent(entry, index > imagesFrom ? lens.images : undefined) });
     } else if (entry.kind === "assistant") {
       answerRest();
-      unanswered = callsOf(entry);
-      const content = assistantContent(entry, lens.model);
+      const parts = entry.parts.map((part) => (part.type === "tool-call" ? portableCall(part, usedIds) : part));
+      unanswered = callsOf({ ...entry, parts });
+      const content = assistantContent({ ...entry, parts }, lens.model);
       if (content.some(({ type }) => type !== "reasoning")) messages.push({ role: "assistant", content });
     }
   }
@@ -62,9 +71,13 @@ export function squeezedOut(entries: Spoken[], cap: number): Set<Spoken> {
   return dropped;
 }
 
-/** Anthropic takes only these characters, and another provider, or a confused model, may have used others. */
-function addressOf({ id, name }: ToolCallPart): { toolCallId: string; toolName: string } {
-  return { toolCallId: id.replace(/[^\w-]/g, "_"), toolName: name.replace(/[^\w-]/g, "_") || "unnamed" };
+/** A call that every provider takes. Another provider, or a confused model, may have used any characters, or one id twice. */
+function portableCall(call: ToolCallPart, usedIds: Set<string>): ToolCallPart {
+  const clean = (text: string): string => text.replace(/[^\w-]/g, "_");
+  const own = clean(call.id);
+  const id = own && own.length <= LONGEST_CALL_ID && !usedIds.has(own) ? own : `call_${idFrom(own, usedIds.size)}`;
+  usedIds.add(id);
+  return { ...call, id, name: clean(call.name) || "unnamed" };
 }
 
 function userContent({ messages }: PromptEntry, images: Lens["images"] | undefined): Content<"user"> {
@@ -82,15 +95,8 @@ function assistantContent(entry: AssistantEntry, model: string): Content<"assist
   return entry.parts.flatMap((part): Content<"assistant"> => {
     const providerOptions = isOwn ? part.provider : undefined;
     if (part.type === "tool-call")
-      return [{ type: "tool-call", ...addressOf(part), input: part.input, providerOptions }];
+      return [{ type: "tool-call", toolCallId: part.id, toolName: part.name, input: part.input, providerOptions }];
     const counts = part.type === "text" ? part.text.trim() !== "" : isOwn;
     return counts ? [{ type: part.type, text: part.text, providerOptions }] : [];
   });
-}
-
-/** Marks the system prompt, the end of the last request and the end of this one. */
-export function withCacheBreakpoints(prompt: LanguageModelV4Prompt): LanguageModelV4Prompt {
-  const marked = [0, prompt.findLastIndex(({ role }) => role === "assistant") - 1, prompt.length - 1];
-  const providerOptions = { anthropic: { cacheControl: { type: "ephemeral" } } };
-  return prompt.map((message, index) => (marked.includes(index) ? { ...message, providerOptions } : message));
 }

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Json, ToolCallPart } from "../../sessions/entries.ts";
-import type { RawCall } from "./model-call.ts";
+import type { RawCall } from "./reply.ts";
 
 export const REDACTED = "__OPENCLAW_REDACTED__";
 const DEEPEST_NESTING = 32;
