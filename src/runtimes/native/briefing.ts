@@ -1,5 +1,6 @@
 import { text as readAll } from "node:stream/consumers";
 import type { Settings } from "../../config/settings.ts";
+import { encodingNote } from "../../encoding.ts";
 import { Refusal } from "../../errors.ts";
 import { head } from "../../text.ts";
 import { unlessMissing, withFile } from "../../workspace/files.ts";
@@ -25,7 +26,9 @@ export async function readOpening(settings: Settings, workspace: string, name: s
     const { path } = await confine({ settings, workspace }, name, "read");
     const reading = withFile(path, (file) => readAll(file.createReadStream({ end: chars * 4, autoClose: false })));
     const text = (await explained(name, () => unlessMissing(reading))) ?? "";
-    return head(settings.secrets.hide(text).replaceAll("\r\n", "\n").trim(), chars);
+    if (text.includes("\0")) throw new Refusal("its encoding is not UTF-8.");
+    const opening = head(settings.secrets.hide(text).replaceAll("\r\n", "\n").trim(), chars);
+    return encodingNote(opening) + opening;
   } catch (error) {
     if (error instanceof Refusal) return `(Not read: ${error.message})`;
     throw error;

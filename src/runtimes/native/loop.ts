@@ -1,4 +1,5 @@
 import { Refusal } from "../../errors.ts";
+import { imageTypeOf } from "../../images.ts";
 import type { Services } from "../../services.ts";
 import { conversationOf } from "../../sessions/conversation.ts";
 import {
@@ -22,7 +23,7 @@ import type { Model } from "./model.ts";
 import type { ModelRequest } from "./model-call.ts";
 import type { ModelChain } from "./model-chain.ts";
 import { ModelError } from "./model-error.ts";
-import { project } from "./projection.ts";
+import { type LoadedImage, project } from "./projection.ts";
 import { parseCall } from "./redaction.ts";
 import type { Reply } from "./reply.ts";
 import { resultCap } from "./result-cap.ts";
@@ -43,7 +44,7 @@ export type LoopContext = Omit<SessionToolContext, "callId"> & { turn: ActiveTur
 export class Loop {
   /** The arguments of calls that are stored redacted. */
   readonly #liveInputs = new Map<ToolCallPart, Json>();
-  readonly #images = new Map<string, string>();
+  readonly #images = new Map<string, LoadedImage | undefined>();
   readonly #services: Services;
   readonly #context: LoopContext;
   readonly #turn: ActiveTurn;
@@ -123,7 +124,7 @@ export class Loop {
     const { session, transcript } = this.#turn;
     if (!model.takesImages && this.#shownImages().length > 0) await this.#dropImages(model);
     for (const { blobId } of this.#shownImages()) {
-      if (!this.#images.has(blobId)) this.#images.set(blobId, (await this.#services.store.blobs.get(blobId)) ?? "");
+      if (!this.#images.has(blobId)) this.#images.set(blobId, await this.#loadImage(blobId));
     }
     const tools = this.#verdicts(model).flatMap(({ tool, removedBy }) => (removedBy ? [] : tool));
     const system = systemPrompt({ session, agent, workspace, tools, briefing: await this.#briefing() });
@@ -143,6 +144,13 @@ export class Loop {
     const text = await readBriefing(this.#services.settings, this.#context.workspace, session.depth);
     await transcript.append({ kind: "briefing", text });
     return text;
+  }
+
+  /** The type in a stored prompt is not trusted: an earlier release stored Discord's label. */
+  async #loadImage(blobId: string): Promise<LoadedImage | undefined> {
+    const base64 = (await this.#services.store.blobs.get(blobId)) ?? "";
+    const mediaType = await imageTypeOf(Buffer.from(base64, "base64"));
+    return mediaType ? { mediaType, base64 } : undefined;
   }
 
   #shownImages(): PromptImage[] {

@@ -8,8 +8,13 @@ export interface Lens {
   model: string;
   /** For one tool result. */
   cap: number;
-  /** Base64 by blob id. An image that is not here is left out. */
-  images: ReadonlyMap<string, string>;
+  /** By blob id. An image that is not here is left out. */
+  images: ReadonlyMap<string, LoadedImage | undefined>;
+}
+
+export interface LoadedImage {
+  mediaType: string;
+  base64: string;
 }
 
 type Content<Role> = Extract<LanguageModelV4Message, { role: Role }>["content"];
@@ -82,9 +87,9 @@ function portableCall(call: ToolCallPart, usedIds: Set<string>): ToolCallPart {
 
 function userContent({ messages }: PromptEntry, images: Lens["images"] | undefined): Content<"user"> {
   const content: Content<"user"> = [{ type: "text", text: messages.map(({ text }) => text).join("\n\n") }];
-  for (const { blobId, mediaType } of messages.flatMap((message) => message.images)) {
-    const data = images?.get(blobId);
-    if (data) content.push({ type: "file", mediaType, data: { type: "data", data } });
+  for (const { blobId } of messages.flatMap((message) => message.images)) {
+    const image = images?.get(blobId);
+    if (image) content.push({ type: "file", mediaType: image.mediaType, data: { type: "data", data: image.base64 } });
   }
   return content;
 }
