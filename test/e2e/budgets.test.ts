@@ -117,7 +117,9 @@ test.each(["collect", "steer"])(
     };
     const bot = await startBot({ script, start: false });
     const ada = bot.discord.addPerson("ada");
-    bot.configure({ budget: { userDailyUsd: 1 }, channels: { discord: { allowFrom: [ada.id] } } });
+    // The dear request would also call for a summary, which is not the subject here.
+    const agents = { defaults: { contextLimits: { compactAtTokens: 0 } } };
+    bot.configure({ agents, budget: { userDailyUsd: 1 }, channels: { discord: { allowFrom: [ada.id] } } });
     skipToMorning(bot);
     await bot.start();
     const thread = await bot.spawned("dear", {}, { by: ada });
