@@ -3,6 +3,7 @@ import { modelChain, NO_MODEL, providerOf } from "../../src/config/providers.ts"
 import type { Settings } from "../../src/config/settings.ts";
 import { type Model, openModel } from "../../src/runtimes/native/model.ts";
 import { callModel } from "../../src/runtimes/native/model-call.ts";
+import { ModelError } from "../../src/runtimes/native/model-error.ts";
 import { factsOf } from "../../src/runtimes/native/model-facts.ts";
 import { capCeiling, resultCap } from "../../src/runtimes/native/result-cap.ts";
 import { tryToolCall } from "../../src/runtimes/native/trial-call.ts";
@@ -60,6 +61,9 @@ async function tryModel(model: Model, { seconds, passed, run }: Trial): Promise<
   try {
     await run(model, signal);
   } catch (error) {
+    if (error instanceof ModelError && error.kind === "busy") {
+      return fail(`${error.message} Try again later. If it stays, check the account's rate limits.`);
+    }
     if (!signal.aborted) throw error;
     return fail(
       `${name} did not answer in ${seconds} seconds. Check that ${new URL(model.provider.baseUrl).host} is up.`,

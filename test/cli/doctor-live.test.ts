@@ -158,6 +158,8 @@ test("a model that cannot use a tool fails, and its key is not shown", async () 
   for (const [script, cause] of [
     [() => "I have no tools.", /did not call the tool.*supports tools/],
     [() => call("read", "{path"), /unreadable arguments/],
+    [() => "", /empty reply/],
+    [() => ({ error: { status: 429 } }), /HTTP 429.*Try again later/],
     [afterCall("What file?"), /did not use its result/],
     [afterCall({ error: { status: 400, message: `bad turn for ${apiKey}` } }), /HTTP 400.*bad turn for \[secret\]/],
     [afterCall({ error: { status: 400, message: `${"x".repeat(275)}${apiKey}` } }), /xx…/],

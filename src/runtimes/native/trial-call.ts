@@ -8,6 +8,7 @@ import type { Model } from "./model.ts";
 import { callModel } from "./model-call.ts";
 import { project } from "./projection.ts";
 import { parseCall } from "./redaction.ts";
+import { checkReply } from "./reply.ts";
 import { resultCap } from "./result-cap.ts";
 
 /** Room for a model that thinks first. */
@@ -33,6 +34,7 @@ export async function tryToolCall(model: Model, clock: Clock, signal: AbortSigna
     const lens = { model: model.name, cap: resultCap(model.window, undefined), images: new Map() };
     const prompt = [{ role: "system" as const, content: SYSTEM }, ...project({ entries }, lens)];
     const reply = await callModel(brief, { prompt, tools: definitionsOf(["read"]) }, { clock, signal });
+    checkReply(reply, model);
     const parts = reply.parts.map((part) => (part.type === "raw-call" ? parseCall(part).stored : part));
     return { kind: "assistant", parts, model: model.name };
   }
