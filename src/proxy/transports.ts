@@ -1,16 +1,34 @@
 import http, { type ClientRequest, type RequestOptions } from "node:http";
 import https from "node:https";
 import { HttpsProxyAgent } from "https-proxy-agent";
-import { Agent, Pool, ProxyAgent, setGlobalDispatcher } from "undici";
+import { Agent, type buildConnector, Pool, ProxyAgent, setGlobalDispatcher } from "undici";
 import type { Environment } from "../config/environment.ts";
+import { messageOf } from "../errors.ts";
 import { type ProxyChoice, proxyChoice } from "./choice.ts";
+
+/**
+ * A failure to connect becomes a plain error that names the proxy. With its own errors, undici would redial without
+ * pause or end a proxy that hangs up, and `fetch` would report a refused login as a cancelled request.
+ */
+function agentFor(uri: string): ProxyAgent {
+  const factory = (origin: string | URL, options: Pool.Options): Pool => {
+    const dial = options.connect as buildConnector.connector;
+    const connect: buildConnector.connector = (target, callback) =>
+      dial(target, (cause, socket) => {
+        if (!cause) return callback(null, socket);
+        callback(new Error(`No connection through the proxy at ${new URL(uri).host}: ${messageOf(cause)}`), null);
+      });
+    return new Pool(origin, { ...options, connect });
+  };
+  // Many proxies open a tunnel only to port 443, so plain HTTP is forwarded.
+  return new ProxyAgent({ uri, factory, proxyTunnel: false });
+}
 
 /** Serves `fetch` and discord.js's REST calls. `web_fetch` has a dispatcher of its own, which guards its addresses. */
 function proxyRequests(proxyFor: ProxyChoice): void {
   const factory = (origin: string | URL, options: object): Pool | ProxyAgent => {
     const uri = proxyFor(new URL(origin));
-    // Many proxies open a tunnel only to port 443, so plain HTTP is forwarded.
-    return uri ? new ProxyAgent({ uri, proxyTunnel: false }) : new Pool(origin, options);
+    return uri ? agentFor(uri) : new Pool(origin, options);
   };
   setGlobalDispatcher(new Agent({ factory }));
 }

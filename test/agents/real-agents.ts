@@ -9,22 +9,25 @@ export interface RealAgent {
   files: Record<string, string>;
 }
 
+function codexFiles(modelUrl: string, login: string): RealAgent["files"] {
+  const lines = [
+    'model = "scripted"',
+    'model_provider = "scripted"',
+    "[model_providers.scripted]",
+    'name = "Scripted"',
+    `base_url = "${modelUrl}/v1"`,
+    'wire_api = "responses"',
+    login,
+  ];
+  return { ".codex/config.toml": lines.join("\n") };
+}
+
 /** Those that use a key only after `authenticate`, with nothing in their HOME that says how to log in. */
 export function agentsWithOnlyAKey(modelUrl: string): RealAgent[] {
   const codex = {
     id: "codex",
     config: { env: { OPENAI_API_KEY: KEY, NO_BROWSER: "1" } },
-    files: {
-      ".codex/config.toml": [
-        'model = "scripted"',
-        'model_provider = "scripted"',
-        "[model_providers.scripted]",
-        'name = "Scripted"',
-        `base_url = "${modelUrl}/v1"`,
-        'wire_api = "responses"',
-        "requires_openai_auth = true",
-      ].join("\n"),
-    },
+    files: codexFiles(modelUrl, "requires_openai_auth = true"),
   };
   const gemini = realAgents(modelUrl).filter(({ id }) => id === "gemini");
   return [codex, ...gemini.map((agent) => ({ ...agent, files: {} }))];
@@ -47,17 +50,7 @@ export function realAgents(modelUrl: string): RealAgent[] {
     {
       id: "codex",
       config: { env: { SCRIPTED_KEY: KEY, NO_BROWSER: "1" } },
-      files: {
-        ".codex/config.toml": [
-          'model = "scripted"',
-          'model_provider = "scripted"',
-          "[model_providers.scripted]",
-          'name = "Scripted"',
-          `base_url = "${modelUrl}/v1"`,
-          'wire_api = "responses"',
-          'env_key = "SCRIPTED_KEY"',
-        ].join("\n"),
-      },
+      files: codexFiles(modelUrl, 'env_key = "SCRIPTED_KEY"'),
     },
     {
       id: "gemini",

@@ -90,6 +90,21 @@ test.each(["http", "https"])("doctor says that the proxy refused its login, for 
   expect(code).toBe(1);
 });
 
+test("a proxy that hangs up is named, for Discord and a model, and is not redialled without end", async () => {
+  const proxy = await startProxy(LOGIN);
+  let dials = 0;
+  proxy.server.removeAllListeners("connect").on("connect", (_, socket) => {
+    dials++;
+    socket.destroy();
+  });
+  const origin = (port) => `https://discord.bobbin.test:${port}`;
+  const bot = await startBot({ start: false, discord: { origin } });
+  bot.configure(modelAt(bot.model.baseUrl.replace("http://127.0.0.1", "https://model.bobbin.test")));
+  const { text } = await runToEnd([...BOBBIN, "doctor"], placeOf(bot, { HTTPS_PROXY: proxy.host }));
+  expect(text).toMatch(/fail .*Discord.*through the proxy at 127.*Models\n.*through the proxy at 127/s);
+  expect(dials).toBeLessThan(10);
+});
+
 test.each(["socks5://me:hunter2@p.test", "http://", "http://me:1/hunter2@p.test", "http://me:hunter2%@p.test", "a b"])(
   "HTTPS_PROXY=%s is refused by name, and not repeated",
   async (value) => {

@@ -63,7 +63,7 @@ export async function startProxy(login) {
     const onward = relay(socket, Number(port));
     onward.on("connect", () => tunnels.add(onward.localPort));
   });
-  return { host: `${LOOPBACK}:${await listen(server)}`, seen, tunnels };
+  return { host: `${LOOPBACK}:${await listen(server)}`, seen, tunnels, server };
 }
 
 /** A certificate for `NAMES`, and TLS in front of plain servers. */
