@@ -2,6 +2,7 @@ import {
   type Channel,
   ChannelType,
   Client,
+  DiscordAPIError,
   Events,
   GatewayCloseCodes,
   GatewayIntentBits,
@@ -16,7 +17,7 @@ import type { Services } from "../services.ts";
 import type { Place } from "../sessions/place.ts";
 import { deferred, unlessAborted } from "../time/waiting.ts";
 import { type Application, fetchApplication } from "./application.ts";
-import { type Patience, patiently } from "./failures.ts";
+import { type OnFailure, type Patience, patiently, Retries } from "./failures.ts";
 import { pacedRequests } from "./pacing.ts";
 import { BAD_TOKEN, NO_INTENT, NO_TOKEN } from "./set-up-problems.ts";
 
@@ -38,6 +39,11 @@ class PersistentShards extends SimpleShardingStrategy {
     await Promise.allSettled([super.connect()]);
   }
 }
+
+/** No wait mends a wrong token or a wrong address. The edge, which does let Bobbin in again, answers 403. */
+const unlessSetUpWrongly: OnFailure = (error) => {
+  if (error instanceof DiscordAPIError && !error.code && error.status !== 403) throw error;
+};
 
 export async function connect(services: Services, stopping: AbortSignal): Promise<Connection> {
   const { DISCORD_TOKEN, DISCORD_API_URL } = services.settings.env;
@@ -76,20 +82,22 @@ export async function connect(services: Services, stopping: AbortSignal): Promis
     }),
     sweepers: { threads: { interval: 15, filter: () => (thread) => thread.archived === true } },
   });
-  const patience = { ...services, stopping };
+  const patience = { ...services, stopping, retries: new Retries(services.clock, stopping) };
   const { rest } = client;
   rest.setToken(DISCORD_TOKEN);
   // discord.js gives up for good, at login and at a reconnect, when this one request fails.
   const get = rest.get.bind(rest);
   rest.get = (route, options) =>
-    route === Routes.gatewayBot() ? patiently(patience, () => get(route, options)) : get(route, options);
+    route === Routes.gatewayBot()
+      ? patiently(patience, () => get(route, options), unlessSetUpWrongly)
+      : get(route, options);
   client.on(Events.Error, (error) => services.log.error({ err: error }, "discord.js failed."));
   client.on(Events.ShardError, (error) => {
     services.log[FATAL.test(error.message) ? "debug" : "warn"]({ err: error }, "The gateway connection failed.");
   });
 
   try {
-    const application = await fetchApplication(rest, (request) => patiently(patience, request));
+    const application = await fetchApplication(rest, (request) => patiently(patience, request, unlessSetUpWrongly));
     // The gateway would say the same, but only for one of the day's 1,000 logins.
     if (!application.readsMessages) throw new Refusal(NO_INTENT);
     return { ...patience, client, application };

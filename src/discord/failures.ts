@@ -1,52 +1,87 @@
-import { RESTJSONErrorCodes as Code, DiscordAPIError } from "discord.js";
-import { ShuttingDown } from "../errors.ts";
+import { DiscordAPIError } from "discord.js";
+import { ShuttingDown, Unreachable } from "../errors.ts";
 import type { Services } from "../services.ts";
-import { SECOND } from "../time/clock.ts";
+import { quote } from "../text.ts";
+import { type Clock, MINUTE, SECOND } from "../time/clock.ts";
 import { backoff, sleep } from "../time/waiting.ts";
+import { causeOf, type FailureKind, kindOf, mayPass } from "./failure-kinds.ts";
 
 /**
- * - `passing`: Discord did not answer, or failed. It may have acted all the same.
- * - `gone`: the channel is deleted or locked.
- * - `forbidden`: a permission is missing, which somebody may grant.
- * - `rejected`: Discord will never take this request.
+ * Discord bans an address that is refused 10,000 times in ten minutes. This allows 2,400 tries.
+ * https://discord.com/developers/docs/topics/rate-limits#invalid-request-limit-aka-cloudflare-bans
  */
-export type FailureKind = "passing" | "gone" | "forbidden" | "rejected";
-
-// https://discord.com/developers/docs/topics/opcodes-and-status-codes#json
-const GONE: unknown[] = [Code.UnknownChannel, Code.ThreadLocked, Code.CannotSendMessagesToThisUser];
-const FORBIDDEN: unknown[] = [Code.MissingAccess, Code.MissingPermissions, Code.MaximumActiveThreads];
-
-export function kindOf(error: unknown): FailureKind {
-  if (!(error instanceof DiscordAPIError)) return "passing";
-  if (GONE.includes(error.code)) return "gone";
-  return FORBIDDEN.includes(error.code) || error.status === 401 ? "forbidden" : "rejected";
-}
+const BETWEEN_REFUSED = 250;
+const WARN_EVERY = 30;
 
 export const retryDelay = (attempt: number, longest: number = 15 * SECOND): number => backoff(attempt, 250, longest);
 
-export interface Patience extends Pick<Services, "clock" | "log"> {
-  stopping: AbortSignal;
+/** A wait that lasts shows in the log again and again. */
+export const levelOf = (attempt: number): "warn" | "debug" => (attempt % WARN_EVERY === 0 ? "warn" : "debug");
+
+/** Says when a failed request may go again. Those that were refused take turns, however many they are. */
+export class Retries {
+  readonly #clock: Clock;
+  readonly #stopping: AbortSignal;
+  #nextTurn = 0;
+
+  constructor(clock: Clock, stopping: AbortSignal) {
+    this.#clock = clock;
+    this.#stopping = stopping;
+  }
+
+  async wait(kind: FailureKind, attempt: number): Promise<void> {
+    if (kind === "passing") return sleep(this.#clock, retryDelay(attempt), this.#stopping);
+    await sleep(this.#clock, retryDelay(attempt, MINUTE), this.#stopping);
+    const now = this.#clock.now();
+    const turn = Math.max(now, this.#nextTurn);
+    this.#nextTurn = turn + BETWEEN_REFUSED;
+    if (turn > now) await sleep(this.#clock, turn - now, this.#stopping);
+  }
 }
 
-/** Waits out an outage. For requests that are safe to repeat; Discord's refusals are passed on. */
-export async function patiently<T>({ clock, log, stopping }: Patience, request: () => Promise<T>): Promise<T> {
+export interface Patience extends Pick<Services, "clock" | "log"> {
+  stopping: AbortSignal;
+  retries: Retries;
+}
+
+/** Hears of each failure that is about to be waited out. It ends the wait by throwing. */
+export type OnFailure = (error: unknown, waitedMs: number) => unknown;
+
+/** For a request that somebody waits for. */
+export const forAtMost =
+  (ms: number): OnFailure =>
+  (error, waitedMs) => {
+    if (waitedMs >= ms) throw new Unreachable(`Discord turns Bobbin away (${quote(causeOf(error))}). Try again soon.`);
+  };
+
+/** Waits out whatever may pass. For requests that are safe to repeat; Discord's final refusals are passed on. */
+export async function patiently<T>(patience: Patience, request: () => Promise<T>, onFailure?: OnFailure): Promise<T> {
+  const { clock, log, stopping, retries } = patience;
+  const startedAt = clock.now();
   for (let attempt = 0; ; attempt++) {
     stopping.throwIfAborted();
     try {
       return await request();
     } catch (error) {
       stopping.throwIfAborted();
-      if (error instanceof ShuttingDown || kindOf(error) !== "passing") throw error;
-      log[attempt === 0 ? "warn" : "debug"]({ err: error }, "Discord is out of reach. Bobbin keeps trying.");
+      const kind = kindOf(error);
+      if (error instanceof ShuttingDown || !mayPass(kind)) throw error;
+      await onFailure?.(error, clock.now() - startedAt);
+      const trouble = kind === "passing" ? "is out of reach" : `refused a request (${causeOf(error)})`;
+      log[levelOf(attempt)]({ err: error }, `Discord ${trouble}. Bobbin keeps trying.`);
+      await retries.wait(kind, attempt);
     }
-    await sleep(clock, retryDelay(attempt), stopping);
   }
 }
 
-/** What `request` gives, or undefined where Discord refuses it, as for a member who has left. */
-export async function unlessRefused<T>(patience: Patience, request: () => Promise<T>): Promise<T | undefined> {
+/** What `request` gives, or undefined where Discord refuses it for good, as for a member who has left. */
+export async function unlessRefused<T>(
+  patience: Patience,
+  request: () => Promise<T>,
+  onFailure?: OnFailure,
+): Promise<T | undefined> {
   try {
-    return await patiently(patience, request);
+    return await patiently(patience, request, onFailure);
   } catch (error) {
     if (!(error instanceof DiscordAPIError)) throw error;
     patience.log.debug({ err: error }, "Discord refused a look-up.");

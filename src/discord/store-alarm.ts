@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { Routes } from "discord.js";
+import { ShuttingDown } from "../errors.ts";
 import { idFrom } from "../ids.ts";
 import { quote } from "../text.ts";
 import { type Cancel, MINUTE, SECOND } from "../time/clock.ts";
 import type { Connection } from "./connection.ts";
-import { kindOf } from "./failures.ts";
+import { patiently } from "./failures.ts";
 
 /** A hiccup that is over by then is nobody's business but the log's. */
 const TELL_AFTER = SECOND;
@@ -53,20 +54,23 @@ export class StoreAlarm {
   }
 
   #tell(channelId: string, cause: string): void {
-    const { client, log, settings } = this.#connection;
+    const { client, health, log, settings } = this.#connection;
+    const troubleId = this.#troubleId;
     const content = settings.secrets.hide(storeTroubleText(cause));
     const body = {
       content,
       allowed_mentions: { parse: [] },
-      nonce: idFrom(channelId, this.#troubleId),
+      nonce: idFrom(channelId, troubleId),
       enforce_nonce: true,
     };
     this.#told.add(channelId);
-    client.rest.post(Routes.channelMessages(channelId), { body }).catch((error: unknown) => {
+    const telling = patiently(this.#connection, async () => {
+      if (health.trouble && troubleId === this.#troubleId)
+        await client.rest.post(Routes.channelMessages(channelId), { body });
+    });
+    telling.catch((error: unknown) => {
+      if (error instanceof ShuttingDown) return;
       log.warn({ err: error, channel: channelId }, "A channel could not be told of the database's trouble.");
-      if (kindOf(error) !== "passing") return;
-      this.#told.delete(channelId);
-      this.#tellSoon();
     });
   }
 }

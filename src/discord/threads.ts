@@ -11,7 +11,7 @@ import {
 } from "discord.js";
 import type { BindingManager } from "../bindings/manager.ts";
 import { formatTimer } from "../bindings/timers.ts";
-import { messageOf, Refusal, Unreachable } from "../errors.ts";
+import { Refusal, Unreachable } from "../errors.ts";
 import { Lanes } from "../lanes.ts";
 import type { ThreadRequest } from "../sessions/api.ts";
 import type { Fleet } from "../sessions/fleet.ts";
@@ -23,7 +23,8 @@ import { setUpOf } from "../sessions/summary.ts";
 import { quote } from "../text.ts";
 import { MINUTE } from "../time/clock.ts";
 import { type Connection, timeOf } from "./connection.ts";
-import { kindOf, unlessRefused } from "./failures.ts";
+import { causeOf, kindOf, mayPass } from "./failure-kinds.ts";
+import { forAtMost, unlessRefused } from "./failures.ts";
 import { introText } from "./view/intro.ts";
 
 const ATTEMPTS = 3;
@@ -80,7 +81,8 @@ export class Threads {
     const missing = channel.permissionsFor(application.botId)?.missing(needed) ?? [];
     if (missing.length > 0) throw refusalOf("post", missing, channel);
     // Commands arrive from a private thread even if Bobbin is not in it, but messages do not.
-    if (isPrivate && !(await unlessRefused(this.#connection, () => client.rest.get(Routes.channel(channelId))))) {
+    const fetching = (): Promise<unknown> => client.rest.get(Routes.channel(channelId));
+    if (isPrivate && !(await unlessRefused(this.#connection, fetching, forAtMost(MINUTE)))) {
       throw new Refusal("Bobbin is not in this private thread. Mention it here to add it, then try again.");
     }
   }
@@ -122,12 +124,12 @@ export class Threads {
         const isPrivate = thread.type === ChannelType.PrivateThread;
         return { channelId: thread.id, guildId: parent.guildId, parentId: parent.id, isPrivate };
       } catch (error) {
-        const cause = messageOf(error);
-        if (kindOf(error) === "forbidden" && /missing/i.test(cause))
-          throw refusalOf("open a thread", needed, parent, cause);
-        if (kindOf(error) !== "passing")
+        const cause = causeOf(error);
+        const kind = kindOf(error);
+        if (kind === "forbidden" && /missing/i.test(cause)) throw refusalOf("open a thread", needed, parent, cause);
+        if (!mayPass(kind))
           throw new Refusal(`Discord refused the thread: ${quote(cause)}. Mend that, or use \`thread: False\`.`);
-        if (attempt === ATTEMPTS)
+        if (attempt === ATTEMPTS || kind === "barred")
           throw new Unreachable(`Discord failed to open a thread (${quote(cause)}). Try again soon.`);
       }
     }

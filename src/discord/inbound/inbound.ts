@@ -11,10 +11,12 @@ import {
 import { Lanes } from "../../lanes.ts";
 import { inBackground } from "../../log.ts";
 import { REPLAY_WINDOW } from "../../store/store.ts";
-import { SECOND } from "../../time/clock.ts";
+import { quote } from "../../text.ts";
+import { MINUTE, SECOND } from "../../time/clock.ts";
 import type { Bot } from "../bot.ts";
 import { snowflakeAt, timeOf } from "../connection.ts";
-import { kindOf, unlessRefused } from "../failures.ts";
+import { causeOf, kindOf } from "../failure-kinds.ts";
+import { type OnFailure, unlessRefused } from "../failures.ts";
 import { messagesAfter } from "../history.ts";
 import type { Incoming } from "./reading.ts";
 import { Router } from "./router.ts";
@@ -199,7 +201,8 @@ export class Inbound {
     const from = Math.max(since - OVERLAP, Date.now() - REPLAY_WINDOW);
     if (!last_message_id || timeOf(last_message_id) < from) return;
     const key = guild_id ?? DMS;
-    const attempt = (request: () => Promise<unknown>): Promise<unknown> => unlessRefused(this.#bot, request);
+    const attempt = (request: () => Promise<unknown>): Promise<unknown> =>
+      unlessRefused(this.#bot, request, this.#tellingOfWait(id, last_message_id));
     const reading = inbound.run(id, async () => {
       if (timeOf(last_message_id) > since) await this.#tellIfUnreadable(id, last_message_id);
       for await (const message of messagesAfter(client.rest, id, snowflakeAt(from), attempt)) {
@@ -208,6 +211,19 @@ export class Inbound {
       }
     });
     inBackground(log, "reading a channel's history", this.#watermarks.holding(key, since, reading));
+  }
+
+  /** New messages wait behind the history, so a thread is told once if Discord keeps refusing that. */
+  #tellingOfWait(threadId: string, lastMessageId: string): OnFailure {
+    const { bindings, poster } = this.#bot;
+    let told = false;
+    return async (error, waitedMs) => {
+      const place = bindings.at(threadId)?.place;
+      if (told || !place || waitedMs < MINUTE || kindOf(error) !== "barred") return;
+      told = true;
+      const text = `Discord does not let Bobbin read what it missed here (${quote(causeOf(error))}). It keeps trying, and then answers in order.`;
+      await poster.post(`unread/${lastMessageId}`, place, { kind: "notice", text });
+    };
   }
 
   /** Without the permission, Discord gives an empty history and no error. */

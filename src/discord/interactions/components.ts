@@ -11,7 +11,7 @@ import { timeOf } from "../connection.ts";
 import { type ComponentAction, customId } from "../view/message.ts";
 import { answerQuestion } from "./answers.ts";
 import type { Context } from "./command.ts";
-import { DEFER_AFTER, explain, messagesOf } from "./responder.ts";
+import { acknowledge, DEFER_AFTER, explain, insist, messagesOf } from "./responder.ts";
 
 export type ComponentInteraction = MessageComponentInteraction | ModalSubmitInteraction;
 
@@ -93,15 +93,21 @@ export async function handleComponent(
     .catch((error: unknown) => explain(bot, error));
   // Discord opens a modal only as a click's first response.
   const opensModal = interaction.isButton() && interaction.customId.startsWith(customId("form", ""));
-  if (!opensModal && (await within(bot.clock, DEFER_AFTER, outcome)) === undefined) await interaction.deferUpdate();
+  if (!opensModal && (await within(bot.clock, DEFER_AFTER, outcome)) === undefined) {
+    await acknowledge(bot, interaction, "deferred", () => interaction.deferUpdate());
+  }
+  const reply = (request: () => Promise<unknown>): Promise<void> => acknowledge(bot, interaction, "replied", request);
   const result = await outcome;
   if (typeof result === "string") {
     const [refusal] = messagesOf(bot, result, false);
-    return void (await (interaction.deferred ? interaction.followUp(refusal) : interaction.reply(refusal)));
+    if (!interaction.deferred) return reply(() => interaction.reply(refusal));
+    return void (await insist(bot, () => interaction.followUp(refusal)));
   }
-  if (result.modal && interaction.isButton()) return void (await interaction.showModal(result.modal));
+  const { modal } = result;
+  if (modal && interaction.isButton()) return reply(() => interaction.showModal(modal));
   const content = result.content ?? (result.note && `${interaction.message?.content}\n-# ${result.note}`);
   const change = { content, components: [] };
-  if (interaction.deferred) await interaction.editReply(change);
-  else if (interaction.isMessageComponent() || interaction.isFromMessage()) await interaction.update(change);
+  if (interaction.deferred) await insist(bot, () => interaction.editReply(change));
+  else if (interaction.isMessageComponent() || interaction.isFromMessage())
+    await reply(() => interaction.update(change));
 }

@@ -7,11 +7,11 @@ import {
 } from "discord.js";
 import { Refusal } from "../../errors.ts";
 import { oneLine } from "../../text.ts";
-import { SECOND } from "../../time/clock.ts";
+import { MINUTE, SECOND } from "../../time/clock.ts";
 import { within } from "../../time/waiting.ts";
 import type { Bot } from "../bot.ts";
 import { placeOf } from "../connection.ts";
-import { unlessRefused } from "../failures.ts";
+import { forAtMost, unlessRefused } from "../failures.ts";
 import { TOO_FAST } from "../rate-limit.ts";
 import { storeTroubleText } from "../store-alarm.ts";
 import type { Action, Command, Context, Reply, Suggestion, Values } from "./command.ts";
@@ -111,7 +111,10 @@ export class Dispatcher {
       );
     }
     const fetching = (): Promise<Channel | null> => bot.client.channels.fetch(channelId ?? "");
-    const channel = guildId && channelId ? (interaction.channel ?? (await unlessRefused(bot, fetching))) : undefined;
+    const channel =
+      guildId && channelId
+        ? (interaction.channel ?? (await unlessRefused(bot, fetching, forAtMost(MINUTE))))
+        : undefined;
     if (!channelId || (guildId && !channel))
       throw new Refusal("Bobbin cannot see this channel. Give it View Channel here.");
     const isCached = member instanceof GuildMember;

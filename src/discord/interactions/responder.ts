@@ -1,15 +1,16 @@
 import { type InteractionReplyOptions, MessageFlags, RESTJSONErrorCodes, type RepliableInteraction } from "discord.js";
 import { codeOf, Refusal, ShuttingDown } from "../../errors.ts";
-import { SECOND } from "../../time/clock.ts";
+import { MINUTE, SECOND } from "../../time/clock.ts";
 import { within } from "../../time/waiting.ts";
 import type { Bot } from "../bot.ts";
-import { patiently } from "../failures.ts";
+import { forAtMost, patiently, unlessRefused } from "../failures.ts";
 import { splitMessage } from "../markdown/split.ts";
 import { storeTroubleText } from "../store-alarm.ts";
 import type { Reply } from "./command.ts";
 
 /** Discord wants an acknowledgement within three seconds. A quicker reply needs none, which saves a request. */
 export const DEFER_AFTER = SECOND;
+const TOKEN_LIFETIME = 15 * MINUTE;
 
 export function explain({ log }: Bot, error: unknown): string {
   if (error instanceof Refusal) return error.message;
@@ -29,31 +30,46 @@ export async function respond(
     (reply) => ({ reply, isPublic }),
     (error: unknown) => ({ reply: explain(bot, error), isPublic: false }),
   );
-  if (!(await within(bot.clock, DEFER_AFTER, outcome))) {
-    await interaction.deferReply({ flags: isPublic ? undefined : MessageFlags.Ephemeral });
-    if (bot.health.trouble)
-      await interaction.editReply(bot.settings.secrets.hide(storeTroubleText(bot.health.trouble)));
+  const early = await within(bot.clock, DEFER_AFTER, outcome);
+  // An upload may take longer than Discord waits.
+  if (!early || hasFiles(early.reply)) {
+    const flags = isPublic ? undefined : MessageFlags.Ephemeral;
+    await acknowledge(bot, interaction, "deferred", () => interaction.deferReply({ flags }));
+    const { trouble } = bot.health;
+    if (trouble) await insist(bot, () => interaction.editReply(bot.settings.secrets.hide(storeTroubleText(trouble))));
   }
   const result = await outcome;
   const [first, ...rest] = messagesOf(bot, result.reply, result.isPublic);
-  if (!interaction.deferred) await replyOnce(bot, interaction, first);
+  if (!interaction.deferred) await acknowledge(bot, interaction, "replied", () => interaction.reply(first));
   else if (result.isPublic === isPublic) {
-    await patiently(bot, () => interaction.editReply({ ...first, flags: MessageFlags.SuppressEmbeds }));
+    await insist(bot, () => interaction.editReply({ ...first, flags: MessageFlags.SuppressEmbeds }));
   } else {
     // The deferral fixed who sees the reply, so a refusal has to take its place.
-    await interaction.deleteReply();
-    await interaction.followUp(first);
+    await unlessRefused(bot, () => interaction.deleteReply(), forAtMost(TOKEN_LIFETIME));
+    rest.unshift(first);
   }
-  for (const message of rest) await interaction.followUp(message);
+  for (const message of rest) await insist(bot, () => interaction.followUp(message));
 }
 
-/** Discord takes one reply, so it is safe to send again: the command has acted, and its asker should hear so. */
-async function replyOnce(bot: Bot, interaction: RepliableInteraction, reply: InteractionReplyOptions): Promise<void> {
+const hasFiles = (reply: Reply): boolean => typeof reply !== "string" && Boolean(reply.files?.length);
+
+/** The command or the click has acted, so its asker should hear of it, for as long as Discord lets Bobbin answer. */
+export function insist(bot: Bot, request: () => Promise<unknown>): Promise<unknown> {
+  return patiently(bot, request, forAtMost(TOKEN_LIFETIME));
+}
+
+/** Discord takes one first response, so it is safe to send again. `state` is what discord.js notes when it arrives. */
+export async function acknowledge(
+  bot: Bot,
+  interaction: { deferred: boolean; replied: boolean },
+  state: "deferred" | "replied",
+  request: () => Promise<unknown>,
+): Promise<void> {
   try {
-    await patiently(bot, () => interaction.reply(reply));
+    await insist(bot, request);
   } catch (error) {
     if (codeOf(error) !== RESTJSONErrorCodes.InteractionHasAlreadyBeenAcknowledged) throw error;
-    interaction.replied = true;
+    interaction[state] = true;
   }
 }
 

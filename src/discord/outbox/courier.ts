@@ -1,22 +1,29 @@
 import type { BindingManager } from "../../bindings/manager.ts";
-import { messageOf, ShuttingDown } from "../../errors.ts";
+import { ShuttingDown } from "../../errors.ts";
 import type { Post } from "../../sessions/posts.ts";
 import { quote } from "../../text.ts";
-import { DAY, MINUTE } from "../../time/clock.ts";
-import { sleep } from "../../time/waiting.ts";
+import { DAY } from "../../time/clock.ts";
 import type { Connection } from "../connection.ts";
-import { type FailureKind, kindOf, retryDelay } from "../failures.ts";
+import { causeOf, type FailureKind, kindOf } from "../failure-kinds.ts";
+import { levelOf } from "../failures.ts";
 import type { Part } from "../view/message.ts";
 import { partsOf } from "../view/posts.ts";
-import type { Audience } from "../view/question.ts";
+import { Approvers } from "./approvers.ts";
 import { hasFiles, noticeInsteadOf, plainerThan } from "./plainer.ts";
 import type { SlotWriter } from "./slot-writer.ts";
 
 /** How long a post waits for a permission to come back. */
 const FORBIDDEN_FOR = DAY;
 /** Failures in a row, about ten minutes' worth, after which the cause may be the post and not an outage. */
-const SUSPECT_AFTER = 45;
+const SUSPECT_AFTER = { passing: 45, barred: 17 };
 const LAST_TRIES = 3;
+
+/** What a thread's parent is told when Discord takes nothing in the thread. */
+const ADVICE = {
+  forbidden: "Give it **View Channel** and **Send Messages in Threads** here; answers wait for a day.",
+  barred: "It keeps trying, and answers wait until Discord takes them.",
+};
+type Block = keyof typeof ADVICE;
 
 interface Failure {
   kind: FailureKind;
@@ -30,52 +37,58 @@ export class Courier {
   readonly #connection: Connection;
   readonly #writer: SlotWriter;
   readonly #bindings: BindingManager;
+  readonly #approvers: Approvers;
 
   constructor(connection: Connection, writer: SlotWriter, bindings: BindingManager) {
     this.#connection = connection;
     this.#writer = writer;
     this.#bindings = bindings;
+    this.#approvers = new Approvers(connection);
   }
 
   /** Resolves once the post is shown, or something else has taken its place. */
   async deliver(post: Post): Promise<void> {
-    const { clock, log, stopping } = this.#connection;
+    const { clock, log, retries } = this.#connection;
     const { body, place } = post;
     if (body.kind === "unbind" && this.#bindings.at(place.channelId)?.sessionKey === body.sessionKey) {
       await this.#bindings.unbind(place.channelId);
     }
-    let parts: Part[] | undefined = this.#partsOf(post);
-    let toldOfPermission = false;
+    let parts: Part[] | undefined = await this.#partsOf(post);
+    const told = new Set<Block>();
+    const tellOnce = async (block: Block, cause: string): Promise<void> => {
+      if (!told.has(block)) await this.#tellParent(post, block, cause);
+      told.add(block);
+    };
     for (let attempt = 0; parts; attempt++) {
       const failure = await this.#write(post, parts);
       if (!failure) return;
       const { kind, error } = failure;
-      const cause = messageOf(error);
+      const cause = causeOf(error);
       const facts = { err: error, post: post.id, channel: place.channelId };
-      log[attempt === 0 ? "warn" : "debug"](facts, "A post did not go out.");
+      log[levelOf(attempt)](facts, "A post did not go out.");
       if (kind === "gone") return this.#redirect(post);
       if (kind === "rejected" || (kind === "forbidden" && hasFiles(parts) && !this.#mayAttach(post))) {
         parts = plainerThan(parts, post, cause);
         continue;
       }
-      if (kind === "passing") {
-        if (attempt >= SUSPECT_AFTER && (await this.#settleSuspect(post, parts, cause))) return;
-        await sleep(clock, retryDelay(attempt), stopping);
-        continue;
+      if (kind === "forbidden") {
+        if (clock.now() - post.at > FORBIDDEN_FOR) return this.#redirect(post);
+        await tellOnce(kind, cause);
+      } else if (attempt >= SUSPECT_AFTER[kind]) {
+        if (await this.#settleSuspect(post, parts, cause)) return;
+        if (kind === "barred") await tellOnce(kind, cause);
       }
-      if (clock.now() - post.at > FORBIDDEN_FOR) return this.#redirect(post);
-      if (!toldOfPermission) await this.#tellOfPermission(post, cause);
-      toldOfPermission = true;
-      // Discord bans an address that is refused too often.
-      await sleep(clock, retryDelay(attempt, MINUTE), stopping);
+      await retries.wait(kind, attempt);
     }
     log.error({ post: post.id }, "Discord will not take a post, so it is dropped.");
   }
 
-  #partsOf(post: Post): Part[] {
+  async #partsOf(post: Post): Promise<Part[]> {
     try {
-      return partsOf(post, () => this.#approversAt(post));
+      const audience = await this.#approvers.toPingFor(post);
+      return partsOf(post, () => audience);
     } catch (error) {
+      if (error instanceof ShuttingDown) throw error;
       this.#connection.log.error({ err: error, post: post.id }, "A post could not be laid out.");
       return [noticeInsteadOf(post, "Bobbin hit a fault of its own")];
     }
@@ -96,7 +109,7 @@ export class Courier {
   }
 
   /**
-   * Discord answers some content with a 500 for ever. If it takes a notice and still not the post, the notice stays.
+   * Discord answers some content with a 500 for ever, and its edge with a 403. If it takes a notice and still not the post, the notice stays.
    * Gives false in an outage, when it takes neither.
    */
   async #settleSuspect(post: Post, parts: Part[], cause: string): Promise<boolean> {
@@ -116,11 +129,11 @@ export class Courier {
     await this.#connection.poster.post(`${id}/parent`, { channelId: parentId, guildId }, body);
   }
 
-  async #tellOfPermission({ place, at }: Post, cause: string): Promise<void> {
+  async #tellParent({ place, at }: Post, block: Block, cause: string): Promise<void> {
     const { channelId, guildId, parentId, isPrivate } = place;
     if (!parentId || isPrivate) return;
-    const text = `Bobbin cannot post in <#${channelId}> (${quote(cause)}). Give it **View Channel** and **Send Messages in Threads** here; answers wait for a day.`;
-    const id = `forbidden/${channelId}/${Math.floor(at / DAY)}`;
+    const text = `Bobbin cannot post in <#${channelId}> (${quote(cause)}). ${ADVICE[block]}`;
+    const id = `${block}/${channelId}/${Math.floor(at / DAY)}`;
     await this.#connection.poster.post(id, { channelId: parentId, guildId }, { kind: "notice", text });
   }
 
@@ -129,16 +142,5 @@ export class Courier {
     const { channels, user } = this.#connection.client;
     const channel = channels.cache.get(place.parentId ?? place.channelId);
     return !user || !channel || channel.isDMBased() || channel.permissionsFor(user.id)?.has("AttachFiles") !== false;
-  }
-
-  #approversAt({ place }: Post): Audience {
-    const { client, settings } = this.#connection;
-    const { approvers } = settings.config.channels.discord;
-    const roles = client.guilds.cache.get(place.guildId ?? "")?.roles.cache;
-    const isRole = (id: string): boolean => client.guilds.cache.some((guild) => guild.roles.cache.has(id));
-    return {
-      users: approvers.filter((id) => !isRole(id)),
-      roles: approvers.filter((id) => roles?.has(id) && id !== place.guildId),
-    };
   }
 }

@@ -1,4 +1,4 @@
-import { Routes } from "discord.js";
+import { DiscordAPIError, RESTJSONErrorCodes, Routes } from "discord.js";
 import type { Signals } from "../../backend/backend.ts";
 import { ShuttingDown } from "../../errors.ts";
 import { Lanes } from "../../lanes.ts";
@@ -6,6 +6,7 @@ import type { TurnView } from "../../sessions/posts.ts";
 import { SECOND } from "../../time/clock.ts";
 import { sleep } from "../../time/waiting.ts";
 import type { Connection } from "../connection.ts";
+import { kindOf } from "../failure-kinds.ts";
 import { draftPages } from "../markdown/pages.ts";
 import { progressPart } from "../view/progress.ts";
 import type { Outbox } from "./outbox.ts";
@@ -29,6 +30,23 @@ interface Pace {
   draft?: Pick<TurnView, "slot" | "text">;
 }
 
+/** Refused requests count towards a ban, so after one a channel gets no more until a post has gone out there. */
+interface Pause {
+  /** Reactions take a permission of their own. */
+  stops: "reactions" | "all";
+  /** Messages whose mark is to be taken off afterwards. */
+  staleMarks: string[];
+}
+
+/** Not a refusal of one draft's words, nor of an archived thread, which the next draft reopens. */
+function shutsOut(error: unknown): boolean {
+  if (!(error instanceof DiscordAPIError)) return false;
+  return (
+    error.status === 403 ||
+    (kindOf(error) !== "rejected" && error.code !== RESTJSONErrorCodes.InvalidActionOnArchivedThread)
+  );
+}
+
 /**
  * A message that is sent ends typing, so a new slot starts it again. An edit does not end it, so it waits while text
  * streams, or it would outlast the answer.
@@ -45,6 +63,7 @@ function noteDraft(pace: Pace, { slot, text }: TurnView, now: number): void {
  */
 export class Live {
   readonly #paces = new Map<string, Pace>();
+  readonly #pauses = new Map<string, Pause>();
   readonly #reactionsDue = new Set<string>();
   readonly #reactions = new Lanes();
   readonly #connection: Connection;
@@ -56,11 +75,13 @@ export class Live {
     this.#connection = connection;
     this.#writer = writer;
     this.#outbox = outbox;
+    outbox.onDelivered((channelId) => this.#resume(channelId));
   }
 
   show(view: TurnView): void {
     const now = this.#connection.clock.now();
     const { channelId } = view.place;
+    if (this.#pauses.get(channelId)?.stops === "all") return;
     if (now >= this.#second.until) this.#startSecond(now);
     const pace = this.#paces.get(channelId) ?? { seenAt: now, writeAt: 0, typeAt: 0 };
     this.#paces.set(channelId, Object.assign(pace, { seenAt: now }));
@@ -71,23 +92,39 @@ export class Live {
     if (view.state === "working" && !view.guest && now >= pace.typeAt) {
       pace.typeAt = now + TYPING_INTERVAL;
       this.#second.requests++;
-      this.#letGo(this.#connection.client.rest.post(Routes.channelTyping(channelId)));
+      this.#letGo(channelId, this.#connection.client.rest.post(Routes.channelTyping(channelId)));
     }
-    if ((view.text || view.showsProgress) && now >= pace.writeAt) this.#letGo(this.#draft(view, pace));
+    if ((view.text || view.showsProgress) && now >= pace.writeAt) this.#letGo(channelId, this.#draft(view, pace));
   }
 
   react({ place: { channelId }, messageId, isWaiting }: Signals["waiting"]): void {
-    const { client, clock, stopping } = this.#connection;
     if (isWaiting) this.#reactionsDue.add(messageId);
     else if (this.#reactionsDue.delete(messageId)) return;
+    this.#mark(channelId, messageId, isWaiting);
+  }
+
+  #mark(channelId: string, messageId: string, isWaiting: boolean): void {
+    const { client, clock, stopping } = this.#connection;
     const reacting = this.#reactions.run(channelId, async () => {
-      if (isWaiting && !this.#reactionsDue.delete(messageId)) return;
-      await client.rest[isWaiting ? "put" : "delete"](
-        Routes.channelMessageOwnReaction(channelId, messageId, WAITING_MARK),
-      );
+      const pause = this.#pauses.get(channelId);
+      if (pause && !isWaiting) pause.staleMarks.push(messageId);
+      if (pause || (isWaiting && !this.#reactionsDue.delete(messageId))) return;
+      try {
+        await client.rest[isWaiting ? "put" : "delete"](
+          Routes.channelMessageOwnReaction(channelId, messageId, WAITING_MARK),
+        );
+      } catch (error) {
+        this.#noteFailure(channelId, error, "reactions");
+      }
       await sleep(clock, REACTION_INTERVAL, stopping);
     });
-    this.#letGo(reacting);
+    this.#letGo(channelId, reacting);
+  }
+
+  #resume(channelId: string): void {
+    const pause = this.#pauses.get(channelId);
+    this.#pauses.delete(channelId);
+    for (const messageId of pause?.staleMarks ?? []) this.#mark(channelId, messageId, false);
   }
 
   async #draft(view: TurnView, pace: Pace): Promise<void> {
@@ -115,9 +152,16 @@ export class Live {
       if (now - seenAt > TYPING_INTERVAL) this.#paces.delete(channelId);
   }
 
-  #letGo(request: Promise<unknown>): void {
-    request.catch((error: unknown) => {
-      if (!(error instanceof ShuttingDown)) this.#connection.log.debug({ err: error }, "A live update did not go out.");
-    });
+  #letGo(channelId: string, request: Promise<unknown>): void {
+    request.catch((error: unknown) => this.#noteFailure(channelId, error, "all"));
+  }
+
+  #noteFailure(channelId: string, error: unknown, stops: Pause["stops"]): void {
+    if (error instanceof ShuttingDown) return;
+    this.#connection.log.debug({ err: error }, "A live update did not go out.");
+    if (!shutsOut(error)) return;
+    const pause = this.#pauses.get(channelId) ?? { stops, staleMarks: [] };
+    if (stops === "all") pause.stops = stops;
+    this.#pauses.set(channelId, pause);
   }
 }

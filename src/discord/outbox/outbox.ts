@@ -16,6 +16,7 @@ export class Outbox {
   /** Reads of the store that are due, the one at the start included. Each may bring a post for any channel. */
   #unread = 1;
   #onEmpty?: () => void;
+  #onDelivered?: (channelId: string) => void;
 
   constructor(connection: Connection, writer: SlotWriter, bindings: BindingManager) {
     this.#connection = connection;
@@ -38,6 +39,10 @@ export class Outbox {
     });
     this.#unread--;
     return readAll();
+  }
+
+  onDelivered(listener: (channelId: string) => void): void {
+    this.#onDelivered = listener;
   }
 
   /** While it may have, a draft must wait, or it would show above an earlier answer. */
@@ -79,6 +84,7 @@ export class Outbox {
         await this.#courier.deliver(next);
         await this.#connection.store.outbox.delete(next.id);
         queue.shift();
+        this.#onDelivered?.(channelId);
       }
     } finally {
       this.#queues.delete(channelId);

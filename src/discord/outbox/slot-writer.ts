@@ -5,7 +5,7 @@ import { Lanes } from "../../lanes.ts";
 import { REPLAY_WINDOW, type Slot } from "../../store/store.ts";
 import { MINUTE } from "../../time/clock.ts";
 import { type Connection, snowflakeAt } from "../connection.ts";
-import { kindOf } from "../failures.ts";
+import { kindOf } from "../failure-kinds.ts";
 import { messagesAfter } from "../history.ts";
 import type { Outgoing, Part } from "../view/message.ts";
 

@@ -16,6 +16,8 @@ const UNFAITHFUL = /```|[^\P{C}\n\t]/u;
 export interface Audience {
   users: string[];
   roles: string[];
+  /** Roles that may answer, and that Discord would not ping. */
+  silentRoles?: string[];
 }
 
 export function questionMessage(asked: AskedQuestion, answer: Answer | undefined, approvers: Audience): Outgoing {
@@ -29,7 +31,18 @@ export function questionMessage(asked: AskedQuestion, answer: Answer | undefined
   const others = mentions.splice(PINGS_IN_HEADING);
   const also = others.length > 0 ? `\n${quiet(`Also asked: ${others.join(" ")}`)}` : "";
   const components = question.kind === "approval" ? approvalRows(id, question) : formRows(id, question);
-  return { ...body, content: `✋ ${mentions.join(" ")} ${body.content}${from}${also}`, components, ping };
+  return {
+    ...body,
+    content: `✋ ${mentions.join(" ")} ${body.content}${from}${also}${unpingedNote(approvers)}`,
+    components,
+    ping,
+  };
+}
+
+/** With no approver to ping, the one who prompted is pinged, and has to fetch one. */
+function unpingedNote({ users, roles, silentRoles: [role] = [] }: Audience): string {
+  if (!role || users.length + roles.length > 0) return "";
+  return `\n${quiet(`Ask somebody in <@&${role}> to answer. Bobbin can ping that role once **Allow anyone to @mention this role** is on.`)}`;
 }
 
 /** Of more approvers than fit, the one who prompted comes first, and roles, which reach many, before other people. */

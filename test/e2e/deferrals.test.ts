@@ -1,0 +1,71 @@
+import { InteractionResponseType as Response } from "discord-api-types/v10";
+import { expect, test } from "vitest";
+import { SECOND } from "../../src/time/clock.ts";
+import { startWatched } from "../reliability/helpers.ts";
+import { call, eventually, gate, startBot } from "../support/bot.ts";
+
+const isCallback = ({ path }) => path.endsWith("/callback");
+const FAULTS = [{ status: 502 }, "lose-response", "blocked-at-edge"];
+
+test("a reply with a file is deferred, so its upload need not fit in three seconds", async () => {
+  const bot = await startBot({ script: () => "A long answer. ".repeat(300) });
+  const thread = await bot.spawned();
+  const { files } = await bot.owner.command(thread, "subagents log");
+  expect(files).toHaveLength(1);
+  expect(bot.discord.requests.findLast(isCallback).body.type).toBe(Response.DeferredChannelMessageWithSource);
+});
+
+test.each(FAULTS)("a command's deferral is tried again after %o", async (fault) => {
+  const bot = await startBot();
+  const faults = [fault];
+  const slow = gate();
+  bot.discord.intercept(async (request) => {
+    if (request.path.endsWith("/threads")) {
+      bot.clock.advance(SECOND);
+      await slow.opened;
+    }
+    if (!isCallback(request)) return undefined;
+    slow.open();
+    return faults.shift();
+  });
+  await bot.spawned();
+  expect(bot.discord.requests.find(isCallback).body.type).toBe(Response.DeferredChannelMessageWithSource);
+});
+
+test.each(FAULTS)("a click's response is tried again after %o", async (fault) => {
+  const script = ({ last }) => (last.role === "user" ? call("exec", { command: "echo hi" }) : "Done.");
+  const bot = await startBot({ script });
+  const approval = await bot.shows(await bot.spawn("go"), "✋");
+  const faults = [fault];
+  bot.discord.intercept((request) => (isCallback(request) ? faults.shift() : undefined));
+  await bot.owner.click(approval, "Deny");
+  await eventually(() => bot.discord.requests.filter(isCallback).length === 3);
+});
+
+test("a slow click's deferral is tried again", async () => {
+  const script = ({ last }) => (last.role === "user" ? call("exec", { command: "echo hi" }) : "Done.");
+  let held;
+  const around = async (_, write) => {
+    if (held) {
+      bot.clock.advance(SECOND);
+      await held.opened;
+    }
+    return write();
+  };
+  const bot = await startWatched({ script, around });
+  const thread = await bot.spawn("go");
+  const approval = await bot.shows(thread, "✋");
+  await eventually(async () => (await bot.database.rowsIn("outbox")) === 0);
+  held = gate();
+  const faults = [{ status: 502 }];
+  bot.discord.intercept((request) => {
+    if (!isCallback(request)) return undefined;
+    held.open();
+    held = { ...held, open: () => undefined };
+    return faults.shift();
+  });
+  await bot.owner.click(approval, "Deny");
+  held = undefined;
+  const [, ...responses] = bot.discord.requests.filter(isCallback);
+  expect(responses.map(({ body }) => body.type)).toEqual(Array(2).fill(Response.DeferredMessageUpdate));
+});
