@@ -1,9 +1,10 @@
 import { timeOf } from "../src/discord/connection.ts";
 import { defineAction } from "../src/discord/interactions/command.ts";
+import { moveToNewThread } from "../src/discord/moving.ts";
 import { resolveTarget } from "../src/discord/reach.ts";
 import { Refusal } from "../src/errors.ts";
 import { target } from "./options.ts";
-import { titleOf } from "./wording.ts";
+import { atThreadLimit, titleOf } from "./wording.ts";
 
 export const focus = defineAction({
   name: "focus",
@@ -21,7 +22,8 @@ export const focus = defineAction({
     bot.bindings.requireEnabled();
 
     if (place.guildId && !place.parentId) {
-      const thread = await bot.threads.open({ session, at: place, memberId: member.id }, true);
+      const thread = await moveToNewThread(bot, { session, at: place, memberId: member.id }, cause);
+      if ("opensAt" in thread) return `${titleOf(session)} gets a new thread ${atThreadLimit(thread.opensAt)}`;
       return `${titleOf(session)} is now in <#${thread.channelId}>`;
     }
     await bot.threads.requireCanPost(place);

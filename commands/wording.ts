@@ -19,9 +19,18 @@ export function firstOf(lines: string[], most: number): string {
   return [...lines.slice(0, most), ...(lines.length > most ? [`-# and ${lines.length - most} more`] : [])].join("\n");
 }
 
-export async function spawnedText({ fleet }: Bot, { childSessionKey, thread }: Spawned): Promise<string> {
+export const atThreadLimit = (opensAt: number): string =>
+  `${timestamp(opensAt)}: Discord limits how fast new threads open.`;
+
+export async function spawnedText(
+  { fleet }: Bot,
+  { childSessionKey, thread, threadOpensAt }: Spawned,
+): Promise<string> {
   const session = await fleet.records.get(childSessionKey);
-  return [`Started ${titleOf(session)}${whereabouts(thread)}`, branchNoteOf(session)].filter(Boolean).join("\n");
+  const heading = threadOpensAt
+    ? `${titleOf(session)} starts in its thread ${atThreadLimit(threadOpensAt)}`
+    : `Started ${titleOf(session)}${whereabouts(thread)}`;
+  return [heading, branchNoteOf(session)].filter(Boolean).join("\n");
 }
 
 function whereabouts(thread: Place | undefined): string {

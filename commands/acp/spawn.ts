@@ -42,7 +42,7 @@ export const spawn = defineAction({
       resumeSessionId: resume && unquote(resume),
     };
     const spawned = await bot.fleet.spawn(await spawnRequestFor(bot, { person: member, place, cause }, parameters));
-    if (!rest.task) inBackground(bot.log, "starting an agent", warmUp(context, spawned));
+    if (!rest.task && !spawned.threadOpensAt) inBackground(bot.log, "starting an agent", warmUp(context, spawned));
     return spawnedText(bot, spawned);
   },
 });

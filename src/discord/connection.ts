@@ -15,6 +15,7 @@ import {
 import { Refusal } from "../errors.ts";
 import type { Services } from "../services.ts";
 import type { Place } from "../sessions/place.ts";
+import { SECOND } from "../time/clock.ts";
 import { deferred, unlessAborted } from "../time/waiting.ts";
 import { type Application, fetchApplication } from "./application.ts";
 import { type OnFailure, type Patience, patiently, Retries } from "./failures.ts";
@@ -26,6 +27,8 @@ export interface Connection extends Services, Patience {
   client: Client;
   application: Application;
 }
+
+const LONGEST_SILENT_WAIT = 5 * SECOND;
 
 /** These close the gateway for good, and `logIn` reports them with their fix. */
 const FATAL = /^(Authentication failed|Used (disallowed|invalid) intents)/;
@@ -66,6 +69,9 @@ export async function connect(services: Services, stopping: AbortSignal): Promis
       api: DISCORD_API_URL,
       retries: 0,
       makeRequest: pacedRequests(),
+      // The limit on new threads has waits of minutes, which discord.js would sit out in silence.
+      rejectOnRateLimit: ({ route, retryAfter }) =>
+        route === "/channels/:id/threads" && retryAfter > LONGEST_SILENT_WAIT,
       handlerSweepInterval: 15_000,
       hashSweepInterval: 600_000,
     },

@@ -4,6 +4,7 @@ import {
   ChannelType,
   type GuildBasedChannel,
   type PermissionsString,
+  RateLimitError,
   type RESTGetAPIGuildThreadsResult,
   type RESTPostAPIGuildForumThreadsJSONBody,
   Routes,
@@ -13,7 +14,7 @@ import type { BindingManager } from "../bindings/manager.ts";
 import { formatTimer } from "../bindings/timers.ts";
 import { Refusal, Unreachable } from "../errors.ts";
 import { Lanes } from "../lanes.ts";
-import type { ThreadRequest } from "../sessions/api.ts";
+import type { ThreadRequest, ThreadWait } from "../sessions/api.ts";
 import type { Fleet } from "../sessions/fleet.ts";
 import { sessionIdOf } from "../sessions/keys.ts";
 import type { Place } from "../sessions/place.ts";
@@ -46,7 +47,7 @@ export class Threads {
   }
 
   /** With `moves`, a session that has a thread gets a new one. */
-  open(request: ThreadRequest, moves = false): Promise<Place> {
+  open(request: ThreadRequest, moves = false): Promise<Place | ThreadWait> {
     return this.#sessions.run(request.session.key, async () => {
       const { client, poster, log } = this.#connection;
       const { session, at, memberId } = request;
@@ -58,6 +59,7 @@ export class Threads {
       // A worker asks again when this process has restarted meanwhile.
       const inDoubt = request.isRetry || (!moves && session.createdAt < (client.readyTimestamp ?? 0));
       const place = existing ?? (at.guildId ? await this.#create(request, intro, inDoubt) : at);
+      if ("opensAt" in place) return place;
       const { boundAt } = await this.#bindings.bind(session, place, memberId);
       if (!client.channels.cache.get(place.parentId ?? "")?.isThreadOnly()) {
         await poster.post(`intro/${sessionIdOf(session.key)}/${boundAt}`, place, intro);
@@ -105,8 +107,8 @@ export class Threads {
     return settings.secrets.hideIn(intro);
   }
 
-  async #create({ session, at }: ThreadRequest, intro: Intro, inDoubt: boolean): Promise<Place> {
-    const { client } = this.#connection;
+  async #create({ session, at }: ThreadRequest, intro: Intro, inDoubt: boolean): Promise<Place | ThreadWait> {
+    const { client, clock } = this.#connection;
     if (!client.isReady()) throw new Unreachable("Bobbin is not connected to Discord yet. Try again in a moment.");
     const parent = client.channels.cache.get(at.parentId ?? at.channelId);
     if (!parent || parent.isDMBased()) throw new Refusal("Bobbin cannot see this channel. Give it View Channel here.");
@@ -124,6 +126,7 @@ export class Threads {
         const isPrivate = thread.type === ChannelType.PrivateThread;
         return { channelId: thread.id, guildId: parent.guildId, parentId: parent.id, isPrivate };
       } catch (error) {
+        if (error instanceof RateLimitError) return { opensAt: clock.now() + error.retryAfter };
         const cause = causeOf(error);
         const kind = kindOf(error);
         if (kind === "forbidden" && /missing/i.test(cause)) throw refusalOf("open a thread", needed, parent, cause);

@@ -66,10 +66,15 @@ export interface ThreadRequest {
   isRetry?: boolean;
 }
 
+/** Discord's limit on new threads is reached. Nothing was opened, and the request can be made again at `opensAt`. */
+export interface ThreadWait {
+  opensAt: number;
+}
+
 /** What a worker asks of the Discord process. */
 export interface DiscordApi {
   /** Opens, binds and introduces the session's thread; gives the one it has, if it has one. */
-  openThread(request: ThreadRequest): Promise<Place>;
+  openThread(request: ThreadRequest): Promise<Place | ThreadWait>;
   /** Lists a person's spawn where `/subagents list` looks. */
   listSpawn(input: { session: Session }): Promise<void>;
   /** Refuses unless the person may continue this session of an ACP agent. */

@@ -21,7 +21,10 @@ export const sessionsSpawnTool = defineSessionTool({
   input: z.preprocess(refuseDelivery, spawnParameters),
   subject: ({ label, taskName, task }) => label ?? taskName ?? task,
   async run(parameters, { peers, callId }) {
-    const { thread, ...spawned } = await peers.spawn(callId, parameters);
-    return { text: JSON.stringify({ ...spawned, thread: thread && `<#${thread.channelId}>` }) };
+    const { thread, threadOpensAt, ...spawned } = await peers.spawn(callId, parameters);
+    const later =
+      threadOpensAt &&
+      `Discord limits new threads: it opens, and the task starts, at ${new Date(threadOpensAt).toISOString()}`;
+    return { text: JSON.stringify({ ...spawned, thread: thread ? `<#${thread.channelId}>` : later }) };
   },
 });

@@ -44,11 +44,12 @@ test.each(FAULTS)("a click's response is tried again after %o", async (fault) =>
 
 test("a slow click's deferral is tried again", async () => {
   const script = ({ last }) => (last.role === "user" ? call("exec", { command: "echo hi" }) : "Done.");
-  let held;
-  const around = async (_, write) => {
-    if (held) {
+  const slow = gate();
+  let isSlow = false;
+  const around = async (write) => {
+    if (isSlow) {
       bot.clock.advance(SECOND);
-      await held.opened;
+      await slow.opened;
     }
     return write();
   };
@@ -56,16 +57,15 @@ test("a slow click's deferral is tried again", async () => {
   const thread = await bot.spawn("go");
   const approval = await bot.shows(thread, "✋");
   await eventually(async () => (await bot.database.rowsIn("outbox")) === 0);
-  held = gate();
+  isSlow = true;
   const faults = [{ status: 502 }];
   bot.discord.intercept((request) => {
     if (!isCallback(request)) return undefined;
-    held.open();
-    held = { ...held, open: () => undefined };
+    isSlow = false;
+    slow.open();
     return faults.shift();
   });
   await bot.owner.click(approval, "Deny");
-  held = undefined;
   const [, ...responses] = bot.discord.requests.filter(isCallback);
   expect(responses.map(({ body }) => body.type)).toEqual(Array(2).fill(Response.DeferredMessageUpdate));
 });

@@ -59,5 +59,7 @@ export interface Spawned {
   runId?: string;
   childSessionKey: string;
   thread?: Place;
+  /** In place of `thread`, at Discord's limit on new threads. The task starts then. */
+  threadOpensAt?: number;
   attachments?: object;
 }

@@ -3,7 +3,8 @@ import { Refusal, ShuttingDown, Unreachable } from "../../errors.ts";
 import { Lanes } from "../../lanes.ts";
 import { inBackground } from "../../log.ts";
 import type { WorkerServices } from "../../services.ts";
-import { SECOND } from "../../time/clock.ts";
+import { quote } from "../../text.ts";
+import { MINUTE, SECOND } from "../../time/clock.ts";
 import { backoff, sleep } from "../../time/waiting.ts";
 import { checkAttachments, hasAttachments, removeAttachments, writeAttachments } from "../../workspace/attachments.ts";
 import { createWorktree, removeWorktreeIfUnused } from "../../workspace/worktrees.ts";
@@ -13,16 +14,21 @@ import { conversationOf } from "../conversation.ts";
 import { type Directory, lists, withLatest } from "../directory.ts";
 import type { Inbox } from "../inbox.ts";
 import { sessionIdOf } from "../keys.ts";
-import type { Place } from "../place.ts";
 import type { Records } from "../records.ts";
 import type { Endings } from "../runs/endings.ts";
 import type { Runs } from "../runs/runs.ts";
-import { type Session, workspaceOf } from "../session.ts";
+import { nameOf, type Session, workspaceOf } from "../session.ts";
 import { planSpawn, type SpawnPlan } from "./plan.ts";
 import type { Spawned, SpawnRequest } from "./request.ts";
 import { checkCaller, isChildOf } from "./rules.ts";
+import { waitForThread } from "./thread-wait.ts";
 
 const OWN_FAULT = "Bobbin hit a fault of its own; its log has the details. Spawn it again.";
+
+/** Tries, over about a minute, after which a spawn that Discord turns away slows down and says so. */
+const QUICK_TRIES = 16;
+
+type Launched = Pick<Spawned, "thread" | "threadOpensAt">;
 
 interface Parts {
   records: Records;
@@ -90,7 +96,11 @@ export class Spawner {
         spawned.attachments = await writeAttachments(workspaceOf(settings, session), session.attachmentsDir, files);
       }
       // The thread can be written in before the task is stored, and the task must have the first turn.
-      return { ...spawned, thread: await actors.whenIdle(session.key, () => this.#launch(plan, false)) };
+      const launched = await actors.whenIdle(session.key, () => this.#launch(plan, false));
+      if (launched.threadOpensAt) {
+        inBackground(this.#services.log, "finishing a spawn", this.#finishAt(launched.threadOpensAt, plan));
+      }
+      return { ...spawned, ...launched };
     } catch (error) {
       if (error instanceof ShuttingDown) throw error;
       // The Discord process went away after it had bound the thread, so the only way out is forward.
@@ -110,23 +120,29 @@ export class Spawner {
     if (mail) await this.#parts.runs.open(mail.run);
   }
 
-  async #launch(plan: SpawnPlan, isRetry: boolean): Promise<Place | undefined> {
+  async #launch(plan: SpawnPlan, isRetry: boolean): Promise<Launched> {
     const { settings, store, worker } = this.#services;
     const { records, directory, inbox } = this.#parts;
     const { session, mail } = plan;
-    let thread: Place | undefined;
+    let launched: Launched = {};
     if (!mail || !(await inbox.knows(mail))) {
       if (plan.ownsWorktree && session.worktree) await createWorktree(settings, session.worktree);
       if (plan.forkFrom) await this.#fork(plan.forkFrom, session);
-      if (plan.thread) thread = await this.#discord.openThread({ ...plan.thread, session, isRetry });
+      const opened = plan.thread && (await this.#discord.openThread({ ...plan.thread, session, isRetry }));
+      launched = opened && "opensAt" in opened ? { threadOpensAt: opened.opensAt } : { thread: opened };
       const [parent] = session.lineage;
       if (parent) await records.update(parent, ({ children }) => ({ children: withLatest(children, session.key) }));
       else await this.#discord.listSpawn({ session });
       await directory.add(lists.folders(worker), workspaceOf(settings, session));
+      if (launched.threadOpensAt) {
+        // The fork is done, and must not take in what is said during the wait.
+        await store.spawns.set(sessionIdOf(session.key), { ...plan, forkFrom: undefined });
+        return launched;
+      }
       if (mail) await inbox.accept(mail);
     }
     await store.spawns.delete(sessionIdOf(session.key));
-    return thread;
+    return launched;
   }
 
   async #fork(fromKey: string, child: Session): Promise<void> {
@@ -149,32 +165,60 @@ export class Spawner {
   }
 
   #finishInBackground(plan: SpawnPlan): void {
-    const finishing = this.#parts.actors.whenIdle(plan.session.key, () => this.#finishLate(plan));
-    inBackground(this.#services.log, "finishing a spawn", finishing);
+    const finishing = this.#parts.actors.whenIdle(plan.session.key, () => this.#finishLate(plan, true));
+    const finished = finishing.then((opensAt) => (opensAt ? this.#finishAt(opensAt, plan) : undefined));
+    inBackground(this.#services.log, "finishing a spawn", finished);
   }
 
-  /** Nobody waits for a reply any more, so a refusal reaches the requester as the run's announce. */
-  async #finishLate(plan: SpawnPlan): Promise<void> {
+  /** The wait holds no lane, so the session can be stopped, and its requester can go on. */
+  #finishAt(opensAt: number, plan: SpawnPlan): Promise<void> {
+    const { session, thread } = plan;
+    const rest = { ...plan, forkFrom: undefined };
+    return waitForThread(this.#services, this.#stopping, { session, at: thread?.at ?? session.origin, opensAt }, () =>
+      this.#parts.actors.whenIdle(session.key, () => this.#finishLate(rest, false)),
+    );
+  }
+
+  /** Whether it was stopped or closed before it had a thread. */
+  async #isCalledOff({ session, mail, thread }: SpawnPlan): Promise<boolean> {
+    const { records, runs } = this.#parts;
+    if (!thread || (await records.threadOf(session.key))) return false;
+    return mail ? !runs.get(mail.run.id) : Boolean((await records.get(session.key)).archivedAt);
+  }
+
+  /**
+   * Nobody waits for a reply any more, so a refusal reaches the requester as the run's announce.
+   * Gives when to try again, at Discord's limit on new threads.
+   */
+  async #finishLate(plan: SpawnPlan, isRetry: boolean): Promise<number | undefined> {
     const { settings, clock, store, poster, log } = this.#services;
     const { session, mail } = plan;
     for (let attempt = 0; ; attempt++) {
       try {
+        if (await this.#isCalledOff(plan)) break;
         if (session.attachmentsDir && !(await hasAttachments(workspaceOf(settings, session), session.attachmentsDir))) {
           throw new Refusal("Bobbin stopped before the attachments were written. Spawn it again.");
         }
-        return void (await this.#launch(plan, true));
+        return (await this.#launch(plan, isRetry || attempt > 0)).threadOpensAt;
       } catch (error) {
         if (error instanceof ShuttingDown) throw error;
         if (error instanceof Unreachable) {
-          await sleep(clock, backoff(attempt, 100, 5 * SECOND), this.#stopping);
+          if (attempt === QUICK_TRIES && plan.thread) {
+            log.warn({ err: error, session: session.key }, "A spawn still has no thread.");
+            const text = `${quote(nameOf(session))} has not started yet: Discord does not open its thread. Bobbin keeps trying.`;
+            await poster.post(`spawn-late/${sessionIdOf(session.key)}`, session.origin, { kind: "notice", text });
+          }
+          await sleep(clock, backoff(attempt, 100, attempt < QUICK_TRIES ? 5 * SECOND : MINUTE), this.#stopping);
           continue;
         }
         if (!(error instanceof Refusal)) log.error({ err: error, session: session.key }, "A spawn failed.");
         const text = error instanceof Refusal ? error.message : OWN_FAULT;
         if (mail) await this.#parts.endings.cancel(mail.run, { status: "error", reason: text });
         else await poster.post(`spawn/${sessionIdOf(session.key)}`, session.origin, { kind: "notice", text });
-        return store.spawns.delete(sessionIdOf(session.key));
+        break;
       }
     }
+    await store.spawns.delete(sessionIdOf(session.key));
+    return undefined;
   }
 }

@@ -1,0 +1,30 @@
+import type { Services } from "../../services.ts";
+import { quote } from "../../text.ts";
+import { MINUTE, SECOND } from "../../time/clock.ts";
+import { formatDuration } from "../../time/durations.ts";
+import { sleep } from "../../time/waiting.ts";
+import type { ThreadRequest } from "../api.ts";
+import { sessionIdOf } from "../keys.ts";
+import { nameOf } from "../session.ts";
+
+/**
+ * Waits out Discord's limit on new threads, first until `opensAt`. `tryAgain` gives the next time, or nothing once
+ * it is done. Whoever asked was given a time, so they are told when it slips.
+ */
+export async function waitForThread(
+  { clock, poster }: Pick<Services, "clock" | "poster">,
+  stopping: AbortSignal,
+  { session, at, opensAt }: Pick<ThreadRequest, "session" | "at"> & { opensAt: number },
+  tryAgain: () => Promise<number | undefined>,
+): Promise<void> {
+  let promised = opensAt;
+  for (let next: number | undefined = opensAt; next !== undefined; next = await tryAgain()) {
+    const waitMs = Math.ceil((next - clock.now()) / SECOND) * SECOND;
+    if (next > promised + MINUTE) {
+      promised = next;
+      const text = `Discord still limits new threads. The one for ${quote(nameOf(session))} opens in ${formatDuration(waitMs)}.`;
+      await poster.post(`thread-wait/${sessionIdOf(session.key)}/${next}`, at, { kind: "notice", text });
+    }
+    await sleep(clock, waitMs, stopping);
+  }
+}
