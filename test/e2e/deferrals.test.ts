@@ -15,6 +15,13 @@ test("a reply with a file is deferred, so its upload need not fit in three secon
   expect(bot.discord.requests.findLast(isCallback).body.type).toBe(Response.DeferredChannelMessageWithSource);
 });
 
+test("a reply whose file is refused says so", async () => {
+  const bot = await startBot();
+  const thread = await bot.spawned();
+  bot.discord.intercept(({ files }) => (files.length > 0 ? { status: 413, code: 40005 } : undefined));
+  expect(await bot.run(thread, "subagents log")).toContain("Discord refused the reply");
+});
+
 test.each(FAULTS)("a command's deferral is tried again after %o", async (fault) => {
   const bot = await startBot();
   const faults = [fault];

@@ -53,8 +53,10 @@ test("a 429 is waited out, and a lost response is not posted twice, even once Di
 test("a post that Discord will never take gives way to a notice, and its channel goes on", async () => {
   const bot = await startWatched();
   const thread = await bot.spawned("task");
-  failing(bot, ({ body }) => body?.content?.includes("blocked"), { status: 400, code: 200000 });
-  failing(bot, ({ body }) => body?.content?.includes("poison"), { status: 500 });
+  const isPostOf = (text) => (request) =>
+    request.path.startsWith("/channels/") && request.body?.content?.includes(text);
+  failing(bot, isPostOf("blocked"), { status: 400, code: 200000 });
+  failing(bot, isPostOf("poison"), { status: 500 });
   for (const [index, text] of ["blocked", "poison"].entries()) {
     bot.owner.say(thread, text);
     await eventually(() => triesOf(bot, ({ body }) => body?.content?.includes(text)) > 0);

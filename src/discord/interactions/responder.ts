@@ -1,8 +1,10 @@
 import { type InteractionReplyOptions, MessageFlags, RESTJSONErrorCodes, type RepliableInteraction } from "discord.js";
 import { codeOf, Refusal, ShuttingDown } from "../../errors.ts";
+import { quote } from "../../text.ts";
 import { MINUTE, SECOND } from "../../time/clock.ts";
 import { within } from "../../time/waiting.ts";
 import type { Bot } from "../bot.ts";
+import { causeOf, kindOf, mayPass } from "../failure-kinds.ts";
 import { forAtMost, patiently, unlessRefused } from "../failures.ts";
 import { splitMessage } from "../markdown/split.ts";
 import { storeTroubleText } from "../store-alarm.ts";
@@ -41,14 +43,24 @@ export async function respond(
   const result = await outcome;
   const [first, ...rest] = messagesOf(bot, result.reply, result.isPublic);
   if (!interaction.deferred) await acknowledge(bot, interaction, "replied", () => interaction.reply(first));
-  else if (result.isPublic === isPublic) {
-    await insist(bot, () => interaction.editReply({ ...first, flags: MessageFlags.SuppressEmbeds }));
-  } else {
+  else if (result.isPublic === isPublic) await fillIn(bot, interaction, first);
+  else {
     // The deferral fixed who sees the reply, so a refusal has to take its place.
     await unlessRefused(bot, () => interaction.deleteReply(), forAtMost(TOKEN_LIFETIME));
     rest.unshift(first);
   }
   for (const message of rest) await insist(bot, () => interaction.followUp(message));
+}
+
+/** A deferred reply that Discord refuses, as for the size of its file, would show "thinking" for good. */
+async function fillIn(bot: Bot, interaction: RepliableInteraction, reply: InteractionReplyOptions): Promise<void> {
+  try {
+    await insist(bot, () => interaction.editReply({ ...reply, flags: MessageFlags.SuppressEmbeds }));
+  } catch (error) {
+    if (mayPass(kindOf(error))) throw error;
+    bot.log.warn({ err: error }, "Discord refused a command's reply.");
+    await insist(bot, () => interaction.editReply(`Discord refused the reply (${quote(causeOf(error), 150)}).`));
+  }
 }
 
 const hasFiles = (reply: Reply): boolean => typeof reply !== "string" && Boolean(reply.files?.length);
