@@ -31,12 +31,12 @@ export class Absences {
     if (this.#away.delete(worker)) this.#returns.set(worker, (this.#returns.get(worker) ?? 0) + 1);
     this.#forgetOldMail();
     this.#recentMail.delete(place.channelId);
-    this.#recentMail.set(place.channelId, { worker, place, at: this.#services.clock.now() });
+    this.#recentMail.set(place.channelId, { worker, place, at: this.#services.clock.monotonic() });
   }
 
   #forgetOldMail(): void {
     for (const [channelId, { at }] of this.#recentMail) {
-      if (this.#services.clock.now() - at < UNNOTICED_FOR) return;
+      if (this.#services.clock.monotonic() - at < UNNOTICED_FOR) return;
       this.#recentMail.delete(channelId);
     }
   }

@@ -32,7 +32,7 @@ export class Retries {
   async wait(kind: FailureKind, attempt: number): Promise<void> {
     if (kind === "passing") return sleep(this.#clock, retryDelay(attempt), this.#stopping);
     await sleep(this.#clock, retryDelay(attempt, MINUTE), this.#stopping);
-    const now = this.#clock.now();
+    const now = this.#clock.monotonic();
     const turn = Math.max(now, this.#nextTurn);
     this.#nextTurn = turn + BETWEEN_REFUSED;
     if (turn > now) await sleep(this.#clock, turn - now, this.#stopping);
@@ -57,7 +57,7 @@ export const forAtMost =
 /** Waits out whatever may pass. For requests that are safe to repeat; Discord's final refusals are passed on. */
 export async function patiently<T>(patience: Patience, request: () => Promise<T>, onFailure?: OnFailure): Promise<T> {
   const { clock, log, stopping, retries } = patience;
-  const startedAt = clock.now();
+  const startedAt = clock.monotonic();
   for (let attempt = 0; ; attempt++) {
     stopping.throwIfAborted();
     try {
@@ -66,7 +66,7 @@ export async function patiently<T>(patience: Patience, request: () => Promise<T>
       stopping.throwIfAborted();
       const kind = kindOf(error);
       if (error instanceof ShuttingDown || !mayPass(kind)) throw error;
-      await onFailure?.(error, clock.now() - startedAt);
+      await onFailure?.(error, clock.monotonic() - startedAt);
       const trouble = kind === "passing" ? "is out of reach" : `refused a request (${causeOf(error)})`;
       log[levelOf(attempt)]({ err: error }, `Discord ${trouble}. Bobbin keeps trying.`);
       await retries.wait(kind, attempt);

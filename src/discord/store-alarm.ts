@@ -35,7 +35,7 @@ export class StoreAlarm {
 
   noteUse(channelId: string): void {
     this.#lastUse.delete(channelId);
-    this.#lastUse.set(channelId, this.#connection.clock.now());
+    this.#lastUse.set(channelId, this.#connection.clock.monotonic());
     const [oldest] = this.#lastUse.keys();
     if (oldest && this.#lastUse.size > CHANNELS_REMEMBERED) this.#lastUse.delete(oldest);
     if (this.#connection.health.trouble) this.#tellSoon();
@@ -44,11 +44,11 @@ export class StoreAlarm {
   #tellSoon(): void {
     const { clock, health, stopping } = this.#connection;
     if (stopping.aborted) return;
-    this.#cancel ??= clock.at(clock.now() + TELL_AFTER, () => {
+    this.#cancel ??= clock.after(TELL_AFTER, () => {
       this.#cancel = undefined;
       if (!health.trouble) return;
       for (const [channelId, usedAt] of this.#lastUse) {
-        if (!this.#told.has(channelId) && clock.now() - usedAt <= MINUTE) this.#tell(channelId, health.trouble);
+        if (!this.#told.has(channelId) && clock.monotonic() - usedAt <= MINUTE) this.#tell(channelId, health.trouble);
       }
     });
   }

@@ -13,7 +13,7 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise
 /** What `work` gives, or undefined if `ms` pass first. */
 export async function within<T>(clock: Clock, ms: number, work: Promise<T>): Promise<T | undefined> {
   const late = deferred<undefined>();
-  const cancel = clock.at(clock.now() + ms, () => late.resolve(undefined));
+  const cancel = clock.after(ms, () => late.resolve(undefined));
   try {
     return await Promise.race([work, late.promise]);
   } finally {
@@ -23,7 +23,7 @@ export async function within<T>(clock: Clock, ms: number, work: Promise<T>): Pro
 
 export async function sleep(clock: Clock, ms: number, signal: AbortSignal): Promise<void> {
   const over = deferred();
-  const cancel = clock.at(clock.now() + ms, over.resolve);
+  const cancel = clock.after(ms, over.resolve);
   await unlessAborted(over.promise, signal).finally(cancel);
 }
 
@@ -52,9 +52,9 @@ export function deferred<T = void>(): Deferred<T> {
 /** Calls back a minute from now, clear of start-up, and then every `interval` until the signal aborts. */
 export function repeat(clock: Clock, interval: number, signal: AbortSignal, callback: () => void): void {
   const tick = (): void => {
-    cancel = clock.at(clock.now() + interval, tick);
+    cancel = clock.after(interval, tick);
     callback();
   };
-  let cancel = clock.at(clock.now() + MINUTE, tick);
+  let cancel = clock.after(MINUTE, tick);
   signal.addEventListener("abort", () => cancel());
 }

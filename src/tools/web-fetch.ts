@@ -24,7 +24,7 @@ export function createWebFetchTool(isAllowed: AddressCheck): Tool<{ url: string 
       const url = parseUrl(typed.trim());
       const dispatcher = await guardedDispatcher(isAllowed);
       const late = new AbortController();
-      const cancel = clock.at(clock.now() + TIMEOUT_MS, () =>
+      const cancel = clock.after(TIMEOUT_MS, () =>
         late.abort(new Error(`no full answer in ${formatDuration(TIMEOUT_MS)}`)),
       );
       try {

@@ -72,7 +72,7 @@ export class Command {
   async #watch(clock: Clock, { timeoutMs }: CommandLimits, tidy?: () => Promise<void>): Promise<CommandEnd> {
     const child = this.#child;
     const cancel = timeoutMs
-      ? clock.at(clock.now() + timeoutMs, () => this.stop(`timed out after ${formatDuration(timeoutMs)}`))
+      ? clock.after(timeoutMs, () => this.stop(`timed out after ${formatDuration(timeoutMs)}`))
       : undefined;
     const outcome = await Promise.race([child.exited, this.#stopped.promise]);
     cancel?.();

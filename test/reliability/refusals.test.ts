@@ -76,9 +76,9 @@ test("however many requests are refused, their retries stay under Discord's limi
   const timers = [];
   let now = 0;
   const clock = {
-    now: () => now,
-    at(time, callback) {
-      timers.push({ time, callback });
+    monotonic: () => now,
+    after(ms, callback) {
+      timers.push({ time: now + ms, callback });
       return () => undefined;
     },
   };

@@ -40,12 +40,15 @@ export function createCaller(site: Site, overrides: Partial<ToolContext> = {}, s
 /** A clock on which every deadline waits until the test lets it pass. */
 export function heldClock(): Clock & { expire(): void } {
   const callbacks = new Set<() => void>();
+  const hold = (_: number, callback: () => void) => {
+    callbacks.add(callback);
+    return () => callbacks.delete(callback);
+  };
   return {
     now: () => 0,
-    at(_, callback) {
-      callbacks.add(callback);
-      return () => callbacks.delete(callback);
-    },
+    monotonic: () => 0,
+    at: hold,
+    after: hold,
     expire() {
       for (const callback of callbacks) callback();
     },

@@ -52,7 +52,7 @@ export class Watermarks {
     const mark = this.#marks.get(key);
     if (!mark || this.#closed) return;
     mark.latest = Math.max(mark.latest, at);
-    this.#cancel ??= clock.at(clock.now() + STORE_AFTER, () => inBackground(log, "storing a watermark", this.#store()));
+    this.#cancel ??= clock.after(STORE_AFTER, () => inBackground(log, "storing a watermark", this.#store()));
   }
 
   close(): Promise<void> {

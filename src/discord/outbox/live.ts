@@ -79,7 +79,7 @@ export class Live {
   }
 
   show(view: TurnView): void {
-    const now = this.#connection.clock.now();
+    const now = this.#connection.clock.monotonic();
     const { channelId } = view.place;
     if (this.#pauses.get(channelId)?.stops === "all") return;
     if (now >= this.#second.until) this.#startSecond(now);
@@ -142,7 +142,7 @@ export class Live {
       second.requests += requests - parts.length;
     } finally {
       const interval = Math.max(WRITE_INTERVAL, (this.#paces.size / REQUESTS_PER_SECOND) * SECOND);
-      pace.writeAt = this.#connection.clock.now() + requests * interval;
+      pace.writeAt = this.#connection.clock.monotonic() + requests * interval;
     }
   }
 

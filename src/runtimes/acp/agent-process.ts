@@ -81,7 +81,7 @@ export class AgentProcess {
 
   /** A request that is answered at once. An agent that leaves one unanswered is ended. */
   async call<T>(what: string, send: (agent: acp.ClientContext) => Promise<T>, ms = ANSWER_TIME): Promise<T> {
-    const cancel = this.#deps.clock.at(this.#deps.clock.now() + ms, () => {
+    const cancel = this.#deps.clock.after(ms, () => {
       this.#cause ??= `did not answer \`${what}\` within ${formatDuration(ms)}, and was ended`;
       this.#connection.close();
     });

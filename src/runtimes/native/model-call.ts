@@ -80,12 +80,13 @@ function watchForSilence(clock: Clock, limit: number, stopped: AbortSignal): Sil
   const request = new AbortController();
   const abort = (): void => request.abort(stopped.reason);
   stopped.addEventListener("abort", abort);
-  let heardAt = clock.now();
+  let heardAt = clock.monotonic();
   const check = (): void => {
-    if (clock.now() < heardAt + limit) cancel = clock.at(heardAt + limit, check);
+    const left = heardAt + limit - clock.monotonic();
+    if (left > 0) cancel = clock.after(left, check);
     else request.abort(new Error(`it sent nothing for ${formatDuration(limit)}`));
   };
-  let cancel = clock.at(heardAt + limit, check);
+  let cancel = clock.after(limit, check);
   return {
     signal: request.signal,
     async fetch(input, init) {
@@ -93,7 +94,7 @@ function watchForSilence(clock: Clock, limit: number, stopped: AbortSignal): Sil
       if (!response.ok || !response.body) return response;
       const listener = new TransformStream<Uint8Array, Uint8Array>({
         transform(bytes, controller) {
-          heardAt = clock.now();
+          heardAt = clock.monotonic();
           controller.enqueue(bytes);
         },
       });

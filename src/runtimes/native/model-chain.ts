@@ -52,7 +52,7 @@ export class ModelChain {
     let failure = new Refusal(NO_MODEL);
     let giveUpAt: number | undefined;
     for (let round = 0; ; round++) {
-      for (const name of this.#names.filter((each) => (busy.get(each)?.readyAt ?? 0) <= clock.now())) {
+      for (const name of this.#names.filter((each) => (busy.get(each)?.readyAt ?? 0) <= clock.monotonic())) {
         try {
           const result = await this.#tryQuickly(name, work, round === 0);
           this.#names = [...new Set([name, ...this.#names])];
@@ -61,7 +61,7 @@ export class ModelChain {
           if (!(error instanceof ModelError)) throw error;
           if (round === 0) await this.#tellOfFallback(name, error);
           failure = error;
-          giveUpAt ??= clock.now() + settings.config.models.retryMinutes * MINUTE;
+          giveUpAt ??= clock.monotonic() + settings.config.models.retryMinutes * MINUTE;
           busy.delete(name);
           if (error.kind === "busy") busy.set(name, { error, readyAt: this.#nextTryAt(error, round, giveUpAt) });
           else this.#names = this.#names.filter((other) => other !== name);
@@ -120,7 +120,7 @@ export class ModelChain {
 
   /** The provider's own hint wins. Without one, the last try falls on the deadline. */
   #nextTryAt({ retryAfterMs }: ModelError, round: number, giveUpAt: number): number {
-    const now = this.#services.clock.now();
+    const now = this.#services.clock.monotonic();
     if (retryAfterMs > 0) return now + Math.max(retryAfterMs, LONGEST_QUICK_PAUSE);
     return Math.min(now + backoff(round, FIRST_WAIT, LONGEST_WAIT), giveUpAt);
   }
@@ -129,7 +129,7 @@ export class ModelChain {
     const { clock, log, settings } = this.#services;
     const turn = this.#turn;
     const limit = formatDuration(settings.config.models.retryMinutes * MINUTE);
-    if (readyAt > giveUpAt || clock.now() >= giveUpAt) {
+    if (readyAt > giveUpAt || clock.monotonic() >= giveUpAt) {
       const waited = isFirstWait ? "" : `Bobbin waits up to ${limit} (\`models.retryMinutes\`). `;
       const asked =
         error.retryAfterMs > 0 ? `Its provider asks for a pause of ${formatDuration(error.retryAfterMs)}. ` : "";
@@ -137,7 +137,7 @@ export class ModelChain {
     }
     log.warn({ err: error }, "Waiting for a model's provider.");
     if (isFirstWait && turn.place) await turn.notify(`${error.message} Waiting for its provider, for up to ${limit}.`);
-    await turn.waitingFor("waiting-for-model", sleep(clock, readyAt - clock.now(), turn.signal));
+    await turn.waitingFor("waiting-for-model", sleep(clock, readyAt - clock.monotonic(), turn.signal));
   }
 
   async #tellOfFallback(failed: string, error: ModelError): Promise<void> {

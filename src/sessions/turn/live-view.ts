@@ -38,8 +38,10 @@ export class LiveView {
 
   start(heading: Heading, startedAt: number): void {
     this.#heading = heading;
-    this.#startedAt = startedAt;
-    this.#publishedAt = this.#services.clock.now();
+    const { clock } = this.#services;
+    this.#publishedAt = clock.monotonic();
+    // The turn may have begun before a restart, so its start is a time of day.
+    this.#startedAt = this.#publishedAt - Math.max(0, clock.now() - startedAt);
     this.changed();
   }
 
@@ -70,14 +72,15 @@ export class LiveView {
     const at = this.#publishedAt + interval;
     if (!this.#heading || at >= (this.#timer?.at ?? Number.POSITIVE_INFINITY)) return;
     this.#timer?.cancel();
-    this.#timer = { at, cancel: this.#services.clock.at(at, () => this.#publish()) };
+    const { clock } = this.#services;
+    this.#timer = { at, cancel: clock.after(at - clock.monotonic(), () => this.#publish()) };
   }
 
   #publish(): void {
     const { bus, clock, settings } = this.#services;
     if (!this.#heading) return;
     this.#timer = undefined;
-    this.#publishedAt = clock.now();
+    this.#publishedAt = clock.monotonic();
     const elapsedMs = this.#publishedAt - this.#startedAt;
     const { slot, text } = this.#draft();
     const showsText = this.#heading.guest === undefined && !mayBecomeSilent(text);
