@@ -1,4 +1,3 @@
-import type { Thinking } from "../../config/values.ts";
 import type { Usage } from "../../sessions/usage.ts";
 import { type Clock, MINUTE } from "../../time/clock.ts";
 import { formatDuration } from "../../time/durations.ts";
@@ -14,9 +13,7 @@ const SILENCE_LIMIT = 2 * MINUTE;
 /** Some providers send nothing while a model thinks. Node's own HTTP client gives up at five minutes. */
 const SILENCE_LIMIT_THINKING = 5 * MINUTE;
 
-export interface ModelRequest extends WireRequest {
-  thinking?: Thinking;
-}
+export type ModelRequest = WireRequest;
 
 interface CallOptions {
   clock: Clock;
@@ -36,13 +33,12 @@ export async function callModel(model: Model, request: ModelRequest, options: Ca
 async function stream(model: Model, request: ModelRequest, options: CallOptions): Promise<Reply> {
   const { clock, signal, onText, onUnreported } = options;
   const { wire } = model;
-  const { thinking } = request;
+  const { prompt, tools, thinking } = wire.adapt?.(request) ?? request;
   signal.throwIfAborted();
   const thinks = thinking ? ["medium", "high", "xhigh"].includes(thinking) : wire.thinksInSilence;
   const watch = watchForSilence(clock, thinks ? SILENCE_LIMIT_THINKING : SILENCE_LIMIT, signal);
   const collector = new ReplyCollector(model);
   try {
-    const { prompt, tools } = wire.adapt?.(request) ?? request;
     const response = await wire.connect(watch.fetch).doStream({
       prompt,
       tools: tools?.length ? tools : undefined,

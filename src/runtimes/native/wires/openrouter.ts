@@ -4,6 +4,8 @@ import { z } from "zod";
 import { createWire as createCompatibleWire } from "./compatible.ts";
 import type { WireFactory } from "./wire.ts";
 
+const SKIP_SIGNATURE = "skip_thought_signature_validator";
+
 const detailSchema = z
   .object({ type: z.string(), text: z.string().nullish(), summary: z.string().nullish() })
   .catchall(z.json());
@@ -24,13 +26,17 @@ const billSchema = z.object({
 
 export const createWire: WireFactory = (provider, modelId) => {
   const isAnthropic = /^~?anthropic\//.test(modelId);
+  const isGemini = /^~?google\/gemini-(?![12]\.)/.test(modelId);
   return {
     ...createCompatibleWire(provider, modelId, {
       metadataExtractor,
       // Anthropic's models are cached only on request.
       transformRequestBody: (body) => (isAnthropic ? { ...body, cache_control: { type: "ephemeral" } } : body),
     }),
-    adapt: (request) => ({ ...request, prompt: request.prompt.map(withReasoningDetails) }),
+    adapt(request) {
+      const prompt = request.prompt.map(withReasoningDetails);
+      return { ...request, prompt: isGemini ? prompt.map(withSignatureWaived) : prompt };
+    },
     readFinish({ usage, providerMetadata }) {
       const details = providerMetadata?.openrouter?.reasoning_details;
       return { usd: costOf(usage.raw), reasoning: details ? { openrouter: { details } } : undefined };
@@ -53,6 +59,15 @@ function withReasoningDetails(message: LanguageModelV4Message): LanguageModelV4M
   if (!reasoning_details) return message;
   const content = message.content.filter(({ type }) => type !== "reasoning");
   return { ...message, content, providerOptions: { openaiCompatible: { reasoning_details } } };
+}
+
+/** Another model's call has no signature. Google has a value for that case, which its own wire's SDK sends too. */
+function withSignatureWaived(message: LanguageModelV4Message): LanguageModelV4Message {
+  if (message.role !== "assistant" || message.providerOptions?.openaiCompatible) return message;
+  const id = message.content.find((part) => part.type === "tool-call")?.toolCallId;
+  if (!id) return message;
+  const waiver = { type: "reasoning.encrypted", format: "google-gemini-v1", index: 0, id, data: SKIP_SIGNATURE };
+  return { ...message, providerOptions: { openaiCompatible: { reasoning_details: [waiver] } } };
 }
 
 /** Reads what the SDK's own schema leaves out of each chunk. */

@@ -5,9 +5,13 @@ import type {
   SharedV4ProviderOptions,
 } from "@ai-sdk/provider";
 import type { Provider } from "../../../config/providers.ts";
+import type { Thinking } from "../../../config/values.ts";
 import type { ProviderData } from "../../../sessions/entries.ts";
 
-export type WireRequest = Pick<LanguageModelV4CallOptions, "prompt" | "tools">;
+export interface WireRequest extends Pick<LanguageModelV4CallOptions, "prompt" | "tools"> {
+  thinking?: Thinking;
+}
+
 export type Finish = Extract<LanguageModelV4StreamPart, { type: "finish" }>;
 
 /** One wire format, with what its services ask for beyond the SDK's defaults. */
