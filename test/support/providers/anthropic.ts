@@ -104,9 +104,9 @@ function checkThinkingSetting({ model, thinking, max_tokens, messages }) {
   if (thinking.budget_tokens >= max_tokens)
     throw invalid("`max_tokens` must be greater than `thinking.budget_tokens`.");
   // Reported: with a budget, the assistant's turn that is under way must start with its thinking.
-  const start = messages.findLastIndex((message) => message.role === "user" && !ofType(message, "tool_result")[0]) + 1;
+  const start = messages.findLastIndex(({ role, content }) => role === "user" && textOf(content)) + 1;
   const first = blocksOf(messages[start]?.content)[0];
-  if (first && first.type !== "thinking" && !textOf(messages.at(-1).content)) {
+  if (first && first.type !== "thinking") {
     throw invalid(
       `messages.${start}.content.0.type: Expected \`thinking\` or \`redacted_thinking\`, but found \`${first.type}\`.`,
     );

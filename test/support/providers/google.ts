@@ -1,7 +1,7 @@
 import { data, digest, Refused, textOf } from "./wire.ts";
 
 /** Documented by Google, as node_modules/@ai-sdk/google/src/convert-to-google-messages.ts notes. */
-const SKIP_SIGNATURE = "skip_thought_signature_validator";
+export const SKIP_SIGNATURE = "skip_thought_signature_validator";
 /** Of JSON Schema's keywords, some that OpenAPI 3.0's schema object lacks. */
 const NOT_OPEN_API = /"(\$schema|const|propertyNames)":/;
 

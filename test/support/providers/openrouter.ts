@@ -1,3 +1,4 @@
+import { SKIP_SIGNATURE } from "./google.ts";
 import { blocksOf, cacheMarksOf, data, digest, Refused, textOf, trailing } from "./wire.ts";
 
 /** https://openrouter.ai/docs/errors gives the shape. The model's own provider has its words in `metadata.raw`. */
@@ -109,10 +110,12 @@ function checkToolPairs(messages) {
 }
 
 function checkReasoning({ model, messages }) {
-  // Reported: Gemini 3 needs the details of each step of the current turn back.
+  // Reported: Gemini 3 needs the details of each step of the current turn back, or Google's value that skips the check.
   const turn = isGemini3(model) ? trailing(messages, ({ role }) => role !== "user") : [];
   for (const { tool_calls, reasoning_details = [] } of turn.filter((message) => message.tool_calls?.length > 0)) {
-    if (!reasoning_details.some((detail) => detail.data === digest(model, tool_calls[0].id))) {
+    const { id } = tool_calls[0];
+    const taken = [digest(model, id), SKIP_SIGNATURE];
+    if (!reasoning_details.some((detail) => detail.id === id && taken.includes(detail.data))) {
       throw upstreamError(400, "Gemini models require OpenRouter reasoning details to be preserved in each request.");
     }
   }

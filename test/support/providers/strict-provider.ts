@@ -7,6 +7,7 @@ import { Refused, tokensOf } from "./wire.ts";
 /**
  * A provider on loopback that refuses what the real one refuses, and else says what its script tells it to. Each rule
  * has its source beside it in the file of its `format`. "Reported" marks one that was found only in users' reports.
+ * Where a source gives a rule but not its error, the wording is ours.
  *
  * The script gets `{ model, prompt, results, body }`, where `results` are the tool results that end the request. It
  * gives a text, or a step with any of:
