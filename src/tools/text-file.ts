@@ -9,6 +9,8 @@ import { makeFolders, replaceFile, unlessMissing, withFile } from "../workspace/
 import type { Confined } from "../workspace/paths.ts";
 
 export const LARGEST_FILE_BYTES = 10 * 2 ** 20;
+const CR = 13;
+const LF = 10;
 const BOM = "\uFEFF";
 
 /** A file's text as a model writes it: no byte-order mark, and LF where the file has CRLF throughout. */
@@ -32,20 +34,36 @@ export function decodeText({ relative }: Confined, data: Buffer): TextFile {
   const raw = data.toString();
   const mark = raw.startsWith(BOM) ? BOM : "";
   const crlf = raw.includes("\r\n") && !/(?<!\r)\n/.test(raw);
-  const body = raw.slice(mark.length);
+
   return {
-    text: crlf ? toLf(body) : body,
-    encode: (text) => mark + (crlf ? text.replaceAll("\n", "\r\n") : text),
+    text: (crlf ? withoutCr(data) : raw).slice(mark.length),
+    encode: (text) => mark + (crlf ? withCr(Buffer.from(text)) : text),
   };
 }
 
 /** A model's text in the form of `TextFile.text`. It may have copied either mark from what `read` gave it. */
 export function plain(text: string): string {
-  return toLf(text).replace(/^\uFEFF/, "");
+  return text.replaceAll("\r\n", "\n").replace(/^\uFEFF/, "");
 }
 
-function toLf(text: string): string {
-  return text.replaceAll("\r\n", "\n");
+/** This and `withCr` work on bytes, as `replaceAll` takes a second for the millions of lines that a file can have. */
+function withoutCr(data: Buffer): string {
+  const result = Buffer.alloc(data.length);
+  let length = 0;
+  for (let at = 0; at < data.length; at++) {
+    if (data[at] !== CR || data[at + 1] !== LF) result[length++] = data[at] ?? 0;
+  }
+  return result.toString("utf8", 0, length);
+}
+
+function withCr(data: Buffer): string {
+  const result = Buffer.alloc(2 * data.length);
+  let length = 0;
+  for (let at = 0; at < data.length; at++) {
+    if (data[at] === LF) result[length++] = CR;
+    result[length++] = data[at] ?? 0;
+  }
+  return result.toString("utf8", 0, length);
 }
 
 /** The permissions of a file that may be replaced, or undefined if there is none yet. */

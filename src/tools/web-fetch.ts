@@ -1,11 +1,13 @@
 import { TextDecoder } from "node:util";
 import type { Dispatcher, Response } from "undici";
 import { z } from "zod";
+import { type ComputeContext, compute } from "../compute.ts";
 import { encodingNote } from "../encoding.ts";
 import { codeOf, messageOf, Refusal, Unreachable } from "../errors.ts";
 import { megabytes, quote } from "../text.ts";
 import { SECOND } from "../time/clock.ts";
 import { formatDuration } from "../time/durations.ts";
+import { HTML_TO_TEXT } from "./html-text.ts";
 import { type AddressCheck, guardedDispatcher, isPublicAddress } from "./public-address.ts";
 import { defineTool, type Tool, type ToolOutput } from "./tool.ts";
 
@@ -28,7 +30,7 @@ export function createWebFetchTool(isAllowed: AddressCheck): Tool<{ url: string 
         late.abort(new Error(`no full answer in ${formatDuration(TIMEOUT_MS)}`)),
       );
       try {
-        return await fetchText(url, dispatcher, AbortSignal.any([turn.signal, late.signal]));
+        return await fetchText(url, dispatcher, AbortSignal.any([turn.signal, late.signal]), { turn, clock });
       } catch (error) {
         turn.signal.throwIfAborted();
         // fetch wraps whatever went wrong in a TypeError.
@@ -51,7 +53,12 @@ function parseUrl(typed: string): URL {
   throw new Refusal(`${quote(typed)} is not a URL that starts with http:// or https://.`);
 }
 
-async function fetchText(url: URL, dispatcher: Dispatcher, signal: AbortSignal): Promise<ToolOutput> {
+async function fetchText(
+  url: URL,
+  dispatcher: Dispatcher,
+  signal: AbortSignal,
+  context: ComputeContext,
+): Promise<ToolOutput> {
   const { fetch } = await import("undici");
   const response = await fetch(url, { dispatcher, signal, headers: HEADERS });
   const contentType = response.headers.get("content-type") ?? "";
@@ -62,7 +69,9 @@ async function fetchText(url: URL, dispatcher: Dispatcher, signal: AbortSignal):
   // As a stream, a character that the limit cuts in two is left out.
   const start = decoder.decode(body.subarray(0, MOST_BYTES), { stream: true });
   const decoded = body.length > MOST_BYTES ? start : start + decoder.decode();
-  const text = type.includes("html") ? await htmlToText(decoded, response.url) : decoded;
+  const text = type.includes("html")
+    ? await compute(HTML_TO_TEXT, { html: decoded, base: response.url }, context)
+    : decoded;
   const lines = [
     response.ok ? "" : `[HTTP ${response.status}]`,
     response.redirected ? `[Redirected to ${response.url}]` : "",
@@ -92,30 +101,4 @@ async function readStart({ body }: Response): Promise<Buffer> {
     if (bytes > MOST_BYTES) break;
   }
   return Buffer.concat(chunks);
-}
-
-async function htmlToText(html: string, base: string): Promise<string> {
-  const { convert } = await import("html-to-text");
-  const absolute = (link: string): string => (URL.canParse(link, base) ? new URL(link, base).href : link);
-  return convert(html, {
-    wordwrap: false,
-    limits: { maxDepth: 200 },
-    selectors: [
-      {
-        selector: "a",
-        options: {
-          hideLinkHrefIfSameAsText: true,
-          pathRewrite: (link: string) => (link.startsWith("#") ? link : absolute(link)),
-        },
-      },
-      ...["h1", "h2", "h3", "h4", "h5", "h6"].map((selector) => ({ selector, options: { uppercase: false } })),
-      ...["img", "svg", "nav", "template"].map((selector) => ({ selector, format: "skip" })),
-      { selector: "tr", format: "block", options: { leadingLineBreaks: 1, trailingLineBreaks: 1 } },
-      ...["td", "th"].map((selector) => ({
-        selector,
-        format: "inlineSurround",
-        options: { prefix: "", suffix: " | " },
-      })),
-    ],
-  });
 }

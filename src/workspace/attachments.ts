@@ -67,7 +67,7 @@ export function checkAttachments(list: Attachment[], limits: Limits): CheckedAtt
 }
 
 function isFileName(name: string): boolean {
-  return !/^\s*\.{0,2}\s*$|[/\\\p{Cc}\p{Cs}]/u.test(name) && Buffer.byteLength(name) <= LONGEST_NAME_BYTES;
+  return !/^\s*(?:\.{1,2}\s*)?$|[/\\\p{Cc}\p{Cs}]/u.test(name) && Buffer.byteLength(name) <= LONGEST_NAME_BYTES;
 }
 
 function isBase64(text: string): boolean {

@@ -1,7 +1,7 @@
 import { wholeGraphemes } from "./characters.ts";
 import { defuseFences, FENCE, isLanguage, ZERO_WIDTH_SPACE } from "./fence.ts";
 
-const BLANKS_AND_CONTROLS = /[\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu;
+const WORD = /[^\s\p{Cc}\u202a-\u202e\u2066-\u2069]+/gu;
 // Discord reads no markup in a URL or in a lone underscore within a word, and a backslash would break the URL.
 const INERT_OR_MARKUP = /(https?:\/\/[a-z\d][\w.~:/?#%&=+@-]*[a-z\d/]|[a-z\d]_(?=[a-z\d]))|[\\*_~|`[\]]/gi;
 // These get an invisible character, as a URL just before them would swallow a backslash.
@@ -39,7 +39,7 @@ function escapeMarkup(text: string): string {
 
 /** Cuts before formatting, so that the cut cannot part an escape from its character. */
 function fitLine(text: string, max: number, format: (line: string) => string): string {
-  const line = text.replace(BLANKS_AND_CONTROLS, " ").trim();
+  const line = startOfLine(text, max);
   let length = wholeGraphemes(line, max);
   for (;;) {
     const formatted = format(length === line.length ? line : `${line.slice(0, length).trimEnd()}…`);
@@ -48,4 +48,14 @@ function fitLine(text: string, max: number, format: (line: string) => string): s
     // Escaping at most doubles a character.
     length = wholeGraphemes(line, length - Math.ceil((formatted.length - max) / 2));
   }
+}
+
+/** The text on one line, read only until that is longer than `max`. */
+function startOfLine(text: string, max: number): string {
+  let line = "";
+  for (const [word] of text.matchAll(WORD)) {
+    line += line ? ` ${word}` : word;
+    if (line.length > max) break;
+  }
+  return line;
 }

@@ -42,7 +42,7 @@ export class Draft {
     let data = source?.after?.data ?? Buffer.alloc(0);
     if (rewrite && file) {
       const { text, encode } = decodeText(file, data);
-      data = Buffer.from(encode(rewrite(text)));
+      data = Buffer.from(encode(await rewrite(text, this.#context)));
     }
     const content = { data, mode: mode ?? source?.after?.mode };
     if (source) source.after = undefined;

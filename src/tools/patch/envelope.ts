@@ -1,6 +1,7 @@
+import { type Computation, type ComputeContext, compute } from "../../compute.ts";
 import { Refusal } from "../../errors.ts";
 import { quote } from "../../text.ts";
-import type { FileChange } from "./change.ts";
+import { type FileChange, HARD_TO_PLACE } from "./change.ts";
 
 /** A hunk has no line numbers: its context places it, after the lines that its `@@` headers name. */
 interface Hunk {
@@ -9,10 +10,19 @@ interface Hunk {
   atEnd: boolean;
 }
 
+type Patching = { text: string; hunks: Hunk[] };
+/** The new text, or the line that was not found. */
+type Patched = string | { missing: string };
+
 const BEGIN = /^\*\*\* Begin Patch[ \t]*$/m;
 const END = /^\*\*\* End Patch[ \t]*$/m;
-/** The strictest comparison that finds a place wins. */
-const COMPARISONS = [(line: string) => line, (line: string) => line.trimEnd(), (line: string) => line.trim()];
+
+const APPLY: Computation<Patching, Patched, undefined> = {
+  run: applyHunks,
+  helpers: [locate],
+  steps: ({ text, hunks }) => text.length * JSON.stringify(hunks).length,
+  advice: HARD_TO_PLACE,
+};
 
 export function isEnvelope(input: string): boolean {
   return BEGIN.test(input);
@@ -29,7 +39,7 @@ export function parseEnvelope(input: string): FileChange[] {
   return body
     .split(/\n(?=\*\*\* (?:Add|Update|Delete) File:)/)
     .filter((section) => section.trim())
-    .map((section) => parseFile(section.replace(/\n+$/, "").split("\n")));
+    .map((section) => parseFile(section.replace(/(?<!\n)\n+$/, "").split("\n")));
 }
 
 function parseFile([header = "", ...lines]: string[]): FileChange {
@@ -42,7 +52,7 @@ function parseFile([header = "", ...lines]: string[]): FileChange {
   if (action === "Add") {
     const stray = lines.find((line) => line && !line.startsWith("+"));
     if (stray) throw new Refusal(`Each line of a new file starts with +, unlike ${quote(stray, 80)}.`);
-    return { to: path, rewrite: () => lines.map((line) => `${line.slice(1)}\n`).join("") };
+    return { to: path, rewrite: async () => lines.map((line) => `${line.slice(1)}\n`).join("") };
   }
   const movedTo = /^\*\*\* Move to:\s*(.*\S)/.exec(lines[0] ?? "")?.[1];
   const hunks = parseHunks(lines.slice(movedTo ? 1 : 0));
@@ -50,7 +60,7 @@ function parseFile([header = "", ...lines]: string[]): FileChange {
   return {
     from: path,
     to: movedTo ?? path,
-    rewrite: hunks.length > 0 ? (text) => applyHunks(path, text, hunks) : undefined,
+    rewrite: hunks.length > 0 ? (text, context) => patched(path, { text, hunks }, context) : undefined,
   };
 }
 
@@ -74,12 +84,16 @@ function parseHunks(lines: string[]): Hunk[] {
   return hunks.filter((hunk) => hunk.lines.length > 0);
 }
 
-function applyHunks(path: string, text: string, hunks: Hunk[]): string {
+async function patched(path: string, patching: Patching, context: ComputeContext): Promise<string> {
+  const result = await compute(APPLY, patching, context);
+  if (typeof result === "string") return result;
+  throw new Refusal(
+    `The patch does not match ${quote(path)} at ${quote(result.missing, 80)}. Read the file, and copy its lines exactly.`,
+  );
+}
+
+function applyHunks({ text, hunks }: Patching): Patched {
   const source = text === "" ? [] : text.replace(/\n$/, "").split("\n");
-  const missing = (line = ""): Refusal =>
-    new Refusal(
-      `The patch does not match ${quote(path)} at ${quote(line, 80)}. Read the file, and copy its lines exactly.`,
-    );
   const parts: string[][] = [];
   let done = 0;
   for (const { anchors, lines, atEnd } of hunks) {
@@ -88,7 +102,7 @@ function applyHunks(path: string, text: string, hunks: Hunk[]): string {
       const isAnchor = (line: string): boolean => line.trim() === anchor;
       const at = source.findIndex((line, index) => index >= from && isAnchor(line));
       // Two hunks in one function name it twice.
-      if (at < 0 && !source.some(isAnchor)) throw missing(anchor);
+      if (at < 0 && !source.some(isAnchor)) return { missing: anchor };
       from = Math.max(from, at + 1);
     }
     const old = lines.filter((line) => !line.startsWith("+")).map((line) => line.slice(1));
@@ -96,7 +110,7 @@ function applyHunks(path: string, text: string, hunks: Hunk[]): string {
     if (from > done && old[0]?.trim() === anchors.at(-1)) from--;
     const appends = atEnd || (old.length === 0 && anchors.length === 0);
     const start = locate(source, old, appends ? Math.max(from, source.length - old.length) : from);
-    if (start === undefined) throw missing(old[0]);
+    if (start === undefined) return { missing: old[0] ?? "" };
 
     parts.push(source.slice(done, start));
     done = start;
@@ -111,7 +125,8 @@ function applyHunks(path: string, text: string, hunks: Hunk[]): string {
 }
 
 function locate(source: string[], wanted: string[], from: number): number | undefined {
-  for (const tidy of COMPARISONS) {
+  // The strictest comparison that finds a place wins.
+  for (const tidy of [(line: string) => line, (line: string) => line.trimEnd(), (line: string) => line.trim()]) {
     for (let at = from; at + wanted.length <= source.length; at++) {
       if (wanted.every((line, offset) => tidy(line) === tidy(source[at + offset] ?? ""))) return at;
     }

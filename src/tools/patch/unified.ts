@@ -1,10 +1,21 @@
 import type { StructuredPatch } from "diff";
+import { type Computation, type ComputeContext, compute } from "../../compute.ts";
 import { messageOf, Refusal } from "../../errors.ts";
 import { quote } from "../../text.ts";
-import type { FileChange } from "./change.ts";
+import { type FileChange, HARD_TO_PLACE } from "./change.ts";
+
+const APPLY: Computation<{ text: string; patch: StructuredPatch }, string | false, typeof import("diff")> = {
+  run: ({ text, patch }, { applyPatch }) =>
+    applyPatch(text, patch, {
+      compareLine: (_, line, __, wanted) => line.replace(/[\r\uFEFF]/g, "") === wanted.replace(/\uFEFF/, ""),
+    }),
+  library: "diff",
+  steps: ({ text, patch }) => text.length * JSON.stringify(patch.hunks).length,
+  advice: HARD_TO_PLACE,
+};
 
 export async function parseUnifiedDiff(input: string): Promise<FileChange[]> {
-  const { applyPatch, parsePatch } = await import("diff");
+  const { parsePatch } = await import("diff");
   let patches: StructuredPatch[];
   try {
     patches = parsePatch(recount(input));
@@ -15,10 +26,8 @@ export async function parseUnifiedDiff(input: string): Promise<FileChange[]> {
     .filter((patch) => patch.oldFileName !== undefined || patch.hunks.length > 0)
     .map((patch) => {
       const { from, to } = namesOf(patch);
-      const rewrite = (text: string): string => {
-        const result = applyPatch(text, patch, {
-          compareLine: (_, line, __, wanted) => line.replace(/[\r\uFEFF]/g, "") === wanted.replace(/\uFEFF/, ""),
-        });
+      const rewrite = async (text: string, context: ComputeContext): Promise<string> => {
+        const result = await compute(APPLY, { text, patch }, context);
         if (result !== false) return result;
         throw new Refusal(
           `The patch does not match ${quote(from ?? to ?? "")}. Read the file, and copy its lines exactly.`,
@@ -57,7 +66,7 @@ function recount(input: string): string {
     while (lines[end - 1] === "") end--;
     const body = lines.slice(at + 1, end);
     const without = (sign: string): number => body.filter((entry) => entry[0] !== sign && entry[0] !== "\\").length;
-    const [, oldStart = "1", newStart = "1"] = /^@@ -(\d+)\S* \+(\d+)/.exec(line) ?? [];
+    const [, oldStart = "1", newStart = "1"] = /^@@ -(\d+)(?:[^\d\s]\S*)? \+(\d+)/.exec(line) ?? [];
     return `@@ -${oldStart},${without("+")} +${newStart},${without("-")} @@`;
   });
   return recounted.join("\n");
