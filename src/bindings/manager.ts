@@ -5,7 +5,8 @@ import type { Services } from "../services.ts";
 import type { Fleet } from "../sessions/fleet.ts";
 import { sessionIdOf } from "../sessions/keys.ts";
 import type { Place } from "../sessions/place.ts";
-import type { Session } from "../sessions/session.ts";
+import { nameOf, type Session } from "../sessions/session.ts";
+import { quote } from "../text.ts";
 import { Deadlines } from "../time/deadlines.ts";
 import { formatDuration } from "../time/durations.ts";
 import type { Binding } from "./binding.ts";
@@ -70,7 +71,7 @@ export class BindingManager {
       const now = clock.now();
       const occupant = this.at(place.channelId);
       if (occupant?.sessionKey === session.key) return occupant;
-      if (occupant) await this.#remove(occupant);
+      if (occupant) await this.#displace(occupant);
       const left = this.of(session.key);
       const binding = {
         sessionKey: session.key,
@@ -96,6 +97,15 @@ export class BindingManager {
     return this.#changes.run("", async () => {
       const binding = this.at(threadId);
       if (binding) await this.#remove(binding);
+    });
+  }
+
+  /** For `mode: run`, whose session keeps its thread no longer than its run. */
+  releaseAfterRun(cause: string, threadId: string, sessionKey: string): Promise<void> {
+    return this.#changes.run("", async () => {
+      const binding = this.at(threadId);
+      if (binding?.sessionKey === sessionKey)
+        await this.#part(binding, `${cause}/notice`, "its run is over (`mode: run`)");
     });
   }
 
@@ -171,16 +181,31 @@ export class BindingManager {
     return expiries.filter(({ ms }) => ms > 0).sort((a, b) => a.at - b.at)[0];
   }
 
-  /** The notice is stored first, under an id that a second attempt repeats, so it is posted once. */
-  async #expire(binding: Binding, { timer, ms }: Expiry): Promise<void> {
-    const { sessionKey, place, boundAt } = binding;
+  #expire(binding: Binding, { timer, ms }: Expiry): Promise<void> {
     const why =
       timer === "idle" ? `it was idle for ${formatDuration(ms)}` : `it reached its max-age of ${formatDuration(ms)}`;
-    await this.#services.poster.post(`expired/${place.channelId}/${boundAt}`, place, {
+    return this.#part(binding, `expired/${binding.place.channelId}/${binding.boundAt}`, why);
+  }
+
+  /** The notice is stored first, under an id that a second attempt repeats, so it is posted once. */
+  async #part(binding: Binding, noticeId: string, why: string): Promise<void> {
+    const { sessionKey, place } = binding;
+    await this.#services.poster.post(noticeId, place, {
       kind: "notice",
-      text: `This thread is unbound: ${why}. Messages here no longer reach the session, which is kept.`,
+      text: `This ${place.guildId ? "thread" : "DM"} is unbound: ${why}. Messages here no longer reach the session, which is kept.`,
       offer: { action: "resume", sessionKey },
     });
+    await this.#remove(binding);
+  }
+
+  async #displace(binding: Binding): Promise<void> {
+    const { sessionKey, place, boundAt } = binding;
+    const session = await this.#fleet.records.find(sessionKey);
+    if (session) {
+      const back = `\`/focus target:${sessionIdOf(sessionKey).slice(0, 8)}\``;
+      const text = `${quote(nameOf(session))} has left this ${place.guildId ? "thread" : "DM"}, and is kept. ${back} brings it back.`;
+      await this.#services.poster.post(`displaced/${place.channelId}/${boundAt}`, place, { kind: "notice", text });
+    }
     await this.#remove(binding);
   }
 

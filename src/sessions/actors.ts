@@ -90,6 +90,7 @@ export class Actors {
       key,
       mail,
       turnId: turn?.id,
+      speaksIn: turn?.place,
       state: turn?.view.state ?? (waitsForChildren ? "waiting-for-children" : "queued"),
     };
   }

@@ -8,6 +8,8 @@ export interface Activity {
   key: string;
   state: ActivityState;
   turnId?: string;
+  /** Where its running turn speaks. */
+  speaksIn?: Place;
   /** Mail in its mailbox, that of the running turn included. */
   mail: number;
 }

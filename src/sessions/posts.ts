@@ -42,19 +42,38 @@ export type PostBody =
   /** An agent's words and files. */
   | { kind: "text"; text: string; files?: SharedFile[] }
   /** Bobbin's own words, with any outside text in `quote`. */
-  | { kind: "notice"; text: string; offer?: { action: "resume"; sessionKey: string } }
-  | { kind: "question"; asked: AskedQuestion; answer?: Answer }
+  | {
+      kind: "notice";
+      text: string;
+      offer?: { action: "resume"; sessionKey: string };
+      /** The ids of posts that a stop leaves out. The notice stands in for those that still wait, after their number. */
+      folds?: string[];
+    }
+  | {
+      kind: "question";
+      asked: AskedQuestion;
+      answer?: Answer;
+      /** Its thread is deleted or locked. */
+      stranded?: boolean;
+    }
   | { kind: "announce"; run: Run; outcome: Outcome; withResult: boolean; ping?: string }
-  /** Shows nothing: once the posts before it are out, the thread is unbound from this session. */
+  /** Once the posts before it are out, the thread is unbound from this session, and told so. */
   | { kind: "unbind"; sessionKey: string }
   | TurnEnd
   | Intro;
+
+/** The turn whose work a post is, by which a stop finds it. */
+export interface Source {
+  sessionKey: string;
+  turnId: string;
+}
 
 /** Something that must appear in Discord. Posting the same id again changes nothing. */
 export interface Post {
   id: string;
   place: Place;
   body: PostBody;
+  from?: Source;
   at: number;
   order: number;
 }

@@ -41,7 +41,8 @@ function refuseIfAnsweredSince(session: Session, { message }: ComponentInteracti
 const SESSION_BUTTONS: Partial<Record<ComponentAction, Handler>> = {
   async stop({ bot, member }, session, _, turnId) {
     const activity = await bot.fleet.workerOf(session).activity({});
-    if (!activity.some((each) => each.turnId === turnId))
+    // A turn shows as running until its last post is out.
+    if (!activity.some((each) => each.turnId === turnId) && !(await bot.store.outbox.get(`${turnId}/end`)))
       throw new Refusal("This button has lapsed: that turn is over.");
     await bot.fleet.workerOf(session).stop({ key: session.key, by: member.name });
     return {};

@@ -4,13 +4,14 @@ import type { Post } from "../../sessions/posts.ts";
 import { quote } from "../../text.ts";
 import { DAY } from "../../time/clock.ts";
 import type { Connection } from "../connection.ts";
-import { causeOf, type FailureKind, kindOf } from "../failure-kinds.ts";
+import { causeOf, type FailureKind, kindOf, mayPass } from "../failure-kinds.ts";
 import { levelOf } from "../failures.ts";
 import type { Part } from "../view/message.ts";
 import { partsOf } from "../view/posts.ts";
 import { Approvers } from "./approvers.ts";
 import { hasFiles, noticeInsteadOf, plainerThan } from "./plainer.ts";
 import type { SlotWriter } from "./slot-writer.ts";
+import { StrandedQuestions } from "./stranded.ts";
 
 /** How long a post waits for a permission to come back. */
 const FORBIDDEN_FOR = DAY;
@@ -38,21 +39,28 @@ export class Courier {
   readonly #writer: SlotWriter;
   readonly #bindings: BindingManager;
   readonly #approvers: Approvers;
+  readonly #stranded: StrandedQuestions;
 
   constructor(connection: Connection, writer: SlotWriter, bindings: BindingManager) {
     this.#connection = connection;
     this.#writer = writer;
     this.#bindings = bindings;
     this.#approvers = new Approvers(connection);
+    this.#stranded = new StrandedQuestions(connection);
   }
 
-  /** Resolves once the post is shown, or something else has taken its place. */
-  async deliver(post: Post): Promise<void> {
-    const { clock, log, retries } = this.#connection;
-    const { body, place } = post;
-    if (body.kind === "unbind" && this.#bindings.at(place.channelId)?.sessionKey === body.sessionKey) {
-      await this.#bindings.unbind(place.channelId);
+  /** Resolves once the post is shown, or something else has taken its place. A withdrawn post is not tried again. */
+  async deliver(post: Post, isWithdrawn?: () => boolean): Promise<void> {
+    const { clock, log, retries, store } = this.#connection;
+    const { id, body, place } = post;
+    if (body.kind === "unbind") return this.#bindings.releaseAfterRun(id, place.channelId, body.sessionKey);
+    if (body.kind === "question" && (await this.#stranded.belongsInParent(place, body))) {
+      await this.#stranded.move(id, place, body);
+      // Its end also takes the buttons off in the thread, if Discord allows.
+      if (!body.answer) return;
     }
+    // One that was stopped or has timed out while it waited here must ping nobody.
+    if (body.kind === "question" && !body.answer && (await store.answers.get(body.asked.id))) return;
     let parts: Part[] | undefined = await this.#partsOf(post);
     const told = new Set<Block>();
     const tellOnce = async (block: Block, cause: string): Promise<void> => {
@@ -67,6 +75,9 @@ export class Courier {
       const facts = { err: error, post: post.id, channel: place.channelId };
       log[levelOf(attempt)](facts, "A post did not go out.");
       if (kind === "gone") return this.#redirect(post);
+      // A forum takes no messages, and a parent channel may be closed to Bobbin.
+      if (body.kind === "question" && place.channelId !== body.asked.place.channelId && !mayPass(kind))
+        return this.#stranded.end(body.asked);
       if (kind === "rejected" || (kind === "forbidden" && hasFiles(parts) && !this.#mayAttach(post))) {
         parts = plainerThan(parts, post, cause);
         continue;
@@ -79,6 +90,7 @@ export class Courier {
         if (kind === "barred") await tellOnce(kind, cause);
       }
       await retries.wait(kind, attempt);
+      if (isWithdrawn?.()) return;
     }
     log.error({ post: post.id }, "Discord will not take a post, so it is dropped.");
   }
@@ -86,7 +98,9 @@ export class Courier {
   async #partsOf(post: Post): Promise<Part[]> {
     try {
       const audience = await this.#approvers.toPingFor(post);
-      return partsOf(post, () => audience);
+      // A question that lapsed before anybody saw it is no news.
+      const onlyIfShown = post.body.kind === "question" && post.body.answer?.decision === "lapsed";
+      return partsOf(post, () => audience).map((part) => ({ onlyIfShown, ...part }));
     } catch (error) {
       if (error instanceof ShuttingDown) throw error;
       this.#connection.log.error({ err: error, post: post.id }, "A post could not be laid out.");
@@ -122,11 +136,12 @@ export class Courier {
   }
 
   /** A result that was due in a public thread goes to its parent. Whatever happens, `/subagents log` has it. */
-  async #redirect({ id, place, body }: Post): Promise<void> {
+  async #redirect({ id, place, body, from }: Post): Promise<void> {
     const { channelId, guildId, parentId, isPrivate } = place;
     await this.#bindings.unbind(channelId);
+    if (body.kind === "question") return this.#stranded.move(id, place, body);
     if (!parentId || isPrivate || body.kind === "intro" || body.kind === "notice") return;
-    await this.#connection.poster.post(`${id}/parent`, { channelId: parentId, guildId }, body);
+    await this.#connection.poster.post(`${id}/parent`, { channelId: parentId, guildId }, body, from);
   }
 
   async #tellParent({ place, at }: Post, block: Block, cause: string): Promise<void> {

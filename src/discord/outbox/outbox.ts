@@ -2,10 +2,17 @@ import type { BindingManager } from "../../bindings/manager.ts";
 import { Lanes } from "../../lanes.ts";
 import { inBackground } from "../../log.ts";
 import type { Post } from "../../sessions/posts.ts";
+import { count } from "../../text.ts";
 import { deferred, within } from "../../time/waiting.ts";
 import type { Connection } from "../connection.ts";
 import { Courier } from "./courier.ts";
 import type { SlotWriter } from "./slot-writer.ts";
+
+const foldsOf = ({ body }: Post): string[] => (body.kind === "notice" && body.folds) || [];
+
+/** The stop's line that stands in for the first post of a queue, or is that post. */
+const foldAtHeadOf = (queue: Post[]): Post | undefined =>
+  queue.find((post, index) => (index === 0 ? foldsOf(post).length > 0 : foldsOf(post).includes(queue[0]?.id ?? "")));
 
 /** Delivers the stored posts, in order for each channel. No channel waits for another. */
 export class Outbox {
@@ -63,27 +70,64 @@ export class Outbox {
   #takeIn(read: () => Promise<(Post | undefined)[]>): Promise<void> {
     this.#unread++;
     return this.#intake.run("", async () => {
-      for (const post of await read()) if (post) this.#enqueue(post);
+      // All are queued before any goes out, as the last may fold the first.
+      const opened = (await read()).flatMap((post) => (post && this.#enqueue(post) ? post.place.channelId : []));
+      for (const channelId of opened) inBackground(this.#connection.log, "delivering posts", this.#drain(channelId));
       this.#unread--;
     });
   }
 
-  #enqueue(post: Post): void {
+  /** Gives whether the post opens its channel's queue. */
+  #enqueue(post: Post): boolean {
     const { channelId } = post.place;
     const queue = this.#queues.get(channelId);
-    if (queue?.some(({ id }) => id === post.id)) return;
-    if (queue) return void queue.push(post);
-    const fresh = [post];
-    this.#queues.set(channelId, fresh);
-    inBackground(this.#connection.log, "delivering posts", this.#drain(channelId, fresh));
+    if (!queue) this.#queues.set(channelId, [post]);
+    else if (!queue.some(({ id }) => id === post.id)) queue.push(post);
+    return !queue;
   }
 
-  async #drain(channelId: string, queue: Post[]): Promise<void> {
+  /** The line goes out first and is deleted last, so after a crash this is only done again. */
+  async #fold(fold: Post, queue: Post[]): Promise<void> {
+    const { outbox } = this.#connection.store;
+    const ids = new Set(foldsOf(fold));
+    const left = queue.filter(({ id }) => ids.has(id));
+    if (left.length > 0 && fold.body.kind === "notice") {
+      const text = `The stop left out ${count(left.length, "message")}. ${fold.body.text}`;
+      await this.#courier.deliver({ ...fold, body: { kind: "notice", text } });
+    }
+    // No read of the store may bring them back meanwhile.
+    await this.#intake.run("", async () => {
+      for (const post of left) {
+        if (post.body.kind !== "turn-end") continue;
+        // It still closes the progress message.
+        post.body.text = "";
+        await outbox.set(post.id, post);
+        ids.delete(post.id);
+      }
+      await outbox.delete(...ids);
+      await outbox.delete(fold.id);
+      for (const post of queue.splice(0)) if (post !== fold && !ids.has(post.id)) queue.push(post);
+    });
+  }
+
+  async #deliver(post: Post, queue: Post[]): Promise<void> {
+    let withdrawn = false;
+    await this.#courier.deliver(post, () => {
+      withdrawn = foldAtHeadOf(queue) !== undefined;
+      return withdrawn;
+    });
+    if (withdrawn) return;
+    await this.#connection.store.outbox.delete(post.id);
+    queue.shift();
+  }
+
+  async #drain(channelId: string): Promise<void> {
+    const queue = this.#queues.get(channelId) ?? [];
+
     try {
       for (let [next] = queue; next; [next] = queue) {
-        await this.#courier.deliver(next);
-        await this.#connection.store.outbox.delete(next.id);
-        queue.shift();
+        const fold = foldAtHeadOf(queue);
+        await (fold ? this.#fold(fold, queue) : this.#deliver(next, queue));
         this.#onDelivered?.(channelId);
       }
     } finally {

@@ -3,6 +3,7 @@ import { count } from "../../text.ts";
 import { formatDuration } from "../../time/durations.ts";
 import type { Actors } from "../actors.ts";
 import type { Archive } from "../archive.ts";
+import { foldBacklog } from "../backlog.ts";
 import type { Inbox } from "../inbox.ts";
 import type { Records } from "../records.ts";
 import type { Ending, Outcome, Run } from "../run.ts";
@@ -85,20 +86,27 @@ export class Endings {
     await this.#underWay.get(run.id);
   }
 
-  /** Ends a session's turn, runs and waiting mail, and those of its descendants. Gives how many sessions had any. */
+  /** Ends a session's turn, runs, waiting mail and posts, and those of its descendants. Gives how many sessions had any. */
   async stop(key: string, cause: Interruption): Promise<number> {
+    const { actors, records } = this.#parts;
+    const wasBusy = actors.isBusy(key);
+    const below = await this.#busyBelow(key);
+    await this.#halt(key, { stoppedTree: key, ...cause });
+    const sessions = [...(await records.findAll([key])), ...below];
+    const folded = await foldBacklog(this.#services, sessions, wasBusy);
+    return Number(wasBusy) + below.length || Number(folded);
+  }
+
+  async #halt(key: string, ending: Interruption): Promise<void> {
     const { actors, runs } = this.#parts;
-    const ending = { stoppedTree: key, ...cause };
-    const stopped = Number(actors.isBusy(key)) + (await this.#busyBelow(key)).length;
     await actors.interrupt(key, ending, async () => {
       const below = await this.#busyBelow(key);
       const tops = below.filter(({ lineage }) => !below.some((other) => lineage.includes(other.key)));
       // All at once, or the slot that one gives back would start its queued sibling.
-      await Promise.all(tops.map((session) => this.stop(session.key, ending)));
+      await Promise.all(tops.map((session) => this.#halt(session.key, ending)));
       for (const run of runs.of(key)) await this.cancel(run, ending);
       await this.#dropMail(key);
     });
-    return stopped;
   }
 
   /** The steps after the outcome is stored. A restart goes through them again. */

@@ -8,7 +8,7 @@ import type { AssistantEntry, Entry, PromptMessage } from "../entries.ts";
 import type { Inbox } from "../inbox.ts";
 import type { WaitingMail } from "../mail.ts";
 import type { Place } from "../place.ts";
-import type { ActivityState, PostBody, SharedFile } from "../posts.ts";
+import type { ActivityState, PostBody, SharedFile, Source } from "../posts.ts";
 import type { Answer, Question } from "../question.ts";
 import type { Questions } from "../questions.ts";
 import type { Records } from "../records.ts";
@@ -60,6 +60,7 @@ export class ActiveTurn implements Turn {
   readonly bound: boolean;
   /** Where it speaks. A child with no thread speaks nowhere: its requester gets the result. */
   readonly place: Place | undefined;
+  readonly source: Source;
   readonly speech: Speech;
   readonly view: LiveView;
   session: Session;
@@ -90,7 +91,8 @@ export class ActiveTurn implements Turn {
     this.bound = thread !== undefined;
     const own = thread ?? first.place ?? (session.depth === 0 ? session.origin : undefined);
     this.place = (first.kind === "message" && first.place) || own;
-    this.speech = new Speech(services, this.id, this.place);
+    this.source = { sessionKey: session.key, turnId: this.id };
+    this.speech = new Speech(services, this.source, this.place);
     this.view = new LiveView(services, () => this.speech.draft);
     const { runId, payer, place, view, signal } = this;
     this.#standing = new Standing({ ...parts, runId, view, signal, slots: setting.slots });
@@ -239,6 +241,11 @@ export class ActiveTurn implements Turn {
   async #postAside(body: PostBody): Promise<void> {
     const place = await this.nearestPlace();
     // The transcript's length tells this aside from one that was posted before a restart.
-    await this.#services.poster.post(`${this.id}/aside/${this.transcript.length}.${this.#asides++}`, place, body);
+    await this.#services.poster.post(
+      `${this.id}/aside/${this.transcript.length}.${this.#asides++}`,
+      place,
+      body,
+      this.source,
+    );
   }
 }

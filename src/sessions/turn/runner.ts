@@ -123,21 +123,26 @@ export class TurnRunner {
     const { slot, text } = turn.speech.draft;
     const [first] = turn.mails;
     const silent = isSilent(text);
-    return this.#services.poster.post(`${turn.id}/end`, stage.place, {
-      kind: "turn-end",
-      turnId: turn.id,
-      sessionKey: turn.session.key,
-      guest: stage.guest,
-      slot,
-      text: silent || stage.guest ? "" : text,
-      ending,
-      elapsedMs,
-      usage: turn.usage,
-      toolCount: turn.view.toolCount,
-      waitingFor: this.#parts.runs.requestedBy(turn.session.key).length,
-      startedBy: first?.kind === "message" ? first.author?.id : undefined,
-      inRun: turn.runId !== undefined,
-      closes: turn.runId === undefined && !(silent && ending.status === "success"),
-    });
+    return this.#services.poster.post(
+      `${turn.id}/end`,
+      stage.place,
+      {
+        kind: "turn-end",
+        turnId: turn.id,
+        sessionKey: turn.session.key,
+        guest: stage.guest,
+        slot,
+        text: silent || stage.guest ? "" : text,
+        ending,
+        elapsedMs,
+        usage: turn.usage,
+        toolCount: turn.view.toolCount,
+        waitingFor: this.#parts.runs.requestedBy(turn.session.key).length,
+        startedBy: first?.kind === "message" ? first.author?.id : undefined,
+        inRun: turn.runId !== undefined,
+        closes: turn.runId === undefined && !(silent && ending.status === "success"),
+      },
+      turn.source,
+    );
   }
 }

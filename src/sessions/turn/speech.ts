@@ -4,7 +4,7 @@ import type { Secrets } from "../../secrets.ts";
 import type { Services } from "../../services.ts";
 import { type AssistantEntry, callsOf, textOf } from "../entries.ts";
 import type { Place } from "../place.ts";
-import type { SharedFile } from "../posts.ts";
+import type { SharedFile, Source } from "../posts.ts";
 import { isSilent } from "../silence.ts";
 
 /** The poster hides secrets in text, but cannot see into base64. */
@@ -23,18 +23,18 @@ export class Speech {
   #held?: string;
   #posted = 0;
   readonly #services: Services;
-  readonly #turnId: string;
+  readonly #from: Source;
   readonly #place: Place | undefined;
 
-  constructor(services: Services, turnId: string, place: Place | undefined) {
+  constructor(services: Services, from: Source, place: Place | undefined) {
     this.#services = services;
-    this.#turnId = turnId;
+    this.#from = from;
     this.#place = place;
   }
 
   get draft(): { slot: string; text: string } {
     const text = this.#held ?? this.streaming;
-    return { slot: `${this.#turnId}/${this.#posted}`, text };
+    return { slot: `${this.#from.turnId}/${this.#posted}`, text };
   }
 
   async add(entry: AssistantEntry): Promise<void> {
@@ -50,7 +50,7 @@ export class Speech {
     this.#held = undefined;
     if (!text.trim() || isSilent(text)) return;
     this.#posted++;
-    if (this.#place) await this.#services.poster.post(slot, this.#place, { kind: "text", text });
+    if (this.#place) await this.#services.poster.post(slot, this.#place, { kind: "text", text }, this.#from);
   }
 
   releaseSoon(): void {

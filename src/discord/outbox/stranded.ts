@@ -1,0 +1,94 @@
+import {
+  RESTJSONErrorCodes as Code,
+  GatewayDispatchEvents as Dispatch,
+  Events,
+  type GatewayDispatchPayload,
+} from "discord.js";
+import { codeOf } from "../../errors.ts";
+import { inBackground } from "../../log.ts";
+import { sessionIdOf } from "../../sessions/keys.ts";
+import { type Place, scopeOf } from "../../sessions/place.ts";
+import type { PostBody } from "../../sessions/posts.ts";
+import type { AskedQuestion } from "../../sessions/question.ts";
+import { giveAnswer } from "../../sessions/questions.ts";
+import { nameOf } from "../../sessions/session.ts";
+import { REPLAY_WINDOW } from "../../store/store.ts";
+import type { Connection } from "../connection.ts";
+import { kindOf } from "../failure-kinds.ts";
+import { patiently } from "../failures.ts";
+
+type QuestionBody = Extract<PostBody, { kind: "question" }>;
+
+const markOf = ({ id }: AskedQuestion): string => `moved-question/${id}`;
+
+/** Approvals and forms whose thread is deleted or locked. Each moves to the parent channel, or ends. */
+export class StrandedQuestions {
+  readonly #connection: Connection;
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+    const { client, log, stopping } = connection;
+    const watch = (work: () => Promise<void>): void => {
+      if (!stopping.aborted) inBackground(log, "looking after a question whose thread is gone", work());
+    };
+    client.on(Events.Raw, ({ t: type, d: data }: GatewayDispatchPayload) => {
+      if (type === Dispatch.ThreadDelete || (type === Dispatch.ThreadUpdate && data.thread_metadata?.locked))
+        watch(() => this.#strand(({ channelId }) => channelId === data.id));
+      if (type === Dispatch.ChannelDelete) watch(() => this.#endAllIn(data.id));
+    });
+    // What happened before a gateway session began is not sent.
+    client.on(Events.ShardReady, () => watch(() => this.#strand((place) => this.#isClosed(place))));
+  }
+
+  /** Whether the parent channel is to show this post. Bobbin may be able to write in a locked thread; people are not. */
+  async belongsInParent(place: Place, { asked, answer, stranded }: QuestionBody): Promise<boolean> {
+    if (!place.parentId) return false;
+    const thread = this.#connection.client.channels.cache.get(place.channelId);
+    if (!answer && (stranded || (thread?.isThread() && thread.locked))) return true;
+    return Boolean(await this.#connection.store.seen.get(markOf(asked)));
+  }
+
+  /** Nothing leaves a private thread, so there the question ends. */
+  async move(id: string, place: Place, { asked, answer }: QuestionBody): Promise<void> {
+    const { store, poster } = this.#connection;
+    if (!place.parentId || place.isPrivate) return this.end(asked);
+    if (!answer && (await store.answers.get(asked.id))) return;
+    await store.seen.set(markOf(asked), true, REPLAY_WINDOW);
+    const session = await store.sessions.get(sessionIdOf(asked.sessionKey));
+    const named = { ...asked, asker: asked.asker ?? (session && nameOf(session)) };
+    await poster.post(`${id}/parent`, scopeOf(place), { kind: "question", asked: named, answer });
+  }
+
+  /** The agent goes on, as after a denial. */
+  async end({ id }: AskedQuestion): Promise<void> {
+    if (!(await this.#connection.store.answers.get(id))) await giveAnswer(this.#connection, id, { decision: "lapsed" });
+  }
+
+  /** Through the thread's own queue, so that the move and an answer keep their order. */
+  async #strand(isClosed: (place: Place) => boolean | Promise<boolean>): Promise<void> {
+    const { store, poster } = this.#connection;
+    for (const [id, asked] of await store.questions.all()) {
+      if (await isClosed(asked.place))
+        await poster.post(`stranded/${id}`, asked.place, { kind: "question", asked, stranded: true });
+    }
+  }
+
+  async #endAllIn(channelId: string): Promise<void> {
+    for (const [, asked] of await this.#connection.store.questions.all()) {
+      if ((asked.place.parentId ?? asked.place.channelId) === channelId) await this.end(asked);
+    }
+  }
+
+  async #isClosed({ channelId, parentId }: Place): Promise<boolean> {
+    if (!parentId) return false;
+    try {
+      const { channels } = this.#connection.client;
+      const thread = await patiently(this.#connection, () => channels.fetch(channelId, { force: true }));
+      return Boolean(thread?.isThread() && thread.locked);
+    } catch (error) {
+      if (kindOf(error) === "forbidden") return false;
+      if (codeOf(error) === Code.UnknownChannel) return true;
+      throw error;
+    }
+  }
+}
