@@ -1,4 +1,5 @@
 import { defineAction } from "../../src/discord/interactions/command.ts";
+import { count } from "../../src/text.ts";
 import { target } from "../options.ts";
 import { titleOf } from "../wording.ts";
 import { acpTarget } from "./target.ts";
@@ -9,12 +10,15 @@ export const close = defineAction({
   isPublic: true,
   options: { target },
   async run(context, values) {
-    const { bot, member } = context;
+    const { bot, member, cause } = context;
     const session = await acpTarget(context, values.target);
     const binding = bot.bindings.of(session.key);
     if (binding) bot.access.requireSteward(member, binding);
+    // First, so that neither a firing nor a crash leaves a closed session with a running schedule.
+    const paused = await bot.scheduler.pauseAllOf(session.key, cause);
     await bot.fleet.workerOf(session).close({ key: session.key, by: member.name });
     if (binding) await bot.bindings.unbind(binding.place.channelId);
-    return `Closed ${titleOf(session)}. \`/focus\` brings it back with its context.`;
+    const schedules = paused > 0 ? `, and paused ${count(paused, "schedule")}` : "";
+    return `Closed ${titleOf(session)}${schedules}. \`/focus\` brings it back with its context.`;
   },
 });

@@ -1,25 +1,17 @@
 import { defineAction } from "../../src/discord/interactions/command.ts";
-import { plain } from "../../src/discord/markdown/escape.ts";
 import { quiet, timestamp } from "../../src/discord/view/message.ts";
 import type { Schedule } from "../../src/schedules/schedule.ts";
 import { quote } from "../../src/text.ts";
+import { titleOfSchedule } from "./target.ts";
 
-export function describeSchedule({
-  id,
-  task,
-  cron,
-  timezone,
-  nextAt,
-  creator,
-  problem,
-  sessionKey,
-  place,
-}: Schedule): string {
+export function describeSchedule(schedule: Schedule): string {
+  const { cron, timezone, nextAt, creator, problem, sessionKey, place, paused } = schedule;
   const where = sessionKey && place.guildId && `in <#${place.channelId}>`;
   const rhythm = cron ? `${quote(cron)} in ${quote(timezone)}` : "once";
+  const state = paused ? "**paused**" : `next ${timestamp(nextAt, "f")} (${timestamp(nextAt)})`;
   return [
-    `${quote(id)} **${plain(task, 80)}**`,
-    quiet(rhythm, `next ${timestamp(nextAt, "f")} (${timestamp(nextAt)})`, `by <@${creator.id}>`, where),
+    titleOfSchedule(schedule),
+    quiet(rhythm, state, `by <@${creator.id}>`, where),
     ...(problem ? [quiet(`Its last firing did not run. ${problem}`)] : []),
   ].join("\n");
 }

@@ -14,4 +14,7 @@ export interface Schedule {
   lastRunId?: string;
   /** Why its last firing did not run. */
   problem?: string;
+  paused?: boolean;
+  /** The id of the notice that its session's closing paused it, until that is in the outbox. */
+  owedNoticeId?: string;
 }

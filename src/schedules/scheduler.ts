@@ -43,14 +43,14 @@ export class Scheduler {
     for (const [, schedule] of await this.#services.store.schedules.all()) this.#remember(schedule);
   }
 
-  /** Those that a person reaches from here, the next to fire first. */
+  /** Those that a person reaches from here, the next to fire first and the paused last. */
   reachableFrom(place: Place, userId?: string): Schedule[] {
     const isHere = (schedule: Schedule): boolean => scopeOf(schedule.place).channelId === scopeOf(place).channelId;
     const isOwn = ({ creator, place: { guildId } }: Schedule): boolean =>
       creator.id === userId && guildId !== undefined && guildId === place.guildId;
     return [...this.#schedules.values()]
       .filter((each) => isHere(each) || isOwn(each))
-      .sort((a, b) => a.nextAt - b.nextAt);
+      .sort((a, b) => Number(a.paused ?? false) - Number(b.paused ?? false) || a.nextAt - b.nextAt);
   }
 
   async add(schedule: Schedule): Promise<void> {
@@ -66,10 +66,65 @@ export class Scheduler {
     return this.#changes.run(id, () => this.#delete(id));
   }
 
+  pause(id: string): Promise<Schedule> {
+    return this.#change(id, async (schedule) => {
+      if (schedule.paused) throw new Refusal(`The schedule ${quote(id)} is already paused.`);
+      return { paused: true };
+    });
+  }
+
+  /** For a session that is being closed. Gives how many it paused. Each says so where it was made. */
+  async pauseAllOf(sessionKey: string, cause: string): Promise<number> {
+    let paused = 0;
+    for (const { id } of [...this.#schedules.values()].filter((each) => each.sessionKey === sessionKey)) {
+      await this.#changes.run(id, async () => {
+        const schedule = this.#schedules.get(id);
+        if (!schedule || schedule.paused) return;
+        await this.#save({ ...schedule, paused: true, owedNoticeId: `schedule/${id}/paused/${cause}` });
+        paused++;
+      });
+    }
+    return paused;
+  }
+
+  /** The firings that fell in the pause are left out. */
+  resume(id: string): Promise<Schedule> {
+    return this.#change(id, async ({ paused, cron, timezone, nextAt: plannedAt }) => {
+      if (!paused) throw new Refusal(`The schedule ${quote(id)} is not paused.`);
+      const now = this.#services.clock.now();
+      const [nextAt] = cron ? await firingsOf(cron, timezone, now, 1) : [plannedAt];
+      if (nextAt === undefined || nextAt <= now) {
+        throw new Refusal(
+          `The time of the schedule ${quote(id)} passed while it was paused. Remove it, and make a new one with \`/schedule add\`.`,
+        );
+      }
+      return { paused: undefined, owedNoticeId: undefined, nextAt };
+    });
+  }
+
+  #change(id: string, change: (schedule: Schedule) => Promise<Partial<Schedule>>): Promise<Schedule> {
+    return this.#changes.run(id, async () => {
+      const before = this.#schedules.get(id);
+      if (!before) throw new Refusal(`The schedule ${quote(id)} has just ended, or been removed.`);
+      const schedule = { ...before, ...(await change(before)) };
+      await this.#save(schedule);
+      return schedule;
+    });
+  }
+
+  async #postOwedNotice(schedule: Schedule): Promise<void> {
+    const { id, task, place, owedNoticeId } = schedule;
+    if (!owedNoticeId) return;
+    const text = `\`/acp close\` paused the schedule ${quote(id)} (${quote(task, 60)}). \`/schedule resume\` starts it again.`;
+    await this.#services.poster.post(owedNoticeId, place, { kind: "notice", text });
+    await this.#save({ ...schedule, owedNoticeId: undefined });
+  }
+
   async #onDue(id: string): Promise<void> {
     const { clock, poster, log } = this.#services;
     const schedule = this.#schedules.get(id);
     if (!schedule) return;
+    if (schedule.paused) return this.#postOwedNotice(schedule);
     const cause = `schedule/${id}/${schedule.nextAt}`;
     let { lastRunId } = schedule;
     let problem: string | undefined;
@@ -113,6 +168,8 @@ export class Scheduler {
 
   #remember(schedule: Schedule): void {
     this.#schedules.set(schedule.id, schedule);
-    this.deadlines.set(schedule.id, schedule.nextAt);
+    if (schedule.owedNoticeId) this.deadlines.set(schedule.id, this.#services.clock.now());
+    else if (schedule.paused) this.deadlines.delete(schedule.id);
+    else this.deadlines.set(schedule.id, schedule.nextAt);
   }
 }

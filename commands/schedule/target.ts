@@ -1,0 +1,29 @@
+import type { Context } from "../../src/discord/interactions/command.ts";
+import { plain } from "../../src/discord/markdown/escape.ts";
+import { Refusal } from "../../src/errors.ts";
+import type { Schedule } from "../../src/schedules/schedule.ts";
+import { quote, unquote } from "../../src/text.ts";
+
+/** The `id` option, which suggests the schedules that `fits`. */
+export function idOption(fits: (schedule: Schedule) => boolean = () => true) {
+  return {
+    type: "string",
+    description: "From /schedule list",
+    required: true,
+    suggest: async ({ bot, place, member }: Context) =>
+      bot.scheduler
+        .reachableFrom(place, member.id)
+        .filter(fits)
+        .map(({ id, task }) => ({ name: `${id} · ${task}`, value: id })),
+  } as const;
+}
+
+export function findSchedule({ bot, place, member }: Context, typed: string): Schedule {
+  const schedule = bot.scheduler.reachableFrom(place, member.id).find(({ id }) => id === unquote(typed).toLowerCase());
+  if (!schedule) throw new Refusal(`There is no schedule ${quote(typed, 40)} here. \`/schedule list\` shows the ids.`);
+  return schedule;
+}
+
+export function titleOfSchedule({ id, task }: Schedule): string {
+  return `${quote(id)} **${plain(task, 80)}**`;
+}
