@@ -93,6 +93,7 @@ export function createControls(services: WorkerServices, parts: Parts): WorkerAp
           firstEntry,
           context: undefined,
           execAllowed: false,
+          atStepLimit: undefined,
           acp: acp && { harness: acp.harness, mode: acp.mode, model: acp.model },
           // A channel's session never ends, so `budget.sessionUsd` would otherwise close it for good.
           treeUsd: depth === 0 ? 0 : treeUsd,

@@ -62,6 +62,17 @@ export class Peers {
     return unheard || this.#parts.runs.requestedBy(session.key).length > 0;
   }
 
+  /** Moves them into the transcript, for a turn that is about to fail: the end of its run would drop them. */
+  async storeWaitingAnnounces(): Promise<void> {
+    const turn = this.#turn;
+    const waiting = this.#parts.inbox
+      .of(turn.session.key)
+      .filter((mail) => mail.kind === "announce" && mail.runId === turn.runId && !turn.mails.includes(mail));
+    if (waiting.length === 0) return;
+    await turn.storePrompt(waiting);
+    turn.mails.push(...waiting);
+  }
+
   /** Newest first. */
   async children(): Promise<Session[]> {
     return this.records.findAll((await this.records.get(this.#turn.session.key)).children);

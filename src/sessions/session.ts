@@ -75,6 +75,8 @@ export interface Session {
   queueMode?: QueueMode;
   /** Somebody allowed every later command. */
   execAllowed?: boolean;
+  /** A turn ran out of steps, and no person has written since. */
+  atStepLimit?: boolean;
 
   /** The first transcript entry that a turn still needs. */
   firstEntry: number;

@@ -27,10 +27,10 @@ import { type LoadedImage, project } from "./projection.ts";
 import { parseCall } from "./redaction.ts";
 import type { Reply } from "./reply.ts";
 import { resultCap } from "./result-cap.ts";
+import { checkStepLimit } from "./step-limit.ts";
 import { systemPrompt } from "./system-prompt.ts";
 import { answerCall, nextCallIn } from "./tool-calls.ts";
 
-const MAX_STEPS = 500;
 const MAX_OVERFLOWS = 6;
 
 const CUT_BY = {
@@ -60,7 +60,7 @@ export class Loop {
 
   async run(): Promise<Ending> {
     const turn = this.#turn;
-    for (let steps = 0; ; steps++) {
+    for (;;) {
       const { cutBy } = lastReplyIn(turn.entries) ?? {};
       if (cutBy) throw new Refusal(CUT_BY[cutBy]);
       for (let next = nextCallIn(turn.id, turn.entries); next; next = nextCallIn(turn.id, turn.entries)) {
@@ -74,8 +74,7 @@ export class Loop {
       if (hasYielded(turn.entries)) return { status: "success" };
       await turn.steer();
       if (hasAnswered(turn.entries)) return { status: "success" };
-      if (steps >= MAX_STEPS)
-        throw new Refusal(`The turn reached its limit of ${MAX_STEPS} steps. Write to let it go on.`);
+      await checkStepLimit(turn, this.#context.peers);
       await this.#models.use((model) => this.#step(model));
     }
   }
