@@ -1,5 +1,7 @@
+import { join } from "node:path";
 import type { Cast } from "../playground/demo/protocol.ts";
-import { createScratch, demoSettings, findModelKeys } from "../playground/demo/scratch.ts";
+import { commitSampleProject } from "../playground/demo/sample-repository.ts";
+import { createScratch, demoSettings, findModelKeys, WORKSPACE } from "../playground/demo/scratch.ts";
 import { demoScript } from "../playground/demo/script.ts";
 import { PageServer } from "../playground/demo/server.ts";
 import { Visitor } from "../playground/demo/visitor.ts";
@@ -24,6 +26,7 @@ export async function runDemo({ port = 0, scripted = false }: { port?: number; s
 
   const keys = scripted ? {} : findModelKeys(process.cwd(), process.env);
   const scratch = createScratch();
+  const gitProblem = commitSampleProject(join(scratch, WORKSPACE));
   const discord = await DiscordStandIn.start({ interactionDeadlineMs: INTERACTION_DEADLINE_MS });
   const closers = [() => discord.close()];
   try {
@@ -42,7 +45,7 @@ export async function runDemo({ port = 0, scripted = false }: { port?: number; s
     closers.unshift(() => bobbin.stop(0));
     const running = bobbin.started.then(async () => {
       await discord.online(MINUTE);
-      console.log(greeting(page.link, cast, scratch));
+      console.log(greeting(page.link, cast, scratch, gitProblem));
       throw await bobbin.failed;
     });
     await Promise.race([signalled.promise, running]);
@@ -52,7 +55,7 @@ export async function runDemo({ port = 0, scripted = false }: { port?: number; s
   console.log("\nThe demo has stopped. To put Bobbin in your own server, run `npm run setup` or `bobbin setup`.");
 }
 
-function greeting(link: string, { model, agents }: Cast, scratch: string): string {
+function greeting(link: string, { model, agents }: Cast, scratch: string, gitProblem?: string): string {
   return [
     "Bobbin's demo is running. Open this link, and keep it to yourself:",
     "",
@@ -61,6 +64,7 @@ function greeting(link: string, { model, agents }: Cast, scratch: string): strin
     `Model:   ${model ? `${model}, billed to your key` : "scripted (with a model key, the demo uses a real one)"}`,
     ...(agents.length > 0 ? [`Agents:  ${agents.join(", ")}`] : []),
     `Folder:  ${scratch} (removed at the end)`,
+    ...(gitProblem ? [`Git:     ${gitProblem}, so \`worktree: True\` will not work`] : []),
     "",
     "Nothing reaches Discord. Press Ctrl-C to stop.",
   ].join("\n");

@@ -11,7 +11,7 @@ import { codeOf, messageOf, Refusal } from "../../src/errors.ts";
 import type { DiscordStandIn } from "../discord/stand-in.ts";
 import { SAMPLE_PROJECT } from "./sample-project.ts";
 
-const WORKSPACE = "tally";
+export const WORKSPACE = "tally";
 const FREE = { input: 0, output: 0 };
 
 export interface DemoSetUp {

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { quote } from "../../src/text.ts";
 import type { ModelRequest, ModelStep } from "../scripted-model.ts";
 import { FAULTY_LINE, MENDED_LINE } from "./sample-project.ts";
 
@@ -97,12 +98,38 @@ const SCENES: [RegExp, Scene][] = [
   [/\b(explain|read)\b/i, explain],
 ];
 
+const sceneFor = (request: string): Scene => SCENES.find(([words]) => words.test(request))?.[1] ?? offScript;
+
+/** For messages that came as one prompt: plays the scene of each, then answers each under its own words. */
+function inTurn(requests: string[]): Scene {
+  // The review goes last: it spans turns, so its results have no fixed number.
+  const scenes = [...new Set(requests.map(sceneFor))].sort((a, b) => Number(a === fanOut) - Number(b === fanOut));
+  return (progress) => {
+    const answers: string[] = [];
+    const left = [...progress.results];
+    for (const scene of scenes) {
+      const results = scene === fanOut ? left.splice(0) : [];
+      let step = scene({ ...progress, results });
+      while (typeof step !== "string") {
+        if (left.length === 0) return step;
+        results.push(...left.splice(0, step.length));
+        step = scene({ ...progress, results });
+      }
+      const named = requests.filter((request) => sceneFor(request) === scene).map((request) => quote(request, 60));
+      answers.push(`**You wrote** ${named.join(", ")}\n${step}`);
+    }
+    return answers.join("\n\n");
+  };
+}
+
 /** Picks a scene by a word in the request. Only the words are scripted: the tools that it calls run for real. */
 export async function demoScript({ messages, tools }: ModelRequest): Promise<ModelStep> {
   const asked = messages.findLastIndex(({ role, text }) => role === "user" && !text.startsWith("[Announce]"));
   const since = (wanted: string): string[] =>
     messages.slice(asked + 1).flatMap(({ role, text }) => (role === wanted ? text : []));
-  const scene = SCENES.find(([words]) => words.test(messages[asked]?.text ?? ""))?.[1] ?? offScript;
+  const prompt = messages[asked]?.text ?? "";
+  const requests = prompt.split(/^\[From [^\]\n]*\]$/m).slice(1);
+  const scene = requests.length > 1 ? inTurn(requests) : sceneFor(prompt);
   const step = scene({
     results: since("tool"),
     announces: since("user").flatMap((text) => text.split("[Announce]").slice(1)),

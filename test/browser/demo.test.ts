@@ -13,7 +13,7 @@ test("a newcomer spawns, follows up, approves, sets the idle time and unfocuses"
 
   await chat.input.pressSequentially("/spaw");
   await page.getByRole("option", { name: "/subagents spawn" }).click();
-  await page.keyboard.type("Explain this project label:Tour");
+  await page.keyboard.type("task:Explain this project label:Tour");
   await chat.press("+ model");
   await page.getByRole("option", { name: "demo/scripted" }).click();
   await page.keyboard.press("Enter");

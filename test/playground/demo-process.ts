@@ -12,15 +12,15 @@ export function findProgram(name) {
 
 /**
  * The built `bobbin demo`, with none of this machine's keys or agents: it gets a home, a temp folder and a PATH of its
- * own. With `agent`, the scripted ACP agent is installed there under that name.
+ * own. With `agent`, the scripted ACP agent is installed there under that name. `programs` are linked there too.
  */
-export function launchDemo({ args = [], env = {}, files = {}, agent } = {}) {
+export function launchDemo({ args = [], env = {}, files = {}, agent, programs = [] } = {}) {
   const home = realpathSync(mkdtempSync(join(tmpdir(), "bobbin-test-")));
   const [bin, temp] = [join(home, "bin"), join(home, "tmp")];
   for (const folder of [bin, temp]) mkdirSync(folder);
   for (const [name, text] of Object.entries(files)) writeFileSync(join(home, name), text);
   symlinkSync(process.execPath, join(bin, "node"));
-  for (const path of ["bash", "ps"].map(findProgram).filter(Boolean))
+  for (const path of ["bash", "ps", ...programs].map(findProgram).filter(Boolean))
     symlinkSync(path, join(bin, path.split("/").pop()));
   if (agent) {
     const script = `#!/bin/sh\nexec node "${resolve("test/support/scripted-agent.mjs")}"\n`;

@@ -45,12 +45,14 @@ export class App {
       span("model", model ?? (agents.length > 0 ? "Scripted model, real agents" : "Scripted model")),
     );
     const main = element("main", {}, header, this.#timeline.node, this.#footer);
+    for (const part of [this.#timeline.node, this.#footer]) part.onmousedown = keepFocusOffButtons;
     this.node = div("app", this.#sidebar.node, element("div", { className: "scrim", onclick: toggleDrawer }), main);
   }
 
   update(changed: ChannelView[]): void {
     for (const channel of changed) this.#channels.set(channel.id, channel);
-    this.#wantedId ??= changed[0]?.id;
+    // The history entry outlasts a reload, but may name a thread of an earlier demo.
+    this.#wantedId ??= (this.#channels.get(history.state) ?? changed[0])?.id;
     const channel = this.#channels.get(this.#wantedId ?? "") ?? this.#channels.get(this.#shownId ?? "");
     if (!channel) return;
     const isNew = channel.id !== this.#shownId;
@@ -63,10 +65,12 @@ export class App {
     this.#wantedId = channelId;
     this.node.classList.remove("drawer-open");
     this.update([]);
+    this.#focusComposer();
   }
 
   #enter(channel: ChannelView): void {
     this.#shownId = channel.id;
+    history.replaceState(channel.id, "");
     const parent = this.#channels.get(channel.parentId ?? "");
     fill(this.#title, parent && button("parent", () => this.#open(parent.id), titleOf(parent)), titleOf(channel));
 
@@ -76,8 +80,12 @@ export class App {
       .filter(({ where }) => where === channel.kind)
       .map((it) => button("chip", () => this.#client.attempt(this.#follow(it, channel.id)), it.label));
     fill(this.#footer, div("suggestions", ...chips), composer.node);
+    this.#focusComposer();
+  }
+
+  #focusComposer(): void {
     // On a phone the keyboard would cover what there is to see.
-    if (matchMedia("(hover: hover)").matches) composer.focus();
+    if (matchMedia("(hover: hover)").matches) this.#composers.get(this.#shownId ?? "")?.focus();
   }
 
   async #follow({ send, where }: Suggestion, channelId: string): Promise<void> {
@@ -88,10 +96,16 @@ export class App {
 
   async #act(action: Action): Promise<Outcome> {
     if (action.type === "say" || action.type === "command") this.#timeline.scrollToEnd();
+    if (action.type !== "autocomplete") this.#focusComposer();
     const outcome = await act(action);
     if (outcome.modal) showModal(outcome.modal, action.channelId, this.#client);
     return outcome;
   }
+}
+
+/** The focus stays where it is, and with it a phone's keyboard. */
+function keepFocusOffButtons(event: MouseEvent): void {
+  if (event.target instanceof Element && event.target.closest("button")) event.preventDefault();
 }
 
 export function alertOf(className: string, error: unknown): HTMLElement {

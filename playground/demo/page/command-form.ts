@@ -14,6 +14,8 @@ export class CommandForm {
   readonly #menu: Menu;
   readonly #client: Client;
   readonly #fields = new Map<string, OptionField>();
+  /** The fields that were reached by writing `name:`. */
+  readonly #named = new Set<OptionField>();
   readonly #row = div("fields");
   readonly #unused = div("unused");
   /** Counts the requests for choices, so that a late answer is dropped. */
@@ -32,8 +34,13 @@ export class CommandForm {
   start(typed: string): void {
     const { options } = this.command;
     const [first] = options.filter(({ required }, index) => required || index === 0).map((it) => this.#add(it));
-    (first?.input ?? this.node).focus();
+    this.focus();
     if (first && typed) this.#distribute(first, typed);
+  }
+
+  focus(): void {
+    const [first] = this.#fields.values();
+    (first?.input ?? this.node).focus();
   }
 
   check(): boolean {
@@ -75,12 +82,17 @@ export class CommandForm {
     return field;
   }
 
-  /** As in Discord, `name:` moves on to that option, so a whole line can be typed or pasted. */
+  /**
+   * As in Discord, `name:` moves on to that option, so a whole line can be typed or pasted. Within free text it is
+   * just a word, unless that text was itself opened with `name:`.
+   */
   #distribute(field: OptionField, text: string): void {
+    const { kind, autocomplete } = field.option;
+    const keepsNames = kind === "text" && !autocomplete && field.fixedChoices.length === 0 && !this.#named.has(field);
     const [next] = this.command.options
       .filter(({ kind }) => kind !== "file")
       .map((option) => ({ option, at: ` ${text}`.indexOf(` ${option.name}:`) }))
-      .filter(({ option, at }) => at === 0 || (at > 0 && !this.#fields.get(option.name)?.input.value))
+      .filter(({ option, at }) => at === 0 || (at > 0 && !keepsNames && !this.#fields.get(option.name)?.input.value))
       .sort((a, b) => a.at - b.at);
     const own = next ? text.slice(0, next.at).trimEnd() : text;
     if (field.input.value !== own) field.input.value = own;
@@ -90,6 +102,7 @@ export class CommandForm {
       return;
     }
     const target = this.#fields.get(next.option.name) ?? this.#add(next.option);
+    this.#named.add(target);
     target.input.focus();
     this.#distribute(target, text.slice(next.at + next.option.name.length + 1).trimStart());
   }

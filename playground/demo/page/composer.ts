@@ -34,7 +34,7 @@ export class Composer {
   }
 
   focus(): void {
-    this.#text.focus();
+    if (!this.#box.contains(document.activeElement)) (this.#form ?? this.#text).focus();
   }
 
   #showForm(form: CommandForm | undefined): void {
@@ -74,9 +74,15 @@ export class Composer {
 
   #onInput(): void {
     const text = this.#text.value;
-    const command = this.#client.commands.find(({ line }) => text.startsWith(`/${line} `));
-    if (command) this.#begin(command, text.slice(`/${command.line} `.length));
-    else this.#menu.show(text.startsWith("/") ? this.#commandItems(text.slice(1)) : this.#mentionItems(text));
+    if (!this.#beginTyped(text)) this.#menu.show([...this.#commandItems(text), ...this.#mentionItems(text)]);
+  }
+
+  /** Opens the form if `text` starts with a command's whole name and a space. Gives whether it did. */
+  #beginTyped(text: string): boolean {
+    const typed = text.trimStart().replaceAll("\n", " ");
+    const command = this.#client.commands.find(({ line }) => typed.toLowerCase().startsWith(`/${line} `));
+    if (command) this.#begin(command, typed.slice(`/${command.line} `.length).trimStart());
+    return command !== undefined;
   }
 
   #begin(command: CommandView, typed = ""): void {
@@ -85,8 +91,10 @@ export class Composer {
     form.start(typed);
   }
 
-  #commandItems(typed: string): MenuItem[] {
-    const words = typed.toLowerCase().split(" ");
+  #commandItems(text: string): MenuItem[] {
+    if (!text.startsWith("/")) return [];
+    const typed = text.slice(1).toLowerCase();
+    const words = typed.split(" ");
     const rank = ({ line }: CommandView): number => (line.startsWith(typed) ? 0 : 1);
     return this.#client.commands
       .filter(({ line }) => words.every((word) => line.includes(word)))
@@ -107,6 +115,11 @@ export class Composer {
 
   /** The box empties at once, as in any chat client, and gets the draft back if it could not be sent. */
   async #send(): Promise<void> {
+    if (!this.#form && !this.#beginTyped(`${this.#text.value} `)) {
+      // Half a command's name is completed, as Enter does.
+      const [meant] = this.#commandItems(this.#text.value.trim());
+      if (meant) return meant.pick();
+    }
     const [form, typed, files] = [this.#form, this.#text.value, this.#files];
     if (form ? !form.check() : !typed.trim() && files.length === 0) return;
     this.#reset();
@@ -118,6 +131,7 @@ export class Composer {
         this.#text.value = typed;
         this.#attach(files);
         this.#showForm(form);
+        this.focus();
       }
       throw error;
     }
