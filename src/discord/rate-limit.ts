@@ -8,6 +8,8 @@ export class RateLimit {
   readonly #counts = new Map<string, number>();
   readonly #clock: Clock;
   #since = 0;
+  /** From the monotonic clock to Discord's, as of the last new minute. */
+  #offset = 0;
 
   constructor(clock: Clock) {
     this.#clock = clock;
@@ -17,10 +19,11 @@ export class RateLimit {
    * How far past the limit this one is; 0 if it is within.
    * @param sentAt What counts for a message, so that a backlog which arrives at once is no burst.
    */
-  excess(userId: string, sentAt: number = this.#clock.now()): number {
+  excess(userId: string, sentAt: number = this.#clock.monotonic() + this.#offset): number {
     if (Math.abs(sentAt - this.#since) >= MINUTE) {
       this.#counts.clear();
       this.#since = sentAt;
+      this.#offset = sentAt - this.#clock.monotonic();
     }
     const count = (this.#counts.get(userId) ?? 0) + 1;
     this.#counts.set(userId, count);

@@ -16,7 +16,7 @@ export class Inbox extends EventEmitter<{ mail: [WaitingMail] }> {
   /** Mail that wore a reaction when the last process ended. */
   #inherited: WaitingMail[] = [];
   readonly #arrivals = new Lanes();
-  readonly #nextOrder = sequence();
+  #nextOrder = sequence();
   readonly #services: WorkerServices;
   readonly #runs: Runs;
 
@@ -34,6 +34,7 @@ export class Inbox extends EventEmitter<{ mail: [WaitingMail] }> {
   async load(): Promise<void> {
     const { store, worker } = this.#services;
     const mails = (await store.mail.all()).map(([, mail]) => mail).filter((mail) => mail.worker === worker);
+    this.#nextOrder = sequence(mails);
     this.#inherited = mails.filter(({ flagged }) => flagged);
     for (const mail of mails.sort((a, b) => a.order - b.order)) await this.#admit(mail);
   }

@@ -31,6 +31,12 @@ const NO_HISTORY =
 
 type Readable = { id: string; last_message_id?: string | null };
 
+/** The earliest mark from which nothing that these channels hold now is read, whatever this machine's clock says. */
+function markAfter(channels: Readable[]): number {
+  const newest = channels.reduce((time, { id, last_message_id }) => Math.max(time, timeOf(last_message_id ?? id)), 0);
+  return newest + OVERLAP + 1;
+}
+
 /**
  * Feeds each channel's messages to the router in order: after a new gateway session, first those from history.
  * It listens to raw events, since a server's GUILD_CREATE comes before any of its messages.
@@ -87,6 +93,7 @@ export class Inbound {
     const { inbound, log } = this.#bot;
     const key = message.guild_id ?? DMS;
     const at = timeOf(message.id);
+    this.#watermarks.limitTo(at + OVERLAP);
     const unreadSince = this.#unread.get(message.channel_id);
     if (unreadSince) this.#readHistory({ id: message.channel_id, last_message_id: message.id }, key, unreadSince);
     if (!this.#router.concerns(message)) {
@@ -98,6 +105,7 @@ export class Inbound {
       ? route()
       : this.#discovery.run(DMS, async () => [route()]).then(([queued]) => queued);
     inBackground(log, "taking a message", this.#watermarks.holding(key, at, routed));
+    this.#watermarks.advance(key, at);
   }
 
   #unbind(threadId: string): void {
@@ -112,20 +120,28 @@ export class Inbound {
 
   #catchUpOnDms(): void {
     const { client, access, log } = this.#bot;
+    const isFirst = !this.#watermarks.has(DMS);
     const since = this.#watermarks.read(DMS, this.#startedAt);
     const discovery = this.#discovery.run(DMS, async () => {
+      const channels: Readable[] = [];
       for (const recipient_id of access.directUsers()) {
         const opening = (): Promise<unknown> => client.rest.post(Routes.userChannels(), { body: { recipient_id } });
         const channel = (await unlessRefused(this.#bot, opening)) as APIDMChannel | undefined;
-        if (channel) this.#readHistory(channel, undefined, since);
+        if (!channel) continue;
+        channels.push(channel);
+        this.#readHistory(channel, undefined, since);
       }
+      if (isFirst && channels.length > 0) this.#watermarks.limitTo(markAfter(channels), DMS);
     });
     inBackground(log, "catching up on DMs", this.#watermarks.holding(DMS, since, discovery));
   }
 
   #catchUpOnGuild({ id, joined_at, channels, threads }: GatewayGuildCreateDispatchData): void {
     const { bindings, access, log } = this.#bot;
-    const since = this.#watermarks.read(id, Math.max(this.#startedAt, Date.parse(joined_at) || 0));
+    // Only a first mark needs this machine's clock, to tell what was written during the login from what is older.
+    const isFirst = !this.#watermarks.has(id);
+    const first = Math.min(this.#startedAt, markAfter([{ id }, ...channels, ...threads]));
+    const since = this.#watermarks.read(id, Math.max(first, Date.parse(joined_at) || 0));
     if (!access.serves({ guildId: id })) return;
     for (const channel of channels) if ("last_message_id" in channel) this.#readHistory(channel, id, since);
     for (const thread of threads) this.#catchUpOnThread(thread, id, since);
@@ -136,13 +152,15 @@ export class Inbound {
       const discovery = this.#discovery.run("archives", look);
       inBackground(log, "catching up on archived threads", this.#watermarks.holding(id, since, discovery));
     };
+    // A first mark says nothing of archived threads, which may hold messages from before a restore.
+    const unlistedSince = isFirst ? Math.max(since, this.#startedAt) : since;
     const parents = new Set<string>();
     for (const { channelId, parentId, isPrivate } of unlisted.map(({ place }) => place)) {
-      if (!this.#unread.has(channelId)) this.#unread.set(channelId, since);
-      if (isPrivate) discover(() => this.#lookUp(channelId, id, since));
+      if (!this.#unread.has(channelId)) this.#unread.set(channelId, unlistedSince);
+      if (isPrivate) discover(() => this.#lookUp(channelId, id, unlistedSince));
       else if (parentId) parents.add(parentId);
     }
-    for (const parentId of parents) discover(() => this.#catchUpOnArchive(parentId, id, since));
+    for (const parentId of parents) discover(() => this.#catchUpOnArchive(parentId, id, unlistedSince));
   }
 
   /** For a thread that no list has: a private one, as listing those takes Manage Threads, or a deleted one. */
@@ -160,7 +178,7 @@ export class Inbound {
   #catchUpOnRegained(threads: Readable[], guildId: string): void {
     for (const thread of threads) {
       const binding = this.#bot.bindings.at(thread.id);
-      if (binding) this.#readHistory(thread, guildId, binding.boundAt);
+      if (binding) this.#readHistory(thread, guildId, binding.since ?? binding.boundAt);
     }
   }
 

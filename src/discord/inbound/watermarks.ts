@@ -44,14 +44,32 @@ export class Watermarks {
     const holds = this.#marks.get(key)?.holds.add(hold);
     await work;
     holds?.delete(hold);
-    this.advance(key, at);
+    this.#storeSoon();
+  }
+
+  /** No mark is later than Discord's present, unless it began from a clock that was ahead. */
+  limitTo(time: number, key?: string): void {
+    for (const [name, mark] of this.#marks) {
+      if ((key ?? name) !== name || mark.latest <= time) continue;
+      mark.latest = time;
+      if (!this.#closed) inBackground(this.#services.log, "storing a watermark", this.#store());
+    }
+  }
+
+  has(key: string): boolean {
+    return this.#marks.has(key);
   }
 
   advance(key: string, at: number): void {
-    const { clock, log } = this.#services;
     const mark = this.#marks.get(key);
     if (!mark || this.#closed) return;
     mark.latest = Math.max(mark.latest, at);
+    this.#storeSoon();
+  }
+
+  #storeSoon(): void {
+    const { clock, log } = this.#services;
+    if (this.#closed) return;
     this.#cancel ??= clock.after(STORE_AFTER, () => inBackground(log, "storing a watermark", this.#store()));
   }
 

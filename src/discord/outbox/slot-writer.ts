@@ -1,15 +1,25 @@
-import { type APIMessage, RESTJSONErrorCodes as Code, MessageFlags, type RequestData, Routes } from "discord.js";
+import {
+  type APIMessage,
+  RESTJSONErrorCodes as Code,
+  Events,
+  GatewayDispatchEvents,
+  type GatewayDispatchPayload,
+  MessageFlags,
+  type RequestData,
+  Routes,
+} from "discord.js";
 import { codeOf } from "../../errors.ts";
 import { idFrom } from "../../ids.ts";
 import { Lanes } from "../../lanes.ts";
 import { REPLAY_WINDOW, type Slot } from "../../store/store.ts";
 import { MINUTE } from "../../time/clock.ts";
-import { type Connection, snowflakeAt } from "../connection.ts";
+import { type Connection, snowflakeAt, timeOf } from "../connection.ts";
 import { kindOf } from "../failure-kinds.ts";
 import { messagesAfter } from "../history.ts";
 import type { Outgoing, Part } from "../view/message.ts";
 
-const CLOCK_SKEW = MINUTE;
+/** The ids of different channels are not strictly in the order of their events. */
+const ID_SKEW = MINUTE;
 const HISTORY_SEARCHED = 1000;
 
 function digestOf({ content, components, files = [] }: Outgoing): string {
@@ -39,9 +49,14 @@ function requestOf({ content, components = [], files = [], ping }: Outgoing, mor
 export class SlotWriter {
   readonly #channels = new Lanes();
   readonly #connection: Connection;
+  /** A time that Discord's clock has passed, from the latest message that it told of. */
+  #passed?: number;
 
   constructor(connection: Connection) {
     this.#connection = connection;
+    connection.client.on(Events.Raw, ({ t: type, d: data }: GatewayDispatchPayload) => {
+      if (type === GatewayDispatchEvents.MessageCreate) this.#passed = timeOf(data.id) - ID_SKEW;
+    });
   }
 
   /** Gives how many requests that took. */
@@ -130,9 +145,14 @@ export class SlotWriter {
 
   /** An id that the next message will follow, and that no earlier message of Bobbin's does. */
   async #latestIdIn(channelId: string): Promise<string> {
-    const last = await this.#connection.store.lastSent.get(channelId);
-    const recent = snowflakeAt(Date.now() - CLOCK_SKEW);
-    return last && BigInt(last) > BigInt(recent) ? last : recent;
+    const { store, client } = this.#connection;
+    const channel = client.channels.cache.get(channelId);
+    const known = [
+      await store.lastSent.get(channelId),
+      channel?.isTextBased() ? channel.lastMessageId : undefined,
+      this.#passed === undefined ? undefined : snowflakeAt(this.#passed),
+    ];
+    return known.reduce<string>((latest, id) => (id && BigInt(id) > BigInt(latest) ? id : latest), channelId);
   }
 
   async #findSent(channelId: string, { looks, after }: Required<Slot>["unconfirmed"]): Promise<string | undefined> {
@@ -143,7 +163,7 @@ export class SlotWriter {
     for await (const found of messagesAfter(client.rest, channelId, after, unlessHidden)) {
       const isOurs = found.author.id === (client.user?.id ?? application.botId) && !found.interaction_metadata;
       if (isOurs && looksOf(found.content, found.attachments) === looks) {
-        if (BigInt(found.id) > BigInt(await this.#latestIdIn(channelId))) {
+        if (BigInt(found.id) > BigInt((await store.lastSent.get(channelId)) ?? 0)) {
           await store.lastSent.set(channelId, found.id, REPLAY_WINDOW);
         }
         return found.id;
