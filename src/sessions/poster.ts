@@ -14,14 +14,14 @@ export interface Poster {
 
 export function createPoster({ store, bus }: Backend, clock: Clock, secrets: Secrets): Poster {
   const channels = new Lanes();
-  let ordering: Promise<() => number> | undefined;
+  let nextOrder: (() => number) | undefined;
   return {
     post: (id, place, body, from) =>
       channels.run(place.channelId, async () => {
         // A replay must not send a post that still waits to the back of its channel.
         if (await store.outbox.get(id)) return;
-        ordering ??= store.outbox.all().then((posts) => sequence(posts.map(([, post]) => post)));
-        const nextOrder = await ordering;
+        const inherited = nextOrder ? [] : await store.outbox.all();
+        nextOrder ??= sequence(inherited.map(([, post]) => post));
         await store.outbox.set(id, {
           id,
           place,

@@ -16,3 +16,14 @@ test("a post that a recovery makes again keeps its place in the outbox", async (
   const posts = (await backend.store.outbox.all()).map(([, post]) => post).sort((a, b) => a.order - b.order);
   expect(posts.map(({ id }) => id)).toEqual(["answer", "announce"]);
 });
+
+test("a post follows those that an earlier start left, though the clock has stepped back", async () => {
+  const { folder, env, clock } = await startBot({ start: false });
+  const backend = await localBackend(await openSqlite(folder), clock, pino({ level: "silent" }));
+  onTestFinished(backend.close);
+  const order = (Date.now() + 3_600_000) * 1000;
+  const left = { id: "left", place: { channelId: "1" }, body: { kind: "text", text: "a" }, at: 0, order };
+  await backend.store.outbox.set(left.id, left);
+  await createPoster(backend, clock, loadSettings(folder, env).secrets).post("new", left.place, left.body);
+  expect((await backend.store.outbox.get("new")).order).toBeGreaterThan(order);
+});
