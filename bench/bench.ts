@@ -1,4 +1,5 @@
 import { availableParallelism, cpus, totalmem } from "node:os";
+import { besideAFlood } from "./flood.ts";
 import { againstTheFloor, onPostgres, requestSize, withHistory, withLongTranscript } from "./latency.ts";
 import { heapGrowth, manyStreams } from "./load.ts";
 import { findPostgres } from "./postgres-server.ts";
@@ -8,6 +9,7 @@ const PARTS: Record<string, () => Promise<Row[]>> = {
   floor: againstTheFloor,
   request: requestSize,
   streams: manyStreams,
+  flood: besideAFlood,
   history: withHistory,
   transcript: withLongTranscript,
   postgres: onPostgres,

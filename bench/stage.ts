@@ -45,12 +45,13 @@ export class Stage {
     this.configure();
   }
 
-  configure(subagents: object = {}, allowFrom: string[] = []): void {
+  configure(subagents: object = {}, allowFrom: string[] = [], acp: object = {}): void {
     const models = [{ id: "m", contextWindow: 1_000_000, cost: { input: 1, output: 5 } }];
     const config = {
       models: { providers: { local: { baseUrl: this.model.baseUrl, models } } },
       agents: { defaults: { model: "local/m", subagents } },
       channels: { discord: { allowFrom } },
+      acp,
     };
     writeFileSync(join(this.folder, "bobbin.json5"), JSON.stringify(config));
   }

@@ -13,6 +13,8 @@ export const unfocus = defineAction({
     bot.access.requireSteward(member, binding);
     // Behind the messages that were sent before it, which still belong to the session.
     await bot.inbound.run(place.channelId, () => bot.bindings.unbind(place.channelId));
-    return `Unbound. ${titleOf(await bot.fleet.records.get(binding.sessionKey))} lives on; \`/focus\` brings it back.`;
+    const session = await bot.fleet.records.get(binding.sessionKey);
+    const stopped = (await bot.fleet.stopLateWork(session)) ? ", and stopped the work that went on after its turn" : "";
+    return `Unbound${stopped}. ${titleOf(session)} lives on; \`/focus\` brings it back.`;
   },
 });

@@ -1,3 +1,4 @@
+import { receiveTaskFile } from "../../src/discord/inbound/files.ts";
 import { type Context, defineAction } from "../../src/discord/interactions/command.ts";
 import { reachableSessions } from "../../src/discord/reach.ts";
 import { spawnRequestFor } from "../../src/discord/spawning.ts";
@@ -31,9 +32,11 @@ export const spawn = defineAction({
             : [];
         }),
     },
+    file: { type: "attachment", description: "A file to go with the task" },
   },
-  async run(context, { agent, resume, thread = true, ...rest }) {
+  async run(context, { agent, resume, file, thread = true, ...rest }) {
     const { bot, member, place, cause } = context;
+    if (file && !rest.task) throw new Refusal("A `file` goes with a `task`. Add one, or send the file in the thread.");
     const parameters = {
       ...rest,
       runtime: "acp" as const,
@@ -41,7 +44,8 @@ export const spawn = defineAction({
       agentId: agent,
       resumeSessionId: resume && unquote(resume),
     };
-    const spawned = await bot.fleet.spawn(await spawnRequestFor(bot, { person: member, place, cause }, parameters));
+    const request = await spawnRequestFor(bot, { person: member, place, cause }, parameters);
+    const spawned = await bot.fleet.spawn({ ...request, files: await receiveTaskFile(bot, file) });
     if (!rest.task && !spawned.threadOpensAt) inBackground(bot.log, "starting an agent", warmUp(context, spawned));
     return spawnedText(bot, spawned);
   },

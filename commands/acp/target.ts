@@ -1,11 +1,13 @@
 import type { Context } from "../../src/discord/interactions/command.ts";
-import { resolveTarget } from "../../src/discord/reach.ts";
+import { resolveTarget, sessionHere } from "../../src/discord/reach.ts";
 import { Refusal } from "../../src/errors.ts";
 import type { AgentState } from "../../src/runtimes/acp/controls.ts";
 import type { Session } from "../../src/sessions/session.ts";
 
 export async function acpTarget(context: Context, typed?: string): Promise<Session> {
   if (!typed && !context.bot.bindings.at(context.place.channelId)) {
+    const here = await sessionHere(context);
+    if ((await context.bot.fleet.inEffect(here)).acp) return context.bot.fleet.settle(here);
     throw new Refusal("No coding agent is bound here. Use this in its thread, or start one with `/acp spawn`.");
   }
   const session = await resolveTarget(context, typed);

@@ -22,8 +22,9 @@ export const model = defineAction({
   async run(context, { value }) {
     const { fleet, settings } = context.bot;
     const here = await sessionHere(context);
-    if (here.acp) return chooseSetting(context, here, "model", value);
-    if (!value) return `The model is ${quote(modelsOf(settings, await fleet.inEffect(here))[0] ?? "not set up")}.`;
+    const inEffect = await fleet.inEffect(here);
+    if (inEffect.acp) return chooseSetting(context, await fleet.settle(here), "model", value);
+    if (!value) return `The model is ${quote(modelsOf(settings, inEffect)[0] ?? "not set up")}.`;
     const session = await fleet.settle(here);
     const chosen = unquote(value).toLowerCase() === "default" ? undefined : value;
     return `From the next turn, the model is ${quote(await fleet.workerOf(session).setModel({ key: session.key, model: chosen }))}.`;

@@ -1,9 +1,8 @@
 import { agentIdAt } from "../../src/config/agents.ts";
 import { THINKING_LEVELS } from "../../src/config/values.ts";
-import { receiveFiles } from "../../src/discord/inbound/files.ts";
+import { receiveTaskFile } from "../../src/discord/inbound/files.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { spawnRequestFor } from "../../src/discord/spawning.ts";
-import { Refusal } from "../../src/errors.ts";
 import { spawnableAgents } from "../../src/sessions/spawn/rules.ts";
 import { SECOND } from "../../src/time/clock.ts";
 import { parseDuration } from "../../src/time/durations.ts";
@@ -50,19 +49,7 @@ export const spawn = defineAction({
         runTimeoutSeconds: timeoutMs && timeoutMs / SECOND,
       },
     );
-    const uploads = file
-      ? [
-          {
-            id: file.id,
-            url: file.url,
-            size: file.size,
-            filename: file.name,
-            content_type: file.contentType ?? undefined,
-          },
-        ]
-      : [];
-    const { files, skipped } = await receiveFiles(bot, uploads);
-    if (skipped[0]) throw new Refusal(`${skipped[0]} Nothing was started.`);
+    const files = await receiveTaskFile(bot, file);
     return spawnedText(bot, await bot.fleet.spawn({ ...request, files }));
   },
 });

@@ -7,6 +7,7 @@ import type { Services } from "../services.ts";
 import type { DiscordApi } from "../sessions/api.ts";
 import { DAY, SECOND } from "../time/clock.ts";
 import { repeat, within } from "../time/waiting.ts";
+import { AgentConversations } from "./agent-conversations.ts";
 import { assembleBot, type Bot } from "./bot.ts";
 import { connect, logIn } from "./connection.ts";
 import { patiently } from "./failures.ts";
@@ -98,7 +99,9 @@ async function registerCommands(bot: Bot, commands: Command[]): Promise<void> {
 }
 
 function apiOf(bot: Bot): DiscordApi {
+  const conversations = new AgentConversations(bot);
   return {
+    takeConversation: ({ key }) => conversations.take(key),
     openThread: (request) => bot.threads.open(request),
     listSpawn: ({ session }) => bot.fleet.listSpawn(session),
     checkResume: ({ userId, place, resumeSessionId }) =>

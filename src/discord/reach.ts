@@ -85,10 +85,4 @@ export async function checkResume(viewpoint: Viewpoint, agentSessionId: string):
       "Only the bot's owner may resume a session that was not started through Bobbin here. `/acp sessions` lists yours.",
     );
   }
-  // Two processes on one conversation would each write a history that the other lacks.
-  for (const { key, acp } of await reachableSessions(viewpoint)) {
-    const thread = acp?.sessionId === agentSessionId && viewpoint.bot.bindings.of(key)?.place;
-    if (thread)
-      throw new Refusal(`That session is open in <#${thread.channelId}>. Go on there, or \`/acp close\` it first.`);
-  }
 }

@@ -35,16 +35,20 @@ export interface WorkerApi {
   offer(input: Record<string, never>): Promise<Offer>;
   /** Refuses unless it has the folder, the model or the harness that this session needs. */
   checkSpawn(request: SpawnRequest): Promise<void>;
-  checkConversation(input: { session: Session }): Promise<void>;
+  checkConversation(input: { session: Session }): Promise<Pick<Session, "acp">>;
   checkHarness(input: { harness?: string }): Promise<void>;
   spawn(request: SpawnRequest): Promise<Spawned>;
   /** Its sessions that have work. */
   activity(input: Record<string, never>): Promise<Activity[]>;
   /** The model and the folder that a session gets on this worker, whose keys and data folder may decide them. */
-  defaultsOf(input: { session: Session }): Promise<Pick<Session, "models" | "cwd">>;
+  defaultsOf(input: { session: Session }): Promise<Pick<Session, "models" | "cwd" | "acp">>;
   isBusy(input: { key: string }): Promise<boolean>;
   /** Gives how many sessions had work. */
   stop(input: { key: string; by: string }): Promise<number>;
+  /** Stops what its coding agent does between turns. Gives whether it was at that. */
+  stopLateWork(input: { key: string }): Promise<boolean>;
+  /** Ends the process that has this conversation of a coding agent's loaded. */
+  unloadConversation(input: { agentSessionId: string }): Promise<void>;
   /** Stops it and archives it. */
   close(input: { key: string; by: string }): Promise<void>;
   reset(input: { key: string; by: string }): Promise<void>;
@@ -81,4 +85,6 @@ export interface DiscordApi {
   listSpawn(input: { session: Session }): Promise<void>;
   /** Refuses unless the person may continue this session of an ACP agent. */
   checkResume(input: { userId: string; place: Place; resumeSessionId: string }): Promise<void>;
+  /** Makes the session the one that holds its agent's conversation. Refuses while another has that open. */
+  takeConversation(input: { key: string }): Promise<void>;
 }

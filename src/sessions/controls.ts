@@ -1,7 +1,7 @@
 import { NO_MODEL, offeredModels, parseModel, providerOf } from "../config/providers.ts";
 import { Refusal } from "../errors.ts";
-import type { AcpRuntime } from "../runtimes/acp/controls.ts";
 import { installedHarnesses, resolveHarness } from "../runtimes/acp/harnesses.ts";
+import type { Runtimes } from "../runtimes/runtimes.ts";
 import type { WorkerServices } from "../services.ts";
 import { quote } from "../text.ts";
 import { ensureWorkspace } from "../workspace/paths.ts";
@@ -9,6 +9,7 @@ import { createWorktree, diffWorktree } from "../workspace/worktrees.ts";
 import type { Actors } from "./actors.ts";
 import type { WorkerApi } from "./api.ts";
 import type { Archive } from "./archive.ts";
+import { agentForConversation, agentInEffect, withRuntime } from "./no-model.ts";
 import type { Records } from "./records.ts";
 import type { Endings, Interruption } from "./runs/endings.ts";
 import { modelsOf, type Session, workspaceOf } from "./session.ts";
@@ -21,7 +22,7 @@ interface Parts {
   endings: Endings;
   archive: Archive;
   spawner: Spawner;
-  acp(): Promise<AcpRuntime>;
+  runtimes: Runtimes;
 }
 
 const stoppedBy = (name: string): Interruption => ({
@@ -33,13 +34,27 @@ const stoppedBy = (name: string): Interruption => ({
 /** A worker's answers to the Discord process. */
 export function createControls(services: WorkerServices, parts: Parts): WorkerApi {
   const { settings } = services;
-  const { records, actors, endings, archive, spawner, acp } = parts;
+  const { records, actors, endings, archive, spawner, runtimes } = parts;
+  const { acp } = runtimes;
 
   async function folderOf(session: Session): Promise<string> {
     if (session.worktree) await createWorktree(settings, session.worktree);
     const folder = workspaceOf(settings, session);
     await ensureWorkspace(settings, folder);
     return folder;
+  }
+
+  async function withItsRuntime(key: string): Promise<Session> {
+    const session = await records.get(key);
+    const agent = agentForConversation(settings, session);
+    return agent === session.acp ? session : records.update(key, () => ({ acp: agent }));
+  }
+
+  /** Gives how many sessions had work, in a turn or, as a coding agent may, after one. */
+  async function stop(key: string, by: string): Promise<number> {
+    const agents = await runtimes.acpIfLoaded();
+    const late = agents?.stopLateWork((session) => [session.key, ...session.lineage].includes(key)) ?? [];
+    return late.filter((each) => !actors.isBusy(each)).length + (await endings.stop(key, stoppedBy(by)));
   }
 
   function checkedModelOf(session: Session): string {
@@ -57,32 +72,44 @@ export function createControls(services: WorkerServices, parts: Parts): WorkerAp
       draining: services.draining.aborted,
     }),
 
-    checkSpawn: async (request) => void (await planSpawn(services, request)),
+    checkSpawn: async (request) => void (await planSpawn(services, withRuntime(settings, request))),
 
     async checkConversation({ session }) {
-      checkedModelOf(session);
+      const agent = agentForConversation(settings, session);
+      if (!agent) checkedModelOf(session);
       await folderOf(session);
+      return { acp: agent };
     },
 
     checkHarness: async ({ harness }) => void resolveHarness(settings, harness),
 
-    spawn: (request) => spawner.spawn(request),
+    spawn: (request) => spawner.spawn(withRuntime(settings, request)),
 
     activity: async () => actors.busyKeys().map((key) => actors.activityOf(key)),
 
-    defaultsOf: async ({ session }) => ({ models: modelsOf(settings, session), cwd: workspaceOf(settings, session) }),
+    defaultsOf: async ({ session }) => ({
+      models: modelsOf(settings, session),
+      cwd: workspaceOf(settings, session),
+      acp: agentInEffect(settings, session),
+    }),
 
     isBusy: async ({ key }) => actors.isBusy(key),
 
-    stop: ({ key, by }) => endings.stop(key, stoppedBy(by)),
+    stop: ({ key, by }) => stop(key, by),
+
+    async stopLateWork({ key }) {
+      return Boolean((await runtimes.acpIfLoaded())?.stopLateWork((session) => session.key === key).length);
+    },
+
+    unloadConversation: async ({ agentSessionId }) => (await runtimes.acpIfLoaded())?.unload(agentSessionId),
 
     async close({ key, by }) {
-      await endings.stop(key, stoppedBy(by));
+      await stop(key, by);
       await actors.whenIdle(key, () => archive.archive(key));
     },
 
     async reset({ key, by }) {
-      await endings.stop(key, stoppedBy(by));
+      await stop(key, by);
       await actors.whenIdle(key, async () => {
         const session = await records.get(key);
         const transcript = await actors.transcriptOf(session);
@@ -117,13 +144,13 @@ export function createControls(services: WorkerServices, parts: Parts): WorkerAp
     },
 
     async inspectAgent({ key, start }) {
-      const session = await records.get(key);
+      const session = await withItsRuntime(key);
       if (start) await folderOf(session);
       return (await acp()).inspect(session, start);
     },
 
     async chooseForAgent({ key, setting, value, mayLoosen }) {
-      const session = await records.get(key);
+      const session = await withItsRuntime(key);
       await folderOf(session);
       const choice = await (await acp()).choose(session, setting, value, mayLoosen);
       await records.update(key, (latest) => ({ acp: latest.acp && { ...latest.acp, [setting]: choice.value } }));

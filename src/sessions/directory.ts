@@ -1,3 +1,4 @@
+import { idFrom } from "../ids.ts";
 import { Lanes } from "../lanes.ts";
 import type { Store } from "../store/store.ts";
 import { type Place, scopeOf } from "./place.ts";
@@ -14,6 +15,8 @@ export const lists = {
   spawned: "spawned",
   /** The sessions of channels and DMs. */
   conversations: "conversations",
+  /** The sessions that took over one conversation of a coding agent's. The first has it now. */
+  holders: (agentSessionId: string): string => `holders/${idFrom(agentSessionId)}`,
   /** Not sessions, but the folders that a worker's sessions have worked in. */
   folders: (worker: string): string => `folders/${worker}`,
 };

@@ -38,6 +38,9 @@ export async function activityEverywhere(services: Services): Promise<Map<string
   return new Map(answers.flatMap(([, list]) => list.map((activity) => [activity.key, activity])));
 }
 
+/** A worker with no model would hand the work to a coding agent. */
+const hasModel = ({ models }: Offer): boolean => models.length > 0;
+
 /** The sessions and their workers, as the Discord process sees them. */
 export class Fleet {
   readonly records: Records;
@@ -62,7 +65,17 @@ export class Fleet {
   /** For showing: the session with its worker's defaults filled in, or as it is if there is nobody to ask. */
   async inEffect(session: Session): Promise<Session> {
     const [worker = ""] = session.worker ? [session.worker] : await this.#services.liveWorkers();
-    return { ...session, ...(await unlessAway(this.workerOf({ worker }).defaultsOf({ session }))) };
+    const defaults = await unlessAway(this.workerOf({ worker }).defaultsOf({ session }));
+    return defaults ? { ...session, ...defaults, acp: defaults.acp } : session;
+  }
+
+  /** Gives whether the session's coding agent was working on after its turn. */
+  async stopLateWork(session: Session): Promise<boolean> {
+    return Boolean(session.acp && (await unlessAway(this.workerOf(session).stopLateWork({ key: session.key }))));
+  }
+
+  async unloadConversation(agentSessionId: string): Promise<void> {
+    await askAll(this.#services, (api) => api.unloadConversation({ agentSessionId }));
   }
 
   async mayBeBusy(session: Pick<Session, "key" | "worker">): Promise<boolean> {
@@ -103,15 +116,21 @@ export class Fleet {
   /** Gives a conversation a worker and stores it, unless it has one. */
   async settle(conversation: Session): Promise<Session> {
     if (conversation.worker) return conversation;
-    const worker = await this.place((api) => api.checkConversation({ session: conversation }));
+    let runtime: Pick<Session, "acp"> = {};
+    const worker = await this.place(async (api) => {
+      runtime = await api.checkConversation({ session: conversation });
+    }, hasModel);
     await this.directory.add(lists.conversations, conversation.key);
-    return this.records.create({ ...conversation, worker });
+    return this.records.create({ ...conversation, ...runtime, worker });
   }
 
   /** For a person or a schedule. One at a time for each person, as their child limit holds across workers. */
   spawn(request: SpawnRequest): Promise<Spawned> {
     return this.#spawners.run(request.payer, async () => {
-      const worker = await this.place((api) => api.checkSpawn(request));
+      const worker = await this.place(
+        (api) => api.checkSpawn(request),
+        request.parameters.runtime === "acp" ? undefined : hasModel,
+      );
       const busy = await this.records.findAll((await this.activity()).keys());
       const elsewhere = busy.filter((session) => session.worker !== worker && isChildOf(request.requester, session));
       return this.workerOf({ worker }).spawn({ ...request, busyElsewhere: elsewhere.length });
@@ -129,10 +148,11 @@ export class Fleet {
     return this.place((api) => api.checkHarness({ harness }));
   }
 
-  /** The least busy worker that passes `check`. */
-  async place(check: (api: WorkerApi) => Promise<unknown>): Promise<string> {
+  /** The least busy worker that passes `check`, of the preferred ones if any does. */
+  async place(check: (api: WorkerApi) => Promise<unknown>, prefers = (_: Offer): boolean => true): Promise<string> {
     const refusals: [string, Refusal][] = [];
-    for (const [worker] of await this.offers()) {
+    const offers = (await this.offers()).sort(([, a], [, b]) => Number(prefers(b)) - Number(prefers(a)));
+    for (const [worker] of offers) {
       try {
         await check(this.workerOf({ worker }));
         return worker;

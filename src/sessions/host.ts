@@ -114,7 +114,7 @@ export function createHost(services: WorkerServices, runtimes: Runtimes): Host {
         if (home === worker) inBackground(log, "noting an unbound session", archive.review(key));
       });
       bus.subscribe("reconnected", () => inBackground(log, "reading the resting sessions", archive.load()));
-      bus.serve(workerAddress(worker), createControls(services, { ...parts, spawner, acp: runtimes.acp }));
+      bus.serve(workerAddress(worker), createControls(services, { ...parts, spawner, runtimes }));
       runs.timeouts.start();
       archive.deadlines.start();
       actors.start();

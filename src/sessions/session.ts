@@ -111,7 +111,8 @@ export function modelsOf(settings: Settings, session: Session): string[] {
   return session.models ?? agentOf(settings, session.agentId).models;
 }
 
-export function isSandboxed(settings: Settings, { agentId, key, acp }: Session): boolean {
+export function isSandboxed(settings: Settings, { agentId, key, acp, depth }: Session): boolean {
   const { mode } = agentOf(settings, agentId).sandbox;
-  return !acp && (mode === "all" || (mode === "non-main" && key !== mainKey(agentId)));
+  // A channel's session sets the rules for its spawns, whatever runs it.
+  return !(acp && depth > 0) && (mode === "all" || (mode === "non-main" && key !== mainKey(agentId)));
 }

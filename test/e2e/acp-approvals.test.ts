@@ -51,7 +51,7 @@ test("an edit is shown as a diff, and a long one comes whole as a file", async (
   writeFileSync(file, "old\n");
   const thread = await spawn("[[edit a.txt new]]");
   const short = await bot.shows(thread, ASKING);
-  expect(short.content).toMatch(/Change a file\*\*\n```diff\n--- .*a\.txt\n.*\n@@.*\n-old\n\+new\n/);
+  expect(short.content).toMatch(/Change a file\*\*\n```diff\na\.txt\n@@.*\n-old\n\+new\n/);
   await bot.owner.click(short, "Allow once");
   await bot.shows(thread, "**success**");
   expect(readFileSync(file, "utf8")).toBe("new\n");

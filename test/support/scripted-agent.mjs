@@ -16,6 +16,8 @@
  *   env NAME             `NAME=<value or unset>`
  *   images               `Images: <media type and bytes of each image in the prompt, or none>`
  *   tool TITLE           a tool that succeeds; `badtool TITLE` fails
+ *   rush tool|say N      N tools or texts, as fast as they are taken, or until it is cancelled
+ *   chatter              a text and a tool every 20 ms, for ever
  *   plan A, B, C         a plan whose first step is done and whose second is under way
  *   run COMMAND          asks (not in mode `auto`), runs it in a shell, says `Ran: <output>` or `Not allowed: <option>`
  *   edit PATH TEXT       asks with a diff, writes the file, says `Edited PATH`
@@ -194,6 +196,22 @@ const WORDS = {
   },
   tool: (title) => plainTool(title, "completed"),
   badtool: (title) => plainTool(title, "failed"),
+  async rush(rest) {
+    const [word, amount] = firstAndRest(rest);
+    for (let done = 0; done < Number(amount) && !turn.signal.aborted; done++) {
+      await (word === "say" ? say("x") : plainTool(`Step ${done}`, "completed"));
+      // Lets a cancel in.
+      if (done % 100 === 0) await sleep(0);
+    }
+    record("rushed");
+  },
+  async chatter() {
+    for (let line = 1; ; line++) {
+      await say(`Chatter ${line}`);
+      await plainTool("Look", "completed");
+      await sleep(20);
+    }
+  },
   plan(steps) {
     const statusAt = (index) => ["completed", "in_progress"][index] ?? "pending";
     const entries = steps

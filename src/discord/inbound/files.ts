@@ -1,3 +1,4 @@
+import type { Attachment } from "discord.js";
 import { messageOf, Refusal } from "../../errors.ts";
 import { imageTypeOf } from "../../images.ts";
 import type { SentFile } from "../../sessions/mail.ts";
@@ -47,6 +48,14 @@ export async function receiveFiles(
     }
   }
   return { files, skipped };
+}
+
+/** The `file` option of a spawn, which does not start without it. */
+export async function receiveTaskFile(connection: Connection, file: Attachment | undefined): Promise<SentFile[]> {
+  const uploads = file ? [{ id: file.id, url: file.url, size: file.size, filename: file.name }] : [];
+  const { files, skipped } = await receiveFiles(connection, uploads);
+  if (skipped[0]) throw new Refusal(`${skipped[0]} Nothing was started.`);
+  return files;
 }
 
 async function download({ clock, stopping }: Connection, url: string): Promise<Buffer> {

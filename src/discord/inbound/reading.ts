@@ -33,7 +33,13 @@ export function authorOf({ author, member }: Pick<Incoming, "author" | "member">
   return { id: author.id, name: member?.nick ?? author.global_name ?? author.username };
 }
 
-export function uploadsOf({ attachments, message_snapshots = [] }: Incoming): Upload[] {
+/** Its own files, then those of the message that it replies to. */
+export function uploadsFor(message: Incoming): Upload[] {
+  const { referenced_message: repliedTo } = message;
+  return [...uploadsOf(message), ...(repliedTo ? uploadsOf(repliedTo) : [])];
+}
+
+function uploadsOf({ attachments, message_snapshots = [] }: Incoming): Upload[] {
   return [...attachments, ...message_snapshots.flatMap(({ message }) => message.attachments ?? [])];
 }
 

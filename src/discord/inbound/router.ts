@@ -8,7 +8,7 @@ import { placeOf, timeOf } from "../connection.ts";
 import { unlessRefused } from "../failures.ts";
 import { TOO_FAST } from "../rate-limit.ts";
 import { receiveFiles } from "./files.ts";
-import { addresses, authorOf, type Incoming, isAside, isFromPerson, textOfMessage, uploadsOf } from "./reading.ts";
+import { addresses, authorOf, type Incoming, isAside, isFromPerson, textOfMessage, uploadsFor } from "./reading.ts";
 import { threadOpeningOf } from "./thread-opening.ts";
 
 const mailIdOf = (message: Incoming): string => `message/${message.id}`;
@@ -75,7 +75,7 @@ export class Router {
     const session = binding
       ? { key: binding.sessionKey, worker: binding.worker }
       : await fleet.settle(await this.#bot.conversationAt(place, author.id));
-    const { files, skipped } = await receiveFiles(this.#bot, uploadsOf(message));
+    const { files, skipped } = await receiveFiles(this.#bot, uploadsFor(message));
     if (skipped.length > 0)
       await poster.post(`skipped/${message.id}`, place, { kind: "notice", text: skipped.join("\n") });
     const text = textOfMessage(message, ownIds) || (files.length + skipped.length > 0 ? "" : "(no text)");

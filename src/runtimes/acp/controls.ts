@@ -46,6 +46,10 @@ export interface AcpRuntime extends Runtime {
    * A mode that asks less than the current one needs `mayLoosen`.
    */
   choose(session: Session, setting: "mode" | "model", typed: string, mayLoosen: boolean): Promise<Choice>;
+  /** Stops what the agents of the sessions that fit do between turns. Gives the keys of those that were at it. */
+  stopLateWork(fits: (session: Session) => boolean): string[];
+  /** Ends the process that has this conversation of an agent's loaded. */
+  unload(agentSessionId: string): Promise<void>;
   /** The agent's own sessions, newest first. */
   listSessions(harness: string, cwd: string): Promise<AgentSession[]>;
   /** Starts the agent, opens a session and ends it again. */

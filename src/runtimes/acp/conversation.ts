@@ -1,7 +1,7 @@
 import type * as acp from "@agentclientprotocol/sdk";
 import { Lanes } from "../../lanes.ts";
 import { inBackground } from "../../log.ts";
-import type { AcpState, Session } from "../../sessions/session.ts";
+import { type AcpState, type Session, workspaceOf } from "../../sessions/session.ts";
 import { type Cancel, SECOND } from "../../time/clock.ts";
 import { within } from "../../time/waiting.ts";
 import type { Child } from "../../workspace/processes.ts";
@@ -19,6 +19,9 @@ import { Relay } from "./relay.ts";
 import { Tuning } from "./tuning.ts";
 
 const MOST_OPEN_QUESTIONS = 20;
+/** Between turns nothing marks the end of an agent's work, so a silence this long does. */
+const SILENCE = 30 * SECOND;
+const SIGNS_OF_WORK = new Set(["agent_message_chunk", "agent_thought_chunk", "tool_call"]);
 
 /** One agent process, and the one session that it holds. */
 export class Conversation implements AgentListener {
@@ -37,6 +40,8 @@ export class Conversation implements AgentListener {
   #tuning?: Tuning;
   #turn?: Turn;
   #cancelLook?: Cancel;
+  /** When it last worked after the end of its latest turn. */
+  #lateWorkAt?: number;
 
   constructor(deps: AcpDeps, harness: Harness, child: Child) {
     this.#deps = deps;
@@ -92,11 +97,27 @@ export class Conversation implements AgentListener {
   async prepare(turn: Turn): Promise<void> {
     this.#turn = turn;
     this.denied = false;
+    this.#lateWorkAt = undefined;
     await this.setModel(turn.session);
     await this.#tune(async (tuning) => {
       await tuning.holdMode();
       tuning.approverAgreed = false;
     });
+  }
+
+  /**
+   * Allows no work outside a turn until the next one. ACP can cancel only a prompt, so an agent that is at such work,
+   * now or later, is ended. Gives whether it was at work now.
+   */
+  stopLateWork(): boolean {
+    const { relay } = this;
+    const since = this.#lateWorkAt;
+    const isRecent = since !== undefined && this.#deps.clock.now() - since < SILENCE;
+    const isInTool = since !== undefined && relay.tools.unfinished().length > 0;
+    const atWork = this.process.alive && relay.isBetweenTurns && (isRecent || isInTool || this.openQuestions > 0);
+    relay.hush();
+    if (atWork) this.#endSoon();
+    return atWork;
   }
 
   async end(): Promise<void> {
@@ -111,6 +132,10 @@ export class Conversation implements AgentListener {
     const mode = this.#options.get("mode").current;
     this.#options.follow(update);
     this.relay.take(update);
+    if (this.relay.isBetweenTurns && SIGNS_OF_WORK.has(kind)) {
+      this.#lateWorkAt = this.#deps.clock.now();
+      if (this.relay.isMuted && this.process.alive) this.#endSoon();
+    }
     if (kind === "agent_message_chunk" || kind === "agent_thought_chunk") this.activeAt = this.#deps.clock.now();
     if (kind === "tool_call" || kind === "tool_call_update") this.#noteWork();
     if (this.#tuning && mode !== this.#options.get("mode").current) {
@@ -124,7 +149,8 @@ export class Conversation implements AgentListener {
       const call = this.relay.tools.enrich(toolCall);
       const { savesRules = false } = this.process.harness;
       const { permissionMode } = this.#deps.settings.config.acp;
-      const given = await judge(turn, permissionMode, { call, options, withdrawn, savesRules });
+      const folder = workspaceOf(this.#deps.settings, turn.session);
+      const given = await judge(turn, permissionMode, { call, options, withdrawn, savesRules, folder });
       const widens = given === "session" || (given === "once" && call.kind === "switch_mode");
       if (widens && this.#tuning) this.#tuning.approverAgreed = true;
       return given;
@@ -144,6 +170,10 @@ export class Conversation implements AgentListener {
 
   ready(): Promise<void> {
     return this.relay.ready();
+  }
+
+  #endSoon(): void {
+    inBackground(this.#deps.log, "ending an agent that was stopped", this.end());
   }
 
   /** Undefined where there is nobody to ask. */

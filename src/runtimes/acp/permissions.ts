@@ -32,9 +32,9 @@ const TITLES: Partial<Record<ToolKind, string>> = {
   switch_mode: "Change its mode",
 };
 
-function describe(call: ToolCallUpdate): Pick<Approval, "detail" | "language"> {
+function describe({ call, folder }: PermissionRequest): Pick<Approval, "detail" | "language"> {
   const command = commandOf(call);
-  const diff = diffOf(call);
+  const diff = diffOf(call, folder);
   if (diff) return { detail: call.kind === "execute" && command ? `${command}\n\n${diff}` : diff, language: "diff" };
   if (call.kind === "execute" && command) return { detail: command, language: "sh" };
   // gemini gives its command only as the title.
@@ -62,7 +62,7 @@ function approvalOf(request: PermissionRequest): Approval {
   return {
     kind: "approval",
     title: offers("allow_always") && !offers("allow_once") ? `${title}, now and from now on` : title,
-    ...describe(call),
+    ...describe(request),
     offersSession: keeperOf(request) !== undefined,
   };
 }
@@ -72,6 +72,8 @@ export interface PermissionRequest {
   options: PermissionOption[];
   withdrawn: AbortSignal;
   savesRules: boolean;
+  /** The session's workspace. */
+  folder: string;
 }
 
 export async function judge(

@@ -59,6 +59,10 @@ export class Pool {
     return seat?.state === "ready" ? seat.conversation : undefined;
   }
 
+  running(): [key: string, conversation: Conversation][] {
+    return [...this.#seats].flatMap(([key, { conversation }]) => (conversation ? [[key, conversation]] : []));
+  }
+
   /** Where every process is at work, a turn queues, and anything else is refused with `NoRoom`. */
   async use<T>(key: string, launch: Launch, work: (agent: Conversation) => Promise<T>, turn?: Turn): Promise<T> {
     const unlessStopped = <V>(wait: Promise<V>): Promise<V> => (turn ? unlessAborted(wait, turn.signal) : wait);

@@ -1,5 +1,7 @@
 import type { PlanEntry, SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
+import { ShuttingDown } from "../../errors.ts";
 import { inBackground } from "../../log.ts";
+import { type Session, workspaceOf } from "../../sessions/session.ts";
 import { oneLine, quote, shorten } from "../../text.ts";
 import { type Cancel, SECOND } from "../../time/clock.ts";
 import type { Turn } from "../runtime.ts";
@@ -12,7 +14,6 @@ import { Voice } from "./voice.ts";
 const LONGEST_DETAILS = 8000;
 const MOST_WARNINGS = 20;
 const MOST_PLAN_STEPS = 100;
-const MOST_QUEUED = 16;
 /** Between turns nothing marks the end of a message, so a pause does. */
 const PAUSE = SECOND;
 
@@ -30,15 +31,36 @@ export class Relay {
   readonly #name: string;
   readonly #meter: Meter;
   readonly #warned = new Set<string>();
+  /** Begun after a stop. They are followed but not shown, as one that is unfinished may leave a command running. */
+  readonly #mutedTools = new Set<string>();
   #audience?: Audience;
   #tail: Promise<unknown> = Promise.resolve();
-  #queued = 0;
+  #hushed = false;
   #cancelPause?: Cancel;
 
   constructor(deps: AcpDeps, harness: Harness) {
     this.#deps = deps;
     this.#name = quote(harness.id);
     this.#meter = new Meter(harness);
+  }
+
+  get session(): Session | undefined {
+    return this.#audience?.turn.session;
+  }
+
+  get isBetweenTurns(): boolean {
+    return this.#audience?.live === false;
+  }
+
+  /** Whether the agent's work was stopped, so that no more of it may show. */
+  get isMuted(): boolean {
+    const signal = this.#audience?.turn.signal;
+    return (this.#hushed && this.isBetweenTurns) || (!!signal?.aborted && !(signal.reason instanceof ShuttingDown));
+  }
+
+  /** Mutes all that comes outside a turn, until the next one begins. */
+  hush(): void {
+    this.#hushed = true;
   }
 
   /** The SDK does not await its handlers, so the place in the queue is taken at once. */
@@ -55,13 +77,14 @@ export class Relay {
 
   /** Holds back an agent that writes faster than the store does. */
   async ready(): Promise<void> {
-    if (this.#queued >= MOST_QUEUED) await this.#tail;
+    await this.#tail;
   }
 
   /** Posts all that the agent has said so far, and gives the turn to ask through. */
   settle(): Promise<Turn | undefined> {
     return this.#enqueue(async () => {
       this.#cancelPause?.();
+      if (this.isMuted) return undefined;
       await this.#audience?.voice.finish();
       return this.#audience?.turn;
     });
@@ -71,7 +94,8 @@ export class Relay {
     return this.#enqueue(async () => {
       const last = this.#audience;
       this.#cancelPause?.();
-      await last?.voice.finish();
+      if (!this.isMuted) await last?.voice.finish();
+      this.#hushed = false;
       this.#audience = { turn, voice: new Voice(turn, true), live: true };
       this.#meter.beginTurn();
       if (!last) for (const text of this.#warned) await turn.notify(text);
@@ -94,14 +118,12 @@ export class Relay {
 
   #enqueue<T>(step: () => Promise<T>): Promise<T> {
     const result = this.#tail.then(step);
-    const leave = (): number => this.#queued--;
-    this.#queued++;
-    this.#tail = result.then(leave, leave);
+    this.#tail = Promise.allSettled([result]);
     return result;
   }
 
   async #warn(text: string): Promise<void> {
-    if (this.#warned.has(text) || this.#warned.size >= MOST_WARNINGS) return;
+    if (this.isMuted || this.#warned.has(text) || this.#warned.size >= MOST_WARNINGS) return;
     this.#warned.add(text);
     await this.#audience?.turn.notify(text);
   }
@@ -117,6 +139,7 @@ export class Relay {
 
     switch (update.sessionUpdate) {
       case "agent_message_chunk":
+        if (this.isMuted) return;
         if (!audience.live) this.#postAfterPause();
         return audience.voice.add(update);
       case "tool_call":
@@ -152,6 +175,11 @@ export class Relay {
   async #showTool({ turn, voice, live }: Audience, patch: ToolCallUpdate): Promise<void> {
     const before = this.tools.get(patch.toolCallId);
     if (before && isOver(before)) return;
+    if (!before && this.isMuted) this.#mutedTools.add(patch.toolCallId);
+    if (this.#mutedTools.has(patch.toolCallId)) {
+      if (isOver(this.tools.apply(patch))) this.#mutedTools.delete(patch.toolCallId);
+      return;
+    }
     if (!before) await voice.finish();
     const call = this.tools.apply(patch);
     const view = viewOf(call);
@@ -159,9 +187,11 @@ export class Relay {
     if (!isOver(call)) return;
 
     if (live) {
-      const details = shorten(diffOf(call) || outputOf(call), LONGEST_DETAILS) || undefined;
+      const folder = workspaceOf(this.#deps.settings, turn.session);
+      const details = shorten(diffOf(call, folder) || outputOf(call), LONGEST_DETAILS) || undefined;
       await turn.transcript.append({ kind: "activity", title: view.title, failed: view.status === "failed", details });
     }
+    if (this.isMuted) return;
     for (const part of call.content ?? []) {
       // What a tool read as text is the agent's input, not something that it hands over.
       if (part.type === "content" && (call.kind !== "read" || part.content.type !== "resource")) {

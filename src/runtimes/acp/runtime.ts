@@ -61,6 +61,18 @@ class Agents implements AcpRuntime {
     this.#lastStates.delete(sessionKey);
   }
 
+  stopLateWork(fits: (session: Session) => boolean): string[] {
+    return this.#pool.running().flatMap(([key, conversation]) => {
+      const { session } = conversation.relay;
+      return session && fits(session) && conversation.stopLateWork() ? [key] : [];
+    });
+  }
+
+  async unload(agentSessionId: string): Promise<void> {
+    for (const [key, { sessionId }] of this.#pool.running())
+      if (sessionId === agentSessionId) await this.#pool.end(key);
+  }
+
   close(): Promise<void> {
     return this.#pool.close();
   }
@@ -109,6 +121,7 @@ class Agents implements AcpRuntime {
   async #use<T>(session: Session, work: (conversation: Conversation) => Promise<T>, turn?: Turn): Promise<T> {
     const { key, acp } = session;
     if (!acp) throw new Refusal("This session is not run by a coding agent.");
+    await this.#deps.holdConversation?.(session);
     const launch = this.#launch(key, acp.harness, workspaceOf(this.#deps.settings, session), acp);
     return this.#pool.use(key, launch, work, turn);
   }

@@ -1,8 +1,10 @@
+import { relative, resolve } from "node:path";
 import type { Diff, ToolCallUpdate } from "@agentclientprotocol/sdk";
-import { createTwoFilesPatch, FILE_HEADERS_ONLY } from "diff";
+import { createPatch, OMIT_HEADERS } from "diff";
 import { z } from "zod";
 import type { ToolView } from "../../sessions/posts.ts";
 import { oneLine } from "../../text.ts";
+import { isWithin } from "../../workspace/paths.ts";
 
 const MOST_REMEMBERED = 200;
 /** Past this, finding the shortest diff would hold up every other thread. */
@@ -48,18 +50,20 @@ export function commandOf({ rawInput }: ToolCallUpdate): string | undefined {
   return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(" ");
 }
 
-function patchOf({ path, oldText, newText }: Diff): string {
-  const before = typeof oldText === "string" ? path : "/dev/null";
-  const options = { context: 3, maxEditLength: MOST_EDITS, headerOptions: FILE_HEADERS_ONLY };
+/** The file's name on a line of its own, then its changes. A file outside `folder` keeps its whole path. */
+function patchOf({ path, oldText, newText }: Diff, folder: string): string {
+  const whole = resolve(folder, path);
+  const name = isWithin(folder, whole) ? relative(folder, whole) : whole;
+  const options = { context: 3, maxEditLength: MOST_EDITS, headerOptions: OMIT_HEADERS };
   const marked = (mark: string, text: string): string => (text ? `${text.replace(/^/gm, mark)}\n` : "");
-  return (
-    createTwoFilesPatch(before, path, oldText ?? "", newText, undefined, undefined, options) ??
-    `--- ${before}\n+++ ${path}\n${marked("-", oldText ?? "")}${marked("+", newText)}`
-  );
+  const changes =
+    createPatch(name, oldText ?? "", newText, undefined, undefined, options) ??
+    `${marked("-", oldText ?? "")}${marked("+", newText)}`;
+  return `${name}${typeof oldText === "string" ? "" : " (new file)"}\n${changes}`;
 }
 
-export function diffOf({ content }: ToolCallUpdate): string {
-  return (content ?? []).flatMap((part) => (part.type === "diff" ? [patchOf(part)] : [])).join("");
+export function diffOf({ content }: ToolCallUpdate, folder: string): string {
+  return (content ?? []).flatMap((part) => (part.type === "diff" ? [patchOf(part, folder)] : [])).join("\n");
 }
 
 export function outputOf({ content }: ToolCallUpdate): string {

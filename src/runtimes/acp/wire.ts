@@ -2,6 +2,7 @@ import type { Readable, Writable } from "node:stream";
 import { ReadableStream, WritableStream } from "node:stream/web";
 import type { AnyMessage, Stream } from "@agentclientprotocol/sdk";
 import { megabytes, quote } from "../../text.ts";
+import { Pace } from "./pace.ts";
 
 const LONGEST_LINE = 32 * 2 ** 20;
 const MOST_JUNK_LINES = 10_000;
@@ -51,17 +52,20 @@ function parse(line: string): AnyMessage | undefined {
 }
 
 async function* messagesOf(output: Readable, hooks: WireHooks): AsyncGenerator<AnyMessage> {
+  const pace = new Pace();
   let junkInARow = 0;
   for await (const padded of linesOf(output)) {
+    const began = performance.now();
     const line = padded.trim();
     const message = parse(line);
     if (message) {
       junkInARow = 0;
-      await hooks.ready();
       yield message;
+      await hooks.ready();
     } else if (++junkInARow > MOST_JUNK_LINES) {
       throw new Garbled(`kept writing output that is not ACP, such as ${quote(line, 100)}`);
     } else if (line) hooks.onJunk(line);
+    await pace.spend(performance.now() - began);
   }
 }
 

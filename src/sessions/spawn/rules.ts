@@ -77,7 +77,11 @@ export function spawnableAgents(settings: Settings, callerId: string): string[] 
 }
 
 /** A child never has more reach than the sandbox and the policy leave its caller. */
-export function checkChild(settings: Settings, { caller, parameters }: SpawnRequest, child: Session): void {
+export function checkChild(
+  settings: Settings,
+  { caller, parameters }: Pick<SpawnRequest, "caller" | "parameters">,
+  child: Session,
+): void {
   if (child.acp) {
     refuseIf(
       isSandboxed(settings, caller),

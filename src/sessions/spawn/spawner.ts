@@ -126,6 +126,7 @@ export class Spawner {
     const { session, mail } = plan;
     let launched: Launched = {};
     if (!mail || !(await inbox.knows(mail))) {
+      if (session.acp?.sessionId) await this.#discord.takeConversation({ key: session.key });
       if (plan.ownsWorktree && session.worktree) await createWorktree(settings, session.worktree);
       if (plan.forkFrom) await this.#fork(plan.forkFrom, session);
       const opened = plan.thread && (await this.#discord.openThread({ ...plan.thread, session, isRetry }));

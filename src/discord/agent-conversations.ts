@@ -1,0 +1,61 @@
+import { Refusal } from "../errors.ts";
+import { Lanes } from "../lanes.ts";
+import { lists } from "../sessions/directory.ts";
+import { homeOf, type Session } from "../sessions/session.ts";
+import type { Bot } from "./bot.ts";
+import { canReach } from "./reach.ts";
+
+/**
+ * Lets one session at a time hold a coding agent's conversation: two processes would each write a history that the
+ * other lacks. It is decided in the Discord process, as there is only one.
+ */
+export class AgentConversations {
+  readonly #bot: Bot;
+  readonly #lanes = new Lanes();
+
+  constructor(bot: Bot) {
+    this.#bot = bot;
+  }
+
+  async take(key: string): Promise<void> {
+    const { fleet } = this.#bot;
+    const session = await fleet.records.get(key);
+    const id = session.acp?.sessionId;
+    if (!id) return;
+    await this.#lanes.run(id, async () => {
+      const [holder] = await fleet.directory.read(lists.holders(id));
+      if (holder === key) return;
+      const rival = (await this.#openSessions(holder)).find(
+        (other) => other.key !== key && other.acp?.sessionId === id,
+      );
+      if (rival) throw this.#refusal(session, rival);
+      await fleet.directory.add(lists.holders(id), key);
+      await fleet.unloadConversation(id);
+    });
+  }
+
+  /** Those that are bound or at work. Of the spawns under way only the holder counts, as the rest have yet to ask. */
+  async #openSessions(holder: string | undefined): Promise<Session[]> {
+    const { store, fleet, bindings } = this.#bot;
+    const spawning = async (): Promise<string[]> => (await store.spawns.all()).map(([, { session }]) => session.key);
+    // Read before and after the others, so that a spawn which begins or ends meanwhile is judged rightly.
+    const before = await spawning();
+    const open = [...(await fleet.activity()).keys(), ...[...bindings.all()].map(({ sessionKey }) => sessionKey)];
+    const unasked = (await spawning()).filter((key) => key !== holder);
+    const starting = before.filter((key) => key === holder);
+    return fleet.records.findAll([...starting, ...open.filter((key) => !unasked.includes(key))]);
+  }
+
+  #refusal(asker: Session, rival: Session): Refusal {
+    const bot = this.#bot;
+    if (!canReach({ bot, place: homeOf(asker), member: { id: asker.startedBy } }, rival)) {
+      return new Refusal("That session is in use elsewhere. Try again once it is closed there.");
+    }
+    const thread = bot.bindings.of(rival.key)?.place;
+    return new Refusal(
+      thread
+        ? `That session is open in <#${thread.channelId}>. Go on there, or \`/acp close\` it first.`
+        : "That session is in use. Wait for its work to end, or stop it with `/subagents kill`.",
+    );
+  }
+}

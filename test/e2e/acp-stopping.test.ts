@@ -1,0 +1,41 @@
+import { expect, test } from "vitest";
+import { SECOND } from "../../src/time/clock.ts";
+import { eventually } from "../support/bot.ts";
+import { startAcpBot } from "./acp-bot.ts";
+
+test.each([
+  ["stop", /^Stopped/],
+  ["acp cancel", /^Stopped/],
+  ["unfocus", /^Unbound, and stopped the work/],
+])("/%s ends an agent that writes on after its turn", async (command, reply) => {
+  const { bot, spawned, living } = await startAcpBot();
+  const thread = await spawned("[[say done]] [[later 50 chatter]]");
+  await bot.shows(thread, "Chatter 2");
+  expect(await bot.run(thread, command)).toMatch(reply);
+  await eventually(() => living().length === 0);
+  const chatter = () => [thread, bot.general].flatMap((id) => bot.texts(id)).filter((text) => /^Chatter/.test(text));
+  await eventually(async () => (await bot.run(thread, "stop")).match(/nothing/i) !== null);
+  const before = chatter();
+  bot.clock.advance(5 * SECOND);
+  await bot.run(thread, "session status");
+  expect(chatter()).toEqual(before);
+});
+
+test("work that begins only after a stop never shows, and the next message is answered", async () => {
+  const { bot, spawned, exchange, living } = await startAcpBot();
+  const thread = await spawned("[[say pear]] [[later 1000 chatter]]");
+  expect(await bot.run(thread, "stop")).toContain("nothing running");
+  await eventually(() => living().length === 0);
+  await exchange(thread, "[[recall]]", "Recalled: pear");
+  expect(bot.texts(thread).join()).not.toContain("Chatter");
+});
+
+test.each(["tool", "say"])("an agent that rushes (%s) lets others work, and stops when told", async (word) => {
+  const { bot, spawn, called, calls } = await startAcpBot();
+  const thread = await spawn(`[[rush ${word} Infinity]]`);
+  await called("session/prompt");
+  await bot.spawned("hello");
+  expect(calls("rushed")).toEqual([]);
+  expect(await bot.run(thread, "stop")).toMatch(/^Stopped/);
+  await called("rushed");
+});
