@@ -110,3 +110,24 @@ test("an approval that is stopped before it shows pings nobody", async () => {
   await bot.shows(thread, "Stopped by");
   expect(bot.texts(thread).join()).not.toContain("pwd");
 });
+
+test("the Stop button works for as long as its turn's backlog waits", async () => {
+  const shown = gate();
+  const bot = await startBot({
+    script: async (request) => {
+      if (request.last.role === "tool") await shown.opened;
+      return script(request);
+    },
+  });
+  const thread = await bot.spawned();
+  bot.owner.say(thread, "chatter");
+  const progress = await bot.shows(thread, "**Working**");
+  const clear = jam(bot, thread);
+  shown.open();
+  await waiting(bot, `missing-${STEPS - 1}`);
+  await idle(bot, thread);
+  await bot.owner.click(progress, "Stop");
+  clear();
+  await bot.shows(thread, "the answer");
+  expect(lines(bot, thread)).toEqual(["line 0"]);
+});
