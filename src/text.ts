@@ -13,12 +13,13 @@ export function tail(text: string, length: number): string {
   return text.slice(splitsCharacter(text, start) ? start + 1 : start);
 }
 
+/** The ellipsis is also how `Secrets` finds a secret that was cut. */
 export function shorten(text: string, length: number): string {
   return text.length <= length ? text : `${head(text, length - 1)}…`;
 }
 
 export function oneLine(text: string, length: number): string {
-  return shorten(head(text.trim(), length * 4).replace(/[\s\p{Cc}]+/gu, " "), length);
+  return shorten(shorten(text.trim(), length * 4).replace(/[\s\p{Cc}]+/gu, " "), length);
 }
 
 /** Outside text as a code span, which reads the same to a person, a model and a terminal, and stays inert. */

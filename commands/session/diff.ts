@@ -19,7 +19,8 @@ export const diff = defineAction({
     const session = await sessionHere(context);
     if (!session.worktree)
       throw new Refusal("This session has no worktree. Spawn with `worktree: True` to review changes here.");
-    const { branch, files, patch, truncated } = await context.bot.fleet.workerOf(session).diff({ key: session.key });
+    const worker = context.bot.fleet.workerOf(session);
+    const { branch, files, patchBase64, truncated, hidesSecrets } = await worker.diff({ key: session.key });
     if (files.length === 0) return `No changes on ${quote(branch)} yet.`;
     const total = (side: "added" | "removed"): number => files.reduce((sum, file) => sum + file[side], 0);
     const text = [
@@ -28,8 +29,9 @@ export const diff = defineAction({
         files.map(({ path, added, removed }) => `${quote(endOf(path))} +${added} −${removed}`),
         FILES_SHOWN,
       ),
-      ...(truncated ? [quiet("The patch is cut at 8 MB. The worktree has the whole.")] : []),
+      ...(truncated ? [quiet("The patch leaves out files that do not fit in 8 MB. The worktree has them.")] : []),
+      ...(hidesSecrets ? [quiet("A secret is hidden in the patch, so it may not apply.")] : []),
     ].join("\n");
-    return { text, files: [{ name: "changes.patch", data: Buffer.from(patch) }] };
+    return { text, files: patchBase64 ? [{ name: "changes.patch", data: Buffer.from(patchBase64, "base64") }] : [] };
   },
 });

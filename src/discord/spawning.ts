@@ -17,7 +17,11 @@ interface Asking {
 /** For a command. With no thread the result comes here, so Bobbin must be able to post it. */
 export async function spawnRequestFor(bot: Bot, asking: Asking, parameters: SpawnParameters): Promise<SpawnRequest> {
   if (!parameters.thread) await bot.threads.requireCanPost(asking.place);
-  return requestOf(bot, asking, parameters);
+  const request = await requestOf(bot, asking, parameters);
+  // In a DM a spawn takes the bound session's place, so it starts afresh.
+  const binding = asking.place.guildId ? bot.bindings.at(asking.place.channelId) : undefined;
+  const bound = binding && (await bot.fleet.records.find(binding.sessionKey));
+  return bound?.worktree ? { ...request, beside: bound } : request;
 }
 
 /** A person's spawn is a child of the channel's session, and forks whatever session they are speaking in. */

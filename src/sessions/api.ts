@@ -25,7 +25,9 @@ export interface Offer {
 export interface Diff {
   branch: string;
   files: { path: string; added: number; removed: number }[];
-  patch: string;
+  /** The bus carries JSON, and a patch need not be UTF-8. */
+  patchBase64: string;
+  hidesSecrets: boolean;
   truncated: boolean;
 }
 

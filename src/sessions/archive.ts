@@ -6,11 +6,11 @@ import { Deadlines } from "../time/deadlines.ts";
 import { removeAttachments } from "../workspace/attachments.ts";
 import { removeWorktreeIfUnused } from "../workspace/worktrees.ts";
 import type { Actors } from "./actors.ts";
-import type { Directory } from "./directory.ts";
+import { type Directory, lists } from "./directory.ts";
 import { sessionIdOf } from "./keys.ts";
 import type { Records } from "./records.ts";
 import type { Run } from "./run.ts";
-import { type Session, workspaceOf } from "./session.ts";
+import { type Session, type Worktree, workspaceOf } from "./session.ts";
 
 /** Frees what a spawned session holds once it has rested, unbound, for long enough. Its transcript stays. */
 export class Archive {
@@ -66,7 +66,7 @@ export class Archive {
     await this.#actors.release(session);
     const retains = settings.config.tools.sessions_spawn.attachments.retainOnSessionKeep;
     if (!retains || session.cleanup === "delete") await this.#dropAttachments(session);
-    if (session.worktree && !(await this.#sharesWorktree(session))) {
+    if (session.worktree && !(await this.#sharesWorktree(session, session.worktree))) {
       await removeWorktreeIfUnused(settings, session.worktree);
     }
     await this.#records.update(key, () => ({ archivedAt: clock.now() }));
@@ -91,9 +91,10 @@ export class Archive {
     });
   }
 
-  async #sharesWorktree({ key, lineage, worktree }: Session): Promise<boolean> {
-    for (const other of await this.#directory.withDescendants([key, ...lineage])) {
-      if (other.key === key || other.worktree?.path !== worktree?.path) continue;
+  async #sharesWorktree({ key, lineage, worker }: Session, worktree: Worktree): Promise<boolean> {
+    const listed = await this.#directory.read(lists.sharing(worker, worktree));
+    for (const other of await this.#directory.withDescendants([key, ...lineage, ...listed])) {
+      if (other.key === key || other.worktree?.path !== worktree.path) continue;
       if (!other.archivedAt || this.#actors.isBusy(other.key) || (await this.#records.threadOf(other.key))) return true;
     }
     return false;

@@ -140,7 +140,8 @@ export function createControls(services: WorkerServices, parts: Parts): WorkerAp
       if (!worktree)
         throw new Refusal("This session has no worktree. Spawn one with `worktree: True` to review changes.");
       await createWorktree(settings, worktree);
-      return { branch: worktree.branch, ...settings.secrets.hideIn(await diffWorktree(settings, worktree)) };
+      const { patch, ...summary } = await diffWorktree(settings, worktree);
+      return { branch: worktree.branch, ...settings.secrets.hideIn(summary), patchBase64: patch.toString("base64") };
     },
 
     async inspectAgent({ key, start }) {

@@ -1,9 +1,10 @@
+import { basename } from "node:path";
 import { idFrom } from "../ids.ts";
 import { Lanes } from "../lanes.ts";
 import type { Store } from "../store/store.ts";
 import { type Place, scopeOf } from "./place.ts";
 import type { Records } from "./records.ts";
-import type { Session } from "./session.ts";
+import type { Session, Worktree } from "./session.ts";
 
 /** An older session is still found by its key, its run id or its thread. */
 export const LIST_LENGTH = 200;
@@ -17,6 +18,8 @@ export const lists = {
   conversations: "conversations",
   /** The sessions that took over one conversation of a coding agent's. The first has it now. */
   holders: (agentSessionId: string): string => `holders/${idFrom(agentSessionId)}`,
+  /** The sessions that work in a worktree. */
+  sharing: (worker: string, { path }: Worktree): string => `worktree/${worker}/${basename(path)}`,
   /** Not sessions, but the folders that a worker's sessions have worked in. */
   folders: (worker: string): string => `folders/${worker}`,
 };

@@ -127,10 +127,12 @@ export class Fleet {
   /** For a person or a schedule. One at a time for each person, as their child limit holds across workers. */
   spawn(request: SpawnRequest): Promise<Spawned> {
     return this.#spawners.run(request.payer, async () => {
-      const worker = await this.place(
-        (api) => api.checkSpawn(request),
-        request.parameters.runtime === "acp" ? undefined : hasModel,
-      );
+      const worker =
+        request.beside?.worker ??
+        (await this.place(
+          (api) => api.checkSpawn(request),
+          request.parameters.runtime === "acp" ? undefined : hasModel,
+        ));
       const busy = await this.records.findAll((await this.activity()).keys());
       const elsewhere = busy.filter((session) => session.worker !== worker && isChildOf(request.requester, session));
       return this.workerOf({ worker }).spawn({ ...request, busyElsewhere: elsewhere.length });

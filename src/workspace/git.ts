@@ -75,11 +75,16 @@ export class Git {
     throw new Refusal(`git ${args[0]} failed in ${quote(this.#cwd)}: ${quote(finished.stderr)}`);
   }
 
-  /** The whole output, less its last line break. */
-  async run(args: string[], input?: string): Promise<string> {
-    const { stdout, truncated } = await this.bounded(args, { input });
+  /** The whole output. File names and content need not be UTF-8. */
+  async bytes(args: string[], input?: RunOptions["input"]): Promise<Buffer> {
+    const { bytes, truncated } = await this.bounded(args, { input });
     if (truncated) throw new Refusal(`git ${args[0]} lists too many files in ${quote(this.#cwd)}.`);
-    return stdout.replace(/\n$/, "");
+    return bytes;
+  }
+
+  /** The whole output as text, less its last line break. */
+  async run(args: string[], input?: RunOptions["input"]): Promise<string> {
+    return (await this.bytes(args, input)).toString().replace(/\n$/, "");
   }
 
   /** The commit that a name stands for, if any. */

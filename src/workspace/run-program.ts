@@ -10,7 +10,7 @@ const MOST_OUTPUT_BYTES = 2 ** 26;
 const LONGEST_COMPLAINT = 4000;
 
 export interface RunOptions {
-  input?: string;
+  input?: string | Buffer;
   /** The program is ended once it has written more. */
   maxBytes?: number;
 }
@@ -19,6 +19,8 @@ export interface Finished {
   /** Null when it was ended. */
   code: number | null;
   stdout: string;
+  /** `stdout` as it was written. */
+  bytes: Buffer;
   stderr: string;
   truncated: boolean;
 }
@@ -49,6 +51,6 @@ export async function runProgram(
   child.stderr.setEncoding("utf8").on("data", complain);
   child.stdin.on("error", (error) => complain(`\n${error.message}`)).end(input || undefined);
   await once(child, "close").finally(() => clearTimeout(timer));
-  const stdout = Buffer.concat(chunks).toString("utf8", 0, maxBytes);
-  return { code: child.exitCode, stdout, stderr, truncated: bytes > maxBytes };
+  const output = Buffer.concat(chunks).subarray(0, maxBytes);
+  return { code: child.exitCode, stdout: output.toString(), bytes: output, stderr, truncated: bytes > maxBytes };
 }

@@ -9,6 +9,7 @@ import { freeBranchName, reservationOf } from "./branch-names.ts";
 import { exists, unlessMissing } from "./files.ts";
 import { Git } from "./git.ts";
 import { isWithin, resolveLinks, worktreesFolder } from "./paths.ts";
+import { baseCommitsOf, currentBranch, isMerged, isReachable } from "./worktree-base.ts";
 import { gitInside, type Repository, repositoryOf } from "./worktree-git.ts";
 
 export { diffWorktree, type WorktreeDiff } from "./worktree-diff.ts";
@@ -48,7 +49,8 @@ export async function planWorktree(
   // Another session's worktree may be removed before this one is.
   const inWorktree = isWithin(await resolveLinks(worktreesFolder(settings)), top);
   const checkout = inWorktree ? /^worktree (.*)/.exec(await git.run(["worktree", "list", "--porcelain"]))?.[1] : top;
-  return { worktree: { path, repository: checkout ?? top, branch, base }, cwd: join(path, relative(top, real)) };
+  const worktree = { path, repository: checkout ?? top, branch, base, baseBranch: await currentBranch(git) };
+  return { worktree, cwd: join(path, relative(top, real)) };
 }
 
 /** Makes the worktree, finishes a half-made one or brings back a removed one. One call at a time for each worktree. */
@@ -86,16 +88,16 @@ export async function removeWorktreeIfUnused(settings: Settings, worktree: Workt
   const repository = await repositoryOf(settings, worktree);
   const { git } = repository;
   const tip = await git.commitOf(`refs/heads/${branch}`);
-  const tips = tip ? [tip] : [];
+  const bases = [...new Set([...(await baseCommitsOf(git, worktree)), (await git.commitOf("HEAD")) ?? base])];
   const unfinished = await exists(marker);
   if (!unfinished && (await exists(path))) {
     const inside = await gitInside(settings, worktree, repository);
     const head = await inside.commitOf("HEAD");
     if (!head || (await hasChanges(inside, path))) return false;
-    tips.push(head);
+    // Commits that are not on its branch could be lost with the worktree.
+    if (!(await isReachable(git, head, [tip ?? base, ...bases]))) return false;
   }
-  const merged = [base, (await git.commitOf("HEAD")) ?? base];
-  if (tips.length > 0 && (await git.run(["rev-list", "-n1", ...tips, "--not", ...merged, "--"]))) return false;
+  if (tip && !(await isMerged(git, tip, bases))) return false;
 
   await clear(worktree, repository);
   if (tip === base && !(await git.run(["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`]))) {

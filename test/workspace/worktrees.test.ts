@@ -70,7 +70,7 @@ test("a half-made or deleted worktree is made again, with its commits", async ()
   put(worktree.path, { "a.txt": "committed\n" });
   commitAll(worktree.path);
   rmSync(worktree.path, { recursive: true });
-  expect((await diffWorktree(site.settings, worktree)).patch).toContain("+committed");
+  expect((await diffWorktree(site.settings, worktree)).patch.toString()).toContain("+committed");
   mkdirSync(join(worktree.path, "sub"), { recursive: true });
   await createWorktree(site.settings, worktree);
   expect(textOf(worktree.path, "a.txt")).toBe("committed\n");
@@ -148,7 +148,7 @@ test("no program that the repository names is run", async () => {
   put(worktree.path, { "a.txt": "two\n", "nested/a.txt": "two\n", "new.txt": "" });
 
   await open(site, "2");
-  expect((await diffWorktree(site.settings, worktree)).patch).toContain("+two");
+  expect((await diffWorktree(site.settings, worktree)).patch.toString()).toContain("+two");
   expect(await removeWorktreeIfUnused(site.settings, worktree)).toBe(false);
   expect(existsSync(join(site.home, "ran"))).toBe(false);
 });

@@ -78,6 +78,7 @@ export class Dispatcher {
       name.toLowerCase().includes(wanted) || value.toLowerCase().startsWith(wanted);
     return all
       .filter((suggestion) => fits(suggestion) && suggestion.value && suggestion.value.length <= LONGEST_CHOICE)
+      .filter(({ value }) => this.#bot.settings.secrets.hide(value) === value)
       .slice(0, MOST_SUGGESTIONS)
       .map(({ name, value }) => ({
         name: oneLine(this.#bot.settings.secrets.hide(name), LONGEST_CHOICE) || value,

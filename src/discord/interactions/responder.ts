@@ -93,6 +93,6 @@ export function messagesOf(
   const { text, files = [] } = typeof reply === "string" ? { text: reply } : reply;
   const [first = "Done.", ...rest] = splitMessage(settings.secrets.hide(text));
   const flags = MessageFlags.SuppressEmbeds | (isPublic ? 0 : MessageFlags.Ephemeral);
-  const attachments = files.map(({ name, data }) => ({ name, attachment: data }));
+  const attachments = files.map(({ name, data }) => ({ name, attachment: settings.secrets.hideInBytes(data) }));
   return [{ content: first, flags, files: attachments }, ...rest.map((content) => ({ content, flags }))];
 }

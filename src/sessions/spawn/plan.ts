@@ -8,7 +8,7 @@ import type { WorkerServices } from "../../services.ts";
 import { oneLine, unquote } from "../../text.ts";
 import { attachmentsDirOf } from "../../workspace/attachments.ts";
 import { ensureWorkspace, isWithin, resolveCwd, resolveLinks } from "../../workspace/paths.ts";
-import { planWorktree } from "../../workspace/worktrees.ts";
+import { createWorktree, planWorktree } from "../../workspace/worktrees.ts";
 import { acpKey, subagentKey } from "../keys.ts";
 import type { Place } from "../place.ts";
 import { type TaskMail, taskMail } from "../runs/task-mail.ts";
@@ -26,6 +26,8 @@ export interface SpawnPlan {
   thread?: { at: Place; memberId: string; task?: string };
   forkFrom?: string;
   ownsWorktree: boolean;
+  /** The sessions, outside its own lineage, whose worktree it shares. */
+  joins?: string[];
 }
 
 function childKeyOf({ cause, caller, parameters }: SpawnRequest, owner: string): string {
@@ -33,10 +35,10 @@ function childKeyOf({ cause, caller, parameters }: SpawnRequest, owner: string):
   return parameters.runtime === "acp" ? acpKey(owner, uuid) : subagentKey(owner, caller.key, uuid);
 }
 
-/** Applies the defaults and the rules. It changes nothing, but for making a default workspace. */
+/** Applies the defaults and the rules. It changes nothing, but for making the folder that it starts from. */
 export async function planSpawn(services: WorkerServices, request: SpawnRequest): Promise<SpawnPlan> {
   const { settings, clock, worker } = services;
-  const { caller, requester, parameters } = request;
+  const { caller, requester, parameters, beside } = request;
   const { task, taskName, label, thread, cleanup } = parameters;
   checkParameters(settings, parameters);
 
@@ -51,9 +53,10 @@ export async function planSpawn(services: WorkerServices, request: SpawnRequest)
     privateTo: request.place.isPrivate && !caller.origin.isPrivate ? request.place : caller.privateTo,
     startedBy: request.payer,
     createdAt: clock.now(),
-    task: task && oneLine(task, 200),
+    task: task && oneLine(settings.secrets.hide(task), 200),
     taskName,
-    label: label?.trim() || undefined,
+    // A branch is named after it, in a spelling that could not be hidden later.
+    label: settings.secrets.hide(label?.trim() ?? "") || undefined,
     mode: modeOf(parameters),
     cleanup,
     attachmentsDir: parameters.attachments?.length ? attachmentsDirOf(uuidFrom("files", request.cause)) : undefined,
@@ -78,6 +81,7 @@ export async function planSpawn(services: WorkerServices, request: SpawnRequest)
     thread: thread ? { at: request.place, memberId: request.payer, task } : undefined,
     forkFrom: context === "fork" && !session.acp ? request.forkFrom : undefined,
     ownsWorktree: parameters.worktree === true,
+    joins: beside && session.worktree?.path === beside.worktree?.path ? [beside.key, ...beside.lineage] : undefined,
   };
 }
 
@@ -112,19 +116,22 @@ function asNative(settings: Settings, request: SpawnRequest): Identity {
 
 async function chooseFolder(
   settings: Settings,
-  { caller, parameters, requester }: SpawnRequest,
+  { caller, parameters, requester, beside }: SpawnRequest,
   child: Session,
 ): Promise<Pick<Session, "cwd" | "worktree">> {
-  const inherits = caller.worktree !== undefined || child.agentId === caller.agentId;
-  const base = inherits ? workspaceOf(settings, caller) : workspaceAt(settings, child.agentId, child.origin);
+  // A revived session gets its worktree back only at its next turn.
+  if (beside?.worktree) await createWorktree(settings, beside.worktree);
+  const from = beside ?? caller;
+  const inherits = from.worktree !== undefined || child.agentId === from.agentId;
+  const base = inherits ? workspaceOf(settings, from) : workspaceAt(settings, child.agentId, child.origin);
   await ensureWorkspace(settings, base);
-  const cwd = parameters.cwd?.trim() ? await resolveCwd(settings, parameters.cwd, base, caller.worktree?.path) : base;
+  const cwd = parameters.cwd?.trim() ? await resolveCwd(settings, parameters.cwd, base, from.worktree?.path) : base;
   if (requester.kind === "session" && isSandboxed(settings, caller) && !(await liesIn(base, cwd))) {
     throw new Refusal("A sandboxed session cannot send a child out of its workspace. Leave `cwd` out.");
   }
   if (parameters.worktree) return planWorktree(settings, cwd, child.key.slice(-36), child.label);
-  const inWorktree = caller.worktree && (await liesIn(caller.worktree.path, cwd));
-  return { cwd, worktree: inWorktree ? caller.worktree : undefined };
+  const inWorktree = from.worktree && (await liesIn(from.worktree.path, cwd));
+  return { cwd, worktree: inWorktree ? from.worktree : undefined };
 }
 
 async function liesIn(folder: string, path: string): Promise<boolean> {

@@ -32,13 +32,14 @@ export const spawnParameters = z.object({
   context: word(["isolated", "fork"]).optional().describe("fork: it starts from a copy of your transcript"),
   sandbox: word(["inherit", "require"]).optional(),
   cwd: z.string().optional(),
+  worktree: z.boolean().optional().describe("Give it its own git worktree and branch, from your last commit"),
   resumeSessionId: z.string().trim().optional().describe("acp only"),
   streamTo: word(["parent"]).optional().describe("acp only: show its progress here"),
   attachments: z.array(attachment).optional(),
   attachAs: z.object({ mountPath: z.string().optional() }).optional(),
 });
 
-export type SpawnParameters = Partial<z.output<typeof spawnParameters>> & { worktree?: boolean };
+export type SpawnParameters = Partial<z.output<typeof spawnParameters>>;
 
 /** What the tool, both spawn commands and schedules all ask for. */
 export interface SpawnRequest extends Occasion {
@@ -48,6 +49,8 @@ export interface SpawnRequest extends Occasion {
   place: Place;
   /** The session that `fork` copies. */
   forkFrom: string;
+  /** The session in whose thread a person asked, if it has a worktree. The child starts from its folder. */
+  beside?: Session;
   parameters: SpawnParameters;
   files?: SentFile[];
   /** The requester's busy children on other workers. */
@@ -62,4 +65,6 @@ export interface Spawned {
   /** In place of `thread`, at Discord's limit on new threads. The task starts then. */
   threadOpensAt?: number;
   attachments?: object;
+  /** Where the work will be, if it got a worktree of its own. */
+  worktree?: { path: string; branch: string };
 }

@@ -82,6 +82,9 @@ export class Spawner {
     const plan = await planSpawn(this.#services, request);
     const { session, mail } = plan;
     const spawned: Spawned = { status: "accepted", runId: mail?.runId, childSessionKey: session.key };
+    if (plan.ownsWorktree && session.worktree) {
+      spawned.worktree = { path: session.worktree.path, branch: session.worktree.branch };
+    }
     if (await records.find(session.key)) return { ...spawned, thread: await records.threadOf(session.key) };
 
     const files =
@@ -115,8 +118,12 @@ export class Spawner {
   }
 
   /** From here on the child counts, and its requester waits for it. */
-  async #register({ session, mail }: SpawnPlan): Promise<void> {
+  async #register({ session, mail, joins }: SpawnPlan): Promise<void> {
     await this.#parts.records.create(session);
+    if (joins && session.worktree) {
+      const list = lists.sharing(session.worker, session.worktree);
+      for (const key of [session.key, ...joins]) await this.#parts.directory.add(list, key);
+    }
     if (mail) await this.#parts.runs.open(mail.run);
   }
 

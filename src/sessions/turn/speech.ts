@@ -1,4 +1,3 @@
-import { isUtf8 } from "node:buffer";
 import { inBackground } from "../../log.ts";
 import type { Secrets } from "../../secrets.ts";
 import type { Services } from "../../services.ts";
@@ -10,7 +9,7 @@ import { isSilent } from "../silence.ts";
 /** The poster hides secrets in text, but cannot see into base64. */
 export function withoutSecrets(secrets: Secrets, file: SharedFile): SharedFile {
   const data = Buffer.from(file.base64, "base64");
-  return isUtf8(data) ? { ...file, base64: Buffer.from(secrets.hide(data.toString())).toString("base64") } : file;
+  return { ...file, base64: secrets.hideInBytes(data).toString("base64") };
 }
 
 /**
