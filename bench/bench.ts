@@ -2,6 +2,7 @@ import { availableParallelism, cpus, totalmem } from "node:os";
 import { besideAFlood } from "./flood.ts";
 import { againstTheFloor, onPostgres, requestSize, withHistory, withLongTranscript } from "./latency.ts";
 import { heapGrowth, manyStreams } from "./load.ts";
+import { outsideText } from "./outside-text.ts";
 import { findPostgres } from "./postgres-server.ts";
 import { formatRow, holds, type Row, TABLE_HEAD } from "./row.ts";
 
@@ -14,6 +15,7 @@ const PARTS: Record<string, () => Promise<Row[]>> = {
   transcript: withLongTranscript,
   postgres: onPostgres,
   heap: heapGrowth,
+  text: outsideText,
 };
 
 const asked = process.argv.slice(2);

@@ -29,7 +29,10 @@ export function quote(text: string, length = 300): string {
 
 /** A typed name or path without the spaces and quotes that come with pasting. */
 export function unquote(typed: string): string {
-  return typed.trim().replace(/^["'`“‘]\s*(.*?)\s*["'`”’]$/s, "$1");
+  return typed
+    .trim()
+    .replace(/^["'`“‘](.*)["'`”’]$/s, "$1")
+    .trim();
 }
 
 export function count(amount: number, noun: string): string {

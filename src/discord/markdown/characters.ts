@@ -1,5 +1,6 @@
 const graphemes = new Intl.Segmenter("en", { granularity: "grapheme" });
 const PRINTABLE_ASCII = /^[ -~]*$/;
+const MAY_JOIN = /[\p{M}\p{Cf}\p{Emoji_Modifier}\p{Regional_Indicator}\u1100-\u11ff]/u;
 const DOUBLE_WIDTH =
   /[\p{Emoji_Presentation}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\uff01-\uff60]|\ufe0f/u;
 
@@ -19,7 +20,7 @@ export function wholeCodePoints(text: string, max: number): number {
 /** Roughly how many columns `text` takes in a monospaced font. */
 export function displayWidth(text: string): number {
   if (PRINTABLE_ASCII.test(text)) return text.length;
-  let width = 0;
-  for (const { segment } of graphemes.segment(text)) width += DOUBLE_WIDTH.test(segment) ? 2 : 1;
-  return width;
+  // The segmenter is slow to start, and a table can have thousands of cells.
+  const clusters = MAY_JOIN.test(text) ? Array.from(graphemes.segment(text), ({ segment }) => segment) : [...text];
+  return clusters.reduce((width, cluster) => width + (DOUBLE_WIDTH.test(cluster) ? 2 : 1), 0);
 }

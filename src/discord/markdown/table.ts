@@ -55,17 +55,20 @@ function cells(line: string): Row {
 function asGrid(header: Row, rows: readonly Row[], dividers: Row): string | undefined {
   const grid = [header, ...rows].map((row) => row.map(withoutMarkup));
   const widths: number[] = [];
+  const cellWidths = new Map<string, number>();
   for (const row of grid) {
     for (const [column, cell] of row.entries()) {
       if (cell.length > 2 * PHONE_COLUMNS || LINK.test(cell)) return undefined;
-      widths[column] = Math.max(widths[column] ?? 1, displayWidth(cell));
+      const width = cellWidths.get(cell) ?? displayWidth(cell);
+      cellWidths.set(cell, width);
+      widths[column] = Math.max(widths[column] ?? 1, width);
     }
   }
   const totalWidth = widths.reduce((sum, width) => sum + COLUMN_GAP.length + width, -COLUMN_GAP.length);
   if (totalWidth > PHONE_COLUMNS) return undefined;
 
   const align = (cell: string, column: number): string => {
-    const padding = " ".repeat((widths[column] ?? 0) - displayWidth(cell));
+    const padding = " ".repeat((widths[column] ?? 0) - (cellWidths.get(cell) ?? displayWidth(cell)));
     return /^-+:$/.test(dividers[column] ?? "") ? padding + cell : cell + padding;
   };
   const underline = widths.map((width) => "-".repeat(width));

@@ -112,7 +112,7 @@ export class Conversation implements AgentListener {
   stopLateWork(): boolean {
     const { relay } = this;
     const since = this.#lateWorkAt;
-    const isRecent = since !== undefined && this.#deps.clock.now() - since < SILENCE;
+    const isRecent = since !== undefined && this.#deps.clock.monotonic() - since < SILENCE;
     const isInTool = since !== undefined && relay.tools.unfinished().length > 0;
     const atWork = this.process.alive && relay.isBetweenTurns && (isRecent || isInTool || this.openQuestions > 0);
     relay.hush();
@@ -133,10 +133,10 @@ export class Conversation implements AgentListener {
     this.#options.follow(update);
     this.relay.take(update);
     if (this.relay.isBetweenTurns && SIGNS_OF_WORK.has(kind)) {
-      this.#lateWorkAt = this.#deps.clock.now();
+      this.#lateWorkAt = this.#deps.clock.monotonic();
       if (this.relay.isMuted && this.process.alive) this.#endSoon();
     }
-    if (kind === "agent_message_chunk" || kind === "agent_thought_chunk") this.activeAt = this.#deps.clock.now();
+    if (kind === "agent_message_chunk" || kind === "agent_thought_chunk") this.activeAt = this.#deps.clock.monotonic();
     if (kind === "tool_call" || kind === "tool_call_update") this.#noteWork();
     if (this.#tuning && mode !== this.#options.get("mode").current) {
       inBackground(this.#deps.log, "keeping an agent in its mode", this.#followMode());
@@ -212,9 +212,9 @@ export class Conversation implements AgentListener {
   /** A command's processes are noted while they still have their parent. */
   #noteWork(): void {
     const { clock, log } = this.#deps;
-    this.activeAt = clock.now();
+    this.activeAt = clock.monotonic();
     if (!this.process.alive) return;
-    this.#cancelLook ??= clock.at(clock.now() + SECOND, () => {
+    this.#cancelLook ??= clock.after(SECOND, () => {
       this.#cancelLook = undefined;
       inBackground(log, "noting an agent's processes", this.process.noteDescendants());
     });

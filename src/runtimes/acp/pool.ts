@@ -141,7 +141,7 @@ export class Pool {
   }
 
   #rest(seat: Seat): void {
-    seat.idleSince = this.#deps.clock.now();
+    seat.idleSince = this.#deps.clock.monotonic();
     if (!seat.idle) this.#dismiss(seat);
     else this.#expireLater(seat);
     this.#makeRoom();
@@ -151,9 +151,9 @@ export class Pool {
     const { clock, settings } = this.#deps;
     const ttl = settings.config.acp.runtime.ttlMinutes * MINUTE;
     if (ttl === 0) return;
-    seat.cancelExpiry = clock.at(seat.activeAt + ttl, () => {
-      if (seat.conversation?.openQuestions) seat.idleSince = clock.now();
-      if (clock.now() < seat.activeAt + ttl) this.#expireLater(seat);
+    seat.cancelExpiry = clock.after(seat.activeAt + ttl - clock.monotonic(), () => {
+      if (seat.conversation?.openQuestions) seat.idleSince = clock.monotonic();
+      if (clock.monotonic() < seat.activeAt + ttl) this.#expireLater(seat);
       else this.#dismiss(seat);
     });
   }

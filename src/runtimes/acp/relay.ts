@@ -162,7 +162,7 @@ export class Relay {
   #postAfterPause(): void {
     const { clock, log } = this.#deps;
     this.#cancelPause?.();
-    this.#cancelPause = clock.at(clock.now() + PAUSE, () => inBackground(log, "posting late text", this.settle()));
+    this.#cancelPause = clock.after(PAUSE, () => inBackground(log, "posting late text", this.settle()));
   }
 
   #showPlan({ turn, live }: Audience, entries: PlanEntry[]): void {

@@ -104,12 +104,12 @@ class Agents implements AcpRuntime {
 
   async diagnose(harness: string, cwd: string): Promise<Diagnosis> {
     const { clock } = this.#deps;
-    const startedAt = clock.now();
+    const startedAt = clock.monotonic();
     try {
       return await this.#briefly(harness, cwd, async (conversation) => {
         await conversation.open(cwd, { harness });
         const agent = quote(conversation.abilities.agent ?? harness);
-        const took = formatDuration(clock.now() - startedAt);
+        const took = formatDuration(clock.monotonic() - startedAt);
         return { harness, ok: true, text: `${agent} opened a session in ${took}: ${describe(conversation)}.` };
       });
     } catch (error) {

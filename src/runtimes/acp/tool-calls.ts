@@ -1,14 +1,13 @@
 import { relative, resolve } from "node:path";
 import type { Diff, ToolCallUpdate } from "@agentclientprotocol/sdk";
-import { createPatch, OMIT_HEADERS } from "diff";
+import { formatPatch, OMIT_HEADERS } from "diff";
 import { z } from "zod";
 import type { ToolView } from "../../sessions/posts.ts";
 import { oneLine } from "../../text.ts";
 import { isWithin } from "../../workspace/paths.ts";
+import { hunksBetween } from "./hunks.ts";
 
 const MOST_REMEMBERED = 200;
-/** Past this, finding the shortest diff would hold up every other thread. */
-const MOST_EDITS = 1000;
 
 const commandText = z
   .union([z.string(), z.array(z.string())])
@@ -54,11 +53,14 @@ export function commandOf({ rawInput }: ToolCallUpdate): string | undefined {
 function patchOf({ path, oldText, newText }: Diff, folder: string): string {
   const whole = resolve(folder, path);
   const name = isWithin(folder, whole) ? relative(folder, whole) : whole;
-  const options = { context: 3, maxEditLength: MOST_EDITS, headerOptions: OMIT_HEADERS };
+  const hunks = hunksBetween(oldText ?? "", newText);
   const marked = (mark: string, text: string): string => (text ? `${text.replace(/^/gm, mark)}\n` : "");
-  const changes =
-    createPatch(name, oldText ?? "", newText, undefined, undefined, options) ??
-    `${marked("-", oldText ?? "")}${marked("+", newText)}`;
+  const changes = hunks
+    ? formatPatch(
+        { oldFileName: name, newFileName: name, oldHeader: undefined, newHeader: undefined, hunks },
+        OMIT_HEADERS,
+      )
+    : `${marked("-", oldText ?? "")}${marked("+", newText)}`;
   return `${name}${typeof oldText === "string" ? "" : " (new file)"}\n${changes}`;
 }
 
