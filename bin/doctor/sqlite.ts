@@ -3,7 +3,8 @@ import { createRequire } from "node:module";
 import { z } from "zod";
 import { messageOf, Refusal } from "../../src/errors.ts";
 import { FORMAT_KEY, refuseNewerFormat } from "../../src/store/format.ts";
-import { databaseFileIn } from "../../src/store/sqlite.ts";
+import { databaseFileIn, refuseEmptied } from "../../src/store/sqlite.ts";
+import { isSetAside } from "../../src/store/sqlite-rebuild.ts";
 import { quote } from "../../src/text.ts";
 
 /** What Node's own driver and better-sqlite3 have in common. Keyv cannot open a database without writing to it. */
@@ -20,6 +21,7 @@ export function inspectSqlite(dataDir: string): { file: string; bytes: number } 
   const open = loadDriver();
   const file = databaseFileIn(dataDir);
   if (!existsSync(file)) return undefined;
+  refuseEmptied(file);
   try {
     accessSync(file, constants.R_OK | constants.W_OK);
   } catch {
@@ -45,8 +47,14 @@ function verify(connection: Connection, file: string): void {
   const first = (sql: string, ...parameters: string[]): unknown =>
     Object.values(connection.prepare(sql).all(...parameters)[0] ?? {})[0];
   first("PRAGMA busy_timeout = 5000");
-  const verdict = first("PRAGMA integrity_check(1)");
-  if (verdict !== "ok") throw new Error(String(verdict));
+  const listed = connection.prepare("SELECT name FROM sqlite_schema WHERE type = 'table'").all();
+  const tables = listed.map(({ name }) => String(name));
+  // A table that was rebuilt has left its damaged pages behind, where nothing reads them.
+  const inUse = ["sqlite_schema", ...tables.filter((table) => !isSetAside(table))];
+  for (const scope of tables.some(isSetAside) ? inUse : ["1"]) {
+    const verdict = first(`PRAGMA integrity_check(${scope})`);
+    if (verdict !== "ok") throw new Error(String(verdict));
+  }
   if (!first("SELECT name FROM sqlite_schema WHERE name = 'meta'")) return;
   const format = first("SELECT value FROM meta WHERE key = ?", FORMAT_KEY);
   if (format) refuseNewerFormat(storedFormat.parse(JSON.parse(String(format))).value, file);

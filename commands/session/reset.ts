@@ -1,5 +1,8 @@
+import { agentIdAt } from "../../src/config/agents.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { sessionHere } from "../../src/discord/reach.ts";
+import { isRemains } from "../../src/sessions/damage.ts";
+import { scopeOf } from "../../src/sessions/place.ts";
 import { titleOf } from "../wording.ts";
 
 export const reset = defineAction({
@@ -8,7 +11,20 @@ export const reset = defineAction({
   isPublic: true,
   async run(context) {
     const session = await sessionHere(context);
-    if (session.worker) await context.bot.fleet.workerOf(session).reset({ key: session.key, by: context.member.name });
-    return `${titleOf(session)} starts afresh with your next message. Its files are untouched.`;
+    const { bot, place, member } = context;
+    if (isRemains(session)) {
+      const origin = session.depth === 0 ? place : scopeOf(place);
+      const agentId = session.acp ? agentIdAt(bot.settings.config, origin) : session.agentId;
+      await bot.fleet.records.restore({
+        ...session,
+        origin,
+        agentId,
+        startedBy: member.id,
+        createdAt: bot.clock.now(),
+      });
+    }
+    if (session.worker) await bot.fleet.workerOf(session).reset({ key: session.key, by: member.name });
+    const lost = isRemains(session) ? " Its record was damaged, so it is back to the default folder and model." : "";
+    return `${titleOf(session)} starts afresh with your next message. Its files are untouched.${lost}`;
   },
 });

@@ -18,7 +18,7 @@ export const log = defineAction({
   async run(context, { target: typed, limit = 10 }) {
     const { fleet, settings } = context.bot;
     const session = await resolveTarget(context, typed);
-    const lines = linesOf((await fleet.records.transcriptOf(session, 0)).from(0)).map((line) =>
+    const lines = linesOf((await fleet.records.wholeTranscriptOf(session, 0)).from(0)).map((line) =>
       settings.secrets.hideIn(line),
     );
     if (lines.length === 0) return `${titleOf(session)} has said nothing yet.`;

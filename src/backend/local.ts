@@ -14,7 +14,7 @@ export const LOCAL_WORKER = "local";
 
 export async function localBackend(database: Database, clock: Clock, log: Logger): Promise<Backend> {
   const health = new StoreHealth(clock, log);
-  const store = createStore(database, health.attempt);
+  const store = createStore(database, health);
   await migrate(store);
   return {
     store,
@@ -22,7 +22,7 @@ export async function localBackend(database: Database, clock: Clock, log: Logger
     mailbox: localMailbox(),
     bus: localBus(),
     liveWorkers: async () => [LOCAL_WORKER],
-    prune: () => pruneStore(database, health.attempt),
+    prune: () => pruneStore(database, health),
     async close() {
       health.close();
       await database.close();

@@ -2,6 +2,7 @@ import { DISCORD_ADDRESS } from "../backend/backend.ts";
 import { ShuttingDown } from "../errors.ts";
 import type { Services } from "../services.ts";
 import type { DiscordApi } from "../sessions/api.ts";
+import { refuseDamaged } from "../sessions/damage.ts";
 import { lists } from "../sessions/directory.ts";
 import { agentForConversation } from "../sessions/no-model.ts";
 import type { Peers } from "../sessions/peers.ts";
@@ -53,6 +54,7 @@ export function createRuntimes(services: Services, processes: Processes): Runtim
     acp,
     acpIfLoaded: () => loadedAcp,
     async run(turn, peers) {
+      refuseDamaged(turn.session, turn.transcript);
       await chooseRuntime(turn);
       if (turn.session.acp) return (await acp()).run(turn);
       loadedNative ??= import("./native/runtime.ts").then(

@@ -1,7 +1,9 @@
 import { Refusal } from "../errors.ts";
 import { Lanes } from "../lanes.ts";
 import type { Store } from "../store/store.ts";
+import { DAMAGED } from "../store/table.ts";
 import { quote } from "../text.ts";
+import { isRemains, refuseDamaged, remainsOf, restored } from "./damage.ts";
 import { sessionIdOf } from "./keys.ts";
 import type { Place } from "./place.ts";
 import type { Session } from "./session.ts";
@@ -16,13 +18,19 @@ export class Records {
     this.#store = store;
   }
 
-  find(key: string): Promise<Session | undefined> {
-    return this.#store.sessions.get(sessionIdOf(key));
+  async find(key: string): Promise<Session | undefined> {
+    return (await this.findAll([key]))[0];
   }
 
   async findAll(keys: Iterable<string>): Promise<Session[]> {
-    const sessions = await this.#store.sessions.getMany([...new Set(keys)].map(sessionIdOf));
-    return sessions.filter((session) => session !== undefined);
+    const unique = [...new Set(keys)];
+    const rows = await this.#store.sessions.inspect(unique.map(sessionIdOf));
+    const sessions: Session[] = [];
+    for (const [index, key] of unique.entries()) {
+      const row = rows[index];
+      if (row) sessions.push(row === DAMAGED || row.key !== key ? await this.#remainsOf(key) : row);
+    }
+    return sessions;
   }
 
   async get(key: string): Promise<Session> {
@@ -43,6 +51,11 @@ export class Records {
     });
   }
 
+  /** Writes over a damaged record. */
+  async restore(remains: Session): Promise<void> {
+    await this.#save(restored(remains));
+  }
+
   delete(key: string): Promise<void> {
     return this.#store.sessions.delete(sessionIdOf(key));
   }
@@ -52,12 +65,25 @@ export class Records {
     return (await this.#store.bindings.get(sessionIdOf(key)))?.place;
   }
 
+  /** For reading. It refuses a conversation of which a part is missing. */
+  async wholeTranscriptOf(session: Session, from = session.firstEntry): Promise<Transcript> {
+    const transcript = await this.transcriptOf(session, from);
+    refuseDamaged(session, transcript);
+    return transcript;
+  }
+
   transcriptOf({ key, firstEntry }: Session, from = firstEntry): Promise<Transcript> {
     return Transcript.load(this.#store.entries, key, from);
   }
 
+  async #remainsOf(key: string): Promise<Session> {
+    const binding = await this.#store.bindings.get(sessionIdOf(key));
+    const [latestWorker] = (await this.#store.workers.all()).sort(([, a], [, b]) => b - a);
+    return remainsOf(key, binding?.worker ?? latestWorker?.[0] ?? "", binding);
+  }
+
   async #save(session: Session): Promise<Session> {
-    await this.#store.sessions.set(sessionIdOf(session.key), session);
+    if (!isRemains(session)) await this.#store.sessions.set(sessionIdOf(session.key), session);
     return session;
   }
 }

@@ -1,15 +1,18 @@
-import type { Table } from "../store/table.ts";
+import { DAMAGED, type Table } from "../store/table.ts";
 import type { Entry } from "./entries.ts";
 import { sessionIdOf } from "./keys.ts";
 
 const FIRST_PAGE = 16;
 const LARGEST_PAGE = 512;
+/** Where an index is damaged, keys that were never written are unreadable too, and no end would be found. */
+const MOST_DAMAGED = 10_000;
 
 /** A session's entries from `first` on. Indexes count from the session's very first entry. */
 export class Transcript {
   readonly #table: Table<Entry>;
   readonly #id: string;
   #first: number;
+  #lastDamaged = -1;
   #entries: Entry[] = [];
   #writing: Promise<void> = Promise.resolve();
 
@@ -19,16 +22,32 @@ export class Transcript {
     this.#first = first;
   }
 
-  /** No length is stored, since that would be a second write: the first missing key is the end. */
+  /**
+   * No length is stored, since that would be a second write: the end is where the keys stop. A gap is damage, as is a
+   * row that cannot be read, and only the entries after the last damage are loaded.
+   */
   static async load(table: Table<Entry>, sessionKey: string, first = 0): Promise<Transcript> {
     const transcript = new Transcript(table, sessionKey, first);
-    for (let size = FIRST_PAGE; ; size = Math.min(size * 4, LARGEST_PAGE)) {
-      const keys = Array.from({ length: size }, (_, offset) => transcript.#keyAt(transcript.length + offset));
-      for (const entry of await table.getMany(keys)) {
-        if (!entry) return transcript;
-        transcript.#entries.push(entry);
+    let damaged = 0;
+    for (let size = FIRST_PAGE; damaged < MOST_DAMAGED; size = Math.min(size * 4, LARGEST_PAGE)) {
+      const start = transcript.length;
+      const rows = await table.inspect(Array.from({ length: size }, (_, offset) => transcript.#keyAt(start + offset)));
+      const found = rows.slice(0, rows.findLastIndex((row) => row !== undefined) + 1);
+      for (const [offset, row] of found.entries()) {
+        if (row !== undefined && row !== DAMAGED) transcript.#entries.push(row);
+        else {
+          damaged++;
+          transcript.#lastDamaged = start + offset;
+          transcript.forgetBefore(start + offset + 1);
+        }
       }
+      if (size - found.length >= FIRST_PAGE / 2) break;
     }
+    return transcript;
+  }
+
+  isDamagedFrom(index: number): boolean {
+    return this.#lastDamaged >= index;
   }
 
   get length(): number {

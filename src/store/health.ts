@@ -3,14 +3,17 @@ import { messageOf, ShuttingDown } from "../errors.ts";
 import type { Logger } from "../log.ts";
 import { type Clock, SECOND } from "../time/clock.ts";
 import { backoff, sleep } from "../time/waiting.ts";
+import { isDamage, isDiskFull } from "./failures.ts";
 import type { Attempt } from "./table.ts";
 
 /**
  * A store operation that fails is tried until it works, and is loud meanwhile. A full disk or a restarting
  * PostgreSQL thus pauses Bobbin between two steps, and no caller needs a way to undo half of its work.
+ * Damage is no outage: it would never pass, so it is logged, and holds up nothing else.
  */
 export class StoreHealth extends EventEmitter<{ trouble: [cause: string] }> {
   readonly #causes = new Map<symbol, string>();
+  readonly #findings = new Set<string>();
   readonly #closed = new AbortController();
   readonly #clock: Clock;
   readonly #log: Logger;
@@ -37,6 +40,7 @@ export class StoreHealth extends EventEmitter<{ trouble: [cause: string] }> {
           return await operation();
         } catch (error) {
           this.#closed.signal.throwIfAborted();
+          if (isDamage(error)) throw error;
           this.#report(self, kind, error);
         }
         await sleep(this.#clock, backoff(failures, 100, 2 * SECOND), this.#closed.signal);
@@ -48,6 +52,11 @@ export class StoreHealth extends EventEmitter<{ trouble: [cause: string] }> {
     }
   };
 
+  readonly reportDamage = (finding: string): void => {
+    if (!this.#findings.has(finding)) this.#log.error(finding);
+    this.#findings.add(finding);
+  };
+
   /** Every later operation fails, which is what stops the work that is under way. */
   close(): void {
     this.#closed.abort(new ShuttingDown());
@@ -57,10 +66,10 @@ export class StoreHealth extends EventEmitter<{ trouble: [cause: string] }> {
     const isNews = !this.trouble;
     this.#causes.set(operation, messageOf(error));
     if (!isNews) return;
-    this.#log.error(
-      { err: error },
-      `A database ${kind} failed. Work waits until it succeeds; check the disk or the server.`,
-    );
+    const advice = isDiskFull(error)
+      ? "The disk is full. Work waits until there is space."
+      : "Work waits until it succeeds; check the disk or the server.";
+    this.#log.error({ err: error }, `A database ${kind} failed. ${advice}`);
     this.emit("trouble", messageOf(error));
   }
 }

@@ -1,23 +1,56 @@
-import { chmodSync, mkdirSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { KeyvSqlite } from "@keyv/sqlite";
 import { z } from "zod";
 import { messageOf, Refusal } from "../errors.ts";
+import { isDiskFull } from "./failures.ts";
 import { FORMAT_KEY, refuseNewerFormat } from "./format.ts";
-import { type Database, mapTables } from "./store.ts";
+import { rebuildTable } from "./sqlite-rebuild.ts";
+import { type Database, mapTables, TABLE_NAMES } from "./store.ts";
 
 const BUSY_TIMEOUT_MS = 1000;
 const ROWS_PER_READ = 1000;
+const TRIAL_BYTES = 65_536;
 const NO_DRIVER =
   "The SQLite driver better-sqlite3 is not built for this Node. Use Node 22.13 or later, which needs none, or allow its install script and run `npm rebuild better-sqlite3`.";
 
 export const databaseFileIn = (dataDir: string): string => join(dataDir, "bobbin.db");
+/** There while the database is being made, which is the only time that it may be empty. */
+const creationMarkOf = (file: string): string => `${file}-creating`;
+
+/** SQLite would take it for a new database, and delete the log beside it. */
+export function refuseEmptied(file: string): void {
+  if (statSync(file, { throwIfNoEntry: false })?.size !== 0 || existsSync(creationMarkOf(file))) return;
+  throw new Refusal(
+    `${file} is empty (0 bytes): what it held is gone. Restore a backup, or delete the file to start afresh.`,
+  );
+}
+
+/** SQLite reports some writes to a full disk as a mere I/O error, or as a file that it cannot open: hence the trial. */
+function refuseFullDisk(dataDir: string, error: unknown): void {
+  if (isDiskFull(error) || isDiskFull(trialWriteIn(dataDir))) {
+    throw new Refusal(`The disk is full. Free some space for ${dataDir}, then start again.`);
+  }
+}
+
+/** Gives the error, if it fails. */
+function trialWriteIn(dataDir: string): unknown {
+  const trial = join(dataDir, "bobbin.trial");
+  try {
+    return writeFileSync(trial, Buffer.alloc(TRIAL_BYTES));
+  } catch (error) {
+    return error;
+  } finally {
+    if (existsSync(trial)) rmSync(trial);
+  }
+}
 
 export function createDataDir(dataDir: string): void {
   try {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
     chmodSync(dataDir, 0o700);
   } catch (error) {
+    refuseFullDisk(dataDir, error);
     throw new Refusal(
       `Cannot use ${dataDir} (${messageOf(error)}). Set BOBBIN_DATA_DIR to a folder that Bobbin may write.`,
     );
@@ -32,6 +65,7 @@ export async function lockDataDir(dataDir: string): Promise<() => Promise<void>>
   } catch (error) {
     const cause = messageOf(error);
     if (/bindings file|NODE_MODULE_VERSION|No SQLite driver/.test(cause)) throw new Refusal(NO_DRIVER);
+    refuseFullDisk(dataDir, error);
     throw new Refusal(
       /locked|busy/i.test(cause)
         ? `Another Bobbin is running on ${dataDir}. Stop it, or give this one its own BOBBIN_DATA_DIR.`
@@ -41,11 +75,15 @@ export async function lockDataDir(dataDir: string): Promise<() => Promise<void>>
   return () => lock.disconnect();
 }
 
-/** Refuses a damaged or newer database before anything is written to it. */
+/** Refuses a database that is newer, or damaged outside its history, before anything is written to it. */
 export async function openSqlite(dataDir: string): Promise<Database> {
   const file = databaseFileIn(dataDir);
-  const first = new KeyvSqlite({ uri: `sqlite://${file}`, table: "meta", busyTimeout: BUSY_TIMEOUT_MS });
+  refuseEmptied(file);
+  let opened: KeyvSqlite | undefined;
   try {
+    if (!existsSync(file)) writeFileSync(creationMarkOf(file), "");
+    const first = new KeyvSqlite({ uri: `sqlite://${file}`, table: "meta", busyTimeout: BUSY_TIMEOUT_MS });
+    opened = first;
     await first.ready;
     const stored = z
       .string()
@@ -65,10 +103,13 @@ export async function openSqlite(dataDir: string): Promise<Database> {
     const adapters = mapTables((table) => new KeyvSqlite({ table, driver, iterationLimit: ROWS_PER_READ }));
     await Promise.all(Object.values(adapters).map((adapter) => adapter.ready));
     await first.query("COMMIT");
-    return { adapters, close: first.close };
+    rmSync(creationMarkOf(file), { force: true });
+    const create = (table: string): Promise<void> => new KeyvSqlite({ table, driver }).ready;
+    return { adapters, rebuild: (table) => rebuildTable(first, table, create), close: first.close };
   } catch (error) {
-    await Promise.allSettled([first.close()]);
+    await Promise.allSettled([opened?.close()]);
     if (error instanceof Refusal) throw error;
+    refuseFullDisk(dataDir, error);
     throw new Refusal(
       `Cannot open ${file} (${messageOf(error)}). If it is damaged, restore a backup or move it away; Bobbin has not changed it.`,
     );
@@ -77,20 +118,16 @@ export async function openSqlite(dataDir: string): Promise<Database> {
 
 const rows = z.array(z.record(z.string(), z.unknown()));
 
-/** History grows without bound, and reading it all would slow every start: `bobbin doctor` checks it too. */
+/** History grows without bound, and reading it all would slow every start. Its damage is dealt with when it is met. */
 const HISTORY_TABLES = ["sessions", "entries", "blobs", "seen", "slots", "tasks"];
-const SMALL_DATABASE_PAGES = 5000;
 
 async function checkIntegrity(database: KeyvSqlite): Promise<void> {
   const column = async (sql: string): Promise<unknown[]> =>
     rows.parse(await database.query(sql)).flatMap(Object.values);
-  const [pages] = await column("PRAGMA page_count");
-  const tables = (await column("SELECT name FROM sqlite_schema WHERE type = 'table'")).map(String);
-  const checks =
-    Number(pages) <= SMALL_DATABASE_PAGES
-      ? ["1"]
-      : tables.filter((table) => /^\w+$/.test(table) && !HISTORY_TABLES.includes(table));
-  for (const scope of checks) {
+  const present = await column("SELECT name FROM sqlite_schema WHERE type = 'table'");
+  const tables = TABLE_NAMES.filter((table) => present.includes(table) && !HISTORY_TABLES.includes(table));
+  // The check of the schema covers the list of free pages.
+  for (const scope of ["sqlite_schema", ...tables]) {
     const [verdict] = await column(`PRAGMA quick_check(${scope})`);
     if (verdict !== "ok") throw new Error(`it is damaged: ${String(verdict).replaceAll("\n", " ")}`);
   }

@@ -11,7 +11,9 @@ import type { Session } from "../sessions/session.ts";
 import type { SpawnPlan } from "../sessions/spawn/plan.ts";
 import type { Usage } from "../sessions/usage.ts";
 import { DAY } from "../time/clock.ts";
-import { type Attempt, keyvTable, type Table } from "./table.ts";
+import { unlessDamaged } from "./failures.ts";
+import { SHAPES, type Shapes } from "./shapes.ts";
+import { keyvTable, type Supervisor, type Table } from "./table.ts";
 
 /** How long the records that make a replay harmless are kept. */
 export const REPLAY_WINDOW = 30 * DAY;
@@ -27,7 +29,7 @@ export interface Slot {
 }
 
 /** Everything that Bobbin stores. A change to these shapes needs a migration in `format.ts`. */
-interface Tables {
+interface Tables extends Shapes {
   meta: number;
   /** By session id. */
   sessions: Session;
@@ -86,6 +88,8 @@ export interface Adapter extends KeyvStorageAdapter {
 /** One SQL table for each namespace, so that reading the open work never scans the history. */
 export interface Database {
   adapters: Record<TableName, Adapter>;
+  /** Moves a table's rows off its damaged pages, and gives the name under which the old table is kept. */
+  rebuild?(table: TableName): Promise<string>;
   close(): Promise<void>;
 }
 
@@ -93,10 +97,18 @@ export function mapTables<T>(make: (name: TableName) => T): Record<TableName, T>
   return Object.fromEntries(TABLE_NAMES.map((name) => [name, make(name)])) as Record<TableName, T>;
 }
 
-export function createStore({ adapters }: Database, attempt: Attempt): Store {
-  return mapTables((name) => keyvTable(adapters[name], attempt)) as Store;
+export function createStore({ adapters, rebuild }: Database, supervisor: Supervisor): Store {
+  return mapTables((name) =>
+    keyvTable(
+      { name, adapter: adapters[name], shape: SHAPES[name], rebuild: rebuild && (() => rebuild(name)) },
+      supervisor,
+    ),
+  ) as Store;
 }
 
-export async function pruneStore({ adapters }: Database, attempt: Attempt): Promise<void> {
-  for (const adapter of Object.values(adapters)) await attempt("write", () => adapter.clearExpired());
+export async function pruneStore({ adapters }: Database, { attempt, reportDamage }: Supervisor): Promise<void> {
+  for (const [name, adapter] of Object.entries(adapters)) {
+    const isPruned = await unlessDamaged(attempt("write", () => adapter.clearExpired()).then(() => true));
+    if (!isPruned) reportDamage(`The table ${name} has a damaged page, so its expired rows stay.`);
+  }
 }

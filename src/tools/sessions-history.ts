@@ -11,7 +11,7 @@ export const sessionsHistoryTool = defineSessionTool({
     includeTools: z.boolean().default(false),
   }),
   async run({ sessionKey, limit, includeTools }, { peers }) {
-    const transcript = await peers.records.transcriptOf(await peers.reach(sessionKey));
+    const transcript = await peers.records.wholeTranscriptOf(await peers.reach(sessionKey));
     const lines = linesOf(transcript.from(0)).filter(({ role }) => includeTools || role !== "tool");
     const shown = lines.slice(-limit).map(({ role, text }) => `${role}: ${text}`);
     return { text: shown.join("\n\n") || "Nothing has been said there." };

@@ -2,7 +2,7 @@ import { Refusal } from "../../errors.ts";
 import type { Logger } from "../../log.ts";
 import { migrate } from "../../store/format.ts";
 import { StoreHealth } from "../../store/health.ts";
-import { createStore, pruneStore } from "../../store/store.ts";
+import { createStore, type Database, pruneStore } from "../../store/store.ts";
 import type { Clock } from "../../time/clock.ts";
 import { type Backend, DISCORD_ADDRESS, workerAddress } from "../backend.ts";
 import { openBus } from "./bus.ts";
@@ -11,6 +11,7 @@ import { COPYING_KEY, openDatabase } from "./database.ts";
 import { Link } from "./link.ts";
 import { openMailbox } from "./mailbox.ts";
 import { Presence } from "./presence.ts";
+import { rebuildTable } from "./rebuild.ts";
 
 export interface PostgresOptions {
   url: string;
@@ -30,8 +31,8 @@ export async function postgresBackend({ url, worker, clock, log, onLost }: Postg
     onLost(reason);
   });
   try {
-    const database = await openDatabase(link);
-    const store = createStore(database, health.attempt);
+    const database: Database = { ...(await openDatabase(link)), rebuild: (table) => rebuildTable(url, table) };
+    const store = createStore(database, health);
     if (await store.meta.get(COPYING_KEY)) {
       throw new Refusal("A copy into this database was not finished. Run `bobbin copy-to-postgres` again.");
     }
@@ -48,7 +49,7 @@ export async function postgresBackend({ url, worker, clock, log, onLost }: Postg
       mailbox,
       bus,
       liveWorkers: () => presence.liveWorkers(),
-      prune: () => pruneStore(database, health.attempt),
+      prune: () => pruneStore(database, health),
       async close() {
         presence.stop();
         health.close();

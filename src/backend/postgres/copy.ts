@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { Refusal } from "../../errors.ts";
 import { createStore, type Database, TABLE_NAMES, type TableName } from "../../store/store.ts";
+import { envelopeOf } from "../../store/table.ts";
 import { DISCORD_ADDRESS } from "../backend.ts";
 import { LOCAL_WORKER } from "../local.ts";
 import { cannotUse, SCHEMA } from "./client.ts";
@@ -15,14 +16,15 @@ const VERBATIM: TableName[] = ["entries", "blobs"];
 /** A key in these ends with a worker's name. */
 const KEYED_BY_WORKER: TableName[] = ["workers", "spending", "directory"];
 
-const envelope = z.object({ expires: z.number().nullish() });
+/** A damaged row is copied as it is. */
+const envelope = z.object({ expires: z.number().nullish() }).catch({});
 
 /** Copies every record, and gives the sessions to `worker`. The source is only read. Gives the rows of each table. */
 export async function copyIntoPostgres(source: Database, url: string, worker: string): Promise<Map<TableName, number>> {
   const link = new Link(url, DISCORD_ADDRESS);
   try {
     const target = await openDatabase(link);
-    const { meta } = createStore(target, (_, operation) => operation());
+    const { meta } = createStore(target, { attempt: (_, operation) => operation(), reportDamage: console.warn });
     if ((await readSeats(link.query)).some(({ live }) => live)) {
       throw new Refusal("A worker is running on this DATABASE_URL. Stop it, then copy again.");
     }
@@ -70,7 +72,7 @@ async function copyTable(source: Database, target: Database, table: TableName, w
       ? stored
       : stored.replaceAll(`"worker":"${LOCAL_WORKER}"`, `"worker":"${worker}"`);
     const renamed = KEYED_BY_WORKER.includes(table) ? key.replace(new RegExp(`(?<=^|/)${LOCAL_WORKER}$`), worker) : key;
-    batch.push({ key: renamed, value, expires: envelope.parse(JSON.parse(stored)).expires ?? undefined });
+    batch.push({ key: renamed, value, expires: envelope.parse(envelopeOf(stored)).expires ?? undefined });
     chars += value.length;
     if (batch.length >= BATCH_ROWS || chars >= BATCH_CHARS) await flush();
   }

@@ -1,0 +1,99 @@
+import { z } from "zod";
+
+const text = z.string();
+const number = z.number();
+const texts = z.array(text);
+const anyObject = z.custom<object>((value) => typeof value === "object" && value !== null);
+const kind = <const Kind extends string, Fields extends z.ZodRawShape>(name: Kind, fields: Fields) =>
+  z.object({ kind: z.literal(name), ...fields });
+
+const place = z.object({ channelId: text });
+const person = z.object({ id: text, name: text });
+const usage = z.object({ input: number, output: number, cached: number, usd: number });
+const status = z.enum(["success", "error", "timeout", "unknown"]);
+
+const session = z.object({
+  key: text,
+  worker: text,
+  agentId: text,
+  depth: number,
+  lineage: texts,
+  children: texts,
+  origin: place,
+  startedBy: text,
+  createdAt: number,
+  firstEntry: number,
+  usage,
+  treeUsd: number,
+});
+
+const part = z.discriminatedUnion("type", [
+  z.object({ type: z.enum(["text", "reasoning"]), text }),
+  z.object({ type: z.literal("tool-call"), id: text, name: text }),
+]);
+const image = z.object({ blobId: text, name: text, mediaType: text });
+const entry = z.discriminatedUnion("kind", [
+  kind("prompt", {
+    turnId: text,
+    at: number,
+    messages: z.array(z.object({ mailId: text, text, images: z.array(image) })),
+  }),
+  kind("assistant", { parts: z.array(part) }),
+  kind("tool-result", { callId: text, name: text, text }),
+  kind("cut", { keepFrom: number }),
+  kind("end", { at: number, status }),
+  kind("activity", { title: text }),
+  kind("briefing", { text }),
+  z.object({ kind: z.enum(["tool-start", "hand-over", "squeeze", "no-images", "resumed"]) }),
+]);
+
+const run = z.object({
+  id: text,
+  sessionKey: text,
+  worker: text,
+  requester: z.discriminatedUnion("kind", [kind("person", { person, place }), kind("session", { key: text })]),
+  payer: text,
+  title: text,
+  createdAt: number,
+  timeoutMs: number,
+  pausedMs: number,
+  usage,
+  outcome: z.object({ status, result: text, endedAt: number }).optional(),
+});
+
+/** What each table's records cannot do without. A row that does not fit is damaged. */
+export const SHAPES = {
+  meta: number,
+  sessions: session,
+  entries: entry,
+  blobs: text,
+  directory: texts,
+  mail: z.object({
+    id: text,
+    sessionKey: text,
+    kind: text,
+    text,
+    at: number,
+    payer: text,
+    worker: text,
+    order: number,
+  }),
+  seen: z.literal(true),
+  spawns: z.object({ worker: text, session }),
+  runs: run,
+  tasks: run,
+  questions: z.object({ id: text, sessionKey: text, worker: text, place, question: anyObject, askedAt: number }),
+  answers: z.object({ decision: text }),
+  resting: z.object({ key: text, worker: text, since: number }),
+  spending: z.record(text, usage),
+  workers: number,
+  bindings: z.object({ sessionKey: text, worker: text, place, boundAt: number, activeAt: number, timers: anyObject }),
+  timers: anyObject,
+  schedules: z.object({ id: text, task: text, timezone: text, nextAt: number, place, creator: person }),
+  outbox: z.object({ id: text, place, body: z.object({ kind: text }), at: number, order: number }),
+  slots: z.object({ generation: number, messages: z.array(z.object({ id: text, digest: text })) }),
+  lastSent: text,
+  watermarks: number,
+};
+
+export type Shapes = { [Name in keyof typeof SHAPES]: z.input<(typeof SHAPES)[Name]> };

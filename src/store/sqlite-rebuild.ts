@@ -1,0 +1,81 @@
+import { setImmediate } from "node:timers/promises";
+import type { KeyvSqlite } from "@keyv/sqlite";
+import { z } from "zod";
+import { unlessDamaged } from "./failures.ts";
+
+const ROWS_PER_STEP = 500;
+const listing = z.array(z.object({ key: z.coerce.string(), id: z.number() }));
+
+export const isSetAside = (table: string): boolean => /_damaged_\d+$/.test(table);
+
+/**
+ * A damaged page also stops the writes that would land on it, whichever session they are for. So what can be read moves
+ * to a new table, where each row that cannot leaves a damaged row in its place. Gives the old table's new name.
+ */
+export async function rebuildTable(
+  { query }: KeyvSqlite,
+  table: string,
+  create: (table: string) => Promise<void>,
+): Promise<string> {
+  const earlier = await query("SELECT name FROM sqlite_schema WHERE name GLOB ?", `${table}_damaged_*`);
+  const [fresh, kept] = [`${table}_rebuilt_${earlier.length + 1}`, `${table}_damaged_${earlier.length + 1}`];
+  await query(`DROP TABLE IF EXISTS ${fresh}`);
+  await create(fresh);
+
+  async function copy(rows: z.output<typeof listing>): Promise<void> {
+    const ids = rows.map(({ id }) => id).join();
+    const columns = "key, value, '', expires";
+    if (
+      await unlessDamaged(
+        query(`INSERT OR IGNORE INTO ${fresh} SELECT ${columns} FROM ${table} WHERE rowid IN (${ids})`),
+      )
+    )
+      return;
+    if (rows.length === 1) {
+      await query(`INSERT OR IGNORE INTO ${fresh} (key, value) VALUES (?, 'damaged')`, rows[0]?.key);
+      return;
+    }
+    await copy(rows.slice(0, rows.length >> 1));
+    await copy(rows.slice(rows.length >> 1));
+  }
+
+  /** By `key` it reads only the index, by `id` only the table. Gives whether it got to the other end. */
+  async function walk(column: "key" | "id", order: "ASC" | "DESC"): Promise<boolean> {
+    let last: (string | number)[] = [];
+    for (let limit = ROWS_PER_STEP; limit > 0; ) {
+      await setImmediate();
+      const beyond = last.length > 0 ? `WHERE ${column} ${order === "ASC" ? ">" : "<"} ?` : "";
+      const from = column === "id" ? `${table} NOT INDEXED` : table;
+      const sql = `SELECT key, rowid AS id FROM ${from} ${beyond} ORDER BY ${column} ${order} LIMIT ${limit}`;
+      const found = await unlessDamaged(query(sql, ...last));
+      if (!found) {
+        limit >>= 1;
+        continue;
+      }
+      const rows = listing.parse(found);
+      if (rows.length > 0) await copy(rows);
+      if (rows.length < limit) return true;
+      last = rows.slice(-1).map((row) => row[column]);
+    }
+    return false;
+  }
+
+  if (!(await walk("key", "ASC")) && !(await walk("id", "ASC"))) {
+    await walk("key", "DESC");
+    await walk("id", "DESC");
+  }
+
+  // The driver is synchronous, so from a fresh turn of the event loop no other write can slip into the transaction.
+  await setImmediate();
+  await query("BEGIN");
+  try {
+    await query(`ALTER TABLE ${table} RENAME TO ${kept}`);
+    await query(`ALTER TABLE ${fresh} RENAME TO ${table}`);
+    await query("COMMIT");
+  } catch (error) {
+    // SQLite may have rolled back already.
+    await Promise.allSettled([query("ROLLBACK")]);
+    throw error;
+  }
+  return kept;
+}
