@@ -6,7 +6,7 @@ import { stoppedText } from "./wording.ts";
 
 export const stop = defineAction({
   name: "stop",
-  description: "End the current turn or run, its descendants and its queued messages",
+  description: "Stop the work here, with its sub-agents and waiting messages",
   isPublic: true,
   async run(context) {
     const { bot, member, place } = context;

@@ -1,22 +1,24 @@
 import { defineAction } from "../src/discord/interactions/command.ts";
+import { groupsOf } from "../src/discord/interactions/pager.ts";
 import { reachableSessions, sessionHere } from "../src/discord/reach.ts";
 import { quiet } from "../src/discord/view/message.ts";
 import { dayOf, ROUNDING_USD, spendingOn, totalOf } from "../src/sessions/budget.ts";
 import { formatUsage, formatUsd, type Usage } from "../src/sessions/usage.ts";
 import { DAY } from "../src/time/clock.ts";
-import { firstOf, titleOf } from "./wording.ts";
+import { titleOf } from "./wording.ts";
 
 const DAYS_SHOWN = 7;
-const ROWS_SHOWN = 6;
+const PAGE_ROWS = 6;
 const UNPRICED = quiet(
   "Unpriced usage counts against no budget: its model has no `cost` in the config, or its coding agent reported none.",
 );
 
 const isUsed = ({ input, output, usd, unpriced }: Usage): boolean => input + output + usd > 0 || unpriced;
 
-function section(title: string, limit: number | undefined, each: string, rows: string[], most = ROWS_SHOWN): string {
+/** The section's share of each page. */
+function section(title: string, limit: number | undefined, each: string, rows: string[], size = PAGE_ROWS): string[] {
   const budget = limit === undefined ? "no budget" : `budget ${formatUsd(limit)} ${each}`;
-  return `**${title}** (${budget})\n${firstOf(rows, most) || "Nothing yet."}`;
+  return groupsOf(rows, size).map((group) => `**${title}** (${budget})\n${group.join("\n") || "Nothing yet."}`);
 }
 
 export const usage = defineAction({
@@ -47,11 +49,14 @@ export const usage = defineAction({
     const byDay = spending.flatMap((day, index) =>
       day.size > 0 ? `${days[index]} · ${formatUsage(totalOf(day.values()))}` : [],
     );
-    return [
+    const sections = [
       section("Sessions here", sessionUsd, "each", bySession),
       section("People today", userDailyUsd, "each", byPerson),
       section("Days, UTC", dailyUsd, "a day", byDay, DAYS_SHOWN),
-      ...(spending.some((day) => totalOf(day.values()).unpriced) ? [UNPRICED] : []),
-    ].join("\n\n");
+      spending.some((day) => totalOf(day.values()).unpriced) ? [UNPRICED] : [],
+    ];
+    const length = Math.max(...sections.map((shares) => shares.length));
+    const pages = Array.from({ length }, (_, page) => sections.flatMap((shares) => shares[page] ?? []).join("\n\n"));
+    return context.bot.pager.open(context, pages);
   },
 });

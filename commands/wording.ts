@@ -1,6 +1,8 @@
 import type { Binding } from "../src/bindings/binding.ts";
 import { formatTimer } from "../src/bindings/timers.ts";
 import type { Bot } from "../src/discord/bot.ts";
+import type { Context } from "../src/discord/interactions/command.ts";
+import { groupsOf, type Page } from "../src/discord/interactions/pager.ts";
 import { plain } from "../src/discord/markdown/escape.ts";
 import { timestamp } from "../src/discord/view/message.ts";
 import type { Place } from "../src/sessions/place.ts";
@@ -14,9 +16,15 @@ export const titleOf = (session: Session): string => `**${plain(nameOf(session),
 
 export const factLines = (facts: Fact[]): string => facts.map(([label, value]) => `${label}: ${value}`).join("\n");
 
-/** The first of many lines, and how many more there are. */
-export function firstOf(lines: string[], most: number): string {
-  return [...lines.slice(0, most), ...(lines.length > most ? [`-# and ${lines.length - most} more`] : [])].join("\n");
+/** A list in pages of `size` rows, each with the same lines above and below. */
+export function paged(
+  context: Context,
+  rows: string[],
+  size: number,
+  { above = [], below = [] }: { above?: string[]; below?: string[] } = {},
+): Page {
+  const pages = groupsOf(rows, size).map((group) => [...above, ...group, ...below].join("\n"));
+  return context.bot.pager.open(context, pages);
 }
 
 export const atThreadLimit = (opensAt: number): string =>
@@ -56,7 +64,7 @@ export async function statusText(bot: Bot, session: Session, more: Fact[] = []):
   const waiting = activity && activity.mail > 1 ? `, ${activity.mail} messages to answer` : "";
   const facts: Fact[] = [
     ...factsAbout(bot.settings, await bot.fleet.inEffect(session)),
-    ["Queue", session.queueMode ?? "collect"],
+    ["Queue mode", session.queueMode ?? "collect"],
   ];
   if (binding) {
     const timers = (["idle", "max-age"] as const).map((name) => {

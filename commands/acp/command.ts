@@ -3,8 +3,10 @@ import { plain } from "../../src/discord/markdown/escape.ts";
 import { Refusal } from "../../src/errors.ts";
 import { quote, unquote } from "../../src/text.ts";
 import { sendMessage } from "../subagents/send.ts";
-import { firstOf } from "../wording.ts";
+import { paged } from "../wording.ts";
 import { acpTarget, inspect } from "./target.ts";
+
+const PAGE_ROWS = 15;
 
 export const command = defineAction({
   name: "command",
@@ -28,12 +30,17 @@ export const command = defineAction({
     const session = await acpTarget(context);
     const { commands } = await inspect(context, session, true);
     const lines = commands.map(({ value, description }) => `- ${quote(`/${value}`)} ${plain(description ?? "", 70)}`);
-    const offered =
-      lines.length > 0 ? `The agent's commands:\n${firstOf(lines, 15)}` : "This agent offers no commands.";
-    if (!name) return offered;
+    if (commands.length === 0) throw new Refusal("This agent offers no commands.");
+    if (!name) return paged(context, lines, PAGE_ROWS, { above: ["The agent's commands:"] });
     const wanted = unquote(name).replace(/^\//, "").toLowerCase();
     const found = commands.find(({ value }) => value.toLowerCase() === wanted);
-    if (!found) throw new Refusal(`There is no command ${quote(name, 60)}. ${offered}`);
+    if (!found) {
+      const advice =
+        lines.length > PAGE_ROWS
+          ? "`/acp command` with no name lists them."
+          : `The agent's commands:\n${lines.join("\n")}`;
+      throw new Refusal(`There is no command ${quote(name, 60)}. ${advice}`);
+    }
     const text = `/${found.value} ${input ?? ""}`.trim();
     await sendMessage(context, session, { text, verbatim: true });
     return `Sent ${quote(text)}.`;

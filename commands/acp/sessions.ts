@@ -4,7 +4,7 @@ import { mayResume, sessionHere } from "../../src/discord/reach.ts";
 import { timestamp } from "../../src/discord/view/message.ts";
 import { quote } from "../../src/text.ts";
 import { harness } from "../options.ts";
-import { firstOf } from "../wording.ts";
+import { paged } from "../wording.ts";
 
 export const sessions = defineAction({
   name: "sessions",
@@ -26,6 +26,6 @@ export const sessions = defineAction({
         return [quote(id), title && plain(title, 60), time && timestamp(time)].filter(Boolean).join(" · ");
       });
     if (lines.length === 0) return "The agent has no session in this folder that you may resume.";
-    return `${firstOf(lines, 12)}\n-# Continue one with \`/acp spawn resume:\``;
+    return paged(context, lines, 12, { below: ["-# Continue one with `/acp spawn resume:`"] });
   },
 });

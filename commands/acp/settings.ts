@@ -1,8 +1,14 @@
-import { type Action, type Context, defineAction, type Suggestion } from "../../src/discord/interactions/command.ts";
+import {
+  type Action,
+  type Context,
+  defineAction,
+  type Reply,
+  type Suggestion,
+} from "../../src/discord/interactions/command.ts";
 import { plain } from "../../src/discord/markdown/escape.ts";
 import type { Session } from "../../src/sessions/session.ts";
 import { quote } from "../../src/text.ts";
-import { firstOf } from "../wording.ts";
+import { paged } from "../wording.ts";
 import { acpTarget, inspect } from "./target.ts";
 
 type Setting = "mode" | "model";
@@ -18,7 +24,7 @@ export async function chooseSetting(
   session: Session,
   setting: Setting,
   value?: string,
-): Promise<string> {
+): Promise<Reply> {
   const { bot, member, place } = context;
   if (value) {
     const mayLoosen = bot.access.mayApprove(member, place);
@@ -28,7 +34,8 @@ export async function chooseSetting(
   const { current, choices } = (await inspect(context, session, true))[setting];
   if (choices.length === 0) return `This agent offers no choice of ${setting}.`;
   const lines = choices.map((choice) => `- ${quote(choice.value, 80)} ${plain(choice.description ?? choice.name, 80)}`);
-  return `The agent's ${setting} is ${quote(current ?? "its default")}. It offers:\n${firstOf(lines, 15)}`;
+  const above = [`The agent's ${setting} is ${current ? quote(current) : "its default"}. It offers:`];
+  return paged(context, lines, 15, { above });
 }
 
 function settingAction(setting: Setting, description: string): Action {

@@ -12,7 +12,7 @@ export async function acpTarget(context: Context, typed?: string): Promise<Sessi
   }
   const session = await resolveTarget(context, typed);
   if (session.acp) return session;
-  throw new Refusal("That is a native sub-agent, not a coding agent. Use `/session`, `/stop` or `/unfocus` for it.");
+  throw new Refusal("That is a sub-agent, not a coding agent. Use `/session`, `/stop` or `/unfocus` for it.");
 }
 
 /** With `start`, an agent whose process has ended is brought back to be asked. */

@@ -2,6 +2,7 @@ import { defineAction } from "../../src/discord/interactions/command.ts";
 import { quiet, timestamp } from "../../src/discord/view/message.ts";
 import type { Schedule } from "../../src/schedules/schedule.ts";
 import { quote } from "../../src/text.ts";
+import { paged } from "../wording.ts";
 import { titleOfSchedule } from "./target.ts";
 
 export function describeSchedule(schedule: Schedule): string {
@@ -12,15 +13,17 @@ export function describeSchedule(schedule: Schedule): string {
   return [
     titleOfSchedule(schedule),
     quiet(rhythm, state, `by <@${creator.id}>`, where),
-    ...(problem ? [quiet(`Its last firing did not run. ${problem}`)] : []),
+    ...(problem ? [quiet(`Last time, it did not run. ${problem}`)] : []),
   ].join("\n");
 }
 
 export const list = defineAction({
   name: "list",
   description: "Show the schedules of this channel, and your own",
-  async run({ bot, place, member }) {
+  async run(context) {
+    const { bot, place, member } = context;
     const schedules = bot.scheduler.reachableFrom(place, member.id);
-    return schedules.map(describeSchedule).join("\n") || "No schedules here. Make one with `/schedule add`.";
+    if (schedules.length === 0) return "No schedules here. Make one with `/schedule add`.";
+    return paged(context, schedules.map(describeSchedule), 8);
   },
 });

@@ -3,10 +3,10 @@ import { sessionHere } from "../../src/discord/reach.ts";
 import { quiet } from "../../src/discord/view/message.ts";
 import { Refusal } from "../../src/errors.ts";
 import { count, quote, tail } from "../../src/text.ts";
-import { firstOf } from "../wording.ts";
+import { paged } from "../wording.ts";
 
 const PATH_CHARS = 80;
-const FILES_SHOWN = 15;
+const PAGE_ROWS = 15;
 
 /** A long path loses its start, since the file's name says most. */
 const endOf = (path: string): string => (path.length > PATH_CHARS ? `…${tail(path, PATH_CHARS - 1)}` : path);
@@ -23,15 +23,17 @@ export const diff = defineAction({
     const { branch, files, patchBase64, truncated, hidesSecrets } = await worker.diff({ key: session.key });
     if (files.length === 0) return `No changes on ${quote(branch)} yet.`;
     const total = (side: "added" | "removed"): number => files.reduce((sum, file) => sum + file[side], 0);
-    const text = [
+    const above = [
       `**${count(files.length, "file")} changed**, +${total("added")} −${total("removed")}, on ${quote(branch)}`,
-      firstOf(
-        files.map(({ path, added, removed }) => `${quote(endOf(path))} +${added} −${removed}`),
-        FILES_SHOWN,
-      ),
+    ];
+    const rows = files.map(({ path, added, removed }) => `${quote(endOf(path))} +${added} −${removed}`);
+    const below = [
       ...(truncated ? [quiet("The patch leaves out files that do not fit in 8 MB. The worktree has them.")] : []),
       ...(hidesSecrets ? [quiet("A secret is hidden in the patch, so it may not apply.")] : []),
-    ].join("\n");
-    return { text, files: patchBase64 ? [{ name: "changes.patch", data: Buffer.from(patchBase64, "base64") }] : [] };
+    ];
+    return {
+      ...paged(context, rows, PAGE_ROWS, { above, below }),
+      files: patchBase64 ? [{ name: "changes.patch", data: Buffer.from(patchBase64, "base64") }] : [],
+    };
   },
 });

@@ -7,6 +7,8 @@ import { quote } from "../../src/text.ts";
 import { target } from "../options.ts";
 import { statusText } from "../wording.ts";
 
+const TASK_CHARS = 700;
+
 export const info = defineAction({
   name: "info",
   description: "Show all about one session",
@@ -15,7 +17,7 @@ export const info = defineAction({
     const session = await resolveTarget(context, values.target);
     const thread = context.bot.bindings.of(session.key)?.place;
     return statusText(context.bot, session, [
-      ["Task", plain(session.task ?? "none")],
+      ["Task", plain(session.task ?? "none", TASK_CHARS)],
       ["Started", `${timestamp(session.createdAt)} by <@${session.startedBy}>`],
       ["Thread", thread ? `<#${thread.channelId}>` : "none"],
       ["Key", quote(session.key, 400)],

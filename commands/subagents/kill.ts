@@ -7,7 +7,7 @@ import { stoppedText } from "../wording.ts";
 
 export const kill = defineAction({
   name: "kill",
-  description: "Stop a session's work, and that of its descendants",
+  description: "Stop a session's work, and that of its sub-agents",
   options: {
     target: {
       ...target,

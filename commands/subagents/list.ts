@@ -1,13 +1,16 @@
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { reachableSessions } from "../../src/discord/reach.ts";
+import { quiet } from "../../src/discord/view/message.ts";
 import { stateOf } from "../../src/sessions/summary.ts";
-import { firstOf, titleOf } from "../wording.ts";
+import { paged, titleOf } from "../wording.ts";
+
+const PAGE_ROWS = 20;
 
 export const list = defineAction({
   name: "list",
   description: "Show the sessions of this channel, and your own",
-  options: { limit: { type: "integer", description: "How many (default 20)", range: [1, 100] } },
-  async run(context, { limit = 20 }) {
+  options: { limit: { type: "integer", description: "How many (default: all, 20 to a page)", range: [1, 100] } },
+  async run(context, { limit = Infinity }) {
     const { fleet, bindings } = context.bot;
     const [sessions, activity] = await Promise.all([reachableSessions(context), fleet.activity()]);
     const keys = new Set(sessions.map(({ key }) => key));
@@ -23,6 +26,8 @@ export const list = defineAction({
       ];
       return `${branch}\`${index + 1}\` ${[...facts, thread?.guildId && `<#${thread.channelId}>`].filter(Boolean).join(" · ")}`;
     });
-    return firstOf(lines, limit) || "No sessions here yet. Start one with `/subagents spawn`.";
+    if (lines.length === 0) return "No sessions here yet. Start one with `/subagents spawn`.";
+    const below = lines.length > limit ? [quiet(`and ${lines.length - limit} more`)] : [];
+    return paged(context, lines.slice(0, limit), PAGE_ROWS, { below });
   },
 });

@@ -7,6 +7,7 @@ import type { Session } from "../sessions/session.ts";
 import { Absences } from "./absences.ts";
 import { Access } from "./access.ts";
 import type { Connection } from "./connection.ts";
+import { Pager } from "./interactions/pager.ts";
 import { RateLimit } from "./rate-limit.ts";
 import { fireSchedule } from "./spawning.ts";
 import { StoreAlarm } from "./store-alarm.ts";
@@ -19,6 +20,7 @@ export interface Bot extends Connection {
   bindings: BindingManager;
   threads: Threads;
   scheduler: Scheduler;
+  pager: Pager;
   rateLimit: RateLimit;
   storeAlarm: StoreAlarm;
   absences: Absences;
@@ -39,6 +41,7 @@ export function assembleBot(connection: Connection): Bot {
     access: new Access(connection),
     threads: new Threads(connection, bindings, fleet),
     scheduler: new Scheduler(connection, (schedule, cause) => fireSchedule(bot, schedule, cause)),
+    pager: new Pager(connection.settings.secrets),
     rateLimit: new RateLimit(connection.clock),
     storeAlarm: new StoreAlarm(connection),
     absences: new Absences(connection, fleet.records),

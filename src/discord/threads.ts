@@ -20,7 +20,7 @@ import { sessionIdOf } from "../sessions/keys.ts";
 import type { Place } from "../sessions/place.ts";
 import type { Intro } from "../sessions/posts.ts";
 import { nameOf } from "../sessions/session.ts";
-import { setUpOf } from "../sessions/summary.ts";
+import { briefSetUpOf } from "../sessions/summary.ts";
 import { quote } from "../text.ts";
 import { MINUTE } from "../time/clock.ts";
 import { type Connection, timeOf } from "./connection.ts";
@@ -97,7 +97,7 @@ export class Threads {
 
   #introOf({ session, at, task }: ThreadRequest): Intro {
     const { settings } = this.#connection;
-    const facts = setUpOf(settings, session);
+    const facts = briefSetUpOf(settings, session);
     const intro: Intro = {
       kind: "intro",
       name: nameOf(session),

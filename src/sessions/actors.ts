@@ -166,7 +166,7 @@ export class Actors {
     if (runId !== undefined && !runs.get(runId)) {
       if (!unsettled) return inbox.finish(mails);
       // Its turn had begun, and may have left a draft or a progress message to close.
-      abort.abort(new Interrupted({ status: session.lastStatus ?? "error" }));
+      abort.abort(new Interrupted({ status: session.lastStatus ?? "error", stopped: session.lastStopped }));
     }
     const setting = { ...unsettled, mails, session, transcript, thread, signal: abort.signal };
     const turn = new ActiveTurn(this.#services, this.#parts, { ...setting, slots: this.#slotsOf(session) });

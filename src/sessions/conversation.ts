@@ -1,4 +1,5 @@
 import { callsOf, type Entry, textOf } from "./entries.ts";
+import { wordFor } from "./run.ts";
 import type { Transcript } from "./transcript.ts";
 
 export type Spoken = Extract<Entry, { kind: "prompt" | "assistant" | "tool-result" | "squeeze" | "no-images" }>;
@@ -52,7 +53,7 @@ function linesOfEntry(entry: Entry): Line[] {
     case "cut":
       return [{ role: "note", text: entry.summary ? "Older turns were summarised." : "The session was reset." }];
     case "end":
-      return entry.status === "success" ? [] : [{ role: "note", text: `${entry.status}: ${entry.reason}` }];
+      return entry.status === "success" ? [] : [{ role: "note", text: `${wordFor(entry)}: ${entry.reason}` }];
     default:
       return [];
   }

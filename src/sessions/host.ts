@@ -66,7 +66,12 @@ export function createHost(services: WorkerServices, runtimes: Runtimes): Host {
     const ending = await runner.run(turn);
     // SQLite's writes block, so the answer gets to leave before the bookkeeping.
     await setImmediate();
-    await turn.update(() => ({ lastTurnAt: clock.now(), lastStatus: ending.status, archivedAt: undefined }));
+    await turn.update(() => ({
+      lastTurnAt: clock.now(),
+      lastStatus: ending.status,
+      lastStopped: ending.stopped,
+      archivedAt: undefined,
+    }));
     await endings.afterTurn(turn, ending);
   }
 

@@ -21,7 +21,10 @@ export interface TurnEnd {
   elapsedMs: number;
   usage: Usage;
   toolCount: number;
+  /** How many of the runs that its session asked for here have yet to report. */
   waitingFor: number;
+  /** How many messages it took in, a task included. */
+  messageCount?: number;
   /** The person whose message started it. */
   startedBy?: string;
   /** Whether it ends with a closing line. A run's turn leaves that to the announce, and a silent one has none. */
@@ -59,6 +62,8 @@ export type PostBody =
   | { kind: "announce"; run: Run; outcome: Outcome; withResult: boolean; ping?: string }
   /** Once the posts before it are out, the thread is unbound from this session, and told so. */
   | { kind: "unbind"; sessionKey: string }
+  /** Brings the line that says how many sub-agents a session waits for up to date, if it is shown. */
+  | { kind: "waiting"; sessionKey: string; waitingFor: number }
   | TurnEnd
   | Intro;
 

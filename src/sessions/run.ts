@@ -63,6 +63,9 @@ export interface Run {
   outcome?: Outcome;
 }
 
+/** How people read an ending. To an agent, a stop is an `error`. */
+export const wordFor = ({ status, stopped }: Ending): RunStatus | "stopped" => (stopped ? "stopped" : status);
+
 export function taskStateOf({ outcome, startedAt }: Run): TaskState {
   if (!outcome) return startedAt === undefined ? "queued" : "running";
   if (outcome.stopped) return "cancelled";

@@ -89,6 +89,8 @@ export interface Session {
   context?: { used: number; window: number; input?: number };
   lastRunId?: string;
   lastStatus?: RunStatus;
+  /** That status is the `error` of a stop. */
+  lastStopped?: boolean;
   lastTurnAt?: number;
   archivedAt?: number;
 }

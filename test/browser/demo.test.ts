@@ -116,7 +116,7 @@ test("an installed agent is offered, streams, asks with selects and modals, and 
   await page.getByText("Half an answer", { exact: true }).waitFor();
   await page.getByText("Bobbin is typing…").waitFor();
   await chat.send("/stop ");
-  await chat.shows(/error.*Stopped by/s);
+  await chat.shows(/stopped.*Stopped by/s);
 
   await chat.send("[[form]]");
   await chat.press("Answer");

@@ -130,7 +130,8 @@ test("a channel's agent and workspace hold in its threads", async () => {
   });
   const side = bot.discord.addThread({ parentId: bot.general, name: "side" });
   const [intro] = bot.texts(await bot.spawned("work", {}, { at: side }));
-  expect(intro).toContain(`Agent: \`api\`\n-# Model: \`local/other\`\n-# Folder: \`${bot.folder}\``);
+  expect(intro).toContain("Agent: `api` · `local/other`\n-# Folder: ");
+  expect(intro).toContain(`${bot.folder.slice(-30)}\``);
   bot.owner.say(side, `${bot.mention} hi`);
   await bot.shows(side, "echo: hi");
   expect(bot.model.requests.map(({ model }) => model)).toEqual(["other", "other"]);

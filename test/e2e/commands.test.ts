@@ -143,7 +143,7 @@ test("the child limit is each person's, turns past maxConcurrent queue, and kill
   expect(bot.model.requests).toHaveLength(2);
 
   expect(await bot.run(first, "subagents kill")).toBe("Stopped **hang 1**.");
-  await bot.shows(first, /\*\*error\*\*.*\nStopped by `owner`/);
+  await bot.shows(first, /\*\*stopped\*\*.*\nStopped by `owner`/);
   await asked(bot, 3);
   expect(lastConversation(bot)).toEqual(["hang 2"]);
   expect(await bot.run(bot.general, "subagents kill", { target: "ALL" })).toBe("Stopped 2 sessions.");

@@ -141,7 +141,7 @@ test("a timeout frees the slot and wakes the parent, and time in the queue does 
   await queued.request();
   last.open();
   expect((await boss.heard(2))[1]).toContain("Status: success");
-  await bot.tasksAre("timed_out", "succeeded");
+  await bot.tasksAre("timed out", "succeeded");
   expect(await bot.run(bot.general, "subagents list")).toContain("idle (timeout)");
 });
 
@@ -154,7 +154,7 @@ test("a yielded orchestrator that times out takes its children with it, and repo
   await eventually(async () => (await bot.run(bot.general, "subagents list")).includes("waiting for sub-agents"));
   bot.clock.advance(MINUTE);
   expect(await boss.heard()).toEqual([expect.stringMatching(/Status: timeout.*\nResult:\nHalf way\./)]);
-  await bot.tasksAre("timed_out", "succeeded", "cancelled");
+  await bot.tasksAre("timed out", "succeeded", "stopped");
   await hangsUp(stuck.requests[0]);
   expect(middle.requests).toHaveLength(2);
 });
@@ -167,7 +167,7 @@ test("a kill reaches descendants, says who stopped it and wakes nobody that it s
   await leaves[0].request();
   expect(await bot.run(bot.general, "subagents kill", { target: "middle" })).toContain("Stopped");
   expect(await boss.heard()).toEqual([expect.stringContaining(`Status: error (Stopped by \`${bot.owner.name}\`.)`)]);
-  await bot.tasksAre("cancelled", "cancelled", "cancelled");
+  await bot.tasksAre("stopped", "stopped", "stopped");
   await hangsUp(leaves[0].requests[0]);
   expect(middle.requests).toHaveLength(1);
 
@@ -176,7 +176,7 @@ test("a kill reaches descendants, says who stopped it and wakes nobody that it s
   await others[0].request();
   await bot.shows(bot.general, "Waiting for 2 sub-agents");
   await bot.run(bot.general, "stop");
-  await bot.tasksAre(...Array(5).fill("cancelled"));
+  await bot.tasksAre(...Array(5).fill("stopped"));
   await bot.use(bot.general, ["session_status"]);
   expect(stopped.requests).toHaveLength(1);
   expect(others[1].requests).toEqual([]);
@@ -244,7 +244,7 @@ test("the subagents tool lists, steers and kills only the caller's own children"
     expect.stringContaining("Result:\nRedone."),
     expect.stringContaining("Stopped by its parent"),
   ]);
-  await bot.tasksAre("running", "cancelled", "succeeded");
+  await bot.tasksAre("running", "stopped", "succeeded");
 });
 
 test("a person sends to and steers a session, changes its model and resets it", async () => {

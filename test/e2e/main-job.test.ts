@@ -7,7 +7,7 @@ test("a spawn opens a thread that holds the intro, the answer and one announce",
 
   const [intro, answer, announce, ...rest] = bot.posts(thread);
   expect(intro.content).toMatch(
-    /Task:\*\* count the sheep\n.*`main`\n.*`local\/m`\n.*workspace`\n.*idle 24h, max-age off/,
+    /Task:\*\* count the sheep\n.*`main` · `local\/m`\n.*workspace`\n.*idle 24h, max-age off/,
   );
   expect(answer.content).toBe("echo: count the sheep");
   expect(announce.content).toMatch(/\*\*success\*\*.*\n-# subagent · .*tokens in.*\$.*\/subagents log/);

@@ -80,7 +80,7 @@ test.each(PROVIDERS)("$id runs a turn with a tool call, at every thinking level"
   const thread = await bot.spawned("take a note");
   const shown = bot.texts(thread).join("\n");
   expect(readFileSync(join(bot.workspace, "note.txt"), "utf8")).toBe("héllo");
-  expect(shown).toContain(`Model: \`${id}/`);
+  expect(await bot.run(thread, "session status")).toContain(`Model: \`${id}/`);
   expect(shown).toMatch(/The tool said: .*note\.txt/);
   expect(shown).toMatch(/2K tokens in, 200 out · \$0\.\d+/);
   expect(shown).not.toContain("private thoughts");

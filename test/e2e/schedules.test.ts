@@ -118,7 +118,7 @@ test("a schedule whose creator has lost their rights says so once, and one whose
   }
   await bot.shows(bot.general, "did not run");
   expect(await list()).toMatch(
-    /^`\w+` \*\*by ada\*\*\n.*\n-# Its last firing did not run.*may no longer use this bot.*$/,
+    /^`\w+` \*\*by ada\*\*\n.*\n-# Last time, it did not run.*may no longer use this bot.*$/,
   );
   expect(bot.model.requests).toEqual([]);
 

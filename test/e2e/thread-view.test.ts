@@ -16,7 +16,7 @@ describe.each(RUNTIMES)("%s", (runtime) => {
     const { bot, spawned, exchange, open, postsAfter, prompts } = await startWith(runtime);
     const thread = await spawned("[[say Ready.]]", { label: `Fix *login* @everyone ${"x".repeat(200)}` });
     expect(bot.discord.channel(thread).name).toMatch(/^Fix \*login\* @everyone x+…$/);
-    expect(bot.texts(thread)[0]).toMatch(/^\*\*Task:\*\* .*say Ready.*\n-# Agent: .*\n-# Model: .*\n-# Folder: /);
+    expect(bot.texts(thread)[0]).toMatch(/^\*\*Task:\*\* .*say Ready.*\n-# Agent: .*\n-# Folder: /);
     expect(prompts()).toHaveLength(1);
 
     let sent = bot.owner.say(thread, "[[say Short.]]");
@@ -52,7 +52,7 @@ describe.each(RUNTIMES)("%s", (runtime) => {
     expect((await bot.discord.addPerson("stranger").click(running, "Stop")).ephemeral).toBe(true);
     expect(running.content).toContain("Working");
     await bot.owner.click(running, "Stop");
-    expect((await bot.shows(thread, "⏹️ **error**\nStopped by")).pinged).toEqual([]);
+    expect((await bot.shows(thread, "⏹️ **stopped**\nStopped by")).pinged).toEqual([]);
     expect(running).toMatchObject({ content: expect.stringMatching(/^-# Stopped after/), components: [] });
 
     const failure = await exchange(thread, "[[fail it broke]]", /^❌ \*\*error\*\*.*it broke/s);

@@ -109,7 +109,7 @@ test("exec asks first: once, deny, no answer, and for the session", async () => 
   bot.give(thread, exec("touch g"));
   await bot.shows(thread, /^✋.*touch g/s);
   expect(await bot.run(bot.general, "tasks")).toMatch(
-    `<#${thread}>\n-# ✋ waiting for a person\n<#${thread}>\n-# succeeded`,
+    `<#${thread}>\n-# ✋ waiting for a person · conversation\n<#${thread}>\n-# succeeded`,
   );
   await bot.run(thread, "stop");
   await bot.shows(thread, "This has lapsed");

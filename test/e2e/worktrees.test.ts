@@ -6,7 +6,11 @@ import { call, eventually, startBot } from "../support/bot.ts";
 import { commitAll, createRepository, git, put, textOf } from "../workspace/fixture.ts";
 import { RUNTIMES, startWith } from "./either-runtime.ts";
 
-const folderOf = (bot, thread) => /Folder: `(.*)`/.exec(bot.texts(thread)[0])[1];
+async function folderOf(bot, thread) {
+  const [, target] = /target:(\w+)/.exec((await bot.shows(thread, "**success**")).content);
+  return /Folder: `(.*)`/.exec(await bot.run(thread, "subagents info", { target }))[1];
+}
+const foldersOf = (bot, threads) => Promise.all(threads.map((thread) => folderOf(bot, thread)));
 
 describe.each(RUNTIMES)("%s", (runtime) => {
   test("two sessions edit one file in their own worktrees, and the checkout stays clean", async () => {
@@ -20,10 +24,10 @@ describe.each(RUNTIMES)("%s", (runtime) => {
     expect(await bot.run(red, "session diff")).toBe("No changes on `bobbin/red` yet.");
     open("go");
     for (const thread of threads) await bot.shows(thread, "**success**");
-    expect(threads.map((thread) => textOf(folderOf(bot, thread), "a.txt"))).toEqual(["red\n", "blue\n"]);
+    expect((await foldersOf(bot, threads)).map((folder) => textOf(folder, "a.txt"))).toEqual(["red\n", "blue\n"]);
     expect(bot.texts(blue)[0]).toContain("Branch: `bobbin/blue`");
 
-    commitAll(folderOf(bot, red));
+    commitAll(await folderOf(bot, red));
     await bot.restart();
     await exchange(red, "[[edit new.txt fresh]] [[say Added.]]", /Added\.\n-# /);
     const sent = { files: [{ name: "sent.txt", data: "not a change" }] };
@@ -72,8 +76,8 @@ test("a child works in its parent's worktree, and archiving removes only worktre
   const untouched = await bot.spawned("rest", { worktree: true });
   expect(await bot.run(changed, "session diff")).toContain("`child.txt` +1 −0");
   expect(readdirSync(bot.workspace)).not.toContain("child.txt");
-  put(folderOf(bot, committed), { "b.txt": "two\n" });
-  commitAll(folderOf(bot, committed));
+  put(await folderOf(bot, committed), { "b.txt": "two\n" });
+  commitAll(await folderOf(bot, committed));
 
   const threads = [changed, committed, untouched];
   for (const thread of threads) await bot.run(thread, "unfocus");
@@ -81,7 +85,7 @@ test("a child works in its parent's worktree, and archiving removes only worktre
     bot.clock.advance(HOUR);
     expect((await bot.run(bot.general, "subagents list")).match(/archived/g)).toHaveLength(4);
   });
-  expect(threads.map((thread) => existsSync(folderOf(bot, thread)))).toEqual([true, true, false]);
+  expect((await foldersOf(bot, threads)).map(existsSync)).toEqual([true, true, false]);
 });
 
 test("a worktree stays for as long as a child that works in it is not archived", async () => {
@@ -96,9 +100,9 @@ test("a worktree stays for as long as a child that works in it is not archived",
 
   bot.clock.advance(2 * HOUR);
   await eventually(async () => (await archived()) === 1);
-  expect(existsSync(folderOf(bot, child))).toBe(true);
+  expect(existsSync(await folderOf(bot, child))).toBe(true);
   await bot.run(child, "unfocus");
   bot.clock.advance(2 * HOUR);
   await eventually(async () => (await archived()) === 2);
-  expect(existsSync(folderOf(bot, child))).toBe(false);
+  expect(existsSync(await folderOf(bot, child))).toBe(false);
 });

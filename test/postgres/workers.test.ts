@@ -37,7 +37,7 @@ test("sessions go to the least busy worker; approvals, stops and the child limit
   await bot.owner.click(await bot.shows(asking, "```sh\npwd"), "Allow once");
   await bot.shows(asking, `tool said: ${cluster.workspaceOf(homes[1])}`);
   expect(await bot.run(hanging, "stop")).toMatch(/^Stopped/);
-  await bot.shows(hanging, /\*\*error\*\*.*\nStopped by/);
+  await bot.shows(hanging, /\*\*stopped\*\*.*\nStopped by/);
 });
 
 test("a nested spawn stays on its parent's worker, and a steer reaches a running turn", async () => {

@@ -121,7 +121,10 @@ class Scenario {
       "Thinking",
     ];
     expect(texts.flatMap((text) => story.filter((line) => text.includes(line)))).toEqual(story);
-    expect(times("**error**") + times("**unknown**") + times("**Working**") + times("**Waiting")).toBe(0);
+    expect(
+      times("**error**") + times("**stopped**") + times("**unknown**") + times("**Working**") + times("**Waiting"),
+    ).toBe(0);
+    expect(times("⏳ Waiting for")).toBe(0);
     expect(posts.flatMap(({ components }) => components)).toEqual([]);
     expect(posts.flatMap(({ pinged }) => pinged).filter((id) => id === bot.owner.id)).toHaveLength(2);
 

@@ -9,7 +9,7 @@ import {
 import type { Place } from "../../sessions/place.ts";
 import type { Member } from "../access.ts";
 import type { Bot } from "../bot.ts";
-import type { OutgoingFile } from "../view/message.ts";
+import type { OutgoingFile, Row } from "../view/message.ts";
 
 /** Who asked, and where. */
 export interface Context {
@@ -20,7 +20,7 @@ export interface Context {
   cause: string;
 }
 
-export type Reply = string | { text: string; files?: OutgoingFile[] };
+export type Reply = string | { text: string; files?: OutgoingFile[]; components?: Row[] };
 
 export interface Suggestion {
   name: string;

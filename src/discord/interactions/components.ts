@@ -8,7 +8,7 @@ import type { Session } from "../../sessions/session.ts";
 import { within } from "../../time/waiting.ts";
 import type { Bot } from "../bot.ts";
 import { timeOf } from "../connection.ts";
-import { type ComponentAction, customId } from "../view/message.ts";
+import { type ComponentAction, customId, type Row } from "../view/message.ts";
 import { answerQuestion } from "./answers.ts";
 import type { Context } from "./command.ts";
 import { acknowledge, DEFER_AFTER, explain, insist, messagesOf } from "./responder.ts";
@@ -21,6 +21,8 @@ export interface ClickResult {
   note?: string;
   /** Takes the place of the message's text. */
   content?: string;
+  /** Take the place of its buttons. */
+  components?: Row[];
   /** Opens over the message, which stays as it is. */
   modal?: APIModalInteractionResponseCallbackData;
 }
@@ -73,9 +75,16 @@ const SESSION_BUTTONS: Partial<Record<ComponentAction, Handler>> = {
   },
 };
 
+function turnPage({ bot, member }: Context, id: string, index: number): ClickResult {
+  const page = bot.pager.turn(id, index, member.id);
+  if (!page) return { note: "These pages have lapsed. Run the command again." };
+  return { content: page.text, components: page.components };
+}
+
 async function act(interaction: ComponentInteraction, context: Context): Promise<ClickResult> {
   const { bot, member, place } = context;
   const [action = "", id = "", detail] = interaction.customId.split(":");
+  if (action === "page") return turnPage(context, id, Number(detail));
   const handler = Object.entries(SESSION_BUTTONS).find(([name]) => name === action)?.[1];
   if (!handler) return answerQuestion(context, interaction, id, detail);
   bot.access.requirePrompt(member, place);
@@ -107,7 +116,7 @@ export async function handleComponent(
   const { modal } = result;
   if (modal && interaction.isButton()) return reply(() => interaction.showModal(modal));
   const content = result.content ?? (result.note && `${interaction.message?.content}\n-# ${result.note}`);
-  const change = { content, components: [] };
+  const change = { content, components: result.components ?? [] };
   if (interaction.deferred) await insist(bot, () => interaction.editReply(change));
   else if (interaction.isMessageComponent() || interaction.isFromMessage())
     await reply(() => interaction.update(change));

@@ -90,9 +90,9 @@ export function messagesOf(
   reply: Reply,
   isPublic: boolean,
 ): [InteractionReplyOptions, ...InteractionReplyOptions[]] {
-  const { text, files = [] } = typeof reply === "string" ? { text: reply } : reply;
+  const { text, files = [], components } = typeof reply === "string" ? { text: reply } : reply;
   const [first = "Done.", ...rest] = splitMessage(settings.secrets.hide(text));
   const flags = MessageFlags.SuppressEmbeds | (isPublic ? 0 : MessageFlags.Ephemeral);
   const attachments = files.map(({ name, data }) => ({ name, attachment: settings.secrets.hideInBytes(data) }));
-  return [{ content: first, flags, files: attachments }, ...rest.map((content) => ({ content, flags }))];
+  return [{ content: first, flags, files: attachments, components }, ...rest.map((content) => ({ content, flags }))];
 }

@@ -1,12 +1,15 @@
 import type { Intro } from "../../sessions/posts.ts";
+import { PHONE_LINE } from "../../sessions/summary.ts";
 import { plain } from "../markdown/escape.ts";
 import { quiet } from "./message.ts";
 
-const TASK_CHARS = 700;
+const READY = " is ready. Write to it here.";
 
 export function introText({ name, task, facts }: Intro): string {
   return [
-    task ? `**Task:** ${plain(task, TASK_CHARS)}` : `**${plain(name)}** is ready. What you write here goes to it.`,
+    task
+      ? `**Task:** ${plain(task, PHONE_LINE - "Task: ".length)}`
+      : `**${plain(name, PHONE_LINE - READY.length)}**${READY}`,
     ...facts.map(([label, value]) => quiet(`${label}: ${value}`)),
   ].join("\n");
 }

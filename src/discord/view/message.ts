@@ -29,7 +29,7 @@ export interface Part {
   onlyIfShown?: boolean;
 }
 
-export type ComponentAction = "stop" | "resume" | "continue" | "start-afresh" | "answer" | "pick" | "form";
+export type ComponentAction = "stop" | "resume" | "continue" | "start-afresh" | "answer" | "pick" | "form" | "page";
 
 /** A component carries all that its click needs, so it works after a restart. */
 export function customId(action: ComponentAction, ...details: string[]): string {

@@ -1,7 +1,7 @@
 import { ButtonStyle } from "discord.js";
 import { sessionIdOf } from "../../sessions/keys.ts";
 import type { Post, PostBody, TurnEnd } from "../../sessions/posts.ts";
-import type { Ending, RunStatus } from "../../sessions/run.ts";
+import { type Ending, type RunStatus, wordFor } from "../../sessions/run.ts";
 import { statsOf } from "../../sessions/runs/announce.ts";
 import { formatCost } from "../../sessions/usage.ts";
 import { count, shorten } from "../../text.ts";
@@ -15,7 +15,13 @@ import { shrunkProgress } from "./progress.ts";
 import { type Audience, questionMessage } from "./question.ts";
 
 const REASON_CHARS = 1200;
-const MARKS: Record<RunStatus, string> = { success: "✅", error: "❌", timeout: "⏱️", unknown: "❔" };
+const MARKS: Record<RunStatus | "stopped", string> = {
+  stopped: "⏹️",
+  success: "✅",
+  error: "❌",
+  timeout: "⏱️",
+  unknown: "❔",
+};
 
 type Body<Kind> = Extract<PostBody, { kind: Kind }>;
 
@@ -34,6 +40,8 @@ export function partsOf({ id, body }: Post, approvers: () => Audience): Part[] {
       return [{ slot: id, messages: announceMessages(body) }];
     case "turn-end":
       return turnEndParts(body);
+    case "waiting":
+      return [{ ...waitingPart(body), onlyIfShown: true }];
     case "unbind":
       return [];
   }
@@ -68,13 +76,10 @@ function offerRows({ offer }: Ending, sessionKey: string): Row[] | undefined {
   return offer && [buttons([label, customId(offer, sessionIdOf(sessionKey)), ButtonStyle.Primary])];
 }
 
-function statusLine({ status, stopped, reason }: Ending, ping: string | undefined, subject?: string): string {
-  const heading = [
-    stopped ? "⏹️" : MARKS[status],
-    `**${status}**`,
-    subject && `· ${plain(subject, 80)}`,
-    ping && `<@${ping}>`,
-  ];
+function statusLine(ending: Ending, ping: string | undefined, subject?: string): string {
+  const { reason } = ending;
+  const word = wordFor(ending);
+  const heading = [MARKS[word], `**${word}**`, subject && `· ${plain(subject, 80)}`, ping && `<@${ping}>`];
   return [heading.filter(Boolean).join(" "), reason && shorten(reason, REASON_CHARS)].filter(Boolean).join("\n");
 }
 
@@ -91,19 +96,26 @@ function announceMessages({ run, outcome, withResult, ping }: Body<"announce">):
   return [{ ...announce, content: heading }, ...(first ? [first] : []), ...rest];
 }
 
+/** A message of its own, so that it can count down and go without touching an answer. */
+function waitingPart({ sessionKey, waitingFor }: Pick<TurnEnd, "sessionKey" | "waitingFor">): Part {
+  const content = quiet(`⏳ Waiting for ${count(waitingFor, "sub-agent")}`);
+  return { slot: `waiting/${sessionIdOf(sessionKey)}`, messages: waitingFor > 0 ? [{ content }] : [] };
+}
+
 /** An edit pings nobody, and the answer has usually streamed, so a ping needs a message of its own. */
 function turnEndParts(end: TurnEnd): Part[] {
-  const { turnId, slot, text, ending, elapsedMs, closes, startedBy, waitingFor } = end;
+  const { turnId, slot, text, ending, elapsedMs, closes, startedBy, waitingFor, messageCount = 1 } = end;
   const succeeded = ending.status === "success";
-  const waiting = succeeded && waitingFor > 0 && !end.guest && `⏳ Waiting for ${count(waitingFor, "sub-agent")}`;
-  const stats = [formatDuration(elapsedMs), formatCost(end.usage)];
+  const waiting = succeeded && waitingFor > 0 && !end.guest;
+  const together = messageCount > 1 && `${count(messageCount, "message")} ${succeeded ? "answered" : "taken"} together`;
+  const stats = [formatDuration(elapsedMs), formatCost(end.usage), together];
   // A turn that a report woke, and that said nothing, is news to nobody.
-  const isNews = text.trim() || startedBy || waiting;
-  const closing = succeeded && closes && isNews ? quiet(waiting || (!text.trim() && "Done"), ...stats) : undefined;
-  const answer = pagesOf(text, closing ?? (waiting && text ? quiet(waiting) : undefined));
+  const isNews = text.trim() || startedBy;
+  const closing = succeeded && closes && isNews ? quiet(!text.trim() && !waiting && "Done", ...stats) : undefined;
+  // A run leaves its time and cost to the announce.
+  const answer = pagesOf(text, closing ?? (end.inRun && !end.guest && together ? quiet(together) : undefined));
   const parts = [shrunkProgress(end), { slot, messages: answer }];
-  if (end.inRun && waiting && answer.length === 0)
-    parts.push({ slot: `${turnId}/end`, messages: [{ content: quiet(waiting) }] });
+  if (waiting) parts.push(waitingPart(end));
 
   const ping = ending.stopped ? undefined : startedBy;
   const pinging = { ping: { users: ping ? [ping] : [] }, components: offerRows(ending, end.sessionKey) };

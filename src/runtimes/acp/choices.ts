@@ -4,9 +4,9 @@ import type { Choice } from "./controls.ts";
 
 const MOST_LISTED = 20;
 
-function list(choices: Choice[]): string {
+function list(what: string, choices: Choice[]): string {
   const shown = choices.slice(0, MOST_LISTED).map(({ value }) => quote(value, 60));
-  return `${shown.join(", ")}${choices.length > MOST_LISTED ? ` and ${choices.length - MOST_LISTED} more` : ""}`;
+  return `${shown.join(", ")}${choices.length > MOST_LISTED ? ` and ${choices.length - MOST_LISTED} more, which \`/acp ${what}\` lists` : ""}`;
 }
 
 /** The choice that `typed` names: by its value, its name, or a part that only one has. */
@@ -20,6 +20,7 @@ export function pick(agent: string, what: string, choices: Choice[], typed: stri
   if (exact) return exact;
   const near = choices.filter(({ value, name }) => wanted && `${value}\n${name}`.toLowerCase().includes(wanted));
   if (near[0] && near.length === 1) return near[0];
-  if (near.length > 1) throw new Refusal(`${quote(typed, 60)} fits more than one ${what} of ${agent}: ${list(near)}.`);
-  throw new Refusal(`${agent} has no ${what} ${quote(typed, 60)}. It offers ${list(choices)}.`);
+  if (near.length > 1)
+    throw new Refusal(`${quote(typed, 60)} fits more than one ${what} of ${agent}: ${list(what, near)}.`);
+  throw new Refusal(`${agent} has no ${what} ${quote(typed, 60)}. It offers ${list(what, choices)}.`);
 }

@@ -13,6 +13,7 @@ import type { ActiveTurn } from "../turn/active-turn.ts";
 import { addUsage } from "../usage.ts";
 import type { Announcer } from "./announce.ts";
 import type { Runs } from "./runs.ts";
+import { unreported } from "./waiting.ts";
 
 export interface Interruption extends Ending {
   /** The top session of what is being stopped. No announce may wake it, or a session below it. */
@@ -114,8 +115,13 @@ export class Endings {
     const { announcer, archive, records, runs } = this.#parts;
     const { outcome } = run;
     if (!outcome) return;
-    await records.update(run.sessionKey, () => ({ lastRunId: run.id, lastStatus: outcome.status }));
+    await records.update(run.sessionKey, () => ({
+      lastRunId: run.id,
+      lastStatus: outcome.status,
+      lastStopped: outcome.stopped,
+    }));
     await announcer.post(run, outcome);
+    await this.#countDown(run);
     await archive.noteRunEnd(run);
     // Nothing may come between these two: a requester that had heard of a run still open would wait for it for ever.
     await announcer.tellRequester(run, outcome);
@@ -136,6 +142,16 @@ export class Endings {
       await this.#services.poster.post(`dropped/${mail.id}`, mail.place, { kind: "notice", text });
     }
     await inbox.finish(mails);
+  }
+
+  /** Its requester waits for one less. Only the requester's own worker knows for how many. */
+  async #countDown({ id, requester }: Run): Promise<void> {
+    const { poster, worker } = this.#services;
+    if (requester.kind !== "session" || !requester.place) return;
+    const { key, place } = requester;
+    if ((await this.#parts.records.find(key))?.worker !== worker) return;
+    const waitingFor = unreported(this.#parts.runs, key, place);
+    await poster.post(`waiting/${id}`, place, { kind: "waiting", sessionKey: key, waitingFor });
   }
 
   async #busyBelow(key: string): Promise<Session[]> {

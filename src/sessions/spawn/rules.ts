@@ -1,7 +1,7 @@
 import { agentOf, hasAgent } from "../../config/agents.ts";
 import type { Settings } from "../../config/settings.ts";
 import { Refusal } from "../../errors.ts";
-import { quote, unquote } from "../../text.ts";
+import { count, quote, unquote } from "../../text.ts";
 import { denialOf, judgeTools, policyOf } from "../../tools/policy.ts";
 import type { Requester } from "../run.ts";
 import { isSandboxed, type Session } from "../session.ts";
@@ -20,7 +20,7 @@ export function checkCaller(settings: Settings, { caller, requester }: SpawnRequ
   const wayOn = requester.kind === "person" ? "stop one with `/subagents kill`" : "kill one";
   refuseIf(
     busyChildren >= maxChildrenPerAgent,
-    `You have ${busyChildren} sub-agents at work, which is the limit (\`maxChildrenPerAgent\`). Wait for one, or ${wayOn}.`,
+    `You have ${count(busyChildren, "sub-agent")} at work, which is the limit (\`maxChildrenPerAgent\`). Wait for one, or ${wayOn}.`,
   );
 }
 
@@ -43,7 +43,7 @@ export function checkParameters(settings: Settings, parameters: SpawnParameters)
     refuseIf(parameters.attachments?.length, "ACP agents take no `attachments`. Write the files to the workspace.");
     refuseIf(
       parameters.sandbox === "require",
-      "ACP agents run outside the sandbox, so `sandbox: require` cannot hold.",
+      "Coding agents run outside the sandbox, so `sandbox: require` cannot hold.",
     );
   } else {
     refuseIf(parameters.resumeSessionId, "`resumeSessionId` is only for `runtime: acp`.");
@@ -85,13 +85,13 @@ export function checkChild(
   if (child.acp) {
     refuseIf(
       isSandboxed(settings, caller),
-      'ACP agents run outside the sandbox, and this session is sandboxed. To allow them in a channel, add an agent with `sandbox: { mode: "off" }` to `agents.list`, and name it as the channel\'s `agentId`.',
+      'Coding agents run outside the sandbox, and this session is sandboxed. To allow them in a channel, add an agent with `sandbox: { mode: "off" }` to `agents.list`, and name it as the channel\'s `agentId`.',
     );
     const verdicts = [caller, child].flatMap((session) => judgeTools(policyOf(settings, session, { bound: false })));
     const missing = verdicts.find(({ tool, removedBy }) => removedBy && (tool === "exec" || tool === "write"));
     refuseIf(
       missing,
-      `ACP agents run commands and write files, but \`${missing?.removedBy}\` removes \`${missing?.tool}\` here. Allow it, or spawn a native sub-agent.`,
+      `Coding agents run commands and write files, but \`${missing?.removedBy}\` removes \`${missing?.tool}\` here. Allow it, or spawn a sub-agent.`,
     );
   } else if (!isSandboxed(settings, child)) {
     const fix = `Set \`sandbox.mode\` for the agent ${quote(child.agentId)}`;

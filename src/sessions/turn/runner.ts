@@ -6,6 +6,7 @@ import { callsOf, type EndEntry } from "../entries.ts";
 import type { Place } from "../place.ts";
 import type { Ending } from "../run.ts";
 import type { Interruption } from "../runs/endings.ts";
+import { unreported } from "../runs/waiting.ts";
 import { nameOf, workspaceOf } from "../session.ts";
 import { isSilent } from "../silence.ts";
 import type { ActiveTurn, TurnParts } from "./active-turn.ts";
@@ -137,7 +138,8 @@ export class TurnRunner {
         elapsedMs,
         usage: turn.usage,
         toolCount: turn.view.toolCount,
-        waitingFor: this.#parts.runs.requestedBy(turn.session.key).length,
+        waitingFor: unreported(this.#parts.runs, turn.session.key, stage.place),
+        messageCount: turn.mails.filter(({ kind, author }) => kind === "task" || author).length,
         startedBy: first?.kind === "message" ? first.author?.id : undefined,
         inRun: turn.runId !== undefined,
         closes: turn.runId === undefined && !(silent && ending.status === "success"),
