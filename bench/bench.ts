@@ -1,4 +1,5 @@
 import { availableParallelism, cpus, totalmem } from "node:os";
+import { manyNewFiles } from "./diff.ts";
 import { besideAFlood } from "./flood.ts";
 import { againstTheFloor, onPostgres, requestSize, withHistory, withLongTranscript } from "./latency.ts";
 import { heapGrowth, manyStreams } from "./load.ts";
@@ -14,6 +15,7 @@ const PARTS: Record<string, () => Promise<Row[]>> = {
   history: withHistory,
   transcript: withLongTranscript,
   postgres: onPostgres,
+  diff: manyNewFiles,
   heap: heapGrowth,
   text: outsideText,
 };

@@ -17,6 +17,8 @@ export interface Worktree {
   branch: string;
   /** The commit that the branch started at. */
   base: string;
+  /** The full name of the branch that it started from. */
+  baseBranch?: string;
 }
 
 export interface AcpState {

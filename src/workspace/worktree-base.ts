@@ -7,10 +7,7 @@ export async function currentBranch(git: Git): Promise<string | undefined> {
 }
 
 /** What a worktree is rebased on or merged into: where it started, the checkout's branch, and their upstreams. */
-export async function baseCommitsOf(
-  checkout: Git,
-  { base, baseBranch, branch }: Worktree & { baseBranch?: string },
-): Promise<string[]> {
+export async function baseCommitsOf(checkout: Git, { base, baseBranch, branch }: Worktree): Promise<string[]> {
   const branches = [baseBranch, await currentBranch(checkout)].flatMap((name) =>
     name && name !== `refs/heads/${branch}` ? [name] : [],
   );
