@@ -23,6 +23,7 @@ export function bold(text: string): string {
 
 /** Removes the markers of bold text, but not a lone `**` as in `2**8`. */
 export function withoutBold(text: string): string {
+  if (!text.includes("**") && !text.includes(FENCE)) return text;
   let markers = 0;
   const stripped = mapOutsideCode(text, (part) => {
     const pieces = part.split("**");

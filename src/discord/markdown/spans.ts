@@ -13,6 +13,7 @@ interface BacktickRun {
 
 /** Divides a line into code spans and the text between them. */
 export function spans(line: string): Span[] {
+  if (!line.includes("`")) return [{ source: line }];
   const result: Span[] = [];
   let position = 0;
   for (const { start, end, nextOfSameLength: closer } of backtickRuns(line)) {
