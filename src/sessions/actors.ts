@@ -3,6 +3,7 @@ import { ShuttingDown } from "../errors.ts";
 import { Lanes } from "../lanes.ts";
 import { inBackground } from "../log.ts";
 import type { WorkerServices } from "../services.ts";
+import { Damaged } from "../store/failures.ts";
 import { MINUTE } from "../time/clock.ts";
 import { Deadlines } from "../time/deadlines.ts";
 import { deferred, within } from "../time/waiting.ts";
@@ -174,6 +175,13 @@ export class Actors {
     this.#current.set(key, { turn, abort, settled: settled.promise });
     try {
       await this.#hooks.play(turn);
+      await inbox.finish(turn.mails);
+    } catch (error) {
+      if (!(error instanceof Damaged)) throw error;
+      // Not even the turn's end could be stored, and another try would fare no better.
+      this.#transcripts.delete(key);
+      const text = `That was not answered. ${error.message}`;
+      if (turn.place) await this.#services.poster.post(`${turn.id}/damaged`, turn.place, { kind: "notice", text });
       await inbox.finish(turn.mails);
     } finally {
       this.#current.delete(key);

@@ -121,6 +121,8 @@ function rebuilding({ name, rebuild }: TableSource, { attempt, reportDamage }: S
     } catch (error) {
       if (!isDamage(error)) throw error;
       if (!rebuild || !mayRebuild || isBeyondRepair) {
+        // Each further rebuild would only leave another copy behind.
+        isBeyondRepair = true;
         reportDamage(`The table ${name} has a damaged page. Repair the database, or restore a backup.`);
         throw new Damaged(name, error);
       }

@@ -76,6 +76,20 @@ test("a damaged index costs no entry", async () => {
   expect(JSON.stringify(bot.model.requests.at(-1))).toContain("echo: hurt");
 });
 
+test("damage that a rebuild does not cure is told in the thread, and is no outage", async () => {
+  let isDamaged = false;
+  const around = (apply, table) =>
+    isDamaged && table === "entries" ? Promise.reject(new Error("database disk image is malformed")) : apply();
+  const bot = await startWatched({ around, expectErrors: true });
+  const thread = await bot.spawned("task");
+  await bot.idle();
+  isDamaged = true;
+  bot.owner.say(thread, "next");
+  await bot.shows(thread, /not answered.*`entries`.*is damaged/);
+  await bot.idle();
+  expect(await bot.run(thread, "session status")).not.toContain("That was not done");
+});
+
 test("damaged rows of open work and settings are named, passed over and kept", async () => {
   const { bot, sound, id } = await twoThreads();
   const tables = ["mail", "outbox", "runs", "spawns", "questions", "resting", "schedules", "timers", "watermarks"];
