@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { eventually, gate, hang, startBot } from "../support/bot.ts";
-import { after, spawnAndYield, startDelegating } from "./delegation-bot.ts";
+import { createRepository, put } from "../workspace/fixture.ts";
+import { after, spawnAndYield, startDelegating, subagents } from "./delegation-bot.ts";
 import { RUNTIMES, startWith } from "./either-runtime.ts";
 
 const waitingLines = (bot, channel) =>
@@ -127,4 +128,25 @@ test("/tasks and /usage leave no row out", async () => {
     }
     expect(new Set(seen.match(/job-\d+/g)).size).toBe(13);
   }
+});
+
+test("only the asker turns a public reply's pages, and its file stays", async () => {
+  const bot = await startBot();
+  createRepository(bot.workspace);
+  const thread = await bot.spawned("hello", { worktree: true });
+  const [, folder] = /Folder: `(.*)`/.exec(await bot.run(thread, "session status"));
+  put(folder, Object.fromEntries(Array.from({ length: 16 }, (_, index) => [`new-${index}.txt`, "new\n"])));
+  const { message } = await bot.owner.command(thread, "session diff");
+  const refusal = await bot.discord.addPerson("stranger").click(message, "Next");
+  expect(refusal).toMatchObject({ ephemeral: true, content: expect.stringContaining("can turn these pages") });
+  expect(message.content).toContain("Page 1 of 2");
+  await bot.owner.click(message, "Next");
+  expect(message.content).toContain("Page 2 of 2");
+  expect(message.attachments).toMatchObject([{ filename: "changes.patch" }]);
+});
+
+test("one sub-agent is no plural", async () => {
+  const bot = await startBot({ script: hang, config: subagents({ maxChildrenPerAgent: 1 }) });
+  await bot.spawn("first");
+  expect(await bot.run(bot.general, "subagents spawn", { task: "second" })).toContain("You have 1 sub-agent at work");
 });
