@@ -3,7 +3,7 @@ import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { loadSettings } from "../src/config/load.ts";
-import { createWorktree, diffWorktree, planWorktree } from "../src/workspace/worktrees.ts";
+import { createWorktree, diffWorktree, planWorktree } from "../src/workspace/git/worktrees.ts";
 import type { Row } from "./row.ts";
 
 async function secondsToDiff(amount: number): Promise<number> {

@@ -1,19 +1,19 @@
 import { monitorEventLoopDelay } from "node:perf_hooks";
 import { setTimeout as pause } from "node:timers/promises";
-import { compute } from "../src/compute.ts";
+import { systemClock } from "../src/base/clock.ts";
+import { compute } from "../src/base/compute.ts";
+import { Refusal } from "../src/base/errors.ts";
+import { unquote } from "../src/base/text.ts";
 import { plain } from "../src/discord/markdown/escape.ts";
 import { paginate } from "../src/discord/markdown/pages.ts";
-import { Refusal } from "../src/errors.ts";
 import { hunksBetween } from "../src/runtimes/acp/hunks.ts";
 import { firingsOf } from "../src/schedules/when.ts";
-import { unquote } from "../src/text.ts";
-import { systemClock } from "../src/time/clock.ts";
-import { HTML_TO_TEXT } from "../src/tools/html-text.ts";
-import type { FileChange } from "../src/tools/patch/change.ts";
-import { parseEnvelope } from "../src/tools/patch/envelope.ts";
-import { parseUnifiedDiff } from "../src/tools/patch/unified.ts";
+import { HTML_TO_TEXT } from "../src/tools/builtin/html-text.ts";
+import type { FileChange } from "../src/tools/builtin/patch/change.ts";
+import { parseEnvelope } from "../src/tools/builtin/patch/envelope.ts";
+import { parseUnifiedDiff } from "../src/tools/builtin/patch/unified.ts";
+import { decodeText, LARGEST_FILE_BYTES } from "../src/tools/builtin/text-file.ts";
 import { covers } from "../src/tools/policy.ts";
-import { decodeText, LARGEST_FILE_BYTES } from "../src/tools/text-file.ts";
 import type { Row } from "./row.ts";
 
 /** The longest that the worst known texts hold the event loop, in this process. */

@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
 import { pino } from "pino";
-import { localBackend } from "../src/backend/local.ts";
-import type { Binding } from "../src/bindings/binding.ts";
-import type { Entry } from "../src/sessions/entries.ts";
-import { sessionIdOf } from "../src/sessions/keys.ts";
-import type { Session } from "../src/sessions/session.ts";
-import { Transcript } from "../src/sessions/transcript.ts";
+import { systemClock } from "../src/base/clock.ts";
+import type { Binding } from "../src/domain/binding.ts";
+import type { Entry } from "../src/domain/entry.ts";
+import type { Session } from "../src/domain/session.ts";
+import { sessionIdOf } from "../src/domain/session-keys.ts";
 import { openSqlite } from "../src/store/sqlite.ts";
 import type { Store } from "../src/store/store.ts";
-import { systemClock } from "../src/time/clock.ts";
+import { Transcript } from "../src/store/transcript.ts";
+import { localBackend } from "../src/transport/local.ts";
 import type { Stage } from "./stage.ts";
 
 const BATCH = 2000;

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { Command, InvalidArgumentError } from "commander";
 import { DiscordStandIn } from "../playground/discord/stand-in.ts";
 import { ScriptedModel } from "../playground/scripted-model.ts";
-import { formatDuration } from "../src/time/durations.ts";
+import { formatDuration } from "../src/base/durations.ts";
 import { castOf } from "./soak/cast.ts";
 import { Soak, THREADS } from "./soak/storm.ts";
 

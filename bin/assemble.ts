@@ -1,22 +1,23 @@
-import type { Backend } from "../src/backend/backend.ts";
-import { LOCAL_WORKER, localBackend } from "../src/backend/local.ts";
+import { type Clock, systemClock } from "../src/base/clock.ts";
+import { Refusal, ShuttingDown } from "../src/base/errors.ts";
+import type { Logger } from "../src/base/log.ts";
+import { deferred } from "../src/base/waiting.ts";
 import { allAgents } from "../src/config/agents.ts";
 import { NO_MODEL, providerOf } from "../src/config/providers.ts";
 import type { Settings } from "../src/config/settings.ts";
 import { NO_TOKEN } from "../src/discord/set-up-problems.ts";
-import { Refusal, ShuttingDown } from "../src/errors.ts";
-import type { Logger } from "../src/log.ts";
+import { LOCAL_WORKER } from "../src/domain/addresses.ts";
+import { createHost } from "../src/host/host.ts";
 import { installedHarnesses } from "../src/runtimes/acp/harnesses.ts";
 import { createRuntimes } from "../src/runtimes/runtimes.ts";
-import type { Services } from "../src/services.ts";
-import { createHost } from "../src/sessions/host.ts";
-import { createPoster } from "../src/sessions/poster.ts";
 import { createDataDir, lockDataDir, openSqlite } from "../src/store/sqlite.ts";
 import type { Database } from "../src/store/store.ts";
-import { type Clock, systemClock } from "../src/time/clock.ts";
-import { deferred } from "../src/time/waiting.ts";
 import { policyWarnings } from "../src/tools/policy-warnings.ts";
-import { Processes } from "../src/workspace/processes.ts";
+import type { Backend } from "../src/transport/backend.ts";
+import { localBackend } from "../src/transport/local.ts";
+import { createPoster } from "../src/transport/poster.ts";
+import type { Services } from "../src/transport/services.ts";
+import { Processes } from "../src/workspace/processes/processes.ts";
 
 const OUTBOX_GRACE_MS = 2000;
 
@@ -59,7 +60,7 @@ export function assemble(options: Options): Bobbin {
 
   async function openBackend(): Promise<Backend> {
     if (!DATABASE_URL) return localBackend(await (options.openDatabase ?? openSqlite)(settings.dataDir), clock, log);
-    const { postgresBackend } = await import("../src/backend/postgres/backend.ts");
+    const { postgresBackend } = await import("../src/transport/postgres/backend.ts");
     return postgresBackend({ url: DATABASE_URL, worker, clock, log, onLost: failed.resolve });
   }
 

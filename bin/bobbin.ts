@@ -1,8 +1,8 @@
 #!/usr/bin/env node
 import { createRequire } from "node:module";
 import { Command, InvalidArgumentError } from "commander";
+import { Refusal } from "../src/base/errors.ts";
 import type { Settings } from "../src/config/settings.ts";
-import { Refusal } from "../src/errors.ts";
 import { followProxies } from "../src/proxy/follow.ts";
 
 const { version, description }: { version: string; description: string } = createRequire(import.meta.url)(

@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
-import { copyIntoPostgres } from "../src/backend/postgres/copy.ts";
+import { Refusal } from "../src/base/errors.ts";
+import { count } from "../src/base/text.ts";
 import { environmentSchema } from "../src/config/environment.ts";
 import type { Settings } from "../src/config/settings.ts";
-import { Refusal } from "../src/errors.ts";
+import { copyIntoPostgres } from "../src/store/postgres/copy.ts";
 import { databaseFileIn, lockDataDir, openSqlite } from "../src/store/sqlite.ts";
-import { count } from "../src/text.ts";
 
 export async function copyToPostgres({ env, dataDir }: Settings, workerName: string): Promise<void> {
   const file = databaseFileIn(dataDir);

@@ -7,12 +7,12 @@ import { PageServer } from "../playground/demo/server.ts";
 import { Visitor } from "../playground/demo/visitor.ts";
 import { DiscordStandIn } from "../playground/discord/stand-in.ts";
 import { ScriptedModel } from "../playground/scripted-model.ts";
+import { MINUTE, SECOND } from "../src/base/clock.ts";
+import { createLogger } from "../src/base/log.ts";
+import { deferred } from "../src/base/waiting.ts";
 import { offeredModels } from "../src/config/providers.ts";
-import { createLogger } from "../src/log.ts";
 import { followProxies } from "../src/proxy/follow.ts";
 import { installedHarnesses } from "../src/runtimes/acp/harnesses.ts";
-import { MINUTE, SECOND } from "../src/time/clock.ts";
-import { deferred } from "../src/time/waiting.ts";
 import { assemble } from "./assemble.ts";
 
 /** Longer than Discord's three seconds: here the bot shares a process with the stand-in, on any laptop. */

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { styleText } from "node:util";
+import type { Secrets } from "../src/base/secrets.ts";
+import { count } from "../src/base/text.ts";
 import type { Settings } from "../src/config/settings.ts";
 import { parseChannelId } from "../src/discord/channel-lookup.ts";
-import type { Secrets } from "../src/secrets.ts";
-import { count } from "../src/text.ts";
 import { policyWarnings } from "../src/tools/policy-warnings.ts";
 import { checkAgents } from "./doctor/agents.ts";
 import { checkDatabase } from "./doctor/database.ts";

@@ -1,7 +1,7 @@
+import { SECOND } from "../src/base/clock.ts";
+import { createLogger } from "../src/base/log.ts";
+import { deferred } from "../src/base/waiting.ts";
 import type { Settings } from "../src/config/settings.ts";
-import { createLogger } from "../src/log.ts";
-import { SECOND } from "../src/time/clock.ts";
-import { deferred } from "../src/time/waiting.ts";
 import { assemble, type Options } from "./assemble.ts";
 
 /** A bot stops within the ten seconds that Docker allows. A worker drains, as nobody is cut off meanwhile. */

@@ -1,10 +1,10 @@
 import { existsSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import { confirm, intro, log, outro, text } from "@clack/prompts";
+import { Refusal } from "../src/base/errors.ts";
+import { unquote } from "../src/base/text.ts";
 import { NO_MODEL } from "../src/config/providers.ts";
 import { resolvePath, type Settings } from "../src/config/settings.ts";
-import { Refusal } from "../src/errors.ts";
-import { unquote } from "../src/text.ts";
 import { answerTo } from "./setup/asking.ts";
 import { connectDiscord } from "./setup/discord.ts";
 import { saveChoices } from "./setup/files.ts";

@@ -1,8 +1,8 @@
+import { Refusal } from "../src/base/errors.ts";
 import { timeOf } from "../src/discord/connection.ts";
 import { defineAction } from "../src/discord/interactions/command.ts";
 import { moveToNewThread } from "../src/discord/moving.ts";
 import { resolveTarget } from "../src/discord/reach.ts";
-import { Refusal } from "../src/errors.ts";
 import { target } from "./options.ts";
 import { atThreadLimit, titleOf } from "./wording.ts";
 
@@ -18,7 +18,7 @@ export const focus = defineAction({
     const [here, there] = [bot.bindings.at(place.channelId), bot.bindings.of(session.key)];
     if (here && here === there) return `${titleOf(session)} is already bound here.`;
     // Both lose their binding, so both need the right to unfocus.
-    for (const binding of [here, there]) if (binding) bot.access.requireSteward(member, binding);
+    for (const binding of [here, there]) if (binding) bot.access.requireThreadManager(member, binding);
     bot.bindings.requireEnabled();
 
     if (place.guildId && !place.parentId) {

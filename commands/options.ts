@@ -1,9 +1,9 @@
+import { readDuration } from "../src/base/durations.ts";
 import type { Context, Option, Suggest, Suggestion } from "../src/discord/interactions/command.ts";
 import { reachableSessions } from "../src/discord/reach.ts";
-import { sessionIdOf } from "../src/sessions/keys.ts";
-import { nameOf } from "../src/sessions/session.ts";
-import { stateOf } from "../src/sessions/summary.ts";
-import { readDuration } from "../src/time/durations.ts";
+import { stateOf } from "../src/domain/activity.ts";
+import { nameOf } from "../src/domain/session.ts";
+import { sessionIdOf } from "../src/domain/session-keys.ts";
 
 export const suggestions = (values: string[]): Suggestion[] =>
   [...new Set(values)].map((value) => ({ name: value, value }));

@@ -1,7 +1,7 @@
 import { defineAction } from "../src/discord/interactions/command.ts";
 import { sessionHere } from "../src/discord/reach.ts";
 import { sessionsStillShown } from "../src/discord/still-shown.ts";
-import type { Session } from "../src/sessions/session.ts";
+import type { Session } from "../src/domain/session.ts";
 import { stoppedText } from "./wording.ts";
 
 export const stop = defineAction({

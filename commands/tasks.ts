@@ -2,10 +2,10 @@ import { defineAction } from "../src/discord/interactions/command.ts";
 import { plain } from "../src/discord/markdown/escape.ts";
 import { canReach, reachableSessions } from "../src/discord/reach.ts";
 import { quiet, timestamp } from "../src/discord/view/message.ts";
-import type { ActivityState } from "../src/sessions/posts.ts";
-import { type Run, type TaskState, taskStateOf } from "../src/sessions/run.ts";
-import { homeOf, type Session } from "../src/sessions/session.ts";
-import { STATE_WORDS } from "../src/sessions/summary.ts";
+import type { ActivityState } from "../src/domain/activity.ts";
+import { STATE_WORDS } from "../src/domain/activity.ts";
+import { type Run, type TaskState, taskStateOf } from "../src/domain/run.ts";
+import { homeOf, type Session } from "../src/domain/session.ts";
 import { paged, titleOf } from "./wording.ts";
 
 const PAGE_ROWS = 12;

@@ -1,6 +1,6 @@
+import { quote } from "../src/base/text.ts";
 import { defineAction } from "../src/discord/interactions/command.ts";
 import { sessionHere } from "../src/discord/reach.ts";
-import { quote } from "../src/text.ts";
 import { judgeTools, policyOf } from "../src/tools/policy.ts";
 import { titleOf } from "./wording.ts";
 

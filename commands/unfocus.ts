@@ -1,5 +1,5 @@
+import { Refusal } from "../src/base/errors.ts";
 import { defineAction } from "../src/discord/interactions/command.ts";
-import { Refusal } from "../src/errors.ts";
 import { titleOf } from "./wording.ts";
 
 export const unfocus = defineAction({
@@ -10,7 +10,7 @@ export const unfocus = defineAction({
   async run({ bot, member, place }) {
     const binding = bot.bindings.at(place.channelId);
     if (!binding) throw new Refusal("No session is bound here. Use `/unfocus` in a bound thread.");
-    bot.access.requireSteward(member, binding);
+    bot.access.requireThreadManager(member, binding);
     // Behind the messages that were sent before it, which still belong to the session.
     await bot.inbound.run(place.channelId, () => bot.bindings.unbind(place.channelId));
     const session = await bot.fleet.records.get(binding.sessionKey);

@@ -1,16 +1,18 @@
-import type { Binding } from "../src/bindings/binding.ts";
+import { count, quote } from "../src/base/text.ts";
 import { formatTimer } from "../src/bindings/timers.ts";
+import { factsAbout } from "../src/config/session-facts.ts";
 import type { Bot } from "../src/discord/bot.ts";
 import type { Context } from "../src/discord/interactions/command.ts";
 import { groupsOf, type Page } from "../src/discord/interactions/pager.ts";
 import { plain } from "../src/discord/markdown/escape.ts";
 import { timestamp } from "../src/discord/view/message.ts";
-import type { Place } from "../src/sessions/place.ts";
-import { nameOf, type Session } from "../src/sessions/session.ts";
-import type { Spawned } from "../src/sessions/spawn/request.ts";
-import { type Fact, factsAbout, stateOf } from "../src/sessions/summary.ts";
-import { count, quote } from "../src/text.ts";
-import { branchNoteOf } from "../src/workspace/branch-names.ts";
+import { stateOf } from "../src/domain/activity.ts";
+import type { Binding } from "../src/domain/binding.ts";
+import type { Place } from "../src/domain/place.ts";
+import type { Fact } from "../src/domain/post.ts";
+import { nameOf, type Session } from "../src/domain/session.ts";
+import type { Spawned } from "../src/domain/spawn.ts";
+import { branchNoteOf } from "../src/workspace/git/branch-names.ts";
 
 export const titleOf = (session: Session): string => `**${plain(nameOf(session), 80)}**`;
 

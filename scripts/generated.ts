@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { BUILT_IN_PROVIDERS } from "../src/config/providers.ts";
 import { configSchema } from "../src/config/schema.ts";
+import { layerRules } from "./layers.ts";
 import { documentedVariables } from "./variables.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;
@@ -18,6 +19,7 @@ export function generatedFiles(read: (path: string) => string): Record<string, s
   return {
     "bobbin.schema.json": `${JSON.stringify(schema, null, 2)}\n`,
     ".env.example": envExample(),
+    "scripts/layers.biome.json": `${JSON.stringify(layerRules(), null, 2)}\n`,
     [REFERENCE]: `${prose}${[MARKER, variablesSection(), providersSection(), ...keySections(schema)].join("\n\n")}\n`,
   };
 }

@@ -1,30 +1,41 @@
 import { spawnSync } from "node:child_process";
-import { copyFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, resolve } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { LAYERS } from "../scripts/layers.ts";
 
 const RESTRICTED = "lint/style/noRestrictedImports";
 const CYCLE = "lint/suspicious/noImportCycles";
 
 /** A file, what it imports, and the rule that must refuse it. */
 const CASES = [
-  ["src/sessions/discord.ts", "discord.js", RESTRICTED],
-  ["src/sessions/front.ts", "../discord/allowed.ts", RESTRICTED],
-  ["src/sessions/model.ts", "@ai-sdk/openai", RESTRICTED],
+  ["src/host/discord.ts", "discord.js", RESTRICTED],
+  ["src/host/front.ts", "../discord/allowed.ts", RESTRICTED],
+  ["src/host/feature.ts", "../schedules/allowed.ts", RESTRICTED],
+  ["src/host/model.ts", "@ai-sdk/openai", RESTRICTED],
+  ["src/host/table.ts", "keyv", RESTRICTED],
+  ["src/store/server.ts", "pg", RESTRICTED],
+  ["src/domain/settings.ts", "../config/allowed.ts", RESTRICTED],
   ["src/discord/command.ts", "../../commands/allowed.ts", RESTRICTED],
   ["src/runtimes/bin.ts", "../../bin/run.ts", RESTRICTED],
-  ["src/hen.ts", "./egg.ts", CYCLE],
-  ["src/egg.ts", "./hen.ts", CYCLE],
+  ["src/base/hen.ts", "./egg.ts", CYCLE],
+  ["src/base/egg.ts", "./hen.ts", CYCLE],
   ["src/discord/allowed.ts", "discord.js"],
   ["src/runtimes/allowed.ts", "@ai-sdk/openai"],
+  ["src/store/postgres/allowed.ts", "pg"],
+  ["src/schedules/allowed.ts", "../host/allowed.ts"],
   ["commands/allowed.ts", "../src/discord/allowed.ts"],
 ];
+
+test("every folder of src/ has its place among the layers", () => {
+  expect(LAYERS).toEqual(expect.arrayContaining(readdirSync("src")));
+});
 
 test("the linter refuses an import across the layers, and a cycle", () => {
   const folder = mkdtempSync(join(tmpdir(), "bobbin-lint-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  copyFileSync("biome.json", join(folder, "biome.json"));
+  for (const file of ["biome.json", "scripts/layers.biome.json"]) cpSync(file, join(folder, file));
   for (const [file, imported] of CASES) {
     mkdirSync(dirname(join(folder, file)), { recursive: true });
     writeFileSync(join(folder, file), `import { it as other } from "${imported}";\nexport const it = () => other;\n`);

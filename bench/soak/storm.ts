@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import type { DiscordStandIn } from "../../playground/discord/stand-in.ts";
 import type { ScriptedModel } from "../../playground/scripted-model.ts";
-import { SECOND } from "../../src/time/clock.ts";
+import { SECOND } from "../../src/base/clock.ts";
 import { Agent, COMMAND_LOG, WISHES } from "./agent.ts";
 import type { Cast } from "./cast.ts";
 import { Dice } from "./dice.ts";

@@ -1,14 +1,14 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { systemClock } from "../../src/base/clock.ts";
+import { createLogger } from "../../src/base/log.ts";
+import { quote } from "../../src/base/text.ts";
 import type { Settings } from "../../src/config/settings.ts";
-import { createLogger } from "../../src/log.ts";
 import { installedHarnesses } from "../../src/runtimes/acp/harnesses.ts";
 import { createAcpRuntime } from "../../src/runtimes/acp/runtime.ts";
 import { tryPrompt } from "../../src/runtimes/acp/trial-prompt.ts";
-import { quote } from "../../src/text.ts";
-import { systemClock } from "../../src/time/clock.ts";
-import { Processes } from "../../src/workspace/processes.ts";
+import { Processes } from "../../src/workspace/processes/processes.ts";
 import { type Findings, fail, failureOf, ok, skip, warn } from "./finding.ts";
 
 /** Starts each agent and opens a session. Only a live check prompts it, or fails for one that the config does not name. */

@@ -1,5 +1,5 @@
+import { count, megabytes, quote } from "../../src/base/text.ts";
 import type { Settings } from "../../src/config/settings.ts";
-import { count, megabytes, quote } from "../../src/text.ts";
 import { canWriteIn } from "../writable.ts";
 import { type Findings, fail, ok, warn } from "./finding.ts";
 import { inspectSqlite } from "./sqlite.ts";
@@ -15,7 +15,7 @@ export async function* checkDatabase({ env, dataDir }: Settings, usesDataDir: bo
 }
 
 async function* checkPostgres(url: string): Findings {
-  const { inspectPostgres } = await import("../../src/backend/postgres/inspect.ts");
+  const { inspectPostgres } = await import("../../src/transport/postgres/inspect.ts");
   const { botIsRunning, workers } = await inspectPostgres(url);
   yield ok(`PostgreSQL answers. The bot is ${botIsRunning ? "running" : "not running"}.`);
   if (workers.length === 0)

@@ -1,3 +1,4 @@
+import { quote } from "../../src/base/text.ts";
 import type { Settings } from "../../src/config/settings.ts";
 import type { Application } from "../../src/discord/application.ts";
 import {
@@ -8,7 +9,6 @@ import {
   missingPermissions,
 } from "../../src/discord/inspection.ts";
 import { HAS_ENDPOINT, NEEDS_CODE_GRANT, NO_INTENT, NO_TOKEN } from "../../src/discord/set-up-problems.ts";
-import { quote } from "../../src/text.ts";
 import { type Finding, type Findings, fail, failureOf, ok, skip, warn } from "./finding.ts";
 
 export async function* checkDiscord({ env, config }: Settings): Findings {

@@ -1,4 +1,4 @@
-import { messageOf, Refusal } from "../../src/errors.ts";
+import { messageOf, Refusal } from "../../src/base/errors.ts";
 
 export interface Finding {
   /** Only `fail` changes the exit code. */

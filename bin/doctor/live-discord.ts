@@ -1,7 +1,7 @@
+import { quote } from "../../src/base/text.ts";
 import type { Settings } from "../../src/config/settings.ts";
 import { Inspection } from "../../src/discord/inspection.ts";
 import { TrialThread } from "../../src/discord/trial-thread.ts";
-import { quote } from "../../src/text.ts";
 import { type Finding, type Findings, fail, failureOf, ok, skip } from "./finding.ts";
 
 export async function* tryChannel({ env, config }: Settings, channelId: string): Findings {

@@ -2,7 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { relative } from "node:path";
 import { allAgents, allWorkspaces } from "../../src/config/agents.ts";
 import type { Settings } from "../../src/config/settings.ts";
-import { sandboxProblem } from "../../src/workspace/sandbox.ts";
+import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.ts";
 import { canWriteIn } from "../writable.ts";
 import { type Finding, type Findings, fail, ok, skip, warn } from "./finding.ts";
 

@@ -1,3 +1,5 @@
+import { SECOND, systemClock } from "../../src/base/clock.ts";
+import { count, quote } from "../../src/base/text.ts";
 import { type Agent, allAgents } from "../../src/config/agents.ts";
 import { modelChain, NO_MODEL, providerOf } from "../../src/config/providers.ts";
 import type { Settings } from "../../src/config/settings.ts";
@@ -7,8 +9,6 @@ import { ModelError } from "../../src/runtimes/native/model-error.ts";
 import { factsOf } from "../../src/runtimes/native/model-facts.ts";
 import { capCeiling, resultCap } from "../../src/runtimes/native/result-cap.ts";
 import { tryToolCall } from "../../src/runtimes/native/trial-call.ts";
-import { count, quote } from "../../src/text.ts";
-import { SECOND, systemClock } from "../../src/time/clock.ts";
 import { type Finding, type Findings, fail, failureOf, ok, skip, warn } from "./finding.ts";
 
 /** The fewest that every provider accepts. */

@@ -1,11 +1,11 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { createRequire } from "node:module";
 import { z } from "zod";
-import { messageOf, Refusal } from "../../src/errors.ts";
+import { messageOf, Refusal } from "../../src/base/errors.ts";
+import { quote } from "../../src/base/text.ts";
 import { FORMAT_KEY, refuseNewerFormat } from "../../src/store/format.ts";
 import { databaseFileIn, refuseEmptied } from "../../src/store/sqlite.ts";
 import { isSetAside } from "../../src/store/sqlite-rebuild.ts";
-import { quote } from "../../src/text.ts";
 
 /** What Node's own driver and better-sqlite3 have in common. Keyv cannot open a database without writing to it. */
 interface Connection {

@@ -1,5 +1,5 @@
 import { cancel, isCancel, password } from "@clack/prompts";
-import { unquote } from "../../src/text.ts";
+import { unquote } from "../../src/base/text.ts";
 
 const INTERRUPTED = 130;
 

@@ -1,10 +1,10 @@
 import { confirm, log, note } from "@clack/prompts";
+import { Refusal } from "../../src/base/errors.ts";
+import { quote } from "../../src/base/text.ts";
 import type { Settings } from "../../src/config/settings.ts";
 import { type Application, BadToken } from "../../src/discord/application.ts";
 import { Inspection, inviteLink } from "../../src/discord/inspection.ts";
 import { HAS_ENDPOINT, NEEDS_CODE_GRANT } from "../../src/discord/set-up-problems.ts";
-import { Refusal } from "../../src/errors.ts";
-import { quote } from "../../src/text.ts";
 import { answerTo, askSecret } from "./asking.ts";
 import type { Choices } from "./files.ts";
 

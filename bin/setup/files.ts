@@ -3,8 +3,8 @@ import { existsSync, readFileSync, realpathSync, renameSync, rmSync, writeFileSy
 import { createRequire } from "node:module";
 import { dirname, join, relative } from "node:path";
 import JSON5 from "json5";
+import { messageOf, Refusal } from "../../src/base/errors.ts";
 import type { Settings } from "../../src/config/settings.ts";
-import { messageOf, Refusal } from "../../src/errors.ts";
 
 export interface Choices {
   /** Only ones that have no value yet. */

@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { log, select, text } from "@clack/prompts";
+import { quote } from "../../src/base/text.ts";
 import { allAgents } from "../../src/config/agents.ts";
 import { BUILT_IN_PROVIDERS, splitModelName } from "../../src/config/providers.ts";
 import type { Settings } from "../../src/config/settings.ts";
 import { httpUrl } from "../../src/config/values.ts";
 import { installedHarnesses } from "../../src/runtimes/acp/harnesses.ts";
-import { quote } from "../../src/text.ts";
 import { answerTo, askSecret } from "./asking.ts";
 import type { Choices } from "./files.ts";
 

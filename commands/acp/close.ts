@@ -1,5 +1,5 @@
+import { count } from "../../src/base/text.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
-import { count } from "../../src/text.ts";
 import { target } from "../options.ts";
 import { titleOf } from "../wording.ts";
 import { acpTarget } from "./target.ts";
@@ -13,7 +13,7 @@ export const close = defineAction({
     const { bot, member, cause } = context;
     const session = await acpTarget(context, values.target);
     const binding = bot.bindings.of(session.key);
-    if (binding) bot.access.requireSteward(member, binding);
+    if (binding) bot.access.requireThreadManager(member, binding);
     // First, so that neither a firing nor a crash leaves a closed session with a running schedule.
     const paused = await bot.scheduler.pauseAllOf(session.key, cause);
     await bot.fleet.workerOf(session).close({ key: session.key, by: member.name });

@@ -1,7 +1,7 @@
+import { Refusal } from "../../src/base/errors.ts";
+import { quote, unquote } from "../../src/base/text.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { plain } from "../../src/discord/markdown/escape.ts";
-import { Refusal } from "../../src/errors.ts";
-import { quote, unquote } from "../../src/text.ts";
 import { sendMessage } from "../subagents/send.ts";
 import { paged } from "../wording.ts";
 import { acpTarget, inspect } from "./target.ts";

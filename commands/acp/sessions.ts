@@ -1,8 +1,8 @@
+import { quote } from "../../src/base/text.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { plain } from "../../src/discord/markdown/escape.ts";
 import { mayResume, sessionHere } from "../../src/discord/reach.ts";
 import { timestamp } from "../../src/discord/view/message.ts";
-import { quote } from "../../src/text.ts";
 import { harness } from "../options.ts";
 import { paged } from "../wording.ts";
 

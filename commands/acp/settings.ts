@@ -1,3 +1,4 @@
+import { quote } from "../../src/base/text.ts";
 import {
   type Action,
   type Context,
@@ -6,8 +7,7 @@ import {
   type Suggestion,
 } from "../../src/discord/interactions/command.ts";
 import { plain } from "../../src/discord/markdown/escape.ts";
-import type { Session } from "../../src/sessions/session.ts";
-import { quote } from "../../src/text.ts";
+import type { Session } from "../../src/domain/session.ts";
 import { paged } from "../wording.ts";
 import { acpTarget, inspect } from "./target.ts";
 

@@ -1,12 +1,12 @@
+import { Refusal } from "../../src/base/errors.ts";
+import { inBackground } from "../../src/base/log.ts";
+import { unquote } from "../../src/base/text.ts";
 import { receiveTaskFile } from "../../src/discord/inbound/files.ts";
 import { type Context, defineAction } from "../../src/discord/interactions/command.ts";
 import { reachableSessions } from "../../src/discord/reach.ts";
 import { spawnRequestFor } from "../../src/discord/spawning.ts";
-import { Refusal } from "../../src/errors.ts";
-import { inBackground } from "../../src/log.ts";
-import { nameOf } from "../../src/sessions/session.ts";
-import type { Spawned } from "../../src/sessions/spawn/request.ts";
-import { unquote } from "../../src/text.ts";
+import { nameOf } from "../../src/domain/session.ts";
+import type { Spawned } from "../../src/domain/spawn.ts";
 import { harness, spawnOptions } from "../options.ts";
 import { spawnedText } from "../wording.ts";
 import { inspect } from "./target.ts";

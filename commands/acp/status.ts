@@ -1,6 +1,6 @@
+import { quote } from "../../src/base/text.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
-import type { Fact } from "../../src/sessions/summary.ts";
-import { quote } from "../../src/text.ts";
+import type { Fact } from "../../src/domain/post.ts";
 import { target } from "../options.ts";
 import { statusText } from "../wording.ts";
 import { acpTarget, inspect } from "./target.ts";

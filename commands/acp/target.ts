@@ -1,8 +1,8 @@
+import { Refusal } from "../../src/base/errors.ts";
 import type { Context } from "../../src/discord/interactions/command.ts";
 import { resolveTarget, sessionHere } from "../../src/discord/reach.ts";
-import { Refusal } from "../../src/errors.ts";
-import type { AgentState } from "../../src/runtimes/acp/controls.ts";
-import type { Session } from "../../src/sessions/session.ts";
+import type { AgentState } from "../../src/domain/coding-agent.ts";
+import type { Session } from "../../src/domain/session.ts";
 
 export async function acpTarget(context: Context, typed?: string): Promise<Session> {
   if (!typed && !context.bot.bindings.at(context.place.channelId)) {

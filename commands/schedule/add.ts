@@ -1,7 +1,7 @@
+import { Refusal } from "../../src/base/errors.ts";
+import { idFrom } from "../../src/base/ids.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { spawnRequestFor } from "../../src/discord/spawning.ts";
-import { Refusal } from "../../src/errors.ts";
-import { idFrom } from "../../src/ids.ts";
 import { parseTimezone, parseWhen } from "../../src/schedules/when.ts";
 import { suggestions } from "../options.ts";
 import { describeSchedule } from "./list.ts";

@@ -1,7 +1,7 @@
+import { quote } from "../../src/base/text.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { quiet, timestamp } from "../../src/discord/view/message.ts";
-import type { Schedule } from "../../src/schedules/schedule.ts";
-import { quote } from "../../src/text.ts";
+import type { Schedule } from "../../src/domain/schedule.ts";
 import { paged } from "../wording.ts";
 import { titleOfSchedule } from "./target.ts";
 

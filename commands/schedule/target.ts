@@ -1,8 +1,8 @@
+import { Refusal } from "../../src/base/errors.ts";
+import { quote, unquote } from "../../src/base/text.ts";
 import type { Context } from "../../src/discord/interactions/command.ts";
 import { plain } from "../../src/discord/markdown/escape.ts";
-import { Refusal } from "../../src/errors.ts";
-import type { Schedule } from "../../src/schedules/schedule.ts";
-import { quote, unquote } from "../../src/text.ts";
+import type { Schedule } from "../../src/domain/schedule.ts";
 
 /** The `id` option, which suggests the schedules that `fits`. */
 export function idOption(fits: (schedule: Schedule) => boolean = () => true) {

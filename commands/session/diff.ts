@@ -1,8 +1,8 @@
+import { Refusal } from "../../src/base/errors.ts";
+import { count, quote, tail } from "../../src/base/text.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { sessionHere } from "../../src/discord/reach.ts";
 import { quiet } from "../../src/discord/view/message.ts";
-import { Refusal } from "../../src/errors.ts";
-import { count, quote, tail } from "../../src/text.ts";
 import { paged } from "../wording.ts";
 
 const PATH_CHARS = 80;

@@ -1,7 +1,7 @@
+import { quote, unquote } from "../../src/base/text.ts";
+import { modelsOf } from "../../src/config/session-settings.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { sessionHere } from "../../src/discord/reach.ts";
-import { modelsOf } from "../../src/sessions/session.ts";
-import { quote, unquote } from "../../src/text.ts";
 import { chooseSetting, suggestChoices } from "../acp/settings.ts";
 import { suggestions, suggestModels } from "../options.ts";
 

@@ -1,6 +1,6 @@
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { sessionHere } from "../../src/discord/reach.ts";
-import { QUEUE_MODES, type QueueMode } from "../../src/sessions/session.ts";
+import { QUEUE_MODES, type QueueMode } from "../../src/domain/session.ts";
 
 const MEANINGS: Record<QueueMode, string> = {
   collect: "are answered together, in the next turn",

@@ -1,8 +1,8 @@
 import { agentIdAt } from "../../src/config/agents.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { sessionHere } from "../../src/discord/reach.ts";
-import { isRemains } from "../../src/sessions/damage.ts";
-import { scopeOf } from "../../src/sessions/place.ts";
+import { scopeOf } from "../../src/domain/place.ts";
+import { isRemains } from "../../src/store/damaged-session.ts";
 import { titleOf } from "../wording.ts";
 
 export const reset = defineAction({

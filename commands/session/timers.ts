@@ -1,7 +1,8 @@
-import { formatTimer, type TimerName, type TimerScope } from "../../src/bindings/timers.ts";
+import { parseDuration } from "../../src/base/durations.ts";
+import { Refusal } from "../../src/base/errors.ts";
+import { formatTimer, type TimerScope } from "../../src/bindings/timers.ts";
 import { type Action, type Context, defineAction } from "../../src/discord/interactions/command.ts";
-import { Refusal } from "../../src/errors.ts";
-import { parseDuration } from "../../src/time/durations.ts";
+import type { TimerName } from "../../src/domain/binding.ts";
 import { suggestDurations } from "../options.ts";
 import { expiryText } from "../wording.ts";
 
@@ -20,7 +21,7 @@ function requireRights(
     return;
   }
   if (!binding) throw new Refusal("No session is bound here. Use this in a bound thread, or give `scope: channel`.");
-  bot.access.requireSteward(member, binding);
+  bot.access.requireThreadManager(member, binding);
   const inherited = bot.bindings.timer(name, place, "channel").ms;
   const loosens = name === "max-age" && inherited > 0 && ms !== undefined && (ms === 0 || ms > inherited);
   const mayLoosen = place.guildId ? member.managesServer : bot.access.isOwner(member.id);

@@ -1,7 +1,7 @@
+import { count, unquote } from "../../src/base/text.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { reachableSessions, resolveTarget } from "../../src/discord/reach.ts";
-import type { Session } from "../../src/sessions/session.ts";
-import { count, unquote } from "../../src/text.ts";
+import type { Session } from "../../src/domain/session.ts";
 import { suggestions, suggestSessions, target } from "../options.ts";
 import { stoppedText } from "../wording.ts";
 

@@ -1,7 +1,7 @@
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { reachableSessions } from "../../src/discord/reach.ts";
 import { quiet } from "../../src/discord/view/message.ts";
-import { stateOf } from "../../src/sessions/summary.ts";
+import { stateOf } from "../../src/domain/activity.ts";
 import { paged, titleOf } from "../wording.ts";
 
 const PAGE_ROWS = 20;

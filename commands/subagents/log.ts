@@ -1,8 +1,8 @@
+import { tail } from "../../src/base/text.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { plain } from "../../src/discord/markdown/escape.ts";
 import { resolveTarget } from "../../src/discord/reach.ts";
-import { linesOf } from "../../src/sessions/conversation.ts";
-import { tail } from "../../src/text.ts";
+import { linesOf } from "../../src/domain/history.ts";
 import { target } from "../options.ts";
 import { titleOf } from "../wording.ts";
 

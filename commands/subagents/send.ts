@@ -1,9 +1,9 @@
+import { Refusal } from "../../src/base/errors.ts";
 import { type Action, type Context, defineAction } from "../../src/discord/interactions/command.ts";
 import { resolveTarget } from "../../src/discord/reach.ts";
-import { Refusal } from "../../src/errors.ts";
-import type { Mail } from "../../src/sessions/mail.ts";
-import type { Place } from "../../src/sessions/place.ts";
-import { homeOf, type Session } from "../../src/sessions/session.ts";
+import type { Mail } from "../../src/domain/mail.ts";
+import type { Place } from "../../src/domain/place.ts";
+import { homeOf, type Session } from "../../src/domain/session.ts";
 import { target } from "../options.ts";
 import { titleOf } from "../wording.ts";
 

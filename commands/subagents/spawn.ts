@@ -1,11 +1,11 @@
+import { SECOND } from "../../src/base/clock.ts";
+import { parseDuration } from "../../src/base/durations.ts";
 import { agentIdAt } from "../../src/config/agents.ts";
-import { THINKING_LEVELS } from "../../src/config/values.ts";
 import { receiveTaskFile } from "../../src/discord/inbound/files.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { spawnRequestFor } from "../../src/discord/spawning.ts";
-import { spawnableAgents } from "../../src/sessions/spawn/rules.ts";
-import { SECOND } from "../../src/time/clock.ts";
-import { parseDuration } from "../../src/time/durations.ts";
+import { THINKING_LEVELS } from "../../src/domain/thinking.ts";
+import { spawnableAgents } from "../../src/host/spawn/rules.ts";
 import { spawnOptions, suggestDurations, suggestions, suggestModels } from "../options.ts";
 import { spawnedText } from "../wording.ts";
 

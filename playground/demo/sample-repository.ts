@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { codeOf, messageOf } from "../../src/errors.ts";
-import { oneLine } from "../../src/text.ts";
+import { codeOf, messageOf } from "../../src/base/errors.ts";
+import { oneLine } from "../../src/base/text.ts";
 
 const STEPS = [
   ["-c", "init.defaultBranch=main", "init", "--template="],

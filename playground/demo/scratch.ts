@@ -2,12 +2,12 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSy
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { parse as parseDotenv } from "dotenv";
+import { codeOf, messageOf, Refusal } from "../../src/base/errors.ts";
 import { environmentSchema, type Variables } from "../../src/config/environment.ts";
 import { loadSettings } from "../../src/config/load.ts";
 import { BUILT_IN_PROVIDERS } from "../../src/config/providers.ts";
 import { PROXY_VARIABLE } from "../../src/config/proxy.ts";
 import type { Settings } from "../../src/config/settings.ts";
-import { codeOf, messageOf, Refusal } from "../../src/errors.ts";
 import type { DiscordStandIn } from "../discord/stand-in.ts";
 import { SAMPLE_PROJECT } from "./sample-project.ts";
 

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { quote } from "../../src/text.ts";
+import { quote } from "../../src/base/text.ts";
 import type { ModelRequest, ModelStep } from "../scripted-model.ts";
 import { FAULTY_LINE, MENDED_LINE } from "./sample-project.ts";
 

@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type Server, type ServerResponse } 
 import type { AddressInfo } from "node:net";
 import { json } from "node:stream/consumers";
 import { z } from "zod";
-import { codeOf, messageOf, Refusal } from "../../src/errors.ts";
+import { codeOf, messageOf, Refusal } from "../../src/base/errors.ts";
 import { actionSchema } from "./actions.ts";
 import { loadAssets } from "./assets.ts";
 import type { Update } from "./protocol.ts";

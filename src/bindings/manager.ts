@@ -1,16 +1,16 @@
-import { Refusal } from "../errors.ts";
-import { Lanes } from "../lanes.ts";
-import { inBackground } from "../log.ts";
-import type { Services } from "../services.ts";
+import { Deadlines } from "../base/deadlines.ts";
+import { formatDuration } from "../base/durations.ts";
+import { Refusal } from "../base/errors.ts";
+import { KeyedMutex } from "../base/keyed-mutex.ts";
+import { inBackground } from "../base/log.ts";
+import { quote } from "../base/text.ts";
+import type { Binding, TimerName, Timers } from "../domain/binding.ts";
+import type { Place } from "../domain/place.ts";
+import { nameOf, type Session } from "../domain/session.ts";
+import { sessionIdOf } from "../domain/session-keys.ts";
 import type { Fleet } from "../sessions/fleet.ts";
-import { sessionIdOf } from "../sessions/keys.ts";
-import type { Place } from "../sessions/place.ts";
-import { nameOf, type Session } from "../sessions/session.ts";
-import { quote } from "../text.ts";
-import { Deadlines } from "../time/deadlines.ts";
-import { formatDuration } from "../time/durations.ts";
-import type { Binding } from "./binding.ts";
-import { defaultsIdOf, resolveTimer, type TimerName, type TimerScope, type Timers, type TimerValue } from "./timers.ts";
+import type { Services } from "../transport/services.ts";
+import { defaultsIdOf, resolveTimer, type TimerScope, type TimerValue } from "./timers.ts";
 
 export interface Expiry {
   at: number;
@@ -26,11 +26,11 @@ export class BindingManager {
   readonly #bySession = new Map<string, Binding>();
   readonly #defaults = new Map<string, Timers>();
   /** One lane for every change, as a move touches two threads and two sessions. */
-  readonly #changes = new Lanes();
+  readonly #changes = new KeyedMutex();
   readonly #services: Services;
   readonly #fleet: Fleet;
 
-  constructor(services: Services, fleet: Fleet, inbound: Lanes) {
+  constructor(services: Services, fleet: Fleet, inbound: KeyedMutex) {
     this.#services = services;
     this.#fleet = fleet;
     this.expiries = new Deadlines(services.clock, (threadId) => {

@@ -1,13 +1,10 @@
+import { HOUR } from "../base/clock.ts";
+import { formatDuration } from "../base/durations.ts";
 import type { Config } from "../config/schema.ts";
-import type { Place } from "../sessions/place.ts";
-import { HOUR } from "../time/clock.ts";
-import { formatDuration } from "../time/durations.ts";
+import type { TimerName, Timers } from "../domain/binding.ts";
+import type { Place } from "../domain/place.ts";
 
-export type TimerName = "idle" | "max-age";
 export type TimerScope = "thread" | "channel" | "server";
-
-/** In milliseconds. 0 is off, and a timer that is unset is inherited. */
-export type Timers = Partial<Record<TimerName, number>>;
 
 export interface TimerValue {
   ms: number;

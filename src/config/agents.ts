@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Place } from "../sessions/place.ts";
+import type { Place } from "../domain/place.ts";
 import { modelChain, offeredModels } from "./providers.ts";
 import type { ChannelConfig, Config } from "./schema.ts";
 import { resolveFolder, type Settings } from "./settings.ts";

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse as parseDotenv } from "dotenv";
-import { codeOf, messageOf, Refusal } from "../errors.ts";
-import { Secrets } from "../secrets.ts";
-import { unquote } from "../text.ts";
+import { codeOf, messageOf, Refusal } from "../base/errors.ts";
+import { Secrets } from "../base/secrets.ts";
+import { unquote } from "../base/text.ts";
 import { type Environment, environmentSchema, type Variables } from "./environment.ts";
 import { allProblems, crossCheck } from "./problems.ts";
 import { proxySecrets, withoutOverriddenProxies } from "./proxy.ts";

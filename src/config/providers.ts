@@ -1,5 +1,5 @@
-import { Refusal } from "../errors.ts";
-import { quote, unquote } from "../text.ts";
+import { Refusal } from "../base/errors.ts";
+import { quote, unquote } from "../base/text.ts";
 import type { ModelChoice, ProviderConfig } from "./schema.ts";
 import type { Settings } from "./settings.ts";
 

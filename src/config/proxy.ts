@@ -1,6 +1,6 @@
 import { unescape as percentDecoded } from "node:querystring";
 import { z } from "zod";
-import { unquote } from "../text.ts";
+import { unquote } from "../base/text.ts";
 
 type Variables = NodeJS.Dict<string>;
 

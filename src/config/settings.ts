@@ -1,6 +1,6 @@
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
-import type { Secrets } from "../secrets.ts";
+import type { Secrets } from "../base/secrets.ts";
 import type { Environment, Variables } from "./environment.ts";
 import type { Config } from "./schema.ts";
 

@@ -1,5 +1,5 @@
 import JSON5 from "json5";
-import { messageOf, Refusal } from "../errors.ts";
+import { messageOf, Refusal } from "../base/errors.ts";
 
 const COMMENT = /\/\/[^\r\n]*|\/\*.*?\*\//gs;
 const STRING = /"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'/;

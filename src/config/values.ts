@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { THINKING_LEVELS, type Thinking } from "../domain/thinking.ts";
 
 const tidy = (value: unknown): unknown => (typeof value === "string" ? value.trim().toLowerCase() : value);
 
@@ -55,9 +56,6 @@ export const modelName = z
   .regex(/^[^/\s]+\/\S+$/);
 
 export const httpUrl = z.url({ protocol: /^https?$/, error: "must be an http:// or https:// address" });
-
-export const THINKING_LEVELS = ["off", "minimal", "low", "medium", "high", "xhigh"] as const;
-export type Thinking = (typeof THINKING_LEVELS)[number];
 
 export const thinking = word([...THINKING_LEVELS, "fast"]).transform(
   (level): Thinking => (level === "fast" ? "low" : level),

@@ -1,9 +1,9 @@
-import { inBackground } from "../log.ts";
-import type { Services } from "../services.ts";
-import type { Place } from "../sessions/place.ts";
-import type { Records } from "../sessions/records.ts";
-import { quote } from "../text.ts";
-import { SECOND } from "../time/clock.ts";
+import { SECOND } from "../base/clock.ts";
+import { inBackground } from "../base/log.ts";
+import { quote } from "../base/text.ts";
+import type { Place } from "../domain/place.ts";
+import type { Records } from "../store/sessions.ts";
+import type { Services } from "../transport/services.ts";
 
 /** A frozen worker passes for running until its heartbeat is missed, and mail sent meanwhile is not in its inbox. */
 const UNNOTICED_FOR = 20 * SECOND;

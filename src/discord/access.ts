@@ -1,8 +1,8 @@
 import { type APIGuildMember, Routes } from "discord.js";
-import type { Binding } from "../bindings/binding.ts";
+import { Refusal } from "../base/errors.ts";
 import type { Config } from "../config/schema.ts";
-import { Refusal } from "../errors.ts";
-import type { Person, Place } from "../sessions/place.ts";
+import type { Binding } from "../domain/binding.ts";
+import type { Person, Place } from "../domain/place.ts";
 import type { Connection } from "./connection.ts";
 import { unlessRefused } from "./failures.ts";
 
@@ -67,7 +67,7 @@ export class Access {
   }
 
   /** To unbind a thread, or change its timers. */
-  requireSteward(member: Member, binding: Binding): void {
+  requireThreadManager(member: Member, binding: Binding): void {
     const boundIt = binding.boundBy === member.id && this.mayPrompt(member, binding.place);
     if (boundIt || this.isOwner(member.id) || member.managesServer) return;
     throw new Refusal(

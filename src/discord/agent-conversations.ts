@@ -1,7 +1,7 @@
-import { Refusal } from "../errors.ts";
-import { Lanes } from "../lanes.ts";
-import { lists } from "../sessions/directory.ts";
-import { homeOf, type Session } from "../sessions/session.ts";
+import { Refusal } from "../base/errors.ts";
+import { KeyedMutex } from "../base/keyed-mutex.ts";
+import { homeOf, type Session } from "../domain/session.ts";
+import { lists } from "../store/directory.ts";
 import type { Bot } from "./bot.ts";
 import { canReach } from "./reach.ts";
 
@@ -11,7 +11,7 @@ import { canReach } from "./reach.ts";
  */
 export class AgentConversations {
   readonly #bot: Bot;
-  readonly #lanes = new Lanes();
+  readonly #lanes = new KeyedMutex();
 
   constructor(bot: Bot) {
     this.#bot = bot;

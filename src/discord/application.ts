@@ -7,8 +7,8 @@ import {
   TeamMemberRole,
 } from "discord.js";
 import { z } from "zod";
-import { Refusal } from "../errors.ts";
-import { quote } from "../text.ts";
+import { Refusal } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
 import { BAD_TOKEN } from "./set-up-problems.ts";
 
 export class BadToken extends Refusal {

@@ -1,9 +1,9 @@
+import { KeyedMutex } from "../base/keyed-mutex.ts";
 import { BindingManager } from "../bindings/manager.ts";
-import { Lanes } from "../lanes.ts";
+import type { Place } from "../domain/place.ts";
+import type { Session } from "../domain/session.ts";
 import { Scheduler } from "../schedules/scheduler.ts";
 import { Fleet } from "../sessions/fleet.ts";
-import type { Place } from "../sessions/place.ts";
-import type { Session } from "../sessions/session.ts";
 import { Absences } from "./absences.ts";
 import { Access } from "./access.ts";
 import type { Connection } from "./connection.ts";
@@ -25,13 +25,13 @@ export interface Bot extends Connection {
   storeAlarm: StoreAlarm;
   absences: Absences;
   /** One lane for each channel, in which its messages and its expiry keep their order. */
-  inbound: Lanes;
-  conversationAt(place: Place, userId: string): Promise<Session>;
+  inbound: KeyedMutex;
+  channelSessionAt(place: Place, userId: string): Promise<Session>;
 }
 
 export function assembleBot(connection: Connection): Bot {
   const fleet = new Fleet(connection);
-  const inbound = new Lanes();
+  const inbound = new KeyedMutex();
   const bindings = new BindingManager(connection, fleet, inbound);
   const bot: Bot = {
     ...connection,
@@ -45,7 +45,8 @@ export function assembleBot(connection: Connection): Bot {
     rateLimit: new RateLimit(connection.clock),
     storeAlarm: new StoreAlarm(connection),
     absences: new Absences(connection, fleet.records),
-    conversationAt: (place, userId) => fleet.conversationAt(place, userId, userId === connection.application.ownerId),
+    channelSessionAt: (place, userId) =>
+      fleet.channelSessionAt(place, userId, userId === connection.application.ownerId),
   };
   return bot;
 }

@@ -1,7 +1,7 @@
 import { ChannelType, RESTJSONErrorCodes as Code, DiscordAPIError, type REST, Routes } from "discord.js";
 import { z } from "zod";
-import { Refusal } from "../errors.ts";
-import { quote, unquote } from "../text.ts";
+import { Refusal } from "../base/errors.ts";
+import { quote, unquote } from "../base/text.ts";
 
 export const COPY_ID = "With Developer Mode on, right-click the channel and choose Copy Channel ID.";
 const IS_DM = "That is a DM, which has no threads. Give the id of a channel in a server.";

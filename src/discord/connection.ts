@@ -12,18 +12,18 @@ import {
   SimpleShardingStrategy,
   SnowflakeUtil,
 } from "discord.js";
-import { Refusal } from "../errors.ts";
-import type { Services } from "../services.ts";
-import type { Place } from "../sessions/place.ts";
-import { SECOND } from "../time/clock.ts";
-import { deferred, unlessAborted } from "../time/waiting.ts";
+import { SECOND } from "../base/clock.ts";
+import { Refusal } from "../base/errors.ts";
+import { deferred, unlessAborted } from "../base/waiting.ts";
+import type { Place } from "../domain/place.ts";
+import type { Services } from "../transport/services.ts";
 import { type Application, fetchApplication } from "./application.ts";
-import { type OnFailure, type Patience, patiently, Retries } from "./failures.ts";
+import { type OnFailure, Retries, type RetryContext, retryUntilReachable } from "./failures.ts";
 import { pacedRequests } from "./pacing.ts";
 import { BAD_TOKEN, NO_INTENT, NO_TOKEN } from "./set-up-problems.ts";
 
 /** The services, with Discord at hand. */
-export interface Connection extends Services, Patience {
+export interface Connection extends Services, RetryContext {
   client: Client;
   application: Application;
 }
@@ -95,7 +95,7 @@ export async function connect(services: Services, stopping: AbortSignal): Promis
   const get = rest.get.bind(rest);
   rest.get = (route, options) =>
     route === Routes.gatewayBot()
-      ? patiently(patience, () => get(route, options), unlessSetUpWrongly)
+      ? retryUntilReachable(patience, () => get(route, options), unlessSetUpWrongly)
       : get(route, options);
   client.on(Events.Error, (error) => services.log.error({ err: error }, "discord.js failed."));
   client.on(Events.ShardError, (error) => {
@@ -103,7 +103,9 @@ export async function connect(services: Services, stopping: AbortSignal): Promis
   });
 
   try {
-    const application = await fetchApplication(rest, (request) => patiently(patience, request, unlessSetUpWrongly));
+    const application = await fetchApplication(rest, (request) =>
+      retryUntilReachable(patience, request, unlessSetUpWrongly),
+    );
     // The gateway would say the same, but only for one of the day's 1,000 logins.
     if (!application.readsMessages) throw new Refusal(NO_INTENT);
     return { ...patience, client, application };

@@ -1,5 +1,5 @@
 import { RESTJSONErrorCodes as Code, DiscordAPIError } from "discord.js";
-import { messageOf } from "../errors.ts";
+import { messageOf } from "../base/errors.ts";
 
 /**
  * - `passing`: Discord did not answer, or failed. It may have acted all the same.

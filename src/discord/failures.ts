@@ -1,9 +1,9 @@
 import { DiscordAPIError } from "discord.js";
-import { ShuttingDown, Unreachable } from "../errors.ts";
-import type { Services } from "../services.ts";
-import { quote } from "../text.ts";
-import { type Clock, MINUTE, SECOND } from "../time/clock.ts";
-import { backoff, sleep } from "../time/waiting.ts";
+import { type Clock, MINUTE, SECOND } from "../base/clock.ts";
+import { ShuttingDown, Unreachable } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
+import { backoff, sleep } from "../base/waiting.ts";
+import type { Services } from "../transport/services.ts";
 import { causeOf, type FailureKind, kindOf, mayPass } from "./failure-kinds.ts";
 
 /**
@@ -39,7 +39,7 @@ export class Retries {
   }
 }
 
-export interface Patience extends Pick<Services, "clock" | "log"> {
+export interface RetryContext extends Pick<Services, "clock" | "log"> {
   stopping: AbortSignal;
   retries: Retries;
 }
@@ -55,8 +55,12 @@ export const forAtMost =
   };
 
 /** Waits out whatever may pass. For requests that are safe to repeat; Discord's final refusals are passed on. */
-export async function patiently<T>(patience: Patience, request: () => Promise<T>, onFailure?: OnFailure): Promise<T> {
-  const { clock, log, stopping, retries } = patience;
+export async function retryUntilReachable<T>(
+  context: RetryContext,
+  request: () => Promise<T>,
+  onFailure?: OnFailure,
+): Promise<T> {
+  const { clock, log, stopping, retries } = context;
   const startedAt = clock.monotonic();
   for (let attempt = 0; ; attempt++) {
     stopping.throwIfAborted();
@@ -76,15 +80,15 @@ export async function patiently<T>(patience: Patience, request: () => Promise<T>
 
 /** What `request` gives, or undefined where Discord refuses it for good, as for a member who has left. */
 export async function unlessRefused<T>(
-  patience: Patience,
+  context: RetryContext,
   request: () => Promise<T>,
   onFailure?: OnFailure,
 ): Promise<T | undefined> {
   try {
-    return await patiently(patience, request, onFailure);
+    return await retryUntilReachable(context, request, onFailure);
   } catch (error) {
     if (!(error instanceof DiscordAPIError)) throw error;
-    patience.log.debug({ err: error }, "Discord refused a look-up.");
+    context.log.debug({ err: error }, "Discord refused a look-up.");
     return undefined;
   }
 }

@@ -1,23 +1,23 @@
 import { setMaxListeners } from "node:events";
 import { Events, Routes } from "discord.js";
-import { DISCORD_ADDRESS } from "../backend/backend.ts";
-import { messageOf, type Refusal, ShuttingDown } from "../errors.ts";
-import { inBackground } from "../log.ts";
-import type { Services } from "../services.ts";
-import type { DiscordApi } from "../sessions/api.ts";
-import { DAY, SECOND } from "../time/clock.ts";
-import { repeat, within } from "../time/waiting.ts";
+import { DAY, SECOND } from "../base/clock.ts";
+import { messageOf, type Refusal, ShuttingDown } from "../base/errors.ts";
+import { inBackground } from "../base/log.ts";
+import { repeat, within } from "../base/waiting.ts";
+import { DISCORD_ADDRESS } from "../domain/addresses.ts";
+import type { DiscordApi } from "../transport/contracts.ts";
+import type { Services } from "../transport/services.ts";
 import { AgentConversations } from "./agent-conversations.ts";
 import { assembleBot, type Bot } from "./bot.ts";
 import { connect, logIn } from "./connection.ts";
-import { patiently } from "./failures.ts";
+import { retryUntilReachable } from "./failures.ts";
 import { Inbound } from "./inbound/inbound.ts";
 import { inviteLink } from "./inspection.ts";
 import { type Command, registrationOf } from "./interactions/command.ts";
 import { Dispatcher } from "./interactions/dispatcher.ts";
 import { Live } from "./outbox/live.ts";
+import { MessageWriter } from "./outbox/message-writer.ts";
 import { Outbox } from "./outbox/outbox.ts";
-import { SlotWriter } from "./outbox/slot-writer.ts";
 import { checkResume } from "./reach.ts";
 
 /** The side of Bobbin that faces Discord. */
@@ -38,7 +38,7 @@ export function createFront(services: Services, commands: Command[], startedAt: 
   return {
     async start() {
       const bot = assembleBot(await connect(services, stopping.signal));
-      const writer = new SlotWriter(bot);
+      const writer = new MessageWriter(bot);
       const outbox = new Outbox(bot, writer, bot.bindings);
       const inbound = new Inbound(bot, startedAt);
       const live = new Live(bot, writer, outbox);
@@ -87,7 +87,7 @@ export function createFront(services: Services, commands: Command[], startedAt: 
 async function registerCommands(bot: Bot, commands: Command[]): Promise<void> {
   const { client, application, log, stopping } = bot;
   try {
-    await patiently(bot, () =>
+    await retryUntilReachable(bot, () =>
       client.rest.put(Routes.applicationCommands(application.id), { body: registrationOf(commands) }),
     );
   } catch (error) {

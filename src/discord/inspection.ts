@@ -1,8 +1,8 @@
 import { PermissionFlagsBits, PermissionsBitField, type PermissionsString, REST, Routes } from "discord.js";
 import { z } from "zod";
-import { messageOf, Refusal, Unreachable } from "../errors.ts";
-import { quote } from "../text.ts";
-import { SECOND } from "../time/clock.ts";
+import { SECOND } from "../base/clock.ts";
+import { messageOf, Refusal, Unreachable } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
 import { type Application, fetchApplication } from "./application.ts";
 import { lookUpChannel, type ServerChannel } from "./channel-lookup.ts";
 

@@ -1,10 +1,10 @@
-import { Refusal } from "../errors.ts";
-import { inBackground } from "../log.ts";
-import type { ThreadRequest, ThreadWait } from "../sessions/api.ts";
-import type { Place } from "../sessions/place.ts";
-import { nameOf } from "../sessions/session.ts";
-import { waitForThread } from "../sessions/spawn/thread-wait.ts";
-import { quote } from "../text.ts";
+import { Refusal } from "../base/errors.ts";
+import { inBackground } from "../base/log.ts";
+import { quote } from "../base/text.ts";
+import type { Place } from "../domain/place.ts";
+import { nameOf } from "../domain/session.ts";
+import { waitForThread } from "../host/spawn/thread-wait.ts";
+import type { ThreadRequest, ThreadWait } from "../transport/contracts.ts";
 import type { Bot } from "./bot.ts";
 
 /** Gives a session a new thread: now, or in the background once Discord's limit on new threads allows. */

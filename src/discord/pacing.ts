@@ -1,7 +1,7 @@
 import { DefaultRestOptions, type RESTOptions } from "discord.js";
-import { Slots } from "../sessions/slots.ts";
-import { SECOND, systemClock } from "../time/clock.ts";
-import { within } from "../time/waiting.ts";
+import { SECOND, systemClock } from "../base/clock.ts";
+import { Semaphore } from "../base/semaphore.ts";
+import { within } from "../base/waiting.ts";
 
 // https://discord.com/developers/docs/topics/rate-limits#global-rate-limit
 const PER_SECOND = 50;
@@ -13,7 +13,7 @@ const INTERACTION_ROUTE = /\/(interactions|webhooks)\//;
  * of Discord's. Here a request's slot is free again a second after its answer, by when Discord has surely counted it.
  */
 export function pacedRequests(): RESTOptions["makeRequest"] {
-  const slots = new Slots(PER_SECOND);
+  const slots = new Semaphore(PER_SECOND);
   return async (url, init) => {
     if (INTERACTION_ROUTE.test(url)) return DefaultRestOptions.makeRequest(url, init);
     await slots.take(init.signal ?? new AbortController().signal);

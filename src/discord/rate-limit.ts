@@ -1,4 +1,4 @@
-import { type Clock, MINUTE } from "../time/clock.ts";
+import { type Clock, MINUTE } from "../base/clock.ts";
 
 const PER_MINUTE = 1200;
 export const TOO_FAST = `You have sent over ${PER_MINUTE} messages and commands in a minute, which is the limit. Those beyond it are not taken: wait a minute, then send them again.`;

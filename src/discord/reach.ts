@@ -1,10 +1,10 @@
-import { Refusal } from "../errors.ts";
-import { LIST_LENGTH, lists } from "../sessions/directory.ts";
-import { isSpawnedKey } from "../sessions/keys.ts";
-import { type Place, scopeOf } from "../sessions/place.ts";
-import { homeOf, type Session } from "../sessions/session.ts";
-import { matchTarget } from "../sessions/targets.ts";
-import { quote, unquote } from "../text.ts";
+import { Refusal } from "../base/errors.ts";
+import { quote, unquote } from "../base/text.ts";
+import { type Place, scopeOf } from "../domain/place.ts";
+import { homeOf, type Session } from "../domain/session.ts";
+import { isSpawnedKey } from "../domain/session-keys.ts";
+import { matchTarget } from "../domain/targets.ts";
+import { LIST_LENGTH, lists } from "../store/directory.ts";
 import type { Bot } from "./bot.ts";
 
 /** Somebody, somewhere. Every `target`, typed or suggested, is resolved for one of these. */
@@ -26,7 +26,7 @@ export function canReach({ bot, place, member }: Viewpoint, session: Session): b
 export async function reachableSessions(viewpoint: Viewpoint): Promise<Session[]> {
   const { bot, place, member } = viewpoint;
   const { directory } = bot.fleet;
-  const conversations = await Promise.all([place, scopeOf(place)].map((each) => bot.conversationAt(each, member.id)));
+  const conversations = await Promise.all([place, scopeOf(place)].map((each) => bot.channelSessionAt(each, member.id)));
   const bound = bot.bindings.at(place.channelId)?.sessionKey;
   const boundNearby = [...bot.bindings.all()]
     .filter((binding) => binding.boundBy === member.id || scopeOf(binding.place).channelId === scopeOf(place).channelId)
@@ -47,7 +47,7 @@ export async function reachableSessions(viewpoint: Viewpoint): Promise<Session[]
 /** The session that messages here go to: the bound one, else the channel's or the DM's. */
 export async function sessionHere({ bot, place, member }: Viewpoint): Promise<Session> {
   const binding = bot.bindings.at(place.channelId);
-  return binding ? bot.fleet.records.get(binding.sessionKey) : bot.conversationAt(place, member.id);
+  return binding ? bot.fleet.records.get(binding.sessionKey) : bot.channelSessionAt(place, member.id);
 }
 
 export async function resolveTarget(viewpoint: Viewpoint, typed: string | undefined): Promise<Session> {

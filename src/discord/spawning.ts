@@ -1,12 +1,12 @@
 import { DiscordAPIError, RESTJSONErrorCodes } from "discord.js";
-import { Refusal } from "../errors.ts";
-import type { Schedule } from "../schedules/schedule.ts";
+import { Refusal } from "../base/errors.ts";
+import { type Person, type Place, scopeOf } from "../domain/place.ts";
+import type { Schedule } from "../domain/schedule.ts";
+import type { Spawned, SpawnParameters, SpawnRequest } from "../domain/spawn.ts";
 import { PlaceGone } from "../schedules/scheduler.ts";
 import { scheduledTask } from "../schedules/task.ts";
-import { type Person, type Place, scopeOf } from "../sessions/place.ts";
-import type { Spawned, SpawnParameters, SpawnRequest } from "../sessions/spawn/request.ts";
 import type { Bot } from "./bot.ts";
-import { patiently } from "./failures.ts";
+import { retryUntilReachable } from "./failures.ts";
 
 interface Asking {
   person: Person;
@@ -30,8 +30,8 @@ async function requestOf(
   { person, place, cause }: Asking,
   parameters: SpawnParameters,
 ): Promise<SpawnRequest> {
-  const caller = await bot.conversationAt(scopeOf(place), person.id);
-  const own = await bot.conversationAt(place, person.id);
+  const caller = await bot.channelSessionAt(scopeOf(place), person.id);
+  const own = await bot.channelSessionAt(place, person.id);
   const forkFrom = bot.bindings.at(place.channelId)?.sessionKey ?? (own.worker ? own.key : caller.key);
   const requester = { kind: "person" as const, person: { id: person.id, name: person.name }, place };
   return { cause, caller, place, forkFrom, parameters, requester, payer: person.id };
@@ -58,7 +58,7 @@ export async function fireSchedule(bot: Bot, schedule: Schedule, cause: string):
 
 async function isDeleted(bot: Bot, { channelId }: Place): Promise<boolean> {
   try {
-    await patiently(bot, () => bot.client.channels.fetch(channelId));
+    await retryUntilReachable(bot, () => bot.client.channels.fetch(channelId));
     return false;
   } catch (error) {
     if (!(error instanceof DiscordAPIError)) throw error;

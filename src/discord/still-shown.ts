@@ -1,5 +1,5 @@
-import type { Place } from "../sessions/place.ts";
-import type { Session } from "../sessions/session.ts";
+import type { Place } from "../domain/place.ts";
+import type { Session } from "../domain/session.ts";
 import type { Bot } from "./bot.ts";
 
 /** The sessions whose work still shows in a thread or DM, or is about to. A turn stays where it began, bound or not. */

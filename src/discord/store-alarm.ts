@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { Routes } from "discord.js";
-import { ShuttingDown } from "../errors.ts";
-import { idFrom } from "../ids.ts";
-import { quote } from "../text.ts";
-import { type Cancel, MINUTE, SECOND } from "../time/clock.ts";
+import { type Cancel, MINUTE, SECOND } from "../base/clock.ts";
+import { ShuttingDown } from "../base/errors.ts";
+import { idFrom } from "../base/ids.ts";
+import { quote } from "../base/text.ts";
 import type { Connection } from "./connection.ts";
-import { patiently } from "./failures.ts";
+import { retryUntilReachable } from "./failures.ts";
 
 /** A hiccup that is over by then is nobody's business but the log's. */
 const TELL_AFTER = SECOND;
@@ -64,7 +64,7 @@ export class StoreAlarm {
       enforce_nonce: true,
     };
     this.#told.add(channelId);
-    const telling = patiently(this.#connection, async () => {
+    const telling = retryUntilReachable(this.#connection, async () => {
       if (health.trouble && troubleId === this.#troubleId)
         await client.rest.post(Routes.channelMessages(channelId), { body });
     });

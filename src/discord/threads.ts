@@ -10,19 +10,19 @@ import {
   Routes,
   ThreadAutoArchiveDuration,
 } from "discord.js";
+import { MINUTE } from "../base/clock.ts";
+import { Refusal, Unreachable } from "../base/errors.ts";
+import { KeyedMutex } from "../base/keyed-mutex.ts";
+import { quote } from "../base/text.ts";
 import type { BindingManager } from "../bindings/manager.ts";
 import { formatTimer } from "../bindings/timers.ts";
-import { Refusal, Unreachable } from "../errors.ts";
-import { Lanes } from "../lanes.ts";
-import type { ThreadRequest, ThreadWait } from "../sessions/api.ts";
+import { briefSetUpOf } from "../config/session-facts.ts";
+import type { Place } from "../domain/place.ts";
+import type { Intro } from "../domain/post.ts";
+import { nameOf } from "../domain/session.ts";
+import { sessionIdOf } from "../domain/session-keys.ts";
 import type { Fleet } from "../sessions/fleet.ts";
-import { sessionIdOf } from "../sessions/keys.ts";
-import type { Place } from "../sessions/place.ts";
-import type { Intro } from "../sessions/posts.ts";
-import { nameOf } from "../sessions/session.ts";
-import { briefSetUpOf } from "../sessions/summary.ts";
-import { quote } from "../text.ts";
-import { MINUTE } from "../time/clock.ts";
+import type { ThreadRequest, ThreadWait } from "../transport/contracts.ts";
 import { type Connection, timeOf } from "./connection.ts";
 import { causeOf, kindOf, mayPass } from "./failure-kinds.ts";
 import { forAtMost, unlessRefused } from "./failures.ts";
@@ -35,7 +35,7 @@ export const permissionName = (permission: string): string =>
 
 /** Opens a session's thread, binds it and introduces it. Asked again, it finishes what is left. */
 export class Threads {
-  readonly #sessions = new Lanes();
+  readonly #sessions = new KeyedMutex();
   readonly #connection: Connection;
   readonly #bindings: BindingManager;
   readonly #fleet: Fleet;

@@ -10,10 +10,10 @@ import {
   ThreadAutoArchiveDuration,
 } from "discord.js";
 import { z } from "zod";
-import { messageOf, Refusal } from "../errors.ts";
-import { quote } from "../text.ts";
-import { SECOND } from "../time/clock.ts";
-import { formatDuration } from "../time/durations.ts";
+import { SECOND } from "../base/clock.ts";
+import { formatDuration } from "../base/durations.ts";
+import { messageOf, Refusal } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
 import type { ServerChannel } from "./channel-lookup.ts";
 import { type Grant, missingPermissions, type Needed, permissionNames } from "./inspection.ts";
 

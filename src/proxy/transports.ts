@@ -2,8 +2,8 @@ import http, { type ClientRequest, type RequestOptions } from "node:http";
 import https from "node:https";
 import { HttpsProxyAgent } from "https-proxy-agent";
 import { Agent, type buildConnector, Pool, ProxyAgent, setGlobalDispatcher } from "undici";
+import { messageOf } from "../base/errors.ts";
 import type { Environment } from "../config/environment.ts";
-import { messageOf } from "../errors.ts";
 import { type ProxyChoice, proxyChoice } from "./choice.ts";
 
 /**

@@ -1,10 +1,14 @@
-import type { AssistantEntry, PromptMessage } from "../sessions/entries.ts";
-import type { PlanStep, SharedFile, ToolView } from "../sessions/posts.ts";
-import type { Answer, Question } from "../sessions/question.ts";
-import type { Ending } from "../sessions/run.ts";
-import type { Session } from "../sessions/session.ts";
-import type { Transcript } from "../sessions/transcript.ts";
-import type { Usage } from "../sessions/usage.ts";
+import type { ActivityState } from "../domain/activity.ts";
+import type { AssistantEntry, Entry, PromptMessage } from "../domain/entry.ts";
+import type { Mail } from "../domain/mail.ts";
+import type { Place } from "../domain/place.ts";
+import type { PlanStep, SharedFile, ToolView } from "../domain/post.ts";
+import type { Answer, Question } from "../domain/question.ts";
+import type { Ending } from "../domain/run.ts";
+import type { Session } from "../domain/session.ts";
+import type { Usage } from "../domain/usage.ts";
+import type { Transcript } from "../store/transcript.ts";
+import type { Peers } from "../tools/peers.ts";
 
 /** What a turn shows while it runs. None of it is stored. */
 export type TurnEvent =
@@ -25,7 +29,17 @@ export interface Turn {
   readonly session: Session;
   /** It already holds the turn's prompt and, if Bobbin stopped during this turn, what was done before. */
   readonly transcript: Transcript;
+  /** Where it begins in the transcript. */
+  readonly begunAt: number;
+  /** Its own part of the transcript. */
+  readonly entries: Entry[];
+  /** The mail that it answers, and the same as the agent reads it. */
+  readonly mails: readonly Mail[];
   readonly messages: PromptMessage[];
+  /** Where it speaks. A child with no thread speaks nowhere: its requester gets the result. */
+  readonly place: Place | undefined;
+  /** Whether the session has a thread. */
+  readonly bound: boolean;
   /** Aborts on a stop, a timeout or a shutdown. The runtime then winds up, and returns or throws. */
   readonly signal: AbortSignal;
 
@@ -44,6 +58,9 @@ export interface Turn {
   /** Shows the turn as queued, with the run's clock stopped, until `wait` settles. */
   queued<T>(wait: Promise<T>): Promise<T>;
 
+  /** Shows the state, and holds no concurrency slot, until `wait` settles. */
+  waitingFor<T>(state: ActivityState, wait: Promise<T>): Promise<T>;
+
   /** Refuses once a budget is spent. Call it before each model call or prompt. */
   checkBudget(): Promise<void>;
   charge(usage: Usage, context?: Session["context"]): Promise<void>;
@@ -56,11 +73,13 @@ export interface Turn {
   steer(accept?: (messages: PromptMessage[]) => Promise<boolean>): Promise<boolean>;
   /** Calls back, until the turn ends, whenever such a message arrives. */
   onSteer(listener: () => void): void;
+  /** Moves its run's waiting announces into the transcript, before it fails: the end of the run would drop them. */
+  storeWaitingAnnounces(): Promise<void>;
 }
 
 export interface Runtime {
   /** Works until the agent has answered. A `Refusal` that it throws becomes the turn's error. */
-  run(turn: Turn): Promise<Ending>;
+  run(turn: Turn, peers: Peers): Promise<Ending>;
   /** Ends the session's processes and frees its memory. A later turn brings them back. */
   release(sessionKey: string): Promise<void>;
   close(): Promise<void>;

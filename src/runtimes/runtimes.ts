@@ -1,20 +1,18 @@
-import { DISCORD_ADDRESS } from "../backend/backend.ts";
-import { ShuttingDown } from "../errors.ts";
-import type { Services } from "../services.ts";
-import type { DiscordApi } from "../sessions/api.ts";
-import { refuseDamaged } from "../sessions/damage.ts";
-import { lists } from "../sessions/directory.ts";
-import { agentForConversation } from "../sessions/no-model.ts";
-import type { Peers } from "../sessions/peers.ts";
-import type { Ending } from "../sessions/run.ts";
-import type { Session } from "../sessions/session.ts";
-import type { ActiveTurn } from "../sessions/turn/active-turn.ts";
-import type { Processes } from "../workspace/processes.ts";
+import { ShuttingDown } from "../base/errors.ts";
+import { DISCORD_ADDRESS } from "../domain/addresses.ts";
+import type { Ending } from "../domain/run.ts";
+import type { Session } from "../domain/session.ts";
+import { lists } from "../store/directory.ts";
+import type { Peers } from "../tools/peers.ts";
+import type { DiscordApi } from "../transport/contracts.ts";
+import type { Services } from "../transport/services.ts";
+import type { Processes } from "../workspace/processes/processes.ts";
 import type { AcpRuntime } from "./acp/controls.ts";
+import type { Turn } from "./runtime.ts";
 
 /** Both runtimes. Each is loaded when a session first needs it. */
 export interface Runtimes {
-  run(turn: ActiveTurn, peers: Peers): Promise<Ending>;
+  run(turn: Turn, peers: Peers): Promise<Ending>;
   acp(): Promise<AcpRuntime>;
   /** Undefined while no coding agent has run. */
   acpIfLoaded(): Promise<AcpRuntime> | undefined;
@@ -34,14 +32,6 @@ export function createRuntimes(services: Services, processes: Processes): Runtim
     if (holder && holder !== key) await services.bus.remote<DiscordApi>(DISCORD_ADDRESS).takeConversation({ key });
   }
 
-  /** Keys and rules can change between two starts, and a channel's session outlives them. */
-  async function chooseRuntime(turn: ActiveTurn): Promise<void> {
-    const agent = agentForConversation(settings, turn.session);
-    if (agent === turn.session.acp) return;
-    await (await loadedAcp)?.release(turn.session.key);
-    await turn.update(() => ({ acp: agent, context: undefined }));
-  }
-
   async function acp(): Promise<AcpRuntime> {
     if (closed) throw new ShuttingDown();
     loadedAcp ??= import("./acp/runtime.ts").then(({ createAcpRuntime }) =>
@@ -54,9 +44,7 @@ export function createRuntimes(services: Services, processes: Processes): Runtim
     acp,
     acpIfLoaded: () => loadedAcp,
     async run(turn, peers) {
-      refuseDamaged(turn.session, turn.transcript);
-      await chooseRuntime(turn);
-      if (turn.session.acp) return (await acp()).run(turn);
+      if (turn.session.acp) return (await acp()).run(turn, peers);
       loadedNative ??= import("./native/runtime.ts").then(
         ({ NativeRuntime }) => new NativeRuntime(services, processes),
       );

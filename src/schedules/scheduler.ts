@@ -1,12 +1,12 @@
-import { Refusal, ShuttingDown, Unreachable } from "../errors.ts";
-import { Lanes } from "../lanes.ts";
-import { inBackground } from "../log.ts";
-import type { Services } from "../services.ts";
-import { type Place, scopeOf } from "../sessions/place.ts";
-import { quote } from "../text.ts";
-import { SECOND } from "../time/clock.ts";
-import { Deadlines } from "../time/deadlines.ts";
-import type { Schedule } from "./schedule.ts";
+import { SECOND } from "../base/clock.ts";
+import { Deadlines } from "../base/deadlines.ts";
+import { Refusal, ShuttingDown, Unreachable } from "../base/errors.ts";
+import { KeyedMutex } from "../base/keyed-mutex.ts";
+import { inBackground } from "../base/log.ts";
+import { quote } from "../base/text.ts";
+import { type Place, scopeOf } from "../domain/place.ts";
+import type { Schedule } from "../domain/schedule.ts";
+import type { Services } from "../transport/services.ts";
 import { firingsOf } from "./when.ts";
 
 const MAX_PER_CHANNEL = 25;
@@ -23,7 +23,7 @@ export class PlaceGone extends Error {
 export class Scheduler {
   readonly deadlines: Deadlines;
   readonly #schedules = new Map<string, Schedule>();
-  readonly #changes = new Lanes();
+  readonly #changes = new KeyedMutex();
   readonly #services: Services;
   readonly #fire: Fire;
 

@@ -1,7 +1,8 @@
-import type { Services } from "../services.ts";
-import { type TaskMail, taskMail } from "../sessions/runs/task-mail.ts";
-import type { Session } from "../sessions/session.ts";
-import type { Schedule } from "./schedule.ts";
+import type { TaskMail } from "../domain/mail.ts";
+import type { Schedule } from "../domain/schedule.ts";
+import type { Session } from "../domain/session.ts";
+import { taskMail } from "../host/runs/task-mail.ts";
+import type { Services } from "../transport/services.ts";
 
 /** The mail that starts one firing's run in a session that exists already. */
 export function scheduledTask(services: Services, session: Session, schedule: Schedule, cause: string): TaskMail {

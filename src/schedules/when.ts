@@ -1,8 +1,8 @@
-import { messageOf, Refusal } from "../errors.ts";
-import { quote, unquote } from "../text.ts";
-import { MINUTE } from "../time/clock.ts";
-import { readDuration } from "../time/durations.ts";
-import type { Schedule } from "./schedule.ts";
+import { MINUTE } from "../base/clock.ts";
+import { readDuration } from "../base/durations.ts";
+import { messageOf, Refusal } from "../base/errors.ts";
+import { quote, unquote } from "../base/text.ts";
+import type { Schedule } from "../domain/schedule.ts";
 
 const EXAMPLES = "Give a delay such as `30m`, or a cron expression such as `0 9 * * 1-5`.";
 /** Enough to meet two close firings of any expression that has them. */

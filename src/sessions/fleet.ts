@@ -1,42 +1,21 @@
-import { workerAddress } from "../backend/backend.ts";
+import { Refusal, Unreachable } from "../base/errors.ts";
+import { KeyedMutex } from "../base/keyed-mutex.ts";
+import { quote } from "../base/text.ts";
 import { agentIdAt } from "../config/agents.ts";
-import { Refusal, Unreachable } from "../errors.ts";
-import { Lanes } from "../lanes.ts";
-import type { Services } from "../services.ts";
-import { quote } from "../text.ts";
-import type { Activity, Offer, WorkerApi } from "./api.ts";
-import { Directory, lists } from "./directory.ts";
-import { channelKey, dmKey, mainKey } from "./keys.ts";
-import type { Mail } from "./mail.ts";
-import type { Place } from "./place.ts";
-import { Records } from "./records.ts";
-import type { Session } from "./session.ts";
-import type { Spawned, SpawnRequest } from "./spawn/request.ts";
-import { isChildOf } from "./spawn/rules.ts";
-import { NO_USAGE } from "./usage.ts";
-
-async function unlessAway<T>(call: Promise<T>): Promise<T | undefined> {
-  try {
-    return await call;
-  } catch (error) {
-    if (error instanceof Unreachable) return undefined;
-    throw error;
-  }
-}
-
-/** Asks every running worker. One that does not answer is left out, so it holds up nobody else's sessions. */
-async function askAll<T>(services: Services, ask: (api: WorkerApi) => Promise<T>): Promise<[string, T][]> {
-  const answers = (await services.liveWorkers()).map(async (worker): Promise<[string, T][]> => {
-    const answer = await unlessAway(ask(services.bus.remote<WorkerApi>(workerAddress(worker))));
-    return answer === undefined ? [] : [[worker, answer]];
-  });
-  return (await Promise.all(answers)).flat();
-}
-
-export async function activityEverywhere(services: Services): Promise<Map<string, Activity>> {
-  const answers = await askAll(services, (api) => api.activity({}));
-  return new Map(answers.flatMap(([, list]) => list.map((activity) => [activity.key, activity])));
-}
+import type { Activity } from "../domain/activity.ts";
+import { workerAddress } from "../domain/addresses.ts";
+import type { Mail } from "../domain/mail.ts";
+import type { Place } from "../domain/place.ts";
+import type { Session } from "../domain/session.ts";
+import { channelKey, dmKey, mainKey } from "../domain/session-keys.ts";
+import type { Spawned, SpawnRequest } from "../domain/spawn.ts";
+import { NO_USAGE } from "../domain/usage.ts";
+import { isChildOf } from "../host/spawn/rules.ts";
+import { Directory, lists } from "../store/directory.ts";
+import { Records } from "../store/sessions.ts";
+import type { Offer, WorkerApi } from "../transport/contracts.ts";
+import type { Services } from "../transport/services.ts";
+import { activityEverywhere, askAll, unlessAway } from "../transport/workers.ts";
 
 /** A worker with no model would hand the work to a coding agent. */
 const hasModel = ({ models }: Offer): boolean => models.length > 0;
@@ -46,7 +25,7 @@ export class Fleet {
   readonly records: Records;
   readonly directory: Directory;
   readonly #services: Services;
-  readonly #spawners = new Lanes();
+  readonly #spawners = new KeyedMutex();
 
   constructor(services: Services) {
     this.#services = services;
@@ -94,7 +73,7 @@ export class Fleet {
   }
 
   /** The session of a channel or DM. One that has never spoken is not stored, and has no worker yet. */
-  async conversationAt(place: Place, userId: string, isOwner: boolean): Promise<Session> {
+  async channelSessionAt(place: Place, userId: string, isOwner: boolean): Promise<Session> {
     const agentId = agentIdAt(this.#services.settings.config, place);
     const direct = isOwner ? mainKey(agentId) : dmKey(agentId, userId);
     const key = place.guildId ? channelKey(agentId, place.channelId) : direct;
@@ -118,7 +97,7 @@ export class Fleet {
     if (conversation.worker) return conversation;
     let runtime: Pick<Session, "acp"> = {};
     const worker = await this.place(async (api) => {
-      runtime = await api.checkConversation({ session: conversation });
+      runtime = await api.checkChannelSession({ session: conversation });
     }, hasModel);
     await this.directory.add(lists.conversations, conversation.key);
     return this.records.create({ ...conversation, ...runtime, worker });

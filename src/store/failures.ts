@@ -1,4 +1,4 @@
-import { codeOf, messageOf, Refusal } from "../errors.ts";
+import { codeOf, messageOf, Refusal } from "../base/errors.ts";
 
 /** Part of the database can be neither read nor written. Unlike an outage, waiting does not help. */
 export class Damaged extends Refusal {

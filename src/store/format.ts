@@ -1,4 +1,4 @@
-import { Refusal } from "../errors.ts";
+import { Refusal } from "../base/errors.ts";
 import type { Store } from "./store.ts";
 
 /** Entry n takes a store from format n + 1 to n + 2. Each must be safe to run twice, as a crash may interrupt it. */

@@ -1,8 +1,8 @@
 import { EventEmitter, setMaxListeners } from "node:events";
-import { messageOf, ShuttingDown } from "../errors.ts";
-import type { Logger } from "../log.ts";
-import { type Clock, SECOND } from "../time/clock.ts";
-import { backoff, sleep } from "../time/waiting.ts";
+import { type Clock, SECOND } from "../base/clock.ts";
+import { messageOf, ShuttingDown } from "../base/errors.ts";
+import type { Logger } from "../base/log.ts";
+import { backoff, sleep } from "../base/waiting.ts";
 import { isDamage, isDiskFull } from "./failures.ts";
 import type { Attempt } from "./table.ts";
 

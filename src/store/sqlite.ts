@@ -2,7 +2,7 @@ import { chmodSync, existsSync, mkdirSync, rmSync, statSync, writeFileSync } fro
 import { join } from "node:path";
 import { KeyvSqlite } from "@keyv/sqlite";
 import { z } from "zod";
-import { messageOf, Refusal } from "../errors.ts";
+import { messageOf, Refusal } from "../base/errors.ts";
 import { isDiskFull } from "./failures.ts";
 import { FORMAT_KEY, refuseNewerFormat } from "./format.ts";
 import { rebuildTable } from "./sqlite-rebuild.ts";

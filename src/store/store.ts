@@ -1,16 +1,15 @@
 import type { KeyvStorageAdapter } from "keyv";
-import type { Binding } from "../bindings/binding.ts";
-import type { Timers } from "../bindings/timers.ts";
-import type { Schedule } from "../schedules/schedule.ts";
-import type { Entry } from "../sessions/entries.ts";
-import type { WaitingMail } from "../sessions/mail.ts";
-import type { Post } from "../sessions/posts.ts";
-import type { Answer, AskedQuestion } from "../sessions/question.ts";
-import type { Run } from "../sessions/run.ts";
-import type { Session } from "../sessions/session.ts";
-import type { SpawnPlan } from "../sessions/spawn/plan.ts";
-import type { Usage } from "../sessions/usage.ts";
-import { DAY } from "../time/clock.ts";
+import { DAY } from "../base/clock.ts";
+import type { Binding, Timers } from "../domain/binding.ts";
+import type { Entry } from "../domain/entry.ts";
+import type { WaitingMail } from "../domain/mail.ts";
+import type { Post } from "../domain/post.ts";
+import type { Answer, AskedQuestion } from "../domain/question.ts";
+import type { Run } from "../domain/run.ts";
+import type { Schedule } from "../domain/schedule.ts";
+import type { Session } from "../domain/session.ts";
+import type { SpawnPlan } from "../domain/spawn.ts";
+import type { Usage } from "../domain/usage.ts";
 import { unlessDamaged } from "./failures.ts";
 import { SHAPES, type Shapes } from "./shapes.ts";
 import { keyvTable, type Supervisor, type Table } from "./table.ts";
@@ -19,7 +18,7 @@ import { keyvTable, type Supervisor, type Table } from "./table.ts";
 export const REPLAY_WINDOW = 30 * DAY;
 
 /** The Discord messages that one part of a post became. */
-export interface Slot {
+export interface PostedMessages {
   /** Rises when a message is deleted, so that its successor gets a nonce of its own. */
   generation: number;
   /** `digest` tells whether a message already shows what it should. */
@@ -65,7 +64,7 @@ interface Tables extends Shapes {
   schedules: Schedule;
   /** Posts that are not yet in Discord. */
   outbox: Post;
-  slots: Slot;
+  slots: PostedMessages;
   /** The id of the last message that was sent to each channel. */
   lastSent: string;
   /** For each server, and for all DMs, the time up to which messages are handled. */

@@ -1,22 +1,22 @@
 import { z } from "zod";
-import { applyPatchTool } from "./apply-patch.ts";
-import { editTool } from "./edit.ts";
-import { execTool } from "./exec.ts";
-import { memoryGetTool } from "./memory-get.ts";
-import { messageTool } from "./message.ts";
+import { applyPatchTool } from "./builtin/apply-patch.ts";
+import { editTool } from "./builtin/edit.ts";
+import { execTool } from "./builtin/exec.ts";
+import { memoryGetTool } from "./builtin/memory-get.ts";
+import { messageTool } from "./builtin/message.ts";
+import { processTool } from "./builtin/process.ts";
+import { readTool } from "./builtin/read.ts";
+import { sessionStatusTool } from "./builtin/session-status.ts";
+import { sessionsHistoryTool } from "./builtin/sessions-history.ts";
+import { sessionsListTool } from "./builtin/sessions-list.ts";
+import { sessionsSendTool } from "./builtin/sessions-send.ts";
+import { sessionsSpawnTool } from "./builtin/sessions-spawn.ts";
+import { sessionsYieldTool } from "./builtin/sessions-yield.ts";
+import { subagentsTool } from "./builtin/subagents.ts";
+import { webFetchTool } from "./builtin/web-fetch.ts";
+import { writeTool } from "./builtin/write.ts";
 import type { ToolName } from "./names.ts";
-import { processTool } from "./process.ts";
-import { readTool } from "./read.ts";
-import { sessionStatusTool } from "./session-status.ts";
-import { sessionsHistoryTool } from "./sessions-history.ts";
-import { sessionsListTool } from "./sessions-list.ts";
-import { sessionsSendTool } from "./sessions-send.ts";
-import { sessionsSpawnTool } from "./sessions-spawn.ts";
-import { sessionsYieldTool } from "./sessions-yield.ts";
-import { subagentsTool } from "./subagents.ts";
 import type { SessionToolContext, Tool } from "./tool.ts";
-import { webFetchTool } from "./web-fetch.ts";
-import { writeTool } from "./write.ts";
 
 export const ALL_TOOLS: Tool<unknown, SessionToolContext>[] = [
   readTool,

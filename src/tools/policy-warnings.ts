@@ -1,5 +1,5 @@
+import { quote } from "../base/text.ts";
 import type { Config, ToolRule } from "../config/schema.ts";
-import { quote } from "../text.ts";
 import { TOOL_GROUPS, TOOL_NAMES } from "./names.ts";
 import { covers } from "./policy.ts";
 

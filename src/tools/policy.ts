@@ -1,8 +1,9 @@
 import { agentOf, channelConfigAt } from "../config/agents.ts";
 import { splitModelName } from "../config/providers.ts";
 import type { Config, ToolRule } from "../config/schema.ts";
+import { isSandboxed, modelsOf } from "../config/session-settings.ts";
 import type { Settings } from "../config/settings.ts";
-import { isSandboxed, modelsOf, type Session } from "../sessions/session.ts";
+import type { Session } from "../domain/session.ts";
 import { TOOL_GROUPS, TOOL_NAMES, type ToolName } from "./names.ts";
 
 type Profile = Config["tools"]["profile"];

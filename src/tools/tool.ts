@@ -1,15 +1,25 @@
 import type { z } from "zod";
+import type { Clock } from "../base/clock.ts";
 import type { Agent } from "../config/agents.ts";
 import type { Settings } from "../config/settings.ts";
-import type { Turn } from "../runtimes/runtime.ts";
-import type { Peers } from "../sessions/peers.ts";
-import type { Approval } from "../sessions/question.ts";
-import type { Clock } from "../time/clock.ts";
-import type { Processes } from "../workspace/processes.ts";
+import type { SharedFile } from "../domain/post.ts";
+import type { Approval } from "../domain/question.ts";
+import type { Session } from "../domain/session.ts";
+import type { Processes } from "../workspace/processes/processes.ts";
 import type { ToolName } from "./names.ts";
+import type { Peers } from "./peers.ts";
+
+/** What a tool needs of the turn that calls it. */
+export interface CallingTurn {
+  /** Always the latest record. */
+  readonly session: Session;
+  readonly signal: AbortSignal;
+  /** Posts text and files at once, apart from the answer. */
+  share(text: string, files: SharedFile[]): Promise<void>;
+}
 
 export interface ToolContext {
-  turn: Turn;
+  turn: CallingTurn;
   settings: Settings;
   clock: Clock;
   agent: Agent;

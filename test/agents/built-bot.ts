@@ -13,7 +13,7 @@ import {
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import type { DiscordStandIn } from "../../playground/discord/stand-in.ts";
-import { codeOf } from "../../src/errors.ts";
+import { codeOf } from "../../src/base/errors.ts";
 import type { RealAgent } from "./real-agents.ts";
 
 const ERROR_LEVEL = 50;

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Refusal, Unreachable } from "../../src/errors.ts";
+import { Refusal, Unreachable } from "../../src/base/errors.ts";
 import { eventually } from "../support/bot.ts";
 
 const AWKWARD = "a\u0000b \ud83e\uddf5 \ud800 :base64: \\u0000 \"'";

@@ -3,9 +3,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
 import { onTestFinished } from "vitest";
-import { LOCAL_WORKER, localBackend } from "../../src/backend/local.ts";
+import { systemClock } from "../../src/base/clock.ts";
+import { LOCAL_WORKER } from "../../src/domain/addresses.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
-import { systemClock } from "../../src/time/clock.ts";
+import { localBackend } from "../../src/transport/local.ts";
 import { backendContract } from "./contract.ts";
 
 backendContract(async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { Refusal } from "../../src/errors.ts";
-import { createLogger } from "../../src/log.ts";
-import { Secrets } from "../../src/secrets.ts";
+import { Refusal } from "../../src/base/errors.ts";
+import { createLogger } from "../../src/base/log.ts";
+import { Secrets } from "../../src/base/secrets.ts";
 
 test("a logged error keeps its cause, and drops its secrets and its request", async () => {
   const secret = "a-token-of-some-length";

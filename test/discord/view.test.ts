@@ -2,13 +2,13 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { messageBody } from "../../playground/discord/schemas/message.ts";
 import { modal } from "../../playground/discord/schemas/modal.ts";
+import { quote } from "../../src/base/text.ts";
 import { modalOf } from "../../src/discord/view/form.ts";
 import { introText } from "../../src/discord/view/intro.ts";
 import { partsOf } from "../../src/discord/view/posts.ts";
 import { progressPart } from "../../src/discord/view/progress.ts";
 import { questionMessage } from "../../src/discord/view/question.ts";
-import { NO_USAGE } from "../../src/sessions/usage.ts";
-import { quote } from "../../src/text.ts";
+import { NO_USAGE } from "../../src/domain/usage.ts";
 
 const SETTINGS = { seed: 1, numRuns: 150 };
 const KEY = "agent:main:subagent:00000000-0000-4000-8000-000000000000";

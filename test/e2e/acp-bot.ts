@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { StoredMessage } from "../../playground/discord/stand-in.ts";
-import { processTable } from "../../src/workspace/process-table.ts";
+import { processTable } from "../../src/workspace/processes/process-table.ts";
 import { eventually, startBot } from "../support/bot.ts";
 
 export const SCRIPTED_AGENT = fileURLToPath(new URL("../support/scripted-agent.mjs", import.meta.url));

@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { MINUTE, SECOND } from "../../src/time/clock.ts";
+import { MINUTE, SECOND } from "../../src/base/clock.ts";
 import { eventually } from "../support/bot.ts";
 import { SCRIPTED_AGENT, startAcpBot } from "./acp-bot.ts";
 

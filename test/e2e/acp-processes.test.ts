@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { MINUTE } from "../../src/time/clock.ts";
+import { MINUTE } from "../../src/base/clock.ts";
 import { eventually } from "../support/bot.ts";
 import { isAlive, startAcpBot } from "./acp-bot.ts";
 

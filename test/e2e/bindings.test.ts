@@ -1,6 +1,6 @@
 import { PermissionFlagsBits as Permission } from "discord-api-types/v10";
 import { expect, test } from "vitest";
-import { HOUR, MINUTE } from "../../src/time/clock.ts";
+import { HOUR, MINUTE } from "../../src/base/clock.ts";
 import { echo, eventually, gate, startBot } from "../support/bot.ts";
 
 const withTimers = (threadBindings) => ({ channels: { discord: { threadBindings } } });

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { MINUTE } from "../../src/time/clock.ts";
+import { MINUTE } from "../../src/base/clock.ts";
 import { echo, eventually, hang, startBot } from "../support/bot.ts";
 import { startAcpBot } from "./acp-bot.ts";
 

@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { DAY } from "../../src/time/clock.ts";
+import { DAY } from "../../src/base/clock.ts";
 import { call, startBot } from "../support/bot.ts";
 import { calls, startDelegating } from "./delegation-bot.ts";
 

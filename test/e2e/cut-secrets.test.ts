@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { expect, test } from "vitest";
+import { Secrets } from "../../src/base/secrets.ts";
+import { oneLine, quote } from "../../src/base/text.ts";
 import { cutResult } from "../../src/runtimes/native/result-cap.ts";
-import { Secrets } from "../../src/secrets.ts";
-import { oneLine, quote } from "../../src/text.ts";
 import { call, startBot } from "../support/bot.ts";
 import { createRepository, git, put } from "../workspace/fixture.ts";
 

@@ -1,6 +1,6 @@
 import { InteractionResponseType as Response } from "discord-api-types/v10";
 import { expect, test } from "vitest";
-import { SECOND } from "../../src/time/clock.ts";
+import { SECOND } from "../../src/base/clock.ts";
 import { startWatched } from "../reliability/helpers.ts";
 import { call, eventually, gate, startBot } from "../support/bot.ts";
 

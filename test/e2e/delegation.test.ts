@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { MINUTE } from "../../src/time/clock.ts";
+import { MINUTE } from "../../src/base/clock.ts";
 import { call, eventually, gate, hang } from "../support/bot.ts";
 import { after, calls, spawnAndYield, startDelegating, subagents } from "./delegation-bot.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { LIST_LENGTH } from "../../src/sessions/directory.ts";
+import { LIST_LENGTH } from "../../src/store/directory.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
 import { call, echo, eventually, hang, startBot } from "../support/bot.ts";
 

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { ScriptedModel } from "../../playground/scripted-model.ts";
-import { MINUTE, SECOND } from "../../src/time/clock.ts";
+import { MINUTE, SECOND } from "../../src/base/clock.ts";
 import { echo, eventually, hang, startBot } from "../support/bot.ts";
 
 const failure = (status, message, headers) => ({ error: { status, message, headers } });

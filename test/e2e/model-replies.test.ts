@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { SECOND } from "../../src/time/clock.ts";
+import { SECOND } from "../../src/base/clock.ts";
 import { call, echo, eventually, gate, startBot } from "../support/bot.ts";
 
 const isSummary = ({ prompt }) => prompt.startsWith("Summarise the conversation");

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { MINUTE, SECOND } from "../../src/time/clock.ts";
+import { MINUTE, SECOND } from "../../src/base/clock.ts";
 import { echo, eventually, startBot } from "../support/bot.ts";
 
 const busy = (status, headers) => ({ error: { status, message: "Overloaded", headers } });

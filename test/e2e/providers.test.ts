@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { LLMock } from "@copilotkit/aimock";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { THINKING_LEVELS } from "../../src/config/values.ts";
+import { THINKING_LEVELS } from "../../src/domain/thinking.ts";
 import { startBot } from "../support/bot.ts";
 
 const usage = {

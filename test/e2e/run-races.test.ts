@@ -1,8 +1,8 @@
 import { setTimeout as delay } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { MINUTE } from "../../src/base/clock.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
-import { MINUTE } from "../../src/time/clock.ts";
 import { call, eventually, gate, hang } from "../support/bot.ts";
 import { after, spawnAndYield, startDelegating, subagents } from "./delegation-bot.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { HOUR, MINUTE } from "../../src/time/clock.ts";
+import { HOUR, MINUTE } from "../../src/base/clock.ts";
 import { startWatched } from "../reliability/helpers.ts";
 import { openWatched } from "../reliability/store.ts";
 import { eventually, gate, startBot } from "../support/bot.ts";

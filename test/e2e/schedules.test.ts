@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { DAY, HOUR, MINUTE } from "../../src/time/clock.ts";
+import { DAY, HOUR, MINUTE } from "../../src/base/clock.ts";
 import { eventually, startBot } from "../support/bot.ts";
 import { RUNTIMES, startWith } from "./either-runtime.ts";
 

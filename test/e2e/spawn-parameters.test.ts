@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { HOUR } from "../../src/time/clock.ts";
+import { HOUR } from "../../src/base/clock.ts";
 import { call, eventually, gate, hang } from "../support/bot.ts";
 import { SCRIPTED_AGENT } from "./acp-bot.ts";
 import { after, calls, filesHolding, spawnAndYield, startDelegating, subagents } from "./delegation-bot.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { sessionIdOf } from "../../src/sessions/keys.ts";
+import { sessionIdOf } from "../../src/domain/session-keys.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
 import { startWatched } from "../reliability/helpers.ts";
 import { call, eventually, gate, hang } from "../support/bot.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { MINUTE, SECOND } from "../../src/time/clock.ts";
+import { MINUTE, SECOND } from "../../src/base/clock.ts";
 import { hurrying, startWatched } from "../reliability/helpers.ts";
 import { eventually } from "../support/bot.ts";
 

@@ -4,7 +4,7 @@ import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from 
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { MINUTE } from "../../src/time/clock.ts";
+import { MINUTE } from "../../src/base/clock.ts";
 import { call, eventually } from "../support/bot.ts";
 import { spawnAndYield, startDelegating, subagents } from "./delegation-bot.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { HOUR } from "../../src/time/clock.ts";
+import { HOUR } from "../../src/base/clock.ts";
 import { call, eventually, startBot } from "../support/bot.ts";
 import { commitAll, createRepository, git, put, textOf } from "../workspace/fixture.ts";
 import { RUNTIMES, startWith } from "./either-runtime.ts";

@@ -1,9 +1,9 @@
 import pg from "pg";
 import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
-import { postgresBackend } from "../../src/backend/postgres/backend.ts";
-import { ShuttingDown } from "../../src/errors.ts";
-import { systemClock } from "../../src/time/clock.ts";
+import { systemClock } from "../../src/base/clock.ts";
+import { ShuttingDown } from "../../src/base/errors.ts";
+import { postgresBackend } from "../../src/transport/postgres/backend.ts";
 import { backendContract } from "../backend/contract.ts";
 import { eventually, gate } from "../support/bot.ts";
 import { postgres } from "./server.ts";

@@ -2,10 +2,10 @@ import { readFileSync, writeFileSync } from "node:fs";
 import pg from "pg";
 import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
-import { postgresBackend } from "../../src/backend/postgres/backend.ts";
-import { sessionIdOf } from "../../src/sessions/keys.ts";
-import { Transcript } from "../../src/sessions/transcript.ts";
-import { systemClock } from "../../src/time/clock.ts";
+import { systemClock } from "../../src/base/clock.ts";
+import { sessionIdOf } from "../../src/domain/session-keys.ts";
+import { Transcript } from "../../src/store/transcript.ts";
+import { postgresBackend } from "../../src/transport/postgres/backend.ts";
 import { postgres } from "./server.ts";
 
 const briefing = { kind: "briefing", text: "x".repeat(1000) };

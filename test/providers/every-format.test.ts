@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { SECOND } from "../../src/time/clock.ts";
+import { SECOND } from "../../src/base/clock.ts";
 import { eventually } from "../support/bot.ts";
 import { FORMATS, noteTaker, startProviderBot } from "../support/providers/provider-bot.ts";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { SECOND } from "../../src/time/clock.ts";
+import { SECOND } from "../../src/base/clock.ts";
 import { eventually } from "../support/bot.ts";
 import { google } from "../support/providers/google.ts";
 import { startProviderBot } from "../support/providers/provider-bot.ts";

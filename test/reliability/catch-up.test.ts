@@ -1,6 +1,6 @@
 import { PermissionFlagsBits } from "discord-api-types/v10";
 import { expect, test } from "vitest";
-import { DAY } from "../../src/time/clock.ts";
+import { DAY } from "../../src/base/clock.ts";
 import { eventually, gate } from "../support/bot.ts";
 import { echoed, letTimePass, numbered, slowEcho, startWatched } from "./helpers.ts";
 

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test, vi } from "vitest";
+import { HOUR, SECOND } from "../../src/base/clock.ts";
+import { sleep } from "../../src/base/waiting.ts";
 import { RateLimit } from "../../src/discord/rate-limit.ts";
-import { HOUR, SECOND } from "../../src/time/clock.ts";
-import { sleep } from "../../src/time/waiting.ts";
 import { echo, eventually, gate, startBot } from "../support/bot.ts";
 import { TestClock } from "../support/clock.ts";
 import { echoed } from "./helpers.ts";

@@ -1,6 +1,6 @@
 import { PermissionFlagsBits } from "discord-api-types/v10";
 import { expect, test } from "vitest";
-import { MINUTE } from "../../src/time/clock.ts";
+import { MINUTE } from "../../src/base/clock.ts";
 import { call, eventually, gate } from "../support/bot.ts";
 import { echoed, hurrying, isSendTo, slowEcho, startWatched } from "./helpers.ts";
 

@@ -1,5 +1,5 @@
 import { onTestFinished, vi } from "vitest";
-import { SECOND } from "../../src/time/clock.ts";
+import { SECOND } from "../../src/base/clock.ts";
 import { echo, eventually, gate, startBot } from "../support/bot.ts";
 import { openWatched } from "./store.ts";
 

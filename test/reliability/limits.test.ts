@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { RateLimit } from "../../src/discord/rate-limit.ts";
-import { MAX_WAITING } from "../../src/sessions/inbox.ts";
+import { MAX_WAITING } from "../../src/host/queue/inbox.ts";
 import { eventually, gate, wordsOf } from "../support/bot.ts";
 import { TestClock } from "../support/clock.ts";
 import { numbered, startWatched } from "./helpers.ts";

@@ -1,9 +1,9 @@
 import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
-import { localBackend } from "../../src/backend/local.ts";
 import { loadSettings } from "../../src/config/load.ts";
-import { createPoster } from "../../src/sessions/poster.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
+import { localBackend } from "../../src/transport/local.ts";
+import { createPoster } from "../../src/transport/poster.ts";
 import { startBot } from "../support/bot.ts";
 
 test("a post that a recovery makes again keeps its place in the outbox", async () => {

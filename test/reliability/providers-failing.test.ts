@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { MINUTE } from "../../src/time/clock.ts";
+import { MINUTE } from "../../src/base/clock.ts";
 import { echo, eventually, hang, wordsOf } from "../support/bot.ts";
 import { echoed, startWatched } from "./helpers.ts";
 

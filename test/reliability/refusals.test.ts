@@ -1,6 +1,6 @@
 import { PermissionFlagsBits as Permission } from "discord-api-types/v10";
 import { expect, test } from "vitest";
-import { MINUTE, SECOND } from "../../src/time/clock.ts";
+import { MINUTE, SECOND } from "../../src/base/clock.ts";
 import { echo, eventually, gate, startBot } from "../support/bot.ts";
 import { echoed, hurrying, isSendTo, startWatched } from "./helpers.ts";
 

@@ -2,8 +2,8 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { bobbin, Program } from "../../bench/program.ts";
-import { MINUTE } from "../../src/time/clock.ts";
-import { processTable } from "../../src/workspace/process-table.ts";
+import { MINUTE } from "../../src/base/clock.ts";
+import { processTable } from "../../src/workspace/processes/process-table.ts";
 import { call, echo, eventually, gate, hang, startBot } from "../support/bot.ts";
 import { echoed, startWatched } from "./helpers.ts";
 

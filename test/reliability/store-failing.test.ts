@@ -1,7 +1,7 @@
 import { readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
+import { DAY, MINUTE } from "../../src/base/clock.ts";
 import { databaseFileIn, openSqlite } from "../../src/store/sqlite.ts";
-import { DAY, MINUTE } from "../../src/time/clock.ts";
 import { eventually, startBot } from "../support/bot.ts";
 import { echoed, hurrying, letTimePass, startWatched } from "./helpers.ts";
 import { openWatched } from "./store.ts";

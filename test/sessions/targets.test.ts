@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { sessionIdOf } from "../../src/sessions/keys.ts";
-import { matchTarget } from "../../src/sessions/targets.ts";
+import { sessionIdOf } from "../../src/domain/session-keys.ts";
+import { matchTarget } from "../../src/domain/targets.ts";
 
 const sessions = [
   { key: "agent:main:subagent:de11", createdAt: 1, label: "Review", lastRunId: "77770000" },

@@ -5,9 +5,9 @@ import { expect, onTestFinished, vi } from "vitest";
 import { assemble } from "../../bin/assemble.ts";
 import { DiscordStandIn } from "../../playground/discord/stand-in.ts";
 import { ScriptedModel } from "../../playground/scripted-model.ts";
+import { createLogger } from "../../src/base/log.ts";
+import { deferred } from "../../src/base/waiting.ts";
 import { loadSettings } from "../../src/config/load.ts";
-import { createLogger } from "../../src/log.ts";
-import { deferred } from "../../src/time/waiting.ts";
 import { TestClock } from "./clock.ts";
 // The bot loads these on demand. Loaded here, their cost is not charged to a file's first test.
 import "@ai-sdk/openai-compatible";

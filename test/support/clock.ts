@@ -1,4 +1,4 @@
-import { systemClock } from "../../src/time/clock.ts";
+import { systemClock } from "../../src/base/clock.ts";
 
 /** Real time, which a test can also push forward. */
 export class TestClock {

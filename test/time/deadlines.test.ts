@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { DAY, systemClock } from "../../src/time/clock.ts";
-import { Deadlines } from "../../src/time/deadlines.ts";
+import { DAY, systemClock } from "../../src/base/clock.ts";
+import { Deadlines } from "../../src/base/deadlines.ts";
 
 test("one timer fires each deadline at its time, however far, and holds them while stopped", () => {
   vi.useFakeTimers({ now: 0 });

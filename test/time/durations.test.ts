@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { DAY, HOUR, MINUTE, SECOND } from "../../src/time/clock.ts";
-import { formatDuration, parseDuration } from "../../src/time/durations.ts";
+import { DAY, HOUR, MINUTE, SECOND } from "../../src/base/clock.ts";
+import { formatDuration, parseDuration } from "../../src/base/durations.ts";
 
 test.each([
   ["90s", 90 * SECOND],

@@ -1,7 +1,7 @@
 import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { applyPatchTool } from "../../src/tools/apply-patch.ts";
+import { applyPatchTool } from "../../src/tools/builtin/apply-patch.ts";
 import { createSite, put, textOf } from "../workspace/fixture.ts";
 import { createCaller } from "./fixture.ts";
 

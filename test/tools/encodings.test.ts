@@ -3,11 +3,11 @@ import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { editTool } from "../../src/tools/edit.ts";
-import { execTool } from "../../src/tools/exec.ts";
-import { memoryGetTool } from "../../src/tools/memory-get.ts";
-import { readTool } from "../../src/tools/read.ts";
-import { createWebFetchTool } from "../../src/tools/web-fetch.ts";
+import { editTool } from "../../src/tools/builtin/edit.ts";
+import { execTool } from "../../src/tools/builtin/exec.ts";
+import { memoryGetTool } from "../../src/tools/builtin/memory-get.ts";
+import { readTool } from "../../src/tools/builtin/read.ts";
+import { createWebFetchTool } from "../../src/tools/builtin/web-fetch.ts";
 import { createSite } from "../workspace/fixture.ts";
 import { createCaller } from "./fixture.ts";
 

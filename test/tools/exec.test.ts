@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { execTool } from "../../src/tools/exec.ts";
-import { processTool } from "../../src/tools/process.ts";
-import { Output } from "../../src/workspace/output.ts";
+import { execTool } from "../../src/tools/builtin/exec.ts";
+import { processTool } from "../../src/tools/builtin/process.ts";
+import { Output } from "../../src/workspace/processes/output.ts";
 import { createSite, isAlive, put, TOKEN, textOf } from "../workspace/fixture.ts";
 import { type Caller, createCaller, heldClock } from "./fixture.ts";
 

@@ -1,8 +1,8 @@
+import { type Clock, systemClock } from "../../src/base/clock.ts";
 import { agentOf } from "../../src/config/agents.ts";
+import type { SharedFile } from "../../src/domain/post.ts";
+import type { Session } from "../../src/domain/session.ts";
 import type { Turn } from "../../src/runtimes/runtime.ts";
-import type { SharedFile } from "../../src/sessions/posts.ts";
-import type { Session } from "../../src/sessions/session.ts";
-import { type Clock, systemClock } from "../../src/time/clock.ts";
 import type { Tool, ToolContext, ToolOutput } from "../../src/tools/tool.ts";
 import type { Site } from "../workspace/fixture.ts";
 

@@ -3,10 +3,10 @@ import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import { gzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
-import { deferred } from "../../src/time/waiting.ts";
-import { isPublicAddress } from "../../src/tools/public-address.ts";
+import { deferred } from "../../src/base/waiting.ts";
+import { isPublicAddress } from "../../src/tools/builtin/public-address.ts";
+import { createWebFetchTool, webFetchTool } from "../../src/tools/builtin/web-fetch.ts";
 import type { ToolOutput } from "../../src/tools/tool.ts";
-import { createWebFetchTool, webFetchTool } from "../../src/tools/web-fetch.ts";
 import { createSite } from "../workspace/fixture.ts";
 import { createCaller, heldClock } from "./fixture.ts";
 

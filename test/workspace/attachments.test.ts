@@ -8,7 +8,7 @@ import {
   hasAttachments,
   removeAttachments,
   writeAttachments,
-} from "../../src/workspace/attachments.ts";
+} from "../../src/workspace/files/attachments.ts";
 import { createSite, put, textOf } from "./fixture.ts";
 
 const limits = { enabled: true, maxFiles: 3, maxFileBytes: 10, maxTotalBytes: 15, retainOnSessionKeep: false };

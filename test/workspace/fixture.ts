@@ -6,8 +6,8 @@ import { pino } from "pino";
 import { onTestFinished } from "vitest";
 import { loadSettings } from "../../src/config/load.ts";
 import type { Settings } from "../../src/config/settings.ts";
-import { processTable } from "../../src/workspace/process-table.ts";
-import { Processes } from "../../src/workspace/processes.ts";
+import { processTable } from "../../src/workspace/processes/process-table.ts";
+import { Processes } from "../../src/workspace/processes/processes.ts";
 
 export const TOKEN = "made-up-token-for-tests";
 

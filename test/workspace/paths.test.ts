@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { replaceFile } from "../../src/workspace/files.ts";
-import { confine, ensureWorkspace, resolveCwd } from "../../src/workspace/paths.ts";
+import { replaceFile } from "../../src/workspace/files/files.ts";
+import { confine, ensureWorkspace, resolveCwd } from "../../src/workspace/files/paths.ts";
 import { createSite, put } from "./fixture.ts";
 
 test("a path stays in the workspace, whatever links lie on its way", async () => {

@@ -4,10 +4,10 @@ import { chmodSync, existsSync, rmSync, symlinkSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
 import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
-import { execTool } from "../../src/tools/exec.ts";
-import { findOnPath } from "../../src/workspace/find-program.ts";
-import { sandboxProblem } from "../../src/workspace/sandbox.ts";
-import { createWorktree, planWorktree } from "../../src/workspace/worktrees.ts";
+import { execTool } from "../../src/tools/builtin/exec.ts";
+import { createWorktree, planWorktree } from "../../src/workspace/git/worktrees.ts";
+import { findOnPath } from "../../src/workspace/processes/find-program.ts";
+import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.ts";
 import { type Caller, createCaller } from "../tools/fixture.ts";
 import { createRepository, createSite, git, put, TOKEN, textOf } from "./fixture.ts";
 

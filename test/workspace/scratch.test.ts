@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { pruneScratch, saveSentFile, spillResult } from "../../src/workspace/scratch.ts";
+import { pruneScratch, saveSentFile, spillResult } from "../../src/workspace/files/scratch.ts";
 import { createRepository, createSite, git, put, textOf } from "./fixture.ts";
 
 test("a spilled result is whole, and git does not see it", async () => {

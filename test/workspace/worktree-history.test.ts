@@ -1,7 +1,12 @@
 import { existsSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { createWorktree, diffWorktree, planWorktree, removeWorktreeIfUnused } from "../../src/workspace/worktrees.ts";
+import {
+  createWorktree,
+  diffWorktree,
+  planWorktree,
+  removeWorktreeIfUnused,
+} from "../../src/workspace/git/worktrees.ts";
 import { commitAll, createRepository, createSite, git, put, TOKEN } from "./fixture.ts";
 
 async function start(files?) {

@@ -1,8 +1,13 @@
 import { chmodSync, existsSync, mkdirSync, readFileSync, rmSync } from "node:fs";
 import { basename, join } from "node:path";
 import { expect, test } from "vitest";
-import type { Worktree } from "../../src/sessions/session.ts";
-import { createWorktree, diffWorktree, planWorktree, removeWorktreeIfUnused } from "../../src/workspace/worktrees.ts";
+import type { Worktree } from "../../src/domain/session.ts";
+import {
+  createWorktree,
+  diffWorktree,
+  planWorktree,
+  removeWorktreeIfUnused,
+} from "../../src/workspace/git/worktrees.ts";
 import { commitAll, createRepository, createSite, git, put, type Site, textOf } from "./fixture.ts";
 
 function repositorySite(): Site {

@@ -1,11 +1,11 @@
 import type { Attachment } from "discord.js";
-import { messageOf, Refusal } from "../../errors.ts";
-import { imageTypeOf } from "../../images.ts";
-import type { SentFile } from "../../sessions/mail.ts";
+import { SECOND } from "../../base/clock.ts";
+import { messageOf, Refusal } from "../../base/errors.ts";
+import { imageTypeOf } from "../../base/images.ts";
+import { megabytes, quote } from "../../base/text.ts";
+import { sleep } from "../../base/waiting.ts";
+import type { SentFile } from "../../domain/mail.ts";
 import { REPLAY_WINDOW } from "../../store/store.ts";
-import { megabytes, quote } from "../../text.ts";
-import { SECOND } from "../../time/clock.ts";
-import { sleep } from "../../time/waiting.ts";
 import type { Connection } from "../connection.ts";
 import { retryDelay } from "../failures.ts";
 

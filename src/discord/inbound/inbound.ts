@@ -8,11 +8,11 @@ import {
   type RESTGetAPIChannelThreadsArchivedPublicResult,
   Routes,
 } from "discord.js";
-import { Lanes } from "../../lanes.ts";
-import { inBackground } from "../../log.ts";
+import { MINUTE, SECOND } from "../../base/clock.ts";
+import { KeyedMutex } from "../../base/keyed-mutex.ts";
+import { inBackground } from "../../base/log.ts";
+import { quote } from "../../base/text.ts";
 import { REPLAY_WINDOW } from "../../store/store.ts";
-import { quote } from "../../text.ts";
-import { MINUTE, SECOND } from "../../time/clock.ts";
 import type { Bot } from "../bot.ts";
 import { snowflakeAt, timeOf } from "../connection.ts";
 import { causeOf, kindOf } from "../failure-kinds.ts";
@@ -47,7 +47,7 @@ export class Inbound {
   readonly #watermarks: Watermarks;
   readonly #startedAt: number;
   /** Finding out which channels to read. A DM waits for it, as DMs come with no list of channels. */
-  readonly #discovery = new Lanes();
+  readonly #discovery = new KeyedMutex();
   /** Bound threads that were archived when the session began, each with the time from which it is still unread. */
   readonly #unread = new Map<string, number>();
   #epoch = 0;

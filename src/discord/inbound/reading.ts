@@ -1,6 +1,6 @@
 import { type APIGuildMember, type APIMessage, type APIMessageComponent, ComponentType, MessageType } from "discord.js";
-import type { Person } from "../../sessions/place.ts";
-import { shorten } from "../../text.ts";
+import { shorten } from "../../base/text.ts";
+import type { Person } from "../../domain/place.ts";
 import type { Upload } from "./files.ts";
 
 /** From the gateway or from history, where it has no member. */

@@ -1,6 +1,6 @@
-import type { Binding } from "../../bindings/binding.ts";
-import { Refusal, ShuttingDown } from "../../errors.ts";
-import type { Place } from "../../sessions/place.ts";
+import { Refusal, ShuttingDown } from "../../base/errors.ts";
+import type { Binding } from "../../domain/binding.ts";
+import type { Place } from "../../domain/place.ts";
 import { REPLAY_WINDOW } from "../../store/store.ts";
 import { notAllowed } from "../access.ts";
 import type { Bot } from "../bot.ts";
@@ -74,7 +74,7 @@ export class Router {
     storeAlarm.noteUse(place.channelId);
     const session = binding
       ? { key: binding.sessionKey, worker: binding.worker }
-      : await fleet.settle(await this.#bot.conversationAt(place, author.id));
+      : await fleet.settle(await this.#bot.channelSessionAt(place, author.id));
     const { files, skipped } = await receiveFiles(this.#bot, uploadsFor(message));
     if (skipped.length > 0)
       await poster.post(`skipped/${message.id}`, place, { kind: "notice", text: skipped.join("\n") });

@@ -1,5 +1,5 @@
 import { type APIMessage, Routes } from "discord.js";
-import { oneLine } from "../../text.ts";
+import { oneLine } from "../../base/text.ts";
 import type { Connection } from "../connection.ts";
 import { unlessRefused } from "../failures.ts";
 import { type Incoming, quotationOf } from "./reading.ts";

@@ -1,6 +1,6 @@
-import { inBackground } from "../../log.ts";
-import type { Services } from "../../services.ts";
-import { type Cancel, SECOND } from "../../time/clock.ts";
+import { type Cancel, SECOND } from "../../base/clock.ts";
+import { inBackground } from "../../base/log.ts";
+import type { Services } from "../../transport/services.ts";
 
 /** An older mark only means reading a few messages again, so it need not be stored on the way to an answer. */
 const STORE_AFTER = 2 * SECOND;

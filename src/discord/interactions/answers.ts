@@ -1,7 +1,7 @@
-import { Refusal } from "../../errors.ts";
-import type { Person } from "../../sessions/place.ts";
-import type { Answer, AskedQuestion, Field } from "../../sessions/question.ts";
-import { giveAnswer } from "../../sessions/questions.ts";
+import { Refusal } from "../../base/errors.ts";
+import type { Person } from "../../domain/place.ts";
+import type { Answer, AskedQuestion, Field } from "../../domain/question.ts";
+import { giveAnswer } from "../../host/questions.ts";
 import { modalOf } from "../view/form.ts";
 import { questionMessage } from "../view/question.ts";
 import type { Context } from "./command.ts";

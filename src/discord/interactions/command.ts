@@ -6,7 +6,7 @@ import {
   ApplicationCommandOptionType as OptionType,
   type RESTPutAPIApplicationCommandsJSONBody,
 } from "discord.js";
-import type { Place } from "../../sessions/place.ts";
+import type { Place } from "../../domain/place.ts";
 import type { Member } from "../access.ts";
 import type { Bot } from "../bot.ts";
 import type { OutgoingFile, Row } from "../view/message.ts";

@@ -3,9 +3,9 @@ import type {
   MessageComponentInteraction,
   ModalSubmitInteraction,
 } from "discord.js";
-import { Refusal } from "../../errors.ts";
-import type { Session } from "../../sessions/session.ts";
-import { within } from "../../time/waiting.ts";
+import { Refusal } from "../../base/errors.ts";
+import { within } from "../../base/waiting.ts";
+import type { Session } from "../../domain/session.ts";
 import type { Bot } from "../bot.ts";
 import { timeOf } from "../connection.ts";
 import { type ComponentAction, customId, type Row } from "../view/message.ts";

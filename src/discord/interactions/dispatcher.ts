@@ -5,10 +5,10 @@ import {
   GuildMember,
   type Interaction,
 } from "discord.js";
-import { Refusal } from "../../errors.ts";
-import { oneLine } from "../../text.ts";
-import { MINUTE, SECOND } from "../../time/clock.ts";
-import { within } from "../../time/waiting.ts";
+import { MINUTE, SECOND } from "../../base/clock.ts";
+import { Refusal } from "../../base/errors.ts";
+import { oneLine } from "../../base/text.ts";
+import { within } from "../../base/waiting.ts";
 import type { Bot } from "../bot.ts";
 import { placeOf } from "../connection.ts";
 import { forAtMost, unlessRefused } from "../failures.ts";

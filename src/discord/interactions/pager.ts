@@ -1,5 +1,5 @@
-import { Refusal } from "../../errors.ts";
-import type { Secrets } from "../../secrets.ts";
+import { Refusal } from "../../base/errors.ts";
+import type { Secrets } from "../../base/secrets.ts";
 import { splitMessage } from "../markdown/split.ts";
 import { buttons, customId, quiet, type Row } from "../view/message.ts";
 

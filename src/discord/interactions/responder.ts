@@ -1,11 +1,11 @@
 import { type InteractionReplyOptions, MessageFlags, RESTJSONErrorCodes, type RepliableInteraction } from "discord.js";
-import { codeOf, Refusal, ShuttingDown } from "../../errors.ts";
-import { quote } from "../../text.ts";
-import { MINUTE, SECOND } from "../../time/clock.ts";
-import { within } from "../../time/waiting.ts";
+import { MINUTE, SECOND } from "../../base/clock.ts";
+import { codeOf, Refusal, ShuttingDown } from "../../base/errors.ts";
+import { quote } from "../../base/text.ts";
+import { within } from "../../base/waiting.ts";
 import type { Bot } from "../bot.ts";
 import { causeOf, kindOf, mayPass } from "../failure-kinds.ts";
-import { forAtMost, patiently, unlessRefused } from "../failures.ts";
+import { forAtMost, retryUntilReachable, unlessRefused } from "../failures.ts";
 import { splitMessage } from "../markdown/split.ts";
 import { storeTroubleText } from "../store-alarm.ts";
 import type { Reply } from "./command.ts";
@@ -67,7 +67,7 @@ const hasFiles = (reply: Reply): boolean => typeof reply !== "string" && Boolean
 
 /** The command or the click has acted, so its asker should hear of it, for as long as Discord lets Bobbin answer. */
 export function insist(bot: Bot, request: () => Promise<unknown>): Promise<unknown> {
-  return patiently(bot, request, forAtMost(TOKEN_LIFETIME));
+  return retryUntilReachable(bot, request, forAtMost(TOKEN_LIFETIME));
 }
 
 /** Discord takes one first response, so it is safe to send again. `state` is what discord.js notes when it arrives. */

@@ -6,10 +6,10 @@ import {
   type Guild,
   Routes,
 } from "discord.js";
-import type { Place } from "../../sessions/place.ts";
-import type { Post } from "../../sessions/posts.ts";
-import { SECOND } from "../../time/clock.ts";
-import { within } from "../../time/waiting.ts";
+import { SECOND } from "../../base/clock.ts";
+import { within } from "../../base/waiting.ts";
+import type { Place } from "../../domain/place.ts";
+import type { Post } from "../../domain/post.ts";
 import type { Connection } from "../connection.ts";
 import type { Audience } from "../view/question.ts";
 

@@ -1,16 +1,16 @@
+import { DAY } from "../../base/clock.ts";
+import { ShuttingDown } from "../../base/errors.ts";
+import { quote } from "../../base/text.ts";
 import type { BindingManager } from "../../bindings/manager.ts";
-import { ShuttingDown } from "../../errors.ts";
-import type { Post } from "../../sessions/posts.ts";
-import { quote } from "../../text.ts";
-import { DAY } from "../../time/clock.ts";
+import type { Post } from "../../domain/post.ts";
 import type { Connection } from "../connection.ts";
 import { causeOf, type FailureKind, kindOf, mayPass } from "../failure-kinds.ts";
 import { levelOf } from "../failures.ts";
 import type { Part } from "../view/message.ts";
 import { partsOf } from "../view/posts.ts";
 import { Approvers } from "./approvers.ts";
-import { hasFiles, noticeInsteadOf, plainerThan } from "./plainer.ts";
-import type { SlotWriter } from "./slot-writer.ts";
+import { fallbackFor, hasFiles, noticeInsteadOf } from "./fallback-posts.ts";
+import type { MessageWriter } from "./message-writer.ts";
 import { StrandedQuestions } from "./stranded.ts";
 
 /** How long a post waits for a permission to come back. */
@@ -36,12 +36,12 @@ export class Courier {
   /** How many writes are under way. */
   sending = 0;
   readonly #connection: Connection;
-  readonly #writer: SlotWriter;
+  readonly #writer: MessageWriter;
   readonly #bindings: BindingManager;
   readonly #approvers: Approvers;
   readonly #stranded: StrandedQuestions;
 
-  constructor(connection: Connection, writer: SlotWriter, bindings: BindingManager) {
+  constructor(connection: Connection, writer: MessageWriter, bindings: BindingManager) {
     this.#connection = connection;
     this.#writer = writer;
     this.#bindings = bindings;
@@ -79,7 +79,7 @@ export class Courier {
       if (body.kind === "question" && place.channelId !== body.asked.place.channelId && !mayPass(kind))
         return this.#stranded.end(body.asked);
       if (kind === "rejected" || (kind === "forbidden" && hasFiles(parts) && !this.#mayAttach(post))) {
-        parts = plainerThan(parts, post, cause);
+        parts = fallbackFor(parts, post, cause);
         continue;
       }
       if (kind === "forbidden") {

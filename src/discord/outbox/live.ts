@@ -1,16 +1,16 @@
 import { DiscordAPIError, RESTJSONErrorCodes, Routes } from "discord.js";
-import type { Signals } from "../../backend/backend.ts";
-import { ShuttingDown } from "../../errors.ts";
-import { Lanes } from "../../lanes.ts";
-import type { TurnView } from "../../sessions/posts.ts";
-import { SECOND } from "../../time/clock.ts";
-import { sleep } from "../../time/waiting.ts";
+import { SECOND } from "../../base/clock.ts";
+import { ShuttingDown } from "../../base/errors.ts";
+import { KeyedMutex } from "../../base/keyed-mutex.ts";
+import { sleep } from "../../base/waiting.ts";
+import type { TurnView } from "../../domain/post.ts";
+import type { Signals } from "../../transport/backend.ts";
 import type { Connection } from "../connection.ts";
 import { kindOf } from "../failure-kinds.ts";
 import { draftPages } from "../markdown/pages.ts";
 import { progressPart } from "../view/progress.ts";
+import type { MessageWriter } from "./message-writer.ts";
 import type { Outbox } from "./outbox.ts";
-import type { SlotWriter } from "./slot-writer.ts";
 
 /** A channel takes five writes in five seconds. This leaves one for the final answer. */
 const WRITE_INTERVAL = 1400;
@@ -65,13 +65,13 @@ export class Live {
   readonly #paces = new Map<string, Pace>();
   readonly #pauses = new Map<string, Pause>();
   readonly #reactionsDue = new Set<string>();
-  readonly #reactions = new Lanes();
+  readonly #reactions = new KeyedMutex();
   readonly #connection: Connection;
-  readonly #writer: SlotWriter;
+  readonly #writer: MessageWriter;
   readonly #outbox: Outbox;
   #second = { until: 0, requests: 0 };
 
-  constructor(connection: Connection, writer: SlotWriter, outbox: Outbox) {
+  constructor(connection: Connection, writer: MessageWriter, outbox: Outbox) {
     this.#connection = connection;
     this.#writer = writer;
     this.#outbox = outbox;

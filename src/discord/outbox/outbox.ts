@@ -1,12 +1,12 @@
+import { KeyedMutex } from "../../base/keyed-mutex.ts";
+import { inBackground } from "../../base/log.ts";
+import { count } from "../../base/text.ts";
+import { deferred, within } from "../../base/waiting.ts";
 import type { BindingManager } from "../../bindings/manager.ts";
-import { Lanes } from "../../lanes.ts";
-import { inBackground } from "../../log.ts";
-import type { Post } from "../../sessions/posts.ts";
-import { count } from "../../text.ts";
-import { deferred, within } from "../../time/waiting.ts";
+import type { Post } from "../../domain/post.ts";
 import type { Connection } from "../connection.ts";
 import { Courier } from "./courier.ts";
-import type { SlotWriter } from "./slot-writer.ts";
+import type { MessageWriter } from "./message-writer.ts";
 
 const foldsOf = ({ body }: Post): string[] => (body.kind === "notice" && body.folds) || [];
 
@@ -17,7 +17,7 @@ const foldAtHeadOf = (queue: Post[]): Post | undefined =>
 /** Delivers the stored posts, in order for each channel. No channel waits for another. */
 export class Outbox {
   readonly #queues = new Map<string, Post[]>();
-  readonly #intake = new Lanes();
+  readonly #intake = new KeyedMutex();
   readonly #connection: Connection;
   readonly #courier: Courier;
   /** Reads of the store that are due, the one at the start included. Each may bring a post for any channel. */
@@ -25,7 +25,7 @@ export class Outbox {
   #onEmpty?: () => void;
   #onDelivered?: (channelId: string) => void;
 
-  constructor(connection: Connection, writer: SlotWriter, bindings: BindingManager) {
+  constructor(connection: Connection, writer: MessageWriter, bindings: BindingManager) {
     this.#connection = connection;
     this.#courier = new Courier(connection, writer, bindings);
   }

@@ -4,18 +4,18 @@ import {
   Events,
   type GatewayDispatchPayload,
 } from "discord.js";
-import { codeOf } from "../../errors.ts";
-import { inBackground } from "../../log.ts";
-import { sessionIdOf } from "../../sessions/keys.ts";
-import { type Place, scopeOf } from "../../sessions/place.ts";
-import type { PostBody } from "../../sessions/posts.ts";
-import type { AskedQuestion } from "../../sessions/question.ts";
-import { giveAnswer } from "../../sessions/questions.ts";
-import { nameOf } from "../../sessions/session.ts";
+import { codeOf } from "../../base/errors.ts";
+import { inBackground } from "../../base/log.ts";
+import { type Place, scopeOf } from "../../domain/place.ts";
+import type { PostBody } from "../../domain/post.ts";
+import type { AskedQuestion } from "../../domain/question.ts";
+import { nameOf } from "../../domain/session.ts";
+import { sessionIdOf } from "../../domain/session-keys.ts";
+import { giveAnswer } from "../../host/questions.ts";
 import { REPLAY_WINDOW } from "../../store/store.ts";
 import type { Connection } from "../connection.ts";
 import { kindOf } from "../failure-kinds.ts";
-import { patiently } from "../failures.ts";
+import { retryUntilReachable } from "../failures.ts";
 
 type QuestionBody = Extract<PostBody, { kind: "question" }>;
 
@@ -83,7 +83,7 @@ export class StrandedQuestions {
     if (!parentId) return false;
     try {
       const { channels } = this.#connection.client;
-      const thread = await patiently(this.#connection, () => channels.fetch(channelId, { force: true }));
+      const thread = await retryUntilReachable(this.#connection, () => channels.fetch(channelId, { force: true }));
       return Boolean(thread?.isThread() && thread.locked);
     } catch (error) {
       if (kindOf(error) === "forbidden") return false;

@@ -6,8 +6,8 @@ import {
   ComponentType,
   TextInputStyle,
 } from "discord.js";
-import type { Field, Form } from "../../sessions/question.ts";
-import { oneLine } from "../../text.ts";
+import { oneLine } from "../../base/text.ts";
+import type { Field, Form } from "../../domain/question.ts";
 import { plain } from "../markdown/escape.ts";
 import { buttons, customId, type Outgoing, READ_THE_FILE, type Row } from "./message.ts";
 

@@ -1,5 +1,5 @@
-import type { Intro } from "../../sessions/posts.ts";
-import { PHONE_LINE } from "../../sessions/summary.ts";
+import { PHONE_LINE } from "../../config/session-facts.ts";
+import type { Intro } from "../../domain/post.ts";
 import { plain } from "../markdown/escape.ts";
 import { quiet } from "./message.ts";
 

@@ -1,8 +1,9 @@
-import { sessionIdOf } from "../../sessions/keys.ts";
-import type { ActivityState, PlanStep, ToolView, TurnEnd, TurnView } from "../../sessions/posts.ts";
-import { count } from "../../text.ts";
-import { MINUTE, SECOND } from "../../time/clock.ts";
-import { formatDuration } from "../../time/durations.ts";
+import { MINUTE, SECOND } from "../../base/clock.ts";
+import { formatDuration } from "../../base/durations.ts";
+import { count } from "../../base/text.ts";
+import type { ActivityState } from "../../domain/activity.ts";
+import type { PlanStep, ToolView, TurnEnd, TurnView } from "../../domain/post.ts";
+import { sessionIdOf } from "../../domain/session-keys.ts";
 import { code, plain } from "../markdown/escape.ts";
 import { buttons, customId, type Part, quiet } from "./message.ts";
 

@@ -1,6 +1,6 @@
 import { ButtonStyle } from "discord.js";
-import type { Answer, Approval, AskedQuestion } from "../../sessions/question.ts";
-import { head } from "../../text.ts";
+import { head } from "../../base/text.ts";
+import type { Answer, Approval, AskedQuestion } from "../../domain/question.ts";
 import { codeBlock, plain } from "../markdown/escape.ts";
 import { formBody, formRows } from "./form.ts";
 import { buttons, customId, type Outgoing, quiet, READ_THE_FILE, type Row } from "./message.ts";

@@ -1,6 +1,6 @@
-import { Refusal } from "../../errors.ts";
-import { quote, unquote } from "../../text.ts";
-import type { Choice } from "./controls.ts";
+import { Refusal } from "../../base/errors.ts";
+import { quote, unquote } from "../../base/text.ts";
+import type { Choice } from "../../domain/coding-agent.ts";
 
 const MOST_LISTED = 20;
 

@@ -1,7 +1,7 @@
 import type { ContentBlock } from "@agentclientprotocol/sdk";
-import type { PromptMessage } from "../../sessions/entries.ts";
-import type { SharedFile } from "../../sessions/posts.ts";
-import { quote, tail } from "../../text.ts";
+import { quote, tail } from "../../base/text.ts";
+import type { PromptMessage } from "../../domain/entry.ts";
+import type { SharedFile } from "../../domain/post.ts";
 import type { AcpDeps } from "./deps.ts";
 
 export interface Prompt {

@@ -1,41 +1,6 @@
-import type { Session } from "../../sessions/session.ts";
+import type { AgentSession, AgentState, Choice, Diagnosis } from "../../domain/coding-agent.ts";
+import type { Session } from "../../domain/session.ts";
 import type { Runtime } from "../runtime.ts";
-
-export interface Choice {
-  value: string;
-  name: string;
-  description?: string;
-}
-
-export interface Setting {
-  current?: string;
-  choices: Choice[];
-}
-
-/** What an agent advertises. */
-export interface AgentState {
-  /** Whether its process is alive. If not, the rest is what it last advertised, or empty. */
-  running: boolean;
-  /** Its name and version. */
-  agent?: string;
-  mode: Setting;
-  model: Setting;
-  commands: Choice[];
-}
-
-export interface AgentSession {
-  id: string;
-  cwd: string;
-  title?: string;
-  updatedAt?: string;
-}
-
-export interface Diagnosis {
-  harness: string;
-  ok: boolean;
-  /** What works; or the cause and the fix. */
-  text: string;
-}
 
 /** What the `/acp` commands need beyond turns. Each refuses with the cause and the fix. */
 export interface AcpRuntime extends Runtime {

@@ -1,8 +1,8 @@
+import type { Clock } from "../../base/clock.ts";
+import type { Logger } from "../../base/log.ts";
 import type { Settings } from "../../config/settings.ts";
-import type { Logger } from "../../log.ts";
-import type { Session } from "../../sessions/session.ts";
-import type { Clock } from "../../time/clock.ts";
-import type { Processes } from "../../workspace/processes.ts";
+import type { Session } from "../../domain/session.ts";
+import type { Processes } from "../../workspace/processes/processes.ts";
 
 export interface AcpDeps {
   settings: Settings;

@@ -1,7 +1,7 @@
 import JSON5 from "json5";
 import { z } from "zod";
+import { Refusal } from "../../base/errors.ts";
 import type { Config } from "../../config/schema.ts";
-import { Refusal } from "../../errors.ts";
 import type { Harness } from "./harnesses.ts";
 
 /** `task` starts a sub-agent whose requests never reach the client, so its first command would hang the turn. */

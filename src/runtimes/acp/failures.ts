@@ -1,7 +1,7 @@
 import type { RequestError } from "@agentclientprotocol/sdk";
 import { z } from "zod";
-import { messageOf, Refusal } from "../../errors.ts";
-import { quote } from "../../text.ts";
+import { messageOf, Refusal } from "../../base/errors.ts";
+import { quote } from "../../base/text.ts";
 import type { Harness } from "./harnesses.ts";
 
 const AUTH_REQUIRED = -32000;

@@ -1,8 +1,8 @@
 import type { ElicitationContentValue } from "@agentclientprotocol/sdk";
 import { z } from "zod";
-import { Refusal } from "../../errors.ts";
-import type { Field } from "../../sessions/question.ts";
-import { quote, unquote } from "../../text.ts";
+import { Refusal } from "../../base/errors.ts";
+import { quote, unquote } from "../../base/text.ts";
+import type { Field } from "../../domain/question.ts";
 
 const MOST_CHOICES = 25;
 

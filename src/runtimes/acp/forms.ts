@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { ElicitationContentValue, ElicitationSchema } from "@agentclientprotocol/sdk";
 import { CreateElicitationRequest, type CreateElicitationResponse } from "@agentclientprotocol/sdk";
-import { Refusal } from "../../errors.ts";
-import type { Answer } from "../../sessions/question.ts";
+import { Refusal } from "../../base/errors.ts";
+import type { Answer } from "../../domain/question.ts";
 import type { Turn } from "../runtime.ts";
 import { answerTo, fieldOf, type Property, propertySchema } from "./form-fields.ts";
 

@@ -1,7 +1,7 @@
+import { Refusal } from "../../base/errors.ts";
+import { quote, unquote } from "../../base/text.ts";
 import type { Settings } from "../../config/settings.ts";
-import { Refusal } from "../../errors.ts";
-import { quote, unquote } from "../../text.ts";
-import { findOnPath } from "../../workspace/find-program.ts";
+import { findOnPath } from "../../workspace/processes/find-program.ts";
 import { BUILT_IN, COMMON_MODES, type HarnessFacts } from "./built-in.ts";
 
 /** An agent that may be started here. `command` is its full path. */

@@ -1,7 +1,7 @@
 import type { UsageUpdate } from "@agentclientprotocol/sdk";
 import { z } from "zod";
-import type { AcpState } from "../../sessions/session.ts";
-import { NO_USAGE } from "../../sessions/usage.ts";
+import type { AcpState } from "../../domain/session.ts";
+import { NO_USAGE } from "../../domain/usage.ts";
 import type { Turn } from "../runtime.ts";
 import type { HarnessFacts } from "./built-in.ts";
 

@@ -1,9 +1,9 @@
 import { type LoadSessionRequest, type NewSessionRequest, PROTOCOL_VERSION } from "@agentclientprotocol/sdk";
 import { z } from "zod";
-import { Refusal } from "../../errors.ts";
-import type { AcpState } from "../../sessions/session.ts";
-import { oneLine } from "../../text.ts";
-import { MINUTE } from "../../time/clock.ts";
+import { MINUTE } from "../../base/clock.ts";
+import { Refusal } from "../../base/errors.ts";
+import { oneLine } from "../../base/text.ts";
+import type { AcpState } from "../../domain/session.ts";
 import type { AgentProcess } from "./agent-process.ts";
 import { AgentGone, ContextLost, LoginNeeded } from "./failures.ts";
 

@@ -1,8 +1,8 @@
 import type { SessionUpdate } from "@agentclientprotocol/sdk";
 import { z } from "zod";
-import { deferred } from "../../time/waiting.ts";
+import { deferred } from "../../base/waiting.ts";
+import type { Choice, Setting } from "../../domain/coding-agent.ts";
 import type { AgentProcess } from "./agent-process.ts";
-import type { Choice, Setting } from "./controls.ts";
 
 export type Category = "mode" | "model" | "thought_level";
 

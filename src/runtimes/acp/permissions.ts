@@ -6,9 +6,9 @@ import type {
   ToolCallUpdate,
   ToolKind,
 } from "@agentclientprotocol/sdk";
+import { oneLine, quote } from "../../base/text.ts";
 import type { Config } from "../../config/schema.ts";
-import type { Approval } from "../../sessions/question.ts";
-import { oneLine, quote } from "../../text.ts";
+import type { Approval } from "../../domain/question.ts";
 import type { Turn } from "../runtime.ts";
 import { commandOf, diffOf, outputOf } from "./tool-calls.ts";
 

@@ -1,38 +1,38 @@
-import { ShuttingDown } from "../../errors.ts";
-import { inBackground } from "../../log.ts";
-import { Slots } from "../../sessions/slots.ts";
-import { count } from "../../text.ts";
-import { type Cancel, MINUTE } from "../../time/clock.ts";
-import { deferred, unlessAborted } from "../../time/waiting.ts";
+import { type Cancel, MINUTE } from "../../base/clock.ts";
+import { ShuttingDown } from "../../base/errors.ts";
+import { inBackground } from "../../base/log.ts";
+import { Semaphore } from "../../base/semaphore.ts";
+import { count } from "../../base/text.ts";
+import { deferred, unlessAborted } from "../../base/waiting.ts";
 import type { Turn } from "../runtime.ts";
-import type { Conversation } from "./conversation.ts";
+import type { AcpConnection } from "./connection.ts";
 import type { AcpDeps } from "./deps.ts";
 import { AgentGone, NoRoom } from "./failures.ts";
 
 export interface Launch {
-  spawn(): Promise<Conversation>;
+  spawn(): Promise<AcpConnection>;
   /** If this fails, the process is ended. */
-  prepare(conversation: Conversation): Promise<void>;
+  prepare(connection: AcpConnection): Promise<void>;
 }
 
 /** One process's life, from the wait for a slot to the end of its last descendant. */
 class Seat {
   readonly leave = new AbortController();
   readonly slot = deferred();
-  readonly ready = deferred<Conversation>();
+  readonly ready = deferred<AcpConnection>();
   readonly gone = deferred();
   state: "waiting" | "starting" | "ready" = "waiting";
-  conversation?: Conversation;
+  connection?: AcpConnection;
   users = 0;
   idleSince = 0;
   cancelExpiry?: Cancel;
 
   get leaving(): boolean {
-    return this.leave.signal.aborted || this.conversation?.process.alive === false;
+    return this.leave.signal.aborted || this.connection?.process.alive === false;
   }
 
   get activeAt(): number {
-    return Math.max(this.idleSince, this.conversation?.activeAt ?? 0);
+    return Math.max(this.idleSince, this.connection?.activeAt ?? 0);
   }
 
   get idle(): boolean {
@@ -43,28 +43,28 @@ class Seat {
 /** The agent processes of this machine: one for each key, and no more than `acp.maxConcurrentSessions`. */
 export class Pool {
   readonly #deps: AcpDeps;
-  readonly #onEnd: (key: string, conversation: Conversation) => void;
+  readonly #onEnd: (key: string, connection: AcpConnection) => void;
   readonly #seats = new Map<string, Seat>();
-  readonly #slots: Slots;
+  readonly #slots: Semaphore;
   #closed = false;
 
-  constructor(deps: AcpDeps, onEnd: (key: string, conversation: Conversation) => void) {
+  constructor(deps: AcpDeps, onEnd: (key: string, connection: AcpConnection) => void) {
     this.#deps = deps;
     this.#onEnd = onEnd;
-    this.#slots = new Slots(deps.settings.config.acp.maxConcurrentSessions);
+    this.#slots = new Semaphore(deps.settings.config.acp.maxConcurrentSessions);
   }
 
-  peek(key: string): Conversation | undefined {
+  peek(key: string): AcpConnection | undefined {
     const seat = this.#seats.get(key);
-    return seat?.state === "ready" ? seat.conversation : undefined;
+    return seat?.state === "ready" ? seat.connection : undefined;
   }
 
-  running(): [key: string, conversation: Conversation][] {
-    return [...this.#seats].flatMap(([key, { conversation }]) => (conversation ? [[key, conversation]] : []));
+  running(): [key: string, connection: AcpConnection][] {
+    return [...this.#seats].flatMap(([key, { connection }]) => (connection ? [[key, connection]] : []));
   }
 
   /** Where every process is at work, a turn queues, and anything else is refused with `NoRoom`. */
-  async use<T>(key: string, launch: Launch, work: (agent: Conversation) => Promise<T>, turn?: Turn): Promise<T> {
+  async use<T>(key: string, launch: Launch, work: (agent: AcpConnection) => Promise<T>, turn?: Turn): Promise<T> {
     const unlessStopped = <V>(wait: Promise<V>): Promise<V> => (turn ? unlessAborted(wait, turn.signal) : wait);
     for (let last = this.#seats.get(key); last?.leaving; last = this.#seats.get(key)) {
       this.#dismiss(last);
@@ -114,20 +114,20 @@ export class Pool {
       if (!this.#slots.tryTake()) await this.#slots.take(signal);
       seat.state = "starting";
       seat.slot.resolve();
-      seat.conversation = await launch.spawn();
-      await unlessAborted(launch.prepare(seat.conversation), signal);
+      seat.connection = await launch.spawn();
+      await unlessAborted(launch.prepare(seat.connection), signal);
       seat.state = "ready";
-      seat.ready.resolve(seat.conversation);
-      await unlessAborted(seat.conversation.process.closed, signal);
+      seat.ready.resolve(seat.connection);
+      await unlessAborted(seat.connection.process.closed, signal);
     } catch (error) {
       failure = error;
     }
     this.#dismiss(seat);
     try {
-      await seat.conversation?.end();
+      await seat.connection?.end();
     } finally {
       this.#seats.delete(key);
-      if (seat.conversation && seat.state === "ready") this.#onEnd(key, seat.conversation);
+      if (seat.connection && seat.state === "ready") this.#onEnd(key, seat.connection);
       if (seat.state !== "waiting") this.#slots.give();
       seat.slot.resolve();
       seat.ready.reject(failure);
@@ -152,7 +152,7 @@ export class Pool {
     const ttl = settings.config.acp.runtime.ttlMinutes * MINUTE;
     if (ttl === 0) return;
     seat.cancelExpiry = clock.after(seat.activeAt + ttl - clock.monotonic(), () => {
-      if (seat.conversation?.openQuestions) seat.idleSince = clock.monotonic();
+      if (seat.connection?.openQuestions) seat.idleSince = clock.monotonic();
       if (clock.monotonic() < seat.activeAt + ttl) this.#expireLater(seat);
       else this.#dismiss(seat);
     });

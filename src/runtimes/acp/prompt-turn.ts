@@ -1,12 +1,12 @@
 import type { PromptResponse } from "@agentclientprotocol/sdk";
-import { ShuttingDown } from "../../errors.ts";
-import type { Ending } from "../../sessions/run.ts";
-import { SECOND } from "../../time/clock.ts";
-import { formatDuration } from "../../time/durations.ts";
-import { unlessAborted, within } from "../../time/waiting.ts";
+import { SECOND } from "../../base/clock.ts";
+import { formatDuration } from "../../base/durations.ts";
+import { ShuttingDown } from "../../base/errors.ts";
+import { unlessAborted, within } from "../../base/waiting.ts";
+import type { Ending } from "../../domain/run.ts";
 import type { Turn } from "../runtime.ts";
+import type { AcpConnection } from "./connection.ts";
 import { promptOf } from "./content.ts";
-import type { Conversation } from "./conversation.ts";
 import type { AcpDeps } from "./deps.ts";
 import { AgentGone, LoginNeeded } from "./failures.ts";
 import { logInWithKey } from "./login.ts";
@@ -16,7 +16,7 @@ import { startSteering } from "./steering.ts";
 const CANCEL_TIME = 5 * SECOND;
 const CANCEL_TIME_AT_SHUTDOWN = SECOND;
 
-function endingOf({ process: { name }, denied }: Conversation, answer: PromptResponse | undefined): Ending {
+function endingOf({ process: { name }, denied }: AcpConnection, answer: PromptResponse | undefined): Ending {
   switch (answer?.stopReason) {
     case "max_tokens":
       return { status: "error", reason: `${name} reached its limit of tokens.`, offer: "continue" };
@@ -37,11 +37,11 @@ function endingOf({ process: { name }, denied }: Conversation, answer: PromptRes
 /** Cancels the prompt, and gives its answer if one comes. */
 async function stop(
   { clock }: AcpDeps,
-  conversation: Conversation,
+  connection: AcpConnection,
   turn: Turn,
   prompt: Promise<PromptResponse>,
 ): Promise<PromptResponse | undefined> {
-  const { process, relay, sessionId } = conversation;
+  const { process, relay, sessionId } = connection;
   const atShutdown = turn.signal.reason instanceof ShuttingDown;
   const midTool = relay.tools.unfinished().length > 0;
   await process.noteDescendants();
@@ -59,9 +59,9 @@ async function stop(
 }
 
 /** Sends the turn's prompt, and relays the agent's work until it answers or is stopped. */
-export async function promptTurn(deps: AcpDeps, conversation: Conversation, turn: Turn): Promise<Ending> {
-  const { process, relay, sessionId, abilities } = conversation;
-  await unlessAborted(conversation.prepare(turn), turn.signal);
+export async function promptTurn(deps: AcpDeps, connection: AcpConnection, turn: Turn): Promise<Ending> {
+  const { process, relay, sessionId, abilities } = connection;
+  await unlessAborted(connection.prepare(turn), turn.signal);
   const { blocks, notice } = await promptOf(deps, turn.messages, { ...abilities, name: process.name });
   if (notice) await turn.notify(notice);
   // Again, because the wait for a process can be long.
@@ -75,14 +75,14 @@ export async function promptTurn(deps: AcpDeps, conversation: Conversation, turn
   await turn.transcript.append({ kind: "hand-over" });
   await relay.begin(turn);
   const prompt = process.request((agent) => agent.request("session/prompt", { sessionId, prompt: blocks }));
-  const stopSteering = startSteering(deps, conversation, turn);
+  const stopSteering = startSteering(deps, connection, turn);
   let answer: PromptResponse | undefined;
   try {
     answer = await unlessAborted(prompt, turn.signal);
-    return endingOf(conversation, answer);
+    return endingOf(connection, answer);
   } catch (error) {
     if (turn.signal.aborted) {
-      answer = await stop(deps, conversation, turn, prompt);
+      answer = await stop(deps, connection, turn, prompt);
       throw turn.signal.reason;
     }
     if (error instanceof AgentGone) return { status: "error", reason: error.message, offer: "continue" };

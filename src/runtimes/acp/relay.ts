@@ -1,15 +1,16 @@
 import type { PlanEntry, SessionUpdate, ToolCallUpdate } from "@agentclientprotocol/sdk";
-import { ShuttingDown } from "../../errors.ts";
-import { inBackground } from "../../log.ts";
-import { type Session, workspaceOf } from "../../sessions/session.ts";
-import { oneLine, quote, shorten } from "../../text.ts";
-import { type Cancel, SECOND } from "../../time/clock.ts";
+import { type Cancel, SECOND } from "../../base/clock.ts";
+import { ShuttingDown } from "../../base/errors.ts";
+import { inBackground } from "../../base/log.ts";
+import { oneLine, quote, shorten } from "../../base/text.ts";
+import { workspaceOf } from "../../config/session-settings.ts";
+import type { Session } from "../../domain/session.ts";
 import type { Turn } from "../runtime.ts";
 import type { AcpDeps } from "./deps.ts";
 import type { Harness } from "./harnesses.ts";
+import { MessageBuffer } from "./message-buffer.ts";
 import { Meter, updateAcp } from "./meter.ts";
 import { diffOf, isOver, outputOf, ToolCalls, viewOf } from "./tool-calls.ts";
-import { Voice } from "./voice.ts";
 
 const LONGEST_DETAILS = 8000;
 const MOST_WARNINGS = 20;
@@ -20,7 +21,7 @@ const PAUSE = SECOND;
 /** The turn that the agent is working on, or else its last one. */
 interface Audience {
   turn: Turn;
-  voice: Voice;
+  message: MessageBuffer;
   live: boolean;
 }
 
@@ -85,7 +86,7 @@ export class Relay {
     return this.#enqueue(async () => {
       this.#cancelPause?.();
       if (this.isMuted) return undefined;
-      await this.#audience?.voice.finish();
+      await this.#audience?.message.finish();
       return this.#audience?.turn;
     });
   }
@@ -94,9 +95,9 @@ export class Relay {
     return this.#enqueue(async () => {
       const last = this.#audience;
       this.#cancelPause?.();
-      if (!this.isMuted) await last?.voice.finish();
+      if (!this.isMuted) await last?.message.finish();
       this.#hushed = false;
-      this.#audience = { turn, voice: new Voice(turn, true), live: true };
+      this.#audience = { turn, message: new MessageBuffer(turn, true), live: true };
       this.#meter.beginTurn();
       if (!last) for (const text of this.#warned) await turn.notify(text);
     });
@@ -106,9 +107,9 @@ export class Relay {
   end(turn: Turn, answer: unknown, cutShort: boolean): Promise<void> {
     return this.#enqueue(async () => {
       const audience = this.#audience;
-      this.#audience = { turn, voice: new Voice(turn, false), live: false };
+      this.#audience = { turn, message: new MessageBuffer(turn, false), live: false };
       if (!audience) return;
-      await audience.voice.finish();
+      await audience.message.finish();
       for (const { toolCallId } of this.tools.unfinished()) {
         if (cutShort) await this.#showTool(audience, { toolCallId, status: "failed" });
       }
@@ -141,7 +142,7 @@ export class Relay {
       case "agent_message_chunk":
         if (this.isMuted) return;
         if (!audience.live) this.#postAfterPause();
-        return audience.voice.add(update);
+        return audience.message.add(update);
       case "tool_call":
         // Some agents number their calls afresh in each turn.
         if (isOver(this.tools.get(update.toolCallId) ?? { toolCallId: "" })) this.tools.forget(update.toolCallId);
@@ -172,7 +173,7 @@ export class Relay {
     if (live) turn.emit({ type: "plan", steps });
   }
 
-  async #showTool({ turn, voice, live }: Audience, patch: ToolCallUpdate): Promise<void> {
+  async #showTool({ turn, message, live }: Audience, patch: ToolCallUpdate): Promise<void> {
     const before = this.tools.get(patch.toolCallId);
     if (before && isOver(before)) return;
     if (!before && this.isMuted) this.#mutedTools.add(patch.toolCallId);
@@ -180,7 +181,7 @@ export class Relay {
       if (isOver(this.tools.apply(patch))) this.#mutedTools.delete(patch.toolCallId);
       return;
     }
-    if (!before) await voice.finish();
+    if (!before) await message.finish();
     const call = this.tools.apply(patch);
     const view = viewOf(call);
     if (live) turn.emit({ type: "tool", ...view });
@@ -195,7 +196,7 @@ export class Relay {
     for (const part of call.content ?? []) {
       // What a tool read as text is the agent's input, not something that it hands over.
       if (part.type === "content" && (call.kind !== "read" || part.content.type !== "resource")) {
-        await voice.shareFile(part.content);
+        await message.shareFile(part.content);
       }
     }
   }

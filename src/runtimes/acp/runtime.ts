@@ -1,14 +1,16 @@
 import { randomUUID } from "node:crypto";
-import { Refusal } from "../../errors.ts";
-import type { Ending } from "../../sessions/run.ts";
-import { type AcpState, type Session, workspaceOf } from "../../sessions/session.ts";
-import { NO_USAGE } from "../../sessions/usage.ts";
-import { count, quote } from "../../text.ts";
-import { formatDuration } from "../../time/durations.ts";
+import { formatDuration } from "../../base/durations.ts";
+import { Refusal } from "../../base/errors.ts";
+import { count, quote } from "../../base/text.ts";
+import { workspaceOf } from "../../config/session-settings.ts";
+import type { AgentSession, AgentState, Choice, Diagnosis } from "../../domain/coding-agent.ts";
+import type { Ending } from "../../domain/run.ts";
+import type { AcpState, Session } from "../../domain/session.ts";
+import { NO_USAGE } from "../../domain/usage.ts";
 import type { Turn } from "../runtime.ts";
 import { spawnAgent } from "./agent-process.ts";
-import type { AcpRuntime, AgentSession, AgentState, Choice, Diagnosis } from "./controls.ts";
-import { Conversation } from "./conversation.ts";
+import { AcpConnection } from "./connection.ts";
+import type { AcpRuntime } from "./controls.ts";
 import type { AcpDeps } from "./deps.ts";
 import { ContextLost, NoRoom } from "./failures.ts";
 import { resolveHarness } from "./harnesses.ts";
@@ -18,7 +20,7 @@ import { sessionsOf } from "./session-list.ts";
 
 const NOTHING_KNOWN: AgentState = { running: false, mode: { choices: [] }, model: { choices: [] }, commands: [] };
 
-function describe({ abilities, state }: Conversation): string {
+function describe({ abilities, state }: AcpConnection): string {
   return [
     state.mode.current && `mode ${quote(state.mode.current, 60)}`,
     state.model.choices.length > 0 && count(state.model.choices.length, "model"),
@@ -49,7 +51,7 @@ class Agents implements AcpRuntime {
     }
     await turn.checkBudget();
     try {
-      return await this.#use(turn.session, (conversation) => promptTurn(this.#deps, conversation, turn), turn);
+      return await this.#use(turn.session, (connection) => promptTurn(this.#deps, connection, turn), turn);
     } catch (error) {
       if (error instanceof ContextLost) return { status: "error", reason: error.message, offer: "start-afresh" };
       throw error;
@@ -62,9 +64,9 @@ class Agents implements AcpRuntime {
   }
 
   stopLateWork(fits: (session: Session) => boolean): string[] {
-    return this.#pool.running().flatMap(([key, conversation]) => {
-      const { session } = conversation.relay;
-      return session && fits(session) && conversation.stopLateWork() ? [key] : [];
+    return this.#pool.running().flatMap(([key, connection]) => {
+      const { session } = connection.relay;
+      return session && fits(session) && connection.stopLateWork() ? [key] : [];
     });
   }
 
@@ -82,10 +84,10 @@ class Agents implements AcpRuntime {
       this.#pool.peek(session.key)?.state ?? this.#lastStates.get(session.key) ?? NOTHING_KNOWN;
     if (!start) return known();
     try {
-      return await this.#use(session, async (conversation) => {
-        await conversation.setModel(session);
-        await conversation.awaitCommands();
-        return conversation.state;
+      return await this.#use(session, async (connection) => {
+        await connection.setModel(session);
+        await connection.awaitCommands();
+        return connection.state;
       });
     } catch (error) {
       // A full machine is no fault of this session's: its first turn will queue.
@@ -95,22 +97,22 @@ class Agents implements AcpRuntime {
   }
 
   choose(session: Session, setting: "mode" | "model", typed: string, mayLoosen: boolean): Promise<Choice> {
-    return this.#use(session, (conversation) => conversation.choose(setting, typed, mayLoosen));
+    return this.#use(session, (connection) => connection.choose(setting, typed, mayLoosen));
   }
 
   listSessions(harness: string, cwd: string): Promise<AgentSession[]> {
-    return this.#briefly(harness, cwd, (conversation) => sessionsOf(conversation, cwd));
+    return this.#briefly(harness, cwd, (connection) => sessionsOf(connection, cwd));
   }
 
   async diagnose(harness: string, cwd: string): Promise<Diagnosis> {
     const { clock } = this.#deps;
     const startedAt = clock.monotonic();
     try {
-      return await this.#briefly(harness, cwd, async (conversation) => {
-        await conversation.open(cwd, { harness });
-        const agent = quote(conversation.abilities.agent ?? harness);
+      return await this.#briefly(harness, cwd, async (connection) => {
+        await connection.open(cwd, { harness });
+        const agent = quote(connection.abilities.agent ?? harness);
         const took = formatDuration(clock.monotonic() - startedAt);
-        return { harness, ok: true, text: `${agent} opened a session in ${took}: ${describe(conversation)}.` };
+        return { harness, ok: true, text: `${agent} opened a session in ${took}: ${describe(connection)}.` };
       });
     } catch (error) {
       if (error instanceof Refusal) return { harness, ok: false, text: error.message };
@@ -118,7 +120,7 @@ class Agents implements AcpRuntime {
     }
   }
 
-  async #use<T>(session: Session, work: (conversation: Conversation) => Promise<T>, turn?: Turn): Promise<T> {
+  async #use<T>(session: Session, work: (connection: AcpConnection) => Promise<T>, turn?: Turn): Promise<T> {
     const { key, acp } = session;
     if (!acp) throw new Refusal("This session is not run by a coding agent.");
     await this.#deps.holdConversation?.(session);
@@ -127,7 +129,7 @@ class Agents implements AcpRuntime {
   }
 
   /** A process that belongs to no session, and ends with `work`. */
-  async #briefly<T>(harness: string, cwd: string, work: (conversation: Conversation) => Promise<T>): Promise<T> {
+  async #briefly<T>(harness: string, cwd: string, work: (connection: AcpConnection) => Promise<T>): Promise<T> {
     const key = `acp-probe:${randomUUID()}`;
     try {
       return await this.#pool.use(key, this.#launch(key, harness, cwd), work);
@@ -140,10 +142,10 @@ class Agents implements AcpRuntime {
   #launch(key: string, harnessId: string, cwd: string, state?: AcpState): Launch {
     const harness = resolveHarness(this.#deps.settings, harnessId);
     return {
-      spawn: async () => new Conversation(this.#deps, harness, await spawnAgent(this.#deps, key, harness, cwd)),
-      prepare: async (conversation) => {
-        await conversation.initialize();
-        if (state) await conversation.open(cwd, state);
+      spawn: async () => new AcpConnection(this.#deps, harness, await spawnAgent(this.#deps, key, harness, cwd)),
+      prepare: async (connection) => {
+        await connection.initialize();
+        if (state) await connection.open(cwd, state);
       },
     };
   }

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { Refusal } from "../../errors.ts";
-import type { AgentSession } from "./controls.ts";
-import type { Conversation } from "./conversation.ts";
+import { Refusal } from "../../base/errors.ts";
+import type { AgentSession } from "../../domain/coding-agent.ts";
+import type { AcpConnection } from "./connection.ts";
 import { withLogin } from "./login.ts";
 
 const MOST_PAGES = 5;
@@ -14,7 +14,7 @@ function timeOf({ updatedAt }: AgentSession): number {
   return Date.parse(updatedAt ?? "") || 0;
 }
 
-export async function sessionsOf({ process, abilities }: Conversation, cwd: string): Promise<AgentSession[]> {
+export async function sessionsOf({ process, abilities }: AcpConnection, cwd: string): Promise<AgentSession[]> {
   if (!abilities.lists) {
     throw new Refusal(`${process.name} cannot list its sessions. \`resume\` still takes an id that you know.`);
   }

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { Refusal } from "../../errors.ts";
-import { inBackground } from "../../log.ts";
-import type { PromptMessage } from "../../sessions/entries.ts";
+import { Refusal } from "../../base/errors.ts";
+import { inBackground } from "../../base/log.ts";
+import type { PromptMessage } from "../../domain/entry.ts";
 import type { Turn } from "../runtime.ts";
+import type { AcpConnection } from "./connection.ts";
 import { promptOf } from "./content.ts";
-import type { Conversation } from "./conversation.ts";
 import type { AcpDeps } from "./deps.ts";
 
 const METHOD = "_session/steering";
@@ -13,8 +13,8 @@ const ONLY_MID_TURN = { steering: { idleBehavior: "promptRequired" } };
 const taken = z.object({ outcome: z.enum(["injected", "startedNewTurn"]) });
 
 /** Feeds messages into the running prompt. The result stops that, and settles once none is on its way. */
-export function startSteering(deps: AcpDeps, conversation: Conversation, turn: Turn): () => Promise<void> {
-  const { process, sessionId, abilities } = conversation;
+export function startSteering(deps: AcpDeps, connection: AcpConnection, turn: Turn): () => Promise<void> {
+  const { process, sessionId, abilities } = connection;
   let open = abilities.steers;
   let offers: Promise<unknown> = Promise.resolve();
 

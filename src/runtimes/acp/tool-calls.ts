@@ -2,9 +2,9 @@ import { relative, resolve } from "node:path";
 import type { Diff, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { formatPatch, OMIT_HEADERS } from "diff";
 import { z } from "zod";
-import type { ToolView } from "../../sessions/posts.ts";
-import { oneLine } from "../../text.ts";
-import { isWithin } from "../../workspace/paths.ts";
+import { oneLine } from "../../base/text.ts";
+import type { ToolView } from "../../domain/post.ts";
+import { isWithin } from "../../workspace/files/paths.ts";
 import { hunksBetween } from "./hunks.ts";
 
 const MOST_REMEMBERED = 200;

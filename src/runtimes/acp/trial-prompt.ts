@@ -1,10 +1,10 @@
 import type { SessionNotification } from "@agentclientprotocol/sdk";
-import { Refusal } from "../../errors.ts";
-import { quote, tail } from "../../text.ts";
-import { MINUTE } from "../../time/clock.ts";
+import { MINUTE } from "../../base/clock.ts";
+import { Refusal } from "../../base/errors.ts";
+import { quote, tail } from "../../base/text.ts";
 import { spawnAgent } from "./agent-process.ts";
+import { AcpConnection } from "./connection.ts";
 import { textOf } from "./content.ts";
-import { Conversation } from "./conversation.ts";
 import type { AcpDeps } from "./deps.ts";
 import { resolveHarness } from "./harnesses.ts";
 
@@ -13,7 +13,7 @@ const KEPT_CHARS = 10_000;
 const WORD = "marigold";
 
 /** It has no turn, so whatever the agent asks leave for is refused. */
-class TrialConversation extends Conversation {
+class TrialConversation extends AcpConnection {
   said = "";
 
   override update(notification: SessionNotification): void {
@@ -27,11 +27,11 @@ class TrialConversation extends Conversation {
 /** Starts an agent as a session would, and refuses unless it answers one prompt. */
 export async function tryPrompt(deps: AcpDeps, harnessId: string, cwd: string): Promise<void> {
   const harness = resolveHarness(deps.settings, harnessId);
-  const conversation = new TrialConversation(deps, harness, await spawnAgent(deps, "acp-trial", harness, cwd));
+  const connection = new TrialConversation(deps, harness, await spawnAgent(deps, "acp-trial", harness, cwd));
   try {
-    await conversation.initialize();
-    await conversation.open(cwd, { harness: harnessId });
-    const { process, sessionId } = conversation;
+    await connection.initialize();
+    await connection.open(cwd, { harness: harnessId });
+    const { process, sessionId } = connection;
     const prompt = [{ type: "text" as const, text: `Reply with the word ${WORD}, and use no tool.` }];
     await process.call(
       "session/prompt",
@@ -39,10 +39,10 @@ export async function tryPrompt(deps: AcpDeps, harnessId: string, cwd: string): 
       ANSWER_TIME,
     );
   } finally {
-    await conversation.end();
+    await connection.end();
   }
   // An agent may word its provider's error as an answer, so only the word counts.
-  const said = deps.settings.secrets.hide(conversation.said).trim();
+  const said = deps.settings.secrets.hide(connection.said).trim();
   if (said.toLowerCase().includes(WORD)) return;
   throw new Refusal(
     `${quote(harnessId)} was asked for one word, and said ${said ? quote(said) : "nothing"}. Run it in a terminal as the bot's user, and check its login and its model.`,

@@ -1,11 +1,11 @@
+import { Refusal } from "../../base/errors.ts";
+import { quote } from "../../base/text.ts";
 import type { Config } from "../../config/schema.ts";
-import type { Thinking } from "../../config/values.ts";
-import { Refusal } from "../../errors.ts";
-import type { Session } from "../../sessions/session.ts";
-import { quote } from "../../text.ts";
+import type { Choice } from "../../domain/coding-agent.ts";
+import type { Session } from "../../domain/session.ts";
+import type { Thinking } from "../../domain/thinking.ts";
 import type { AgentProcess } from "./agent-process.ts";
 import { pick } from "./choices.ts";
-import type { Choice } from "./controls.ts";
 import type { AgentOptions, Category } from "./options.ts";
 
 /** What agents call each level, nearest first. */

@@ -1,7 +1,7 @@
 import type { Readable, Writable } from "node:stream";
 import { ReadableStream, WritableStream } from "node:stream/web";
 import type { AnyMessage, Stream } from "@agentclientprotocol/sdk";
-import { megabytes, quote } from "../../text.ts";
+import { megabytes, quote } from "../../base/text.ts";
 import { Pace } from "./pace.ts";
 
 const LONGEST_LINE = 32 * 2 ** 20;

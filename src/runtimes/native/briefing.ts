@@ -1,10 +1,10 @@
 import { text as readAll } from "node:stream/consumers";
+import { encodingNote } from "../../base/encoding.ts";
+import { Refusal } from "../../base/errors.ts";
+import { head } from "../../base/text.ts";
 import type { Settings } from "../../config/settings.ts";
-import { encodingNote } from "../../encoding.ts";
-import { Refusal } from "../../errors.ts";
-import { head } from "../../text.ts";
-import { unlessMissing, withFile } from "../../workspace/files.ts";
-import { confine, explained } from "../../workspace/paths.ts";
+import { unlessMissing, withFile } from "../../workspace/files/files.ts";
+import { confine, explained } from "../../workspace/files/paths.ts";
 
 const FOR_EVERY_DEPTH = ["AGENTS.md", "TOOLS.md", "SOUL.md", "IDENTITY.md", "USER.md"];
 const FOR_DEPTH_0 = ["MEMORY.md", "HEARTBEAT.md", "BOOTSTRAP.md"];

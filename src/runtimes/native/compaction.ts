@@ -1,7 +1,7 @@
-import { conversationOf, isSpoken, linesOf } from "../../sessions/conversation.ts";
-import type { Entry } from "../../sessions/entries.ts";
-import type { ActiveTurn } from "../../sessions/turn/active-turn.ts";
-import { head } from "../../text.ts";
+import { head } from "../../base/text.ts";
+import type { Entry } from "../../domain/entry.ts";
+import { historyOf, isSpoken, linesOf } from "../../domain/history.ts";
+import type { Turn } from "../runtime.ts";
 import { ModelError } from "./model-error.ts";
 import { squeezedOut } from "./projection.ts";
 import { CHARS_PER_TOKEN, capCeiling, cutResult } from "./result-cap.ts";
@@ -15,7 +15,7 @@ const INSTRUCTION =
   "Summarise the conversation below for the agent who will continue it. Keep goals, decisions, file names, open questions and what is left to do. Be brief.";
 
 export interface Compactor {
-  turn: ActiveTurn;
+  turn: Turn;
   cap: number;
   window: number;
   /** One plain request to the model. */
@@ -108,7 +108,7 @@ const sum = (numbers: number[]): number => numbers.reduce((total, number) => tot
 
 /** In characters: the summary's, then that of each entry since the last cut. */
 function sizesOf({ turn: { transcript }, cap }: Compactor): number[] {
-  const { summary = "", entries } = conversationOf(transcript);
+  const { summary = "", entries } = historyOf(transcript);
   const dropped = squeezedOut(entries, cap);
   const sizeOf = (entry: Entry): number => {
     if (!isSpoken(entry) || dropped.has(entry)) return 0;

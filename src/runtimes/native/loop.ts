@@ -1,7 +1,6 @@
-import { Refusal } from "../../errors.ts";
-import { imageTypeOf } from "../../images.ts";
-import type { Services } from "../../services.ts";
-import { conversationOf } from "../../sessions/conversation.ts";
+import { Refusal } from "../../base/errors.ts";
+import { imageTypeOf } from "../../base/images.ts";
+import { quote } from "../../base/text.ts";
 import {
   type AssistantEntry,
   callsOf,
@@ -9,14 +8,15 @@ import {
   type Json,
   type PromptImage,
   type ToolCallPart,
-} from "../../sessions/entries.ts";
-import type { Ending } from "../../sessions/run.ts";
-import type { ActiveTurn } from "../../sessions/turn/active-turn.ts";
-import { formatTokens } from "../../sessions/usage.ts";
-import { quote } from "../../text.ts";
+} from "../../domain/entry.ts";
+import { historyOf } from "../../domain/history.ts";
+import type { Ending } from "../../domain/run.ts";
+import { formatTokens } from "../../domain/usage.ts";
 import { definitionsOf } from "../../tools/all.ts";
 import { judgeTools, policyOf, type Verdict } from "../../tools/policy.ts";
 import type { SessionToolContext } from "../../tools/tool.ts";
+import type { Services } from "../../transport/services.ts";
+import type { Turn } from "../runtime.ts";
 import { readBriefing, readOpening } from "./briefing.ts";
 import { type Compactor, compactEarly, makeRoom } from "./compaction.ts";
 import type { Model } from "./model.ts";
@@ -38,7 +38,7 @@ const CUT_BY = {
   length: "The reply was cut at the model's output limit. Ask it to go on, or raise its `maxTokens`.",
 };
 
-export type LoopContext = Omit<SessionToolContext, "callId"> & { turn: ActiveTurn };
+export type LoopContext = Omit<SessionToolContext, "callId"> & { turn: Turn };
 
 /** One turn of a native agent. Its next step always follows from the transcript, so a restart goes on where it was. */
 export class Loop {
@@ -47,7 +47,7 @@ export class Loop {
   readonly #images = new Map<string, LoadedImage | undefined>();
   readonly #services: Services;
   readonly #context: LoopContext;
-  readonly #turn: ActiveTurn;
+  readonly #turn: Turn;
   readonly #models: ModelChain;
   #hasSummarised = false;
 
@@ -74,7 +74,7 @@ export class Loop {
       if (hasYielded(turn.entries)) return { status: "success" };
       await turn.steer();
       if (hasAnswered(turn.entries)) return { status: "success" };
-      await checkStepLimit(turn, this.#context.peers);
+      await checkStepLimit(turn);
       await this.#models.use((model) => this.#step(model));
     }
   }
@@ -127,7 +127,7 @@ export class Loop {
     }
     const tools = this.#verdicts(model).flatMap(({ tool, removedBy }) => (removedBy ? [] : tool));
     const system = systemPrompt({ session, agent, workspace, tools, briefing: await this.#briefing() });
-    const messages = project(conversationOf(transcript), {
+    const messages = project(historyOf(transcript), {
       model: model.name,
       cap: this.#cap(model),
       images: this.#images,
@@ -153,7 +153,7 @@ export class Loop {
   }
 
   #shownImages(): PromptImage[] {
-    const { entries } = conversationOf(this.#turn.transcript);
+    const { entries } = historyOf(this.#turn.transcript);
     const shown = entries.slice(entries.findLastIndex(({ kind }) => kind === "no-images") + 1);
     return shown.flatMap((entry) => (entry.kind === "prompt" ? entry.messages.flatMap(({ images }) => images) : []));
   }

@@ -1,6 +1,6 @@
-import type { Usage } from "../../sessions/usage.ts";
-import { type Clock, MINUTE } from "../../time/clock.ts";
-import { formatDuration } from "../../time/durations.ts";
+import { type Clock, MINUTE } from "../../base/clock.ts";
+import { formatDuration } from "../../base/durations.ts";
+import type { Usage } from "../../domain/usage.ts";
 import { markThinking, withoutStaleThinking } from "./bound-thinking.ts";
 import type { Model } from "./model.ts";
 import { modelErrorOf } from "./model-error.ts";

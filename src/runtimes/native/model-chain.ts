@@ -1,13 +1,13 @@
+import { MINUTE, SECOND } from "../../base/clock.ts";
+import { formatDuration } from "../../base/durations.ts";
+import { Refusal, ShuttingDown } from "../../base/errors.ts";
+import { quote } from "../../base/text.ts";
+import { backoff, sleep } from "../../base/waiting.ts";
 import { NO_MODEL } from "../../config/providers.ts";
-import { Refusal, ShuttingDown } from "../../errors.ts";
-import type { Services } from "../../services.ts";
-import { modelsOf } from "../../sessions/session.ts";
-import type { ActiveTurn } from "../../sessions/turn/active-turn.ts";
-import type { Usage } from "../../sessions/usage.ts";
-import { quote } from "../../text.ts";
-import { MINUTE, SECOND } from "../../time/clock.ts";
-import { formatDuration } from "../../time/durations.ts";
-import { backoff, sleep } from "../../time/waiting.ts";
+import { modelsOf } from "../../config/session-settings.ts";
+import type { Usage } from "../../domain/usage.ts";
+import type { Services } from "../../transport/services.ts";
+import type { Turn } from "../runtime.ts";
 import type { Model } from "./model.ts";
 import { callModel, type ModelRequest } from "./model-call.ts";
 import { type FailureKind, ModelError, TRY_LATER } from "./model-error.ts";
@@ -32,10 +32,10 @@ interface BusyModel {
 export class ModelChain {
   #names: string[];
   readonly #services: Services;
-  readonly #turn: ActiveTurn;
+  readonly #turn: Turn;
   readonly #open: (name: string) => Promise<Model>;
 
-  constructor(services: Services, turn: ActiveTurn, open: (name: string) => Promise<Model>) {
+  constructor(services: Services, turn: Turn, open: (name: string) => Promise<Model>) {
     this.#names = [...new Set(modelsOf(services.settings, turn.session))];
     this.#services = services;
     this.#turn = turn;

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { messageOf, Refusal } from "../../errors.ts";
-import { quote } from "../../text.ts";
-import { SECOND } from "../../time/clock.ts";
+import { SECOND } from "../../base/clock.ts";
+import { messageOf, Refusal } from "../../base/errors.ts";
+import { quote } from "../../base/text.ts";
 import type { Model } from "./model.ts";
 
 /**

@@ -1,6 +1,6 @@
 import { BUILT_IN_PROVIDERS, type Provider, splitModelName } from "../../config/providers.ts";
 import type { ModelConfig } from "../../config/schema.ts";
-import type { Usage } from "../../sessions/usage.ts";
+import type { Usage } from "../../domain/usage.ts";
 
 const UNKNOWN_WINDOW = 128_000;
 

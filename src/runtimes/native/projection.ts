@@ -1,10 +1,10 @@
 import type { LanguageModelV4Message, LanguageModelV4Prompt } from "@ai-sdk/provider";
-import { idFrom } from "../../ids.ts";
-import type { Conversation, Spoken } from "../../sessions/conversation.ts";
-import { type AssistantEntry, callsOf, type PromptEntry, type ToolCallPart } from "../../sessions/entries.ts";
+import { idFrom } from "../../base/ids.ts";
+import { type AssistantEntry, callsOf, type PromptEntry, type ToolCallPart } from "../../domain/entry.ts";
+import type { History, Spoken } from "../../domain/history.ts";
 import { cutResult } from "./result-cap.ts";
 
-export interface Lens {
+export interface ProjectionOptions {
   model: string;
   /** For one tool result. */
   cap: number;
@@ -26,9 +26,9 @@ const SQUEEZE_CAPS = 4;
 const LONGEST_CALL_ID = 40;
 
 /** The messages that a conversation stands for. More entries only add messages, until a `squeeze` or `no-images`. */
-export function project({ summary, entries }: Conversation, lens: Lens): LanguageModelV4Prompt {
+export function project({ summary, entries }: History, options: ProjectionOptions): LanguageModelV4Prompt {
   const messages: LanguageModelV4Prompt = summary ? [{ role: "user", content: [{ type: "text", text: summary }] }] : [];
-  const dropped = squeezedOut(entries, lens.cap);
+  const dropped = squeezedOut(entries, options.cap);
   const imagesFrom = entries.findLastIndex(({ kind }) => kind === "no-images");
   const usedIds = new Set<string>();
   let unanswered: ToolCallPart[] = [];
@@ -48,15 +48,15 @@ export function project({ summary, entries }: Conversation, lens: Lens): Languag
 
   for (const [index, entry] of entries.entries()) {
     if (entry.kind === "tool-result") {
-      answerNext(dropped.has(entry) ? DROPPED : cutResult(entry.text || "(no output)", lens.cap), entry.failed);
+      answerNext(dropped.has(entry) ? DROPPED : cutResult(entry.text || "(no output)", options.cap), entry.failed);
     } else if (entry.kind === "prompt") {
       answerRest();
-      messages.push({ role: "user", content: userContent(entry, index > imagesFrom ? lens.images : undefined) });
+      messages.push({ role: "user", content: userContent(entry, index > imagesFrom ? options.images : undefined) });
     } else if (entry.kind === "assistant") {
       answerRest();
       const parts = entry.parts.map((part) => (part.type === "tool-call" ? portableCall(part, usedIds) : part));
       unanswered = callsOf({ ...entry, parts });
-      const content = assistantContent({ ...entry, parts }, lens.model);
+      const content = assistantContent({ ...entry, parts }, options.model);
       if (content.some(({ type }) => type !== "reasoning")) messages.push({ role: "assistant", content });
     }
   }
@@ -85,7 +85,7 @@ function portableCall(call: ToolCallPart, usedIds: Set<string>): ToolCallPart {
   return { ...call, id, name: clean(call.name) || "unnamed" };
 }
 
-function userContent({ messages }: PromptEntry, images: Lens["images"] | undefined): Content<"user"> {
+function userContent({ messages }: PromptEntry, images: ProjectionOptions["images"] | undefined): Content<"user"> {
   const content: Content<"user"> = [{ type: "text", text: messages.map(({ text }) => text).join("\n\n") }];
   for (const { blobId } of messages.flatMap((message) => message.images)) {
     const image = images?.get(blobId);

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Json, ToolCallPart } from "../../sessions/entries.ts";
+import type { Json, ToolCallPart } from "../../domain/entry.ts";
 import type { RawCall } from "./reply.ts";
 
 export const REDACTED = "__OPENCLAW_REDACTED__";

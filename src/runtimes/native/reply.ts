@@ -1,7 +1,7 @@
 import type { LanguageModelV4StreamPart } from "@ai-sdk/provider";
-import type { AssistantPart, ProviderData } from "../../sessions/entries.ts";
-import type { Usage } from "../../sessions/usage.ts";
-import { quote } from "../../text.ts";
+import { quote } from "../../base/text.ts";
+import type { AssistantPart, ProviderData } from "../../domain/entry.ts";
+import type { Usage } from "../../domain/usage.ts";
 import type { Model } from "./model.ts";
 import { ModelError } from "./model-error.ts";
 import { usageOf } from "./model-facts.ts";

@@ -1,4 +1,4 @@
-import { head, tail } from "../../text.ts";
+import { head, tail } from "../../base/text.ts";
 
 export const CHARS_PER_TOKEN = 4;
 

@@ -1,12 +1,12 @@
+import { Refusal } from "../../base/errors.ts";
+import { quote } from "../../base/text.ts";
 import { agentOf, hasAgent } from "../../config/agents.ts";
-import { Refusal } from "../../errors.ts";
-import type { Services } from "../../services.ts";
-import type { Peers } from "../../sessions/peers.ts";
-import type { Ending } from "../../sessions/run.ts";
-import { isSandboxed, workspaceOf } from "../../sessions/session.ts";
-import type { ActiveTurn } from "../../sessions/turn/active-turn.ts";
-import { quote } from "../../text.ts";
-import type { Processes } from "../../workspace/processes.ts";
+import { isSandboxed, workspaceOf } from "../../config/session-settings.ts";
+import type { Ending } from "../../domain/run.ts";
+import type { Peers } from "../../tools/peers.ts";
+import type { Services } from "../../transport/services.ts";
+import type { Processes } from "../../workspace/processes/processes.ts";
+import type { Turn } from "../runtime.ts";
 import { Loop } from "./loop.ts";
 import { type Model, openModel } from "./model.ts";
 import { ModelChain } from "./model-chain.ts";
@@ -22,7 +22,7 @@ export class NativeRuntime {
     this.#processes = processes;
   }
 
-  run(turn: ActiveTurn, peers: Peers): Promise<Ending> {
+  run(turn: Turn, peers: Peers): Promise<Ending> {
     const { settings, clock } = this.#services;
     const { session } = turn;
     // With the defaults in place of its entry, it could have tools and reach that the entry denied it.

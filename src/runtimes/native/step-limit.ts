@@ -1,11 +1,10 @@
-import { Refusal } from "../../errors.ts";
-import type { Peers } from "../../sessions/peers.ts";
-import type { ActiveTurn } from "../../sessions/turn/active-turn.ts";
+import { Refusal } from "../../base/errors.ts";
+import type { Turn } from "../runtime.ts";
 
 const MAX_STEPS = 500;
 
 /** Refuses the next model call at the limit, and in every later turn until a person writes. */
-export async function checkStepLimit(turn: ActiveTurn, peers: Peers): Promise<void> {
+export async function checkStepLimit(turn: Turn): Promise<void> {
   const { entries, mails, session } = turn;
   const written = new Set(mails.flatMap(({ id, author }) => (author ? id : [])));
   const writtenAt = entries.findLastIndex(
@@ -15,12 +14,12 @@ export async function checkStepLimit(turn: ActiveTurn, peers: Peers): Promise<vo
   const steps = entries.slice(writtenAt + 1).filter(({ kind }) => kind === "assistant").length;
   if (steps >= MAX_STEPS) {
     await turn.update(() => ({ atStepLimit: true }));
-    await peers.storeWaitingAnnounces();
+    await turn.storeWaitingAnnounces();
     throw new Refusal(`The turn reached its limit of ${MAX_STEPS} steps. Write to let it go on.`);
   }
   if (!session.atStepLimit) return;
   if (written.size > 0) return turn.update(() => ({ atStepLimit: undefined }));
-  await peers.storeWaitingAnnounces();
+  await turn.storeWaitingAnnounces();
   throw new Refusal(
     `It is still at its limit of ${MAX_STEPS} steps, and will read what has come once a person writes.`,
   );

@@ -1,5 +1,5 @@
 import type { Agent } from "../../config/agents.ts";
-import type { Session } from "../../sessions/session.ts";
+import type { Session } from "../../domain/session.ts";
 import type { ToolName } from "../../tools/names.ts";
 
 export interface PromptFacts {

@@ -1,14 +1,15 @@
 import { z } from "zod";
-import { messageOf, Refusal, ShuttingDown } from "../../errors.ts";
-import { idFrom } from "../../ids.ts";
-import type { Logger } from "../../log.ts";
-import { callsOf, type Entry, type Json, type ToolCallPart } from "../../sessions/entries.ts";
-import type { Answer } from "../../sessions/question.ts";
-import { quote, shorten } from "../../text.ts";
+import { messageOf, Refusal, ShuttingDown } from "../../base/errors.ts";
+import { idFrom } from "../../base/ids.ts";
+import type { Logger } from "../../base/log.ts";
+import { quote, shorten } from "../../base/text.ts";
+import { callsOf, type Entry, type Json, type ToolCallPart } from "../../domain/entry.ts";
+import type { Answer } from "../../domain/question.ts";
 import { ALL_TOOLS } from "../../tools/all.ts";
 import type { Verdict } from "../../tools/policy.ts";
 import type { SessionToolContext, Tool, ToolOutput } from "../../tools/tool.ts";
-import { spillResult } from "../../workspace/scratch.ts";
+import { spillResult } from "../../workspace/files/scratch.ts";
+import type { Turn } from "../runtime.ts";
 import { cutResult } from "./result-cap.ts";
 
 const DETAILS_CHARS = 8000;
@@ -34,7 +35,7 @@ export function nextCallIn(turnId: string, entries: Entry[]): PendingCall | unde
 }
 
 export interface CallSetting {
-  context: Omit<SessionToolContext, "callId">;
+  context: Omit<SessionToolContext, "callId"> & { turn: Turn };
   verdicts: Verdict[];
   cap: number;
   log: Logger;
@@ -104,7 +105,7 @@ function parseInput(tool: Tool<unknown, SessionToolContext>, input: Json): unkno
 async function runTool(
   tool: Tool<unknown, SessionToolContext>,
   input: unknown,
-  context: SessionToolContext,
+  context: SessionToolContext & { turn: Turn },
 ): Promise<ToolOutput> {
   const { turn, callId } = context;
   const approval = tool.approval?.(input, context);

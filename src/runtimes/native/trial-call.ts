@@ -1,8 +1,8 @@
-import { Refusal } from "../../errors.ts";
-import type { Spoken } from "../../sessions/conversation.ts";
-import { type AssistantEntry, callsOf, textOf } from "../../sessions/entries.ts";
-import { quote } from "../../text.ts";
-import type { Clock } from "../../time/clock.ts";
+import type { Clock } from "../../base/clock.ts";
+import { Refusal } from "../../base/errors.ts";
+import { quote } from "../../base/text.ts";
+import { type AssistantEntry, callsOf, textOf } from "../../domain/entry.ts";
+import type { Spoken } from "../../domain/history.ts";
 import { definitionsOf } from "../../tools/all.ts";
 import type { Model } from "./model.ts";
 import { callModel } from "./model-call.ts";

@@ -5,8 +5,8 @@ import type {
   SharedV4ProviderOptions,
 } from "@ai-sdk/provider";
 import type { Provider } from "../../../config/providers.ts";
-import type { Thinking } from "../../../config/values.ts";
-import type { ProviderData } from "../../../sessions/entries.ts";
+import type { ProviderData } from "../../../domain/entry.ts";
+import type { Thinking } from "../../../domain/thinking.ts";
 
 export interface WireRequest extends Pick<LanguageModelV4CallOptions, "prompt" | "tools"> {
   thinking?: Thinking;

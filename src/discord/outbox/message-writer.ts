@@ -1,0 +1,178 @@
+import {
+  type APIMessage,
+  RESTJSONErrorCodes as Code,
+  Events,
+  GatewayDispatchEvents,
+  type GatewayDispatchPayload,
+  MessageFlags,
+  type RequestData,
+  Routes,
+} from "discord.js";
+import { MINUTE } from "../../base/clock.ts";
+import { codeOf } from "../../base/errors.ts";
+import { idFrom } from "../../base/ids.ts";
+import { KeyedMutex } from "../../base/keyed-mutex.ts";
+import { type PostedMessages, REPLAY_WINDOW } from "../../store/store.ts";
+import { type Connection, snowflakeAt, timeOf } from "../connection.ts";
+import { kindOf } from "../failure-kinds.ts";
+import { messagesAfter } from "../history.ts";
+import type { Outgoing, Part } from "../view/message.ts";
+
+/** The ids of different channels are not strictly in the order of their events. */
+const ID_SKEW = MINUTE;
+const HISTORY_SEARCHED = 1000;
+
+function digestOf({ content, components, files = [] }: Outgoing): string {
+  return idFrom(content, JSON.stringify(components ?? []), ...files.map(({ name, data }) => `${name}/${data.length}`));
+}
+
+/** A nonce covers only a few minutes, and history does not show it: there a message is known by its looks. */
+const looksOf = (content: string, files: unknown[] = []): string => idFrom(content.trim(), files.length);
+
+/** Edits revert to Discord's default mentions unless these are sent again. */
+function requestOf({ content, components = [], files = [], ping }: Outgoing, more: object = {}): RequestData {
+  const attachments = files.map(({ name }, id) => ({ id, filename: name }));
+  const body = {
+    content,
+    components,
+    attachments,
+    allowed_mentions: { parse: [], ...ping },
+    flags: MessageFlags.SuppressEmbeds,
+  };
+  return { body: { ...body, ...more }, files };
+}
+
+/**
+ * Makes a slot's Discord messages show what they should, by sending, editing and deleting. Drafts and final posts both
+ * come through here, so an answer lands in the messages that it streamed in, and a second try changes nothing.
+ */
+export class MessageWriter {
+  readonly #channels = new KeyedMutex();
+  readonly #connection: Connection;
+  /** A time that Discord's clock has passed, from the latest message that it told of. */
+  #passed?: number;
+
+  constructor(connection: Connection) {
+    this.#connection = connection;
+    connection.client.on(Events.Raw, ({ t: type, d: data }: GatewayDispatchPayload) => {
+      if (type === GatewayDispatchEvents.MessageCreate) this.#passed = timeOf(data.id) - ID_SKEW;
+    });
+  }
+
+  /** Gives how many requests that took. */
+  write(channelId: string, part: Part): Promise<number> {
+    return this.#channels.run(channelId, () => this.#write(channelId, part));
+  }
+
+  async #write(channelId: string, { slot: name, messages, onlyIfShown }: Part): Promise<number> {
+    const { store } = this.#connection;
+    const key = idFrom(channelId, name);
+    const slot: PostedMessages = (await store.slots.get(key)) ?? { generation: 0, messages: [] };
+    let requests = 0;
+    const record = (): Promise<void> => {
+      requests++;
+      return store.slots.set(key, slot, REPLAY_WINDOW);
+    };
+    if (slot.unconfirmed) {
+      const { page, digest } = slot.unconfirmed;
+      const id = await this.#findSent(channelId, slot.unconfirmed);
+      if (id) slot.messages[page] = { id, digest };
+      slot.unconfirmed = undefined;
+      await record();
+    }
+
+    for (const [page, message] of messages.entries()) {
+      const digest = digestOf(message);
+      const shown = slot.messages[page];
+      if (shown?.digest === digest) continue;
+      let id = shown?.id;
+      if (id && !(await this.#edit(channelId, id, message))) {
+        id = undefined;
+        slot.generation++;
+      }
+      if (!id) {
+        if (onlyIfShown) break;
+        const looks = looksOf(message.content, message.files);
+        const unconfirmed = { page, digest, looks, after: await this.#latestIdIn(channelId) };
+        await store.slots.set(key, { ...slot, unconfirmed }, REPLAY_WINDOW);
+        id = await this.#send(channelId, message, idFrom(key, page, slot.generation));
+      }
+      slot.messages[page] = { id, digest };
+      await record();
+    }
+    for (const { id } of slot.messages.slice(messages.length).reverse()) {
+      await this.#unlessDeleted(this.#connection.client.rest.delete(Routes.channelMessage(channelId, id)));
+      slot.messages.pop();
+      slot.generation++;
+      await record();
+    }
+    return requests;
+  }
+
+  async #send(channelId: string, message: Outgoing, nonce: string): Promise<string> {
+    const { client, store } = this.#connection;
+    const request = requestOf(message, { nonce, enforce_nonce: true });
+    const sent = (await client.rest.post(Routes.channelMessages(channelId), request)) as APIMessage;
+    await store.lastSent.set(channelId, sent.id, REPLAY_WINDOW);
+    // A known nonce gives back the earlier message, which may be a draft.
+    if (sent.content.trim() !== message.content.trim()) await this.#edit(channelId, sent.id, message);
+    return sent.id;
+  }
+
+  /** Gives false if somebody has deleted the message. */
+  async #edit(channelId: string, id: string, message: Outgoing): Promise<boolean> {
+    const { rest } = this.#connection.client;
+    const edit = (): Promise<boolean> =>
+      this.#unlessDeleted(rest.patch(Routes.channelMessage(channelId, id), requestOf(message)));
+    try {
+      return await edit();
+    } catch (error) {
+      if (codeOf(error) !== Code.InvalidActionOnArchivedThread) throw error;
+      await rest.patch(Routes.channel(channelId), { body: { archived: false } });
+      return edit();
+    }
+  }
+
+  async #unlessDeleted(request: Promise<unknown>): Promise<boolean> {
+    try {
+      await request;
+      return true;
+    } catch (error) {
+      if (codeOf(error) === Code.UnknownMessage) return false;
+      throw error;
+    }
+  }
+
+  /** An id that the next message will follow, and that no earlier message of Bobbin's does. */
+  async #latestIdIn(channelId: string): Promise<string> {
+    const { store, client } = this.#connection;
+    const channel = client.channels.cache.get(channelId);
+    const known = [
+      await store.lastSent.get(channelId),
+      channel?.isTextBased() ? channel.lastMessageId : undefined,
+      this.#passed === undefined ? undefined : snowflakeAt(this.#passed),
+    ];
+    return known.reduce<string>((latest, id) => (id && BigInt(id) > BigInt(latest) ? id : latest), channelId);
+  }
+
+  async #findSent(
+    channelId: string,
+    { looks, after }: Required<PostedMessages>["unconfirmed"],
+  ): Promise<string | undefined> {
+    const { store, client, application } = this.#connection;
+    const unlessHidden = (request: () => Promise<unknown>): Promise<unknown> =>
+      request().catch((error: unknown) => (kindOf(error) === "forbidden" ? [] : Promise.reject(error)));
+    let searched = 0;
+    for await (const found of messagesAfter(client.rest, channelId, after, unlessHidden)) {
+      const isOurs = found.author.id === (client.user?.id ?? application.botId) && !found.interaction_metadata;
+      if (isOurs && looksOf(found.content, found.attachments) === looks) {
+        if (BigInt(found.id) > BigInt((await store.lastSent.get(channelId)) ?? 0)) {
+          await store.lastSent.set(channelId, found.id, REPLAY_WINDOW);
+        }
+        return found.id;
+      }
+      if (++searched >= HISTORY_SEARCHED) break;
+    }
+    return undefined;
+  }
+}

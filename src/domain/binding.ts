@@ -1,0 +1,22 @@
+import type { Place } from "./place.ts";
+
+/** A thread, or a DM, whose messages go to one session. */
+export interface Binding {
+  sessionKey: string;
+  /** The session's, kept here so that routing a message reads nothing. */
+  worker: string;
+  place: Place;
+  boundBy: string;
+  boundAt: number;
+  /** When somebody asked for it, by Discord's clock. What the thread held before was not meant for the session. */
+  since?: number;
+  /** The last message or turn that is known here. Expiry first asks the session whether there was a later turn. */
+  activeAt: number;
+  /** This thread's overrides. */
+  timers: Timers;
+}
+
+export type TimerName = "idle" | "max-age";
+
+/** In milliseconds. 0 is off, and a timer that is unset is inherited. */
+export type Timers = Partial<Record<TimerName, number>>;

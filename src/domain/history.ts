@@ -1,0 +1,64 @@
+import { type CutEntry, callsOf, type Entry, textOf } from "./entry.ts";
+import { wordFor } from "./run.ts";
+
+export type Spoken = Extract<Entry, { kind: "prompt" | "assistant" | "tool-result" | "squeeze" | "no-images" }>;
+
+/** The part of a transcript that a model's prompt is made from. */
+export interface History {
+  summary?: string;
+  entries: Spoken[];
+}
+
+export function isSpoken(entry: Entry): entry is Spoken {
+  return ["prompt", "assistant", "tool-result", "squeeze", "no-images"].includes(entry.kind);
+}
+
+interface Entries {
+  last(kind: "cut"): CutEntry | undefined;
+  from(index: number): Entry[];
+}
+
+export function historyOf(transcript: Entries): History {
+  const cut = transcript.last("cut");
+  return { summary: cut?.summary, entries: transcript.from(cut?.keepFrom ?? 0).filter(isSpoken) };
+}
+
+export interface Line {
+  role: "user" | "assistant" | "tool" | "note";
+  text: string;
+  /** For people only. */
+  details?: string;
+}
+
+/** A transcript as lines to read. Thoughts and bookkeeping are left out. */
+export function linesOf(entries: Entry[]): Line[] {
+  return entries.flatMap(linesOfEntry).filter(({ text }) => text.trim());
+}
+
+function linesOfEntry(entry: Entry): Line[] {
+  switch (entry.kind) {
+    case "prompt":
+      return entry.messages.map(({ text }) => ({ role: "user", text }));
+    case "assistant":
+      return [
+        { role: "assistant", text: textOf(entry) },
+        ...callsOf(entry).map(({ name, input }): Line => ({ role: "tool", text: `${name} ${JSON.stringify(input)}` })),
+      ];
+    case "tool-result":
+      return [
+        {
+          role: "tool",
+          text: `${entry.name} ${entry.failed ? "failed" : "gave"}: ${entry.text}`,
+          details: entry.details,
+        },
+      ];
+    case "activity":
+      return [{ role: "tool", text: `${entry.title}${entry.failed ? " (failed)" : ""}`, details: entry.details }];
+    case "cut":
+      return [{ role: "note", text: entry.summary ? "Older turns were summarised." : "The session was reset." }];
+    case "end":
+      return entry.status === "success" ? [] : [{ role: "note", text: `${wordFor(entry)}: ${entry.reason}` }];
+    default:
+      return [];
+  }
+}

@@ -1,0 +1,46 @@
+import type { Person, Place } from "./place.ts";
+import type { Run } from "./run.ts";
+
+/** A file that a person sent. Its bytes are in the store's `blobs`, so that no disk need be shared. */
+export interface SentFile {
+  blobId: string;
+  name: string;
+  bytes: number;
+}
+
+/** A message in a session's mailbox. */
+export interface Mail {
+  /** Follows from its cause. Mail is taken once for each id. */
+  id: string;
+  sessionKey: string;
+  kind: "message" | "task" | "announce";
+  text: string;
+  at: number;
+  author?: Person;
+  /** Whose day the cost counts against. */
+  payer: string;
+  /** Where it was written; for an announce, where its run was asked for. */
+  place?: Place;
+  messageId?: string;
+  files?: SentFile[];
+  /** What its forum post or thread is about. The agent gets it with the first message of a conversation. */
+  threadOpening?: string;
+  /** The run that a task starts. */
+  run?: Run;
+  /** The run that it is part of. */
+  runId?: string;
+  hops?: number;
+  /** It joins the running turn, whatever the queue mode. */
+  steer?: boolean;
+  /** One of an ACP agent's own commands: it goes alone, and with no name above it. */
+  verbatim?: boolean;
+}
+
+export interface WaitingMail extends Mail {
+  worker: string;
+  order: number;
+  /** It arrived during a turn, and its message wears a reaction. */
+  flagged?: boolean;
+}
+
+export type TaskMail = Mail & { run: Run };

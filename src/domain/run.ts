@@ -1,0 +1,83 @@
+import type { Person, Place } from "./place.ts";
+import type { Usage } from "./usage.ts";
+
+export type RunStatus = "success" | "error" | "timeout" | "unknown";
+export type TaskState = "queued" | "running" | "succeeded" | "failed" | "timed_out" | "cancelled" | "lost";
+
+export type Requester =
+  | { kind: "person"; person: Person; place: Place }
+  | {
+      kind: "session";
+      key: string;
+      /** The requester's own run, which waits for this one. */
+      runId?: string;
+      /** Where the requester was speaking. */
+      place?: Place;
+    };
+
+/** How a turn or a run ended, as the runtime saw it. */
+export interface Ending {
+  status: RunStatus;
+  /** The cause and the fix, unless it was a success. */
+  reason?: string;
+  stopped?: boolean;
+  /** A button that offers a way on. */
+  offer?: "continue" | "start-afresh";
+}
+
+export interface Outcome extends Ending {
+  result: string;
+  endedAt: number;
+  /** Where the answer has already been shown. */
+  shownIn?: Place;
+  /** The requester was stopped with it, and must not be woken. */
+  quiet?: boolean;
+}
+
+/** A job that somebody waits for. It is also the task record. */
+export interface Run {
+  id: string;
+  sessionKey: string;
+  worker: string;
+  source: "subagent" | "cron";
+  runtime: "subagent" | "acp";
+  notify: "done_only";
+  requester: Requester;
+  /** Whose day the cost counts against. */
+  payer: string;
+  /** How many messages between agents led here. */
+  hops: number;
+  /** It is the task that its session was spawned for. */
+  opensSession: boolean;
+  title: string;
+  createdAt: number;
+  startedAt?: number;
+  timeoutMs: number;
+  /** Time in the queue or waiting for a person, which the timeout leaves out. */
+  pausedMs: number;
+  pausedSince?: number;
+  /** Of the turns that have ended, the last of which is `lastTurnId`. */
+  usage: Usage;
+  lastTurnId?: string;
+  lastText?: string;
+  outcome?: Outcome;
+}
+
+/** How people read an ending. To an agent, a stop is an `error`. */
+export const wordFor = ({ status, stopped }: Ending): RunStatus | "stopped" => (stopped ? "stopped" : status);
+
+export function taskStateOf({ outcome, startedAt }: Run): TaskState {
+  if (!outcome) return startedAt === undefined ? "queued" : "running";
+  if (outcome.stopped) return "cancelled";
+  return ({ success: "succeeded", error: "failed", timeout: "timed_out", unknown: "lost" } as const)[outcome.status];
+}
+
+/** Who asks for a job, and on what occasion. */
+export interface Occasion {
+  /** Ids follow from it: an interaction, a tool call or a schedule's firing. */
+  cause: string;
+  requester: Requester;
+  payer: string;
+  hops?: number;
+  source?: Run["source"];
+}

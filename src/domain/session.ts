@@ -1,0 +1,105 @@
+import { oneLine } from "../base/text.ts";
+import type { Place } from "./place.ts";
+import type { RunStatus } from "./run.ts";
+import type { Thinking } from "./thinking.ts";
+import type { Usage } from "./usage.ts";
+
+export const QUEUE_MODES = ["collect", "followup", "steer"] as const;
+export type QueueMode = (typeof QUEUE_MODES)[number];
+
+export interface Worktree {
+  path: string;
+  /** The checkout that it was made from. */
+  repository: string;
+  branch: string;
+  /** The commit that the branch started at. */
+  base: string;
+  /** The full name of the branch that it started from. */
+  baseBranch?: string;
+}
+
+export interface AcpState {
+  harness: string;
+  /** The agent's own id for the conversation, once it has one. */
+  sessionId?: string;
+  /** Whether the agent has a conversation under that id, which a restart must not lose silently. */
+  hasHistory?: boolean;
+  /** What was chosen for it. Agents forget these, so they are set again at every start. */
+  mode?: string;
+  model?: string;
+  title?: string;
+  /** The agent's running total when it last reported one. */
+  reportedUsd?: number;
+  /** Where that total stood when its last process began. An agent that was killed falls back to it. */
+  baselineUsd?: number;
+}
+
+/** One agent's conversation. Once it exists, only the worker that runs it writes this record. */
+export interface Session {
+  key: string;
+  worker: string;
+  /** The entry of `agents.list` whose settings apply. For an ACP session, the caller's. */
+  agentId: string;
+  depth: number;
+  /** The channel's or DM's session at the top of its tree. */
+  spawnedUnder?: string;
+  /** The sessions that asked for it, nearest first. Empty where a person did. */
+  lineage: string[];
+  /** The latest sessions that it spawned itself. */
+  children: string[];
+  /** Where its tree was started. That channel's rules follow it. */
+  origin: Place;
+  /** The private thread that an agent spawned it in, where its tree was started in the open. */
+  privateTo?: Place;
+  startedBy: string;
+  createdAt: number;
+
+  /** The opening of its first task. */
+  task?: string;
+  taskName?: string;
+  label?: string;
+  /** The primary model, then its fallbacks. Unset: the agent's. */
+  models?: string[];
+  thinking?: Thinking;
+  /** Unset: the channel's or the agent's workspace. */
+  cwd?: string;
+  worktree?: Worktree;
+  /** Present when an external coding agent runs it. */
+  acp?: AcpState;
+  mode?: "run" | "session";
+  cleanup?: "keep" | "delete";
+  /** The folder of the files that `sessions_spawn` gave it, relative to `cwd`. */
+  attachmentsDir?: string;
+  streamToParent?: boolean;
+  queueMode?: QueueMode;
+  /** Somebody allowed every later command. */
+  execAllowed?: boolean;
+  /** A turn ran out of steps, and no person has written since. */
+  atStepLimit?: boolean;
+
+  /** The first transcript entry that a turn still needs. */
+  firstEntry: number;
+  usage: Usage;
+  /** The part of `usage` that belongs to its latest turn. */
+  turnUsage?: { turnId: string; usage: Usage };
+  /** What it and its descendants have cost. */
+  treeUsd: number;
+  /** In tokens. `input` is `used` without the last reply, much of which may be thoughts that are not sent again. */
+  context?: { used: number; window: number; input?: number };
+  lastRunId?: string;
+  lastStatus?: RunStatus;
+  /** That status is the `error` of a stop. */
+  lastStopped?: boolean;
+  lastTurnAt?: number;
+  archivedAt?: number;
+}
+
+export function nameOf(session: Session): string {
+  const name = session.label ?? session.taskName ?? session.task ?? session.acp?.title ?? session.acp?.harness;
+  return oneLine(name ?? session.agentId, 60);
+}
+
+/** Where people can reach it. */
+export function homeOf({ privateTo, origin }: Session): Place {
+  return privateTo ?? origin;
+}

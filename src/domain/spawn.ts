@@ -1,0 +1,68 @@
+import type { SentFile, TaskMail } from "./mail.ts";
+import type { Place } from "./place.ts";
+import type { Occasion } from "./run.ts";
+import type { Session } from "./session.ts";
+import type { Thinking } from "./thinking.ts";
+
+/** The parameters of `sessions_spawn`, which the spawn commands share. */
+export interface SpawnParameters {
+  task?: string;
+  runtime?: "subagent" | "acp";
+  agentId?: string;
+  taskName?: string;
+  label?: string;
+  model?: string;
+  thinking?: Thinking;
+  runTimeoutSeconds?: number;
+  thread?: boolean;
+  mode?: "run" | "session";
+  cleanup?: "keep" | "delete";
+  context?: "isolated" | "fork";
+  sandbox?: "inherit" | "require";
+  cwd?: string;
+  worktree?: boolean;
+  resumeSessionId?: string;
+  streamTo?: "parent";
+  attachments?: { name: string; content: string; encoding?: "utf8" | "base64"; mimeType?: string }[];
+}
+
+/** What the tool, both spawn commands and schedules all ask for. */
+export interface SpawnRequest extends Occasion {
+  /** The session whose rules apply. For a person, the channel's, which need not be stored. */
+  caller: Session;
+  /** Where the thread opens. */
+  place: Place;
+  /** The session that `fork` copies. */
+  forkFrom: string;
+  /** The session in whose thread a person asked, if it has a worktree. The child starts from its folder. */
+  beside?: Session;
+  parameters: SpawnParameters;
+  files?: SentFile[];
+  /** The requester's busy children on other workers. */
+  busyElsewhere?: number;
+}
+
+export interface Spawned {
+  status: "accepted";
+  runId?: string;
+  childSessionKey: string;
+  thread?: Place;
+  /** In place of `thread`, at Discord's limit on new threads. The task starts then. */
+  threadOpensAt?: number;
+  attachments?: object;
+  /** Where the work will be, if it got a worktree of its own. */
+  worktree?: { path: string; branch: string };
+}
+
+/** A spawn with every choice made. It is stored before anything is made, so that a restart can finish it. */
+export interface SpawnPlan {
+  worker: string;
+  session: Session;
+  mail?: TaskMail;
+  /** Where its thread opens, and who is added to it. */
+  thread?: { at: Place; memberId: string; task?: string };
+  forkFrom?: string;
+  ownsWorktree: boolean;
+  /** The sessions, outside its own lineage, whose worktree it shares. */
+  joins?: string[];
+}

@@ -1,0 +1,90 @@
+import { MINUTE } from "../base/clock.ts";
+import { ShuttingDown } from "../base/errors.ts";
+import { inBackground } from "../base/log.ts";
+import { deferred } from "../base/waiting.ts";
+import type { Answer, AskedQuestion } from "../domain/question.ts";
+import { REPLAY_WINDOW } from "../store/store.ts";
+import type { Services, WorkerServices } from "../transport/services.ts";
+
+export const ANSWER_WITHIN = 30 * MINUTE;
+
+/** Stored before it is signalled, so that an answer outlives a crash and waits for an absent worker. */
+export async function giveAnswer({ store, bus }: Services, questionId: string, answer: Answer): Promise<void> {
+  await store.answers.set(questionId, answer, REPLAY_WINDOW);
+  bus.publish("answered", { questionId });
+}
+
+/** The asking end of approvals and forms. */
+export class Questions {
+  readonly #waiters = new Map<string, (answer: Answer) => void>();
+  /** Open when the last process ended, and not yet asked again. */
+  readonly #inherited = new Map<string, AskedQuestion>();
+  readonly #services: WorkerServices;
+
+  constructor(services: WorkerServices) {
+    this.#services = services;
+    const collect = (id: string): void => inBackground(services.log, "reading an answer", this.#collect(id));
+    services.bus.subscribe("answered", ({ questionId }) => collect(questionId));
+    services.bus.subscribe("reconnected", () => {
+      for (const id of this.#waiters.keys()) collect(id);
+    });
+  }
+
+  async load(): Promise<void> {
+    const { store, worker } = this.#services;
+    for (const [id, asked] of await store.questions.all()) if (asked.worker === worker) this.#inherited.set(id, asked);
+  }
+
+  async ask(fresh: AskedQuestion, signal: AbortSignal): Promise<Answer> {
+    const { store, poster } = this.#services;
+    const asked = this.#inherited.get(fresh.id) ?? fresh;
+    this.#inherited.delete(asked.id);
+    let answer = await store.answers.get(asked.id);
+    if (!answer) {
+      await store.questions.set(asked.id, asked);
+      await poster.post(`ask/${asked.id}`, asked.place, { kind: "question", asked });
+      answer = await this.#wait(asked, signal);
+    }
+    if (signal.reason instanceof ShuttingDown) throw signal.reason;
+    await this.#close(asked, answer);
+    return answer;
+  }
+
+  /** Marks as lapsed the inherited questions that nobody will ask again. */
+  async lapse(isOver: (sessionKey: string) => boolean): Promise<void> {
+    for (const asked of this.#inherited.values()) {
+      if (!isOver(asked.sessionKey)) continue;
+      this.#inherited.delete(asked.id);
+      await this.#close(asked, { decision: "lapsed" });
+    }
+  }
+
+  async #wait({ id, askedAt }: AskedQuestion, signal: AbortSignal): Promise<Answer> {
+    const { promise, resolve } = deferred<Answer>();
+    const lapse = (): void => resolve({ decision: "lapsed" });
+    const cancel = this.#services.clock.at(askedAt + ANSWER_WITHIN, () => resolve({ decision: "timeout" }));
+    this.#waiters.set(id, resolve);
+    signal.addEventListener("abort", lapse);
+    try {
+      if (signal.aborted) lapse();
+      await this.#collect(id);
+      return await promise;
+    } finally {
+      cancel();
+      this.#waiters.delete(id);
+      signal.removeEventListener("abort", lapse);
+    }
+  }
+
+  async #collect(id: string): Promise<void> {
+    const answer = this.#waiters.has(id) && (await this.#services.store.answers.get(id));
+    if (answer) this.#waiters.get(id)?.(answer);
+  }
+
+  async #close(asked: AskedQuestion, answer: Answer): Promise<void> {
+    const { store, poster } = this.#services;
+    if (!("by" in answer)) await store.answers.set(asked.id, answer, REPLAY_WINDOW);
+    await poster.post(`answer/${asked.id}`, asked.place, { kind: "question", asked, answer });
+    await store.questions.delete(asked.id);
+  }
+}

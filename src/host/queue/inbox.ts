@@ -1,0 +1,108 @@
+import { EventEmitter } from "node:events";
+import { Refusal } from "../../base/errors.ts";
+import { sequence } from "../../base/ids.ts";
+import { KeyedMutex } from "../../base/keyed-mutex.ts";
+import { count } from "../../base/text.ts";
+import type { Mail, WaitingMail } from "../../domain/mail.ts";
+import { REPLAY_WINDOW } from "../../store/store.ts";
+import type { WorkerServices } from "../../transport/services.ts";
+import type { Runs } from "../runs/runs.ts";
+
+export const MAX_WAITING = 1000;
+
+/** The mail of this worker's sessions, from its arrival until its turn has been settled. */
+export class Inbox extends EventEmitter<{ mail: [WaitingMail] }> {
+  readonly #waiting = new Map<string, Map<string, WaitingMail>>();
+  /** Mail that wore a reaction when the last process ended. */
+  #inherited: WaitingMail[] = [];
+  readonly #arrivals = new KeyedMutex();
+  #nextOrder = sequence();
+  readonly #services: WorkerServices;
+  readonly #runs: Runs;
+
+  constructor(services: WorkerServices, runs: Runs) {
+    super();
+    this.#services = services;
+    this.#runs = runs;
+    this.setMaxListeners(0);
+    // Turns go on before Discord is connected, when nobody hears that a reaction is to go.
+    services.bus.subscribe("reconnected", () => {
+      for (const mail of this.#inherited.splice(0)) if (!mail.flagged) this.#showWaiting(mail, false);
+    });
+  }
+
+  async load(): Promise<void> {
+    const { store, worker } = this.#services;
+    const mails = (await store.mail.all()).map(([, mail]) => mail).filter((mail) => mail.worker === worker);
+    this.#nextOrder = sequence(mails);
+    this.#inherited = mails.filter(({ flagged }) => flagged);
+    for (const mail of mails.sort((a, b) => a.order - b.order)) await this.#admit(mail);
+  }
+
+  sessionKeys(): string[] {
+    return [...this.#waiting.keys()];
+  }
+
+  /** Oldest first. */
+  of(sessionKey: string): WaitingMail[] {
+    return [...(this.#waiting.get(sessionKey)?.values() ?? [])];
+  }
+
+  async knows({ id, sessionKey }: Pick<Mail, "id" | "sessionKey">): Promise<boolean> {
+    return Boolean(this.#waiting.get(sessionKey)?.has(id) || (await this.#services.store.seen.get(id)));
+  }
+
+  accept(mail: Mail): Promise<void> {
+    const { store, worker } = this.#services;
+    return this.#arrivals.run(mail.sessionKey, async () => {
+      if (await this.knows(mail)) return;
+      const ahead = this.#waiting.get(mail.sessionKey)?.size ?? 0;
+      if (ahead >= MAX_WAITING && mail.kind !== "announce") {
+        throw new Refusal(
+          `${count(MAX_WAITING, "message")} are waiting already, so new ones are not taken. Wait, or clear them with \`/stop\`.`,
+        );
+      }
+      const waiting = { ...mail, worker, order: this.#nextOrder(), flagged: ahead > 0 };
+      await store.mail.set(mail.id, waiting);
+      await this.#admit(waiting);
+      if (waiting.flagged) this.#showWaiting(waiting, true);
+      this.emit("mail", waiting);
+    });
+  }
+
+  /** Takes the reactions off messages whose turn has come. */
+  unflag(mails: WaitingMail[]): void {
+    for (const mail of mails) {
+      if (mail.flagged) this.#showWaiting(mail, false);
+      mail.flagged = false;
+    }
+  }
+
+  async finish(mails: WaitingMail[]): Promise<void> {
+    const { store } = this.#services;
+    // The first goes last: as long as it waits, a restart settles its turn again, and finishes the rest.
+    const ids = mails.map(({ id }) => id).reverse();
+    await store.seen.setMany(
+      ids.map((id) => [id, true]),
+      REPLAY_WINDOW,
+    );
+    await store.mail.delete(...ids);
+    this.unflag(mails);
+    for (const { id, sessionKey } of mails) {
+      const waiting = this.#waiting.get(sessionKey);
+      if (waiting?.delete(id) && waiting.size === 0) this.#waiting.delete(sessionKey);
+    }
+  }
+
+  async #admit(mail: WaitingMail): Promise<void> {
+    if (mail.run) await this.#runs.open({ ...mail.run, worker: mail.worker });
+    const waiting = this.#waiting.get(mail.sessionKey) ?? new Map<string, WaitingMail>();
+    // A thread is bound, and can be written in, before its task is stored.
+    const inOrder = mail.run?.opensSession ? new Map([[mail.id, mail], ...waiting]) : waiting.set(mail.id, mail);
+    this.#waiting.set(mail.sessionKey, inOrder);
+  }
+
+  #showWaiting({ place, messageId }: WaitingMail, isWaiting: boolean): void {
+    if (place && messageId) this.#services.bus.publish("waiting", { place, messageId, isWaiting });
+  }
+}

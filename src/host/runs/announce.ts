@@ -1,0 +1,88 @@
+import { formatDuration } from "../../base/durations.ts";
+import { within } from "../../base/waiting.ts";
+import { agentOf } from "../../config/agents.ts";
+import type { Mail } from "../../domain/mail.ts";
+import type { Outcome, Run } from "../../domain/run.ts";
+import type { Session } from "../../domain/session.ts";
+import { sessionIdOf } from "../../domain/session-keys.ts";
+import { isSilent } from "../../domain/silence.ts";
+import { formatUsage } from "../../domain/usage.ts";
+import type { Records } from "../../store/sessions.ts";
+import type { WorkerServices } from "../../transport/services.ts";
+
+export const announceIdOf = (runId: string): string => `announce/${runId}`;
+
+export function statsOf(run: Run, { endedAt }: Outcome): string {
+  return `${formatDuration(endedAt - (run.startedAt ?? endedAt))} · ${formatUsage(run.usage)}`;
+}
+
+/** Tells how a run ended. Doing so twice has the effect of once. */
+export class Announcer {
+  readonly #services: WorkerServices;
+  readonly #records: Records;
+  readonly #deliver: (mail: Mail) => Promise<void>;
+
+  constructor(services: WorkerServices, records: Records, deliver: (mail: Mail) => Promise<void>) {
+    this.#services = services;
+    this.#records = records;
+    this.#deliver = deliver;
+  }
+
+  /** Where the requester is an agent, the announce is mail. */
+  async tellRequester(run: Run, outcome: Outcome): Promise<void> {
+    const { requester } = run;
+    if (requester.kind !== "session" || outcome.quiet) return;
+
+    const { settings, clock, log } = this.#services;
+    const session = await this.#records.get(run.sessionKey);
+    const mail: Mail = {
+      id: announceIdOf(run.id),
+      sessionKey: requester.key,
+      kind: "announce",
+      text: textForAgent(run, outcome, session),
+      at: outcome.endedAt,
+      payer: run.payer,
+      place: requester.place,
+      runId: requester.runId,
+      hops: run.hops,
+    };
+    const { announceTimeoutMs } = agentOf(settings, session.agentId).subagents;
+    const attempt = (): Promise<boolean> => this.#deliver(mail).then(() => true);
+    while (!(await within(clock, announceTimeoutMs, attempt()))) {
+      log.warn({ runId: run.id }, "An announce was not stored within announceTimeoutMs. Trying again.");
+    }
+  }
+
+  /** Shows it in the session's thread, else where a person asked for it. */
+  async post(run: Run, outcome: Outcome): Promise<void> {
+    if (outcome.status === "success" && isSilent(outcome.result)) return;
+    const asker = run.requester.kind === "person" ? run.requester : undefined;
+    const place = outcome.shownIn ?? (await this.#records.threadOf(run.sessionKey)) ?? asker?.place;
+    if (!place) return;
+    const body = { run, outcome, withResult: !outcome.shownIn && !isSilent(outcome.result), ping: asker?.person.id };
+    await this.#services.poster.post(announceIdOf(run.id), place, { kind: "announce", ...body });
+  }
+}
+
+function textForAgent(run: Run, outcome: Outcome, session: Session): string {
+  const silent = isSilent(outcome.result);
+  return [
+    "[Announce]",
+    `Source: ${run.source}`,
+    `Session: ${session.key} (id ${sessionIdOf(session.key)})`,
+    `Task: ${run.title}`,
+    `Status: ${outcome.status}${outcome.reason ? ` (${outcome.reason})` : ""}`,
+    `Result:\n${silent ? "(it chose to report nothing)" : outcome.result || "(none)"}`,
+    `Stats: ${statsOf(run, outcome)} · transcript: sessions_history with this session key`,
+    adviceOn(run, outcome),
+  ].join("\n");
+}
+
+/** Whether the agent should reply or stay silent. */
+function adviceOn({ requester }: Run, { shownIn }: Outcome): string {
+  if (requester.kind === "session" && requester.runId !== undefined) {
+    return "If others are still at work for you, call sessions_yield. Otherwise give your whole result now: only your last reply is passed on.";
+  }
+  const audience = shownIn ? `People can read this in <#${shownIn.channelId}>.` : "Nobody else has been told.";
+  return `${audience} Reply if whoever asked you needs this; to stay silent, reply exactly NO_REPLY.`;
+}

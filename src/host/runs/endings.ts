@@ -1,0 +1,187 @@
+import { formatDuration } from "../../base/durations.ts";
+import { count } from "../../base/text.ts";
+import type { Ending, Outcome, Run } from "../../domain/run.ts";
+import type { Session } from "../../domain/session.ts";
+import { isSilent } from "../../domain/silence.ts";
+import { addUsage } from "../../domain/usage.ts";
+import type { Records } from "../../store/sessions.ts";
+import type { WorkerServices } from "../../transport/services.ts";
+import type { Archive } from "../archive.ts";
+import type { Actors } from "../queue/actors.ts";
+import type { Inbox } from "../queue/inbox.ts";
+import type { ActiveTurn } from "../turn/active-turn.ts";
+import type { Announcer } from "./announce.ts";
+import { foldBacklog } from "./backlog.ts";
+import type { Runs } from "./runs.ts";
+import { unreported } from "./waiting.ts";
+
+export interface Interruption extends Ending {
+  /** The top session of what is being stopped. No announce may wake it, or a session below it. */
+  stoppedTree?: string;
+}
+
+type Finding = Interruption & Pick<Outcome, "result" | "shownIn">;
+
+interface Parts {
+  records: Records;
+  inbox: Inbox;
+  runs: Runs;
+  actors: Actors;
+  announcer: Announcer;
+  archive: Archive;
+}
+
+/** Every way in which a run ends. Each leads through `#conclude`, children first. */
+export class Endings {
+  /** By run id, from the claim until the announce is out. */
+  readonly #underWay = new Map<string, Promise<void>>();
+  readonly #services: WorkerServices;
+  readonly #parts: Parts;
+
+  constructor(services: WorkerServices, parts: Parts) {
+    this.#services = services;
+    this.#parts = parts;
+  }
+
+  /** A run goes on after a good turn only while it waits for children. */
+  async afterTurn(turn: ActiveTurn, ending: Interruption): Promise<void> {
+    const { runs } = this.#parts;
+    const run = runs.get(turn.runId);
+    if (!run) return;
+    const { text, toolResult } = turn.results();
+    if (run.lastTurnId !== turn.id) {
+      // Silence between two reports of its children must not become the result of the whole run.
+      const lastText = text === undefined || isSilent(text) ? run.lastText : text;
+      await runs.update(run.id, () => ({ usage: addUsage(run.usage, turn.usage), lastText, lastTurnId: turn.id }));
+    }
+    if (ending.status === "success" && this.isWaiting(run, turn)) return;
+    const visible = text ?? run.lastText;
+    const shownIn = visible === undefined && toolResult ? undefined : turn.place;
+    const finding = { ...ending, result: visible ?? toolResult ?? "", shownIn };
+    await this.#once(run.id, (claimed) => this.#conclude(claimed, finding));
+  }
+
+  /** Whether a run has something left to hear, besides what `turn` has answered. */
+  isWaiting(run: Run, turn?: ActiveTurn): boolean {
+    const { runs, inbox } = this.#parts;
+    const hasMail = inbox.of(run.sessionKey).some((mail) => mail.runId === run.id && !turn?.mails.includes(mail));
+    return hasMail || runs.awaitedBy(run.id).length > 0;
+  }
+
+  timeOut(run: Run): Promise<void> {
+    const reason = `It ran past its limit of ${formatDuration(run.timeoutMs)}. Give it a longer timeout, or a smaller task.`;
+    return this.cancel(run, { status: "timeout", reason });
+  }
+
+  /** Resolves once the run has been announced, also where something else ended it first. */
+  async cancel(run: Run, ending: Interruption): Promise<void> {
+    const { actors, records } = this.#parts;
+    // A running turn ends the run itself, with its text and its cost.
+    await actors.abortTurnOf(run, ending);
+    await this.#once(run.id, async (claimed) => {
+      // A child's report may have started the next turn just before the claim.
+      await actors.abortTurnOf(claimed, ending);
+      const shownIn = await records.threadOf(run.sessionKey);
+      await this.#conclude(claimed, { ...ending, result: claimed.lastText ?? "", shownIn });
+    });
+    await this.#underWay.get(run.id);
+  }
+
+  /** Ends a session's turn, runs, waiting mail and posts, and those of its descendants. Gives how many sessions had any. */
+  async stop(key: string, cause: Interruption): Promise<number> {
+    const { actors, records } = this.#parts;
+    const wasBusy = actors.isBusy(key);
+    const below = await this.#busyBelow(key);
+    await this.#halt(key, { stoppedTree: key, ...cause });
+    const sessions = [...(await records.findAll([key])), ...below];
+    const folded = await foldBacklog(this.#services, sessions, wasBusy);
+    return Number(wasBusy) + below.length || Number(folded);
+  }
+
+  async #halt(key: string, ending: Interruption): Promise<void> {
+    const { actors, runs } = this.#parts;
+    await actors.interrupt(key, ending, async () => {
+      const below = await this.#busyBelow(key);
+      const tops = below.filter(({ lineage }) => !below.some((other) => lineage.includes(other.key)));
+      // All at once, or the slot that one gives back would start its queued sibling.
+      await Promise.all(tops.map((session) => this.#halt(session.key, ending)));
+      for (const run of runs.of(key)) await this.cancel(run, ending);
+      await this.#dropMail(key);
+    });
+  }
+
+  /** The steps after the outcome is stored. A restart goes through them again. */
+  async wrapUp(run: Run): Promise<void> {
+    const { announcer, archive, records, runs } = this.#parts;
+    const { outcome } = run;
+    if (!outcome) return;
+    await records.update(run.sessionKey, () => ({
+      lastRunId: run.id,
+      lastStatus: outcome.status,
+      lastStopped: outcome.stopped,
+    }));
+    await announcer.post(run, outcome);
+    await this.#countDown(run);
+    await archive.noteRunEnd(run);
+    // Nothing may come between these two: a requester that had heard of a run still open would wait for it for ever.
+    await announcer.tellRequester(run, outcome);
+    await runs.close(run);
+    await archive.review(run.sessionKey);
+  }
+
+  /** Wherever people wrote some of it, they are told that no answer will come. */
+  async #dropMail(key: string): Promise<void> {
+    const { inbox } = this.#parts;
+    const mails = inbox.of(key);
+    const written = mails.filter(({ kind }) => kind === "message");
+    for (const channelId of new Set(written.map(({ place }) => place?.channelId))) {
+      const there = written.filter(({ place }) => place?.channelId === channelId);
+      const [mail] = there;
+      if (!mail?.place) continue;
+      const text = `The stop dropped ${count(there.length, "waiting message")}. Send again what still matters.`;
+      await this.#services.poster.post(`dropped/${mail.id}`, mail.place, { kind: "notice", text });
+    }
+    await inbox.finish(mails);
+  }
+
+  /** Its requester waits for one less. Only the requester's own worker knows for how many. */
+  async #countDown({ id, requester }: Run): Promise<void> {
+    const { poster, worker } = this.#services;
+    if (requester.kind !== "session" || !requester.place) return;
+    const { key, place } = requester;
+    if ((await this.#parts.records.find(key))?.worker !== worker) return;
+    const waitingFor = unreported(this.#parts.runs, key, place);
+    await poster.post(`waiting/${id}`, place, { kind: "waiting", sessionKey: key, waitingFor });
+  }
+
+  async #busyBelow(key: string): Promise<Session[]> {
+    const { actors, records } = this.#parts;
+    return (await records.findAll(actors.busyKeys())).filter(({ lineage }) => lineage.includes(key));
+  }
+
+  /** Only the first caller for a run gets to `end` it. */
+  async #once(runId: string, end: (run: Run) => Promise<void>): Promise<void> {
+    const run = this.#parts.runs.claim(runId);
+    if (!run) return;
+    const ended = end(run).finally(() => this.#underWay.delete(runId));
+    this.#underWay.set(runId, ended);
+    await ended;
+  }
+
+  async #conclude(run: Run, { stoppedTree, ...finding }: Finding): Promise<void> {
+    const { records, runs } = this.#parts;
+    const reason = finding.stopped
+      ? finding.reason
+      : `Stopped, as the run that asked for it ended (${finding.status}).`;
+    const orphaned: Interruption = { status: "error", stopped: true, reason, stoppedTree: run.sessionKey };
+    await Promise.all(runs.awaitedBy(run.id).map((child) => this.cancel(child, orphaned)));
+
+    const requester = run.requester.kind === "session" ? await records.find(run.requester.key) : undefined;
+    const quiet = requester !== undefined && stoppedTree !== undefined && isInTree(requester, stoppedTree);
+    await this.wrapUp(await runs.conclude(run, { ...finding, quiet, endedAt: this.#services.clock.now() }));
+  }
+}
+
+function isInTree({ key, lineage }: Session, topKey: string): boolean {
+  return key === topKey || lineage.includes(topKey);
+}

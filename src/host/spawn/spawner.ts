@@ -1,0 +1,238 @@
+import { MINUTE, SECOND } from "../../base/clock.ts";
+import { Refusal, ShuttingDown, Unreachable } from "../../base/errors.ts";
+import { KeyedMutex } from "../../base/keyed-mutex.ts";
+import { inBackground } from "../../base/log.ts";
+import { quote } from "../../base/text.ts";
+import { backoff, sleep } from "../../base/waiting.ts";
+import { workspaceOf } from "../../config/session-settings.ts";
+import { DISCORD_ADDRESS } from "../../domain/addresses.ts";
+import { historyOf } from "../../domain/history.ts";
+import { nameOf, type Session } from "../../domain/session.ts";
+import { sessionIdOf } from "../../domain/session-keys.ts";
+import type { Spawned, SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
+import { type Directory, lists, withLatest } from "../../store/directory.ts";
+import type { Records } from "../../store/sessions.ts";
+import type { DiscordApi } from "../../transport/contracts.ts";
+import type { WorkerServices } from "../../transport/services.ts";
+import {
+  checkAttachments,
+  hasAttachments,
+  removeAttachments,
+  writeAttachments,
+} from "../../workspace/files/attachments.ts";
+import { createWorktree, removeWorktreeIfUnused } from "../../workspace/git/worktrees.ts";
+import type { Actors } from "../queue/actors.ts";
+import type { Inbox } from "../queue/inbox.ts";
+import type { Endings } from "../runs/endings.ts";
+import type { Runs } from "../runs/runs.ts";
+import { planSpawn } from "./plan.ts";
+import { checkCaller, isChildOf } from "./rules.ts";
+import { waitForThread } from "./thread-wait.ts";
+
+const OWN_FAULT = "Bobbin hit a fault of its own; its log has the details. Spawn it again.";
+
+/** Tries, over about a minute, after which a spawn that Discord turns away slows down and says so. */
+const QUICK_TRIES = 16;
+
+type Launched = Pick<Spawned, "thread" | "threadOpensAt">;
+
+interface Parts {
+  records: Records;
+  directory: Directory;
+  inbox: Inbox;
+  runs: Runs;
+  actors: Actors;
+  endings: Endings;
+}
+
+/** The one path by which a session is spawned. It ends whole or leaves nothing, also across a crash. */
+export class Spawner {
+  readonly #requesters = new KeyedMutex();
+  readonly #services: WorkerServices;
+  readonly #parts: Parts;
+  readonly #discord: DiscordApi;
+  readonly #stopping: AbortSignal;
+
+  constructor(services: WorkerServices, parts: Parts, stopping: AbortSignal) {
+    this.#stopping = stopping;
+    this.#services = services;
+    this.#parts = parts;
+    this.#discord = services.bus.remote<DiscordApi>(DISCORD_ADDRESS);
+  }
+
+  /** One at a time for each requester, or two could pass the child limit together. */
+  spawn(request: SpawnRequest): Promise<Spawned> {
+    const { requester } = request;
+    const spawn = (): Promise<Spawned> => this.#spawn(request);
+    // Likewise two worktrees could choose the same branch name.
+    const inTurn = (): Promise<Spawned> =>
+      request.parameters.worktree ? this.#requesters.run("worktrees", spawn) : spawn();
+    return this.#requesters.run(requester.kind === "person" ? requester.person.id : requester.key, inTurn);
+  }
+
+  /** Finishes, in the background, the spawns that the last process left half made. Gives their sessions' keys. */
+  async recover(): Promise<string[]> {
+    const { store, worker } = this.#services;
+    const plans = (await store.spawns.all()).map(([, plan]) => plan).filter((plan) => plan.worker === worker);
+    for (const plan of plans) await this.#register(plan);
+    for (const plan of plans) this.#finishInBackground(plan);
+    return plans.map(({ session }) => session.key);
+  }
+
+  async #spawn(request: SpawnRequest): Promise<Spawned> {
+    const { settings, store } = this.#services;
+    const { records, actors } = this.#parts;
+    const { attachments = [], resumeSessionId } = request.parameters;
+    const busy = (await records.findAll(actors.busyKeys())).filter((session) => isChildOf(request.requester, session));
+    checkCaller(settings, request, busy.length + (request.busyElsewhere ?? 0));
+    const plan = await planSpawn(this.#services, request);
+    const { session, mail } = plan;
+    const spawned: Spawned = { status: "accepted", runId: mail?.runId, childSessionKey: session.key };
+    if (plan.ownsWorktree && session.worktree) {
+      spawned.worktree = { path: session.worktree.path, branch: session.worktree.branch };
+    }
+    if (await records.find(session.key)) return { ...spawned, thread: await records.threadOf(session.key) };
+
+    const files =
+      attachments.length > 0 && checkAttachments(attachments, settings.config.tools.sessions_spawn.attachments);
+    if (resumeSessionId)
+      await this.#discord.checkResume({ userId: request.payer, place: request.place, resumeSessionId });
+
+    await store.spawns.set(sessionIdOf(session.key), plan);
+    try {
+      await this.#register(plan);
+      if (files && session.attachmentsDir) {
+        spawned.attachments = await writeAttachments(workspaceOf(settings, session), session.attachmentsDir, files);
+      }
+      // The thread can be written in before the task is stored, and the task must have the first turn.
+      const launched = await actors.whenIdle(session.key, () => this.#launch(plan, false));
+      if (launched.threadOpensAt) {
+        inBackground(this.#services.log, "finishing a spawn", this.#finishAt(launched.threadOpensAt, plan));
+      }
+      return { ...spawned, ...launched };
+    } catch (error) {
+      if (error instanceof ShuttingDown) throw error;
+      // The Discord process went away after it had bound the thread, so the only way out is forward.
+      const thread = error instanceof Unreachable && (await records.threadOf(session.key));
+      if (thread) {
+        this.#finishInBackground(plan);
+        return { ...spawned, thread };
+      }
+      await this.#undo(plan);
+      throw error;
+    }
+  }
+
+  /** From here on the child counts, and its requester waits for it. */
+  async #register({ session, mail, joins }: SpawnPlan): Promise<void> {
+    await this.#parts.records.create(session);
+    if (joins && session.worktree) {
+      const list = lists.sharing(session.worker, session.worktree);
+      for (const key of [session.key, ...joins]) await this.#parts.directory.add(list, key);
+    }
+    if (mail) await this.#parts.runs.open(mail.run);
+  }
+
+  async #launch(plan: SpawnPlan, isRetry: boolean): Promise<Launched> {
+    const { settings, store, worker } = this.#services;
+    const { records, directory, inbox } = this.#parts;
+    const { session, mail } = plan;
+    let launched: Launched = {};
+    if (!mail || !(await inbox.knows(mail))) {
+      if (session.acp?.sessionId) await this.#discord.takeConversation({ key: session.key });
+      if (plan.ownsWorktree && session.worktree) await createWorktree(settings, session.worktree);
+      if (plan.forkFrom) await this.#fork(plan.forkFrom, session);
+      const opened = plan.thread && (await this.#discord.openThread({ ...plan.thread, session, isRetry }));
+      launched = opened && "opensAt" in opened ? { threadOpensAt: opened.opensAt } : { thread: opened };
+      const [parent] = session.lineage;
+      if (parent) await records.update(parent, ({ children }) => ({ children: withLatest(children, session.key) }));
+      else await this.#discord.listSpawn({ session });
+      await directory.add(lists.folders(worker), workspaceOf(settings, session));
+      if (launched.threadOpensAt) {
+        // The fork is done, and must not take in what is said during the wait.
+        await store.spawns.set(sessionIdOf(session.key), { ...plan, forkFrom: undefined });
+        return launched;
+      }
+      if (mail) await inbox.accept(mail);
+    }
+    await store.spawns.delete(sessionIdOf(session.key));
+    return launched;
+  }
+
+  async #fork(fromKey: string, child: Session): Promise<void> {
+    const { records } = this.#parts;
+    const source = await records.find(fromKey);
+    if (!source) return;
+    const { summary, entries } = historyOf(await records.transcriptOf(source));
+    const copy = summary ? [{ kind: "cut" as const, keepFrom: 0, summary }, ...entries] : entries;
+    const transcript = await records.transcriptOf(child);
+    await transcript.appendAll(copy.slice(transcript.length));
+  }
+
+  async #undo({ session, mail, ownsWorktree }: SpawnPlan): Promise<void> {
+    const { settings, store } = this.#services;
+    if (session.attachmentsDir) await removeAttachments(workspaceOf(settings, session), session.attachmentsDir);
+    if (ownsWorktree && session.worktree) await removeWorktreeIfUnused(settings, session.worktree);
+    if (mail) await this.#parts.runs.close(mail.run);
+    await this.#parts.records.delete(session.key);
+    await store.spawns.delete(sessionIdOf(session.key));
+  }
+
+  #finishInBackground(plan: SpawnPlan): void {
+    const finishing = this.#parts.actors.whenIdle(plan.session.key, () => this.#finishLate(plan, true));
+    const finished = finishing.then((opensAt) => (opensAt ? this.#finishAt(opensAt, plan) : undefined));
+    inBackground(this.#services.log, "finishing a spawn", finished);
+  }
+
+  /** The wait holds no lane, so the session can be stopped, and its requester can go on. */
+  #finishAt(opensAt: number, plan: SpawnPlan): Promise<void> {
+    const { session, thread } = plan;
+    const rest = { ...plan, forkFrom: undefined };
+    return waitForThread(this.#services, this.#stopping, { session, at: thread?.at ?? session.origin, opensAt }, () =>
+      this.#parts.actors.whenIdle(session.key, () => this.#finishLate(rest, false)),
+    );
+  }
+
+  /** Whether it was stopped or closed before it had a thread. */
+  async #isCalledOff({ session, mail, thread }: SpawnPlan): Promise<boolean> {
+    const { records, runs } = this.#parts;
+    if (!thread || (await records.threadOf(session.key))) return false;
+    return mail ? !runs.get(mail.run.id) : Boolean((await records.get(session.key)).archivedAt);
+  }
+
+  /**
+   * Nobody waits for a reply any more, so a refusal reaches the requester as the run's announce.
+   * Gives when to try again, at Discord's limit on new threads.
+   */
+  async #finishLate(plan: SpawnPlan, isRetry: boolean): Promise<number | undefined> {
+    const { settings, clock, store, poster, log } = this.#services;
+    const { session, mail } = plan;
+    for (let attempt = 0; ; attempt++) {
+      try {
+        if (await this.#isCalledOff(plan)) break;
+        if (session.attachmentsDir && !(await hasAttachments(workspaceOf(settings, session), session.attachmentsDir))) {
+          throw new Refusal("Bobbin stopped before the attachments were written. Spawn it again.");
+        }
+        return (await this.#launch(plan, isRetry || attempt > 0)).threadOpensAt;
+      } catch (error) {
+        if (error instanceof ShuttingDown) throw error;
+        if (error instanceof Unreachable) {
+          if (attempt === QUICK_TRIES && plan.thread) {
+            log.warn({ err: error, session: session.key }, "A spawn still has no thread.");
+            const text = `${quote(nameOf(session))} has not started yet: Discord does not open its thread. Bobbin keeps trying.`;
+            await poster.post(`spawn-late/${sessionIdOf(session.key)}`, session.origin, { kind: "notice", text });
+          }
+          await sleep(clock, backoff(attempt, 100, attempt < QUICK_TRIES ? 5 * SECOND : MINUTE), this.#stopping);
+          continue;
+        }
+        if (!(error instanceof Refusal)) log.error({ err: error, session: session.key }, "A spawn failed.");
+        const text = error instanceof Refusal ? error.message : OWN_FAULT;
+        if (mail) await this.#parts.endings.cancel(mail.run, { status: "error", reason: text });
+        else await poster.post(`spawn/${sessionIdOf(session.key)}`, session.origin, { kind: "notice", text });
+        break;
+      }
+    }
+    await store.spawns.delete(sessionIdOf(session.key));
+    return undefined;
+  }
+}

@@ -1,0 +1,258 @@
+import { setMaxListeners } from "node:events";
+import { idFrom } from "../../base/ids.ts";
+import type { Semaphore } from "../../base/semaphore.ts";
+import { workspaceOf } from "../../config/session-settings.ts";
+import type { ActivityState } from "../../domain/activity.ts";
+import type { AssistantEntry, Entry, PromptMessage } from "../../domain/entry.ts";
+import { historyOf } from "../../domain/history.ts";
+import type { WaitingMail } from "../../domain/mail.ts";
+import type { Place } from "../../domain/place.ts";
+import type { PostBody, SharedFile, Source } from "../../domain/post.ts";
+import type { Answer, Question } from "../../domain/question.ts";
+import { homeOf, nameOf, type Session } from "../../domain/session.ts";
+import { addUsage, NO_USAGE, type Usage } from "../../domain/usage.ts";
+import type { Turn, TurnEvent } from "../../runtimes/runtime.ts";
+import type { Records } from "../../store/sessions.ts";
+import type { Transcript } from "../../store/transcript.ts";
+import type { WorkerServices } from "../../transport/services.ts";
+import type { Budget } from "../budget.ts";
+import type { Questions } from "../questions.ts";
+import type { Batch } from "../queue/batch.ts";
+import type { Inbox } from "../queue/inbox.ts";
+import type { Runs } from "../runs/runs.ts";
+import { LiveView } from "./live-view.ts";
+import { PromptBuilder } from "./prompt-message.ts";
+import { ReplyBuffer, withoutSecrets } from "./reply-buffer.ts";
+import { type Results, resultsOf } from "./results.ts";
+import { Steering } from "./steering.ts";
+import { WaitState } from "./wait-state.ts";
+
+type Accept = (messages: PromptMessage[]) => Promise<boolean>;
+
+export interface TurnParts {
+  records: Records;
+  inbox: Inbox;
+  runs: Runs;
+  questions: Questions;
+  budget: Budget;
+}
+
+export interface TurnSetting extends Batch {
+  session: Session;
+  transcript: Transcript;
+  /** The thread that the session is bound to. */
+  thread?: Place;
+  /** Absent where `maxConcurrent` does not apply. */
+  slots?: Semaphore;
+  signal: AbortSignal;
+}
+
+/** The `Turn` that a runtime is given. `TurnRunner` takes it from start to end. */
+export class ActiveTurn implements Turn {
+  readonly id: string;
+  readonly transcript: Transcript;
+  readonly mails: WaitingMail[];
+  readonly signal: AbortSignal;
+  readonly resumed: boolean;
+  readonly begunAt: number;
+  readonly runId: string | undefined;
+  readonly payer: string;
+  readonly hops: number;
+  readonly bound: boolean;
+  readonly place: Place | undefined;
+  readonly source: Source;
+  readonly replies: ReplyBuffer;
+  readonly view: LiveView;
+  session: Session;
+
+  readonly #services: WorkerServices;
+  readonly #parts: TurnParts;
+  readonly #waits: WaitState;
+  readonly #steering: Steering;
+  readonly #over = new AbortController();
+  #asides = 0;
+
+  constructor(services: WorkerServices, parts: TurnParts, setting: TurnSetting) {
+    const { session, mails, thread, transcript } = setting;
+    const [first] = mails;
+    if (!first) throw new Error("A turn needs mail.");
+    this.#services = services;
+    this.#parts = parts;
+    this.begunAt = setting.begunAt ?? transcript.length;
+    this.id = idFrom("turn", first.id);
+    this.session = session;
+    this.transcript = transcript;
+    this.mails = mails;
+    this.signal = setting.signal;
+    this.resumed = setting.begunAt !== undefined;
+    this.runId = first.runId;
+    this.payer = first.payer;
+    this.hops = Math.max(...mails.map(({ hops }) => hops ?? 0));
+    this.bound = thread !== undefined;
+    const own = thread ?? first.place ?? (session.depth === 0 ? session.origin : undefined);
+    this.place = (first.kind === "message" && first.place) || own;
+    this.source = { sessionKey: session.key, turnId: this.id };
+    this.replies = new ReplyBuffer(services, this.source, this.place);
+    this.view = new LiveView(services, () => this.replies.draft);
+    const { runId, payer, place, view, signal } = this;
+    this.#waits = new WaitState({ ...parts, runId, view, signal, slots: setting.slots });
+    this.#steering = new Steering({
+      ...parts,
+      runId,
+      payer,
+      place,
+      mails,
+      sessionKey: session.key,
+      over: this.#over.signal,
+    });
+    setMaxListeners(0, signal);
+  }
+
+  get entries(): Entry[] {
+    return this.transcript.from(this.begunAt);
+  }
+
+  get messages(): PromptMessage[] {
+    return this.entries.find((entry) => entry.kind === "prompt")?.messages ?? [];
+  }
+
+  get usage(): Usage {
+    const { turnUsage } = this.session;
+    return turnUsage?.turnId === this.id ? turnUsage.usage : NO_USAGE;
+  }
+
+  results(): Results {
+    return resultsOf(this.entries);
+  }
+
+  emit(event: TurnEvent): void {
+    if (event.type !== "plan" && (event.type !== "tool" || event.status === "running")) this.replies.releaseSoon();
+    if (event.type === "text") this.replies.streaming += event.delta;
+    if (event.type === "retract") this.replies.streaming = "";
+    this.view.apply(event);
+  }
+
+  async say(entry: AssistantEntry): Promise<void> {
+    await this.transcript.append(entry);
+    await this.replies.add(entry);
+  }
+
+  notify(text: string): Promise<void> {
+    return this.#postAside({ kind: "notice", text });
+  }
+
+  async share(text: string, files: SharedFile[]): Promise<void> {
+    await this.replies.release();
+    const { secrets } = this.#services.settings;
+    await this.#postAside({ kind: "text", text, files: files.map((file) => withoutSecrets(secrets, file)) });
+  }
+
+  async ask(id: string, question: Question, withdrawn?: AbortSignal): Promise<Answer> {
+    const { questions, runs } = this.#parts;
+    const { worker, clock } = this.#services;
+    await this.replies.release();
+    const place = await this.nearestPlace();
+    const asker = this.place ? undefined : nameOf(this.session);
+    const asked = { id: idFrom(this.id, id), sessionKey: this.session.key, worker, asker, place, question };
+    const signal = withdrawn ? AbortSignal.any([this.signal, withdrawn]) : this.signal;
+    const answer = questions.ask({ ...asked, promptedBy: this.payer, askedAt: clock.now() }, signal);
+    return this.waitingFor("waiting-for-person", runs.paused(runs.chainFrom(this.runId), answer));
+  }
+
+  queued<T>(wait: Promise<T>): Promise<T> {
+    return this.#waits.queued(wait);
+  }
+
+  waitingFor<T>(state: ActivityState, wait: Promise<T>): Promise<T> {
+    return this.#waits.waitingFor(state, wait);
+  }
+
+  takeSlot(): Promise<void> {
+    return this.#waits.takeSlot();
+  }
+
+  giveSlot(): void {
+    this.#waits.giveSlot();
+  }
+
+  checkBudget(): Promise<void> {
+    return this.#parts.budget.check(this.session, this.payer);
+  }
+
+  async charge(usage: Usage, context?: Session["context"]): Promise<void> {
+    await this.update((session) => ({
+      usage: addUsage(session.usage, usage),
+      treeUsd: session.treeUsd + usage.usd,
+      turnUsage: {
+        turnId: this.id,
+        usage: addUsage(usage, session.turnUsage?.turnId === this.id ? session.turnUsage.usage : undefined),
+      },
+      context: context ?? session.context,
+    }));
+    await this.#parts.budget.charge(this.session, this.payer, usage);
+  }
+
+  async update(change: (session: Session) => Partial<Session>): Promise<void> {
+    this.session = await this.#parts.records.update(this.session.key, change);
+  }
+
+  steer(accept?: Accept): Promise<boolean> {
+    return this.#steering.offer((mails) => this.storePrompt(mails, accept));
+  }
+
+  onSteer(listener: () => void): void {
+    this.#steering.onMail(listener);
+  }
+
+  async storePrompt(mails: WaitingMail[], accept?: Accept): Promise<boolean> {
+    const { store, settings, clock } = this.#services;
+    const builder = new PromptBuilder(store, workspaceOf(settings, this.session));
+    const messages: PromptMessage[] = [];
+    const { summary, entries } = historyOf(this.transcript);
+    const isNew = !summary && entries.length === 0;
+    for (const mail of mails) messages.push(await builder.messageOf(mail, isNew && messages.length === 0));
+    if (accept && !(await accept(messages))) return false;
+    this.#parts.inbox.unflag(mails);
+    if (builder.notices.length > 0) await this.notify(builder.notices.join("\n"));
+    await this.transcript.append({ kind: "prompt", turnId: this.id, at: clock.now(), messages });
+    return true;
+  }
+
+  async storeWaitingAnnounces(): Promise<void> {
+    const waiting = this.#parts.inbox
+      .of(this.session.key)
+      .filter((mail) => mail.kind === "announce" && mail.runId === this.runId && !this.mails.includes(mail));
+    if (waiting.length === 0) return;
+    await this.storePrompt(waiting);
+    this.mails.push(...waiting);
+  }
+
+  async close(): Promise<void> {
+    this.#over.abort();
+    this.view.close();
+    this.#waits.close();
+    await this.#steering.settled();
+  }
+
+  /** Its own place, else the thread of its nearest ancestor, else where its tree was started. */
+  async nearestPlace(): Promise<Place> {
+    const { key, lineage } = this.session;
+    if (this.place && !this.#over.signal.aborted) return this.place;
+    for (const candidate of [key, ...lineage]) {
+      const place = await this.#parts.records.threadOf(candidate);
+      if (place) return place;
+    }
+    return homeOf(this.session);
+  }
+
+  async #postAside(body: PostBody): Promise<void> {
+    const place = await this.nearestPlace();
+    // The transcript's length tells this aside from one that was posted before a restart.
+    await this.#services.poster.post(
+      `${this.id}/aside/${this.transcript.length}.${this.#asides++}`,
+      place,
+      body,
+      this.source,
+    );
+  }
+}

@@ -1,0 +1,84 @@
+import { isUtf8 } from "node:buffer";
+import { messageOf, ShuttingDown } from "../../base/errors.ts";
+import { idFrom } from "../../base/ids.ts";
+import { imageTypeOf } from "../../base/images.ts";
+import { megabytes, oneLine, quote } from "../../base/text.ts";
+import type { PromptImage, PromptMessage } from "../../domain/entry.ts";
+import type { Mail, SentFile } from "../../domain/mail.ts";
+import type { Store } from "../../store/store.ts";
+import { saveSentFile } from "../../workspace/files/scratch.ts";
+
+/** Anthropic's limit of 5 MB, which it counts in base64, is the lowest. */
+const IMAGE_BYTES = 3.75 * 2 ** 20;
+/** For all the files of one prompt together: a prompt that overflows the window cannot be compacted. */
+const INLINE_BYTES = 100_000;
+/** What Discord turns a long paste into. */
+const LONG_PASTE = "message.txt";
+const NOT_READABLE = "the model takes only PNG, JPEG, GIF, WebP, and text saved with the encoding UTF-8";
+
+interface Unpacked {
+  text?: string;
+  image?: PromptImage;
+}
+
+/** Turns one prompt's mail into what the agent reads, and saves its files in the workspace. */
+export class PromptBuilder {
+  /** A line for each file that the agent does not get as it was sent. */
+  readonly notices: string[] = [];
+  readonly #store: Store;
+  readonly #workspace: string;
+  #inlineBytesLeft = INLINE_BYTES;
+
+  constructor(store: Store, workspace: string) {
+    this.#store = store;
+    this.#workspace = workspace;
+  }
+
+  async messageOf(mail: Mail, opensConversation: boolean): Promise<PromptMessage> {
+    const files: Unpacked[] = [];
+    for (const file of mail.files ?? []) files.push(await this.#unpack(file));
+    const name = mail.author && !mail.verbatim && `[From ${oneLine(mail.author.name, 60).replaceAll("]", ")")}]`;
+    const opening = opensConversation && mail.threadOpening;
+    const text = [opening, name, mail.text, ...files.map((file) => file.text)].filter(Boolean).join("\n");
+    return { mailId: mail.id, kind: mail.kind, text, images: files.flatMap(({ image }) => image ?? []) };
+  }
+
+  async #unpack({ blobId, name }: SentFile): Promise<Unpacked> {
+    const stored = await this.#store.blobs.get(blobId);
+    if (stored === undefined) return this.#skip(name, "it waited too long and is no longer stored. Send it again");
+    const data = Buffer.from(stored, "base64");
+    const isText = isUtf8(data) && !data.includes(0);
+    const inline = isText ? this.#inline(data) : undefined;
+    if (inline !== undefined && name === LONG_PASTE) return { text: inline };
+
+    let path: string;
+    try {
+      path = await saveSentFile(this.#workspace, idFrom(blobId), name, data);
+    } catch (error) {
+      if (error instanceof ShuttingDown) throw error;
+      return this.#skip(name, `it could not be saved (${quote(messageOf(error))})`);
+    }
+    if (/[/\\]/.test(name)) this.notices.push(`${quote(name, 80)} is a path, so it was saved as ${quote(path)}.`);
+
+    const text = `[File saved at ${path}]`;
+    if (inline !== undefined) return { text: `${text}\n${inline}` };
+    if (isText) return { text: `[File saved at ${path}; it is too long to show, so read it there]` };
+    const mediaType = await imageTypeOf(data);
+    if (mediaType && data.length <= IMAGE_BYTES) return { text, image: { blobId, name, mediaType } };
+    const why = mediaType ? `the model cannot take images over ${megabytes(IMAGE_BYTES)}` : NOT_READABLE;
+    return { text: `${this.#skip(name, `${why}. Its tools will find it in the workspace`).text}\n${text}` };
+  }
+
+  #inline(data: Buffer): string | undefined {
+    if (data.length > this.#inlineBytesLeft) return undefined;
+    this.#inlineBytesLeft -= data.length;
+    return new TextDecoder().decode(data);
+  }
+
+  /** The agent is told too, or it would answer as if nothing had been sent. */
+  #skip(name: string, why: string): Unpacked {
+    const notice = `Skipped ${quote(name, 80)}: ${why}.`;
+    this.notices.push(notice);
+    return { text: `[${notice}]` };
+  }
+}

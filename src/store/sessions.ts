@@ -1,0 +1,89 @@
+import { Refusal } from "../base/errors.ts";
+import { KeyedMutex } from "../base/keyed-mutex.ts";
+import { quote } from "../base/text.ts";
+import type { Place } from "../domain/place.ts";
+import type { Session } from "../domain/session.ts";
+import { sessionIdOf } from "../domain/session-keys.ts";
+import { isRemains, refuseDamaged, remainsOf, restored } from "./damaged-session.ts";
+import type { Store } from "./store.ts";
+import { DAMAGED } from "./table.ts";
+import { Transcript } from "./transcript.ts";
+
+/** Stored sessions, by key. Nothing is cached, so a session that is not in use takes no memory. */
+export class Records {
+  readonly #store: Store;
+  readonly #writes = new KeyedMutex();
+
+  constructor(store: Store) {
+    this.#store = store;
+  }
+
+  async find(key: string): Promise<Session | undefined> {
+    return (await this.findAll([key]))[0];
+  }
+
+  async findAll(keys: Iterable<string>): Promise<Session[]> {
+    const unique = [...new Set(keys)];
+    const rows = await this.#store.sessions.inspect(unique.map(sessionIdOf));
+    const sessions: Session[] = [];
+    for (const [index, key] of unique.entries()) {
+      const row = rows[index];
+      if (row) sessions.push(row === DAMAGED || row.key !== key ? await this.#remainsOf(key) : row);
+    }
+    return sessions;
+  }
+
+  async get(key: string): Promise<Session> {
+    const session = await this.find(key);
+    if (!session) throw new Refusal(`There is no session ${quote(key)}.`);
+    return session;
+  }
+
+  /** Gives the session that is already stored under the key, if there is one. */
+  create(session: Session): Promise<Session> {
+    return this.#writes.run(session.key, async () => (await this.find(session.key)) ?? this.#save(session));
+  }
+
+  update(key: string, change: (session: Session) => Partial<Session>): Promise<Session> {
+    return this.#writes.run(key, async () => {
+      const session = await this.get(key);
+      return this.#save({ ...session, ...change(session) });
+    });
+  }
+
+  /** Writes over a damaged record. */
+  async restore(remains: Session): Promise<void> {
+    await this.#save(restored(remains));
+  }
+
+  delete(key: string): Promise<void> {
+    return this.#store.sessions.delete(sessionIdOf(key));
+  }
+
+  /** The thread that the session is bound to. */
+  async threadOf(key: string): Promise<Place | undefined> {
+    return (await this.#store.bindings.get(sessionIdOf(key)))?.place;
+  }
+
+  /** For reading. It refuses a conversation of which a part is missing. */
+  async wholeTranscriptOf(session: Session, from = session.firstEntry): Promise<Transcript> {
+    const transcript = await this.transcriptOf(session, from);
+    refuseDamaged(session, transcript);
+    return transcript;
+  }
+
+  transcriptOf({ key, firstEntry }: Session, from = firstEntry): Promise<Transcript> {
+    return Transcript.load(this.#store.entries, key, from);
+  }
+
+  async #remainsOf(key: string): Promise<Session> {
+    const binding = await this.#store.bindings.get(sessionIdOf(key));
+    const [latestWorker] = (await this.#store.workers.all()).sort(([, a], [, b]) => b - a);
+    return remainsOf(key, binding?.worker ?? latestWorker?.[0] ?? "", binding);
+  }
+
+  async #save(session: Session): Promise<Session> {
+    if (!isRemains(session)) await this.#store.sessions.set(sessionIdOf(session.key), session);
+    return session;
+  }
+}

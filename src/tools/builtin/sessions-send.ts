@@ -1,0 +1,17 @@
+import { z } from "zod";
+import { defineSessionTool } from "../tool.ts";
+
+export const sessionsSendTool = defineSessionTool({
+  name: "sessions_send",
+  description: "Send a message to another session, and wait for its answer.",
+  input: z.object({
+    sessionKey: z.string(),
+    message: z.string().trim().min(1),
+    timeoutSeconds: z.number().min(0).max(3600).default(30).describe("0: do not wait"),
+  }),
+  subject: ({ message }) => message,
+  async run({ sessionKey, message, timeoutSeconds }, { peers, callId }) {
+    const answer = await peers.send(callId, await peers.reach(sessionKey), message, timeoutSeconds);
+    return { text: answer ?? "Sent, and not yet answered. The answer will arrive as an announce." };
+  },
+});

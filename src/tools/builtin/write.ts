@@ -1,0 +1,18 @@
+import { z } from "zod";
+import { count } from "../../base/text.ts";
+import { confine, explained } from "../../workspace/files/paths.ts";
+import { defineTool } from "../tool.ts";
+import { saveFile } from "./text-file.ts";
+
+export const writeTool = defineTool({
+  name: "write",
+  description: "Create or replace a file, and its folders.",
+  input: z.object({ path: z.string(), content: z.string() }),
+  subject: ({ path }) => path,
+  run: ({ path, content }, context) =>
+    explained(path, async () => {
+      const file = await confine(context, path, "write");
+      await saveFile(file, content);
+      return { text: `Wrote ${count(Buffer.byteLength(content), "byte")} to ${file.relative}.` };
+    }),
+});

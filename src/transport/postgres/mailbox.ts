@@ -1,0 +1,85 @@
+import { PgBoss } from "pg-boss";
+import { z } from "zod";
+import { uuidFrom } from "../../base/ids.ts";
+import type { Logger } from "../../base/log.ts";
+import { sessionIdOf } from "../../domain/session-keys.ts";
+import { QUEUE_SCHEMA } from "../../store/postgres/client.ts";
+import type { Attempt } from "../../store/table.ts";
+import type { Mailbox } from "../backend.ts";
+
+const YEAR_IN_SECONDS = 365 * 86_400;
+const QUEUE = {
+  policy: "key_strict_fifo",
+  notify: true,
+  heartbeatSeconds: 10,
+  // A failed job would block its session for good, and mail waits however long its worker is away.
+  retryLimit: 1_000_000,
+  retentionSeconds: YEAR_IN_SECONDS,
+  deleteAfterSeconds: 3600,
+} as const;
+
+/** As text, because `jsonb` refuses some characters that people can send. */
+const job = z.object({ mail: z.string() });
+
+export const queueOf = (worker: string): string => `mail/${worker}`;
+
+export interface PostgresMailbox extends Mailbox {
+  close(): Promise<void>;
+}
+
+/**
+ * One pg-boss queue for each worker, in order for each session. A job is done once the worker has stored the mail, not
+ * once it has answered: only so can a turn take all the mail that waits, and a stop clear it.
+ */
+export async function openMailbox(url: string, attempt: Attempt, log: Logger): Promise<PostgresMailbox> {
+  const boss = new PgBoss({
+    connectionString: url,
+    schema: QUEUE_SCHEMA,
+    application_name: "bobbin",
+    max: 3,
+    schedule: false,
+    useListenNotify: true,
+    superviseIntervalSeconds: 5,
+    monitorIntervalSeconds: 5,
+  });
+  // An outage is already reported by the store, once.
+  boss.on("error", (error) => log.debug({ err: error }, "pg-boss failed, and will try again."));
+  boss.on("warning", ({ message }) => log.debug(`pg-boss: ${message}`));
+  await boss.start();
+
+  const created = new Set<string>();
+  async function queueFor(worker: string): Promise<string> {
+    const name = queueOf(worker);
+    if (!created.has(name)) await boss.createQueue(name, QUEUE);
+    created.add(name);
+    return name;
+  }
+
+  return {
+    send: (worker, mail) =>
+      attempt("write", async () => {
+        const options = { id: uuidFrom("mail", mail.id), singletonKey: sessionIdOf(mail.sessionKey) };
+        await boss.send(await queueFor(worker), { mail: JSON.stringify(mail) }, options);
+      }),
+
+    async receive(worker, accept) {
+      const queue = await attempt("write", async () => {
+        const name = await queueFor(worker);
+        // This process has the seat, so an active job is a dead predecessor's: no need to wait out its heartbeat.
+        const stale = await boss
+          .getDb()
+          .executeSql(`SELECT id FROM ${QUEUE_SCHEMA}.job WHERE name = $1 AND state = 'active'`, [name]);
+        for (const { id } of z.array(z.object({ id: z.string() })).parse(stale.rows)) await boss.fail(name, id);
+        return name;
+      });
+      const options = { batchSize: 50, pollingIntervalSeconds: 0.5, notifyPollingIntervalSeconds: 2 };
+      const workerId: string = await boss.work(queue, options, async (jobs) => {
+        for (const { data } of jobs) await accept(JSON.parse(job.parse(data).mail));
+        // Finishing a job frees the next of its session, of which no notification tells.
+        boss.notifyWorker(workerId);
+      });
+    },
+
+    close: () => boss.stop({ timeout: 1000 }),
+  };
+}

@@ -1,0 +1,19 @@
+import type { Clock } from "../base/clock.ts";
+import type { Logger } from "../base/log.ts";
+import type { Settings } from "../config/settings.ts";
+import type { Backend } from "./backend.ts";
+import type { Poster } from "./poster.ts";
+
+/** What every part of a running Bobbin stands on. */
+export interface Services extends Backend {
+  settings: Settings;
+  clock: Clock;
+  log: Logger;
+  poster: Poster;
+}
+
+export interface WorkerServices extends Services {
+  worker: string;
+  /** Aborts when the process has been told to stop. */
+  draining: AbortSignal;
+}

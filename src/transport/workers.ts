@@ -1,0 +1,28 @@
+import { Unreachable } from "../base/errors.ts";
+import type { Activity } from "../domain/activity.ts";
+import { workerAddress } from "../domain/addresses.ts";
+import type { WorkerApi } from "./contracts.ts";
+import type { Services } from "./services.ts";
+
+export async function unlessAway<T>(call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (error instanceof Unreachable) return undefined;
+    throw error;
+  }
+}
+
+/** Asks every running worker. One that does not answer is left out, so it holds up nobody else's sessions. */
+export async function askAll<T>(services: Services, ask: (api: WorkerApi) => Promise<T>): Promise<[string, T][]> {
+  const answers = (await services.liveWorkers()).map(async (worker): Promise<[string, T][]> => {
+    const answer = await unlessAway(ask(services.bus.remote<WorkerApi>(workerAddress(worker))));
+    return answer === undefined ? [] : [[worker, answer]];
+  });
+  return (await Promise.all(answers)).flat();
+}
+
+export async function activityEverywhere(services: Services): Promise<Map<string, Activity>> {
+  const answers = await askAll(services, (api) => api.activity({}));
+  return new Map(answers.flatMap(([, list]) => list.map((activity) => [activity.key, activity])));
+}

@@ -1,0 +1,93 @@
+import { randomUUID } from "node:crypto";
+import { constants } from "node:fs";
+import { type FileHandle, lstat, mkdir, open, readdir, readlink, rename, rm, rmdir } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
+import { codeOf, Refusal } from "../../base/errors.ts";
+import { quote } from "../../base/text.ts";
+
+export function isMissing(error: unknown): boolean {
+  return codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR";
+}
+
+/** What `work` gives, or undefined if its file does not exist. */
+export async function unlessMissing<T>(work: Promise<T>): Promise<T | undefined> {
+  try {
+    return await work;
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+}
+
+export async function unlessPresent(creation: Promise<unknown>): Promise<void> {
+  try {
+    await creation;
+  } catch (error) {
+    if (codeOf(error) !== "EEXIST") throw error;
+  }
+}
+
+export async function exists(path: string): Promise<boolean> {
+  return (await unlessMissing(lstat(path))) !== undefined;
+}
+
+/**
+ * Works on a path whose symlinks are already resolved. A running command could swap one of its folders for a link
+ * between that check and the use, so on Linux the parent is held open and `work` gets a path through that handle.
+ */
+export async function pinned<T>(path: string, work: (path: string) => Promise<T>): Promise<T> {
+  if (process.platform !== "linux") return work(path);
+  const parent = await open(dirname(path), constants.O_RDONLY | constants.O_DIRECTORY);
+  try {
+    const held = `/proc/self/fd/${parent.fd}`;
+    if ((await readlink(held)) !== dirname(path)) throw new Refusal(`${quote(path)} was moved while in use.`);
+    return await work(join(held, basename(path)));
+  } finally {
+    await parent.close();
+  }
+}
+
+/** Opens a regular file. It does not follow a link, nor wait for a FIFO's writer. */
+export async function withFile<T>(path: string, work: (file: FileHandle) => Promise<T>): Promise<T> {
+  const file = await pinned(path, (at) => open(at, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK));
+  try {
+    const stats = await file.stat();
+    if (stats.isFile()) return await work(file);
+    throw new Refusal(`${quote(basename(path))} is ${stats.isDirectory() ? "a folder" : "not a regular file"}.`);
+  } finally {
+    await file.close();
+  }
+}
+
+/** Gives the folders that it had to make, outermost first. */
+export async function makeFolders(folder: string): Promise<string[]> {
+  if (await exists(folder)) return [];
+  const made = await makeFolders(dirname(folder));
+  await pinned(folder, (at) => unlessPresent(mkdir(at)));
+  return [...made, folder];
+}
+
+/** All or nothing, and never through a link. Without `mode`, the umask decides. */
+export function replaceFile(path: string, data: string | Buffer, mode?: number): Promise<void> {
+  return pinned(path, async (at) => {
+    const draft = join(dirname(at), `.bobbin-${randomUUID()}`);
+    const file = await open(draft, "wx", mode);
+    try {
+      await file.writeFile(data);
+      if (mode !== undefined) await file.chmod(mode);
+      await rename(draft, at);
+    } finally {
+      await file.close();
+      await rm(draft, { force: true });
+    }
+  });
+}
+
+/** Removes a file, a link or a whole folder, and follows no link. */
+export async function removeTree(path: string): Promise<void> {
+  const stats = await unlessMissing(lstat(path));
+  if (!stats) return;
+  if (!stats.isDirectory()) return pinned(path, (at) => rm(at, { force: true }));
+  for (const name of await readdir(path)) await removeTree(join(path, name));
+  await pinned(path, (at) => rmdir(at));
+}

@@ -1,0 +1,34 @@
+import { realpath } from "node:fs/promises";
+import { basename, join } from "node:path";
+import type { Settings } from "../../config/settings.ts";
+import type { Worktree } from "../../domain/session.ts";
+import { Git } from "./git.ts";
+
+export interface Repository {
+  /** Runs in the checkout. */
+  git: Git;
+  /** The checkout's `.git`. */
+  commonDir: string;
+  /** The folder in it that holds the worktree's index and HEAD. */
+  ownDir: string;
+}
+
+/** Asks the checkout, never the worktree's `.git` file, which lies within an agent's reach. */
+export async function repositoryOf(settings: Settings, worktree: Worktree): Promise<Repository> {
+  const git = await Git.open(settings, worktree.repository);
+  const commonDir = await realpath(await git.run(["rev-parse", "--path-format=absolute", "--git-common-dir"]));
+  return { git, commonDir, ownDir: join(commonDir, "worktrees", basename(worktree.path)) };
+}
+
+export function gitInside(
+  settings: Settings,
+  { path }: Worktree,
+  { ownDir }: Repository,
+  indexFile?: string,
+): Promise<Git> {
+  return Git.open(settings, path, {
+    GIT_DIR: ownDir,
+    GIT_WORK_TREE: path,
+    GIT_INDEX_FILE: indexFile ?? join(ownDir, "index"),
+  });
+}

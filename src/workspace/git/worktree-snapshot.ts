@@ -1,0 +1,43 @@
+import { mkdtemp, rm, utimes, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import type { Settings } from "../../config/settings.ts";
+import type { Worktree } from "../../domain/session.ts";
+import { withFile } from "../files/files.ts";
+import { gitInside, type Repository } from "./worktree-git.ts";
+
+const CHANGED = ["diff-files", "-z", "--name-only", "--ignore-submodules=dirty"];
+const NEW = ["ls-files", "-z", "--others", "--exclude-standard"];
+
+/**
+ * Stores the worktree's files as a git tree, and gives its id. Its index and its branch are not touched. Ignored files
+ * and untracked nested repositories are left out.
+ */
+export async function snapshotWorktree(
+  settings: Settings,
+  worktree: Worktree,
+  repository: Repository,
+): Promise<string> {
+  const folder = await mkdtemp(join(tmpdir(), "bobbin-index-"));
+  try {
+    const index = join(folder, "index");
+    await withFile(join(repository.ownDir, "index"), async (real) => {
+      const { atime, mtime } = await real.stat();
+      await writeFile(index, real.createReadStream({ autoClose: false }));
+      // Git rereads the files that are as new as the index. A fresh date would hide a quick edit.
+      await utimes(index, atime, new Date(mtime.getTime() - 1));
+    });
+    const git = await gitInside(settings, worktree, repository, index);
+    // Not `git add`, which would run git in a nested repository, under a config that an agent wrote.
+    const update = async (listing: string[], ...how: string[]): Promise<void> => {
+      const paths = await git.bytes(listing);
+      if (paths.length > 0) await git.run(["update-index", ...how, "-z", "--stdin"], paths);
+    };
+    await update([...CHANGED, "--diff-filter=D"], "--force-remove");
+    await update(CHANGED, "--add", "--remove");
+    await update(NEW, "--add");
+    return await git.run(["write-tree"]);
+  } finally {
+    await rm(folder, { recursive: true });
+  }
+}

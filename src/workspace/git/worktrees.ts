@@ -1,0 +1,137 @@
+import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
+import { dirname, join, relative } from "node:path";
+import { Refusal } from "../../base/errors.ts";
+import { idFrom } from "../../base/ids.ts";
+import { quote } from "../../base/text.ts";
+import type { Settings } from "../../config/settings.ts";
+import type { Worktree } from "../../domain/session.ts";
+import { exists, unlessMissing } from "../files/files.ts";
+import { isWithin, resolveLinks, worktreesFolder } from "../files/paths.ts";
+import { freeBranchName, reservationOf } from "./branch-names.ts";
+import { Git } from "./git.ts";
+import { baseCommitsOf, currentBranch, isMerged, isReachable } from "./worktree-base.ts";
+import { gitInside, type Repository, repositoryOf } from "./worktree-git.ts";
+
+export { diffWorktree, type WorktreeDiff } from "./worktree-diff.ts";
+
+/** Present while a worktree is being made or removed, when nothing in it is anybody's work. */
+function unfinishedMarkerOf({ path }: Worktree): string {
+  return `${path}.unfinished`;
+}
+
+/** Changes nothing. The branch name is free now: create the worktree before planning the repository's next one. */
+export async function planWorktree(
+  settings: Settings,
+  folder: string,
+  sessionId: string,
+  label: string | undefined,
+): Promise<{ worktree: Worktree; cwd: string }> {
+  const real = await resolveLinks(folder);
+  const dataDir = await resolveLinks(settings.dataDir);
+  const notRepository = new Refusal(
+    `${quote(folder)} is not a git repository, so it cannot have a worktree. Leave out \`worktree\`, or work in a repository.`,
+  );
+  if (!(await exists(real))) throw notRepository;
+  const git = await Git.open(settings, real);
+  const found = await git.attempt(["rev-parse", "--show-toplevel"]);
+  if (found.code !== 0 && !found.stderr.includes("not a git repository")) {
+    throw new Refusal(`Git cannot work in ${quote(folder)}: ${quote(found.stderr)}`);
+  }
+  const top = found.stdout.replace(/\n$/, "");
+  // A repository around the data folder, such as one of dotfiles, is not the default workspace's.
+  if (found.code !== 0 || !isWithin(top, real) || (isWithin(dataDir, real) && isWithin(top, dataDir)))
+    throw notRepository;
+  const base = await git.commitOf("HEAD");
+  if (!base) throw new Refusal(`The repository ${quote(top)} has no commit to branch from. Make a first commit.`);
+
+  const path = join(worktreesFolder(settings), idFrom(sessionId).slice(0, 12));
+  const branch = await freeBranchName(git, label, sessionId.replace(/[^a-z0-9]/gi, "").slice(0, 8));
+  // Another session's worktree may be removed before this one is.
+  const inWorktree = isWithin(await resolveLinks(worktreesFolder(settings)), top);
+  const checkout = inWorktree ? /^worktree (.*)/.exec(await git.run(["worktree", "list", "--porcelain"]))?.[1] : top;
+  const worktree = { path, repository: checkout ?? top, branch, base, baseBranch: await currentBranch(git) };
+  return { worktree, cwd: join(path, relative(top, real)) };
+}
+
+/** Makes the worktree, finishes a half-made one or brings back a removed one. One call at a time for each worktree. */
+export async function createWorktree(settings: Settings, worktree: Worktree): Promise<void> {
+  const { path, branch, base } = worktree;
+  const marker = unfinishedMarkerOf(worktree);
+  if (!(await exists(marker))) {
+    if (await exists(join(path, ".git"))) return;
+    if (await holdsFiles(path)) {
+      throw new Refusal(`The worktree ${quote(path)} has lost its .git file. Move the folder away to get a fresh one.`);
+    }
+  }
+  const repository = await repositoryOf(settings, worktree);
+  const { git } = repository;
+  await clear(worktree, repository);
+  const hasBranch = await git.commitOf(`refs/heads/${branch}`);
+  await git.run([
+    "worktree",
+    "add",
+    "--quiet",
+    "--no-checkout",
+    ...(hasBranch ? [path, branch] : ["-b", branch, path, base]),
+  ]);
+  // A step of its own, since a config can name filters that apply only inside the worktree.
+  await (await gitInside(settings, worktree, repository)).run(["reset", "--quiet", "--hard"]);
+  await git.run(["update-ref", "-d", reservationOf(branch)]);
+  await rm(marker);
+}
+
+/** Gives whether it is gone. Ignored files go with it, and so does a branch that never got a commit. */
+export async function removeWorktreeIfUnused(settings: Settings, worktree: Worktree): Promise<boolean> {
+  const { path, branch, base } = worktree;
+  const marker = unfinishedMarkerOf(worktree);
+  if (!(await exists(worktree.repository))) return !(await exists(path));
+  const repository = await repositoryOf(settings, worktree);
+  const { git } = repository;
+  const tip = await git.commitOf(`refs/heads/${branch}`);
+  const bases = [...new Set([...(await baseCommitsOf(git, worktree)), (await git.commitOf("HEAD")) ?? base])];
+  const unfinished = await exists(marker);
+  if (!unfinished && (await exists(path))) {
+    const inside = await gitInside(settings, worktree, repository);
+    const head = await inside.commitOf("HEAD");
+    if (!head || (await hasChanges(inside, path))) return false;
+    // Commits that are not on its branch could be lost with the worktree.
+    if (!(await isReachable(git, head, [tip ?? base, ...bases]))) return false;
+  }
+  if (tip && !(await isMerged(git, tip, bases))) return false;
+
+  await clear(worktree, repository);
+  if (tip === base && !(await git.run(["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`]))) {
+    await git.run(
+      ["update-ref", "--stdin"],
+      `update ${reservationOf(branch)} ${base}\ndelete refs/heads/${branch} ${base}\n`,
+    );
+  }
+  await rm(marker);
+  return true;
+}
+
+/** `git worktree prune` would also forget the operator's own worktrees on a disk that is not mounted. */
+async function clear(worktree: Worktree, { ownDir }: Repository): Promise<void> {
+  await mkdir(dirname(worktree.path), { recursive: true, mode: 0o700 });
+  await writeFile(unfinishedMarkerOf(worktree), "");
+  await rm(worktree.path, { recursive: true, force: true });
+  await rm(ownDir, { recursive: true, force: true });
+}
+
+async function hasChanges(git: Git, path: string): Promise<boolean> {
+  if (await git.run(["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty"])) return true;
+  // Git is not run in a nested repository, so one that is checked out may hold anything.
+  for (const [, nested = ""] of (await git.run(["ls-files", "-z", "--stage"])).matchAll(
+    /(?:^|\0)160000 [^\t]+\t([^\0]+)/g,
+  )) {
+    if (await holdsFiles(join(path, nested))) return true;
+  }
+  return false;
+}
+
+async function holdsFiles(folder: string): Promise<boolean> {
+  for (const entry of (await unlessMissing(readdir(folder, { withFileTypes: true }))) ?? []) {
+    if (!entry.isDirectory() || (await holdsFiles(join(folder, entry.name)))) return true;
+  }
+  return false;
+}

@@ -1,0 +1,107 @@
+import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
+import { randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { messageOf, Refusal, ShuttingDown } from "../../base/errors.ts";
+import { KeyedMutex } from "../../base/keyed-mutex.ts";
+import { inBackground, type Logger } from "../../base/log.ts";
+import { quote } from "../../base/text.ts";
+import type { Settings } from "../../config/settings.ts";
+import { BackgroundCommands } from "./background.ts";
+import type { Child, ProcessSpec } from "./child.ts";
+import { childEnvironment } from "./child-environment.ts";
+import { endFamily, type Family, findMembers, MARKER_VARIABLE } from "./process-family.ts";
+import { ProcessRecords } from "./process-records.ts";
+import { processTable } from "./process-table.ts";
+
+export type { Child, Exit, ProcessSpec } from "./child.ts";
+export { childEnvironment };
+
+/** Every long-lived child process starts here, so that none inherits a secret or outlives its session. */
+export class Processes {
+  readonly background: BackgroundCommands;
+  readonly #owners = new Map<Child, string>();
+  /** One look at a family at a time, or an older look could overwrite a newer one. */
+  readonly #looks = new KeyedMutex();
+  readonly #settings: Settings;
+  readonly #log: Logger;
+  readonly #records: ProcessRecords;
+  #closed = false;
+
+  constructor(settings: Settings, log: Logger) {
+    this.background = new BackgroundCommands(log);
+    this.#settings = settings;
+    this.#log = log;
+    this.#records = new ProcessRecords(settings.dataDir, log);
+  }
+
+  /** `owner` is a session key. Read the child's output at once: Node discards what is unread when it exits. */
+  async spawn(owner: string, spec: ProcessSpec): Promise<Child> {
+    if (this.#closed) throw new ShuttingDown();
+    const marker = randomUUID();
+    const env = { ...childEnvironment(this.#settings), ...spec.env, [MARKER_VARIABLE]: marker };
+    let started: ChildProcessWithoutNullStreams;
+    try {
+      started = spawn(spec.command, spec.args, { cwd: spec.cwd, env, detached: true });
+      if (started.pid === undefined) await once(started, "spawn");
+    } catch (error) {
+      const message = `Cannot start ${quote(spec.command)} in ${quote(spec.cwd)}: ${quote(messageOf(error))}.`;
+      throw new Refusal(message, { cause: error });
+    }
+    try {
+      return this.#adopt(owner, started, marker);
+    } catch (error) {
+      started.kill("SIGKILL");
+      throw error;
+    }
+  }
+
+  async endAllOf(owner: string): Promise<void> {
+    this.background.forget(owner);
+    await Promise.all([...this.#owners].flatMap(([child, key]) => (key === owner ? [child.end()] : [])));
+  }
+
+  /** Ends what a killed bot on this data folder left running. */
+  async endLeftovers(): Promise<void> {
+    await Promise.all((await this.#records.abandoned()).map((family) => this.#end(family, false)));
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all([...this.#owners.keys()].map((child) => child.end()));
+  }
+
+  #adopt(owner: string, started: ChildProcessWithoutNullStreams, marker: string): Child {
+    const leader = processTable.find(started.pid ?? 0);
+    if (!leader) throw new Error(`The process table does not show the new process ${started.pid}.`);
+    const family: Family = { marker, leader, known: [] };
+    this.#records.save(family);
+
+    let ending: Promise<void> | undefined;
+    const end = (): Promise<void> => {
+      ending ??= this.#looks.run(marker, () => this.#end(family, true)).finally(() => this.#owners.delete(child));
+      return ending;
+    };
+    const note = async (): Promise<void> => {
+      if (ending) return;
+      await findMembers(family);
+      this.#records.save(family);
+    };
+    const child: Child = {
+      process: started,
+      exited: new Promise((resolve) => started.once("exit", (code, signal) => resolve({ code, signal }))),
+      noteDescendants: () => this.#looks.run(marker, note),
+      end,
+    };
+    started.once("exit", () => inBackground(this.#log, "ending a process's descendants", end()));
+    started.on("error", (error) => this.#log.warn({ err: error, owner }, "A child process failed"));
+    started.stdin.on("error", (error) => this.#log.debug({ err: error, owner }, "A child process stopped reading"));
+    this.#owners.set(child, owner);
+    return child;
+  }
+
+  async #end(family: Family, ownsGroup: boolean): Promise<void> {
+    const survivors = await endFamily(family, ownsGroup);
+    if (survivors.length === 0) await this.#records.remove(family.marker);
+    else this.#log.warn({ pids: survivors.map(({ pid }) => pid) }, "Some processes could not be ended");
+  }
+}
