@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { readBriefing } from "../../src/runtimes/native/briefing.ts";
+import { readInstructions } from "../../src/runtimes/native/instructions.ts";
 import { createSite } from "../workspace/fixture.ts";
 
 test("a workspace file in another encoding gets a line that names the cause", async () => {
@@ -9,7 +9,7 @@ test("a workspace file in another encoding gets a line that names the cause", as
   writeFileSync(join(workspace, "AGENTS.md"), "Größe", "latin1");
   writeFileSync(join(workspace, "TOOLS.md"), "\uFEFFGröße", "utf16le");
   writeFileSync(join(workspace, "SOUL.md"), "\uFEFFGröße");
-  expect((await readBriefing(settings, workspace, 0)).split("\n\n")).toEqual([
+  expect((await readInstructions(settings, workspace, 0)).split("\n\n")).toEqual([
     "# AGENTS.md\n[Each \uFFFD stands for bytes in an encoding other than UTF-8]\nGr\uFFFD\uFFFDe",
     "# TOOLS.md\n(Not read: its encoding is not UTF-8.)",
     "# SOUL.md\nGröße",

@@ -14,10 +14,10 @@ import { fillForm } from "./forms.ts";
 import type { Harness } from "./harnesses.ts";
 import { withLogin } from "./login.ts";
 import { type Abilities, initialize, openSession } from "./opening.ts";
+import { OptionSetter } from "./option-setter.ts";
 import { AgentOptions } from "./options.ts";
-import { judge, responseFor } from "./permissions.ts";
+import { decidePermission, responseFor } from "./permissions.ts";
 import { Relay } from "./relay.ts";
-import { Tuning } from "./tuning.ts";
 
 const MOST_OPEN_QUESTIONS = 20;
 /** Between turns nothing marks the end of an agent's work, so a silence this long does. */
@@ -37,8 +37,8 @@ export class AcpConnection implements AgentListener {
   denied = false;
   readonly #deps: AcpDeps;
   readonly #options = new AgentOptions();
-  readonly #lanes = new KeyedMutex();
-  #tuning?: Tuning;
+  readonly #mutex = new KeyedMutex();
+  #optionSetter?: OptionSetter;
   #turn?: Turn;
   #cancelLook?: Cancel;
   /** When it last worked after the end of its latest turn. */
@@ -70,14 +70,14 @@ export class AcpConnection implements AgentListener {
     const options = this.#options;
     this.sessionId = sessionId;
     options.read(answer);
-    this.#tuning = new Tuning({
+    this.#optionSetter = new OptionSetter({
       process: this.process,
       options,
       sessionId,
       permissionMode,
       warn: (text) => this.warn(text),
     });
-    await this.#tune((tuning) => tuning.setFirstMode(state.mode));
+    await this.#changeOptions((setter) => setter.setFirstMode(state.mode));
   }
 
   /** Agents list their commands a moment after the session has opened, if at all. */
@@ -87,11 +87,11 @@ export class AcpConnection implements AgentListener {
   }
 
   setModel(session: Session): Promise<void> {
-    return this.#tune((tuning) => tuning.setModel(session));
+    return this.#changeOptions((setter) => setter.setModel(session));
   }
 
   choose(setting: "mode" | "model", typed: string, mayLoosen: boolean): Promise<Choice> {
-    return this.#tune((tuning) => tuning.choose(setting, typed, mayLoosen));
+    return this.#changeOptions((setter) => setter.choose(setting, typed, mayLoosen));
   }
 
   /** All that must hold before a prompt. */
@@ -100,9 +100,9 @@ export class AcpConnection implements AgentListener {
     this.denied = false;
     this.#lateWorkAt = undefined;
     await this.setModel(turn.session);
-    await this.#tune(async (tuning) => {
-      await tuning.holdMode();
-      tuning.approverAgreed = false;
+    await this.#changeOptions(async (setter) => {
+      await setter.holdMode();
+      setter.approverAgreed = false;
     });
   }
 
@@ -139,7 +139,7 @@ export class AcpConnection implements AgentListener {
     }
     if (kind === "agent_message_chunk" || kind === "agent_thought_chunk") this.activeAt = this.#deps.clock.monotonic();
     if (kind === "tool_call" || kind === "tool_call_update") this.#noteWork();
-    if (this.#tuning && mode !== this.#options.get("mode").current) {
+    if (this.#optionSetter && mode !== this.#options.get("mode").current) {
       inBackground(this.#deps.log, "keeping an agent in its mode", this.#followMode());
     }
   }
@@ -151,9 +151,9 @@ export class AcpConnection implements AgentListener {
       const { savesRules = false } = this.process.harness;
       const { permissionMode } = this.#deps.settings.config.acp;
       const folder = workspaceOf(this.#deps.settings, turn.session);
-      const given = await judge(turn, permissionMode, { call, options, withdrawn, savesRules, folder });
+      const given = await decidePermission(turn, permissionMode, { call, options, withdrawn, savesRules, folder });
       const widens = given === "session" || (given === "once" && call.kind === "switch_mode");
-      if (widens && this.#tuning) this.#tuning.approverAgreed = true;
+      if (widens && this.#optionSetter) this.#optionSetter.approverAgreed = true;
       return given;
     });
     this.denied ||= verdict === "deny";
@@ -192,15 +192,15 @@ export class AcpConnection implements AgentListener {
     }
   }
 
-  #tune<T>(change: (tuning: Tuning) => Promise<T>): Promise<T> {
-    const tuning = this.#tuning;
-    if (!tuning) throw new Error("The agent has no session yet.");
-    return this.#lanes.run("tuning", () => change(tuning));
+  #changeOptions<T>(change: (setter: OptionSetter) => Promise<T>): Promise<T> {
+    const setter = this.#optionSetter;
+    if (!setter) throw new Error("The agent has no session yet.");
+    return this.#mutex.run("options", () => change(setter));
   }
 
   /** An agent that cannot be put back in an asking mode does not go on. */
   async #followMode(): Promise<void> {
-    const mode = await this.#tune((tuning) => tuning.holdMode()).catch(async (error: unknown) => {
+    const mode = await this.#changeOptions((setter) => setter.holdMode()).catch(async (error: unknown) => {
       if (!this.process.alive) return undefined;
       this.warn(`${this.process.name} went into a mode that asks less and could not be put back, so it is ended.`);
       await this.end();

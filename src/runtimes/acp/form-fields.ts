@@ -35,13 +35,13 @@ function choicesOf(property: Property): Choices {
       { value: "false", label: "No" },
     ];
   }
-  const { enum: plain, oneOf, anyOf } = property.items ?? property;
+  const { enum: values, oneOf, anyOf } = property.items ?? property;
   const described = (oneOf ?? anyOf)?.map((option) => ({
     value: option.const,
     label: option.title,
     description: option.description ?? undefined,
   }));
-  return described ?? plain?.map((value) => ({ value, label: value })) ?? [];
+  return described ?? values?.map((value) => ({ value, label: value })) ?? [];
 }
 
 export function fieldOf(property: Property): Field {

@@ -12,9 +12,9 @@ import type { Approval } from "../../domain/question.ts";
 import type { Turn } from "../runtime.ts";
 import { commandOf, diffOf, outputOf } from "./tool-calls.ts";
 
-export type Verdict = "once" | "session" | "deny" | "cancel";
+export type PermissionDecision = "once" | "session" | "deny" | "cancel";
 
-const OPTION_KINDS: Record<Verdict, PermissionOptionKind[]> = {
+const OPTION_KINDS: Record<PermissionDecision, PermissionOptionKind[]> = {
   once: ["allow_once", "allow_always"],
   session: ["allow_always", "allow_once"],
   deny: ["reject_once", "reject_always"],
@@ -76,11 +76,11 @@ export interface PermissionRequest {
   folder: string;
 }
 
-export async function judge(
+export async function decidePermission(
   turn: Turn,
   mode: Config["acp"]["permissionMode"],
   request: PermissionRequest,
-): Promise<Verdict> {
+): Promise<PermissionDecision> {
   const { call, withdrawn } = request;
   if (turn.signal.aborted) return "cancel";
   if (mode === "approve-all") return "once";
@@ -102,7 +102,7 @@ export async function judge(
 }
 
 /** Ids and order differ between agents, so an option is found by its kind. */
-export function responseFor(verdict: Verdict, options: PermissionOption[]): RequestPermissionResponse {
-  const [option] = OPTION_KINDS[verdict].flatMap((kind) => options.filter((each) => each.kind === kind));
+export function responseFor(decision: PermissionDecision, options: PermissionOption[]): RequestPermissionResponse {
+  const [option] = OPTION_KINDS[decision].flatMap((kind) => options.filter((each) => each.kind === kind));
   return { outcome: option ? { outcome: "selected", optionId: option.optionId } : { outcome: "cancelled" } };
 }

@@ -16,19 +16,19 @@ export interface Launch {
 }
 
 /** One process's life, from the wait for a slot to the end of its last descendant. */
-class Seat {
-  readonly leave = new AbortController();
+class PoolEntry {
+  readonly eviction = new AbortController();
   readonly slot = deferred();
   readonly ready = deferred<AcpConnection>();
-  readonly gone = deferred();
+  readonly ended = deferred();
   state: "waiting" | "starting" | "ready" = "waiting";
   connection?: AcpConnection;
   users = 0;
   idleSince = 0;
   cancelExpiry?: Cancel;
 
-  get leaving(): boolean {
-    return this.leave.signal.aborted || this.connection?.process.alive === false;
+  get isEnding(): boolean {
+    return this.eviction.signal.aborted || this.connection?.process.alive === false;
   }
 
   get activeAt(): number {
@@ -36,7 +36,7 @@ class Seat {
   }
 
   get idle(): boolean {
-    return this.users === 0 && this.state === "ready" && !this.leaving;
+    return this.users === 0 && this.state === "ready" && !this.isEnding;
   }
 }
 
@@ -44,7 +44,7 @@ class Seat {
 export class Pool {
   readonly #deps: AcpDeps;
   readonly #onEnd: (key: string, connection: AcpConnection) => void;
-  readonly #seats = new Map<string, Seat>();
+  readonly #entries = new Map<string, PoolEntry>();
   readonly #slots: Semaphore;
   #closed = false;
 
@@ -55,115 +55,115 @@ export class Pool {
   }
 
   peek(key: string): AcpConnection | undefined {
-    const seat = this.#seats.get(key);
-    return seat?.state === "ready" ? seat.connection : undefined;
+    const entry = this.#entries.get(key);
+    return entry?.state === "ready" ? entry.connection : undefined;
   }
 
   running(): [key: string, connection: AcpConnection][] {
-    return [...this.#seats].flatMap(([key, { connection }]) => (connection ? [[key, connection]] : []));
+    return [...this.#entries].flatMap(([key, { connection }]) => (connection ? [[key, connection]] : []));
   }
 
   /** Where every process is at work, a turn queues, and anything else is refused with `NoRoom`. */
   async use<T>(key: string, launch: Launch, work: (agent: AcpConnection) => Promise<T>, turn?: Turn): Promise<T> {
     const unlessStopped = <V>(wait: Promise<V>): Promise<V> => (turn ? unlessAborted(wait, turn.signal) : wait);
-    for (let last = this.#seats.get(key); last?.leaving; last = this.#seats.get(key)) {
-      this.#dismiss(last);
-      await unlessStopped(last.gone.promise);
+    for (let last = this.#entries.get(key); last?.isEnding; last = this.#entries.get(key)) {
+      this.#evict(last);
+      await unlessStopped(last.ended.promise);
     }
     if (this.#closed) throw new ShuttingDown();
 
-    const seat = this.#seats.get(key) ?? this.#seat(key, launch);
-    seat.users++;
-    seat.cancelExpiry?.();
+    const entry = this.#entries.get(key) ?? this.#add(key, launch);
+    entry.users++;
+    entry.cancelExpiry?.();
     try {
-      if (seat.state === "waiting" && !this.#makeRoom()) {
+      if (entry.state === "waiting" && !this.#makeRoom()) {
         if (!turn) throw this.#noRoom();
-        await turn.queued(unlessStopped(seat.slot.promise));
+        await turn.queued(unlessStopped(entry.slot.promise));
       }
-      return await work(await unlessStopped(seat.ready.promise));
+      return await work(await unlessStopped(entry.ready.promise));
     } finally {
-      if (--seat.users === 0) this.#rest(seat);
+      if (--entry.users === 0) this.#release(entry);
     }
   }
 
   async end(key: string): Promise<void> {
-    const seat = this.#seats.get(key);
-    if (!seat) return;
-    this.#dismiss(seat);
-    await seat.gone.promise;
+    const entry = this.#entries.get(key);
+    if (!entry) return;
+    this.#evict(entry);
+    await entry.ended.promise;
   }
 
   async close(): Promise<void> {
     this.#closed = true;
-    await Promise.all([...this.#seats.keys()].map((key) => this.end(key)));
+    await Promise.all([...this.#entries.keys()].map((key) => this.end(key)));
   }
 
-  #seat(key: string, launch: Launch): Seat {
-    const seat = new Seat();
-    this.#seats.set(key, seat);
+  #add(key: string, launch: Launch): PoolEntry {
+    const entry = new PoolEntry();
+    this.#entries.set(key, entry);
     // Its users get the failure, but they may all have left by then.
-    seat.ready.promise.catch((error: unknown) => this.#deps.log.debug({ err: error, key }, "An agent did not start"));
-    inBackground(this.#deps.log, "ending an agent", this.#live(key, seat, launch));
-    return seat;
+    entry.ready.promise.catch((error: unknown) => this.#deps.log.debug({ err: error, key }, "An agent did not start"));
+    inBackground(this.#deps.log, "ending an agent", this.#runProcess(key, entry, launch));
+    return entry;
   }
 
-  async #live(key: string, seat: Seat, launch: Launch): Promise<void> {
-    const { signal } = seat.leave;
+  async #runProcess(key: string, entry: PoolEntry, launch: Launch): Promise<void> {
+    const { signal } = entry.eviction;
     let failure: unknown;
     try {
       if (!this.#slots.tryTake()) await this.#slots.take(signal);
-      seat.state = "starting";
-      seat.slot.resolve();
-      seat.connection = await launch.spawn();
-      await unlessAborted(launch.prepare(seat.connection), signal);
-      seat.state = "ready";
-      seat.ready.resolve(seat.connection);
-      await unlessAborted(seat.connection.process.closed, signal);
+      entry.state = "starting";
+      entry.slot.resolve();
+      entry.connection = await launch.spawn();
+      await unlessAborted(launch.prepare(entry.connection), signal);
+      entry.state = "ready";
+      entry.ready.resolve(entry.connection);
+      await unlessAborted(entry.connection.process.closed, signal);
     } catch (error) {
       failure = error;
     }
-    this.#dismiss(seat);
+    this.#evict(entry);
     try {
-      await seat.connection?.end();
+      await entry.connection?.end();
     } finally {
-      this.#seats.delete(key);
-      if (seat.connection && seat.state === "ready") this.#onEnd(key, seat.connection);
-      if (seat.state !== "waiting") this.#slots.give();
-      seat.slot.resolve();
-      seat.ready.reject(failure);
-      seat.gone.resolve();
+      this.#entries.delete(key);
+      if (entry.connection && entry.state === "ready") this.#onEnd(key, entry.connection);
+      if (entry.state !== "waiting") this.#slots.give();
+      entry.slot.resolve();
+      entry.ready.reject(failure);
+      entry.ended.resolve();
     }
   }
 
-  #dismiss(seat: Seat): void {
-    seat.cancelExpiry?.();
-    seat.leave.abort(this.#closed ? new ShuttingDown() : new AgentGone("The agent was closed while it started."));
+  #evict(entry: PoolEntry): void {
+    entry.cancelExpiry?.();
+    entry.eviction.abort(this.#closed ? new ShuttingDown() : new AgentGone("The agent was closed while it started."));
   }
 
-  #rest(seat: Seat): void {
-    seat.idleSince = this.#deps.clock.monotonic();
-    if (!seat.idle) this.#dismiss(seat);
-    else this.#expireLater(seat);
+  #release(entry: PoolEntry): void {
+    entry.idleSince = this.#deps.clock.monotonic();
+    if (!entry.idle) this.#evict(entry);
+    else this.#expireLater(entry);
     this.#makeRoom();
   }
 
-  #expireLater(seat: Seat): void {
+  #expireLater(entry: PoolEntry): void {
     const { clock, settings } = this.#deps;
     const ttl = settings.config.acp.runtime.ttlMinutes * MINUTE;
     if (ttl === 0) return;
-    seat.cancelExpiry = clock.after(seat.activeAt + ttl - clock.monotonic(), () => {
-      if (seat.connection?.openQuestions) seat.idleSince = clock.monotonic();
-      if (clock.monotonic() < seat.activeAt + ttl) this.#expireLater(seat);
-      else this.#dismiss(seat);
+    entry.cancelExpiry = clock.after(entry.activeAt + ttl - clock.monotonic(), () => {
+      if (entry.connection?.openQuestions) entry.idleSince = clock.monotonic();
+      if (clock.monotonic() < entry.activeAt + ttl) this.#expireLater(entry);
+      else this.#evict(entry);
     });
   }
 
   /** Ends the longest idle processes. Gives whether that is enough for all who wait. */
   #makeRoom(): boolean {
-    const staying = [...this.#seats.values()].filter((seat) => !seat.leaving);
-    const excess = staying.length - this.#deps.settings.config.acp.maxConcurrentSessions;
-    const idle = staying.filter((seat) => seat.idle).sort((a, b) => a.activeAt - b.activeAt);
-    for (const seat of idle.slice(0, Math.max(0, excess))) this.#dismiss(seat);
+    const alive = [...this.#entries.values()].filter((entry) => !entry.isEnding);
+    const excess = alive.length - this.#deps.settings.config.acp.maxConcurrentSessions;
+    const idle = alive.filter((entry) => entry.idle).sort((a, b) => a.activeAt - b.activeAt);
+    for (const entry of idle.slice(0, Math.max(0, excess))) this.#evict(entry);
     return idle.length >= excess;
   }
 

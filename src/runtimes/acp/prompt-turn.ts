@@ -10,8 +10,8 @@ import { promptOf } from "./content.ts";
 import type { AcpDeps } from "./deps.ts";
 import { AgentGone, LoginNeeded } from "./failures.ts";
 import { logInWithKey } from "./login.ts";
-import { updateAcp } from "./meter.ts";
 import { startSteering } from "./steering.ts";
+import { updateAcp } from "./usage-meter.ts";
 
 const CANCEL_TIME = 5 * SECOND;
 const CANCEL_TIME_AT_SHUTDOWN = SECOND;

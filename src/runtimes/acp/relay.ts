@@ -9,8 +9,8 @@ import type { Turn } from "../runtime.ts";
 import type { AcpDeps } from "./deps.ts";
 import type { Harness } from "./harnesses.ts";
 import { MessageBuffer } from "./message-buffer.ts";
-import { Meter, updateAcp } from "./meter.ts";
 import { diffOf, isOver, outputOf, ToolCalls, viewOf } from "./tool-calls.ts";
+import { UsageMeter, updateAcp } from "./usage-meter.ts";
 
 const LONGEST_DETAILS = 8000;
 const MOST_WARNINGS = 20;
@@ -19,7 +19,7 @@ const MOST_PLAN_STEPS = 100;
 const PAUSE = SECOND;
 
 /** The turn that the agent is working on, or else its last one. */
-interface Audience {
+interface TurnOutput {
   turn: Turn;
   message: MessageBuffer;
   live: boolean;
@@ -30,11 +30,11 @@ export class Relay {
   readonly tools = new ToolCalls();
   readonly #deps: AcpDeps;
   readonly #name: string;
-  readonly #meter: Meter;
+  readonly #meter: UsageMeter;
   readonly #warned = new Set<string>();
   /** Begun after a stop. They are followed but not shown, as one that is unfinished may leave a command running. */
   readonly #mutedTools = new Set<string>();
-  #audience?: Audience;
+  #output?: TurnOutput;
   #tail: Promise<unknown> = Promise.resolve();
   #hushed = false;
   #cancelPause?: Cancel;
@@ -42,20 +42,20 @@ export class Relay {
   constructor(deps: AcpDeps, harness: Harness) {
     this.#deps = deps;
     this.#name = quote(harness.id);
-    this.#meter = new Meter(harness);
+    this.#meter = new UsageMeter(harness);
   }
 
   get session(): Session | undefined {
-    return this.#audience?.turn.session;
+    return this.#output?.turn.session;
   }
 
   get isBetweenTurns(): boolean {
-    return this.#audience?.live === false;
+    return this.#output?.live === false;
   }
 
   /** Whether the agent's work was stopped, so that no more of it may show. */
   get isMuted(): boolean {
-    const signal = this.#audience?.turn.signal;
+    const signal = this.#output?.turn.signal;
     return (this.#hushed && this.isBetweenTurns) || (!!signal?.aborted && !(signal.reason instanceof ShuttingDown));
   }
 
@@ -86,18 +86,18 @@ export class Relay {
     return this.#enqueue(async () => {
       this.#cancelPause?.();
       if (this.isMuted) return undefined;
-      await this.#audience?.message.finish();
-      return this.#audience?.turn;
+      await this.#output?.message.finish();
+      return this.#output?.turn;
     });
   }
 
   begin(turn: Turn): Promise<void> {
     return this.#enqueue(async () => {
-      const last = this.#audience;
+      const last = this.#output;
       this.#cancelPause?.();
       if (!this.isMuted) await last?.message.finish();
       this.#hushed = false;
-      this.#audience = { turn, message: new MessageBuffer(turn, true), live: true };
+      this.#output = { turn, message: new MessageBuffer(turn, true), live: true };
       this.#meter.beginTurn();
       if (!last) for (const text of this.#warned) await turn.notify(text);
     });
@@ -106,12 +106,12 @@ export class Relay {
   /** `answer` is the prompt's, if it had one. Where the turn was cut short, its tools are too. */
   end(turn: Turn, answer: unknown, cutShort: boolean): Promise<void> {
     return this.#enqueue(async () => {
-      const audience = this.#audience;
-      this.#audience = { turn, message: new MessageBuffer(turn, false), live: false };
-      if (!audience) return;
-      await audience.message.finish();
+      const output = this.#output;
+      this.#output = { turn, message: new MessageBuffer(turn, false), live: false };
+      if (!output) return;
+      await output.message.finish();
       for (const { toolCallId } of this.tools.unfinished()) {
-        if (cutShort) await this.#showTool(audience, { toolCallId, status: "failed" });
+        if (cutShort) await this.#showTool(output, { toolCallId, status: "failed" });
       }
       await this.#meter.endTurn(turn, answer);
     });
@@ -126,7 +126,7 @@ export class Relay {
   async #warn(text: string): Promise<void> {
     if (this.isMuted || this.#warned.has(text) || this.#warned.size >= MOST_WARNINGS) return;
     this.#warned.add(text);
-    await this.#audience?.turn.notify(text);
+    await this.#output?.turn.notify(text);
   }
 
   async #show(update: SessionUpdate): Promise<void> {
@@ -134,28 +134,28 @@ export class Relay {
       const text = [update.title, update.description].filter(Boolean).join(": ");
       return this.#warn(`${this.#name} notes: ${quote(text, 500)}`);
     }
-    const audience = this.#audience;
+    const output = this.#output;
     // All that comes before a process's first prompt is the replay of its history.
-    if (!audience) return update.sessionUpdate === "usage_update" ? this.#meter.startFrom(update) : undefined;
+    if (!output) return update.sessionUpdate === "usage_update" ? this.#meter.startFrom(update) : undefined;
 
     switch (update.sessionUpdate) {
       case "agent_message_chunk":
         if (this.isMuted) return;
-        if (!audience.live) this.#postAfterPause();
-        return audience.message.add(update);
+        if (!output.live) this.#postAfterPause();
+        return output.message.add(update);
       case "tool_call":
         // Some agents number their calls afresh in each turn.
         if (isOver(this.tools.get(update.toolCallId) ?? { toolCallId: "" })) this.tools.forget(update.toolCallId);
-        return this.#showTool(audience, update);
+        return this.#showTool(output, update);
       case "tool_call_update":
-        return this.#showTool(audience, update);
+        return this.#showTool(output, update);
       case "plan":
-        return this.#showPlan(audience, update.entries);
+        return this.#showPlan(output, update.entries);
       case "usage_update":
-        return this.#meter.report(audience.turn, update);
+        return this.#meter.report(output.turn, update);
       case "session_info_update": {
         const title = oneLine(update.title ?? "", 100);
-        if (title && title !== audience.turn.session.acp?.title) await updateAcp(audience.turn, { title });
+        if (title && title !== output.turn.session.acp?.title) await updateAcp(output.turn, { title });
       }
     }
   }
@@ -166,14 +166,14 @@ export class Relay {
     this.#cancelPause = clock.after(PAUSE, () => inBackground(log, "posting late text", this.settle()));
   }
 
-  #showPlan({ turn, live }: Audience, entries: PlanEntry[]): void {
+  #showPlan({ turn, live }: TurnOutput, entries: PlanEntry[]): void {
     const steps = entries
       .slice(0, MOST_PLAN_STEPS)
       .map(({ content, status }) => ({ text: oneLine(content, 200), status }));
     if (live) turn.emit({ type: "plan", steps });
   }
 
-  async #showTool({ turn, message, live }: Audience, patch: ToolCallUpdate): Promise<void> {
+  async #showTool({ turn, message, live }: TurnOutput, patch: ToolCallUpdate): Promise<void> {
     const before = this.tools.get(patch.toolCallId);
     if (before && isOver(before)) return;
     if (!before && this.isMuted) this.#mutedTools.add(patch.toolCallId);

@@ -13,7 +13,7 @@ const KEPT_CHARS = 10_000;
 const WORD = "marigold";
 
 /** It has no turn, so whatever the agent asks leave for is refused. */
-class TrialConversation extends AcpConnection {
+class TrialConnection extends AcpConnection {
   said = "";
 
   override update(notification: SessionNotification): void {
@@ -27,7 +27,7 @@ class TrialConversation extends AcpConnection {
 /** Starts an agent as a session would, and refuses unless it answers one prompt. */
 export async function tryPrompt(deps: AcpDeps, harnessId: string, cwd: string): Promise<void> {
   const harness = resolveHarness(deps.settings, harnessId);
-  const connection = new TrialConversation(deps, harness, await spawnAgent(deps, "acp-trial", harness, cwd));
+  const connection = new TrialConnection(deps, harness, await spawnAgent(deps, "acp-trial", harness, cwd));
   try {
     await connection.initialize();
     await connection.open(cwd, { harness: harnessId });

@@ -17,8 +17,8 @@ import { judgeTools, policyOf, type Verdict } from "../../tools/policy.ts";
 import type { SessionToolContext } from "../../tools/tool.ts";
 import type { Services } from "../../transport/services.ts";
 import type { Turn } from "../runtime.ts";
-import { readBriefing, readOpening } from "./briefing.ts";
 import { type Compactor, compactEarly, makeRoom } from "./compaction.ts";
+import { readFileStart, readInstructions } from "./instructions.ts";
 import type { Model } from "./model.ts";
 import type { ModelRequest } from "./model-call.ts";
 import type { ModelChain } from "./model-chain.ts";
@@ -126,7 +126,7 @@ export class Loop {
       if (!this.#images.has(blobId)) this.#images.set(blobId, await this.#loadImage(blobId));
     }
     const tools = this.#verdicts(model).flatMap(({ tool, removedBy }) => (removedBy ? [] : tool));
-    const system = systemPrompt({ session, agent, workspace, tools, briefing: await this.#briefing() });
+    const system = systemPrompt({ session, agent, workspace, tools, instructions: await this.#instructions() });
     const messages = project(historyOf(transcript), {
       model: model.name,
       cap: this.#cap(model),
@@ -136,11 +136,11 @@ export class Loop {
     return { prompt, tools: definitionsOf(tools), thinking: session.thinking };
   }
 
-  async #briefing(): Promise<string> {
+  async #instructions(): Promise<string> {
     const { transcript, session } = this.#turn;
     const [latest] = transcript.from(transcript.lastIndexOf(({ kind }) => kind === "briefing" || kind === "cut"));
     if (latest?.kind === "briefing") return latest.text;
-    const text = await readBriefing(this.#services.settings, this.#context.workspace, session.depth);
+    const text = await readInstructions(this.#services.settings, this.#context.workspace, session.depth);
     await transcript.append({ kind: "briefing", text });
     return text;
   }
@@ -195,7 +195,7 @@ export class Loop {
       turn: this.#turn,
       cap: this.#cap(model),
       window: model.window,
-      rules: () => readOpening(settings, workspace, "AGENTS.md", agent.contextLimits.postCompactionMaxChars),
+      rules: () => readFileStart(settings, workspace, "AGENTS.md", agent.contextLimits.postCompactionMaxChars),
       ask: async (text) => {
         const request: ModelRequest = { prompt: [{ role: "user", content: [{ type: "text", text }] }] };
         const { parts } = await this.#models.call(model, request, "summary");

@@ -25,7 +25,7 @@ const SQUEEZE_CAPS = 4;
 /** The limit of OpenAI's chat completions, which is the lowest. */
 const LONGEST_CALL_ID = 40;
 
-/** The messages that a conversation stands for. More entries only add messages, until a `squeeze` or `no-images`. */
+/** The messages that a history stands for. More entries only add messages, until a `squeeze` or `no-images`. */
 export function project({ summary, entries }: History, options: ProjectionOptions): LanguageModelV4Prompt {
   const messages: LanguageModelV4Prompt = summary ? [{ role: "user", content: [{ type: "text", text: summary }] }] : [];
   const dropped = squeezedOut(entries, options.cap);

@@ -31,8 +31,8 @@ export async function tryToolCall(model: Model, clock: Clock, signal: AbortSigna
   ];
 
   async function ask(): Promise<AssistantEntry> {
-    const lens = { model: model.name, cap: resultCap(model.window, undefined), images: new Map() };
-    const prompt = [{ role: "system" as const, content: SYSTEM }, ...project({ entries }, lens)];
+    const projection = { model: model.name, cap: resultCap(model.window, undefined), images: new Map() };
+    const prompt = [{ role: "system" as const, content: SYSTEM }, ...project({ entries }, projection)];
     const reply = await callModel(brief, { prompt, tools: definitionsOf(["read"]) }, { clock, signal });
     checkReply(reply, model);
     const parts = reply.parts.map((part) => (part.type === "raw-call" ? parseCall(part).stored : part));

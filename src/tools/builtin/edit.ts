@@ -2,9 +2,9 @@ import { z } from "zod";
 import { type Computation, compute } from "../../base/compute.ts";
 import { Refusal } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
-import { confine, explained } from "../../workspace/files/paths.ts";
+import { confine, withPathErrors } from "../../workspace/files/paths.ts";
 import { defineTool } from "../tool.ts";
-import { decodeText, plain, readWhole, saveFile } from "./text-file.ts";
+import { decodeText, normalizeText, readWhole, saveFile } from "./text-file.ts";
 
 type Found = { index: number; start: number; line: number; isOnly: boolean };
 
@@ -34,11 +34,15 @@ export const editTool = defineTool({
   input: z.object({ path: z.string(), oldText: z.string().min(1), newText: z.string() }),
   subject: ({ path }) => path,
   run: ({ path, oldText, newText }, context) =>
-    explained(path, async () => {
+    withPathErrors(path, async () => {
       const file = await confine(context, path, "write");
       const { text, encode } = decodeText(file, await readWhole(file));
       // A file with mixed line breaks keeps them, so the passage may have either kind.
-      const spellings = [plain, (part: string) => plain(part).replaceAll("\n", "\r\n"), (part: string) => part];
+      const spellings = [
+        normalizeText,
+        (part: string) => normalizeText(part).replaceAll("\n", "\r\n"),
+        (part: string) => part,
+      ];
       const passages = spellings.map((spelling) => spelling(oldText));
       const found = await compute(FIND, { text, passages }, context);
       const spell = found && spellings[found.index];

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { encodingNote } from "../../base/encoding.ts";
 import { Refusal } from "../../base/errors.ts";
 import { head } from "../../base/text.ts";
-import { confine, explained } from "../../workspace/files/paths.ts";
+import { confine, withPathErrors } from "../../workspace/files/paths.ts";
 import { defineTool } from "../tool.ts";
 import { fitLines, readLines, withNote } from "./lines.ts";
 
@@ -18,7 +18,7 @@ export const memoryGetTool = defineTool({
   }),
   subject: ({ path }) => path,
   run: ({ path, from = 1, lines }, context) =>
-    explained(path, async () => {
+    withPathErrors(path, async () => {
       const file = await confine(context, path, "read");
       if (!/^(MEMORY\.md$|memory\/)/.test(file.relative)) {
         throw new Refusal("memory_get reads only MEMORY.md and the files in memory/.");

@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { z } from "zod";
 import { Refusal } from "../../base/errors.ts";
 import type { SharedFile } from "../../domain/post.ts";
-import { confine, explained } from "../../workspace/files/paths.ts";
+import { confine, withPathErrors } from "../../workspace/files/paths.ts";
 import { defineTool, type ToolContext } from "../tool.ts";
 import { readWhole } from "./text-file.ts";
 
@@ -19,7 +19,7 @@ export const messageTool = defineTool({
 });
 
 function load(path: string, context: ToolContext): Promise<SharedFile> {
-  return explained(path, async () => {
+  return withPathErrors(path, async () => {
     const data = await readWhole(await confine(context, path, "read"));
     return { name: basename(path), base64: data.toString("base64") };
   });

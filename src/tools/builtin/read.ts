@@ -1,6 +1,6 @@
 import { lstat, opendir } from "node:fs/promises";
 import { z } from "zod";
-import { confine, explained } from "../../workspace/files/paths.ts";
+import { confine, withPathErrors } from "../../workspace/files/paths.ts";
 import { defineTool } from "../tool.ts";
 import { readLines, withNote } from "./lines.ts";
 
@@ -18,7 +18,7 @@ export const readTool = defineTool({
   }),
   subject: ({ path }) => path,
   run: ({ path, offset = 1, limit = DEFAULT_LINES }, context) =>
-    explained(path, async () => {
+    withPathErrors(path, async () => {
       const file = await confine(context, path, "read");
       if ((await lstat(file.path)).isDirectory()) return { text: await listFolder(file.path) };
       const range = { first: Math.max(1, Math.floor(offset)), count: Math.floor(limit), maxChars: MOST_CHARS };

@@ -42,7 +42,7 @@ export function decodeText({ relative }: Confined, data: Buffer): TextFile {
 }
 
 /** A model's text in the form of `TextFile.text`. It may have copied either mark from what `read` gave it. */
-export function plain(text: string): string {
+export function normalizeText(text: string): string {
   return text.replaceAll("\r\n", "\n").replace(/^\uFEFF/, "");
 }
 

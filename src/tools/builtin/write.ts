@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { count } from "../../base/text.ts";
-import { confine, explained } from "../../workspace/files/paths.ts";
+import { confine, withPathErrors } from "../../workspace/files/paths.ts";
 import { defineTool } from "../tool.ts";
 import { saveFile } from "./text-file.ts";
 
@@ -10,7 +10,7 @@ export const writeTool = defineTool({
   input: z.object({ path: z.string(), content: z.string() }),
   subject: ({ path }) => path,
   run: ({ path, content }, context) =>
-    explained(path, async () => {
+    withPathErrors(path, async () => {
       const file = await confine(context, path, "write");
       await saveFile(file, content);
       return { text: `Wrote ${count(Buffer.byteLength(content), "byte")} to ${file.relative}.` };

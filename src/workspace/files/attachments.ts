@@ -4,7 +4,7 @@ import { Refusal } from "../../base/errors.ts";
 import { count, quote } from "../../base/text.ts";
 import type { Config } from "../../config/schema.ts";
 import { exists, removeTree, replaceFile } from "./files.ts";
-import { explained } from "./paths.ts";
+import { withPathErrors } from "./paths.ts";
 import { findScratchFolder, makeScratchFolder, SCRATCH } from "./scratch.ts";
 
 const ATTACHMENTS = `${SCRATCH}/attachments`;
@@ -84,7 +84,7 @@ export function writeAttachments(workspace: string, relDir: string, checked: Che
     return { name, bytes: data.length, sha256: createHash("sha256").update(data).digest("hex"), mimeType };
   });
   const receipt = { count: files.length, totalBytes: files.reduce((sum, { bytes }) => sum + bytes, 0), relDir, files };
-  return explained(relDir, async () => {
+  return withPathErrors(relDir, async () => {
     await removeAttachments(workspace, relDir);
     try {
       const folder = await makeScratchFolder(workspace, relDir);

@@ -35,7 +35,7 @@ export async function exists(path: string): Promise<boolean> {
  * Works on a path whose symlinks are already resolved. A running command could swap one of its folders for a link
  * between that check and the use, so on Linux the parent is held open and `work` gets a path through that handle.
  */
-export async function pinned<T>(path: string, work: (path: string) => Promise<T>): Promise<T> {
+export async function withParentOpen<T>(path: string, work: (path: string) => Promise<T>): Promise<T> {
   if (process.platform !== "linux") return work(path);
   const parent = await open(dirname(path), constants.O_RDONLY | constants.O_DIRECTORY);
   try {
@@ -49,7 +49,9 @@ export async function pinned<T>(path: string, work: (path: string) => Promise<T>
 
 /** Opens a regular file. It does not follow a link, nor wait for a FIFO's writer. */
 export async function withFile<T>(path: string, work: (file: FileHandle) => Promise<T>): Promise<T> {
-  const file = await pinned(path, (at) => open(at, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK));
+  const file = await withParentOpen(path, (at) =>
+    open(at, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK),
+  );
   try {
     const stats = await file.stat();
     if (stats.isFile()) return await work(file);
@@ -63,22 +65,22 @@ export async function withFile<T>(path: string, work: (file: FileHandle) => Prom
 export async function makeFolders(folder: string): Promise<string[]> {
   if (await exists(folder)) return [];
   const made = await makeFolders(dirname(folder));
-  await pinned(folder, (at) => unlessPresent(mkdir(at)));
+  await withParentOpen(folder, (at) => unlessPresent(mkdir(at)));
   return [...made, folder];
 }
 
 /** All or nothing, and never through a link. Without `mode`, the umask decides. */
 export function replaceFile(path: string, data: string | Buffer, mode?: number): Promise<void> {
-  return pinned(path, async (at) => {
-    const draft = join(dirname(at), `.bobbin-${randomUUID()}`);
-    const file = await open(draft, "wx", mode);
+  return withParentOpen(path, async (at) => {
+    const temporary = join(dirname(at), `.bobbin-${randomUUID()}`);
+    const file = await open(temporary, "wx", mode);
     try {
       await file.writeFile(data);
       if (mode !== undefined) await file.chmod(mode);
-      await rename(draft, at);
+      await rename(temporary, at);
     } finally {
       await file.close();
-      await rm(draft, { force: true });
+      await rm(temporary, { force: true });
     }
   });
 }
@@ -87,7 +89,7 @@ export function replaceFile(path: string, data: string | Buffer, mode?: number):
 export async function removeTree(path: string): Promise<void> {
   const stats = await unlessMissing(lstat(path));
   if (!stats) return;
-  if (!stats.isDirectory()) return pinned(path, (at) => rm(at, { force: true }));
+  if (!stats.isDirectory()) return withParentOpen(path, (at) => rm(at, { force: true }));
   for (const name of await readdir(path)) await removeTree(join(path, name));
-  await pinned(path, (at) => rmdir(at));
+  await withParentOpen(path, (at) => rmdir(at));
 }

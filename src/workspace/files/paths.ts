@@ -23,7 +23,7 @@ const FILE_PROBLEMS: Record<string, string> = {
 };
 
 /** Turns the system's complaints about a path into a refusal that names it as it was typed. */
-export async function explained<T>(typed: string, work: () => Promise<T>): Promise<T> {
+export async function withPathErrors<T>(typed: string, work: () => Promise<T>): Promise<T> {
   try {
     return await work();
   } catch (error) {
@@ -88,7 +88,7 @@ export function confine(
   typed: string,
   access: "read" | "write",
 ): Promise<Confined> {
-  return explained(typed, async () => {
+  return withPathErrors(typed, async () => {
     const root = await realWorkspace(settings, workspace);
     const named = resolvePath(root, typed);
     const path = await resolveLinks(named);
@@ -106,7 +106,7 @@ export function confine(
 
 /** An existing folder inside a configured workspace or `alsoAllowed`, with links resolved. */
 export function resolveCwd(settings: Settings, typed: string, base: string, alsoAllowed?: string): Promise<string> {
-  return explained(typed, async () => {
+  return withPathErrors(typed, async () => {
     const folder = await resolveLinks(resolvePath(base, unquote(typed)));
     const allowed = [...allWorkspaces(settings), ...(alsoAllowed ? [alsoAllowed] : [])];
     const roots = (await Promise.all(allowed.map((root) => resolveLinks(root)))).filter((root) =>
@@ -130,7 +130,7 @@ export function resolveCwd(settings: Settings, typed: string, base: string, also
 
 /** Creates a folder that is Bobbin's to create. A missing one elsewhere is more likely a typo or an unmounted disk. */
 export function ensureWorkspace(settings: Settings, folder: string): Promise<void> {
-  return explained(folder, async () => {
+  return withPathErrors(folder, async () => {
     const real = await realWorkspace(settings, folder);
     const stats = await unlessMissing(stat(real));
     if (stats?.isDirectory()) return;

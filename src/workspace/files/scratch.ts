@@ -3,7 +3,7 @@ import { lstat, mkdir, readdir, realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { idFrom } from "../../base/ids.ts";
 import { tail } from "../../base/text.ts";
-import { pinned, removeTree, replaceFile, unlessMissing, unlessPresent } from "./files.ts";
+import { removeTree, replaceFile, unlessMissing, unlessPresent, withParentOpen } from "./files.ts";
 
 export const SCRATCH = ".openclaw";
 export const TEMPORARY = `${SCRATCH}/tmp`;
@@ -19,7 +19,7 @@ export async function makeScratchFolder(workspace: string, relDir: string): Prom
   for (const name of relDir.split("/")) {
     folder = join(folder, name);
     if ((await unlessMissing(lstat(folder)))?.isDirectory() === false) await removeTree(folder);
-    await pinned(folder, (at) => unlessPresent(mkdir(at, 0o700)));
+    await withParentOpen(folder, (at) => unlessPresent(mkdir(at, 0o700)));
   }
   await put(join(root, SCRATCH, ".gitignore"), "*\n");
   return folder;

@@ -6,7 +6,7 @@ import { codeOf, Refusal } from "../../base/errors.ts";
 import { allWorkspaces } from "../../config/agents.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Worktree } from "../../domain/session.ts";
-import { exists, isMissing, makeFolders, pinned, unlessPresent } from "../files/files.ts";
+import { exists, isMissing, makeFolders, unlessPresent, withParentOpen } from "../files/files.ts";
 import { isWithin, resolveLinks } from "../files/paths.ts";
 import { BRANCH_FOLDER } from "../git/branch-names.ts";
 import { repositoryOf } from "../git/worktree-git.ts";
@@ -60,7 +60,7 @@ async function guardRepositories(rules: SandboxRules, folder: string, dataDir: s
       const looksFurther = depth > 0 && entry.isDirectory() && !["node_modules", ".openclaw"].includes(entry.name);
       if (looksFurther && path !== dataDir) await guardRepositories(rules, path, dataDir, depth - 1);
     } else if (entry.isDirectory() && (await isWritable(path))) {
-      await pinned(join(path, "hooks"), (at) => unlessPresent(mkdir(at)));
+      await withParentOpen(join(path, "hooks"), (at) => unlessPresent(mkdir(at)));
       await createEmpty(join(path, "config"));
       await createEmpty(join(path, "config.worktree"));
       rules.denyWrite.push(...GIT_SETTINGS.map((name) => join(path, name)));
@@ -91,7 +91,7 @@ async function allowCommits(rules: SandboxRules, settings: Settings, worktree: W
 }
 
 function createEmpty(file: string): Promise<void> {
-  return pinned(file, (at) => unlessPresent(writeFile(at, "", { flag: "wx" })));
+  return withParentOpen(file, (at) => unlessPresent(writeFile(at, "", { flag: "wx" })));
 }
 
 async function listIfReadable(folder: string): Promise<Dirent[]> {

@@ -2,8 +2,8 @@ import { lstat, rmdir } from "node:fs/promises";
 import { dirname, resolve } from "node:path";
 import { Refusal } from "../../../base/errors.ts";
 import { quote } from "../../../base/text.ts";
-import { makeFolders, pinned, removeTree, replaceFile, unlessMissing } from "../../../workspace/files/files.ts";
-import { type Confined, confine, explained } from "../../../workspace/files/paths.ts";
+import { makeFolders, removeTree, replaceFile, unlessMissing, withParentOpen } from "../../../workspace/files/files.ts";
+import { type Confined, confine, withPathErrors } from "../../../workspace/files/paths.ts";
 import type { ToolContext } from "../../tool.ts";
 import { decodeText, modeOf, readWhole } from "../text-file.ts";
 import type { FileChange } from "./change.ts";
@@ -21,7 +21,7 @@ interface Entry {
 }
 
 /** A patch's changes, held in memory until every one of them is known to fit. */
-export class Draft {
+export class StagedChanges {
   readonly #entries = new Map<string, Entry>();
   readonly #context: ToolContext;
 
@@ -55,9 +55,9 @@ export class Draft {
     const undo: (() => Promise<void>)[] = [];
     try {
       for (const { file, before, after } of entries) {
-        await explained(file.relative, async () => {
+        await withPathErrors(file.relative, async () => {
           for (const folder of await makeFolders(dirname(file.path)))
-            undo.unshift(() => pinned(folder, (at) => rmdir(at)));
+            undo.unshift(() => withParentOpen(folder, (at) => rmdir(at)));
           await put(file, after);
         });
         undo.unshift(() => put(file, before));
@@ -70,7 +70,7 @@ export class Draft {
   }
 
   #load(typed: string): Promise<Entry> {
-    return explained(typed, async () => {
+    return withPathErrors(typed, async () => {
       const file = await confine(this.#context, typed, "write");
       const known = this.#entries.get(file.path);
       if (known) return known;

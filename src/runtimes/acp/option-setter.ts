@@ -27,7 +27,7 @@ interface Parts {
 }
 
 /** Keeps an agent on the mode, model and thinking level that were chosen for it. One call at a time. */
-export class Tuning {
+export class OptionSetter {
   /** An approver has just allowed something that may come with a mode which asks less. */
   approverAgreed = false;
   readonly #parts: Parts;

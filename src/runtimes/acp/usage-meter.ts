@@ -27,7 +27,7 @@ function totalOf({ cost }: UsageUpdate): number | undefined {
 }
 
 /** Turns one process's running total into charges. */
-export class Meter {
+export class UsageMeter {
   readonly #facts: HarnessFacts;
   /** The total that this process last stood at. Unknown: the session's stored one. */
   #total?: number;
