@@ -18,6 +18,7 @@ import { localBackend } from "../src/transport/local.ts";
 import { createPoster } from "../src/transport/poster.ts";
 import type { Services } from "../src/transport/services.ts";
 import { Processes } from "../src/workspace/processes/processes.ts";
+import { HOST_FEATURES } from "./host-features.ts";
 
 const OUTBOX_GRACE_MS = 2000;
 
@@ -67,7 +68,7 @@ export function assemble(options: Options): Bobbin {
   async function startSessions(services: Services, name: string): Promise<void> {
     const processes = new Processes(settings, log);
     const runtimes = createRuntimes(services, processes);
-    const host = createHost({ ...services, worker: name, draining: draining.signal }, runtimes);
+    const host = createHost({ ...services, worker: name, draining: draining.signal }, runtimes, HOST_FEATURES);
     await onStop(1, (graceMs) => host.stop(graceMs).finally(runtimes.close));
     await processes.endLeftovers();
     await host.start();

@@ -1,10 +1,10 @@
 import { DAY } from "../src/base/clock.ts";
+import { dayOf, ROUNDING_USD, spendingOn, totalOf } from "../src/budgets/spending.ts";
 import { defineAction } from "../src/discord/interactions/command.ts";
 import { groupsOf } from "../src/discord/interactions/pager.ts";
 import { reachableSessions, sessionHere } from "../src/discord/reach.ts";
 import { quiet } from "../src/discord/view/message.ts";
 import { formatUsage, formatUsd, type Usage } from "../src/domain/usage.ts";
-import { dayOf, ROUNDING_USD, spendingOn, totalOf } from "../src/host/budget.ts";
 import { titleOf } from "./wording.ts";
 
 const DAYS_SHOWN = 7;

@@ -8,22 +8,26 @@ import type { Runtimes } from "../runtimes/runtimes.ts";
 import type { Records } from "../store/sessions.ts";
 import type { WorkerApi } from "../transport/contracts.ts";
 import type { WorkerServices } from "../transport/services.ts";
-import { ensureWorkspace } from "../workspace/files/paths.ts";
-import { createWorktree, diffWorktree } from "../workspace/git/worktrees.ts";
-import type { Archive } from "./archive.ts";
-import type { Actors } from "./queue/actors.ts";
-import type { Endings, Interruption } from "./runs/endings.ts";
+import { diffWorktree } from "../workspace/git/worktrees.ts";
+import type { Steps } from "./lifecycle/steps.ts";
+import type { Interruption } from "./queue/interruption.ts";
+import type { Workload } from "./queue/workload.ts";
+import type { Archive } from "./runs/archive.ts";
+import type { Endings } from "./runs/endings.ts";
 import { agentInEffect, codingAgentOf, withRuntime } from "./spawn/no-model.ts";
 import { planSpawn } from "./spawn/plan.ts";
 import type { Spawner } from "./spawn/spawner.ts";
+import type { TranscriptCache } from "./turn/transcript-cache.ts";
 
 interface Parts {
   records: Records;
-  actors: Actors;
+  workload: Workload;
   endings: Endings;
   archive: Archive;
   spawner: Spawner;
   runtimes: Runtimes;
+  steps: Steps;
+  transcripts: TranscriptCache;
 }
 
 const stoppedBy = (name: string): Interruption => ({
@@ -35,15 +39,8 @@ const stoppedBy = (name: string): Interruption => ({
 /** A worker's answers to the Discord process. */
 export function createControls(services: WorkerServices, parts: Parts): WorkerApi {
   const { settings } = services;
-  const { records, actors, endings, archive, spawner, runtimes } = parts;
+  const { records, workload, endings, archive, spawner, runtimes, steps, transcripts } = parts;
   const { acp } = runtimes;
-
-  async function folderOf(session: Session): Promise<string> {
-    if (session.worktree) await createWorktree(settings, session.worktree);
-    const folder = workspaceOf(settings, session);
-    await ensureWorkspace(settings, folder);
-    return folder;
-  }
 
   async function withItsRuntime(key: string): Promise<Session> {
     const session = await records.get(key);
@@ -55,7 +52,7 @@ export function createControls(services: WorkerServices, parts: Parts): WorkerAp
   async function stop(key: string, by: string): Promise<number> {
     const agents = await runtimes.acpIfLoaded();
     const late = agents?.stopLateWork((session) => [session.key, ...session.lineage].includes(key)) ?? [];
-    return late.filter((each) => !actors.isBusy(each)).length + (await endings.stop(key, stoppedBy(by)));
+    return late.filter((each) => !workload.isBusy(each)).length + (await endings.stop(key, stoppedBy(by)));
   }
 
   function checkedModelOf(session: Session): string {
@@ -69,16 +66,16 @@ export function createControls(services: WorkerServices, parts: Parts): WorkerAp
     offer: async () => ({
       models: offeredModels(settings),
       harnesses: installedHarnesses(settings),
-      busy: actors.busyKeys().length,
+      busy: workload.busyKeys().length,
       draining: services.draining.aborted,
     }),
 
-    checkSpawn: async (request) => void (await planSpawn(services, withRuntime(settings, request))),
+    checkSpawn: async (request) => void (await planSpawn(services, steps, withRuntime(settings, request))),
 
     async checkChannelSession({ session }) {
       const agent = codingAgentOf(settings, session);
       if (!agent) checkedModelOf(session);
-      await folderOf(session);
+      await steps.openSession(session);
       return { acp: agent };
     },
 
@@ -86,7 +83,7 @@ export function createControls(services: WorkerServices, parts: Parts): WorkerAp
 
     spawn: (request) => spawner.spawn(withRuntime(settings, request)),
 
-    activity: async () => actors.busyKeys().map((key) => actors.activityOf(key)),
+    activity: async () => workload.busyKeys().map((key) => workload.activityOf(key)),
 
     defaultsOf: async ({ session }) => ({
       models: modelsOf(settings, session),
@@ -94,7 +91,7 @@ export function createControls(services: WorkerServices, parts: Parts): WorkerAp
       acp: agentInEffect(settings, session),
     }),
 
-    isBusy: async ({ key }) => actors.isBusy(key),
+    isBusy: async ({ key }) => workload.isBusy(key),
 
     stop: ({ key, by }) => stop(key, by),
 
@@ -106,24 +103,24 @@ export function createControls(services: WorkerServices, parts: Parts): WorkerAp
 
     async close({ key, by }) {
       await stop(key, by);
-      await actors.whenIdle(key, () => archive.archive(key));
+      await workload.whenIdle(key, () => archive.archive(key));
     },
 
     async reset({ key, by }) {
       await stop(key, by);
-      await actors.whenIdle(key, async () => {
+      await workload.whenIdle(key, async () => {
         const session = await records.get(key);
-        const transcript = await actors.transcriptOf(session);
+        const transcript = await transcripts.of(session);
         const firstEntry = transcript.length;
         await transcript.append({ kind: "cut", keepFrom: firstEntry });
-        await actors.release(session);
+        await archive.release(session);
         await records.update(key, ({ acp, depth, treeUsd }) => ({
           firstEntry,
           context: undefined,
           execAllowed: false,
           atStepLimit: undefined,
           acp: acp && { harness: acp.harness, mode: acp.mode, model: acp.model },
-          // A channel's session never ends, so `budget.sessionUsd` would otherwise close it for good.
+          // A channel's session never ends, so its cost counts from its last reset.
           treeUsd: depth === 0 ? 0 : treeUsd,
         }));
       });
@@ -137,36 +134,37 @@ export function createControls(services: WorkerServices, parts: Parts): WorkerAp
     setQueueMode: async ({ key, queueMode }) => void (await records.update(key, () => ({ queueMode }))),
 
     async diff({ key }) {
-      const { worktree } = await records.get(key);
+      const session = await records.get(key);
+      const { worktree } = session;
       if (!worktree)
         throw new Refusal("This session has no worktree. Spawn one with `worktree: True` to review changes.");
-      await createWorktree(settings, worktree);
+      await steps.openSession(session);
       const { patch, ...summary } = await diffWorktree(settings, worktree);
       return { branch: worktree.branch, ...settings.secrets.hideIn(summary), patchBase64: patch.toString("base64") };
     },
 
     async inspectAgent({ key, start }) {
       const session = await withItsRuntime(key);
-      if (start) await folderOf(session);
+      if (start) await steps.openSession(session);
       return (await acp()).inspect(session, start);
     },
 
     async chooseForAgent({ key, setting, value, mayLoosen }) {
       const session = await withItsRuntime(key);
-      await folderOf(session);
+      await steps.openSession(session);
       const choice = await (await acp()).choose(session, setting, value, mayLoosen);
       await records.update(key, (latest) => ({ acp: latest.acp && { ...latest.acp, [setting]: choice.value } }));
       return choice;
     },
 
     async listAgentSessions({ harness, caller }) {
-      return (await acp()).listSessions(resolveHarness(settings, harness).id, await folderOf(caller));
+      return (await acp()).listSessions(resolveHarness(settings, harness).id, await steps.openSession(caller));
     },
 
     async diagnoseAgents({ harness, caller }) {
       const installed = installedHarnesses(settings);
       const harnesses = harness ? [resolveHarness(settings, harness).id] : installed;
-      const [runtime, folder] = await Promise.all([acp(), folderOf(caller)]);
+      const [runtime, folder] = await Promise.all([acp(), steps.openSession(caller)]);
       const diagnoses = [];
       for (const id of harnesses) diagnoses.push(await runtime.diagnose(id, folder));
       return diagnoses;

@@ -43,6 +43,11 @@ export class Questions {
     if (!answer) {
       await store.questions.set(asked.id, asked);
       await poster.post(`ask/${asked.id}`, asked.place, { kind: "question", asked });
+      this.#services.bus.publish("lifecycle", {
+        type: "question-asked",
+        sessionKey: asked.sessionKey,
+        questionId: asked.id,
+      });
       answer = await this.#wait(asked, signal);
     }
     if (signal.reason instanceof ShuttingDown) throw signal.reason;
@@ -86,5 +91,12 @@ export class Questions {
     if (!("by" in answer)) await store.answers.set(asked.id, answer, REPLAY_WINDOW);
     await poster.post(`answer/${asked.id}`, asked.place, { kind: "question", asked, answer });
     await store.questions.delete(asked.id);
+    const { id: questionId, sessionKey } = asked;
+    this.#services.bus.publish("lifecycle", {
+      type: "question-answered",
+      sessionKey,
+      questionId,
+      decision: answer.decision,
+    });
   }
 }

@@ -38,6 +38,10 @@ export interface Turn {
   readonly messages: PromptMessage[];
   /** Where it speaks. A child with no thread speaks nowhere: its requester gets the result. */
   readonly place: Place | undefined;
+  /** The run that it is part of. */
+  readonly runId: string | undefined;
+  /** Whose day its cost counts against. */
+  readonly payer: string;
   /** Whether the session has a thread. */
   readonly bound: boolean;
   /** Aborts on a stop, a timeout or a shutdown. The runtime then winds up, and returns or throws. */
@@ -61,8 +65,8 @@ export interface Turn {
   /** Shows the state, and holds no concurrency slot, until `wait` settles. */
   waitingFor<T>(state: ActivityState, wait: Promise<T>): Promise<T>;
 
-  /** Refuses once a budget is spent. Call it before each model call or prompt. */
-  checkBudget(): Promise<void>;
+  /** Call it before each model call or prompt. It may refuse, for example once a budget is spent. */
+  beforeModelCall(): Promise<void>;
   charge(usage: Usage, context?: Session["context"]): Promise<void>;
   update(change: (session: Session) => Partial<Session>): Promise<void>;
 

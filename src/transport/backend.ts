@@ -1,3 +1,4 @@
+import type { LifecycleEvent } from "../domain/lifecycle.ts";
 import type { Mail } from "../domain/mail.ts";
 import type { Place } from "../domain/place.ts";
 import type { TurnView } from "../domain/post.ts";
@@ -13,6 +14,7 @@ export interface Mailbox {
 }
 
 export interface Signals {
+  lifecycle: LifecycleEvent;
   /** The outbox has a new post. */
   posted: { id: string };
   view: TurnView;

@@ -5,15 +5,15 @@ import type { Transcript } from "../../store/transcript.ts";
 /** Keeps a long backlog from overflowing the model's window in one go. */
 const BATCH_CHARS = 100_000;
 
-/** A turn has one payer. Somebody whose budget is spent must neither ride on another's turn nor sink it. */
-export function mayShareTurn(payer: string, other: string, spentPayers: Set<string>): boolean {
-  return payer === other || !(spentPayers.has(payer) || spentPayers.has(other));
+/** A turn has one payer. Somebody who would be refused must neither ride on another's turn nor sink it. */
+export function mayShareTurn(payer: string, other: string, refusedPayers: Set<string>): boolean {
+  return payer === other || !(refusedPayers.has(payer) || refusedPayers.has(other));
 }
 
 /** The mail that the next turn answers: the oldest, and what may go with it. */
 export function nextBatch(
   waiting: WaitingMail[],
-  spentPayers: Set<string>,
+  refusedPayers: Set<string>,
   mode: QueueMode = "collect",
 ): WaitingMail[] {
   const [first, ...rest] = waiting;
@@ -25,7 +25,7 @@ export function nextBatch(
     chars += mail.text.length;
     const alike = mail.kind === first.kind && mail.runId === first.runId && !mail.verbatim;
     if (!alike || mail.place?.channelId !== first.place?.channelId || chars > BATCH_CHARS) break;
-    if (!mayShareTurn(first.payer, mail.payer, spentPayers)) break;
+    if (!mayShareTurn(first.payer, mail.payer, refusedPayers)) break;
     batch.push(mail);
   }
   return batch;

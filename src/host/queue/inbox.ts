@@ -6,7 +6,7 @@ import { count } from "../../base/text.ts";
 import type { Mail, WaitingMail } from "../../domain/mail.ts";
 import { REPLAY_WINDOW } from "../../store/store.ts";
 import type { WorkerServices } from "../../transport/services.ts";
-import type { Runs } from "../runs/runs.ts";
+import type { OpenRuns } from "./open-runs.ts";
 
 export const MAX_WAITING = 1000;
 
@@ -18,9 +18,9 @@ export class Inbox extends EventEmitter<{ mail: [WaitingMail] }> {
   readonly #arrivals = new KeyedMutex();
   #nextOrder = sequence();
   readonly #services: WorkerServices;
-  readonly #runs: Runs;
+  readonly #runs: OpenRuns;
 
-  constructor(services: WorkerServices, runs: Runs) {
+  constructor(services: WorkerServices, runs: OpenRuns) {
     super();
     this.#services = services;
     this.#runs = runs;

@@ -9,6 +9,7 @@ import { isSilent } from "../../domain/silence.ts";
 import { formatUsage } from "../../domain/usage.ts";
 import type { Records } from "../../store/sessions.ts";
 import type { WorkerServices } from "../../transport/services.ts";
+import type { Delivery } from "../queue/delivery.ts";
 
 export const announceIdOf = (runId: string): string => `announce/${runId}`;
 
@@ -20,12 +21,12 @@ export function statsOf(run: Run, { endedAt }: Outcome): string {
 export class Announcer {
   readonly #services: WorkerServices;
   readonly #records: Records;
-  readonly #deliver: (mail: Mail) => Promise<void>;
+  readonly #delivery: Delivery;
 
-  constructor(services: WorkerServices, records: Records, deliver: (mail: Mail) => Promise<void>) {
+  constructor(services: WorkerServices, records: Records, delivery: Delivery) {
     this.#services = services;
     this.#records = records;
-    this.#deliver = deliver;
+    this.#delivery = delivery;
   }
 
   /** Where the requester is an agent, the announce is mail. */
@@ -47,7 +48,7 @@ export class Announcer {
       hops: run.hops,
     };
     const { announceTimeoutMs } = agentOf(settings, session.agentId).subagents;
-    const attempt = (): Promise<boolean> => this.#deliver(mail).then(() => true);
+    const attempt = (): Promise<boolean> => this.#delivery.send(mail).then(() => true);
     while (!(await within(clock, announceTimeoutMs, attempt()))) {
       log.warn({ runId: run.id }, "An announce was not stored within announceTimeoutMs. Trying again.");
     }

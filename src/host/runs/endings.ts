@@ -1,32 +1,27 @@
 import { formatDuration } from "../../base/durations.ts";
 import { count } from "../../base/text.ts";
-import type { Ending, Outcome, Run } from "../../domain/run.ts";
+import type { Outcome, Run } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
 import { isSilent } from "../../domain/silence.ts";
 import { addUsage } from "../../domain/usage.ts";
 import type { Records } from "../../store/sessions.ts";
 import type { WorkerServices } from "../../transport/services.ts";
-import type { Archive } from "../archive.ts";
-import type { Actors } from "../queue/actors.ts";
 import type { Inbox } from "../queue/inbox.ts";
+import type { Interruption } from "../queue/interruption.ts";
+import type { OpenRuns } from "../queue/open-runs.ts";
+import type { Workload } from "../queue/workload.ts";
 import type { ActiveTurn } from "../turn/active-turn.ts";
 import type { Announcer } from "./announce.ts";
+import type { Archive } from "./archive.ts";
 import { foldBacklog } from "./backlog.ts";
-import type { Runs } from "./runs.ts";
-import { unreported } from "./waiting.ts";
-
-export interface Interruption extends Ending {
-  /** The top session of what is being stopped. No announce may wake it, or a session below it. */
-  stoppedTree?: string;
-}
 
 type Finding = Interruption & Pick<Outcome, "result" | "shownIn">;
 
 interface Parts {
   records: Records;
   inbox: Inbox;
-  runs: Runs;
-  actors: Actors;
+  runs: OpenRuns;
+  workload: Workload;
   announcer: Announcer;
   archive: Archive;
 }
@@ -75,12 +70,12 @@ export class Endings {
 
   /** Resolves once the run has been announced, also where something else ended it first. */
   async cancel(run: Run, ending: Interruption): Promise<void> {
-    const { actors, records } = this.#parts;
+    const { workload, records } = this.#parts;
     // A running turn ends the run itself, with its text and its cost.
-    await actors.abortTurnOf(run, ending);
+    await workload.abortTurnOf(run, ending);
     await this.#once(run.id, async (claimed) => {
       // A child's report may have started the next turn just before the claim.
-      await actors.abortTurnOf(claimed, ending);
+      await workload.abortTurnOf(claimed, ending);
       const shownIn = await records.threadOf(run.sessionKey);
       await this.#conclude(claimed, { ...ending, result: claimed.lastText ?? "", shownIn });
     });
@@ -89,8 +84,8 @@ export class Endings {
 
   /** Ends a session's turn, runs, waiting mail and posts, and those of its descendants. Gives how many sessions had any. */
   async stop(key: string, cause: Interruption): Promise<number> {
-    const { actors, records } = this.#parts;
-    const wasBusy = actors.isBusy(key);
+    const { workload, records } = this.#parts;
+    const wasBusy = workload.isBusy(key);
     const below = await this.#busyBelow(key);
     await this.#halt(key, { stoppedTree: key, ...cause });
     const sessions = [...(await records.findAll([key])), ...below];
@@ -99,8 +94,8 @@ export class Endings {
   }
 
   async #halt(key: string, ending: Interruption): Promise<void> {
-    const { actors, runs } = this.#parts;
-    await actors.interrupt(key, ending, async () => {
+    const { workload, runs } = this.#parts;
+    await workload.interrupt(key, ending, async () => {
       const below = await this.#busyBelow(key);
       const tops = below.filter(({ lineage }) => !below.some((other) => lineage.includes(other.key)));
       // All at once, or the slot that one gives back would start its queued sibling.
@@ -126,6 +121,9 @@ export class Endings {
     // Nothing may come between these two: a requester that had heard of a run still open would wait for it for ever.
     await announcer.tellRequester(run, outcome);
     await runs.close(run);
+    const { status, stopped, reason } = outcome;
+    const ended = { sessionKey: run.sessionKey, runId: run.id, ending: { status, stopped, reason } };
+    this.#services.bus.publish("lifecycle", { type: "run-ended", ...ended });
     await archive.review(run.sessionKey);
   }
 
@@ -150,13 +148,13 @@ export class Endings {
     if (requester.kind !== "session" || !requester.place) return;
     const { key, place } = requester;
     if ((await this.#parts.records.find(key))?.worker !== worker) return;
-    const waitingFor = unreported(this.#parts.runs, key, place);
+    const waitingFor = this.#parts.runs.countUnreported(key, place);
     await poster.post(`waiting/${id}`, place, { kind: "waiting", sessionKey: key, waitingFor });
   }
 
   async #busyBelow(key: string): Promise<Session[]> {
-    const { actors, records } = this.#parts;
-    return (await records.findAll(actors.busyKeys())).filter(({ lineage }) => lineage.includes(key));
+    const { workload, records } = this.#parts;
+    return (await records.findAll(workload.busyKeys())).filter(({ lineage }) => lineage.includes(key));
   }
 
   /** Only the first caller for a run gets to `end` it. */

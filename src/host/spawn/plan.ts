@@ -13,7 +13,7 @@ import { resolveHarness } from "../../runtimes/acp/harnesses.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import { attachmentsDirOf } from "../../workspace/files/attachments.ts";
 import { ensureWorkspace, isWithin, resolveCwd, resolveLinks } from "../../workspace/files/paths.ts";
-import { createWorktree, planWorktree } from "../../workspace/git/worktrees.ts";
+import type { Steps } from "../lifecycle/steps.ts";
 import { taskMail } from "../runs/task-mail.ts";
 import { checkChild, checkParameters, chooseAgent, modeOf } from "./rules.ts";
 
@@ -23,7 +23,7 @@ function childKeyOf({ cause, caller, parameters }: SpawnRequest, owner: string):
 }
 
 /** Applies the defaults and the rules. It changes nothing, but for making the folder that it starts from. */
-export async function planSpawn(services: WorkerServices, request: SpawnRequest): Promise<SpawnPlan> {
+export async function planSpawn(services: WorkerServices, steps: Steps, request: SpawnRequest): Promise<SpawnPlan> {
   const { settings, clock, worker } = services;
   const { caller, requester, parameters, beside } = request;
   const { task, taskName, label, thread, cleanup } = parameters;
@@ -53,6 +53,8 @@ export async function planSpawn(services: WorkerServices, request: SpawnRequest)
     treeUsd: 0,
   };
   checkChild(settings, request, draft);
+  // A session that was archived gets its folder back only when it is next used.
+  if (beside) await steps.openSession(beside);
   const session = { ...draft, ...(await chooseFolder(settings, request, draft)) };
 
   const timeoutSeconds = parameters.runTimeoutSeconds ?? agentOf(settings, caller.agentId).subagents.runTimeoutSeconds;
@@ -61,15 +63,14 @@ export async function planSpawn(services: WorkerServices, request: SpawnRequest)
   const mail = task ? taskMail(services, session, request, { ...job, timeoutSeconds, opensSession: true }) : undefined;
   const { defaultSpawnContext } = settings.config.channels.discord.threadBindings;
   const context = parameters.context ?? (thread ? defaultSpawnContext : "isolated");
-  return {
+  const plan = {
     worker,
     session: { ...session, lastRunId: mail?.runId },
     mail,
     thread: thread ? { at: request.place, memberId: request.payer, task } : undefined,
     forkFrom: context === "fork" && !session.acp ? request.forkFrom : undefined,
-    ownsWorktree: parameters.worktree === true,
-    joins: beside && session.worktree?.path === beside.worktree?.path ? [beside.key, ...beside.lineage] : undefined,
   };
+  return steps.planSpawn({ ...plan, ownsWorktree: false }, request);
 }
 
 type Identity = Pick<Session, "key" | "agentId" | "models" | "thinking" | "acp">;
@@ -106,8 +107,6 @@ async function chooseFolder(
   { caller, parameters, requester, beside }: SpawnRequest,
   child: Session,
 ): Promise<Pick<Session, "cwd" | "worktree">> {
-  // A revived session gets its worktree back only at its next turn.
-  if (beside?.worktree) await createWorktree(settings, beside.worktree);
   const from = beside ?? caller;
   const inherits = from.worktree !== undefined || child.agentId === from.agentId;
   const base = inherits ? workspaceOf(settings, from) : workspaceAt(settings, child.agentId, child.origin);
@@ -116,7 +115,7 @@ async function chooseFolder(
   if (requester.kind === "session" && isSandboxed(settings, caller) && !(await liesIn(base, cwd))) {
     throw new Refusal("A sandboxed session cannot send a child out of its workspace. Leave `cwd` out.");
   }
-  if (parameters.worktree) return planWorktree(settings, cwd, child.key.slice(-36), child.label);
+
   const inWorktree = from.worktree && (await liesIn(from.worktree.path, cwd));
   return { cwd, worktree: inWorktree ? from.worktree : undefined };
 }

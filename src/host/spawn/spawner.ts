@@ -20,11 +20,11 @@ import {
   removeAttachments,
   writeAttachments,
 } from "../../workspace/files/attachments.ts";
-import { createWorktree, removeWorktreeIfUnused } from "../../workspace/git/worktrees.ts";
-import type { Actors } from "../queue/actors.ts";
+import type { Steps } from "../lifecycle/steps.ts";
 import type { Inbox } from "../queue/inbox.ts";
+import type { OpenRuns } from "../queue/open-runs.ts";
+import type { Workload } from "../queue/workload.ts";
 import type { Endings } from "../runs/endings.ts";
-import type { Runs } from "../runs/runs.ts";
 import { planSpawn } from "./plan.ts";
 import { checkCaller, isChildOf } from "./rules.ts";
 import { waitForThread } from "./thread-wait.ts";
@@ -40,9 +40,10 @@ interface Parts {
   records: Records;
   directory: Directory;
   inbox: Inbox;
-  runs: Runs;
-  actors: Actors;
+  runs: OpenRuns;
+  workload: Workload;
   endings: Endings;
+  steps: Steps;
 }
 
 /** The one path by which a session is spawned. It ends whole or leaves nothing, also across a crash. */
@@ -63,11 +64,8 @@ export class Spawner {
   /** One at a time for each requester, or two could pass the child limit together. */
   spawn(request: SpawnRequest): Promise<Spawned> {
     const { requester } = request;
-    const spawn = (): Promise<Spawned> => this.#spawn(request);
-    // Likewise two worktrees could choose the same branch name.
-    const inTurn = (): Promise<Spawned> =>
-      request.parameters.worktree ? this.#requesters.run("worktrees", spawn) : spawn();
-    return this.#requesters.run(requester.kind === "person" ? requester.person.id : requester.key, inTurn);
+    const spawn = (): Promise<Spawned> => this.#parts.steps.aroundSpawn(request, () => this.#spawn(request));
+    return this.#requesters.run(requester.kind === "person" ? requester.person.id : requester.key, spawn);
   }
 
   /** Finishes, in the background, the spawns that the last process left half made. Gives their sessions' keys. */
@@ -81,11 +79,13 @@ export class Spawner {
 
   async #spawn(request: SpawnRequest): Promise<Spawned> {
     const { settings, store } = this.#services;
-    const { records, actors } = this.#parts;
+    const { records, workload } = this.#parts;
     const { attachments = [], resumeSessionId } = request.parameters;
-    const busy = (await records.findAll(actors.busyKeys())).filter((session) => isChildOf(request.requester, session));
+    const busy = (await records.findAll(workload.busyKeys())).filter((session) =>
+      isChildOf(request.requester, session),
+    );
     checkCaller(settings, request, busy.length + (request.busyElsewhere ?? 0));
-    const plan = await planSpawn(this.#services, request);
+    const plan = await planSpawn(this.#services, this.#parts.steps, request);
     const { session, mail } = plan;
     const spawned: Spawned = { status: "accepted", runId: mail?.runId, childSessionKey: session.key };
     if (plan.ownsWorktree && session.worktree) {
@@ -105,7 +105,7 @@ export class Spawner {
         spawned.attachments = await writeAttachments(workspaceOf(settings, session), session.attachmentsDir, files);
       }
       // The thread can be written in before the task is stored, and the task must have the first turn.
-      const launched = await actors.whenIdle(session.key, () => this.#launch(plan, false));
+      const launched = await workload.whenIdle(session.key, () => this.#launch(plan, false));
       if (launched.threadOpensAt) {
         inBackground(this.#services.log, "finishing a spawn", this.#finishAt(launched.threadOpensAt, plan));
       }
@@ -124,12 +124,10 @@ export class Spawner {
   }
 
   /** From here on the child counts, and its requester waits for it. */
-  async #register({ session, mail, joins }: SpawnPlan): Promise<void> {
+  async #register(plan: SpawnPlan): Promise<void> {
+    const { session, mail } = plan;
     await this.#parts.records.create(session);
-    if (joins && session.worktree) {
-      const list = lists.sharing(session.worker, session.worktree);
-      for (const key of [session.key, ...joins]) await this.#parts.directory.add(list, key);
-    }
+    await this.#parts.steps.run((feature) => feature.registerSpawn?.(plan));
     if (mail) await this.#parts.runs.open(mail.run);
   }
 
@@ -140,7 +138,7 @@ export class Spawner {
     let launched: Launched = {};
     if (!mail || !(await inbox.knows(mail))) {
       if (session.acp?.sessionId) await this.#discord.takeConversation({ key: session.key });
-      if (plan.ownsWorktree && session.worktree) await createWorktree(settings, session.worktree);
+      await this.#parts.steps.run((feature) => feature.openSession?.(session));
       if (plan.forkFrom) await this.#fork(plan.forkFrom, session);
       const opened = plan.thread && (await this.#discord.openThread({ ...plan.thread, session, isRetry }));
       launched = opened && "opensAt" in opened ? { threadOpensAt: opened.opensAt } : { thread: opened };
@@ -153,6 +151,7 @@ export class Spawner {
         await store.spawns.set(sessionIdOf(session.key), { ...plan, forkFrom: undefined });
         return launched;
       }
+      this.#services.bus.publish("lifecycle", { type: "spawned", sessionKey: session.key });
       if (mail) await inbox.accept(mail);
     }
     await store.spawns.delete(sessionIdOf(session.key));
@@ -169,27 +168,27 @@ export class Spawner {
     await transcript.appendAll(copy.slice(transcript.length));
   }
 
-  async #undo({ session, mail, ownsWorktree }: SpawnPlan): Promise<void> {
+  async #undo({ session, mail }: SpawnPlan): Promise<void> {
     const { settings, store } = this.#services;
     if (session.attachmentsDir) await removeAttachments(workspaceOf(settings, session), session.attachmentsDir);
-    if (ownsWorktree && session.worktree) await removeWorktreeIfUnused(settings, session.worktree);
+    await this.#parts.steps.run((feature) => feature.closeSession?.(session));
     if (mail) await this.#parts.runs.close(mail.run);
     await this.#parts.records.delete(session.key);
     await store.spawns.delete(sessionIdOf(session.key));
   }
 
   #finishInBackground(plan: SpawnPlan): void {
-    const finishing = this.#parts.actors.whenIdle(plan.session.key, () => this.#finishLate(plan, true));
+    const finishing = this.#parts.workload.whenIdle(plan.session.key, () => this.#finishLate(plan, true));
     const finished = finishing.then((opensAt) => (opensAt ? this.#finishAt(opensAt, plan) : undefined));
     inBackground(this.#services.log, "finishing a spawn", finished);
   }
 
-  /** The wait holds no lane, so the session can be stopped, and its requester can go on. */
+  /** The wait holds no lock, so the session can be stopped, and its requester can go on. */
   #finishAt(opensAt: number, plan: SpawnPlan): Promise<void> {
     const { session, thread } = plan;
     const rest = { ...plan, forkFrom: undefined };
     return waitForThread(this.#services, this.#stopping, { session, at: thread?.at ?? session.origin, opensAt }, () =>
-      this.#parts.actors.whenIdle(session.key, () => this.#finishLate(rest, false)),
+      this.#parts.workload.whenIdle(session.key, () => this.#finishLate(rest, false)),
     );
   }
 

@@ -15,11 +15,11 @@ import type { Turn, TurnEvent } from "../../runtimes/runtime.ts";
 import type { Records } from "../../store/sessions.ts";
 import type { Transcript } from "../../store/transcript.ts";
 import type { WorkerServices } from "../../transport/services.ts";
-import type { Budget } from "../budget.ts";
+import type { Steps } from "../lifecycle/steps.ts";
 import type { Questions } from "../questions.ts";
 import type { Batch } from "../queue/batch.ts";
 import type { Inbox } from "../queue/inbox.ts";
-import type { Runs } from "../runs/runs.ts";
+import type { OpenRuns } from "../queue/open-runs.ts";
 import { LiveView } from "./live-view.ts";
 import { PromptBuilder } from "./prompt-message.ts";
 import { ReplyBuffer, withoutSecrets } from "./reply-buffer.ts";
@@ -32,9 +32,9 @@ type Accept = (messages: PromptMessage[]) => Promise<boolean>;
 export interface TurnParts {
   records: Records;
   inbox: Inbox;
-  runs: Runs;
+  runs: OpenRuns;
   questions: Questions;
-  budget: Budget;
+  steps: Steps;
 }
 
 export interface TurnSetting extends Batch {
@@ -47,7 +47,7 @@ export interface TurnSetting extends Batch {
   signal: AbortSignal;
 }
 
-/** The `Turn` that a runtime is given. `TurnRunner` takes it from start to end. */
+/** The `Turn` that a runtime is given. `TurnPipeline` takes it from start to end. */
 export class ActiveTurn implements Turn {
   readonly id: string;
   readonly transcript: Transcript;
@@ -55,6 +55,7 @@ export class ActiveTurn implements Turn {
   readonly signal: AbortSignal;
   readonly resumed: boolean;
   readonly begunAt: number;
+  readonly startedAt: number;
   readonly runId: string | undefined;
   readonly payer: string;
   readonly hops: number;
@@ -79,6 +80,7 @@ export class ActiveTurn implements Turn {
     this.#services = services;
     this.#parts = parts;
     this.begunAt = setting.begunAt ?? transcript.length;
+    this.startedAt = transcript.from(this.begunAt).find((entry) => entry.kind === "prompt")?.at ?? services.clock.now();
     this.id = idFrom("turn", first.id);
     this.session = session;
     this.transcript = transcript;
@@ -175,8 +177,8 @@ export class ActiveTurn implements Turn {
     this.#waits.giveSlot();
   }
 
-  checkBudget(): Promise<void> {
-    return this.#parts.budget.check(this.session, this.payer);
+  beforeModelCall(): Promise<void> {
+    return this.#parts.steps.run((feature) => feature.beforeModelCall?.(this));
   }
 
   async charge(usage: Usage, context?: Session["context"]): Promise<void> {
@@ -189,7 +191,7 @@ export class ActiveTurn implements Turn {
       },
       context: context ?? session.context,
     }));
-    await this.#parts.budget.charge(this.session, this.payer, usage);
+    await this.#parts.steps.run((feature) => feature.afterUsage?.(this, usage));
   }
 
   async update(change: (session: Session) => Partial<Session>): Promise<void> {

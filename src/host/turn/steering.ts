@@ -2,14 +2,14 @@ import type { WaitingMail } from "../../domain/mail.ts";
 import type { Place } from "../../domain/place.ts";
 import type { QueueMode } from "../../domain/session.ts";
 import type { Records } from "../../store/sessions.ts";
-import type { Budget } from "../budget.ts";
+import type { Steps } from "../lifecycle/steps.ts";
 import { mayShareTurn } from "../queue/batch.ts";
 import type { Inbox } from "../queue/inbox.ts";
 
 interface Setting {
   inbox: Inbox;
   records: Records;
-  budget: Budget;
+  steps: Steps;
   sessionKey: string;
   payer: string;
   runId: string | undefined;
@@ -31,13 +31,15 @@ export class Steering {
 
   /** Gives whether there was such mail and `take` took it. One offer is made at a time. */
   offer(take: (mails: WaitingMail[]) => Promise<boolean>): Promise<boolean> {
-    const { inbox, records, budget, sessionKey, payer, mails, over } = this.#setting;
+    const { inbox, records, steps, sessionKey, payer, mails, over } = this.#setting;
     const offered = this.#offers.then(async () => {
       const waiting = inbox.of(sessionKey).filter((mail) => !mails.includes(mail));
       if (waiting.length === 0 || over.aborted) return false;
       const { queueMode } = await records.get(sessionKey);
-      const spent = await budget.spentPayers();
-      const joining = waiting.filter((mail) => this.#joins(mail, queueMode) && mayShareTurn(payer, mail.payer, spent));
+      const refused = await steps.refusedPayers();
+      const joining = waiting.filter(
+        (mail) => this.#joins(mail, queueMode) && mayShareTurn(payer, mail.payer, refused),
+      );
       if (joining.length === 0 || !(await take(joining))) return false;
       mails.push(...joining);
       return true;

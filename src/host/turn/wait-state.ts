@@ -1,10 +1,10 @@
 import type { Semaphore } from "../../base/semaphore.ts";
 import type { ActivityState } from "../../domain/activity.ts";
-import type { Runs } from "../runs/runs.ts";
+import type { OpenRuns } from "../queue/open-runs.ts";
 import type { LiveView } from "./live-view.ts";
 
 interface Setting {
-  runs: Runs;
+  runs: OpenRuns;
   view: LiveView;
   runId: string | undefined;
   /** Absent where `maxConcurrent` does not apply. */

@@ -65,7 +65,7 @@ export async function promptTurn(deps: AcpDeps, connection: AcpConnection, turn:
   const { blocks, notice } = await promptOf(deps, turn.messages, { ...abilities, name: process.name });
   if (notice) await turn.notify(notice);
   // Again, because the wait for a process can be long.
-  await turn.checkBudget();
+  await turn.beforeModelCall();
   turn.signal.throwIfAborted();
 
   const { hasHistory, sessionId: storedId } = turn.session.acp ?? {};

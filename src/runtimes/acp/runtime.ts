@@ -49,7 +49,7 @@ class Agents implements AcpRuntime {
       await turn.charge({ ...NO_USAGE, unpriced: true });
       return { status: "unknown", reason: "Bobbin stopped during this turn, which interrupted it.", offer: "continue" };
     }
-    await turn.checkBudget();
+    await turn.beforeModelCall();
     try {
       return await this.#use(turn.session, (connection) => promptTurn(this.#deps, connection, turn), turn);
     } catch (error) {

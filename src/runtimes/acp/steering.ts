@@ -21,7 +21,7 @@ export function startSteering(deps: AcpDeps, connection: AcpConnection, turn: Tu
   const inject = async (messages: PromptMessage[]): Promise<boolean> => {
     const { blocks, notice } = await promptOf(deps, messages, { ...abilities, name: process.name });
     try {
-      await turn.checkBudget();
+      await turn.beforeModelCall();
       const params = { sessionId, prompt: blocks, _meta: ONLY_MID_TURN };
       if (!taken.safeParse(await process.call(METHOD, (agent) => agent.request(METHOD, params))).success) return false;
     } catch (error) {

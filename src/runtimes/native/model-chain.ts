@@ -78,7 +78,7 @@ export class ModelChain {
     const turn = this.#turn;
     const isAnswer = purpose === "answer";
     let unreported: Usage | undefined;
-    await turn.checkBudget();
+    await turn.beforeModelCall();
     try {
       const reply = await callModel(model, request, {
         clock: this.#services.clock,

@@ -1,6 +1,6 @@
-import { isSandboxed } from "../config/session-settings.ts";
-import type { Settings } from "../config/settings.ts";
-import type { Session } from "../domain/session.ts";
+import { isSandboxed } from "../../config/session-settings.ts";
+import type { Settings } from "../../config/settings.ts";
+import type { Session } from "../../domain/session.ts";
 
 /** The rule that keeps `other` from `viewer`, if one does. */
 export function whyHidden(settings: Settings, viewer: Session, other: Session): string | undefined {

@@ -1,31 +1,36 @@
-import { MINUTE } from "../base/clock.ts";
-import { Deadlines } from "../base/deadlines.ts";
-import { inBackground } from "../base/log.ts";
-import { agentOf } from "../config/agents.ts";
-import { workspaceOf } from "../config/session-settings.ts";
-import type { Run } from "../domain/run.ts";
-import type { Session, Worktree } from "../domain/session.ts";
-import { sessionIdOf } from "../domain/session-keys.ts";
-import { type Directory, lists } from "../store/directory.ts";
-import type { Records } from "../store/sessions.ts";
-import type { WorkerServices } from "../transport/services.ts";
-import { removeAttachments } from "../workspace/files/attachments.ts";
-import { removeWorktreeIfUnused } from "../workspace/git/worktrees.ts";
-import type { Actors } from "./queue/actors.ts";
+import { MINUTE } from "../../base/clock.ts";
+import { Deadlines } from "../../base/deadlines.ts";
+import { inBackground } from "../../base/log.ts";
+import { agentOf } from "../../config/agents.ts";
+import { workspaceOf } from "../../config/session-settings.ts";
+import type { Run } from "../../domain/run.ts";
+import type { Session } from "../../domain/session.ts";
+import { sessionIdOf } from "../../domain/session-keys.ts";
+import type { Runtimes } from "../../runtimes/runtimes.ts";
+import type { Records } from "../../store/sessions.ts";
+import type { WorkerServices } from "../../transport/services.ts";
+import { removeAttachments } from "../../workspace/files/attachments.ts";
+import type { Steps } from "../lifecycle/steps.ts";
+import type { Workload } from "../queue/workload.ts";
+import type { TranscriptCache } from "../turn/transcript-cache.ts";
+
+interface Parts {
+  records: Records;
+  workload: Workload;
+  steps: Steps;
+  transcripts: TranscriptCache;
+  runtimes: Runtimes;
+}
 
 /** Frees what a spawned session holds once it has rested, unbound, for long enough. Its transcript stays. */
 export class Archive {
   readonly deadlines: Deadlines;
   readonly #services: WorkerServices;
-  readonly #records: Records;
-  readonly #directory: Directory;
-  readonly #actors: Actors;
+  readonly #parts: Parts;
 
-  constructor(services: WorkerServices, records: Records, directory: Directory, actors: Actors) {
+  constructor(services: WorkerServices, parts: Parts) {
     this.#services = services;
-    this.#records = records;
-    this.#directory = directory;
-    this.#actors = actors;
+    this.#parts = parts;
     this.deadlines = new Deadlines(services.clock, (key) =>
       inBackground(services.log, "archiving a session", this.#archiveIfDue(key)),
     );
@@ -41,12 +46,12 @@ export class Archive {
   /** What a spawn's `mode` and `cleanup` ask for when its run ends. */
   async noteRunEnd(run: Run): Promise<void> {
     const { store, settings, worker, clock, poster } = this.#services;
-    const session = await this.#records.get(run.sessionKey);
+    const session = await this.#parts.records.get(run.sessionKey);
     if (!run.opensSession || session.mode !== "run") return;
     if (!settings.config.tools.sessions_spawn.attachments.retainOnSessionKeep) await this.#dropAttachments(session);
     const resting = { key: session.key, worker, since: clock.now(), atOnce: session.cleanup === "delete" };
     await store.resting.set(sessionIdOf(session.key), resting);
-    const thread = await this.#records.threadOf(session.key);
+    const thread = await this.#parts.records.threadOf(session.key);
     if (thread) await poster.post(`unbind/${run.id}`, thread, { kind: "unbind", sessionKey: session.key });
   }
 
@@ -55,50 +60,46 @@ export class Archive {
     const { store, worker, clock } = this.#services;
     const id = sessionIdOf(key);
     if (!(await store.resting.get(id))) {
-      if ((await this.#records.threadOf(key)) || (await this.#records.get(key)).depth === 0) return;
+      if ((await this.#parts.records.threadOf(key)) || (await this.#parts.records.get(key)).depth === 0) return;
       await store.resting.set(id, { key, worker, since: clock.now() });
     }
     this.deadlines.set(key, clock.now());
   }
 
+  /** Ends the session's processes and frees its memory. Its next turn brings them back. */
+  async release(session: Session): Promise<void> {
+    this.#parts.transcripts.forget(session.key);
+    await this.#parts.runtimes.release(session);
+  }
+
   async archive(key: string): Promise<void> {
-    const { settings, store, clock } = this.#services;
-    const session = await this.#records.get(key);
-    await this.#actors.release(session);
+    const { settings, store, clock, bus } = this.#services;
+    const session = await this.#parts.records.get(key);
+    await this.release(session);
     const retains = settings.config.tools.sessions_spawn.attachments.retainOnSessionKeep;
     if (!retains || session.cleanup === "delete") await this.#dropAttachments(session);
-    if (session.worktree && !(await this.#sharesWorktree(session, session.worktree))) {
-      await removeWorktreeIfUnused(settings, session.worktree);
-    }
-    await this.#records.update(key, () => ({ archivedAt: clock.now() }));
+    await this.#parts.steps.run((feature) => feature.closeSession?.(session));
+    await this.#parts.records.update(key, () => ({ archivedAt: clock.now() }));
     await store.resting.delete(sessionIdOf(key));
+    bus.publish("lifecycle", { type: "archived", sessionKey: key });
   }
 
   async #archiveIfDue(key: string): Promise<void> {
     const { store, settings, clock } = this.#services;
     const id = sessionIdOf(key);
     // The end of its work, or of its binding, brings a session back here.
-    if (this.#actors.isBusy(key)) return;
-    await this.#actors.whenIdle(key, async () => {
-      const [resting, session] = await Promise.all([store.resting.get(id), this.#records.find(key)]);
-      if (!resting || this.#actors.isBusy(key)) return;
+    if (this.#parts.workload.isBusy(key)) return;
+    await this.#parts.workload.whenIdle(key, async () => {
+      const [resting, session] = await Promise.all([store.resting.get(id), this.#parts.records.find(key)]);
+      if (!resting || this.#parts.workload.isBusy(key)) return;
       if (!session || session.depth === 0) return store.resting.delete(id);
       if (resting.atOnce) return this.archive(key);
       const waitMs = agentOf(settings, session.agentId).subagents.archiveAfterMinutes * MINUTE;
-      if (waitMs === 0 || (await this.#records.threadOf(key))) return store.resting.delete(id);
+      if (waitMs === 0 || (await this.#parts.records.threadOf(key))) return store.resting.delete(id);
       const due = Math.max(resting.since, session.lastTurnAt ?? 0) + waitMs;
       if (due <= clock.now()) return this.archive(key);
       this.deadlines.set(key, due);
     });
-  }
-
-  async #sharesWorktree({ key, lineage, worker }: Session, worktree: Worktree): Promise<boolean> {
-    const listed = await this.#directory.read(lists.sharing(worker, worktree));
-    for (const other of await this.#directory.withDescendants([key, ...lineage, ...listed])) {
-      if (other.key === key || other.worktree?.path !== worktree.path) continue;
-      if (!other.archivedAt || this.#actors.isBusy(other.key) || (await this.#records.threadOf(other.key))) return true;
-    }
-    return false;
   }
 
   async #dropAttachments(session: Session): Promise<void> {

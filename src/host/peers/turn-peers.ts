@@ -1,47 +1,48 @@
-import { SECOND } from "../base/clock.ts";
-import { Refusal } from "../base/errors.ts";
-import { quote } from "../base/text.ts";
-import { deferred, unlessAborted, within } from "../base/waiting.ts";
-import type { Activity } from "../domain/activity.ts";
-import type { Entry } from "../domain/entry.ts";
-import type { Mail, WaitingMail } from "../domain/mail.ts";
-import type { Occasion } from "../domain/run.ts";
-import { nameOf, type Session } from "../domain/session.ts";
-import type { Spawned, SpawnParameters } from "../domain/spawn.ts";
-import { type Directory, lists } from "../store/directory.ts";
-import type { Records } from "../store/sessions.ts";
-import type { Peers } from "../tools/peers.ts";
-import type { WorkerServices } from "../transport/services.ts";
-import { activityEverywhere } from "../transport/workers.ts";
-import type { Inbox } from "./queue/inbox.ts";
-import { announceIdOf } from "./runs/announce.ts";
-import type { Endings } from "./runs/endings.ts";
-import type { Runs } from "./runs/runs.ts";
-import { taskMail } from "./runs/task-mail.ts";
-import type { Spawner } from "./spawn/spawner.ts";
-import type { ActiveTurn } from "./turn/active-turn.ts";
+import { SECOND } from "../../base/clock.ts";
+import { Refusal } from "../../base/errors.ts";
+import { quote } from "../../base/text.ts";
+import { deferred, unlessAborted, within } from "../../base/waiting.ts";
+import type { Activity } from "../../domain/activity.ts";
+import type { Entry } from "../../domain/entry.ts";
+import type { WaitingMail } from "../../domain/mail.ts";
+import type { Occasion } from "../../domain/run.ts";
+import { nameOf, type Session } from "../../domain/session.ts";
+import type { Spawned, SpawnParameters } from "../../domain/spawn.ts";
+import { type Directory, lists } from "../../store/directory.ts";
+import type { Records } from "../../store/sessions.ts";
+import type { Peers } from "../../tools/peers.ts";
+import type { WorkerServices } from "../../transport/services.ts";
+import { activityEverywhere } from "../../transport/workers.ts";
+import type { Delivery } from "../queue/delivery.ts";
+import type { Inbox } from "../queue/inbox.ts";
+import type { OpenRuns } from "../queue/open-runs.ts";
+import { announceIdOf } from "../runs/announce.ts";
+import type { Endings } from "../runs/endings.ts";
+import { taskMail } from "../runs/task-mail.ts";
+import type { Spawner } from "../spawn/spawner.ts";
+import type { ActiveTurn } from "../turn/active-turn.ts";
 import { whyHidden } from "./visibility.ts";
 
 /** How long a chain of messages between agents may grow before a person must speak again. */
 const MAX_HOPS = 6;
 
-interface Parts {
+export interface PeerParts {
   records: Records;
   directory: Directory;
   inbox: Inbox;
-  runs: Runs;
+  runs: OpenRuns;
   endings: Endings;
   spawner: Spawner;
-  deliver(mail: Mail): Promise<void>;
+  delivery: Delivery;
 }
 
 export class TurnPeers implements Peers {
   readonly #sent = new Map<string, number>();
   readonly #services: WorkerServices;
-  readonly #parts: Parts;
+  readonly #parts: PeerParts;
   readonly #turn: ActiveTurn;
 
-  constructor(services: WorkerServices, parts: Parts, turn: ActiveTurn) {
+  constructor(services: WorkerServices, parts: PeerParts, turn: ActiveTurn) {
     this.#services = services;
     this.#parts = parts;
     this.#turn = turn;
@@ -77,23 +78,23 @@ export class TurnPeers implements Peers {
   }
 
   async steer(cause: string, child: Session, message: string): Promise<boolean> {
-    const { runs, deliver } = this.#parts;
+    const { runs, delivery } = this.#parts;
     const [run] = runs.of(child.key);
     const hops = this.#nextHop(child);
     const text = `[From your parent]\n${message}`;
     if (run) {
       const mail = { id: `steer/${cause}`, sessionKey: child.key, at: this.#services.clock.now(), text, hops };
-      await deliver({ ...mail, kind: "message", payer: this.#turn.payer, steer: true, runId: run.id });
+      await delivery.send({ ...mail, kind: "message", payer: this.#turn.payer, steer: true, runId: run.id });
       // Mail for a run that ended while it was being stored is dropped.
       if (runs.get(run.id)) return true;
     }
-    await deliver(taskMail(this.#services, child, { ...this.#occasion(cause), hops }, { title: message, text }));
+    await delivery.send(taskMail(this.#services, child, { ...this.#occasion(cause), hops }, { title: message, text }));
     return false;
   }
 
   async send(cause: string, target: Session, message: string, waitSeconds: number): Promise<string | undefined> {
     const turn = this.#turn;
-    const { inbox, deliver } = this.#parts;
+    const { inbox, delivery } = this.#parts;
     if (target.key === turn.session.key) throw new Refusal("That is your own session.");
     const occasion = { ...this.#occasion(cause), hops: this.#nextHop(target) };
     const text = `[From session ${turn.session.key}]\n${message}`;
@@ -105,7 +106,7 @@ export class TurnPeers implements Peers {
     };
     inbox.on("mail", onMail);
     try {
-      await deliver(mail);
+      await delivery.send(mail);
       if (waitSeconds === 0) return undefined;
       const wait = within(this.#services.clock, waitSeconds * SECOND, unlessAborted(reply.promise, turn.signal));
       const announce = await turn.waitingFor("waiting-for-children", wait);

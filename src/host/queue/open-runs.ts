@@ -2,16 +2,17 @@ import { EventEmitter } from "node:events";
 import { DAY } from "../../base/clock.ts";
 import { Deadlines } from "../../base/deadlines.ts";
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
+import type { Place } from "../../domain/place.ts";
 import type { Outcome, Run } from "../../domain/run.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 
 const TASKS_KEPT = 7 * DAY;
 
 /** This worker's runs that have no outcome yet, and their clocks. */
-export class Runs extends EventEmitter<{ timeout: [Run] }> {
+export class OpenRuns extends EventEmitter<{ timeout: [Run] }> {
   readonly timeouts: Deadlines;
   readonly #runs = new Map<string, Run>();
-  /** Runs that are being ended. Their requesters still wait for them, but they take no more turns. */
+  /** OpenRuns that are being ended. Their requesters still wait for them, but they take no more turns. */
   readonly #claimed = new Set<string>();
   readonly #pauses = new Map<string, number>();
   readonly #writes = new KeyedMutex();
@@ -53,6 +54,12 @@ export class Runs extends EventEmitter<{ timeout: [Run] }> {
 
   requestedBy(sessionKey: string): Run[] {
     return this.all().filter(({ requester }) => requester.kind === "session" && requester.key === sessionKey);
+  }
+
+  /** How many of the runs that a session asked for in a place have yet to report. */
+  countUnreported(sessionKey: string, { channelId }: Place): number {
+    return this.requestedBy(sessionKey).filter((run) => !run.outcome && run.requester.place?.channelId === channelId)
+      .length;
   }
 
   awaitedBy(runId: string): Run[] {

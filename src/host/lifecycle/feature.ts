@@ -1,0 +1,54 @@
+import type { Ending } from "../../domain/run.ts";
+import type { Session } from "../../domain/session.ts";
+import type { SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
+import type { Usage } from "../../domain/usage.ts";
+import type { Turn } from "../../runtimes/runtime.ts";
+import type { Records } from "../../store/sessions.ts";
+import type { WorkerServices } from "../../transport/services.ts";
+import type { Delivery } from "../queue/delivery.ts";
+import type { Workload } from "../queue/workload.ts";
+
+/** What a feature may use of the host. For the rest, such as spawning, it calls the worker's contracts over the bus. */
+export interface HostContext extends WorkerServices {
+  records: Records;
+  workload: Workload;
+  delivery: Delivery;
+}
+
+/**
+ * The steps that a feature adds to the host, which awaits them in the order of `HOST_FEATURES`. A restart can repeat
+ * any of them, so each must be safe to run twice. A `Refusal` ends the spawn or the turn, and is shown.
+ */
+export interface HostFeature {
+  /** Once the host has taken up its stored work, and before the first turn. */
+  start?(): Promise<void>;
+  stop?(): Promise<void>;
+
+  /** Wraps a whole spawn, for example in a lock. */
+  aroundSpawn?<T>(request: SpawnRequest, spawn: () => Promise<T>): Promise<T>;
+  /** Changes the plan, and makes nothing: a worker also plans a spawn to see whether it can take it. */
+  planSpawn?(plan: SpawnPlan, request: SpawnRequest): Promise<SpawnPlan>;
+  /** The session has just been stored. */
+  registerSpawn?(plan: SpawnPlan): Promise<void>;
+
+  /** Makes what the session needs in its folder: at its spawn, before each turn, and before any other use. */
+  openSession?(session: Session): Promise<void>;
+  /** Frees that again: when the session is archived, or its spawn has failed. */
+  closeSession?(session: Session): Promise<void>;
+
+  /** Before the agent gets the prompt. It ends soon after the turn's signal aborts. */
+  beforeTurn?(turn: Turn): Promise<void>;
+  /**
+   * After the answer is on its way, however the turn ended, and before its run can end or the next turn start. Mail
+   * that it sends with the turn's `runId` keeps the run open. A failure is shown, and does not change the ending.
+   */
+  afterTurn?(turn: Turn, ending: Ending): Promise<void>;
+
+  /** Before each model call, and each prompt to a coding agent. */
+  beforeModelCall?(turn: Turn): Promise<void>;
+  afterUsage?(turn: Turn, usage: Usage): Promise<void>;
+  /** The people whom `beforeModelCall` would refuse now. Their mail shares no turn with anybody else's. */
+  refusedPayers?(): Promise<string[]>;
+}
+
+export type CreateHostFeature = (host: HostContext) => HostFeature;

@@ -1,0 +1,65 @@
+import { Refusal, ShuttingDown } from "../../base/errors.ts";
+import { workspaceOf } from "../../config/session-settings.ts";
+import type { Ending } from "../../domain/run.ts";
+import type { Session } from "../../domain/session.ts";
+import type { SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
+import type { Turn } from "../../runtimes/runtime.ts";
+import type { Services } from "../../transport/services.ts";
+import { ensureWorkspace } from "../../workspace/files/paths.ts";
+import type { HostFeature } from "./feature.ts";
+
+/** Runs the features' steps. The rest of the host knows no feature but through this. */
+export class Steps {
+  readonly #services: Services;
+  readonly #features: HostFeature[];
+
+  constructor(services: Services, features: HostFeature[]) {
+    this.#services = services;
+    this.#features = features;
+  }
+
+  /** One feature after the other. The first failure ends it. */
+  async run(step: (feature: HostFeature) => Promise<void> | undefined): Promise<void> {
+    for (const feature of this.#features) await step(feature);
+  }
+
+  aroundSpawn<T>(request: SpawnRequest, spawn: () => Promise<T>): Promise<T> {
+    return this.#features.reduceRight(
+      (inner, feature) => () => feature.aroundSpawn?.(request, inner) ?? inner(),
+      spawn,
+    )();
+  }
+
+  async planSpawn(draft: SpawnPlan, request: SpawnRequest): Promise<SpawnPlan> {
+    let plan = draft;
+    for (const feature of this.#features) plan = (await feature.planSpawn?.(plan, request)) ?? plan;
+    return plan;
+  }
+
+  /** Gives the session's folder, ready to work in. */
+  async openSession(session: Session): Promise<string> {
+    const { settings } = this.#services;
+    await this.run((feature) => feature.openSession?.(session));
+    const folder = workspaceOf(settings, session);
+    await ensureWorkspace(settings, folder);
+    return folder;
+  }
+
+  /** The turn is over whatever happens here, so one feature's failure keeps no other from its step. */
+  async afterTurn(turn: Turn, ending: Ending): Promise<void> {
+    for (const feature of this.#features) {
+      try {
+        await feature.afterTurn?.(turn, ending);
+      } catch (error) {
+        if (error instanceof ShuttingDown) throw error;
+        if (error instanceof Refusal) await turn.notify(error.message);
+        else if (error !== turn.signal.reason) this.#services.log.error({ err: error }, "A step after a turn failed.");
+      }
+    }
+  }
+
+  async refusedPayers(): Promise<Set<string>> {
+    const lists = await Promise.all(this.#features.map((feature) => feature.refusedPayers?.() ?? []));
+    return new Set(lists.flat());
+  }
+}

@@ -1,0 +1,41 @@
+import { MINUTE } from "../../base/clock.ts";
+import { Refusal } from "../../base/errors.ts";
+import type { Mail } from "../../domain/mail.ts";
+import type { Records } from "../../store/sessions.ts";
+import { REPLAY_WINDOW } from "../../store/store.ts";
+import type { WorkerServices } from "../../transport/services.ts";
+import type { Inbox } from "./inbox.ts";
+
+/** The two ways by which mail reaches an inbox. */
+export class Delivery {
+  readonly #services: WorkerServices;
+  readonly #records: Records;
+  readonly #inbox: Inbox;
+
+  constructor(services: WorkerServices, records: Records, inbox: Inbox) {
+    this.#services = services;
+    this.#records = records;
+    this.#inbox = inbox;
+  }
+
+  /** From this worker, to a session on any. */
+  async send(mail: Mail): Promise<void> {
+    const { worker, mailbox } = this.#services;
+    const { worker: home } = await this.#records.get(mail.sessionKey);
+    await (home === worker ? this.#inbox.accept(mail) : mailbox.send(home, mail));
+  }
+
+  /** From the mailbox. The sender has moved on, so a refusal goes to where the mail was written, once a minute. */
+  async receive(mail: Mail): Promise<void> {
+    const { poster, store } = this.#services;
+    try {
+      await this.#inbox.accept(mail);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      const place = mail.place ?? mail.run?.requester.place;
+      const id = `full/${place?.channelId}/${Math.floor(mail.at / MINUTE)}`;
+      if (place) await poster.post(id, place, { kind: "notice", text: error.message });
+      await store.seen.set(mail.id, true, REPLAY_WINDOW);
+    }
+  }
+}

@@ -1,0 +1,116 @@
+import { EventEmitter } from "node:events";
+import type { Clock } from "../../base/clock.ts";
+import { ShuttingDown } from "../../base/errors.ts";
+import { KeyedMutex } from "../../base/keyed-mutex.ts";
+import { deferred, within } from "../../base/waiting.ts";
+import type { Activity, ActivityState } from "../../domain/activity.ts";
+import type { Place } from "../../domain/place.ts";
+import type { Run } from "../../domain/run.ts";
+import type { Inbox } from "./inbox.ts";
+import { Interrupted, type Interruption } from "./interruption.ts";
+import type { OpenRuns } from "./open-runs.ts";
+
+export interface RunningTurn {
+  id: string;
+  runId: string | undefined;
+  place: Place | undefined;
+  view: { state: ActivityState; close(): void };
+}
+
+interface Running {
+  turn: RunningTurn;
+  abort: AbortController;
+  settled: Promise<void>;
+}
+
+/** Which sessions have work on this worker, and the lock that lets each do one thing at a time. */
+export class Workload extends EventEmitter<{ interruptionOver: [sessionKey: string] }> {
+  readonly #sessions = new KeyedMutex();
+  readonly #running = new Map<string, Running>();
+  /** How many interruptions of each session are under way. */
+  readonly #interruptions = new Map<string, number>();
+  readonly #clock: Clock;
+  readonly #inbox: Inbox;
+  readonly #runs: OpenRuns;
+
+  constructor(clock: Clock, inbox: Inbox, runs: OpenRuns) {
+    super();
+    this.#clock = clock;
+    this.#inbox = inbox;
+    this.#runs = runs;
+  }
+
+  busyKeys(): string[] {
+    const inRuns = this.#runs.all().flatMap((run) => (run.outcome ? [] : run.sessionKey));
+    return [...new Set([...this.#inbox.sessionKeys(), ...inRuns])];
+  }
+
+  isBusy(key: string): boolean {
+    return this.#inbox.of(key).length > 0 || this.#runs.of(key).length > 0;
+  }
+
+  isBeingInterrupted(key: string): boolean {
+    return this.#interruptions.has(key);
+  }
+
+  activityOf(key: string): Activity {
+    const turn = this.#running.get(key)?.turn;
+    const mail = this.#inbox.of(key).length;
+    const waitsForChildren = mail === 0 && this.#runs.requestedBy(key).length > 0;
+    return {
+      key,
+      mail,
+      turnId: turn?.id,
+      speaksIn: turn?.place,
+      state: turn?.view.state ?? (waitsForChildren ? "waiting-for-children" : "queued"),
+    };
+  }
+
+  /** Runs `task` between two turns. */
+  whenIdle<T>(key: string, task: () => Promise<T>): Promise<T> {
+    return this.#sessions.run(key, task);
+  }
+
+  /** Until `work` settles, this is the session's running turn, which an interruption ends through `abort`. */
+  async track(key: string, turn: RunningTurn, abort: AbortController, work: () => Promise<void>): Promise<void> {
+    const settled = deferred();
+    this.#running.set(key, { turn, abort, settled: settled.promise });
+    try {
+      await work();
+    } finally {
+      this.#running.delete(key);
+      settled.resolve();
+    }
+  }
+
+  /** Ends the running turn, then runs `task` before any other turn can start. */
+  async interrupt(key: string, ending: Interruption, task: () => Promise<void>): Promise<void> {
+    this.#interruptions.set(key, (this.#interruptions.get(key) ?? 0) + 1);
+    try {
+      this.#running.get(key)?.abort.abort(new Interrupted(ending));
+      await this.whenIdle(key, task);
+    } finally {
+      const left = (this.#interruptions.get(key) ?? 1) - 1;
+      if (left > 0) this.#interruptions.set(key, left);
+      else this.#interruptions.delete(key);
+      this.emit("interruptionOver", key);
+    }
+  }
+
+  async abortTurnOf(run: Run, ending: Interruption): Promise<void> {
+    const running = this.#running.get(run.sessionKey);
+    if (running?.turn.runId !== run.id) return;
+    running.abort.abort(new Interrupted(ending));
+    await running.settled;
+  }
+
+  /** Gives the running turns `graceMs` to end, and leaves the rest to the next start. */
+  async drain(graceMs: number): Promise<void> {
+    const working = [...this.#running.values()].filter(({ turn }) => turn.view.state === "working");
+    await within(this.#clock, graceMs, Promise.all(working.map(({ settled }) => settled)));
+    for (const { abort, turn } of this.#running.values()) {
+      turn.view.close();
+      abort.abort(new ShuttingDown());
+    }
+  }
+}

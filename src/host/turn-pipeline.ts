@@ -1,0 +1,209 @@
+import { setImmediate } from "node:timers/promises";
+import { Refusal, ShuttingDown } from "../base/errors.ts";
+import { callsOf, type EndEntry } from "../domain/entry.ts";
+import type { Ending } from "../domain/run.ts";
+import type { Runtimes } from "../runtimes/runtimes.ts";
+import { refuseDamaged } from "../store/damaged-session.ts";
+import { Damaged } from "../store/failures.ts";
+import type { WorkerServices } from "../transport/services.ts";
+import { type PeerParts, TurnPeers } from "./peers/turn-peers.ts";
+import { nextBatch, unsettledBatch } from "./queue/batch.ts";
+import { Interrupted, type Interruption } from "./queue/interruption.ts";
+import type { Workload } from "./queue/workload.ts";
+import type { Archive } from "./runs/archive.ts";
+import { codingAgentOf } from "./spawn/no-model.ts";
+import { ActiveTurn, type TurnParts } from "./turn/active-turn.ts";
+import { ConcurrencyLimits } from "./turn/concurrency.ts";
+import { displayOf, endPostOf } from "./turn/end-post.ts";
+import type { TranscriptCache } from "./turn/transcript-cache.ts";
+
+const MAX_INTERRUPTIONS = 3;
+
+interface Parts extends TurnParts, PeerParts {
+  workload: Workload;
+  transcripts: TranscriptCache;
+  archive: Archive;
+  runtimes: Runtimes;
+}
+
+/**
+ * One turn, from its mail to its announce. Each step is stored first and is harmless when repeated, so a turn that
+ * Bobbin stopped in takes this same path again.
+ */
+export class TurnPipeline {
+  readonly #services: WorkerServices;
+  readonly #parts: Parts;
+  readonly #limits: ConcurrencyLimits;
+
+  constructor(services: WorkerServices, parts: Parts) {
+    this.#services = services;
+    this.#parts = parts;
+    this.#limits = new ConcurrencyLimits(services.settings);
+  }
+
+  /** The caller holds the session's lock. `mayStart` is asked at the last moment, as a stop may have come meanwhile. */
+  async takeTurn(key: string, mayStart: () => boolean): Promise<void> {
+    const { workload, archive } = this.#parts;
+    const abort = new AbortController();
+    const turn = await this.#takeMail(key, abort, mayStart);
+    if (!turn) return;
+    await workload.track(key, turn, abort, async () => {
+      // A stop that came since `mayStart` found no turn to abort.
+      if (!mayStart()) return;
+      try {
+        const ending = await this.#settle(turn, await this.#endOf(turn));
+        await this.#announce(turn, ending);
+      } catch (error) {
+        await this.#giveUpIfDamaged(turn, error);
+      }
+    });
+    await archive.review(key);
+  }
+
+  // 1. Take mail: that of a turn which was begun before a restart, else the next batch.
+
+  async #takeMail(key: string, abort: AbortController, mayStart: () => boolean): Promise<ActiveTurn | undefined> {
+    const { records, inbox, runs, steps, transcripts } = this.#parts;
+    const refusedPayers = await steps.refusedPayers();
+    const [session, thread] = await Promise.all([records.get(key), records.threadOf(key)]);
+    const transcript = await transcripts.of(session);
+    if (!mayStart()) return undefined;
+
+    const waiting = inbox.of(key);
+    const unsettled = unsettledBatch(transcript, waiting);
+    const mails = unsettled?.mails ?? nextBatch(waiting, refusedPayers, session.queueMode);
+    const runId = mails[0]?.runId;
+    // Mail for a run that has ended meanwhile: a stopped task, or a late report to a failed parent.
+    if (runId !== undefined && !runs.get(runId)) {
+      if (!unsettled) return void (await inbox.finish(mails));
+      // Its turn had begun, and may have left a draft or a progress message to close.
+      abort.abort(new Interrupted({ status: session.lastStatus ?? "error", stopped: session.lastStopped }));
+    }
+    const setting = { ...unsettled, mails, session, transcript, thread, signal: abort.signal };
+    return new ActiveTurn(this.#services, this.#parts, { ...setting, slots: this.#limits.slotsOf(session) });
+  }
+
+  /** The end that was stored before a restart, else the one that steps 2 and 3 come to. */
+  async #endOf(turn: ActiveTurn): Promise<EndEntry> {
+    const { entries } = turn;
+    for (const entry of entries) if (entry.kind === "assistant") await turn.replies.add(entry);
+    const stored = entries.find((entry) => entry.kind === "end");
+    if (stored) return stored;
+
+    let ending: Ending;
+    try {
+      ending = (await this.#prepare(turn)) ?? (await this.#run(turn));
+    } catch (error) {
+      if (error instanceof ShuttingDown) throw error;
+      ending = turn.signal.aborted ? { status: "error" } : this.#endingOf(error, turn);
+    } finally {
+      await turn.close();
+    }
+    return this.#storeEnd(turn, ending);
+  }
+
+  // 2. Prepare: a slot, the folder, the features' steps and the prompt. Gives an ending where the turn is not to run.
+
+  async #prepare(turn: ActiveTurn): Promise<Ending | undefined> {
+    const { clock, bus } = this.#services;
+    const { runs, steps } = this.#parts;
+    const heading = { turnId: turn.id, sessionKey: turn.session.key };
+    const display = displayOf(turn, runs);
+    if (display) turn.view.start({ ...heading, ...display }, turn.startedAt);
+    await turn.takeSlot();
+    turn.signal.throwIfAborted();
+    bus.publish("lifecycle", { type: "turn-started", ...heading });
+
+    await steps.openSession(turn.session);
+    const run = runs.get(turn.runId);
+    if (run && run.startedAt === undefined) await runs.update(run.id, () => ({ startedAt: clock.now() }));
+    if (!turn.resumed) await turn.storePrompt(turn.mails);
+    else if (wasInterruptedTooOften(turn)) {
+      const reason = "Bobbin was stopped three times during this turn, and has given it up. Send the message again.";
+      return { status: "unknown", reason };
+    } else await turn.transcript.append({ kind: "resumed" });
+    await steps.run((feature) => feature.beforeTurn?.(turn));
+    return undefined;
+  }
+
+  // 3. Run: the native loop, or a coding agent.
+
+  async #run(turn: ActiveTurn): Promise<Ending> {
+    const { runtimes } = this.#parts;
+    refuseDamaged(turn.session, turn.transcript);
+    // Keys and rules can change between two starts, and a channel's session outlives them.
+    const acp = codingAgentOf(this.#services.settings, turn.session);
+    if (acp !== turn.session.acp) {
+      await (await runtimes.acpIfLoaded())?.release(turn.session.key);
+      await turn.update(() => ({ acp, context: undefined }));
+    }
+    return runtimes.run(turn, new TurnPeers(this.#services, this.#parts, turn));
+  }
+
+  #endingOf(error: unknown, turn: ActiveTurn): Ending {
+    if (error instanceof Refusal) return { status: "error", reason: error.message };
+    this.#services.log.error({ err: error, session: turn.session.key }, "A turn failed.");
+    return { status: "error", reason: "Bobbin hit a fault of its own; its log has the details. Try again." };
+  }
+
+  async #storeEnd(turn: ActiveTurn, own: Ending): Promise<EndEntry> {
+    const { clock, settings } = this.#services;
+    const { reason } = turn.signal;
+    if (reason instanceof ShuttingDown) throw reason;
+    if (turn.entries.length === 0) await turn.storePrompt(turn.mails);
+    // What people have already seen streaming stays, in the thread and in the transcript.
+    const { streaming } = turn.replies;
+    if (streaming.trim()) await turn.say({ kind: "assistant", parts: [{ type: "text", text: streaming }] });
+    const end: EndEntry = { kind: "end", at: clock.now(), ...(reason instanceof Interrupted ? reason.ending : own) };
+    await turn.transcript.append(settings.secrets.hideIn(end));
+    return end;
+  }
+
+  // 4. Settle: post the answer, then run the features' steps and bring the session's record up to date.
+
+  async #settle(turn: ActiveTurn, { kind: _, at, ...ending }: EndEntry): Promise<Interruption> {
+    const { poster, clock, bus } = this.#services;
+    const { questions, runs, steps } = this.#parts;
+    const result = { ending, elapsedMs: at - turn.startedAt };
+    await questions.lapse((key) => key === turn.session.key);
+    const display = displayOf(turn, runs);
+    if (display)
+      await poster.post(`${turn.id}/end`, display.place, endPostOf(turn, display, result, runs), turn.source);
+    // SQLite's writes block, so the answer gets to leave before the bookkeeping.
+    await setImmediate();
+
+    await steps.afterTurn(turn, ending);
+    await turn.update(() => ({
+      lastTurnAt: clock.now(),
+      lastStatus: ending.status,
+      lastStopped: ending.stopped,
+      archivedAt: undefined,
+    }));
+    bus.publish("lifecycle", { type: "turn-ended", sessionKey: turn.session.key, turnId: turn.id, ...result });
+    return ending;
+  }
+
+  // 5. Announce: end the turn's run, unless it still waits for something. Only then is the mail done with.
+
+  async #announce(turn: ActiveTurn, ending: Interruption): Promise<void> {
+    await this.#parts.endings.afterTurn(turn, ending);
+    await this.#parts.inbox.finish(turn.mails);
+  }
+
+  /** Not even the turn's end could be stored, and another try would fare no better. */
+  async #giveUpIfDamaged(turn: ActiveTurn, error: unknown): Promise<void> {
+    if (!(error instanceof Damaged)) throw error;
+    this.#parts.transcripts.forget(turn.session.key);
+    const text = `That was not answered. ${error.message}`;
+    if (turn.place) await this.#services.poster.post(`${turn.id}/damaged`, turn.place, { kind: "notice", text });
+    await this.#parts.inbox.finish(turn.mails);
+  }
+}
+
+/** A turn that itself brings Bobbin down must not do so for ever. */
+function wasInterruptedTooOften({ entries }: ActiveTurn): boolean {
+  const steps = entries.filter((entry) => entry.kind !== "resumed");
+  const last = steps.at(-1);
+  const hasAnswered = last?.kind === "assistant" && callsOf(last).length === 0;
+  return !hasAnswered && entries.length - steps.length + 1 >= MAX_INTERRUPTIONS;
+}
