@@ -14,6 +14,7 @@ import { createDataDir, lockDataDir, openSqlite } from "../src/store/sqlite.ts";
 import type { Database } from "../src/store/store.ts";
 import { policyWarnings } from "../src/tools/policy-warnings.ts";
 import type { Backend } from "../src/transport/backend.ts";
+import { tellOfDamagedRows } from "../src/transport/damage-notices.ts";
 import { localBackend } from "../src/transport/local.ts";
 import { createPoster } from "../src/transport/poster.ts";
 import type { Services } from "../src/transport/services.ts";
@@ -98,6 +99,7 @@ export function assemble(options: Options): Bobbin {
     const backend = await openBackend();
     await onStop(3, () => backend.close());
     const services = { ...backend, settings, clock, log, poster: createPoster(backend, clock, settings.secrets) };
+    tellOfDamagedRows(services);
     if (worker) await startSessions(services, worker);
     if (role === "bot") await startDiscord(services);
     else log.info({ worker }, "The worker is ready.");

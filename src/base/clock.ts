@@ -11,6 +11,14 @@ export interface Clock {
   after(ms: number, callback: () => void): Cancel;
 }
 
+export type Timeline = Pick<Clock, "now" | "at">;
+
+/** For deadlines that end an interval, and are never stored. */
+export const monotonicTimeOf = (clock: Clock): Timeline => ({
+  now: () => clock.monotonic(),
+  at: (time, callback) => clock.after(time - clock.monotonic(), callback),
+});
+
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;

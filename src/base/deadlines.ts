@@ -1,14 +1,14 @@
-import type { Cancel, Clock } from "./clock.ts";
+import type { Cancel, Timeline } from "./clock.ts";
 
 /** Many deadlines on one timer, which is set for the nearest. */
 export class Deadlines {
   readonly #times = new Map<string, number>();
-  readonly #clock: Clock;
+  readonly #clock: Timeline;
   readonly #onDue: (key: string) => void;
   #timer?: { time: number; cancel: Cancel };
   #running = false;
 
-  constructor(clock: Clock, onDue: (key: string) => void) {
+  constructor(clock: Timeline, onDue: (key: string) => void) {
     this.#clock = clock;
     this.#onDue = onDue;
   }

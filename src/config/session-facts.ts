@@ -31,10 +31,11 @@ export function briefSetUpOf(settings: Settings, session: Session): Fact[] {
   const { acp, worktree } = session;
   const agent = oneLine(acp?.harness ?? session.agentId, AGENT_CHARS);
   const model = acp ? acp.model : modelsOf(settings, session)[0];
-  const shownModel = model ? endOf(model, `Agent: ${agent} · `) : acp ? "its own model" : "no model";
+  const sandbox = isSandboxed(settings, session) ? ", sandboxed" : "";
+  const shownModel = model ? endOf(model, `Agent: ${agent}${sandbox} · `) : acp ? "its own model" : "no model";
   const [label, where] = worktree ? ["Branch", worktree.branch] : ["Folder", workspaceOf(settings, session)];
   return [
-    ["Agent", `${quote(agent)} · ${shownModel}`],
+    ["Agent", `${quote(agent)}${sandbox} · ${shownModel}`],
     [label, endOf(where, `${label}: `)],
   ];
 }

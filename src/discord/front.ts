@@ -15,6 +15,7 @@ import { Inbound } from "./inbound/inbound.ts";
 import { inviteLink } from "./inspection.ts";
 import { type Command, registrationOf } from "./interactions/command.ts";
 import { Dispatcher } from "./interactions/dispatcher.ts";
+import { resumeMoves } from "./moving.ts";
 import { Live } from "./outbox/live.ts";
 import { MessageWriter } from "./outbox/message-writer.ts";
 import { Outbox } from "./outbox/outbox.ts";
@@ -63,7 +64,8 @@ export function createFront(services: Services, commands: Command[], startedAt: 
       // Discord keeps the commands of the last start, so an outage of this one route need not hold Bobbin up.
       await within(clock, 2 * SECOND, registered);
       stopping.signal.throwIfAborted();
-      bot.scheduler.deadlines.start();
+      bot.scheduler.start();
+      await resumeMoves(bot);
       repeat(clock, DAY, stopping.signal, () => inBackground(log, "pruning the store", services.prune()));
       log.info({ bot: bot.client.user?.tag, servers: bot.client.guilds.cache.size }, "Bobbin is online.");
       if (bot.client.guilds.cache.size === 0) {
@@ -74,7 +76,7 @@ export function createFront(services: Services, commands: Command[], startedAt: 
 
     async stop(graceMs) {
       running?.bot.bindings.expiries.stop();
-      running?.bot.scheduler.deadlines.stop();
+      running?.bot.scheduler.stop();
       await running?.outbox.flush(graceMs);
       stopping.abort(new ShuttingDown());
       if (!running) return;

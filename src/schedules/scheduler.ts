@@ -1,4 +1,4 @@
-import { SECOND } from "../base/clock.ts";
+import { monotonicTimeOf, SECOND } from "../base/clock.ts";
 import { Deadlines } from "../base/deadlines.ts";
 import { Refusal, ShuttingDown, Unreachable } from "../base/errors.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
@@ -21,7 +21,8 @@ export class PlaceGone extends Error {
 }
 
 export class Scheduler {
-  readonly deadlines: Deadlines;
+  readonly #deadlines: Deadlines;
+  readonly #retries: Deadlines;
   readonly #schedules = new Map<string, Schedule>();
   readonly #changes = new KeyedMutex();
   readonly #services: Services;
@@ -30,13 +31,25 @@ export class Scheduler {
   constructor(services: Services, fire: Fire) {
     this.#services = services;
     this.#fire = fire;
-    this.deadlines = new Deadlines(services.clock, (id) => {
+    const onDue = (id: string): void => {
       inBackground(
         services.log,
         "firing a schedule",
         this.#changes.run(id, () => this.#onDue(id)),
       );
-    });
+    };
+    this.#deadlines = new Deadlines(services.clock, onDue);
+    this.#retries = new Deadlines(monotonicTimeOf(services.clock), onDue);
+  }
+
+  start(): void {
+    this.#deadlines.start();
+    this.#retries.start();
+  }
+
+  stop(): void {
+    this.#deadlines.stop();
+    this.#retries.stop();
   }
 
   async load(): Promise<void> {
@@ -136,7 +149,7 @@ export class Scheduler {
       if (error instanceof PlaceGone) return this.#delete(id);
       if (error instanceof Unreachable || !(error instanceof Refusal)) {
         log.warn({ err: error, schedule: id }, "A schedule could not start yet.");
-        return this.deadlines.set(id, clock.now() + RETRY_AFTER);
+        return this.#retries.set(id, clock.monotonic() + RETRY_AFTER);
       }
       problem = error.message;
     }
@@ -163,13 +176,15 @@ export class Scheduler {
   async #delete(id: string): Promise<void> {
     await this.#services.store.schedules.delete(id);
     this.#schedules.delete(id);
-    this.deadlines.delete(id);
+    this.#retries.delete(id);
+    this.#deadlines.delete(id);
   }
 
   #remember(schedule: Schedule): void {
     this.#schedules.set(schedule.id, schedule);
-    if (schedule.owedNoticeId) this.deadlines.set(schedule.id, this.#services.clock.now());
-    else if (schedule.paused) this.deadlines.delete(schedule.id);
-    else this.deadlines.set(schedule.id, schedule.nextAt);
+    this.#retries.delete(schedule.id);
+    if (schedule.owedNoticeId) this.#deadlines.set(schedule.id, this.#services.clock.now());
+    else if (schedule.paused) this.#deadlines.delete(schedule.id);
+    else this.#deadlines.set(schedule.id, schedule.nextAt);
   }
 }

@@ -4,14 +4,14 @@ import { messageOf, ShuttingDown } from "../base/errors.ts";
 import type { Logger } from "../base/log.ts";
 import { backoff, sleep } from "../base/waiting.ts";
 import { isDamage, isDiskFull } from "./failures.ts";
-import type { Attempt } from "./table.ts";
+import type { Attempt, DamagedRow } from "./table.ts";
 
 /**
  * A store operation that fails is tried until it works, and is loud meanwhile. A full disk or a restarting
  * PostgreSQL thus pauses Bobbin between two steps, and no caller needs a way to undo half of its work.
  * Damage is no outage: it would never pass, so it is logged, and holds up nothing else.
  */
-export class StoreHealth extends EventEmitter<{ trouble: [cause: string] }> {
+export class StoreHealth extends EventEmitter<{ trouble: [cause: string]; damagedRow: [DamagedRow] }> {
   readonly #causes = new Map<symbol, string>();
   readonly #findings = new Set<string>();
   readonly #closed = new AbortController();
@@ -52,9 +52,11 @@ export class StoreHealth extends EventEmitter<{ trouble: [cause: string] }> {
     }
   };
 
-  readonly reportDamage = (finding: string): void => {
-    if (!this.#findings.has(finding)) this.#log.error(finding);
+  readonly reportDamage = (finding: string, row?: DamagedRow): void => {
+    if (this.#findings.has(finding)) return;
     this.#findings.add(finding);
+    this.#log.error(finding);
+    if (row) this.emit("damagedRow", row);
   };
 
   /** Every later operation fails, which is what stops the work that is under way. */

@@ -90,6 +90,7 @@ export const SHAPES = {
   bindings: z.object({ sessionKey: text, worker: text, place, boundAt: number, activeAt: number, timers: anyObject }),
   timers: anyObject,
   schedules: z.object({ id: text, task: text, timezone: text, nextAt: number, place, creator: person }),
+  moves: z.object({ id: text, sessionKey: text, at: place, memberId: text, opensAt: number }),
   outbox: z.object({ id: text, place, body: z.object({ kind: text }), at: number, order: number }),
   slots: z.object({ generation: number, messages: z.array(z.object({ id: text, digest: text })) }),
   lastSent: text,

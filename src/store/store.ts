@@ -3,6 +3,7 @@ import { DAY } from "../base/clock.ts";
 import type { Binding, Timers } from "../domain/binding.ts";
 import type { Entry } from "../domain/entry.ts";
 import type { WaitingMail } from "../domain/mail.ts";
+import type { Move } from "../domain/move.ts";
 import type { Post } from "../domain/post.ts";
 import type { Answer, AskedQuestion } from "../domain/question.ts";
 import type { Run } from "../domain/run.ts";
@@ -62,6 +63,7 @@ interface Tables extends Shapes {
   /** A channel's or a server's defaults, by its id. */
   timers: Timers;
   schedules: Schedule;
+  moves: Move;
   /** Posts that are not yet in Discord. */
   outbox: Post;
   slots: PostedMessages;
@@ -77,7 +79,7 @@ export type Store = { [Name in TableName]: Table<Tables[Name]> };
 export const TABLE_NAMES = [
   ...(["meta", "sessions", "entries", "blobs", "directory", "mail", "seen", "spawns", "runs", "tasks"] as const),
   ...(["questions", "answers", "resting", "spending", "workers", "bindings", "timers", "schedules"] as const),
-  ...(["outbox", "slots", "lastSent", "watermarks"] as const),
+  ...(["moves", "outbox", "slots", "lastSent", "watermarks"] as const),
 ] satisfies TableName[];
 
 export interface Adapter extends KeyvStorageAdapter {

@@ -24,9 +24,15 @@ export interface Table<Value> {
 /** Runs one operation of the store until it succeeds, or meets damage. */
 export type Attempt = <T>(kind: "read" | "write", operation: () => Promise<T>) => Promise<T>;
 
+export interface DamagedRow {
+  table: string;
+  key: string;
+  stored: string;
+}
+
 export interface Supervisor {
   attempt: Attempt;
-  reportDamage(finding: string): void;
+  reportDamage(finding: string, row?: DamagedRow): void;
 }
 
 export interface TableSource {
@@ -60,7 +66,8 @@ export function keyvTable<Value>(source: TableSource, supervisor: Supervisor): T
   function decode(key: string, stored: unknown): Value | typeof DAMAGED {
     const value = envelopeOf(stored)?.value;
     if (shape.safeParse(value).success) return value as Value;
-    supervisor.reportDamage(`The row ${key} of the table ${name} is damaged. Bobbin goes on without it.`);
+    const row = { table: name, key, stored: String(stored) };
+    supervisor.reportDamage(`The row ${key} of the table ${name} is damaged. Bobbin goes on without it.`, row);
     return DAMAGED;
   }
 

@@ -70,3 +70,17 @@ test("/focus says when the thread opens, and given twice opens one", async () =>
   await bot.shows(thread, "echo: again");
   expect(bot.discord.threads()).toHaveLength(2);
 });
+
+test("a waiting /focus outlasts a restart, and is done only once", async () => {
+  const bot = await startWatched();
+  await bot.spawned("first");
+  limitThreads(bot, 5 * MINUTE);
+  await bot.run(bot.general, "focus", { target: "last" });
+  await bot.restart();
+  const thread = await nthThread(bot, 2);
+  await eventually(async () => (await bot.database.rowsIn("moves")) === 0);
+  await bot.restart();
+  bot.owner.say(thread, "again");
+  await bot.shows(thread, "echo: again");
+  expect(bot.discord.threads()).toHaveLength(2);
+});

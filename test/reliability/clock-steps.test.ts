@@ -1,7 +1,9 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { HOUR, SECOND } from "../../src/base/clock.ts";
+import { Unreachable } from "../../src/base/errors.ts";
 import { sleep } from "../../src/base/waiting.ts";
 import { RateLimit } from "../../src/discord/rate-limit.ts";
+import { Scheduler } from "../../src/schedules/scheduler.ts";
 import { echo, eventually, gate, startBot } from "../support/bot.ts";
 import { TestClock } from "../support/clock.ts";
 import { echoed } from "./helpers.ts";
@@ -86,4 +88,19 @@ test("a step neither lifts nor prolongs a person's rate limit", () => {
   expect(limit.excess("person")).toBe(1);
   clock.advance(60 * SECOND);
   expect(limit.excess("person")).toBe(0);
+});
+
+test("a schedule that could not start is tried again in ten seconds, after a step back", async () => {
+  const clock = new TestClock();
+  const store = { schedules: { set: vi.fn(), delete: vi.fn() } };
+  const log = { warn: vi.fn() };
+  const fire = vi.fn().mockRejectedValueOnce(new Unreachable("No worker is running.")).mockResolvedValue({});
+  const scheduler = new Scheduler({ clock, store, log }, fire);
+  await scheduler.add({ id: "once", task: "tidy up", place: { channelId: "1" }, nextAt: clock.now() });
+  scheduler.start();
+  onTestFinished(() => scheduler.stop());
+  await eventually(() => expect(log.warn).toHaveBeenCalled());
+  clock.step(-HOUR);
+  clock.advance(10 * SECOND);
+  await eventually(() => expect(fire).toHaveBeenCalledTimes(2));
 });

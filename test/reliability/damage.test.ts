@@ -147,3 +147,18 @@ test("a disk too full for the data folder is named as the cause", async () => {
   });
   await expect(bot.start()).rejects.toThrow(/^The disk is full/);
 });
+
+test("a thread whose binding or waiting message is damaged is told so, once", async () => {
+  const { bot, sound, hurt, id } = await twoThreads();
+  const mail = JSON.stringify({ value: { text: '"channelId":"1"', place: { channelId: sound } } }).slice(0, -1);
+  await bot.database.sql(`INSERT INTO mail (key, value) VALUES ('message/1', '${mail}')`);
+  await bot.database.sql(`UPDATE bindings SET value = substr(value, 2) WHERE key = '${id}'`);
+  await bot.restart();
+  await bot.shows(sound, /is damaged.*send it again/);
+  await bot.shows(hurt, /is damaged.*\/focus/);
+  await answers(bot, sound, "online");
+  await bot.restart();
+  await bot.run(hurt, "focus", { target: id.slice(0, 8) });
+  await answers(bot, hurt, "back again");
+  for (const thread of [sound, hurt]) expect(bot.texts(thread).filter((text) => /damaged/.test(text))).toHaveLength(1);
+});
