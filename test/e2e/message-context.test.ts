@@ -69,7 +69,7 @@ test("a post's title comes alone where its opening message is replied to, or can
     /^\[Forum post: One\]\n\[From .*\]\n\[In reply to .*\]\n> One\nhm$/,
   );
   const second = bot.discord.addThread({ parentId: forum, name: "Two" });
-  const refusal = { status: 403, body: { code: 50001, message: "Missing Access" } };
+  const refusal = { status: 403, code: 50001 };
   bot.discord.intercept(({ path }) => (path.endsWith(`/messages/${second}`) ? refusal : undefined));
   expect(await promptAfter(second, `${bot.mention} hm`)).toBe(`[Forum post: Two]\n${from}\nhm`);
 });

@@ -91,5 +91,5 @@ test("a reply that is stopped is charged by estimate", async () => {
   const thread = await bot.spawn("task");
   await bot.shows(thread, "word word");
   await bot.run(thread, "stop");
-  expect((await bot.shows(thread, "**error**")).content).toMatch(/tokens in, 100 out · \$0\.00\d+/);
+  expect((await bot.shows(thread, "**stopped**")).content).toMatch(/tokens in, 100 out · \$0\.00\d+/);
 });

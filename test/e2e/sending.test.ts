@@ -15,7 +15,9 @@ async function startThread(runtime, options) {
   /** Writes in the thread, and gives what the agent was told and the lines that Bobbin posted before the answer. */
   async function send(content, extras) {
     const sent = bot.owner.say(thread, content, extras);
-    await eventually(() => postsAfter(sent).some(({ content: text }) => /\n-# \S+ · \S+$/.test(text)));
+    await eventually(() =>
+      postsAfter(sent).some(({ content: text }) => /\n-# \S+ · \S+( · 2 messages answered together)?$/.test(text)),
+    );
     const notices = postsAfter(sent).filter(({ content: text }) => /^(Skipped|`)/.test(text));
     return { prompt: prompts().at(-1), notices: notices.flatMap(({ content: text }) => text.split("\n")) };
   }

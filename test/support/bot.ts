@@ -8,6 +8,7 @@ import { ScriptedModel } from "../../playground/scripted-model.ts";
 import { createLogger } from "../../src/base/log.ts";
 import { deferred } from "../../src/base/waiting.ts";
 import { loadSettings } from "../../src/config/load.ts";
+import { openSqlite } from "../../src/store/sqlite.ts";
 import { TestClock } from "./clock.ts";
 // The bot loads these on demand. Loaded here, their cost is not charged to a file's first test.
 import "@ai-sdk/openai-compatible";
@@ -42,6 +43,13 @@ export function eventually(check, timeout = 10_000) {
     },
     { timeout, interval: 10 },
   );
+}
+
+/** No test cuts the power, and each would spend much of its time waiting for the disk. */
+async function openUnsynced(dataDir) {
+  const database = await openSqlite(dataDir);
+  await database.adapters.meta.query("/* no rows */ PRAGMA synchronous = OFF");
+  return database;
 }
 
 function merge(base, extra) {
@@ -123,7 +131,8 @@ class TestBot {
   async start(options = {}) {
     const settings = loadSettings(this.folder, this.env);
     const log = await createLogger(settings, { write: (line) => this.logs.push(JSON.parse(line)) });
-    this.running = assemble({ role: "bot", settings, log, clock: this.clock, startedAt: Date.now(), ...options });
+    const parts = { settings, log, clock: this.clock, openDatabase: openUnsynced };
+    this.running = assemble({ role: "bot", ...parts, startedAt: Date.now(), ...options });
     await this.running.started;
   }
 

@@ -162,7 +162,7 @@ test("a model that cannot use a tool fails, and its key is not shown", async () 
     [() => ({ error: { status: 429 } }), /HTTP 429.*Try again later/],
     [afterCall("What file?"), /did not use its result/],
     [afterCall({ error: { status: 400, message: `bad turn for ${apiKey}` } }), /HTTP 400.*bad turn for \[secret\]/],
-    [afterCall({ error: { status: 400, message: `${"x".repeat(275)}${apiKey}` } }), /xx…/],
+    [afterCall({ error: { status: 400, message: `${"x".repeat(275)}${apiKey}` } }), /xx\[secret\]…`/],
   ]) {
     bot.model.script = script;
     expect((await live(bot)).failures[0]).toMatch(cause);
