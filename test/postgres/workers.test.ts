@@ -129,7 +129,10 @@ test("the Discord process shows the model that a worker's own key picks", async 
   const replies = await Promise.all(
     ["session status", "session model"].map((command) => cluster.bot.run(thread, command)),
   );
-  for (const text of [cluster.bot.texts(thread)[0], ...replies]) expect(text).toContain("`openrouter/");
+  for (const text of replies) expect(text).toContain("`openrouter/");
+  // The intro has room only for the end of the name.
+  const [, model] = /`(openrouter\/.*?)`/.exec(replies[0]);
+  expect(cluster.bot.texts(thread)[0]).toContain(`${model.slice(-25)}\``);
 });
 
 test("a second process under a live name is refused", async () => {
