@@ -87,6 +87,8 @@ export type Entry =
   | { kind: "hand-over" }
   /** A tool that an ACP agent ran on its own. For the log only. */
   | { kind: "activity"; title: string; failed: boolean; details?: string }
+  /** What an ACP agent wrote after its turn. For the log only. */
+  | { kind: "late-text"; text: string }
   /** The workspace files of the system prompt, frozen until the next cut. */
   | { kind: "briefing"; text: string }
   /** The tool results before this entry share a total budget. */

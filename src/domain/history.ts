@@ -52,6 +52,8 @@ function linesOfEntry(entry: Entry): Line[] {
           details: entry.details,
         },
       ];
+    case "late-text":
+      return [{ role: "assistant", text: entry.text }];
     case "activity":
       return [{ role: "tool", text: `${entry.title}${entry.failed ? " (failed)" : ""}`, details: entry.details }];
     case "cut":

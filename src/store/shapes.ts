@@ -43,6 +43,7 @@ const entry = z.discriminatedUnion("kind", [
   kind("cut", { keepFrom: number }),
   kind("end", { at: number, status }),
   kind("activity", { title: text }),
+  kind("late-text", { text }),
   kind("briefing", { text }),
   z.object({ kind: z.enum(["tool-start", "hand-over", "squeeze", "no-images", "resumed"]) }),
 ]);

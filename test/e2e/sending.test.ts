@@ -15,9 +15,7 @@ async function startThread(runtime, options) {
   /** Writes in the thread, and gives what the agent was told and the lines that Bobbin posted before the answer. */
   async function send(content, extras) {
     const sent = bot.owner.say(thread, content, extras);
-    await eventually(() =>
-      postsAfter(sent).some(({ content: text }) => /\n-# \S+ · \S+( · 2 messages answered together)?$/.test(text)),
-    );
+    await eventually(() => postsAfter(sent).some(({ content: text }) => /\n-# \S+ · \S+$/.test(text)));
     const notices = postsAfter(sent).filter(({ content: text }) => /^(Skipped|`)/.test(text));
     return { prompt: prompts().at(-1), notices: notices.flatMap(({ content: text }) => text.split("\n")) };
   }
@@ -154,7 +152,7 @@ describe.each(RUNTIMES)("%s", (runtime) => {
     expect(await twoDuringATurn("b")).toEqual([["b-one"], ["b-two"]]);
 
     await bot.run(thread, "session queue", { value: "steer" });
-    const closings = () => bot.texts(thread).filter((text) => /\n-# \S+ · \S+$/.test(text)).length;
+    const closings = () => bot.texts(thread).filter((text) => /\n-# \S+ · \S+( · .* together)?$/.test(text)).length;
     const before = closings();
     await exchange(thread, "[[say Busy]] [[until c]] [[tool Look]] [[steered]]", "Busy");
     const steered = bot.owner.say(thread, "turn left");

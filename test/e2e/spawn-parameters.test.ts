@@ -229,7 +229,7 @@ test("a redacted call is never run from the store", async () => {
   await bot.restart();
   await bot.owner.click(question, "Allow once");
   expect(await boss.results()).toEqual(["(no output)", expect.stringContaining("attachments are never stored")]);
-  expect(await bot.taskStates()).toEqual([]);
+  await bot.tasksAre();
 });
 
 test.each([

@@ -5,9 +5,17 @@ import type { Transcript } from "../../store/transcript.ts";
 
 const KEPT_FOR = 5 * MINUTE;
 
-/** Keeps a session's transcript in memory for a while after its last use, so that a follow-up reads nothing. */
+/**
+ * Keeps a session's transcript in memory for a while after its last use, so that a follow-up reads nothing. After that
+ * it stays known for as long as anybody holds it, as a coding agent does between turns: two copies would write over
+ * each other's entries.
+ */
 export class TranscriptCache {
-  readonly #cached = new Map<string, { transcript: Transcript; cancelExpiry: Cancel }>();
+  readonly #kept = new Map<string, { transcript: Transcript; cancelExpiry: Cancel }>();
+  readonly #known = new Map<string, WeakRef<Transcript>>();
+  readonly #collected = new FinalizationRegistry<string>((key) => {
+    if (!this.#known.get(key)?.deref()) this.#known.delete(key);
+  });
   readonly #clock: Clock;
   readonly #records: Records;
   #closed = false;
@@ -19,20 +27,32 @@ export class TranscriptCache {
 
   async of(session: Session): Promise<Transcript> {
     const { key } = session;
-    const transcript = this.#cached.get(key)?.transcript ?? (await this.#records.transcriptOf(session));
-    this.forget(key);
+    const transcript = this.#known.get(key)?.deref() ?? (await this.#load(session));
+    this.#letGo(key);
     if (this.#closed) return transcript;
-    this.#cached.set(key, { transcript, cancelExpiry: this.#clock.after(KEPT_FOR, () => this.forget(key)) });
+    this.#kept.set(key, { transcript, cancelExpiry: this.#clock.after(KEPT_FOR, () => this.#letGo(key)) });
     return transcript;
   }
 
   forget(key: string): void {
-    this.#cached.get(key)?.cancelExpiry();
-    this.#cached.delete(key);
+    this.#letGo(key);
+    this.#known.delete(key);
   }
 
   close(): void {
     this.#closed = true;
-    for (const key of this.#cached.keys()) this.forget(key);
+    for (const key of this.#kept.keys()) this.#letGo(key);
+  }
+
+  async #load(session: Session): Promise<Transcript> {
+    const transcript = await this.#records.transcriptOf(session);
+    this.#known.set(session.key, new WeakRef(transcript));
+    this.#collected.register(transcript, session.key);
+    return transcript;
+  }
+
+  #letGo(key: string): void {
+    this.#kept.get(key)?.cancelExpiry();
+    this.#kept.delete(key);
   }
 }

@@ -43,8 +43,9 @@ export class MessageBuffer {
     const text = this.#text;
     if (!text.trim()) return;
     this.#text = "";
-    if (this.#isAnswer) await this.#turn.say({ kind: "assistant", parts: [{ type: "text", text }] });
-    else await this.#turn.share(text, []);
+    if (this.#isAnswer) return this.#turn.say({ kind: "assistant", parts: [{ type: "text", text }] });
+    await this.#turn.transcript.append({ kind: "late-text", text });
+    await this.#turn.share(text, []);
   }
 
   async shareFile(block: ContentBlock): Promise<void> {
