@@ -80,9 +80,9 @@ function rowOf(
 export async function againstTheFloor(): Promise<Row[]> {
   const pair = await compare([subjectOn(await Stage.open(), "bobbin"), subjectOn(await Stage.open(), "floor")]);
   return [
-    rowOf("Start until online", "start", pair, "floor", 2.5),
-    rowOf("Resident memory when online", "megabytes", pair, "floor", 1.5),
-    rowOf("Turn: a message until its answer is posted", "turn", pair, "floor", 5),
+    rowOf("Start until online", "start", pair, "floor", 1.5),
+    rowOf("Resident memory when online", "megabytes", pair, "floor", 1.3),
+    rowOf("Turn: a message until its answer is posted", "turn", pair, "floor", 2.5),
   ];
 }
 

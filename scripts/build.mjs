@@ -2,8 +2,8 @@
 // Types are `npm run typecheck`'s business.
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { isAbsolute, join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const COMPILER = "node_modules/typescript/bin/tsc";
@@ -32,7 +32,27 @@ function removeOrphans() {
   }
 }
 
-const sources = fingerprint([...PROJECTS, ...folders.flatMap((folder) => filesIn(folder, ".ts").sort())]);
+/**
+ * Node finds, reads and links each module on its own, which is a large part of a start. So the command is joined, with
+ * zod's hundred modules, into a few files. What it imports on demand stays in chunks of its own.
+ */
+async function bundleCommand() {
+  const { build } = await import("rolldown");
+  await build({
+    input: "dist/bin/bobbin.js",
+    platform: "node",
+    external: (id) => id !== "zod" && !id.startsWith(".") && !isAbsolute(id),
+    output: { dir: "dist/bin", chunkFileNames: "chunks/[name]-[hash].js" },
+  });
+  copyFileSync("node_modules/zod/LICENSE", "dist/bin/chunks/zod.LICENSE");
+}
+
+const sources = fingerprint([
+  ...PROJECTS,
+  "scripts/build.mjs",
+  "node_modules/zod/package.json",
+  ...folders.flatMap((folder) => filesIn(folder, ".ts").sort()),
+]);
 if (existsSync(STAMP) && readFileSync(STAMP, "utf8") === sources) process.exit();
 
 if (!existsSync(COMPILER)) {
@@ -46,4 +66,5 @@ for (const project of PROJECTS) {
   if (status !== 0) process.exit(status ?? 1);
 }
 removeOrphans();
+await bundleCommand();
 writeFileSync(STAMP, sources);
