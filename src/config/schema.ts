@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { pathList, sandbox } from "./sandbox.ts";
 import { amount, discordId, flag, httpUrl, integer, modelName, name, text, thinking, word } from "./values.ts";
 
 const section = z.strictObject;
@@ -49,12 +50,6 @@ const toolRules = toolRule.extend({
   subagents: section({ tools: toolRule.optional().describe("Narrows a sub-agent's tools.") }).optional(),
 });
 
-const sandbox = section({
-  mode: word(["off", "non-main", "all"])
-    .default("off")
-    .describe("Whose commands run in the sandbox. non-main is every session but the owner's DM."),
-});
-
 const contextLimits = section({
   toolResultMaxChars: integer(1, 1_000_000).optional().describe("One tool result's cap. Unset: by the model's window."),
   memoryGetMaxChars: integer(1, 250_000).default(12_000).describe("The most characters that memory_get returns."),
@@ -95,7 +90,7 @@ const agent = section({
   id: name.describe("The agent's name. The first entry is the default agent."),
   model: modelChoice.optional().describe("Overrides agents.defaults.model."),
   workspace: text.optional().describe("Overrides agents.defaults.workspace."),
-  sandbox: override(sandbox).describe("Overrides agents.defaults.sandbox."),
+  sandbox: override(sandbox).describe("Overrides agents.defaults.sandbox, key by key."),
   contextLimits: override(contextLimits).describe("Overrides agents.defaults.contextLimits, key by key."),
   subagents: override(subagents).describe("Overrides agents.defaults.subagents, key by key."),
   tools: toolRules
@@ -133,6 +128,7 @@ const tools = toolRules.extend({
 
 const acp = section({
   enabled: flag.default(true).describe("false refuses every ACP spawn."),
+  sandbox: flag.default(false).describe("Runs every coding agent in the sandbox."),
   maxConcurrentSessions: integer(1, 1000).default(8).describe("Live agent processes on one machine."),
   runtime: section({
     ttlMinutes: amount(YEAR_IN_MINUTES).default(15).describe("When an idle agent process ends. 0: never."),
@@ -149,6 +145,7 @@ const acp = section({
         command: text.optional().describe("The program. A built-in harness needs none."),
         args: z.array(z.string()).optional().describe("Its arguments."),
         env: z.record(z.string(), z.string()).default({}).describe("Variables to pass to it, such as its API key."),
+        state: pathList.optional().describe("Where it keeps its state, for the sandbox. Known for the built-in ones."),
       }),
     )
     .default({})

@@ -6,6 +6,7 @@ import { KeyedMutex } from "../../base/keyed-mutex.ts";
 import { inBackground, type Logger } from "../../base/log.ts";
 import { quote } from "../../base/text.ts";
 import type { Settings } from "../../config/settings.ts";
+import { Sandbox } from "../sandbox/sandbox.ts";
 import { BackgroundCommands } from "./background.ts";
 import type { Child, ProcessSpec } from "./child.ts";
 import { childEnvironment } from "./child-environment.ts";
@@ -19,6 +20,7 @@ export { childEnvironment };
 /** Every long-lived child process starts here, so that none inherits a secret or outlives its session. */
 export class Processes {
   readonly background: BackgroundCommands;
+  readonly sandbox: Sandbox;
   readonly #owners = new Map<Child, string>();
   /** One look at a family at a time, or an older look could overwrite a newer one. */
   readonly #looks = new KeyedMutex();
@@ -29,6 +31,7 @@ export class Processes {
 
   constructor(settings: Settings, log: Logger) {
     this.background = new BackgroundCommands(log);
+    this.sandbox = new Sandbox(settings, log);
     this.#settings = settings;
     this.#log = log;
     this.#records = new ProcessRecords(settings.dataDir, log);
@@ -68,6 +71,7 @@ export class Processes {
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.all([...this.#owners.keys()].map((child) => child.end()));
+    await this.sandbox.close();
   }
 
   #adopt(owner: string, started: ChildProcessWithoutNullStreams, marker: string): Child {

@@ -1,15 +1,16 @@
 import { constants, type Dirent } from "node:fs";
 import { access, mkdir, readdir, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { codeOf, Refusal } from "../../base/errors.ts";
 import { allWorkspaces } from "../../config/agents.ts";
-import type { Settings } from "../../config/settings.ts";
+import { hiddenPaths } from "../../config/hidden-paths.ts";
+import { resolveFolder, type Settings } from "../../config/settings.ts";
 import type { Worktree } from "../../domain/session.ts";
 import { exists, isMissing, makeFolders, unlessPresent, withParentOpen } from "../files/files.ts";
-import { isWithin, resolveLinks } from "../files/paths.ts";
+import { isWithin, realWorkspace, resolveLinks } from "../files/paths.ts";
 import { BRANCH_FOLDER } from "../git/branch-names.ts";
 import { repositoryOf } from "../git/worktree-git.ts";
+import type { Confinement, Mount } from "./confinement.ts";
 
 /** How far below the workspace other repositories are looked for. */
 const REPOSITORY_DEPTH = 2;
@@ -20,36 +21,71 @@ export interface SandboxRules {
   denyWrite: string[];
   denyRead: string[];
   allowRead: string[];
+  mounts: Mount[];
   /** Files that must not appear. They cannot be blocked beforehand, since git fails on an empty stand-in. */
   removeAfter: string[];
 }
 
-/** `root` is the real path of the one folder that a command may write. */
-export async function sandboxRules(settings: Settings, root: string, worktree?: Worktree): Promise<SandboxRules> {
+export const NO_RULES: SandboxRules = {
+  allowWrite: [],
+  denyWrite: [],
+  denyRead: [],
+  allowRead: [],
+  mounts: [],
+  removeAfter: [],
+};
+
+/** `ownFolders` are the session's temporary folder and caches. */
+export async function sandboxRules(
+  settings: Settings,
+  confinement: Confinement,
+  ownFolders: string[],
+): Promise<SandboxRules> {
+  const { workspace, worktree, rules: config, write = [], read = [], hide = [], mounts = [] } = confinement;
+  const root = await realWorkspace(settings, worktree?.path ?? workspace);
   const resolveAll = (paths: string[]): Promise<string[]> => Promise.all(paths.map((path) => resolveLinks(path)));
   const dataDir = await resolveLinks(settings.dataDir);
   if (root === dataDir) throw new Refusal("The workspace is Bobbin's data folder. Give the agent another workspace.");
+  const named = (paths: string[]): string[] => paths.map((path) => resolveFolder(settings, path));
+  const changeable = [root, workspace, ...named(config.write), ...write];
+  const writable = [root, ...ownFolders, ...(await openedPaths([...named(config.write), ...write], changeable))];
   const ownFiles = await resolveAll([settings.envFile, settings.configFile]);
   // Only what exists can be mounted over, and Bobbin reads an empty .env or config as none.
-  for (const file of ownFiles) if (isWithin(root, file)) await createEmpty(file);
+  for (const file of ownFiles) if (writable.some((folder) => isWithin(folder, file))) await createEmpty(file);
   const otherWorkspaces = (await resolveAll(allWorkspaces(settings))).filter((folder) => !isWithin(root, folder));
-  const openedByLibrary = await resolveAll([
-    "/tmp/claude",
-    join(homedir(), ".npm/_logs"),
-    join(homedir(), ".claude/debug"),
-  ]);
 
   const rules: SandboxRules = {
-    allowWrite: [root],
-    denyWrite: [...ownFiles, ...[dataDir, ...openedByLibrary].filter((folder) => !isWithin(folder, root))],
-    denyRead: [dataDir, ...ownFiles, ...otherWorkspaces],
-    allowRead: [root],
+    allowWrite: writable,
+    // What is hidden cannot be written either.
+    denyWrite: [...ownFiles],
+    denyRead: [dataDir, ...ownFiles, ...otherWorkspaces, ...hiddenPaths(settings, config), ...hide],
+    allowRead: [...writable, ...(await openedPaths([...named(config.read), ...read], changeable))],
+    mounts: [...mounts],
     removeAfter: [],
   };
+  if (process.platform !== "linux" && !writable.some((path) => isWithin(dataDir, path) && !ownFolders.includes(path))) {
+    rules.denyWrite.push(
+      ...(await readdir(dataDir)).filter((name) => name !== "sandbox").map((name) => join(dataDir, name)),
+    );
+  }
   await guardRepositories(rules, root, dataDir, REPOSITORY_DEPTH);
   if (worktree) await allowCommits(rules, settings, worktree);
   const present = await Promise.all(rules.denyWrite.map(exists));
   return { ...rules, denyWrite: rules.denyWrite.filter((_, index) => present[index]) };
+}
+
+/** Their real paths. One inside a folder that the session can change could be its link to anywhere, and is left out. */
+async function openedPaths(paths: string[], changeable: string[]): Promise<string[]> {
+  const opened: string[] = [];
+  for (const path of paths) {
+    const real = await resolveLinks(path);
+    const around = changeable.filter((folder) => folder !== path && isWithin(folder, path));
+    const expected = await Promise.all(
+      around.map(async (folder) => join(await resolveLinks(folder), relative(folder, path))),
+    );
+    if (expected.every((place) => place === real)) opened.push(real);
+  }
+  return opened;
 }
 
 /** Git's config and hooks name programs, which the operator's own git would run outside the sandbox. */

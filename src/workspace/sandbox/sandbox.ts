@@ -1,121 +1,132 @@
-import { createRequire } from "node:module";
-import { join } from "node:path";
-import { pathToFileURL } from "node:url";
-import type { FilesystemPathEntry, SandboxRuntimeConfig } from "@anthropic-ai/sandbox-runtime";
-import { messageOf, Refusal } from "../../base/errors.ts";
-import { quote } from "../../base/text.ts";
+import { messageOf } from "../../base/errors.ts";
+import { inBackground, type Logger } from "../../base/log.ts";
 import type { Settings } from "../../config/settings.ts";
-import type { Worktree } from "../../domain/session.ts";
 import { removeTree } from "../files/files.ts";
-import { realWorkspace } from "../files/paths.ts";
-import { makeScratchFolder, TEMPORARY } from "../files/scratch.ts";
-import { findOnPath } from "../processes/find-program.ts";
+import type { ProcessSpec } from "../processes/child.ts";
 import { runProgram } from "../processes/run-program.ts";
 import { shellSpec } from "../processes/shell.ts";
-import { type SandboxRules, sandboxRules } from "./sandbox-rules.ts";
+import type { ConfinedProcess, Confinement } from "./confinement.ts";
+import { openGateway } from "./gateway.ts";
+import { launchOf } from "./launch.ts";
+import { RefusedHosts } from "./refused-hosts.ts";
+import { NO_RULES, sandboxRules } from "./sandbox-rules.ts";
+import { prepareCaches, pruneCaches, sessionFolder } from "./session-folder.ts";
+import { cannotStart, canReachProxy, explainFailure, missingRequirement } from "./start-failure.ts";
+import { Wrapper } from "./wrapper.ts";
 
-/**
- * The library is a singleton that hands its process's environment to its helpers, and takes rules from its working
- * folder. So it gets a short-lived process of its own. It is never initialized: that would only start the proxies
- * through which a command reaches the network.
- */
-const WRAPPER = `
-  import { json } from "node:stream/consumers";
-  const { library, command, config } = await json(process.stdin);
-  const { SandboxManager } = await import(library);
-  await SandboxManager.wrapWithSandbox(command, "bash", config).then(
-    // Where ripgrep is missing, the library leaves a timer running.
-    (line) => process.stdout.write(line, () => process.exit()),
-    (error) => { console.error(error.message); process.exitCode = 1; },
-  );`;
+export type { ConfinedProcess, Confinement, Mount } from "./confinement.ts";
+export { startFailureIn } from "./start-failure.ts";
 
-/** Small, and in no workspace: the library searches its working folder, and would leave stand-in files in it. */
-const WRAPPER_FOLDER = "/dev";
+/** Confines native commands and coding agents alike. */
+export class Sandbox {
+  readonly #settings: Settings;
+  readonly #log: Logger;
+  readonly #wrapper: Wrapper;
+  readonly #refused = new RefusedHosts();
+  /** Each process that is not tidied yet, with its owner. */
+  readonly #running = new Map<ConfinedProcess["tidy"], string>();
 
-/** The command travels in a variable, since quoting it three times over could outgrow a command line. */
-const RUN_COMMAND = 'exec bash -c "$BOBBIN_COMMAND"';
+  constructor(settings: Settings, log: Logger) {
+    this.#settings = settings;
+    this.#log = log;
+    this.#wrapper = new Wrapper(settings);
+  }
 
-export interface SandboxedCommand {
-  /** A shell line that runs the command in the sandbox, given `env`. */
-  line: string;
-  env: Record<string, string>;
-  /** Call it once the command has ended. */
-  tidy(): Promise<void>;
-}
+  /** How to run a program confined, with its input and output untouched. Refuses where the sandbox cannot start. */
+  async confine(spec: ProcessSpec, confinement: Confinement): Promise<ConfinedProcess> {
+    const { line, env, tidy } = await this.#prepare(spec, confinement);
+    return { spec: { command: "/bin/sh", args: ["-c", line], cwd: spec.cwd, env }, tidy };
+  }
 
-/** Refuses where the sandbox cannot start. */
-export async function sandboxCommand(
-  settings: Settings,
-  command: string,
-  workspace: string,
-  worktree?: Worktree,
-): Promise<SandboxedCommand> {
-  const missing = missingRequirement(settings);
-  if (missing) throw cannotStart(missing);
-  const root = await realWorkspace(settings, worktree?.path ?? workspace);
-  const rules = await sandboxRules(settings, root, worktree);
-  return {
-    line: await wrap(settings, rules),
-    env: { BOBBIN_COMMAND: command, TMPDIR: await makeScratchFolder(root, TEMPORARY) },
-    async tidy() {
-      for (const file of rules.removeAfter) await removeTree(file);
-    },
-  };
-}
+  /** The confined form of `shellSpec`. */
+  async confineShell(command: string, cwd: string, confinement: Confinement): Promise<ConfinedProcess> {
+    const { line, env, tidy } = await this.#prepare({ command: "bash", args: ["-c", command], cwd }, confinement);
+    // The shell's pipe stays outside: all inside is killed when the command ends, with output still on its way.
+    return { spec: shellSpec(this.#settings, line, cwd, env), tidy };
+  }
 
-/** The refusal for a sandboxed command whose output is only the sandbox's own complaint. */
-export function startFailureIn(output: string): Refusal | undefined {
-  return /^(bwrap|apply-seccomp|sandbox-exec): /.test(output) ? cannotStart(explainFailure(output)) : undefined;
+  /** The session's private folder, which may not exist yet. Pass a subfolder in `write`. `tmp` and `cache` are taken. */
+  folderOf(owner: string): Promise<string> {
+    return sessionFolder(this.#settings, owner);
+  }
+
+  /** Brings the repositories up to date with what the session's running processes have committed. */
+  async settle(_owner: string): Promise<void> {}
+
+  /** For a session that is gone for good. */
+  async forget(owner: string): Promise<void> {
+    this.#refused.forget(owner);
+    await removeTree(await this.folderOf(owner));
+  }
+
+  prune(olderThan: number): Promise<void> {
+    return pruneCaches(this.#settings, olderThan, [...this.#running.values()]);
+  }
+
+  /** Call it once the processes have ended. */
+  async close(): Promise<void> {
+    await Promise.all([...this.#running.keys()].map((tidy) => tidy()));
+    await this.#wrapper.close();
+  }
+
+  async #prepare(
+    spec: ProcessSpec,
+    confinement: Confinement,
+  ): Promise<{ line: string; env: Record<string, string>; tidy: ConfinedProcess["tidy"] }> {
+    const settings = this.#settings;
+    const hosts = [...confinement.rules.network, ...(confinement.hosts ?? [])];
+    const missing = missingRequirement(settings, hosts.length > 0);
+    if (missing) throw cannotStart(missing);
+
+    const steps: (() => Promise<void>)[] = [];
+    let tidied: Promise<void> | undefined;
+    const tidy = async (): Promise<void> => {
+      tidied ??= Promise.all(steps.map((step) => step())).then(() => undefined);
+      await tidied.finally(() => this.#running.delete(tidy));
+    };
+    this.#running.set(tidy, confinement.owner);
+    try {
+      const caches = await prepareCaches(settings, confinement.owner, hosts.length > 0);
+      const rules = await sandboxRules(settings, confinement, caches.write);
+      steps.push(...rules.removeAfter.map((file) => () => removeTree(file)));
+      // With no host listed it passes nothing, but the thread still hears what was wanted.
+      const gateway = canReachProxy(settings)
+        ? await openGateway(settings, hosts, (entry) => this.#tellOfRefusal(confinement, entry))
+        : undefined;
+      if (gateway) steps.push(gateway.close);
+      const launch = launchOf(settings, spec, gateway);
+      const { TMPDIR = "", ...env } = { ...caches.env, ...spec.env };
+      return {
+        line: `exec ${await this.#wrapper.wrap(launch.script, rules, gateway)}`,
+        // At the first level, bash takes a socket for a remote login and reads ~/.bashrc.
+        env: { ...env, ...launch.env, BOBBIN_TMPDIR: TMPDIR, SHLVL: "1" },
+        tidy,
+      };
+    } catch (error) {
+      await tidy();
+      throw error;
+    }
+  }
+
+  #tellOfRefusal({ owner, rules, notify }: Confinement, entry: string): void {
+    const notice = this.#refused.noticeOf(owner, entry, rules);
+    if (!notice) return;
+    this.#log.info({ owner, host: entry }, "The sandbox refused a host");
+    if (notify) inBackground(this.#log, "telling of a refused host", notify(notice));
+  }
 }
 
 /** Why the sandbox cannot start, and the fix. It tries a real command. */
-export async function sandboxProblem(settings: Settings): Promise<string | undefined> {
-  const missing = missingRequirement(settings);
+export async function sandboxProblem(settings: Settings, needsNetwork = false): Promise<string | undefined> {
+  const missing = missingRequirement(settings, needsNetwork);
   if (missing) return missing;
+  const wrapper = new Wrapper(settings);
   try {
-    const line = await wrap(settings, { allowWrite: [], denyWrite: [], allowRead: [], denyRead: [], removeAfter: [] });
-    const trial = await runProgram(settings, shellSpec(settings, line, "/", { BOBBIN_COMMAND: "true" }));
+    const trial = await runProgram(settings, shellSpec(settings, await wrapper.wrap("true", NO_RULES), "/"));
     return trial.code === 0 ? undefined : explainFailure(trial.stdout);
   } catch (error) {
     return messageOf(error);
+  } finally {
+    await wrapper.close();
   }
-}
-
-async function wrap(settings: Settings, rules: SandboxRules): Promise<string> {
-  const entry = createRequire(import.meta.url).resolve("@anthropic-ai/sandbox-runtime");
-  const literal = (paths: string[]): FilesystemPathEntry[] => paths.map((path) => ({ path, literal: true }));
-  const config: Partial<SandboxRuntimeConfig> = {
-    network: { allowedDomains: [], deniedDomains: [] },
-    filesystem: {
-      allowWrite: literal(rules.allowWrite),
-      denyWrite: literal(rules.denyWrite),
-      denyRead: literal(rules.denyRead),
-      // The library's seccomp program runs inside, and Bobbin may be installed in a hidden workspace.
-      allowRead: literal([...rules.allowRead, join(entry, "../../vendor")]),
-    },
-  };
-  const { code, stdout, stderr } = await runProgram(
-    settings,
-    { command: process.execPath, args: ["--input-type=module", "--eval", WRAPPER], cwd: WRAPPER_FOLDER },
-    { input: JSON.stringify({ library: pathToFileURL(entry).href, command: RUN_COMMAND, config }) },
-  );
-  if (code !== 0 || !stdout) throw cannotStart(`${quote(stderr)}. Run \`bobbin doctor\`.`);
-  return stdout;
-}
-
-function missingRequirement(settings: Settings): string | undefined {
-  if (process.platform !== "linux" && process.platform !== "darwin") return "The sandbox needs Linux or macOS.";
-  if (process.platform === "linux" && !findOnPath("bwrap", settings)) {
-    return "bubblewrap (bwrap) is not on Bobbin's PATH. Install it, for example with `apt install bubblewrap`.";
-  }
-  const absent = ["bash", "which"].find((program) => !findOnPath(program, settings));
-  return absent && `${absent} is not on Bobbin's PATH. Install it.`;
-}
-
-function explainFailure(complaint: string): string {
-  return `${quote(complaint)}. On Linux it needs unprivileged user namespaces, which a container's or AppArmor's profile may have to allow.`;
-}
-
-function cannotStart(cause: string): Refusal {
-  return new Refusal(`The sandbox cannot start, so the command did not run: ${cause}`);
 }

@@ -1,0 +1,38 @@
+import { z } from "zod";
+import { text, word } from "./values.ts";
+
+/** In `sandbox.network`, it stands for the common package registries. */
+export const REGISTRIES = "registries";
+
+const HOST = /^(localhost|(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)+|\[[0-9a-f:]+\])(:[1-9]\d{0,4})?$/;
+export const LOOPBACK_HOST = /^(localhost|127(?:\.\d+){3}|\[::1\])(?::(\d+))?$/;
+
+const host = text
+  .toLowerCase()
+  .refine(
+    (entry) => entry === REGISTRIES || (HOST.test(entry) && URL.canParse(`http://${entry.replace("*", "a")}`)),
+    `must be a host with no https:// and no path, such as "example.com", "*.example.com" or "localhost:5432", or the word "${REGISTRIES}"`,
+  )
+  .refine(
+    (entry) => !LOOPBACK_HOST.test(entry) || /:\d+$/.test(entry),
+    'names this machine, so it needs a port, such as "localhost:5432"',
+  );
+
+export const hostList = z.array(host, { error: `must be a list of hosts, such as ["${REGISTRIES}", "example.com"]` });
+
+export const pathList = z.array(
+  text.refine((path) => !/[*\0]/.test(path), "must name one file or folder: patterns with * are not supported"),
+  { error: 'must be a list of paths, such as ["~/notes"]' },
+);
+
+export const sandbox = z.strictObject({
+  mode: word(["off", "non-main", "all"])
+    .default("off")
+    .describe("Whose commands run in the sandbox. non-main is every session but the owner's DM."),
+  write: pathList.default([]).describe("More paths that a confined session may write."),
+  read: pathList.default([]).describe("Hidden paths that it may read after all."),
+  hide: pathList.default([]).describe("More paths that it cannot read."),
+  network: hostList.default([]).describe("The hosts that it may reach. registries: the common package registries."),
+});
+
+export type SandboxConfig = z.output<typeof sandbox>;

@@ -1,0 +1,34 @@
+import type { SandboxConfig } from "../../config/sandbox.ts";
+import type { Worktree } from "../../domain/session.ts";
+import type { ProcessSpec } from "../processes/child.ts";
+
+/** Shows `source` at `target` inside the sandbox, over whatever else is there. Linux only. */
+export interface Mount {
+  source: string;
+  target: string;
+  writable: boolean;
+}
+
+/** What one session's process may reach. */
+export interface Confinement {
+  /** The session's key. */
+  owner: string;
+  workspace: string;
+  worktree?: Worktree;
+  /** Its agent's `sandbox` settings. */
+  rules: SandboxConfig;
+  /** These three add to `rules`. Paths are absolute, and count only if they exist. */
+  hosts?: string[];
+  write?: string[];
+  read?: string[];
+  hide?: string[];
+  mounts?: Mount[];
+  /** Tells the session's thread, for example of a refused host. */
+  notify?(text: string): Promise<void>;
+}
+
+export interface ConfinedProcess {
+  spec: ProcessSpec;
+  /** Call it once the process has ended, or if it is not started after all. */
+  tidy(): Promise<void>;
+}
