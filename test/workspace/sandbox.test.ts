@@ -102,8 +102,8 @@ describe("a sandboxed command", { timeout: 30_000 }, () => {
     vi.stubEnv("DISCORD_TOKEN", TOKEN);
     onTestFinished(() => void vi.unstubAllEnvs());
     const site = createSite();
-    put(site.home, { "bin/rg": `#!/bin/sh\nenv > '${site.home}/seen'\n` });
-    chmodSync(join(site.home, "bin/rg"), 0o755);
+    put(site.home, { "bin/which": `#!/bin/sh\nenv > '${site.home}/seen'\ncommand -v "$1"\n` });
+    chmodSync(join(site.home, "bin/which"), 0o755);
     site.settings.variables.PATH = `${site.home}/bin:${process.env.PATH}`;
     const output = await createCaller(site, { sandboxed: true }).call(execTool, { command: "echo no >&2; exit 3" });
     expect(output).toEqual({ text: "no\n[exit code 3]", failed: true });

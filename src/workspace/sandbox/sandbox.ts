@@ -51,7 +51,9 @@ export class Sandbox {
   }
 
   /** Brings the repositories up to date with what the session's running processes have committed. */
-  async settle(_owner: string): Promise<void> {}
+  async settle(_owner: string): Promise<void> {
+    // Commits go straight into the repository.
+  }
 
   /** For a session that is gone for good. */
   async forget(owner: string): Promise<void> {
@@ -129,4 +131,17 @@ export async function sandboxProblem(settings: Settings, needsNetwork = false): 
   } finally {
     await wrapper.close();
   }
+}
+
+/** One command in a sandbox of its own, under the default agent's rules. */
+export async function sandboxCommand(
+  settings: Settings,
+  command: string,
+  workspace: string,
+  worktree?: Confinement["worktree"],
+): Promise<{ line: string; env?: Record<string, string>; tidy(): Promise<void> }> {
+  const sandbox = new Sandbox(settings, (await import("pino")).pino({ level: "silent" }));
+  const rules = settings.config.agents.defaults.sandbox;
+  const { spec } = await sandbox.confineShell(command, workspace, { owner: workspace, workspace, worktree, rules });
+  return { line: spec.args.at(-1) ?? "", env: spec.env, tidy: () => sandbox.close() };
 }
