@@ -74,6 +74,11 @@ const asSchema = (value: unknown): Schema => (typeof value === "object" && value
 
 function rowsOf(path: string, schema: Schema, isRequired = false): string[][] {
   const { description = "", default: fallback } = schema;
+  const keys = Object.keys(schema.properties ?? {});
+  // These keys are explained once, under `tools`.
+  if (keys.join() === "allow,deny" || path === "agents.list[].tools") {
+    return [[code(path), keys.map(code).join(", "), "", description || "As in tools."]];
+  }
   const inner = description.startsWith("Overrides") ? [] : innerRows(path, schema);
   if (inner.length > 0 && !description) return inner;
   const json = JSON.stringify(fallback);
