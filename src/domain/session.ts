@@ -99,6 +99,11 @@ export function nameOf(session: Session): string {
   return oneLine(name ?? session.agentId, 60);
 }
 
+/** All that people may call it, in lower case. */
+export function namesOf(session: Session): string[] {
+  return [...new Set([session.taskName, session.label, nameOf(session)].flatMap((name) => name?.toLowerCase() ?? []))];
+}
+
 /** Where people can reach it. */
 export function homeOf({ privateTo, origin }: Session): Place {
   return privateTo ?? origin;

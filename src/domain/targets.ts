@@ -1,6 +1,6 @@
 import { Refusal } from "../base/errors.ts";
 import { quote, unquote } from "../base/text.ts";
-import { nameOf, type Session } from "./session.ts";
+import { nameOf, namesOf, type Session } from "./session.ts";
 import { sessionIdOf } from "./session-keys.ts";
 
 const CANDIDATES_SHOWN = 8;
@@ -30,10 +30,6 @@ export function matchTarget(sessions: Session[], typed: string): Session | undef
     .slice(0, CANDIDATES_SHOWN)
     .map((session) => `#${sessions.indexOf(session) + 1} ${quote(nameOf(session))}`);
   throw new Refusal(`${quote(typed, 60)} fits ${matches.length} sessions. Give one's number:\n${lines.join("\n")}`);
-}
-
-function namesOf(session: Session): string[] {
-  return [session.taskName, session.label, nameOf(session)].flatMap((name) => name?.toLowerCase() ?? []);
 }
 
 function idsOf({ key, lastRunId }: Session): string[] {

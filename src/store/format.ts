@@ -1,11 +1,9 @@
 import { Refusal } from "../base/errors.ts";
-import type { Store } from "./store.ts";
-
-/** Entry n takes a store from format n + 1 to n + 2. Each must be safe to run twice, as a crash may interrupt it. */
-const MIGRATIONS: ((store: Store) => Promise<void>)[] = [];
+import type { Tables } from "./tables.ts";
 
 export const FORMAT_KEY = "format";
-export const FORMAT_VERSION = MIGRATIONS.length + 1;
+/** Format 2 lists sessions in the catalog. */
+export const FORMAT_VERSION = 2;
 
 export function refuseNewerFormat(found: number, where: string): void {
   if (found <= FORMAT_VERSION) return;
@@ -14,11 +12,13 @@ export function refuseNewerFormat(found: number, where: string): void {
   );
 }
 
-export async function migrate(store: Store): Promise<void> {
-  const found = await store.meta.get(FORMAT_KEY);
-  if (found === undefined) return store.meta.set(FORMAT_KEY, FORMAT_VERSION);
-  for (const [offset, migration] of MIGRATIONS.slice(found - 1).entries()) {
-    await migration(store);
-    await store.meta.set(FORMAT_KEY, found + offset + 1);
-  }
+/**
+ * No record changes between formats 1 and 2, and any start builds a missing catalog. So one write is the whole step:
+ * a kill before it leaves a sound store of format 1, and a kill after it a sound one of format 2.
+ */
+export async function migrate({ meta }: Tables, beforeUpgrade?: () => Promise<void>): Promise<void> {
+  const found = await meta.get(FORMAT_KEY);
+  if (found === FORMAT_VERSION) return;
+  if (found !== undefined) await beforeUpgrade?.();
+  await meta.set(FORMAT_KEY, FORMAT_VERSION);
 }

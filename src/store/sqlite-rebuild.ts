@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import type { KeyvSqlite } from "@keyv/sqlite";
 import { z } from "zod";
 import { unlessDamaged } from "./failures.ts";
+import { commitTogether } from "./sqlite-transaction.ts";
 
 const ROWS_PER_STEP = 500;
 const listing = z.array(z.object({ key: z.coerce.string(), id: z.number() }));
@@ -13,10 +14,11 @@ export const isSetAside = (table: string): boolean => /_damaged_\d+$/.test(table
  * to a new table, where each row that cannot leaves a damaged row in its place. Gives the old table's new name.
  */
 export async function rebuildTable(
-  { query }: KeyvSqlite,
+  connection: KeyvSqlite,
   table: string,
   create: (table: string) => Promise<void>,
 ): Promise<string> {
+  const { query } = connection;
   const earlier = await query("SELECT name FROM sqlite_schema WHERE name GLOB ?", `${table}_damaged_*`);
   const [fresh, kept] = [`${table}_rebuilt_${earlier.length + 1}`, `${table}_damaged_${earlier.length + 1}`];
   await query(`DROP TABLE IF EXISTS ${fresh}`);
@@ -65,17 +67,9 @@ export async function rebuildTable(
     await walk("id", "DESC");
   }
 
-  // The driver is synchronous, so from a fresh turn of the event loop no other write can slip into the transaction.
-  await setImmediate();
-  await query("BEGIN");
-  try {
-    await query(`ALTER TABLE ${table} RENAME TO ${kept}`);
-    await query(`ALTER TABLE ${fresh} RENAME TO ${table}`);
-    await query("COMMIT");
-  } catch (error) {
-    // SQLite may have rolled back already.
-    await Promise.allSettled([query("ROLLBACK")]);
-    throw error;
-  }
+  await commitTogether(connection, [
+    [`ALTER TABLE ${table} RENAME TO ${kept}`],
+    [`ALTER TABLE ${fresh} RENAME TO ${table}`],
+  ]);
   return kept;
 }

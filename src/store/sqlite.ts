@@ -3,10 +3,13 @@ import { join } from "node:path";
 import { KeyvSqlite } from "@keyv/sqlite";
 import { z } from "zod";
 import { messageOf, Refusal } from "../base/errors.ts";
+import { sqliteCatalog } from "./catalog/sqlite.ts";
+import type { Database } from "./database.ts";
 import { isDiskFull } from "./failures.ts";
 import { FORMAT_KEY, refuseNewerFormat } from "./format.ts";
+import { TABLE_NAMES } from "./schema.ts";
 import { rebuildTable } from "./sqlite-rebuild.ts";
-import { type Database, mapTables, TABLE_NAMES } from "./store.ts";
+import { mapTables } from "./tables.ts";
 
 const BUSY_TIMEOUT_MS = 1000;
 const ROWS_PER_READ = 1000;
@@ -105,7 +108,12 @@ export async function openSqlite(dataDir: string): Promise<Database> {
     await first.query("COMMIT");
     rmSync(creationMarkOf(file), { force: true });
     const create = (table: string): Promise<void> => new KeyvSqlite({ table, driver }).ready;
-    return { adapters, rebuild: (table) => rebuildTable(first, table, create), close: first.close };
+    return {
+      adapters,
+      catalog: sqliteCatalog(first),
+      rebuild: (table) => rebuildTable(first, table, create),
+      close: first.close,
+    };
   } catch (error) {
     await Promise.allSettled([opened?.close()]);
     if (error instanceof Refusal) throw error;

@@ -1,115 +1,114 @@
-import type { KeyvStorageAdapter } from "keyv";
-import { DAY } from "../base/clock.ts";
-import type { Binding, Timers } from "../domain/binding.ts";
-import type { Entry } from "../domain/entry.ts";
-import type { WaitingMail } from "../domain/mail.ts";
-import type { Move } from "../domain/move.ts";
-import type { Post } from "../domain/post.ts";
-import type { Answer, AskedQuestion } from "../domain/question.ts";
-import type { Run } from "../domain/run.ts";
-import type { Schedule } from "../domain/schedule.ts";
-import type { Session } from "../domain/session.ts";
-import type { SpawnPlan } from "../domain/spawn.ts";
-import type { Usage } from "../domain/usage.ts";
-import { unlessDamaged } from "./failures.ts";
-import { SHAPES, type Shapes } from "./shapes.ts";
-import { keyvTable, type Supervisor, type Table } from "./table.ts";
+import { Catalog } from "./catalog/catalog.ts";
+import type { Database } from "./database.ts";
+import { migrate } from "./format.ts";
+import { type AgentSessionsRepository, agentSessionsRepository } from "./repositories/agent-sessions.ts";
+import { type BindingsRepository, bindingsRepository } from "./repositories/bindings.ts";
+import { type BlobsRepository, blobsRepository } from "./repositories/blobs.ts";
+import { type ListingsRepository, listingsRepository } from "./repositories/listings.ts";
+import { type MailRepository, mailRepository } from "./repositories/mail.ts";
+import { type OutboxRepository, outboxRepository } from "./repositories/outbox.ts";
+import { type QuestionsRepository, questionsRepository } from "./repositories/questions.ts";
+import { type RestingRepository, restingRepository } from "./repositories/resting.ts";
+import { type RunsRepository, runsRepository } from "./repositories/runs.ts";
+import { type SchedulesRepository, schedulesRepository } from "./repositories/schedules.ts";
+import { type SentRepository, sentRepository } from "./repositories/sent.ts";
+import { type SpawnsRepository, spawnsRepository } from "./repositories/spawns.ts";
+import { type SpendingRepository, spendingRepository } from "./repositories/spending.ts";
+import { type StrangersRepository, strangersRepository } from "./repositories/strangers.ts";
+import { type WatermarksRepository, watermarksRepository } from "./repositories/watermarks.ts";
+import { type WorkersRepository, workersRepository } from "./repositories/workers.ts";
+import type { TableName } from "./schema.ts";
+import type { Supervisor } from "./table.ts";
+import { createTables, pruneTables, type Tables } from "./tables.ts";
 
-/** How long the records that make a replay harmless are kept. */
-export const REPLAY_WINDOW = 30 * DAY;
+export type { Database } from "./database.ts";
+export { type PostedMessages, REPLAY_WINDOW } from "./schema.ts";
+export type Store = Tables & Repositories;
 
-/** The Discord messages that one part of a post became. */
-export interface PostedMessages {
-  /** Rises when a message is deleted, so that its successor gets a nonce of its own. */
-  generation: number;
-  /** `digest` tells whether a message already shows what it should. */
-  messages: { id: string; digest: string }[];
-  /** A message that was about to be sent. Whether it arrived, only the channel's history after `after` can tell. */
-  unconfirmed?: { page: number; digest: string; looks: string; after: string };
+/** All that the rest of Bobbin sees of the database: one repository for each subject. */
+export interface Repositories {
+  agentSessions: AgentSessionsRepository;
+  bindings: BindingsRepository;
+  blobs: BlobsRepository;
+  listings: ListingsRepository;
+  mail: MailRepository;
+  outbox: OutboxRepository;
+  questions: QuestionsRepository;
+  resting: RestingRepository;
+  runs: RunsRepository;
+  schedules: SchedulesRepository;
+  sent: SentRepository;
+  spawns: SpawnsRepository;
+  spending: SpendingRepository;
+  strangers: StrangersRepository;
+  watermarks: WatermarksRepository;
+  workers: WorkersRepository;
 }
 
-/** Everything that Bobbin stores. A change to these shapes needs a migration in `format.ts`. */
-interface Tables extends Shapes {
-  meta: number;
-  /** By session id. */
-  sessions: Session;
-  /** By session id and index. */
-  entries: Entry;
-  /** Base64, by id. */
-  blobs: string;
-  /** The latest sessions of a channel or a person. */
-  directory: string[];
-  /** Mail whose turn has not ended. */
-  mail: WaitingMail;
-  /** The ids of mail that is done with. */
-  seen: true;
-  /** Spawns that are under way. */
-  spawns: SpawnPlan;
-  /** Runs that are not yet announced. */
-  runs: Run;
-  /** Runs that are. */
-  tasks: Run;
-  /** Questions that are open. */
-  questions: AskedQuestion;
-  answers: Answer;
-  /** Unbound sessions that wait to be archived, by session id. */
-  resting: { key: string; worker: string; since: number; atOnce?: boolean };
-  /** Usage by person, for one day on one worker. */
-  spending: Record<string, Usage>;
-  /** When each worker last started. */
-  workers: number;
-  /** By session id. */
-  bindings: Binding;
-  /** A channel's or a server's defaults, by its id. */
-  timers: Timers;
-  schedules: Schedule;
-  moves: Move;
-  /** Posts that are not yet in Discord. */
-  outbox: Post;
-  slots: PostedMessages;
-  /** The id of the last message that was sent to each channel. */
-  lastSent: string;
-  /** For each server, and for all DMs, the time up to which messages are handled. */
-  watermarks: number;
+function createStore(tables: Tables, catalog: Catalog): Store {
+  return {
+    ...tables,
+    agentSessions: agentSessionsRepository(tables, catalog),
+    bindings: { ...tables.bindings, ...bindingsRepository(tables) },
+    blobs: { ...tables.blobs, ...blobsRepository(tables) },
+    listings: listingsRepository(tables, catalog),
+    mail: { ...tables.mail, ...mailRepository(tables) },
+    outbox: { ...tables.outbox, ...outboxRepository(tables) },
+    questions: { ...tables.questions, ...questionsRepository(tables) },
+    resting: { ...tables.resting, ...restingRepository(tables) },
+    runs: { ...tables.runs, ...runsRepository(tables, catalog) },
+    schedules: { ...tables.schedules, ...schedulesRepository(tables) },
+    sent: sentRepository(tables),
+    spawns: { ...tables.spawns, ...spawnsRepository(tables) },
+    spending: { ...tables.spending, ...spendingRepository(tables) },
+    strangers: strangersRepository(tables),
+    watermarks: { ...tables.watermarks, ...watermarksRepository(tables) },
+    workers: { ...tables.workers, ...workersRepository(tables) },
+  };
 }
 
-export type TableName = keyof Tables;
-export type Store = { [Name in TableName]: Table<Tables[Name]> };
-
-export const TABLE_NAMES = [
-  ...(["meta", "sessions", "entries", "blobs", "directory", "mail", "seen", "spawns", "runs", "tasks"] as const),
-  ...(["questions", "answers", "resting", "spending", "workers", "bindings", "timers", "schedules"] as const),
-  ...(["moves", "outbox", "slots", "lastSent", "watermarks"] as const),
-] satisfies TableName[];
-
-export interface Adapter extends KeyvStorageAdapter {
-  clearExpired(): Promise<void>;
+export interface OpenStore {
+  store: Store;
+  /** Deletes the records whose time is up, and brings the catalog up to date. */
+  prune(): Promise<void>;
 }
 
-/** One SQL table for each namespace, so that reading the open work never scans the history. */
-export interface Database {
-  adapters: Record<TableName, Adapter>;
-  /** Moves a table's rows off its damaged pages, and gives the name under which the old table is kept. */
-  rebuild?(table: TableName): Promise<string>;
-  close(): Promise<void>;
+/** For a database that other processes use too. */
+interface Sharing {
+  exclusively<T>(work: () => Promise<T>): Promise<T>;
+  beforeUpgrade?(): Promise<void>;
 }
 
-export function mapTables<T>(make: (name: TableName) => T): Record<TableName, T> {
-  return Object.fromEntries(TABLE_NAMES.map((name) => [name, make(name)])) as Record<TableName, T>;
-}
+/** Brings the database to this format, and builds the catalog if it is missing. */
+export async function openStore(
+  database: Database,
+  supervisor: Supervisor,
+  { exclusively, beforeUpgrade }: Sharing = { exclusively: (work) => work() },
+): Promise<OpenStore> {
+  const { rebuild } = database;
+  const tables = createTables(
+    { ...database, rebuild: rebuild && ((table) => rebuildWithCatalog(rebuild, table)) },
+    supervisor,
+  );
+  const catalog = new Catalog(database, tables, supervisor);
 
-export function createStore({ adapters, rebuild }: Database, supervisor: Supervisor): Store {
-  return mapTables((name) =>
-    keyvTable(
-      { name, adapter: adapters[name], shape: SHAPES[name], rebuild: rebuild && (() => rebuild(name)) },
-      supervisor,
-    ),
-  ) as Store;
-}
-
-export async function pruneStore({ adapters }: Database, { attempt, reportDamage }: Supervisor): Promise<void> {
-  for (const [name, adapter] of Object.entries(adapters)) {
-    const isPruned = await unlessDamaged(attempt("write", () => adapter.clearExpired()).then(() => true));
-    if (!isPruned) reportDamage(`The table ${name} has a damaged page, so its expired rows stay.`);
+  async function rebuildWithCatalog(run: (table: TableName) => Promise<string>, table: TableName): Promise<string> {
+    const kept = await run(table);
+    // The triggers stay with the old table.
+    await catalog.installIfMissing();
+    return kept;
   }
+
+  const wasMissing = await exclusively(async () => {
+    await migrate(tables, beforeUpgrade);
+    return supervisor.attempt("write", () => catalog.installIfMissing());
+  });
+  if (wasMissing) await catalog.update();
+  return {
+    store: createStore(tables, catalog),
+    async prune() {
+      await pruneTables(database, supervisor);
+      await catalog.update();
+    },
+  };
 }

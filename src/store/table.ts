@@ -19,6 +19,7 @@ export interface Table<Value> {
   delete(...keys: string[]): Promise<void>;
   /** For the tables that hold only open work, bindings and other bounded things. */
   all(): Promise<[string, Value][]>;
+  values(): Promise<Value[]>;
 }
 
 /** Runs one operation of the store until it succeeds, or meets damage. */
@@ -86,6 +87,16 @@ export function keyvTable<Value>(source: TableSource, supervisor: Supervisor): T
   const getMany = async (keys: string[]): Promise<(Value | undefined)[]> =>
     (await inspect(keys)).map((value) => (value === DAMAGED ? undefined : value));
 
+  const all = (): Promise<[string, Value][]> =>
+    attempt("read", async () => {
+      const pairs: [string, Value][] = [];
+      for await (const [key, stored] of (adapter.iterator?.() ?? []) as AsyncIterable<[string, unknown]>) {
+        const value = decode(key, stored);
+        if (value !== DAMAGED) pairs.push([key, value]);
+      }
+      return pairs;
+    });
+
   return {
     get: async (key) => (await getMany([key]))[0],
     getMany,
@@ -98,15 +109,8 @@ export function keyvTable<Value>(source: TableSource, supervisor: Supervisor): T
     async delete(...keys) {
       if (keys.length > 0) await attempt("write", () => keyv.deleteMany(keys));
     },
-    all: () =>
-      attempt("read", async () => {
-        const pairs: [string, Value][] = [];
-        for await (const [key, stored] of (adapter.iterator?.() ?? []) as AsyncIterable<[string, unknown]>) {
-          const value = decode(key, stored);
-          if (value !== DAMAGED) pairs.push([key, value]);
-        }
-        return pairs;
-      }),
+    all,
+    values: async () => (await all()).map(([, value]) => value),
   };
 }
 

@@ -5,23 +5,22 @@ import type { Logger } from "../base/log.ts";
 import { deferred } from "../base/waiting.ts";
 import { LOCAL_WORKER } from "../domain/addresses.ts";
 import type { Mail } from "../domain/mail.ts";
-import { migrate } from "../store/format.ts";
+import type { Database } from "../store/database.ts";
 import { StoreHealth } from "../store/health.ts";
-import { createStore, type Database, pruneStore } from "../store/store.ts";
+import { openStore } from "../store/store.ts";
 import type { Backend, Bus, Mailbox } from "./backend.ts";
 import { proxyOf } from "./proxy-of.ts";
 
 export async function localBackend(database: Database, clock: Clock, log: Logger): Promise<Backend> {
   const health = new StoreHealth(clock, log);
-  const store = createStore(database, health);
-  await migrate(store);
+  const { store, prune } = await openStore(database, health);
   return {
     store,
     health,
     mailbox: localMailbox(),
     bus: localBus(),
     liveWorkers: async () => [LOCAL_WORKER],
-    prune: () => pruneStore(database, health),
+    prune,
     async close() {
       health.close();
       await database.close();

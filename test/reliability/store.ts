@@ -1,5 +1,5 @@
 import { openSqlite } from "../../src/store/sqlite.ts";
-import { mapTables } from "../../src/store/store.ts";
+import { mapTables } from "../../src/store/tables.ts";
 
 const WRITES = ["set", "setMany", "delete", "deleteMany"];
 const OPEN_WORK = ["mail", "spawns", "runs", "questions", "outbox"];

@@ -1,7 +1,9 @@
 import { KeyvPostgres } from "@keyv/postgres";
 import { z } from "zod";
+import type { Database } from "../database.ts";
 import { FORMAT_KEY, refuseNewerFormat } from "../format.ts";
-import { type Database, mapTables } from "../store.ts";
+import { mapTables } from "../tables.ts";
+import { postgresCatalog } from "./catalog.ts";
 import { type Query, SCHEMA } from "./client.ts";
 import type { Link } from "./link.ts";
 
@@ -36,6 +38,6 @@ export function openDatabase(link: Link): Promise<Database> {
     const adapters = mapTables((table) => new LinkedAdapter({ schema: SCHEMA, table, iterationLimit: ROWS_PER_READ }));
     // Each read waits for its table to be made, and fails if that failed.
     await Promise.all(Object.values(adapters).map((adapter) => adapter.get(FORMAT_KEY)));
-    return { adapters, close: () => link.close() };
+    return { adapters, catalog: postgresCatalog(link.query), close: () => link.close() };
   });
 }

@@ -8,7 +8,7 @@ import { idFrom } from "../../base/ids.ts";
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
 import { DISCORD_ADDRESS } from "../../domain/addresses.ts";
 import { openClient, type Query } from "./client.ts";
-import { CREATE_SEATS, LOCK_CLASS, SEATS, SET_UP_LOCK } from "./seats.ts";
+import { CREATE_SEATS, HOLDER_PREFIX, LOCK_CLASS, SEATS, SET_UP_LOCK } from "./seats.ts";
 
 /** A killed holder's lock goes when the server notices the closed socket, which takes a moment. */
 const LOCK_ATTEMPTS = 10;
@@ -30,7 +30,7 @@ const seatRow = z.tuple([z.object({ id: z.number(), holder: z.string().nullable(
  * process that has lost its seat, however long it was frozen, cannot write: that is the fence.
  */
 export class Link extends EventEmitter<Events> {
-  readonly holder = randomUUID();
+  readonly holder = HOLDER_PREFIX + randomUUID();
   readonly #url: string;
   readonly #address: string;
   readonly #channels = new Set<string>();

@@ -1,7 +1,7 @@
 import type { QueryConfig } from "pg";
 import { z } from "zod";
 import { DAY } from "../../base/clock.ts";
-import type { TableName } from "../store.ts";
+import type { TableName } from "../schema.ts";
 import { openClient, SCHEMA } from "./client.ts";
 
 const MOST_ROWS_ON_A_PAGE = 291;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { FORMAT_VERSION } from "../format.ts";
 import { type Query, SCHEMA } from "./client.ts";
 
 /**
@@ -10,6 +11,9 @@ export const SEATS = `${SCHEMA}.seats`;
 export const LOCK_CLASS = 0x626f6262;
 /** Held while tables are made, which two processes cannot safely do at once. No seat has this id. */
 export const SET_UP_LOCK = 0;
+
+/** Starts a holder's id, and so tells the processes of this format from older ones. */
+export const HOLDER_PREFIX = `f${FORMAT_VERSION}-`;
 
 export const CREATE_SEATS = `
   CREATE SCHEMA IF NOT EXISTS ${SCHEMA};

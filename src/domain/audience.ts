@@ -1,0 +1,24 @@
+import { type Place, scopeOf } from "./place.ts";
+import { homeOf, type Session } from "./session.ts";
+import { sessionIdOf } from "./session-keys.ts";
+
+// An audience is a group of people who can reach a session. Somebody reaches the sessions of the audiences they are in.
+
+/** Whoever is in a channel or in one of its public threads. */
+export const placeAudience = (place: Place): string => `place/${scopeOf(place).channelId}`;
+/** Whoever is in the thread of a session. */
+const threadAudience = (sessionKey: string): string => `thread/${sessionIdOf(sessionKey)}`;
+/** One person, anywhere in one server. */
+const personAudience = (userId: string, { guildId }: Place): string[] =>
+  guildId ? [`person/${guildId}/${userId}`] : [];
+
+export function audiencesOf(session: Session): string[] {
+  const { key, lineage, depth, startedBy, origin } = session;
+  const starter = depth > 0 ? personAudience(startedBy, origin) : [];
+  return [placeAudience(homeOf(session)), ...starter, ...[key, ...lineage].map(threadAudience)];
+}
+
+/** Those that a person is in, at a place where `boundKey` is the bound session. */
+export function audiencesAt(place: Place, userId: string, boundKey: string | undefined): string[] {
+  return [placeAudience(place), ...personAudience(userId, place), ...(boundKey ? [threadAudience(boundKey)] : [])];
+}

@@ -1,0 +1,62 @@
+import { audiencesOf } from "../../domain/audience.ts";
+import type { Run } from "../../domain/run.ts";
+import { namesOf, type Session } from "../../domain/session.ts";
+import { sessionIdOf } from "../../domain/session-keys.ts";
+import type { CatalogTable } from "./schema.ts";
+
+const spawnAudiencesOf = (session: Session): string[] => (session.depth > 0 ? audiencesOf(session) : []);
+
+const runsOf = (source: "runs" | "tasks"): CatalogTable => ({
+  name: `catalog_${source}`,
+  source,
+  columns: { audience: "text" },
+  indexes: ["audience"],
+  async rowsOf({ sessionKey }: Run, { sessions }) {
+    const session = await sessions.get(sessionIdOf(sessionKey));
+    return session ? audiencesOf(session).map((audience) => ({ audience })) : [];
+  },
+});
+
+/** Raise it when a `rowsOf` changes. A change of names, columns or indexes is noticed without it. */
+export const ROWS_VERSION = 1;
+
+/** To list or search something new, add a table here and query it from a repository. The next start fills it. */
+export const CATALOG_TABLES: CatalogTable[] = [
+  {
+    name: "catalog_sessions",
+    source: "sessions",
+    columns: { kind: "text", created_at: "bigint", worker: "text", worktree: "text" },
+    indexes: ["kind, created_at", "worktree"],
+    rowsOf: ({ depth, createdAt, worker, worktree }: Session) => [
+      { kind: depth > 0 ? "spawned" : "channel", created_at: createdAt, worker, worktree: worktree?.path ?? "" },
+    ],
+  },
+  {
+    name: "catalog_spawns",
+    source: "sessions",
+    columns: { audience: "text", created_at: "bigint" },
+    indexes: ["audience, created_at"],
+    rowsOf: (session: Session) =>
+      spawnAudiencesOf(session).map((audience) => ({ audience, created_at: session.createdAt })),
+  },
+  {
+    name: "catalog_names",
+    source: "sessions",
+    columns: { audience: "text", name: "text" },
+    indexes: ["audience, name"],
+    rowsOf: (session: Session) =>
+      spawnAudiencesOf(session).flatMap((audience) => namesOf(session).map((name) => ({ audience, name }))),
+  },
+  {
+    name: "catalog_agent_sessions",
+    source: "sessions",
+    columns: { audience: "text", agent_session: "text" },
+    indexes: ["audience"],
+    rowsOf(session: Session) {
+      const id = session.acp?.sessionId;
+      return id ? spawnAudiencesOf(session).map((audience) => ({ audience, agent_session: id })) : [];
+    },
+  },
+  runsOf("runs"),
+  runsOf("tasks"),
+];

@@ -1,0 +1,26 @@
+import { idFrom } from "../../base/ids.ts";
+import type { Catalog } from "../catalog/catalog.ts";
+import type { Tables } from "../tables.ts";
+
+/** Coding agents' own conversations, by the agent's id for them. */
+export interface AgentSessionsRepository {
+  /** The key of the session that took it over last. */
+  holderOf(id: string): Promise<string | undefined>;
+  saveHolder(id: string, sessionKey: string): Promise<void>;
+  /** Those of the spawned sessions that these audiences reach. */
+  idsFor(audiences: string[]): Promise<string[]>;
+}
+
+export function agentSessionsRepository({ directory }: Tables, catalog: Catalog): AgentSessionsRepository {
+  return {
+    holderOf: async (id) => (await directory.get(`holders/${idFrom(id)}`))?.[0],
+    saveHolder: (id, sessionKey) => directory.set(`holders/${idFrom(id)}`, [sessionKey]),
+    idsFor: (audiences) =>
+      catalog.select(
+        "catalog_agent_sessions",
+        "agent_session",
+        `audience IN (${audiences.map(() => "?")})`,
+        ...audiences,
+      ),
+  };
+}

@@ -1,0 +1,46 @@
+import type { Session, Worktree } from "../../domain/session.ts";
+import type { Catalog } from "../catalog/catalog.ts";
+import type { Tables } from "../tables.ts";
+
+/** Sorts after every other character. */
+const LAST_CHARACTER = "\u{10ffff}";
+
+/** Sessions by anything but their key. Each costs what it finds, however many are stored. */
+export interface ListingsRepository {
+  /** The newest spawned sessions of each of these audiences, newest first. */
+  latestFor(audiences: string[], limit: number): Promise<Session[]>;
+  /** The spawned sessions with a name that starts so, in lower case. Whole matches come before `limit` cuts. */
+  namedFor(audiences: string[], start: string, limit: number): Promise<Session[]>;
+  /** The newest of all. A `channel` session is a channel's or a DM's own. */
+  latest(kind: "spawned" | "channel", limit: number): Promise<Session[]>;
+  inWorktree(worker: string, worktree: Worktree): Promise<Session[]>;
+}
+
+export function listingsRepository({ sessions }: Tables, catalog: Catalog): ListingsRepository {
+  const load = async (ids: string[]): Promise<Session[]> =>
+    (await sessions.getMany([...new Set(ids)])).flatMap((session) => session ?? []);
+
+  /** One query for each audience, since only then does an index give the rows in order. */
+  async function loadFor(audiences: string[], select: (audience: string) => Promise<string[]>): Promise<Session[]> {
+    return load((await Promise.all(audiences.map(select))).flat());
+  }
+
+  return {
+    async latestFor(audiences, limit) {
+      const found = await loadFor(audiences, (audience) =>
+        catalog.select("catalog_spawns", "id", `audience = ? ORDER BY created_at DESC LIMIT ${limit}`, audience),
+      );
+      return found.sort((a, b) => b.createdAt - a.createdAt);
+    },
+    namedFor(audiences, start, limit) {
+      const clauses = `audience = ? AND name BETWEEN ? AND ? ORDER BY name LIMIT ${limit}`;
+      return loadFor(audiences, (audience) =>
+        catalog.select("catalog_names", "id", clauses, audience, start, start + LAST_CHARACTER),
+      );
+    },
+    latest: async (kind, limit) =>
+      load(await catalog.select("catalog_sessions", "id", `kind = ? ORDER BY created_at DESC LIMIT ${limit}`, kind)),
+    inWorktree: async (worker, { path }) =>
+      load(await catalog.select("catalog_sessions", "id", "worktree = ? AND worker = ?", path, worker)),
+  };
+}

@@ -1,0 +1,29 @@
+import type { WaitingMail } from "../../domain/mail.ts";
+import { REPLAY_WINDOW } from "../schema.ts";
+
+import type { Tables } from "../tables.ts";
+
+/** Mail whose turn has not ended, and the ids of mail that is done with. */
+export interface MailRepository {
+  listWaiting(): Promise<WaitingMail[]>;
+  isWaiting(id: string): Promise<boolean>;
+  isHandled(id: string): Promise<boolean>;
+  save(mail: WaitingMail): Promise<void>;
+  markHandled(...ids: string[]): Promise<void>;
+  remove(...ids: string[]): Promise<void>;
+}
+
+export function mailRepository({ mail, seen }: Tables): MailRepository {
+  return {
+    listWaiting: () => mail.values(),
+    isWaiting: async (id) => (await mail.get(id)) !== undefined,
+    isHandled: async (id) => (await seen.get(id)) !== undefined,
+    save: (waiting) => mail.set(waiting.id, waiting),
+    markHandled: (...ids) =>
+      seen.setMany(
+        ids.map((id) => [id, true]),
+        REPLAY_WINDOW,
+      ),
+    remove: (...ids) => mail.delete(...ids),
+  };
+}

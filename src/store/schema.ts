@@ -1,0 +1,87 @@
+import { DAY } from "../base/clock.ts";
+import type { Binding, Timers } from "../domain/binding.ts";
+import type { Entry } from "../domain/entry.ts";
+import type { WaitingMail } from "../domain/mail.ts";
+import type { Move } from "../domain/move.ts";
+import type { Post } from "../domain/post.ts";
+import type { Answer, AskedQuestion } from "../domain/question.ts";
+import type { Run } from "../domain/run.ts";
+import type { Schedule } from "../domain/schedule.ts";
+import type { Session } from "../domain/session.ts";
+import type { SpawnPlan } from "../domain/spawn.ts";
+import type { Usage } from "../domain/usage.ts";
+import type { Shapes } from "./shapes.ts";
+
+/** How long the records that make a replay harmless are kept. */
+export const REPLAY_WINDOW = 30 * DAY;
+
+/** The Discord messages that one part of a post became. */
+export interface PostedMessages {
+  /** Rises when a message is deleted, so that its successor gets a nonce of its own. */
+  generation: number;
+  /** `digest` tells whether a message already shows what it should. */
+  messages: { id: string; digest: string }[];
+  /** A message that was about to be sent. Whether it arrived, only the channel's history after `after` can tell. */
+  unconfirmed?: { page: number; digest: string; looks: string; after: string };
+}
+
+/** An unbound session that waits to be archived. */
+export interface Resting {
+  key: string;
+  worker: string;
+  since: number;
+  atOnce?: boolean;
+}
+
+/** Everything that Bobbin stores. A change to these shapes needs a migration in `format.ts`. */
+export interface RecordTypes extends Shapes {
+  meta: number;
+  /** By session id. */
+  sessions: Session;
+  /** By session id and index. */
+  entries: Entry;
+  /** Base64, by id. */
+  blobs: string;
+  /** Short lists: who holds a coding agent's conversation, and the folders that a worker has used. */
+  directory: string[];
+  /** Mail whose turn has not ended. */
+  mail: WaitingMail;
+  /** The ids of mail that is done with. */
+  seen: true;
+  /** Spawns that are under way. */
+  spawns: SpawnPlan;
+  /** Runs that are not yet announced. */
+  runs: Run;
+  /** Runs that are. */
+  tasks: Run;
+  /** Questions that are open. */
+  questions: AskedQuestion;
+  answers: Answer;
+  /** By session id. */
+  resting: Resting;
+  /** Usage by person, for one day on one worker. */
+  spending: Record<string, Usage>;
+  /** When each worker last started. */
+  workers: number;
+  /** By session id. */
+  bindings: Binding;
+  /** A channel's or a server's defaults, by its id. */
+  timers: Timers;
+  schedules: Schedule;
+  moves: Move;
+  /** Posts that are not yet in Discord. */
+  outbox: Post;
+  slots: PostedMessages;
+  /** The id of the last message that was sent to each channel. */
+  lastSent: string;
+  /** For each server, and for all DMs, the time up to which messages are handled. */
+  watermarks: number;
+}
+
+export type TableName = keyof RecordTypes;
+
+export const TABLE_NAMES = [
+  ...(["meta", "sessions", "entries", "blobs", "directory", "mail", "seen", "spawns", "runs", "tasks"] as const),
+  ...(["questions", "answers", "resting", "spending", "workers", "bindings", "timers", "schedules"] as const),
+  ...(["moves", "outbox", "slots", "lastSent", "watermarks"] as const),
+] satisfies TableName[];
