@@ -19,7 +19,7 @@ import { localBackend } from "../src/transport/local.ts";
 import { createPoster } from "../src/transport/poster.ts";
 import type { Services } from "../src/transport/services.ts";
 import { Processes } from "../src/workspace/processes/processes.ts";
-import { HOST_FEATURES } from "./host-features.ts";
+import { FRONT_FEATURES, HOST_FEATURES } from "./features.ts";
 
 const OUTBOX_GRACE_MS = 2000;
 
@@ -76,11 +76,13 @@ export function assemble(options: Options): Bobbin {
   }
 
   async function startDiscord(services: Services): Promise<void> {
-    const [{ createFront }, { COMMANDS }] = await Promise.all([
+    const [{ createFront }, { COMMANDS }, ...modules] = await Promise.all([
       import("../src/discord/front.ts"),
       import("../commands/index.ts"),
+      ...FRONT_FEATURES.map((load) => load()),
     ]);
-    const front = createFront(services, COMMANDS, startedAt);
+    const features = modules.map(({ frontFeature }) => frontFeature);
+    const front = createFront(services, [() => ({ commands: COMMANDS }), ...features], startedAt);
     await onStop(2, (graceMs) => front.stop(Math.min(graceMs, OUTBOX_GRACE_MS)));
     (await front.start()).lost.then(failed.resolve);
   }

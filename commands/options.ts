@@ -1,17 +1,17 @@
 import { readDuration } from "../src/base/durations.ts";
 import type { Context, Option, Suggest, Suggestion } from "../src/discord/interactions/command.ts";
-import { reachableSessions } from "../src/discord/reach.ts";
 import { stateOf } from "../src/domain/activity.ts";
 import { nameOf } from "../src/domain/session.ts";
 import { sessionIdOf } from "../src/domain/session-keys.ts";
+import { reachableSessions } from "../src/sessions/reach.ts";
 
 export const suggestions = (values: string[]): Suggestion[] =>
   [...new Set(values)].map((value) => ({ name: value, value }));
 
 export const suggestSessions: Suggest = async (context) => {
-  const { fleet, bindings } = context.bot;
-  const [sessions, activity] = await Promise.all([reachableSessions(context), fleet.activity()]);
-  return sessions.map((session, index) => ({
+  const { sessions, bindings } = context.bot;
+  const [found, activity] = await Promise.all([reachableSessions(context), sessions.activity()]);
+  return found.map((session, index) => ({
     name: `${index + 1}. ${nameOf(session)} · ${stateOf(session, activity.get(session.key), bindings.of(session.key) !== undefined)}`,
     value: sessionIdOf(session.key),
   }));
@@ -35,7 +35,7 @@ export function suggestDurations(...words: string[]): Suggest {
 }
 
 async function offered({ bot }: Context, what: "models" | "harnesses"): Promise<Suggestion[]> {
-  return suggestions((await bot.fleet.offers()).flatMap(([, offer]) => offer[what]));
+  return suggestions((await bot.sessions.offers()).flatMap(([, offer]) => offer[what]));
 }
 
 export const suggestModels: Suggest = (context) => offered(context, "models");

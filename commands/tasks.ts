@@ -1,11 +1,12 @@
+import type { Bot } from "../src/discord/bot.ts";
 import { defineAction } from "../src/discord/interactions/command.ts";
 import { plain } from "../src/discord/markdown/escape.ts";
-import { canReach, reachableSessions } from "../src/discord/reach.ts";
 import { quiet, timestamp } from "../src/discord/view/message.ts";
 import type { ActivityState } from "../src/domain/activity.ts";
 import { STATE_WORDS } from "../src/domain/activity.ts";
 import { type Run, type TaskState, taskStateOf } from "../src/domain/run.ts";
 import { homeOf, type Session } from "../src/domain/session.ts";
+import { reachableTasks, type Task } from "../src/sessions/tasks.ts";
 import { paged, titleOf } from "./wording.ts";
 
 const PAGE_ROWS = 12;
@@ -21,62 +22,30 @@ function titleWithoutThread(session: Session): string {
   return guildId ? `<#${channelId}>` : "**This DM**";
 }
 
-interface Row {
-  /** Waiting for a person, then open, then ended. */
-  rank: number;
-  at: number;
-  text: string;
+function rowOf({ bindings }: Bot, task: Task): string {
+  const thread = bindings.of("run" in task ? task.run.sessionKey : task.session.key)?.place;
+  const link = thread?.guildId && `<#${thread.channelId}>`;
+  if ("session" in task)
+    return `${link ?? titleWithoutThread(task.session)}\n${quiet(TURN_WORDS[task.state], "conversation")}`;
+
+  const { run } = task;
+  // A thread is named after the task that opened it.
+  const named = run.opensSession && link;
+  const state = taskStateOf(run);
+  const facts = quiet(
+    task.state === "waiting-for-person" ? WAITING : task.state === "queued" ? "queued" : (TASK_WORDS[state] ?? state),
+    `${run.source === "cron" ? "scheduled " : ""}${RUNTIME_WORDS[run.runtime]}`,
+    timestamp(run.createdAt),
+    !named && link,
+  );
+  return `${named || `**${plain(run.title, 50)}**`}\n${facts}`;
 }
 
 export const tasks = defineAction({
   name: "tasks",
   description: "Show all work in hand, then the tasks of the last 7 days",
   async run(context) {
-    const { store, fleet, bindings } = context.bot;
-    const [open, done, activity, listed] = await Promise.all([
-      store.runs.all(),
-      store.tasks.all(),
-      fleet.activity(),
-      reachableSessions(context),
-    ]);
-    const all = [...new Map([...open, ...done]).values()];
-    const sessions = await fleet.records.findAll([...all.map(({ sessionKey }) => sessionKey), ...activity.keys()]);
-    const reachable = new Set(
-      [...listed, ...sessions.filter((session) => canReach(context, session))].map(({ key }) => key),
-    );
-    const runs = all.filter(({ sessionKey }) => reachable.has(sessionKey));
-
-    const needsPerson = (key: string): boolean => activity.get(key)?.state === "waiting-for-person";
-    const linkTo = (key: string): string | undefined => {
-      const place = bindings.of(key)?.place;
-      return place?.guildId && `<#${place.channelId}>`;
-    };
-    const rows = runs.map((run): Row => {
-      const waits = !run.outcome && needsPerson(run.sessionKey);
-      const isQueued = !run.outcome && activity.get(run.sessionKey)?.state === "queued";
-      const link = linkTo(run.sessionKey);
-      // A thread is named after the task that opened it.
-      const named = run.opensSession && link;
-      const state = taskStateOf(run);
-      const facts = quiet(
-        waits ? WAITING : isQueued ? "queued" : (TASK_WORDS[state] ?? state),
-        `${run.source === "cron" ? "scheduled " : ""}${RUNTIME_WORDS[run.runtime]}`,
-        timestamp(run.createdAt),
-        !named && link,
-      );
-      const text = `${named || `**${plain(run.title, 50)}**`}\n${facts}`;
-      return { rank: waits ? 0 : run.outcome ? 2 : 1, at: run.createdAt, text };
-    });
-    // A turn that a message started is no run, but it is work in hand all the same.
-    const inRun = new Set(runs.flatMap((run) => (run.outcome ? [] : run.sessionKey)));
-    for (const session of sessions) {
-      const { key, lastTurnAt, createdAt } = session;
-      const state = activity.get(key)?.state;
-      if (!state || inRun.has(key) || !reachable.has(key)) continue;
-      const text = `${linkTo(key) ?? titleWithoutThread(session)}\n${quiet(TURN_WORDS[state], "conversation")}`;
-      rows.push({ rank: needsPerson(key) ? 0 : 1, at: lastTurnAt ?? createdAt, text });
-    }
-    const texts = rows.sort((a, b) => a.rank - b.rank || b.at - a.at).map(({ text }) => text);
-    return texts.length > 0 ? paged(context, texts, PAGE_ROWS) : "No tasks here in the last 7 days.";
+    const rows = (await reachableTasks(context)).map((task) => rowOf(context.bot, task));
+    return rows.length > 0 ? paged(context, rows, PAGE_ROWS) : "No tasks here in the last 7 days.";
   },
 });

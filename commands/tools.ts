@@ -1,6 +1,6 @@
 import { quote } from "../src/base/text.ts";
 import { defineAction } from "../src/discord/interactions/command.ts";
-import { sessionHere } from "../src/discord/reach.ts";
+import { sessionHere } from "../src/sessions/reach.ts";
 import { judgeTools, policyOf } from "../src/tools/policy.ts";
 import { titleOf } from "./wording.ts";
 
@@ -8,8 +8,8 @@ export const tools = defineAction({
   name: "tools",
   description: "Show this session's tools, and why any is missing",
   async run(context) {
-    const { settings, bindings, fleet } = context.bot;
-    const session = await fleet.inEffect(await sessionHere(context));
+    const { settings, bindings, sessions } = context.bot;
+    const session = await sessions.inEffect(await sessionHere(context));
     if (session.acp) {
       const { permissionMode } = settings.config.acp;
       return `${titleOf(session)} is a coding agent with tools of its own. \`acp.permissionMode\` is \`${permissionMode}\`.`;

@@ -33,10 +33,10 @@ export const atThreadLimit = (opensAt: number): string =>
   `${timestamp(opensAt)}: Discord limits how fast new threads open.`;
 
 export async function spawnedText(
-  { fleet }: Bot,
+  { sessions }: Bot,
   { childSessionKey, thread, threadOpensAt }: Spawned,
 ): Promise<string> {
-  const session = await fleet.records.get(childSessionKey);
+  const session = await sessions.records.get(childSessionKey);
   const heading = threadOpensAt
     ? `${titleOf(session)} starts in its thread ${atThreadLimit(threadOpensAt)}`
     : `Started ${titleOf(session)}${whereabouts(thread)}`;
@@ -61,11 +61,11 @@ export async function expiryText({ bindings }: Bot, binding: Binding): Promise<s
 /** A session at a glance. */
 export async function statusText(bot: Bot, session: Session, more: Fact[] = []): Promise<string> {
   const binding = bot.bindings.of(session.key);
-  const activity = (await bot.fleet.activity()).get(session.key);
+  const activity = (await bot.sessions.activity()).get(session.key);
   const isAway = session.worker !== "" && !(await bot.liveWorkers()).includes(session.worker);
   const waiting = activity && activity.mail > 1 ? `, ${activity.mail} messages to answer` : "";
   const facts: Fact[] = [
-    ...factsAbout(bot.settings, await bot.fleet.inEffect(session)),
+    ...factsAbout(bot.settings, await bot.sessions.inEffect(session)),
     ["Queue mode", session.queueMode ?? "collect"],
   ];
   if (binding) {

@@ -2,7 +2,7 @@
 export const LAYERS = [
   ...["base", "domain", "config", "proxy", "store", "transport", "workspace", "tools", "runtimes", "host"],
   // The features. One may build on those before it.
-  ...["sessions", "bindings", "worktrees", "budgets", "schedules"],
+  ...["bindings", "sessions", "worktrees", "budgets", "schedules"],
   "discord",
 ];
 

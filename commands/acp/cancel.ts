@@ -1,4 +1,5 @@
 import { defineAction } from "../../src/discord/interactions/command.ts";
+import { stopSession } from "../../src/sessions/stop.ts";
 import { target } from "../options.ts";
 import { stoppedText } from "../wording.ts";
 import { acpTarget } from "./target.ts";
@@ -10,9 +11,6 @@ export const cancel = defineAction({
   options: { target },
   async run(context, values) {
     const session = await acpTarget(context, values.target);
-    return stoppedText(
-      session,
-      await context.bot.fleet.workerOf(session).stop({ key: session.key, by: context.member.name }),
-    );
+    return stoppedText(session, await stopSession(context, session));
   },
 });

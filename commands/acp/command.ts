@@ -2,7 +2,7 @@ import { Refusal } from "../../src/base/errors.ts";
 import { quote, unquote } from "../../src/base/text.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { plain } from "../../src/discord/markdown/escape.ts";
-import { sendMessage } from "../subagents/send.ts";
+import { sendMessage } from "../../src/sessions/send.ts";
 import { paged } from "../wording.ts";
 import { acpTarget, inspect } from "./target.ts";
 

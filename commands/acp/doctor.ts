@@ -1,6 +1,7 @@
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { plain } from "../../src/discord/markdown/escape.ts";
 import { scopeOf } from "../../src/domain/place.ts";
+import { CODING_AGENTS } from "../../src/transport/contracts/coding-agents.ts";
 import { harness } from "../options.ts";
 
 export const doctor = defineAction({
@@ -9,8 +10,8 @@ export const doctor = defineAction({
   options: { agent: harness },
   async run({ bot, place, member }, { agent }) {
     const caller = await bot.channelSessionAt(scopeOf(place), member.id);
-    const worker = await bot.fleet.workerWith(agent);
-    const diagnoses = await bot.fleet.workerOf({ worker }).diagnoseAgents({ harness: agent, caller });
+    const worker = await bot.sessions.workerWith(agent);
+    const diagnoses = await bot.sessions.workerOf({ worker }, CODING_AGENTS).diagnoseAgents({ harness: agent, caller });
     return diagnoses.map(({ harness: id, ok, text }) => `${ok ? "✅" : "❌"} **${plain(id)}** ${text}`).join("\n");
   },
 });

@@ -1,8 +1,9 @@
 import { quote } from "../../src/base/text.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { plain } from "../../src/discord/markdown/escape.ts";
-import { mayResume, sessionHere } from "../../src/discord/reach.ts";
 import { timestamp } from "../../src/discord/view/message.ts";
+import { mayResume, sessionHere } from "../../src/sessions/reach.ts";
+import { CODING_AGENTS } from "../../src/transport/contracts/coding-agents.ts";
 import { harness } from "../options.ts";
 import { paged } from "../wording.ts";
 
@@ -11,12 +12,12 @@ export const sessions = defineAction({
   description: "List the coding agent's sessions that /acp spawn can resume",
   options: { agent: harness },
   async run(context, { agent }) {
-    const { fleet } = context.bot;
+    const { sessions } = context.bot;
     const caller = await sessionHere(context);
     const request = { harness: agent ?? caller.acp?.harness, caller };
-    const worker = caller.acp ? caller.worker : await fleet.workerWith(request.harness);
+    const worker = caller.acp ? caller.worker : await sessions.workerWith(request.harness);
     const [found, isAllowed] = await Promise.all([
-      fleet.workerOf({ worker }).listAgentSessions(request),
+      sessions.workerOf({ worker }, CODING_AGENTS).listAgentSessions(request),
       mayResume(context),
     ]);
     const lines = found

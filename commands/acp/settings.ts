@@ -8,6 +8,7 @@ import {
 } from "../../src/discord/interactions/command.ts";
 import { plain } from "../../src/discord/markdown/escape.ts";
 import type { Session } from "../../src/domain/session.ts";
+import { CODING_AGENTS } from "../../src/transport/contracts/coding-agents.ts";
 import { paged } from "../wording.ts";
 import { acpTarget, inspect } from "./target.ts";
 
@@ -28,7 +29,9 @@ export async function chooseSetting(
   const { bot, member, place } = context;
   if (value) {
     const mayLoosen = bot.access.mayApprove(member, place);
-    const choice = await bot.fleet.workerOf(session).chooseForAgent({ key: session.key, setting, value, mayLoosen });
+    const choice = await bot.sessions
+      .workerOf(session, CODING_AGENTS)
+      .chooseForAgent({ key: session.key, setting, value, mayLoosen });
     return `The agent's ${setting} is now **${plain(choice.name, 80)}**.`;
   }
   const { current, choices } = (await inspect(context, session, true))[setting];

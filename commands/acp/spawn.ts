@@ -3,10 +3,10 @@ import { inBackground } from "../../src/base/log.ts";
 import { unquote } from "../../src/base/text.ts";
 import { receiveTaskFile } from "../../src/discord/inbound/files.ts";
 import { type Context, defineAction } from "../../src/discord/interactions/command.ts";
-import { reachableSessions } from "../../src/discord/reach.ts";
-import { spawnRequestFor } from "../../src/discord/spawning.ts";
 import { nameOf } from "../../src/domain/session.ts";
 import type { Spawned } from "../../src/domain/spawn.ts";
+import { reachableSessions } from "../../src/sessions/reach.ts";
+import { spawnSession } from "../../src/sessions/spawn.ts";
 import { harness, spawnOptions } from "../options.ts";
 import { spawnedText } from "../wording.ts";
 import { inspect } from "./target.ts";
@@ -35,7 +35,7 @@ export const spawn = defineAction({
     file: { type: "attachment", description: "A file to go with the task" },
   },
   async run(context, { agent, resume, file, thread = true, ...rest }) {
-    const { bot, member, place, cause } = context;
+    const { bot } = context;
     if (file && !rest.task) throw new Refusal("A `file` goes with a `task`. Add one, or send the file in the thread.");
     const parameters = {
       ...rest,
@@ -44,8 +44,7 @@ export const spawn = defineAction({
       agentId: agent,
       resumeSessionId: resume && unquote(resume),
     };
-    const request = await spawnRequestFor(bot, { person: member, place, cause }, parameters);
-    const spawned = await bot.fleet.spawn({ ...request, files: await receiveTaskFile(bot, file) });
+    const spawned = await spawnSession(context, parameters, () => receiveTaskFile(bot, file));
     if (!rest.task && !spawned.threadOpensAt) inBackground(bot.log, "starting an agent", warmUp(context, spawned));
     return spawnedText(bot, spawned);
   },
@@ -55,7 +54,7 @@ export const spawn = defineAction({
 async function warmUp(context: Context, { childSessionKey, thread }: Spawned): Promise<void> {
   const { bot, cause } = context;
   try {
-    await inspect(context, await bot.fleet.records.get(childSessionKey), true);
+    await inspect(context, await bot.sessions.records.get(childSessionKey), true);
   } catch (error) {
     if (!(error instanceof Refusal) || !thread) throw error;
     await bot.poster.post(`warm-up/${cause}`, thread, { kind: "notice", text: error.message });

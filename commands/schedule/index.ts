@@ -1,12 +1,24 @@
-import type { Group } from "../../src/discord/interactions/command.ts";
+import { count } from "../../src/base/text.ts";
+import type { Bot } from "../../src/discord/bot.ts";
+import type { FrontFeature } from "../../src/discord/feature.ts";
+import { Scheduler } from "../../src/schedules/scheduler.ts";
 import { add } from "./add.ts";
 import { list } from "./list.ts";
 import { pause } from "./pause.ts";
 import { remove } from "./remove.ts";
 import { resume } from "./resume.ts";
 
-export const schedule: Group = {
-  name: "schedule",
-  description: "Run tasks on a schedule",
-  actions: [add, list, pause, resume, remove],
-};
+export function frontFeature(bot: Bot): FrontFeature {
+  const scheduler = new Scheduler(bot);
+  bot.closeSteps.push(async (session, cause) => {
+    const paused = await scheduler.pauseAllOf(session.key, cause);
+    return paused > 0 ? `paused ${count(paused, "schedule")}` : undefined;
+  });
+  const actions = [add, list, pause, resume, remove].map((action) => action(scheduler));
+  return {
+    commands: [{ name: "schedule", description: "Run tasks on a schedule", actions }],
+    load: () => scheduler.load(),
+    start: () => scheduler.start(),
+    stop: () => scheduler.stop(),
+  };
+}

@@ -1,7 +1,8 @@
 import { quote } from "../../src/base/text.ts";
-import { defineAction } from "../../src/discord/interactions/command.ts";
+import { type Action, defineAction } from "../../src/discord/interactions/command.ts";
 import { quiet, timestamp } from "../../src/discord/view/message.ts";
 import type { Schedule } from "../../src/domain/schedule.ts";
+import type { Scheduler } from "../../src/schedules/scheduler.ts";
 import { paged } from "../wording.ts";
 import { titleOfSchedule } from "./target.ts";
 
@@ -17,13 +18,14 @@ export function describeSchedule(schedule: Schedule): string {
   ].join("\n");
 }
 
-export const list = defineAction({
-  name: "list",
-  description: "Show the schedules of this channel, and your own",
-  async run(context) {
-    const { bot, place, member } = context;
-    const schedules = bot.scheduler.reachableFrom(place, member.id);
-    if (schedules.length === 0) return "No schedules here. Make one with `/schedule add`.";
-    return paged(context, schedules.map(describeSchedule), 8);
-  },
-});
+export const list = (scheduler: Scheduler): Action =>
+  defineAction({
+    name: "list",
+    description: "Show the schedules of this channel, and your own",
+    async run(context) {
+      const { place, member } = context;
+      const schedules = scheduler.reachableFrom(place, member.id);
+      if (schedules.length === 0) return "No schedules here. Make one with `/schedule add`.";
+      return paged(context, schedules.map(describeSchedule), 8);
+    },
+  });

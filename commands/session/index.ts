@@ -1,5 +1,4 @@
 import type { Group } from "../../src/discord/interactions/command.ts";
-import { diff } from "./diff.ts";
 import { model } from "./model.ts";
 import { queue } from "./queue.ts";
 import { reset } from "./reset.ts";
@@ -9,5 +8,5 @@ import { idle, maxAge } from "./timers.ts";
 export const session: Group = {
   name: "session",
   description: "Look at or tune the session here",
-  actions: [idle, maxAge, status, model, queue, reset, diff],
+  actions: [idle, maxAge, status, model, queue, reset],
 };

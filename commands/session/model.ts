@@ -1,7 +1,8 @@
 import { quote, unquote } from "../../src/base/text.ts";
 import { modelsOf } from "../../src/config/session-settings.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
-import { sessionHere } from "../../src/discord/reach.ts";
+import { sessionHere } from "../../src/sessions/reach.ts";
+import { SESSION_CONTROL } from "../../src/transport/contracts/session-control.ts";
 import { chooseSetting, suggestChoices } from "../acp/settings.ts";
 import { suggestions, suggestModels } from "../options.ts";
 
@@ -20,13 +21,13 @@ export const model = defineAction({
     },
   },
   async run(context, { value }) {
-    const { fleet, settings } = context.bot;
+    const { sessions, settings } = context.bot;
     const here = await sessionHere(context);
-    const inEffect = await fleet.inEffect(here);
-    if (inEffect.acp) return chooseSetting(context, await fleet.settle(here), "model", value);
+    const inEffect = await sessions.inEffect(here);
+    if (inEffect.acp) return chooseSetting(context, await sessions.assignWorker(here), "model", value);
     if (!value) return `The model is ${quote(modelsOf(settings, inEffect)[0] ?? "not set up")}.`;
-    const session = await fleet.settle(here);
+    const session = await sessions.assignWorker(here);
     const chosen = unquote(value).toLowerCase() === "default" ? undefined : value;
-    return `From the next turn, the model is ${quote(await fleet.workerOf(session).setModel({ key: session.key, model: chosen }))}.`;
+    return `From the next turn, the model is ${quote(await sessions.workerOf(session, SESSION_CONTROL).setModel({ key: session.key, model: chosen }))}.`;
   },
 });

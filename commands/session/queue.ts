@@ -1,6 +1,7 @@
 import { defineAction } from "../../src/discord/interactions/command.ts";
-import { sessionHere } from "../../src/discord/reach.ts";
 import { QUEUE_MODES, type QueueMode } from "../../src/domain/session.ts";
+import { sessionHere } from "../../src/sessions/reach.ts";
+import { SESSION_CONTROL } from "../../src/transport/contracts/session-control.ts";
 
 const MEANINGS: Record<QueueMode, string> = {
   collect: "are answered together, in the next turn",
@@ -14,9 +15,12 @@ export const queue = defineAction({
   isPublic: true,
   options: { value: { type: "string", description: "The queue mode", choices: QUEUE_MODES } },
   async run(context, { value }) {
-    const { fleet } = context.bot;
+    const { sessions } = context.bot;
     const here = await sessionHere(context);
-    if (value) await fleet.workerOf(await fleet.settle(here)).setQueueMode({ key: here.key, queueMode: value });
+    if (value)
+      await sessions
+        .workerOf(await sessions.assignWorker(here), SESSION_CONTROL)
+        .setQueueMode({ key: here.key, queueMode: value });
     const mode = value ?? here.queueMode ?? "collect";
     return `The queue mode is ${value ? "now " : ""}**${mode}**: messages sent during a turn ${MEANINGS[mode]}.`;
   },

@@ -1,5 +1,5 @@
 import { defineAction } from "../../src/discord/interactions/command.ts";
-import { sessionHere } from "../../src/discord/reach.ts";
+import { sessionHere } from "../../src/sessions/reach.ts";
 import { statusText } from "../wording.ts";
 
 export const status = defineAction({

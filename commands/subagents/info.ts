@@ -1,9 +1,9 @@
 import { quote } from "../../src/base/text.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { plain } from "../../src/discord/markdown/escape.ts";
-import { resolveTarget } from "../../src/discord/reach.ts";
 import { timestamp } from "../../src/discord/view/message.ts";
 import { sessionIdOf } from "../../src/domain/session-keys.ts";
+import { resolveTarget } from "../../src/sessions/reach.ts";
 import { target } from "../options.ts";
 import { statusText } from "../wording.ts";
 

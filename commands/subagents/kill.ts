@@ -1,7 +1,7 @@
 import { count, unquote } from "../../src/base/text.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
-import { reachableSessions, resolveTarget } from "../../src/discord/reach.ts";
-import type { Session } from "../../src/domain/session.ts";
+import { resolveTarget } from "../../src/sessions/reach.ts";
+import { stopAllInReach, stopSession } from "../../src/sessions/stop.ts";
 import { suggestions, suggestSessions, target } from "../options.ts";
 import { stoppedText } from "../wording.ts";
 
@@ -16,17 +16,11 @@ export const kill = defineAction({
     },
   },
   async run(context, values) {
-    const { bot, member } = context;
-    const stop = (session: Session): Promise<number> =>
-      bot.fleet.workerOf(session).stop({ key: session.key, by: member.name });
     if (unquote(values.target ?? "").toLowerCase() !== "all") {
       const session = await resolveTarget(context, values.target);
-      return stoppedText(session, await stop(session));
+      return stoppedText(session, await stopSession(context, session));
     }
-    const [sessions, activity] = await Promise.all([reachableSessions(context), bot.fleet.activity()]);
-    const busy = sessions.filter(({ key }) => activity.has(key));
-    const keys = new Set(busy.map(({ key }) => key));
-    await Promise.all(busy.filter(({ lineage }) => !lineage.some((key) => keys.has(key))).map(stop));
-    return busy.length > 0 ? `Stopped ${count(busy.length, "session")}.` : "Nothing is running here.";
+    const stopped = await stopAllInReach(context);
+    return stopped > 0 ? `Stopped ${count(stopped, "session")}.` : "Nothing is running here.";
   },
 });

@@ -1,7 +1,7 @@
 import { defineAction } from "../../src/discord/interactions/command.ts";
-import { reachableSessions } from "../../src/discord/reach.ts";
 import { quiet } from "../../src/discord/view/message.ts";
 import { stateOf } from "../../src/domain/activity.ts";
+import { reachableSessions } from "../../src/sessions/reach.ts";
 import { paged, titleOf } from "../wording.ts";
 
 const PAGE_ROWS = 20;
@@ -11,10 +11,10 @@ export const list = defineAction({
   description: "Show the sessions of this channel, and your own",
   options: { limit: { type: "integer", description: "How many (default: all, 20 to a page)", range: [1, 100] } },
   async run(context, { limit = Infinity }) {
-    const { fleet, bindings } = context.bot;
-    const [sessions, activity] = await Promise.all([reachableSessions(context), fleet.activity()]);
-    const keys = new Set(sessions.map(({ key }) => key));
-    const lines = sessions.map((session, index) => {
+    const { sessions, bindings } = context.bot;
+    const [found, activity] = await Promise.all([reachableSessions(context), sessions.activity()]);
+    const keys = new Set(found.map(({ key }) => key));
+    const lines = found.map((session, index) => {
       const thread = bindings.of(session.key)?.place;
       const level = session.lineage.filter((key) => keys.has(key)).length;
       // Discord trims plain spaces, and would renumber a Markdown list.

@@ -1,8 +1,8 @@
 import { tail } from "../../src/base/text.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { plain } from "../../src/discord/markdown/escape.ts";
-import { resolveTarget } from "../../src/discord/reach.ts";
 import { linesOf } from "../../src/domain/history.ts";
+import { resolveTarget } from "../../src/sessions/reach.ts";
 import { target } from "../options.ts";
 import { titleOf } from "../wording.ts";
 
@@ -16,9 +16,9 @@ export const log = defineAction({
   description: "Show a session's latest messages, with the whole transcript as a file",
   options: { target, limit: { type: "integer", description: "How many messages (default 10)", range: [1, 1000] } },
   async run(context, { target: typed, limit = 10 }) {
-    const { fleet, settings } = context.bot;
+    const { sessions, settings } = context.bot;
     const session = await resolveTarget(context, typed);
-    const lines = linesOf((await fleet.records.wholeTranscriptOf(session, 0)).from(0)).map((line) =>
+    const lines = linesOf((await sessions.records.wholeTranscriptOf(session, 0)).from(0)).map((line) =>
       settings.secrets.hideIn(line),
     );
     if (lines.length === 0) return `${titleOf(session)} has said nothing yet.`;

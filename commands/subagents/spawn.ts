@@ -3,9 +3,9 @@ import { parseDuration } from "../../src/base/durations.ts";
 import { agentIdAt } from "../../src/config/agents.ts";
 import { receiveTaskFile } from "../../src/discord/inbound/files.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
-import { spawnRequestFor } from "../../src/discord/spawning.ts";
 import { THINKING_LEVELS } from "../../src/domain/thinking.ts";
 import { spawnableAgents } from "../../src/host/spawn/rules.ts";
+import { spawnSession } from "../../src/sessions/spawn.ts";
 import { spawnOptions, suggestDurations, suggestions, suggestModels } from "../options.ts";
 import { spawnedText } from "../wording.ts";
 
@@ -36,20 +36,16 @@ export const spawn = defineAction({
     },
     file: { type: "attachment", description: "A file to go with the task" },
   },
-  async run({ bot, member, place, cause }, { agent, thinking, thread = true, timeout, file, ...rest }) {
+  async run(context, { agent, thinking, thread = true, timeout, file, ...rest }) {
     const timeoutMs = timeout ? parseDuration(timeout) : undefined;
-    const request = await spawnRequestFor(
-      bot,
-      { person: member, place, cause },
-      {
-        ...rest,
-        thread,
-        agentId: agent,
-        thinking: thinking === "fast" ? "low" : thinking,
-        runTimeoutSeconds: timeoutMs && timeoutMs / SECOND,
-      },
-    );
-    const files = await receiveTaskFile(bot, file);
-    return spawnedText(bot, await bot.fleet.spawn({ ...request, files }));
+    const parameters = {
+      ...rest,
+      thread,
+      agentId: agent,
+      thinking: thinking === "fast" ? ("low" as const) : thinking,
+      runTimeoutSeconds: timeoutMs && timeoutMs / SECOND,
+    };
+    const spawned = await spawnSession(context, parameters, () => receiveTaskFile(context.bot, file));
+    return spawnedText(context.bot, spawned);
   },
 });

@@ -8,7 +8,7 @@ import type { Binding, TimerName, Timers } from "../domain/binding.ts";
 import type { Place } from "../domain/place.ts";
 import { nameOf, type Session } from "../domain/session.ts";
 import { sessionIdOf } from "../domain/session-keys.ts";
-import type { Fleet } from "../sessions/fleet.ts";
+import type { Records } from "../store/sessions.ts";
 import type { Services } from "../transport/services.ts";
 import { defaultsIdOf, resolveTimer, type TimerScope, type TimerValue } from "./timers.ts";
 
@@ -18,6 +18,12 @@ export interface Expiry {
   ms: number;
 }
 
+/** What bindings need to know of sessions. */
+interface SessionLookup {
+  records: Records;
+  mayBeBusy(session: Pick<Session, "key" | "worker">): Promise<boolean>;
+}
+
 /** Binds threads to sessions, one to one, and unbinds them at their deadlines. */
 export class BindingManager {
   /** Stopped while Discord is out of reach: a message that was sent in time may still be on its way. */
@@ -25,17 +31,17 @@ export class BindingManager {
   readonly #byThread = new Map<string, Binding>();
   readonly #bySession = new Map<string, Binding>();
   readonly #defaults = new Map<string, Timers>();
-  /** One lane for every change, as a move touches two threads and two sessions. */
+  /** One lock for every change, as a move touches two threads and two sessions. */
   readonly #changes = new KeyedMutex();
   readonly #services: Services;
-  readonly #fleet: Fleet;
+  readonly #sessions: SessionLookup;
 
-  constructor(services: Services, fleet: Fleet, inbound: KeyedMutex) {
+  constructor(services: Services, sessions: SessionLookup, channelLocks: KeyedMutex) {
     this.#services = services;
-    this.#fleet = fleet;
+    this.#sessions = sessions;
     this.expiries = new Deadlines(services.clock, (threadId) => {
-      // The thread's lane holds the messages that were sent in time, and are still being read.
-      const check = inbound.run(threadId, () => this.#unlessExpired(threadId, services.clock.now()));
+      // The thread's lock puts this behind the messages that were sent in time, and are still being read.
+      const check = channelLocks.run(threadId, () => this.#unlessExpired(threadId, services.clock.now()));
       inBackground(services.log, "expiring a binding", check);
     });
   }
@@ -105,7 +111,7 @@ export class BindingManager {
     return this.#changes.run("", async () => {
       const binding = this.at(threadId);
       if (binding?.sessionKey === sessionKey)
-        await this.#part(binding, `${cause}/notice`, "its run is over (`mode: run`)");
+        await this.#unbindWithNotice(binding, `${cause}/notice`, "its run is over (`mode: run`)");
     });
   }
 
@@ -165,8 +171,8 @@ export class BindingManager {
 
   /** A session that is at work, or whose worker cannot be asked, is active now. */
   async #lastActivityOf({ sessionKey, worker, activeAt }: Binding): Promise<number> {
-    if (await this.#fleet.mayBeBusy({ key: sessionKey, worker })) return this.#services.clock.now();
-    return Math.max(activeAt, (await this.#fleet.records.find(sessionKey))?.lastTurnAt ?? 0);
+    if (await this.#sessions.mayBeBusy({ key: sessionKey, worker })) return this.#services.clock.now();
+    return Math.max(activeAt, (await this.#sessions.records.find(sessionKey))?.lastTurnAt ?? 0);
   }
 
   #expiryOf(binding: Binding): Expiry | undefined {
@@ -184,11 +190,11 @@ export class BindingManager {
   #expire(binding: Binding, { timer, ms }: Expiry): Promise<void> {
     const why =
       timer === "idle" ? `it was idle for ${formatDuration(ms)}` : `it reached its max-age of ${formatDuration(ms)}`;
-    return this.#part(binding, `expired/${binding.place.channelId}/${binding.boundAt}`, why);
+    return this.#unbindWithNotice(binding, `expired/${binding.place.channelId}/${binding.boundAt}`, why);
   }
 
   /** The notice is stored first, under an id that a second attempt repeats, so it is posted once. */
-  async #part(binding: Binding, noticeId: string, why: string): Promise<void> {
+  async #unbindWithNotice(binding: Binding, noticeId: string, why: string): Promise<void> {
     const { sessionKey, place } = binding;
     await this.#services.poster.post(noticeId, place, {
       kind: "notice",
@@ -200,7 +206,7 @@ export class BindingManager {
 
   async #displace(binding: Binding): Promise<void> {
     const { sessionKey, place, boundAt } = binding;
-    const session = await this.#fleet.records.find(sessionKey);
+    const session = await this.#sessions.records.find(sessionKey);
     if (session) {
       const back = `\`/focus target:${sessionIdOf(sessionKey).slice(0, 8)}\``;
       const text = `${quote(nameOf(session))} has left this ${place.guildId ? "thread" : "DM"}, and is kept. ${back} brings it back.`;

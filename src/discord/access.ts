@@ -2,15 +2,10 @@ import { type APIGuildMember, Routes } from "discord.js";
 import { Refusal } from "../base/errors.ts";
 import type { Config } from "../config/schema.ts";
 import type { Binding } from "../domain/binding.ts";
-import type { Person, Place } from "../domain/place.ts";
+import type { Place } from "../domain/place.ts";
+import type { Member } from "../sessions/parts.ts";
 import type { Connection } from "./connection.ts";
 import { unlessRefused } from "./failures.ts";
-
-/** A person, with what they are in the server where they act. */
-export interface Member extends Person {
-  roles: string[];
-  managesServer: boolean;
-}
 
 export function notAllowed(userId: string): string {
   return `You may not use this bot. Its operator can let you in by adding your id to the config: \`channels: { discord: { allowFrom: ["${userId}"] } }\``;
@@ -46,7 +41,7 @@ export class Access {
     return Boolean(guild?.users.includes(id) || guild?.roles.some((role) => hasRole(roles, role, place)));
   }
 
-  /** For somebody who is not at hand: the author of a message from history, or of a schedule. */
+  /** Looks up the roles of somebody who acted earlier, such as the author of a message from history. */
   async mayPromptNow(userId: string, place: Place): Promise<boolean> {
     const { guildId } = place;
     if (this.mayPrompt({ id: userId, roles: [] }, place)) return true;

@@ -22,7 +22,7 @@ import { type OnFailure, Retries, type RetryContext, retryUntilReachable } from 
 import { pacedRequests } from "./pacing.ts";
 import { BAD_TOKEN, NO_INTENT, NO_TOKEN } from "./set-up-problems.ts";
 
-/** The services, with Discord at hand. */
+/** The services, with the Discord client. */
 export interface Connection extends Services, RetryContext {
   client: Client;
   application: Application;
@@ -43,7 +43,7 @@ class PersistentShards extends SimpleShardingStrategy {
   }
 }
 
-/** No wait mends a wrong token or a wrong address. The edge, which does let Bobbin in again, answers 403. */
+/** Waiting does not fix a wrong token or a wrong address. The edge, which does let Bobbin in again, answers 403. */
 const unlessSetUpWrongly: OnFailure = (error) => {
   if (error instanceof DiscordAPIError && !error.code && error.status !== 403) throw error;
 };

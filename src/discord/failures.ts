@@ -15,7 +15,7 @@ const WARN_EVERY = 30;
 
 export const retryDelay = (attempt: number, longest: number = 15 * SECOND): number => backoff(attempt, 250, longest);
 
-/** A wait that lasts shows in the log again and again. */
+/** A long wait is logged repeatedly. */
 export const levelOf = (attempt: number): "warn" | "debug" => (attempt % WARN_EVERY === 0 ? "warn" : "debug");
 
 /** Says when a failed request may go again. Those that were refused take turns, however many they are. */
@@ -44,7 +44,7 @@ export interface RetryContext extends Pick<Services, "clock" | "log"> {
   retries: Retries;
 }
 
-/** Hears of each failure that is about to be waited out. It ends the wait by throwing. */
+/** Called for each failure before its retry. It ends the wait by throwing. */
 export type OnFailure = (error: unknown, waitedMs: number) => unknown;
 
 /** For a request that somebody waits for. */
@@ -54,7 +54,7 @@ export const forAtMost =
     if (waitedMs >= ms) throw new Unreachable(`Discord turns Bobbin away (${quote(causeOf(error))}). Try again soon.`);
   };
 
-/** Waits out whatever may pass. For requests that are safe to repeat; Discord's final refusals are passed on. */
+/** Retries every temporary failure. For requests that are safe to repeat; Discord's final refusals are passed on. */
 export async function retryUntilReachable<T>(
   context: RetryContext,
   request: () => Promise<T>,

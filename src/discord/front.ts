@@ -5,21 +5,27 @@ import { messageOf, type Refusal, ShuttingDown } from "../base/errors.ts";
 import { inBackground } from "../base/log.ts";
 import { repeat, within } from "../base/waiting.ts";
 import { DISCORD_ADDRESS } from "../domain/addresses.ts";
-import type { DiscordApi } from "../transport/contracts.ts";
+import { AgentConversations } from "../sessions/agent-conversations.ts";
+import { resumeMoves } from "../sessions/focus.ts";
+import { checkResume } from "../sessions/reach.ts";
+import { type Served, serveAll } from "../transport/contracts/contract.ts";
+import { FRONT_SESSIONS } from "../transport/contracts/front-sessions.ts";
+import { THREADS } from "../transport/contracts/threads.ts";
 import type { Services } from "../transport/services.ts";
-import { AgentConversations } from "./agent-conversations.ts";
 import { assembleBot, type Bot } from "./bot.ts";
 import { connect, logIn } from "./connection.ts";
 import { retryUntilReachable } from "./failures.ts";
+import { commandsOf, componentsOf, type FrontFeature, type MakeFrontFeature } from "./feature.ts";
 import { Inbound } from "./inbound/inbound.ts";
 import { inviteLink } from "./inspection.ts";
+import { QUESTION_COMPONENTS } from "./interactions/answers.ts";
 import { type Command, registrationOf } from "./interactions/command.ts";
 import { Dispatcher } from "./interactions/dispatcher.ts";
-import { resumeMoves } from "./moving.ts";
-import { Live } from "./outbox/live.ts";
+import { PAGE_BUTTONS } from "./interactions/page-buttons.ts";
+import { SESSION_BUTTONS } from "./interactions/session-buttons.ts";
+import { LiveUpdates } from "./outbox/live-updates.ts";
 import { MessageWriter } from "./outbox/message-writer.ts";
 import { Outbox } from "./outbox/outbox.ts";
-import { checkResume } from "./reach.ts";
 
 /** The side of Bobbin that faces Discord. */
 export interface Front {
@@ -29,12 +35,14 @@ export interface Front {
   stop(graceMs: number): Promise<void>;
 }
 
+const BUILT_IN: FrontFeature = { components: { ...SESSION_BUTTONS, ...QUESTION_COMPONENTS, ...PAGE_BUTTONS } };
+
 /** @param startedAt Messages from then on are answered, even at the very first start. */
-export function createFront(services: Services, commands: Command[], startedAt: number): Front {
+export function createFront(services: Services, makeFeatures: MakeFrontFeature[], startedAt: number): Front {
   const { bus, clock, log } = services;
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
-  let running: { bot: Bot; outbox: Outbox; inbound: Inbound } | undefined;
+  let running: { bot: Bot; outbox: Outbox; inbound: Inbound; features: FrontFeature[] } | undefined;
 
   return {
     async start() {
@@ -42,12 +50,19 @@ export function createFront(services: Services, commands: Command[], startedAt: 
       const writer = new MessageWriter(bot);
       const outbox = new Outbox(bot, writer, bot.bindings);
       const inbound = new Inbound(bot, startedAt);
-      const live = new Live(bot, writer, outbox);
-      const dispatcher = new Dispatcher(bot, commands);
-      running = { bot, outbox, inbound };
+      const live = new LiveUpdates(bot, writer, outbox);
+      const features = [BUILT_IN, ...makeFeatures.map((make) => make(bot))];
+      const commands = commandsOf(features);
+      const dispatcher = new Dispatcher(bot, commands, componentsOf(features));
+      running = { bot, outbox, inbound, features };
 
-      await Promise.all([bot.bindings.load(), bot.scheduler.load(), inbound.start()]);
-      bot.client.once(Events.ClientReady, () => bus.serve(DISCORD_ADDRESS, apiOf(bot)));
+      await Promise.all([bot.bindings.load(), ...features.map((feature) => feature.load?.()), inbound.start()]);
+      bot.client.once(Events.ClientReady, () =>
+        serveAll(bus, DISCORD_ADDRESS, [
+          ...contractsOf(bot),
+          ...features.flatMap((feature) => feature.contracts ?? []),
+        ]),
+      );
       bus.subscribe("waiting", (signal) => live.react(signal));
       bus.subscribe("view", (view) => {
         bot.storeAlarm.noteUse(view.place.channelId);
@@ -64,7 +79,7 @@ export function createFront(services: Services, commands: Command[], startedAt: 
       // Discord keeps the commands of the last start, so an outage of this one route need not hold Bobbin up.
       await within(clock, 2 * SECOND, registered);
       stopping.signal.throwIfAborted();
-      bot.scheduler.start();
+      for (const feature of features) feature.start?.();
       await resumeMoves(bot);
       repeat(clock, DAY, stopping.signal, () => inBackground(log, "pruning the store", services.prune()));
       log.info({ bot: bot.client.user?.tag, servers: bot.client.guilds.cache.size }, "Bobbin is online.");
@@ -76,7 +91,7 @@ export function createFront(services: Services, commands: Command[], startedAt: 
 
     async stop(graceMs) {
       running?.bot.bindings.expiries.stop();
-      running?.bot.scheduler.stop();
+      for (const feature of running?.features ?? []) feature.stop?.();
       await running?.outbox.flush(graceMs);
       stopping.abort(new ShuttingDown());
       if (!running) return;
@@ -100,13 +115,16 @@ async function registerCommands(bot: Bot, commands: Command[]): Promise<void> {
   }
 }
 
-function apiOf(bot: Bot): DiscordApi {
+function contractsOf(bot: Bot): Served[] {
   const conversations = new AgentConversations(bot);
-  return {
-    takeConversation: ({ key }) => conversations.take(key),
-    openThread: (request) => bot.threads.open(request),
-    listSpawn: ({ session }) => bot.fleet.listSpawn(session),
-    checkResume: ({ userId, place, resumeSessionId }) =>
-      checkResume({ bot, place, member: { id: userId } }, resumeSessionId),
-  };
+  return [
+    THREADS.servedBy({ openThread: (request) => bot.threads.open(request) }),
+    FRONT_SESSIONS.servedBy({
+      takeConversation: ({ key }) => conversations.take(key),
+
+      listSpawn: ({ session }) => bot.sessions.listSpawn(session),
+      checkResume: ({ userId, place, resumeSessionId }) =>
+        checkResume({ bot, place, member: { id: userId } }, resumeSessionId),
+    }),
+  ];
 }

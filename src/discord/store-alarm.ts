@@ -7,7 +7,7 @@ import { quote } from "../base/text.ts";
 import type { Connection } from "./connection.ts";
 import { retryUntilReachable } from "./failures.ts";
 
-/** A hiccup that is over by then is nobody's business but the log's. */
+/** A failure that is over by then is only logged. */
 const TELL_AFTER = SECOND;
 const CHANNELS_REMEMBERED = 100;
 

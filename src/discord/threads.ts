@@ -2,10 +2,12 @@ import {
   type APIThreadChannel,
   ChannelFlags,
   ChannelType,
+  DiscordAPIError,
   type GuildBasedChannel,
   type PermissionsString,
   RateLimitError,
   type RESTGetAPIGuildThreadsResult,
+  RESTJSONErrorCodes,
   type RESTPostAPIGuildForumThreadsJSONBody,
   Routes,
   ThreadAutoArchiveDuration,
@@ -21,11 +23,11 @@ import type { Place } from "../domain/place.ts";
 import type { Intro } from "../domain/post.ts";
 import { nameOf } from "../domain/session.ts";
 import { sessionIdOf } from "../domain/session-keys.ts";
-import type { Fleet } from "../sessions/fleet.ts";
-import type { ThreadRequest, ThreadWait } from "../transport/contracts.ts";
+import type { Sessions } from "../sessions/sessions.ts";
+import type { ThreadRequest, ThreadWait } from "../transport/contracts/threads.ts";
 import { type Connection, timeOf } from "./connection.ts";
 import { causeOf, kindOf, mayPass } from "./failure-kinds.ts";
-import { forAtMost, unlessRefused } from "./failures.ts";
+import { forAtMost, retryUntilReachable, unlessRefused } from "./failures.ts";
 import { introText } from "./view/intro.ts";
 
 const ATTEMPTS = 3;
@@ -35,23 +37,23 @@ export const permissionName = (permission: string): string =>
 
 /** Opens a session's thread, binds it and introduces it. Asked again, it finishes what is left. */
 export class Threads {
-  readonly #sessions = new KeyedMutex();
+  readonly #sessionLocks = new KeyedMutex();
   readonly #connection: Connection;
   readonly #bindings: BindingManager;
-  readonly #fleet: Fleet;
+  readonly #sessions: Sessions;
 
-  constructor(connection: Connection, bindings: BindingManager, fleet: Fleet) {
-    this.#fleet = fleet;
+  constructor(connection: Connection, bindings: BindingManager, sessions: Sessions) {
+    this.#sessions = sessions;
     this.#connection = connection;
     this.#bindings = bindings;
   }
 
   /** With `moves`, a session that has a thread gets a new one. */
   open(request: ThreadRequest, moves = false): Promise<Place | ThreadWait> {
-    return this.#sessions.run(request.session.key, async () => {
+    return this.#sessionLocks.run(request.session.key, async () => {
       const { client, poster, log } = this.#connection;
       const { session, at, memberId } = request;
-      const intro = this.#introOf({ ...request, session: await this.#fleet.inEffect(session) });
+      const intro = this.#introOf({ ...request, session: await this.#sessions.inEffect(session) });
       const existing = moves ? undefined : this.#bindings.of(session.key)?.place;
       if (!existing && !at.guildId && session.lineage.length > 0 && this.#bindings.at(at.channelId)) {
         throw new Refusal("A DM has no threads, and another session is bound to this one. Spawn without `thread`.");
@@ -86,6 +88,16 @@ export class Threads {
     const fetching = (): Promise<unknown> => client.rest.get(Routes.channel(channelId));
     if (isPrivate && !(await unlessRefused(this.#connection, fetching, forAtMost(MINUTE)))) {
       throw new Refusal("Bobbin is not in this private thread. Mention it here to add it, then try again.");
+    }
+  }
+
+  async isDeleted({ channelId }: Place): Promise<boolean> {
+    try {
+      await retryUntilReachable(this.#connection, () => this.#connection.client.channels.fetch(channelId));
+      return false;
+    } catch (error) {
+      if (!(error instanceof DiscordAPIError)) throw error;
+      return error.code === RESTJSONErrorCodes.UnknownChannel;
     }
   }
 

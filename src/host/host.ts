@@ -8,9 +8,12 @@ import { workerAddress } from "../domain/addresses.ts";
 import type { Runtimes } from "../runtimes/runtimes.ts";
 import { Directory, lists } from "../store/directory.ts";
 import { Records } from "../store/sessions.ts";
+import { serveAll } from "../transport/contracts/contract.ts";
 import type { WorkerServices } from "../transport/services.ts";
 import { pruneScratch } from "../workspace/files/scratch.ts";
-import { createControls } from "./controls.ts";
+import { serveCodingAgents } from "./controls/coding-agents.ts";
+import { servePlacement } from "./controls/placement.ts";
+import { serveSessionControl } from "./controls/session-control.ts";
 import type { CreateHostFeature } from "./lifecycle/feature.ts";
 import { Steps } from "./lifecycle/steps.ts";
 import { Questions } from "./questions.ts";
@@ -49,10 +52,8 @@ export function createHost(services: WorkerServices, runtimes: Runtimes, feature
   const delivery = new Delivery(services, records, inbox);
   const workload = new Workload(clock, inbox, runs);
   const context = { ...services, records, workload, delivery };
-  const steps = new Steps(
-    services,
-    features.map((create) => create(context)),
-  );
+  const created = features.map((create) => create(context));
+  const steps = new Steps(services, created);
   const questions = new Questions(services);
   const transcripts = new TranscriptCache(clock, records);
   const base = { records, directory, runs, inbox, delivery, workload, steps, questions, transcripts, runtimes };
@@ -62,6 +63,11 @@ export function createHost(services: WorkerServices, runtimes: Runtimes, feature
   const spawner = new Spawner(services, { ...base, endings }, stopping.signal);
   const parts = { ...base, archive, endings, spawner };
   const turns = new TurnStarter(log, { inbox, workload, pipeline: new TurnPipeline(services, parts) });
+
+  const contracts = [
+    ...[servePlacement, serveSessionControl, serveCodingAgents].map((serve) => serve(services, parts)),
+    ...created.flatMap((feature) => feature.contracts ?? []),
+  ];
 
   async function recover(): Promise<void> {
     const unannounced = await runs.load();
@@ -89,7 +95,7 @@ export function createHost(services: WorkerServices, runtimes: Runtimes, feature
         if (home === worker) inBackground(log, "noting an unbound session", archive.review(key));
       });
       bus.subscribe("reconnected", () => inBackground(log, "reading the resting sessions", archive.load()));
-      bus.serve(workerAddress(worker), createControls(services, parts));
+      serveAll(bus, workerAddress(worker), contracts);
       runs.timeouts.start();
       archive.deadlines.start();
       await steps.run((feature) => feature.start?.());

@@ -4,7 +4,7 @@ import type { Ending } from "../domain/run.ts";
 import type { Session } from "../domain/session.ts";
 import { lists } from "../store/directory.ts";
 import type { Peers } from "../tools/peers.ts";
-import type { DiscordApi } from "../transport/contracts.ts";
+import { FRONT_SESSIONS } from "../transport/contracts/front-sessions.ts";
 import type { Services } from "../transport/services.ts";
 import type { Processes } from "../workspace/processes/processes.ts";
 import type { AcpRuntime } from "./acp/controls.ts";
@@ -29,7 +29,7 @@ export function createRuntimes(services: Services, processes: Processes): Runtim
   /** Only a conversation that was ever resumed has a holder. */
   async function holdConversation({ key, acp }: Session): Promise<void> {
     const [holder] = (acp?.sessionId && (await store.directory.get(lists.holders(acp.sessionId)))) || [];
-    if (holder && holder !== key) await services.bus.remote<DiscordApi>(DISCORD_ADDRESS).takeConversation({ key });
+    if (holder && holder !== key) await FRONT_SESSIONS.at(services.bus, DISCORD_ADDRESS).takeConversation({ key });
   }
 
   async function acp(): Promise<AcpRuntime> {

@@ -6,31 +6,24 @@ import { inBackground } from "../base/log.ts";
 import { quote } from "../base/text.ts";
 import { type Place, scopeOf } from "../domain/place.ts";
 import type { Schedule } from "../domain/schedule.ts";
-import type { Services } from "../transport/services.ts";
+import type { FrontParts } from "../sessions/parts.ts";
+import { fireSchedule, PlaceGone } from "./fire.ts";
 import { firingsOf } from "./when.ts";
 
 const MAX_PER_CHANNEL = 25;
 const RETRY_AFTER = 10 * SECOND;
 
-/** Starts the run of one firing. The same `cause` starts nothing twice. */
-export type Fire = (schedule: Schedule, cause: string) => Promise<{ runId?: string }>;
-
-/** The schedule's channel is deleted, so nobody would see its runs or could remove it. */
-export class PlaceGone extends Error {
-  override readonly name = "PlaceGone";
-}
-
+/** Keeps the schedules, and fires each when it is due. */
 export class Scheduler {
   readonly #deadlines: Deadlines;
   readonly #retries: Deadlines;
   readonly #schedules = new Map<string, Schedule>();
   readonly #changes = new KeyedMutex();
-  readonly #services: Services;
-  readonly #fire: Fire;
+  readonly #services: FrontParts;
 
-  constructor(services: Services, fire: Fire) {
+  constructor(services: FrontParts) {
     this.#services = services;
-    this.#fire = fire;
+
     const onDue = (id: string): void => {
       inBackground(
         services.log,
@@ -143,7 +136,7 @@ export class Scheduler {
     let problem: string | undefined;
     try {
       await this.#refuseOverlap(schedule);
-      lastRunId = (await this.#fire(schedule, cause)).runId;
+      lastRunId = (await fireSchedule(this.#services, schedule, cause)).runId;
     } catch (error) {
       if (error instanceof ShuttingDown) throw error;
       if (error instanceof PlaceGone) return this.#delete(id);

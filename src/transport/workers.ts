@@ -1,7 +1,8 @@
 import { Unreachable } from "../base/errors.ts";
 import type { Activity } from "../domain/activity.ts";
 import { workerAddress } from "../domain/addresses.ts";
-import type { WorkerApi } from "./contracts.ts";
+import type { Contract } from "./contracts/contract.ts";
+import { SESSION_CONTROL } from "./contracts/session-control.ts";
 import type { Services } from "./services.ts";
 
 export async function unlessAway<T>(call: Promise<T>): Promise<T | undefined> {
@@ -14,15 +15,19 @@ export async function unlessAway<T>(call: Promise<T>): Promise<T | undefined> {
 }
 
 /** Asks every running worker. One that does not answer is left out, so it holds up nobody else's sessions. */
-export async function askAll<T>(services: Services, ask: (api: WorkerApi) => Promise<T>): Promise<[string, T][]> {
+export async function askAll<Api, T>(
+  services: Services,
+  contract: Contract<Api>,
+  ask: (api: Api) => Promise<T>,
+): Promise<[string, T][]> {
   const answers = (await services.liveWorkers()).map(async (worker): Promise<[string, T][]> => {
-    const answer = await unlessAway(ask(services.bus.remote<WorkerApi>(workerAddress(worker))));
+    const answer = await unlessAway(ask(contract.at(services.bus, workerAddress(worker))));
     return answer === undefined ? [] : [[worker, answer]];
   });
   return (await Promise.all(answers)).flat();
 }
 
 export async function activityEverywhere(services: Services): Promise<Map<string, Activity>> {
-  const answers = await askAll(services, (api) => api.activity({}));
+  const answers = await askAll(services, SESSION_CONTROL, (api) => api.activity({}));
   return new Map(answers.flatMap(([, list]) => list.map((activity) => [activity.key, activity])));
 }

@@ -1,9 +1,11 @@
+import { Refusal } from "../base/errors.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
 import { workspaceOf } from "../config/session-settings.ts";
 import type { Session, Worktree } from "../domain/session.ts";
 import type { CreateHostFeature } from "../host/lifecycle/feature.ts";
 import { Directory, lists } from "../store/directory.ts";
-import { createWorktree, planWorktree, removeWorktreeIfUnused } from "../workspace/git/worktrees.ts";
+import { createWorktree, diffWorktree, planWorktree, removeWorktreeIfUnused } from "../workspace/git/worktrees.ts";
+import { type Diff, WORKTREES } from "./contract.ts";
 
 /** Gives a session a git worktree when its spawn asks for one, and removes it once nobody needs it. */
 export const worktrees: CreateHostFeature = ({ settings, store, records, workload }) => {
@@ -20,7 +22,18 @@ export const worktrees: CreateHostFeature = ({ settings, store, records, workloa
     return false;
   }
 
+  async function diff({ key }: { key: string }): Promise<Diff> {
+    const { worktree } = await records.get(key);
+    if (!worktree)
+      throw new Refusal("This session has no worktree. Spawn one with `worktree: True` to review changes.");
+    await folders.run(worktree.path, () => createWorktree(settings, worktree));
+    const { patch, ...summary } = await diffWorktree(settings, worktree);
+    return { branch: worktree.branch, ...settings.secrets.hideIn(summary), patchBase64: patch.toString("base64") };
+  }
+
   return {
+    contracts: [WORKTREES.servedBy({ diff })],
+
     // Two at once could choose the same branch name.
     aroundSpawn: (request, spawn) => (request.parameters.worktree ? branchNames.run("", spawn) : spawn()),
 

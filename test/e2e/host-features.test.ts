@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { HOST_FEATURES } from "../../bin/host-features.ts";
+import { HOST_FEATURES } from "../../bin/features.ts";
 import { Refusal } from "../../src/base/errors.ts";
 import { call, echo, eventually, gate, startBot } from "../support/bot.ts";
 

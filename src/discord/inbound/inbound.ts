@@ -90,7 +90,7 @@ export class Inbound {
   }
 
   #take(message: Incoming): void {
-    const { inbound, log } = this.#bot;
+    const { channelLocks, log } = this.#bot;
     const key = message.guild_id ?? DMS;
     const at = timeOf(message.id);
     this.#watermarks.limitTo(at + OVERLAP);
@@ -100,7 +100,7 @@ export class Inbound {
       this.#watermarks.advance(key, at);
       return;
     }
-    const route = (): Promise<void> => inbound.run(message.channel_id, () => this.#router.route(message, "live"));
+    const route = (): Promise<void> => channelLocks.run(message.channel_id, () => this.#router.route(message, "live"));
     const routed = message.guild_id
       ? route()
       : this.#discovery.run(DMS, async () => [route()]).then(([queued]) => queued);
@@ -109,12 +109,12 @@ export class Inbound {
   }
 
   #unbind(threadId: string): void {
-    const { inbound, bindings, log } = this.#bot;
+    const { channelLocks, bindings, log } = this.#bot;
     if (bindings.at(threadId))
       inBackground(
         log,
         "unbinding a thread",
-        inbound.run(threadId, () => bindings.unbind(threadId)),
+        channelLocks.run(threadId, () => bindings.unbind(threadId)),
       );
   }
 
@@ -213,7 +213,7 @@ export class Inbound {
   }
 
   #readHistory({ id, last_message_id }: Readable, guild_id: string | undefined, since: number): void {
-    const { inbound, client, log } = this.#bot;
+    const { channelLocks, client, log } = this.#bot;
     this.#unread.delete(id);
     // Of an older message the store no longer knows whether it was answered.
     const from = Math.max(since - OVERLAP, Date.now() - REPLAY_WINDOW);
@@ -221,7 +221,7 @@ export class Inbound {
     const key = guild_id ?? DMS;
     const attempt = (request: () => Promise<unknown>): Promise<unknown> =>
       unlessRefused(this.#bot, request, this.#tellingOfWait(id, last_message_id));
-    const reading = inbound.run(id, async () => {
+    const reading = channelLocks.run(id, async () => {
       if (timeOf(last_message_id) > since) await this.#tellIfUnreadable(id, last_message_id);
       for await (const message of messagesAfter(client.rest, id, snowflakeAt(from), attempt)) {
         await this.#router.route({ ...message, guild_id }, "history");
@@ -255,11 +255,11 @@ export class Inbound {
     await poster.post(`unreadable/${lastMessageId}`, place, { kind: "notice", text: NO_HISTORY });
   }
 
-  /** An expiry waits in its thread's lane, so it is enough that every reading of history is in its lane first. */
+  /** An expiry waits for its thread's lock, so it is enough that every reading of history is queued there first. */
   #startExpiries(): void {
     const { bindings, stopping, log } = this.#bot;
     const epoch = this.#epoch;
-    const discovered = Promise.all([DMS, "archives"].map((lane) => this.#discovery.run(lane, async () => undefined)));
+    const discovered = Promise.all([DMS, "archives"].map((key) => this.#discovery.run(key, async () => undefined)));
     const start = (): void => {
       if (epoch === this.#epoch && !stopping.aborted) bindings.expiries.start();
     };

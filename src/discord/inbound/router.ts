@@ -21,11 +21,11 @@ export class Router {
     this.#bot = bot;
   }
 
-  /** Most of a server's messages are none of Bobbin's business, which this tells without a request. */
+  /** Whether the message is for Bobbin. Most are not, so this makes no request. */
   concerns(message: Incoming): boolean {
     const { bindings, access } = this.#bot;
     if (!isFromPerson(message) || !access.serves({ guildId: message.guild_id })) return false;
-    return bindings.at(message.channel_id) !== undefined || this.#isForConversation(message);
+    return bindings.at(message.channel_id) !== undefined || this.#isForChannelSession(message);
   }
 
   async route(message: Incoming, source: "live" | "history"): Promise<void> {
@@ -35,7 +35,7 @@ export class Router {
     if ((await store.seen.get(id)) || (await store.mail.get(id))) return;
 
     const binding = await bindings.route(message.channel_id, timeOf(message.id));
-    const place = binding?.place ?? (this.#isForConversation(message) ? await this.#placeOf(message) : undefined);
+    const place = binding?.place ?? (this.#isForChannelSession(message) ? await this.#placeOf(message) : undefined);
     if (!place) return;
     try {
       await this.#take(message, source, place, binding);
@@ -57,7 +57,7 @@ export class Router {
     place: Place,
     binding: Binding | undefined,
   ): Promise<void> {
-    const { access, bindings, fleet, poster, store, rateLimit, storeAlarm, absences } = this.#bot;
+    const { access, bindings, sessions, poster, store, rateLimit, storeAlarm, absences } = this.#bot;
     const author = authorOf(message);
     const at = timeOf(message.id);
     const ownIds = this.#ownIds(message);
@@ -74,7 +74,7 @@ export class Router {
     storeAlarm.noteUse(place.channelId);
     const session = binding
       ? { key: binding.sessionKey, worker: binding.worker }
-      : await fleet.settle(await this.#bot.channelSessionAt(place, author.id));
+      : await sessions.assignWorker(await this.#bot.channelSessionAt(place, author.id));
     const { files, skipped } = await receiveFiles(this.#bot, uploadsFor(message));
     if (skipped.length > 0)
       await poster.post(`skipped/${message.id}`, place, { kind: "notice", text: skipped.join("\n") });
@@ -92,7 +92,7 @@ export class Router {
         files,
         threadOpening,
       };
-      await fleet.send(session, { ...mail, kind: "message", payer: author.id, messageId: message.id });
+      await sessions.send(session, { ...mail, kind: "message", payer: author.id, messageId: message.id });
       await absences.noteMail(session.worker, place);
     } else if (binding) await bindings.touch(place.channelId, at);
   }
@@ -108,7 +108,7 @@ export class Router {
     await store.seen.set(told, true, REPLAY_WINDOW);
   }
 
-  #isForConversation(message: Incoming): boolean {
+  #isForChannelSession(message: Incoming): boolean {
     return !message.guild_id || addresses(message, this.#ownIds(message));
   }
 

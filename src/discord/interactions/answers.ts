@@ -5,17 +5,24 @@ import { giveAnswer } from "../../host/questions.ts";
 import { modalOf } from "../view/form.ts";
 import { questionMessage } from "../view/question.ts";
 import type { Context } from "./command.ts";
-import type { ClickResult, ComponentInteraction } from "./components.ts";
+import type { ClickResult, Component, ComponentInteraction, Components } from "./component.ts";
+
+const answering: Component = { checksAccess: true, run: answerQuestion };
+
+export const QUESTION_COMPONENTS: Components = {
+  answer: answering,
+  pick: answering,
+  form: { ...answering, opensModal: true },
+};
 
 /** A click, a pick or a modal that answers an approval or a form. Of two at once, the first counts. */
-export function answerQuestion(
+function answerQuestion(
   context: Context,
   interaction: ComponentInteraction,
-  id: string,
-  detail?: string,
+  [id = "", detail]: string[],
 ): Promise<ClickResult> {
   const { bot, member, place } = context;
-  return bot.inbound.run(`question/${id}`, async () => {
+  return bot.channelLocks.run(`question/${id}`, async () => {
     const [asked, earlier] = await Promise.all([bot.store.questions.get(id), bot.store.answers.get(id)]);
     if (earlier && "by" in earlier)
       throw new Refusal(`This button has lapsed: <@${earlier.by.id}> has answered already.`);

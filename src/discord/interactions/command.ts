@@ -6,18 +6,13 @@ import {
   ApplicationCommandOptionType as OptionType,
   type RESTPutAPIApplicationCommandsJSONBody,
 } from "discord.js";
-import type { Place } from "../../domain/place.ts";
-import type { Member } from "../access.ts";
+import type { Asker } from "../../sessions/parts.ts";
 import type { Bot } from "../bot.ts";
 import type { OutgoingFile, Row } from "../view/message.ts";
 
-/** Who asked, and where. */
-export interface Context {
+/** Who asked and where, with all the parts of the front. */
+export interface Context extends Asker {
   bot: Bot;
-  place: Place;
-  member: Member;
-  /** The interaction's id, from which the ids of whatever it starts follow. */
-  cause: string;
 }
 
 export type Reply = string | { text: string; files?: OutgoingFile[]; components?: Row[] };

@@ -10,12 +10,13 @@ import { Refusal } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
 import { within } from "../../base/waiting.ts";
 import type { Bot } from "../bot.ts";
-import { placeOf } from "../connection.ts";
+import { placeOf, timeOf } from "../connection.ts";
 import { forAtMost, unlessRefused } from "../failures.ts";
 import { TOO_FAST } from "../rate-limit.ts";
 import { storeTroubleText } from "../store-alarm.ts";
+import { handleComponent } from "./clicks.ts";
 import type { Action, Command, Context, Reply, Suggestion, Values } from "./command.ts";
-import { handleComponent } from "./components.ts";
+import type { Components } from "./component.ts";
 import { explain, respond } from "./responder.ts";
 
 const MOST_SUGGESTIONS = 25;
@@ -29,10 +30,12 @@ export class Dispatcher {
   readonly #handled = new Set<string>();
   readonly #bot: Bot;
   readonly #commands: Command[];
+  readonly #components: Components;
 
-  constructor(bot: Bot, commands: Command[]) {
+  constructor(bot: Bot, commands: Command[], components: Components) {
     this.#bot = bot;
     this.#commands = commands;
+    this.#components = components;
   }
 
   async dispatch(interaction: Interaction): Promise<void> {
@@ -50,7 +53,7 @@ export class Dispatcher {
       const action = this.#actionOf(interaction);
       await respond(this.#bot, interaction, action?.isPublic ?? false, this.#run(interaction, action));
     } else if (interaction.isMessageComponent() || interaction.isModalSubmit()) {
-      await handleComponent(this.#bot, interaction, () => this.#admit(interaction));
+      await handleComponent(this.#bot, this.#components, interaction, () => this.#admit(interaction));
     }
   }
 
@@ -122,6 +125,7 @@ export class Dispatcher {
     return {
       bot,
       cause: id,
+      askedAt: timeOf(id),
       place: channel ? placeOf(channel) : { channelId },
       member: {
         id: user.id,

@@ -38,7 +38,8 @@ export async function respond(
     const flags = isPublic ? undefined : MessageFlags.Ephemeral;
     await acknowledge(bot, interaction, "deferred", () => interaction.deferReply({ flags }));
     const { trouble } = bot.health;
-    if (trouble) await insist(bot, () => interaction.editReply(bot.settings.secrets.hide(storeTroubleText(trouble))));
+    if (trouble)
+      await retryResponse(bot, () => interaction.editReply(bot.settings.secrets.hide(storeTroubleText(trouble))));
   }
   const result = await outcome;
   const [first, ...rest] = messagesOf(bot, result.reply, result.isPublic);
@@ -49,24 +50,24 @@ export async function respond(
     await unlessRefused(bot, () => interaction.deleteReply(), forAtMost(TOKEN_LIFETIME));
     rest.unshift(first);
   }
-  for (const message of rest) await insist(bot, () => interaction.followUp(message));
+  for (const message of rest) await retryResponse(bot, () => interaction.followUp(message));
 }
 
 /** A deferred reply that Discord refuses, as for the size of its file, would show "thinking" for good. */
 async function fillIn(bot: Bot, interaction: RepliableInteraction, reply: InteractionReplyOptions): Promise<void> {
   try {
-    await insist(bot, () => interaction.editReply({ ...reply, flags: MessageFlags.SuppressEmbeds }));
+    await retryResponse(bot, () => interaction.editReply({ ...reply, flags: MessageFlags.SuppressEmbeds }));
   } catch (error) {
     if (mayPass(kindOf(error))) throw error;
     bot.log.warn({ err: error }, "Discord refused a command's reply.");
-    await insist(bot, () => interaction.editReply(`Discord refused the reply (${quote(causeOf(error), 150)}).`));
+    await retryResponse(bot, () => interaction.editReply(`Discord refused the reply (${quote(causeOf(error), 150)}).`));
   }
 }
 
 const hasFiles = (reply: Reply): boolean => typeof reply !== "string" && Boolean(reply.files?.length);
 
 /** The command or the click has acted, so its asker should hear of it, for as long as Discord lets Bobbin answer. */
-export function insist(bot: Bot, request: () => Promise<unknown>): Promise<unknown> {
+export function retryResponse(bot: Bot, request: () => Promise<unknown>): Promise<unknown> {
   return retryUntilReachable(bot, request, forAtMost(TOKEN_LIFETIME));
 }
 
@@ -78,7 +79,7 @@ export async function acknowledge(
   request: () => Promise<unknown>,
 ): Promise<void> {
   try {
-    await insist(bot, request);
+    await retryResponse(bot, request);
   } catch (error) {
     if (codeOf(error) !== RESTJSONErrorCodes.InteractionHasAlreadyBeenAcknowledged) throw error;
     interaction[state] = true;

@@ -5,7 +5,7 @@ import { type Part, quiet } from "../view/message.ts";
 export const hasFiles = (parts: Part[]): boolean =>
   parts.some(({ messages }) => messages.some(({ files }) => files?.length));
 
-const noticeSlotOf = ({ id }: Post): string => `${id}/refused`;
+const noticeKeyOf = ({ id }: Post): string => `${id}/refused`;
 
 /** What stands in the place of a post that cannot be shown. */
 export function noticeInsteadOf(post: Post, cause: string): Part {
@@ -14,7 +14,7 @@ export function noticeInsteadOf(post: Post, cause: string): Part {
       ? "The agent waits for an approval that cannot be shown: use `/stop`"
       : "Read it with `/subagents log`";
   const content = `A message could not be shown here (${quote(cause, 150)}). ${way}.`;
-  return { slot: noticeSlotOf(post), messages: [{ content }] };
+  return { key: noticeKeyOf(post), messages: [{ content }] };
 }
 
 /** What to show when Discord refuses the content itself: first without files, then a notice, then nothing. */
@@ -28,7 +28,7 @@ export function fallbackFor(parts: Part[], post: Post, cause: string): Part[] | 
     const content = quiet(
       `Discord refused the file (${quote(cause, 100)}). Bobbin needs **Attach Files**, and files under the server's size limit.`,
     );
-    return [...bare, { slot: noticeSlotOf(post), messages: [{ content }] }];
+    return [...bare, { key: noticeKeyOf(post), messages: [{ content }] }];
   }
-  return parts.length === 1 && parts[0]?.slot === noticeSlotOf(post) ? undefined : [noticeInsteadOf(post, cause)];
+  return parts.length === 1 && parts[0]?.key === noticeKeyOf(post) ? undefined : [noticeInsteadOf(post, cause)];
 }

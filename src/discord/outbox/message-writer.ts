@@ -43,7 +43,7 @@ function requestOf({ content, components = [], files = [], ping }: Outgoing, mor
 }
 
 /**
- * Makes a slot's Discord messages show what they should, by sending, editing and deleting. Drafts and final posts both
+ * Makes a part's Discord messages show what they should, by sending, editing and deleting. Drafts and final posts both
  * come through here, so an answer lands in the messages that it streamed in, and a second try changes nothing.
  */
 export class MessageWriter {
@@ -64,46 +64,46 @@ export class MessageWriter {
     return this.#channels.run(channelId, () => this.#write(channelId, part));
   }
 
-  async #write(channelId: string, { slot: name, messages, onlyIfShown }: Part): Promise<number> {
+  async #write(channelId: string, { key: name, messages, onlyIfShown }: Part): Promise<number> {
     const { store } = this.#connection;
     const key = idFrom(channelId, name);
-    const slot: PostedMessages = (await store.slots.get(key)) ?? { generation: 0, messages: [] };
+    const posted: PostedMessages = (await store.slots.get(key)) ?? { generation: 0, messages: [] };
     let requests = 0;
     const record = (): Promise<void> => {
       requests++;
-      return store.slots.set(key, slot, REPLAY_WINDOW);
+      return store.slots.set(key, posted, REPLAY_WINDOW);
     };
-    if (slot.unconfirmed) {
-      const { page, digest } = slot.unconfirmed;
-      const id = await this.#findSent(channelId, slot.unconfirmed);
-      if (id) slot.messages[page] = { id, digest };
-      slot.unconfirmed = undefined;
+    if (posted.unconfirmed) {
+      const { page, digest } = posted.unconfirmed;
+      const id = await this.#findSent(channelId, posted.unconfirmed);
+      if (id) posted.messages[page] = { id, digest };
+      posted.unconfirmed = undefined;
       await record();
     }
 
     for (const [page, message] of messages.entries()) {
       const digest = digestOf(message);
-      const shown = slot.messages[page];
+      const shown = posted.messages[page];
       if (shown?.digest === digest) continue;
       let id = shown?.id;
       if (id && !(await this.#edit(channelId, id, message))) {
         id = undefined;
-        slot.generation++;
+        posted.generation++;
       }
       if (!id) {
         if (onlyIfShown) break;
         const looks = looksOf(message.content, message.files);
         const unconfirmed = { page, digest, looks, after: await this.#latestIdIn(channelId) };
-        await store.slots.set(key, { ...slot, unconfirmed }, REPLAY_WINDOW);
-        id = await this.#send(channelId, message, idFrom(key, page, slot.generation));
+        await store.slots.set(key, { ...posted, unconfirmed }, REPLAY_WINDOW);
+        id = await this.#send(channelId, message, idFrom(key, page, posted.generation));
       }
-      slot.messages[page] = { id, digest };
+      posted.messages[page] = { id, digest };
       await record();
     }
-    for (const { id } of slot.messages.slice(messages.length).reverse()) {
+    for (const { id } of posted.messages.slice(messages.length).reverse()) {
       await this.#unlessDeleted(this.#connection.client.rest.delete(Routes.channelMessage(channelId, id)));
-      slot.messages.pop();
-      slot.generation++;
+      posted.messages.pop();
+      posted.generation++;
       await record();
     }
     return requests;

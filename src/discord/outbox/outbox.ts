@@ -5,8 +5,8 @@ import { deferred, within } from "../../base/waiting.ts";
 import type { BindingManager } from "../../bindings/manager.ts";
 import type { Post } from "../../domain/post.ts";
 import type { Connection } from "../connection.ts";
-import { Courier } from "./courier.ts";
 import type { MessageWriter } from "./message-writer.ts";
+import { PostSender } from "./post-sender.ts";
 
 const foldsOf = ({ body }: Post): string[] => (body.kind === "notice" && body.folds) || [];
 
@@ -19,7 +19,7 @@ export class Outbox {
   readonly #queues = new Map<string, Post[]>();
   readonly #intake = new KeyedMutex();
   readonly #connection: Connection;
-  readonly #courier: Courier;
+  readonly #sender: PostSender;
   /** Reads of the store that are due, the one at the start included. Each may bring a post for any channel. */
   #unread = 1;
   #onEmpty?: () => void;
@@ -27,12 +27,12 @@ export class Outbox {
 
   constructor(connection: Connection, writer: MessageWriter, bindings: BindingManager) {
     this.#connection = connection;
-    this.#courier = new Courier(connection, writer, bindings);
+    this.#sender = new PostSender(connection, writer, bindings);
   }
 
   /** How many posts are on their way this moment, not counting those that wait to be tried again. */
   get sending(): number {
-    return this.#courier.sending;
+    return this.#sender.sending;
   }
 
   start(): Promise<void> {
@@ -93,7 +93,7 @@ export class Outbox {
     const left = queue.filter(({ id }) => ids.has(id));
     if (left.length > 0 && fold.body.kind === "notice") {
       const text = `The stop left out ${count(left.length, "message")}. ${fold.body.text}`;
-      await this.#courier.deliver({ ...fold, body: { kind: "notice", text } });
+      await this.#sender.deliver({ ...fold, body: { kind: "notice", text } });
     }
     // No read of the store may bring them back meanwhile.
     await this.#intake.run("", async () => {
@@ -112,7 +112,7 @@ export class Outbox {
 
   async #deliver(post: Post, queue: Post[]): Promise<void> {
     let withdrawn = false;
-    await this.#courier.deliver(post, () => {
+    await this.#sender.deliver(post, () => {
       withdrawn = foldAtHeadOf(queue) !== undefined;
       return withdrawn;
     });

@@ -21,19 +21,17 @@ export interface Outgoing {
   ping?: { users?: string[]; roles?: string[] };
 }
 
-/** What a slot should show. */
+/** The messages that one piece of a post should show. Writing the same `key` again edits them. */
 export interface Part {
-  slot: string;
+  key: string;
   messages: Outgoing[];
-  /** If the slot never became a message, it stays so. */
+  /** Edit the messages if they exist, and send none. */
   onlyIfShown?: boolean;
 }
 
-export type ComponentAction = "stop" | "resume" | "continue" | "start-afresh" | "answer" | "pick" | "form" | "page";
-
 /** A component carries all that its click needs, so it works after a restart. */
-export function customId(action: ComponentAction, ...details: string[]): string {
-  return [action, ...details].join(":");
+export function customId(prefix: string, ...details: string[]): string {
+  return [prefix, ...details].join(":");
 }
 
 type Style = ButtonStyle.Primary | ButtonStyle.Secondary | ButtonStyle.Success | ButtonStyle.Danger;

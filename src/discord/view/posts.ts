@@ -29,15 +29,15 @@ type Body<Kind> = Extract<PostBody, { kind: Kind }>;
 export function partsOf({ id, body }: Post, approvers: () => Audience): Part[] {
   switch (body.kind) {
     case "text":
-      return [{ slot: id, messages: textMessages(body) }];
+      return [{ key: id, messages: textMessages(body) }];
     case "notice":
-      return [{ slot: id, messages: noticeMessages(body) }];
+      return [{ key: id, messages: noticeMessages(body) }];
     case "intro":
-      return [{ slot: id, messages: splitMessage(introText(body)).map((content) => ({ content })) }];
+      return [{ key: id, messages: splitMessage(introText(body)).map((content) => ({ content })) }];
     case "question":
-      return [{ slot: body.asked.id, messages: [questionMessage(body.asked, body.answer, approvers())] }];
+      return [{ key: body.asked.id, messages: [questionMessage(body.asked, body.answer, approvers())] }];
     case "announce":
-      return [{ slot: id, messages: announceMessages(body) }];
+      return [{ key: id, messages: announceMessages(body) }];
     case "turn-end":
       return turnEndParts(body);
     case "waiting":
@@ -99,7 +99,7 @@ function announceMessages({ run, outcome, withResult, ping }: Body<"announce">):
 /** A message of its own, so that it can count down and go without touching an answer. */
 function waitingPart({ sessionKey, waitingFor }: Pick<TurnEnd, "sessionKey" | "waitingFor">): Part {
   const content = quiet(`⏳ Waiting for ${count(waitingFor, "sub-agent")}`);
-  return { slot: `waiting/${sessionIdOf(sessionKey)}`, messages: waitingFor > 0 ? [{ content }] : [] };
+  return { key: `waiting/${sessionIdOf(sessionKey)}`, messages: waitingFor > 0 ? [{ content }] : [] };
 }
 
 /** An edit pings nobody, and the answer has usually streamed, so a ping needs a message of its own. */
@@ -109,23 +109,23 @@ function turnEndParts(end: TurnEnd): Part[] {
   const waiting = succeeded && waitingFor > 0 && !end.guest;
   const together = messageCount > 1 && `${count(messageCount, "message")} ${succeeded ? "answered" : "taken"} together`;
   const stats = [formatDuration(elapsedMs), formatCost(end.usage), together];
-  // A turn that a report woke, and that said nothing, is news to nobody.
+  // A turn that a report woke, and that said nothing, pings nobody.
   const isNews = text.trim() || startedBy;
   const closing = succeeded && closes && isNews ? quiet(!text.trim() && !waiting && "Done", ...stats) : undefined;
   // A run leaves its time and cost to the announce.
   const answer = pagesOf(text, closing ?? (end.inRun && !end.guest && together ? quiet(together) : undefined));
-  const parts = [shrunkProgress(end), { slot, messages: answer }];
+  const parts = [shrunkProgress(end), { key: slot, messages: answer }];
   if (waiting) parts.push(waitingPart(end));
 
   const ping = ending.stopped ? undefined : startedBy;
   const pinging = { ping: { users: ping ? [ping] : [] }, components: offerRows(ending, end.sessionKey) };
   if (closes && !succeeded) {
     parts.push({
-      slot: `${turnId}/end`,
+      key: `${turnId}/end`,
       messages: [{ ...pinging, content: `${statusLine(ending, ping)}\n${quiet(...stats)}` }],
     });
   } else if (closes && ping && elapsedMs > MINUTE && !waiting) {
-    parts.push({ slot: `${turnId}/end`, messages: [{ ...pinging, content: `✅ Done <@${ping}>` }] });
+    parts.push({ key: `${turnId}/end`, messages: [{ ...pinging, content: `✅ Done <@${ping}>` }] });
   }
   return parts;
 }

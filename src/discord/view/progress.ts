@@ -18,7 +18,7 @@ const STATES: Record<ActivityState, string> = {
 const STEP_MARKS: Record<PlanStep["status"], string> = { completed: "☑", in_progress: "▸", pending: "☐" };
 const TOOL_MARKS: Record<ToolView["status"], string> = { done: "✓", running: "▸", failed: "✗" };
 
-const slotOf = (turnId: string): string => `${turnId}/progress`;
+const keyOf = (turnId: string): string => `${turnId}/progress`;
 
 export function progressPart({ turnId, sessionKey, guest, state, elapsedMs, plan, tools }: TurnView): Part {
   const heading = [STATES[state], guest && plain(guest, 60), formatDuration(coarsely(elapsedMs))]
@@ -35,7 +35,7 @@ export function progressPart({ turnId, sessionKey, guest, state, elapsedMs, plan
     ...tools.map(({ status, title }) => quiet(`${TOOL_MARKS[status]} ${code(title, 80)}`)),
   ].join("\n");
   const stop = buttons(["Stop", customId("stop", sessionIdOf(sessionKey), turnId)]);
-  return { slot: slotOf(turnId), messages: [{ content, components: [stop] }] };
+  return { key: keyOf(turnId), messages: [{ content, components: [stop] }] };
 }
 
 export function shrunkProgress({ turnId, guest, toolCount, elapsedMs, ending }: TurnEnd): Part {
@@ -45,7 +45,7 @@ export function shrunkProgress({ turnId, guest, toolCount, elapsedMs, ending }: 
     `${verb} ${formatDuration(elapsedMs)}`,
     toolCount > 0 && count(toolCount, "tool"),
   );
-  return { slot: slotOf(turnId), messages: [{ content }], onlyIfShown: true };
+  return { key: keyOf(turnId), messages: [{ content }], onlyIfShown: true };
 }
 
 /** Every change of the text costs an edit, so the clock ticks more slowly as time goes by. */

@@ -4,6 +4,7 @@ import type { SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
 import type { Usage } from "../../domain/usage.ts";
 import type { Turn } from "../../runtimes/runtime.ts";
 import type { Records } from "../../store/sessions.ts";
+import type { Served } from "../../transport/contracts/contract.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import type { Delivery } from "../queue/delivery.ts";
 import type { Workload } from "../queue/workload.ts";
@@ -20,6 +21,8 @@ export interface HostContext extends WorkerServices {
  * any of them, so each must be safe to run twice. A `Refusal` ends the spawn or the turn, and is shown.
  */
 export interface HostFeature {
+  /** What it answers when the front calls. */
+  contracts?: Served[];
   /** Once the host has taken up its stored work, and before the first turn. */
   start?(): Promise<void>;
   stop?(): Promise<void>;

@@ -12,7 +12,8 @@ import { sessionIdOf } from "../../domain/session-keys.ts";
 import type { Spawned, SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
 import { type Directory, lists, withLatest } from "../../store/directory.ts";
 import type { Records } from "../../store/sessions.ts";
-import type { DiscordApi } from "../../transport/contracts.ts";
+import { FRONT_SESSIONS, type FrontSessionsApi } from "../../transport/contracts/front-sessions.ts";
+import { THREADS, type ThreadsApi } from "../../transport/contracts/threads.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import {
   checkAttachments,
@@ -51,14 +52,16 @@ export class Spawner {
   readonly #requesters = new KeyedMutex();
   readonly #services: WorkerServices;
   readonly #parts: Parts;
-  readonly #discord: DiscordApi;
+  readonly #threads: ThreadsApi;
+  readonly #front: FrontSessionsApi;
   readonly #stopping: AbortSignal;
 
   constructor(services: WorkerServices, parts: Parts, stopping: AbortSignal) {
     this.#stopping = stopping;
     this.#services = services;
     this.#parts = parts;
-    this.#discord = services.bus.remote<DiscordApi>(DISCORD_ADDRESS);
+    this.#threads = THREADS.at(services.bus, DISCORD_ADDRESS);
+    this.#front = FRONT_SESSIONS.at(services.bus, DISCORD_ADDRESS);
   }
 
   /** One at a time for each requester, or two could pass the child limit together. */
@@ -96,7 +99,7 @@ export class Spawner {
     const files =
       attachments.length > 0 && checkAttachments(attachments, settings.config.tools.sessions_spawn.attachments);
     if (resumeSessionId)
-      await this.#discord.checkResume({ userId: request.payer, place: request.place, resumeSessionId });
+      await this.#front.checkResume({ userId: request.payer, place: request.place, resumeSessionId });
 
     await store.spawns.set(sessionIdOf(session.key), plan);
     try {
@@ -137,14 +140,14 @@ export class Spawner {
     const { session, mail } = plan;
     let launched: Launched = {};
     if (!mail || !(await inbox.knows(mail))) {
-      if (session.acp?.sessionId) await this.#discord.takeConversation({ key: session.key });
+      if (session.acp?.sessionId) await this.#front.takeConversation({ key: session.key });
       await this.#parts.steps.run((feature) => feature.openSession?.(session));
       if (plan.forkFrom) await this.#fork(plan.forkFrom, session);
-      const opened = plan.thread && (await this.#discord.openThread({ ...plan.thread, session, isRetry }));
+      const opened = plan.thread && (await this.#threads.openThread({ ...plan.thread, session, isRetry }));
       launched = opened && "opensAt" in opened ? { threadOpensAt: opened.opensAt } : { thread: opened };
       const [parent] = session.lineage;
       if (parent) await records.update(parent, ({ children }) => ({ children: withLatest(children, session.key) }));
-      else await this.#discord.listSpawn({ session });
+      else await this.#front.listSpawn({ session });
       await directory.add(lists.folders(worker), workspaceOf(settings, session));
       if (launched.threadOpensAt) {
         // The fork is done, and must not take in what is said during the wait.

@@ -4,7 +4,7 @@ import { quote } from "../../base/text.ts";
 import { sleep } from "../../base/waiting.ts";
 import { nameOf } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
-import type { ThreadRequest } from "../../transport/contracts.ts";
+import type { ThreadRequest } from "../../transport/contracts/threads.ts";
 import type { Services } from "../../transport/services.ts";
 
 /**

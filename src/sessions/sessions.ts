@@ -13,7 +13,10 @@ import { NO_USAGE } from "../domain/usage.ts";
 import { isChildOf } from "../host/spawn/rules.ts";
 import { Directory, lists } from "../store/directory.ts";
 import { Records } from "../store/sessions.ts";
-import type { Offer, WorkerApi } from "../transport/contracts.ts";
+import { CODING_AGENTS } from "../transport/contracts/coding-agents.ts";
+import type { Contract } from "../transport/contracts/contract.ts";
+import { type Offer, PLACEMENT, type PlacementApi } from "../transport/contracts/placement.ts";
+import { SESSION_CONTROL } from "../transport/contracts/session-control.ts";
 import type { Services } from "../transport/services.ts";
 import { activityEverywhere, askAll, unlessAway } from "../transport/workers.ts";
 
@@ -21,7 +24,7 @@ import { activityEverywhere, askAll, unlessAway } from "../transport/workers.ts"
 const hasModel = ({ models }: Offer): boolean => models.length > 0;
 
 /** The sessions and their workers, as the Discord process sees them. */
-export class Fleet {
+export class Sessions {
   readonly records: Records;
   readonly directory: Directory;
   readonly #services: Services;
@@ -33,8 +36,8 @@ export class Fleet {
     this.directory = new Directory(services.store, this.records);
   }
 
-  workerOf({ worker }: Pick<Session, "worker">): WorkerApi {
-    return this.#services.bus.remote<WorkerApi>(workerAddress(worker));
+  workerOf<Api>({ worker }: Pick<Session, "worker">, contract: Contract<Api>): Api {
+    return contract.at(this.#services.bus, workerAddress(worker));
   }
 
   activity(): Promise<Map<string, Activity>> {
@@ -44,26 +47,28 @@ export class Fleet {
   /** For showing: the session with its worker's defaults filled in, or as it is if there is nobody to ask. */
   async inEffect(session: Session): Promise<Session> {
     const [worker = ""] = session.worker ? [session.worker] : await this.#services.liveWorkers();
-    const defaults = await unlessAway(this.workerOf({ worker }).defaultsOf({ session }));
+    const defaults = await unlessAway(this.workerOf({ worker }, PLACEMENT).defaultsOf({ session }));
     return defaults ? { ...session, ...defaults, acp: defaults.acp } : session;
   }
 
   /** Gives whether the session's coding agent was working on after its turn. */
   async stopLateWork(session: Session): Promise<boolean> {
-    return Boolean(session.acp && (await unlessAway(this.workerOf(session).stopLateWork({ key: session.key }))));
+    return Boolean(
+      session.acp && (await unlessAway(this.workerOf(session, CODING_AGENTS).stopLateWork({ key: session.key }))),
+    );
   }
 
   async unloadConversation(agentSessionId: string): Promise<void> {
-    await askAll(this.#services, (api) => api.unloadConversation({ agentSessionId }));
+    await askAll(this.#services, CODING_AGENTS, (api) => api.unloadConversation({ agentSessionId }));
   }
 
   async mayBeBusy(session: Pick<Session, "key" | "worker">): Promise<boolean> {
-    return (await unlessAway(this.workerOf(session).isBusy({ key: session.key }))) ?? true;
+    return (await unlessAway(this.workerOf(session, SESSION_CONTROL).isBusy({ key: session.key }))) ?? true;
   }
 
   /** The running workers, least busy first. */
   async offers(): Promise<[string, Offer][]> {
-    return (await askAll(this.#services, (api) => api.offer({}))).sort(
+    return (await askAll(this.#services, PLACEMENT, (api) => api.offer({}))).sort(
       ([, a], [, b]) => Number(a.draining) - Number(b.draining) || a.busy - b.busy,
     );
   }
@@ -92,29 +97,29 @@ export class Fleet {
     );
   }
 
-  /** Gives a conversation a worker and stores it, unless it has one. */
-  async settle(conversation: Session): Promise<Session> {
-    if (conversation.worker) return conversation;
+  /** Gives a channel's session a worker and stores it, unless it has one. */
+  async assignWorker(session: Session): Promise<Session> {
+    if (session.worker) return session;
     let runtime: Pick<Session, "acp"> = {};
-    const worker = await this.place(async (api) => {
-      runtime = await api.checkChannelSession({ session: conversation });
+    const worker = await this.pickWorker(async (api) => {
+      runtime = await api.checkChannelSession({ session });
     }, hasModel);
-    await this.directory.add(lists.conversations, conversation.key);
-    return this.records.create({ ...conversation, ...runtime, worker });
+    await this.directory.add(lists.conversations, session.key);
+    return this.records.create({ ...session, ...runtime, worker });
   }
 
-  /** For a person or a schedule. One at a time for each person, as their child limit holds across workers. */
+  /** One at a time for each person, as their child limit holds across workers. */
   spawn(request: SpawnRequest): Promise<Spawned> {
     return this.#spawners.run(request.payer, async () => {
       const worker =
         request.beside?.worker ??
-        (await this.place(
+        (await this.pickWorker(
           (api) => api.checkSpawn(request),
           request.parameters.runtime === "acp" ? undefined : hasModel,
         ));
       const busy = await this.records.findAll((await this.activity()).keys());
       const elsewhere = busy.filter((session) => session.worker !== worker && isChildOf(request.requester, session));
-      return this.workerOf({ worker }).spawn({ ...request, busyElsewhere: elsewhere.length });
+      return this.workerOf({ worker }, PLACEMENT).spawn({ ...request, busyElsewhere: elsewhere.length });
     });
   }
 
@@ -126,16 +131,19 @@ export class Fleet {
   }
 
   workerWith(harness: string | undefined): Promise<string> {
-    return this.place((api) => api.checkHarness({ harness }));
+    return this.pickWorker((api) => api.checkHarness({ harness }));
   }
 
   /** The least busy worker that passes `check`, of the preferred ones if any does. */
-  async place(check: (api: WorkerApi) => Promise<unknown>, prefers = (_: Offer): boolean => true): Promise<string> {
+  async pickWorker(
+    check: (api: PlacementApi) => Promise<unknown>,
+    prefers = (_: Offer): boolean => true,
+  ): Promise<string> {
     const refusals: [string, Refusal][] = [];
     const offers = (await this.offers()).sort(([, a], [, b]) => Number(prefers(b)) - Number(prefers(a)));
     for (const [worker] of offers) {
       try {
-        await check(this.workerOf({ worker }));
+        await check(this.workerOf({ worker }, PLACEMENT));
         return worker;
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;

@@ -11,7 +11,7 @@ import { partsOf } from "../view/posts.ts";
 import { Approvers } from "./approvers.ts";
 import { fallbackFor, hasFiles, noticeInsteadOf } from "./fallback-posts.ts";
 import type { MessageWriter } from "./message-writer.ts";
-import { StrandedQuestions } from "./stranded.ts";
+import { StrandedQuestions } from "./stranded-questions.ts";
 
 /** How long a post waits for a permission to come back. */
 const FORBIDDEN_FOR = DAY;
@@ -32,7 +32,7 @@ interface Failure {
 }
 
 /** Takes one post to its channel, and decides what becomes of it when Discord does not take it. */
-export class Courier {
+export class PostSender {
   /** How many writes are under way. */
   sending = 0;
   readonly #connection: Connection;
@@ -86,7 +86,7 @@ export class Courier {
         if (clock.now() - post.at > FORBIDDEN_FOR) return this.#redirect(post);
         await tellOnce(kind, cause);
       } else if (attempt >= SUSPECT_AFTER[kind]) {
-        if (await this.#settleSuspect(post, parts, cause)) return;
+        if (await this.#replaceIfUnpostable(post, parts, cause)) return;
         if (kind === "barred") await tellOnce(kind, cause);
       }
       await retries.wait(kind, attempt);
@@ -98,7 +98,7 @@ export class Courier {
   async #partsOf(post: Post): Promise<Part[]> {
     try {
       const audience = await this.#approvers.toPingFor(post);
-      // A question that lapsed before anybody saw it is no news.
+      // A question that lapsed before it was shown is not posted.
       const onlyIfShown = post.body.kind === "question" && post.body.answer?.decision === "lapsed";
       return partsOf(post, () => audience).map((part) => ({ onlyIfShown, ...part }));
     } catch (error) {
@@ -126,7 +126,7 @@ export class Courier {
    * Discord answers some content with a 500 for ever, and its edge with a 403. If it takes a notice and still not the post, the notice stays.
    * Gives false in an outage, when it takes neither.
    */
-  async #settleSuspect(post: Post, parts: Part[], cause: string): Promise<boolean> {
+  async #replaceIfUnpostable(post: Post, parts: Part[], cause: string): Promise<boolean> {
     const notice = noticeInsteadOf(post, cause);
     if (await this.#write(post, [notice])) return false;
     for (let tries = 0; tries < LAST_TRIES; tries++) {

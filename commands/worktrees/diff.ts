@@ -1,8 +1,9 @@
 import { Refusal } from "../../src/base/errors.ts";
 import { count, quote, tail } from "../../src/base/text.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
-import { sessionHere } from "../../src/discord/reach.ts";
 import { quiet } from "../../src/discord/view/message.ts";
+import { sessionHere } from "../../src/sessions/reach.ts";
+import { WORKTREES } from "../../src/worktrees/contract.ts";
 import { paged } from "../wording.ts";
 
 const PATH_CHARS = 80;
@@ -19,7 +20,7 @@ export const diff = defineAction({
     const session = await sessionHere(context);
     if (!session.worktree)
       throw new Refusal("This session has no worktree. Spawn with `worktree: True` to review changes here.");
-    const worker = context.bot.fleet.workerOf(session);
+    const worker = context.bot.sessions.workerOf(session, WORKTREES);
     const { branch, files, patchBase64, truncated, hidesSecrets } = await worker.diff({ key: session.key });
     if (files.length === 0) return `No changes on ${quote(branch)} yet.`;
     const total = (side: "added" | "removed"): number => files.reduce((sum, file) => sum + file[side], 0);

@@ -2,7 +2,7 @@ import { Refusal } from "../base/errors.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
 import { homeOf, type Session } from "../domain/session.ts";
 import { lists } from "../store/directory.ts";
-import type { Bot } from "./bot.ts";
+import type { FrontParts } from "./parts.ts";
 import { canReach } from "./reach.ts";
 
 /**
@@ -10,40 +10,40 @@ import { canReach } from "./reach.ts";
  * other lacks. It is decided in the Discord process, as there is only one.
  */
 export class AgentConversations {
-  readonly #bot: Bot;
-  readonly #lanes = new KeyedMutex();
+  readonly #bot: FrontParts;
+  readonly #locks = new KeyedMutex();
 
-  constructor(bot: Bot) {
+  constructor(bot: FrontParts) {
     this.#bot = bot;
   }
 
   async take(key: string): Promise<void> {
-    const { fleet } = this.#bot;
-    const session = await fleet.records.get(key);
+    const { sessions } = this.#bot;
+    const session = await sessions.records.get(key);
     const id = session.acp?.sessionId;
     if (!id) return;
-    await this.#lanes.run(id, async () => {
-      const [holder] = await fleet.directory.read(lists.holders(id));
+    await this.#locks.run(id, async () => {
+      const [holder] = await sessions.directory.read(lists.holders(id));
       if (holder === key) return;
       const rival = (await this.#openSessions(holder)).find(
         (other) => other.key !== key && other.acp?.sessionId === id,
       );
       if (rival) throw this.#refusal(session, rival);
-      await fleet.directory.add(lists.holders(id), key);
-      await fleet.unloadConversation(id);
+      await sessions.directory.add(lists.holders(id), key);
+      await sessions.unloadConversation(id);
     });
   }
 
   /** Those that are bound or at work. Of the spawns under way only the holder counts, as the rest have yet to ask. */
   async #openSessions(holder: string | undefined): Promise<Session[]> {
-    const { store, fleet, bindings } = this.#bot;
+    const { store, sessions, bindings } = this.#bot;
     const spawning = async (): Promise<string[]> => (await store.spawns.all()).map(([, { session }]) => session.key);
     // Read before and after the others, so that a spawn which begins or ends meanwhile is judged rightly.
     const before = await spawning();
-    const open = [...(await fleet.activity()).keys(), ...[...bindings.all()].map(({ sessionKey }) => sessionKey)];
+    const open = [...(await sessions.activity()).keys(), ...[...bindings.all()].map(({ sessionKey }) => sessionKey)];
     const unasked = (await spawning()).filter((key) => key !== holder);
     const starting = before.filter((key) => key === holder);
-    return fleet.records.findAll([...starting, ...open.filter((key) => !unasked.includes(key))]);
+    return sessions.records.findAll([...starting, ...open.filter((key) => !unasked.includes(key))]);
   }
 
   #refusal(asker: Session, rival: Session): Refusal {

@@ -5,11 +5,11 @@ import { homeOf, type Session } from "../domain/session.ts";
 import { isSpawnedKey } from "../domain/session-keys.ts";
 import { matchTarget } from "../domain/targets.ts";
 import { LIST_LENGTH, lists } from "../store/directory.ts";
-import type { Bot } from "./bot.ts";
+import type { FrontParts } from "./parts.ts";
 
-/** Somebody, somewhere. Every `target`, typed or suggested, is resolved for one of these. */
+/** A person in a place. Every `target`, typed or suggested, is resolved for one of these. */
 export interface Viewpoint {
-  bot: Bot;
+  bot: FrontParts;
   place: Place;
   member: { id: string };
 }
@@ -25,8 +25,10 @@ export function canReach({ bot, place, member }: Viewpoint, session: Session): b
 /** The spawned sessions within reach, in the order and so with the numbers of `/subagents list`. */
 export async function reachableSessions(viewpoint: Viewpoint): Promise<Session[]> {
   const { bot, place, member } = viewpoint;
-  const { directory } = bot.fleet;
-  const conversations = await Promise.all([place, scopeOf(place)].map((each) => bot.channelSessionAt(each, member.id)));
+  const { directory } = bot.sessions;
+  const channelSessions = await Promise.all(
+    [place, scopeOf(place)].map((each) => bot.channelSessionAt(each, member.id)),
+  );
   const bound = bot.bindings.at(place.channelId)?.sessionKey;
   const boundNearby = [...bot.bindings.all()]
     .filter((binding) => binding.boundBy === member.id || scopeOf(binding.place).channelId === scopeOf(place).channelId)
@@ -34,20 +36,20 @@ export async function reachableSessions(viewpoint: Viewpoint): Promise<Session[]
   const roots = [
     ...(await directory.read(lists.startedAt(place))),
     ...(await directory.read(lists.startedBy(member.id, place))),
-    ...conversations.flatMap(({ children }) => children),
-    // A busy schedule can push these off the lists.
-    ...[...(await bot.fleet.activity()).keys()].filter(isSpawnedKey),
+    ...channelSessions.flatMap(({ children }) => children),
+    // Many automatic spawns can push these off the lists.
+    ...[...(await bot.sessions.activity()).keys()].filter(isSpawnedKey),
     ...boundNearby.slice(0, LIST_LENGTH).map(({ sessionKey }) => sessionKey),
     ...(bound ? [bound] : []),
   ];
-  const sessions = await directory.withDescendants(roots);
-  return sessions.filter((session) => session.depth > 0 && canReach(viewpoint, session));
+  const found = await directory.withDescendants(roots);
+  return found.filter((session) => session.depth > 0 && canReach(viewpoint, session));
 }
 
 /** The session that messages here go to: the bound one, else the channel's or the DM's. */
 export async function sessionHere({ bot, place, member }: Viewpoint): Promise<Session> {
   const binding = bot.bindings.at(place.channelId);
-  return binding ? bot.fleet.records.get(binding.sessionKey) : bot.channelSessionAt(place, member.id);
+  return binding ? bot.sessions.records.get(binding.sessionKey) : bot.channelSessionAt(place, member.id);
 }
 
 export async function resolveTarget(viewpoint: Viewpoint, typed: string | undefined): Promise<Session> {
@@ -65,10 +67,10 @@ export async function resolveTarget(viewpoint: Viewpoint, typed: string | undefi
 
 /** By key, session id or run id, which also finds a session that is too old to be listed. */
 async function findExactly(viewpoint: Viewpoint, name: string): Promise<Session | undefined> {
-  const { store, fleet } = viewpoint.bot;
+  const { store, sessions } = viewpoint.bot;
   const isId = /^[\da-f-]{36}$/.test(name);
   const run = isId ? ((await store.runs.get(name)) ?? (await store.tasks.get(name))) : undefined;
-  const session = isId && !run ? await store.sessions.get(name) : await fleet.records.find(run?.sessionKey ?? name);
+  const session = isId && !run ? await store.sessions.get(name) : await sessions.records.find(run?.sessionKey ?? name);
   return session && canReach(viewpoint, session) ? session : undefined;
 }
 

@@ -48,7 +48,7 @@ function shutsOut(error: unknown): boolean {
 }
 
 /**
- * A message that is sent ends typing, so a new slot starts it again. An edit does not end it, so it waits while text
+ * A message that is sent ends typing, so a new draft starts it again. An edit does not end it, so it waits while text
  * streams, or it would outlast the answer.
  */
 function noteDraft(pace: Pace, { slot, text }: TurnView, now: number): void {
@@ -58,10 +58,10 @@ function noteDraft(pace: Pace, { slot, text }: TurnView, now: number): void {
 }
 
 /**
- * Shows running turns: drafts, progress, typing and reactions. None of it is owed to anybody, so a view that finds its
- * channel or the budget busy is dropped; the next one follows within a second.
+ * Shows running turns: drafts, progress, typing and reactions. A view is dropped while its channel is busy or the
+ * request limit is reached: the next follows within a second, and the final post replaces it.
  */
-export class Live {
+export class LiveUpdates {
   readonly #paces = new Map<string, Pace>();
   readonly #pauses = new Map<string, Pause>();
   readonly #reactionsDue = new Set<string>();
@@ -92,9 +92,10 @@ export class Live {
     if (view.state === "working" && !view.guest && now >= pace.typeAt) {
       pace.typeAt = now + TYPING_INTERVAL;
       this.#second.requests++;
-      this.#letGo(channelId, this.#connection.client.rest.post(Routes.channelTyping(channelId)));
+      this.#inBackground(channelId, this.#connection.client.rest.post(Routes.channelTyping(channelId)));
     }
-    if ((view.text || view.showsProgress) && now >= pace.writeAt) this.#letGo(channelId, this.#draft(view, pace));
+    if ((view.text || view.showsProgress) && now >= pace.writeAt)
+      this.#inBackground(channelId, this.#draft(view, pace));
   }
 
   react({ place: { channelId }, messageId, isWaiting }: Signals["waiting"]): void {
@@ -118,7 +119,7 @@ export class Live {
       }
       await sleep(clock, REACTION_INTERVAL, stopping);
     });
-    this.#letGo(channelId, reacting);
+    this.#inBackground(channelId, reacting);
   }
 
   #resume(channelId: string): void {
@@ -129,7 +130,7 @@ export class Live {
 
   async #draft(view: TurnView, pace: Pace): Promise<void> {
     const { channelId } = view.place;
-    const text = { slot: view.slot, messages: draftPages(view.text).map((content) => ({ content })) };
+    const text = { key: view.slot, messages: draftPages(view.text).map((content) => ({ content })) };
     const parts = [...(view.showsProgress ? [progressPart(view)] : []), ...(view.text ? [text] : [])];
     const second = this.#second;
     let requests = parts.length;
@@ -152,7 +153,7 @@ export class Live {
       if (now - seenAt > TYPING_INTERVAL) this.#paces.delete(channelId);
   }
 
-  #letGo(channelId: string, request: Promise<unknown>): void {
+  #inBackground(channelId: string, request: Promise<unknown>): void {
     request.catch((error: unknown) => this.#noteFailure(channelId, error, "all"));
   }
 

@@ -9,7 +9,7 @@ import type { Services } from "../transport/services.ts";
 const UNNOTICED_FOR = 20 * SECOND;
 
 /** Tells a thread, once for each absence, that the worker it waits for is away. */
-export class Absences {
+export class WorkerAbsences {
   /** By channel, oldest first. */
   readonly #recentMail = new Map<string, { worker: string; place: Place; at: number }>();
   /** How often each worker has been seen back without a restart, as after a freeze. */

@@ -1,0 +1,14 @@
+import { budgets } from "../src/budgets/host-feature.ts";
+import type { MakeFrontFeature } from "../src/discord/feature.ts";
+import type { CreateHostFeature } from "../src/host/lifecycle/feature.ts";
+import { worktrees } from "../src/worktrees/host-feature.ts";
+
+/** What is added to each process that runs sessions. Their steps run in this order. */
+export const HOST_FEATURES: CreateHostFeature[] = [worktrees, budgets];
+
+/** Imported on demand, because a worker never loads discord.js. */
+export const FRONT_FEATURES: (() => Promise<{ frontFeature: MakeFrontFeature }>)[] = [
+  () => import("../commands/worktrees/index.ts"),
+  () => import("../commands/schedule/index.ts"),
+  () => import("../commands/budgets/index.ts"),
+];

@@ -1,0 +1,45 @@
+import { DAYS_REPORTED, usageReport } from "../../src/budgets/report.ts";
+import { ROUNDING_USD } from "../../src/budgets/spending.ts";
+import { defineAction } from "../../src/discord/interactions/command.ts";
+import { groupsOf } from "../../src/discord/interactions/pager.ts";
+import { quiet } from "../../src/discord/view/message.ts";
+import { formatUsage, formatUsd } from "../../src/domain/usage.ts";
+import { titleOf } from "../wording.ts";
+
+const PAGE_ROWS = 6;
+const UNPRICED = quiet(
+  "Unpriced usage counts against no budget: its model has no `cost` in the config, or its coding agent reported none.",
+);
+
+/** The section's share of each page. */
+function section(title: string, limit: number | undefined, each: string, rows: string[], size = PAGE_ROWS): string[] {
+  const budget = limit === undefined ? "no budget" : `budget ${formatUsd(limit)} ${each}`;
+  return groupsOf(rows, size).map((group) => `**${title}** (${budget})\n${group.join("\n") || "Nothing yet."}`);
+}
+
+export const usage = defineAction({
+  name: "usage",
+  description: "Show tokens and cost by session, person and day",
+  async run(context) {
+    const { sessionUsd, userDailyUsd, dailyUsd } = context.bot.settings.config.budget;
+    const report = await usageReport(context);
+    const bySession = report.sessions.map((session) => {
+      const tree =
+        session.treeUsd - session.usage.usd > ROUNDING_USD
+          ? ` (${formatUsd(session.treeUsd)} with its sub-agents)`
+          : "";
+      return `${titleOf(session)} · ${formatUsage(session.usage)}${tree}`;
+    });
+    const byPerson = report.people.map(([id, used]) => `<@${id}> · ${formatUsage(used)}`);
+    const byDay = report.days.map(([day, used]) => `${day} · ${formatUsage(used)}`);
+    const sections = [
+      section("Sessions here", sessionUsd, "each", bySession),
+      section("People today", userDailyUsd, "each", byPerson),
+      section("Days, UTC", dailyUsd, "a day", byDay, DAYS_REPORTED),
+      report.days.some(([, used]) => used.unpriced) ? [UNPRICED] : [],
+    ];
+    const length = Math.max(...sections.map((shares) => shares.length));
+    const pages = Array.from({ length }, (_, page) => sections.flatMap((shares) => shares[page] ?? []).join("\n\n"));
+    return context.bot.pager.open(context, pages);
+  },
+});

@@ -1,0 +1,44 @@
+import { Refusal } from "../../base/errors.ts";
+import { within } from "../../base/waiting.ts";
+import type { Bot } from "../bot.ts";
+import type { Context } from "./command.ts";
+import type { ClickResult, ComponentInteraction, Components } from "./component.ts";
+import { acknowledge, DEFER_AFTER, explain, messagesOf, retryResponse } from "./responder.ts";
+
+/** Runs the component that the custom id names, and shows its result or its refusal. */
+export async function handleComponent(
+  bot: Bot,
+  components: Components,
+  interaction: ComponentInteraction,
+  admit: () => Promise<Context>,
+): Promise<void> {
+  const [prefix = "", ...details] = interaction.customId.split(":");
+  const component = Object.hasOwn(components, prefix) ? components[prefix] : undefined;
+  const run = (context: Context): Promise<ClickResult> => {
+    if (!component) throw new Refusal("This button has lapsed: Bobbin no longer has what it belongs to.");
+    if (!component.checksAccess) bot.access.requirePrompt(context.member, context.place);
+    return component.run(context, interaction, details);
+  };
+  const outcome = admit()
+    .then(run)
+    .catch((error: unknown) => explain(bot, error));
+  // Discord opens a modal only as a click's first response.
+  const opensModal = interaction.isButton() && component?.opensModal;
+  if (!opensModal && (await within(bot.clock, DEFER_AFTER, outcome)) === undefined) {
+    await acknowledge(bot, interaction, "deferred", () => interaction.deferUpdate());
+  }
+  const reply = (request: () => Promise<unknown>): Promise<void> => acknowledge(bot, interaction, "replied", request);
+  const result = await outcome;
+  if (typeof result === "string") {
+    const [refusal] = messagesOf(bot, result, false);
+    if (!interaction.deferred) return reply(() => interaction.reply(refusal));
+    return void (await retryResponse(bot, () => interaction.followUp(refusal)));
+  }
+  const { modal } = result;
+  if (modal && interaction.isButton()) return reply(() => interaction.showModal(modal));
+  const content = result.content ?? (result.note && `${interaction.message?.content}\n-# ${result.note}`);
+  const change = { content, components: result.components ?? [] };
+  if (interaction.deferred) await retryResponse(bot, () => interaction.editReply(change));
+  else if (interaction.isMessageComponent() || interaction.isFromMessage())
+    await reply(() => interaction.update(change));
+}

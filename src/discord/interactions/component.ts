@@ -1,0 +1,34 @@
+import type {
+  APIModalInteractionResponseCallbackData,
+  MessageComponentInteraction,
+  ModalSubmitInteraction,
+} from "discord.js";
+import type { Row } from "../view/message.ts";
+import type { Context } from "./command.ts";
+
+export type ComponentInteraction = MessageComponentInteraction | ModalSubmitInteraction;
+
+/** What a click does to the message that was clicked: its buttons go, and a line says what happened. */
+export interface ClickResult {
+  /** Added to the message. Absent where the outbox is about to rewrite it anyway. */
+  note?: string;
+  /** Takes the place of the message's text. */
+  content?: string;
+  /** Take the place of its buttons. */
+  components?: Row[];
+  /** Opens over the message, which stays as it is. */
+  modal?: APIModalInteractionResponseCallbackData;
+}
+
+/** Answers a button, a menu or a form. */
+export interface Component {
+  /** It is open to more people than may prompt, and checks their rights itself. */
+  checksAccess?: boolean;
+  /** Its button may answer with a modal, so the click is never deferred. */
+  opensModal?: boolean;
+  /** `details` are the parts of the custom id after its prefix. */
+  run(context: Context, interaction: ComponentInteraction, details: string[]): Promise<ClickResult>;
+}
+
+/** By the prefix of the custom id: what `customId` takes first. Posted messages keep it, so it must never change. */
+export type Components = Record<string, Component>;

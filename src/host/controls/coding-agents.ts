@@ -1,0 +1,62 @@
+import type { Session } from "../../domain/session.ts";
+import { installedHarnesses, resolveHarness } from "../../runtimes/acp/harnesses.ts";
+import type { Runtimes } from "../../runtimes/runtimes.ts";
+import type { Records } from "../../store/sessions.ts";
+import { CODING_AGENTS } from "../../transport/contracts/coding-agents.ts";
+import type { Served } from "../../transport/contracts/contract.ts";
+import type { WorkerServices } from "../../transport/services.ts";
+import type { Steps } from "../lifecycle/steps.ts";
+import { codingAgentOf } from "../spawn/no-model.ts";
+
+interface Parts {
+  records: Records;
+  runtimes: Runtimes;
+  steps: Steps;
+}
+
+export function serveCodingAgents(services: WorkerServices, parts: Parts): Served {
+  const { settings } = services;
+  const { records, runtimes, steps } = parts;
+  const { acp } = runtimes;
+
+  async function withItsRuntime(key: string): Promise<Session> {
+    const session = await records.get(key);
+    const agent = codingAgentOf(settings, session);
+    return agent === session.acp ? session : records.update(key, () => ({ acp: agent }));
+  }
+
+  return CODING_AGENTS.servedBy({
+    async stopLateWork({ key }) {
+      return Boolean((await runtimes.acpIfLoaded())?.stopLateWork((session) => session.key === key).length);
+    },
+
+    unloadConversation: async ({ agentSessionId }) => (await runtimes.acpIfLoaded())?.unload(agentSessionId),
+
+    async inspectAgent({ key, start }) {
+      const session = await withItsRuntime(key);
+      if (start) await steps.openSession(session);
+      return (await acp()).inspect(session, start);
+    },
+
+    async chooseForAgent({ key, setting, value, mayLoosen }) {
+      const session = await withItsRuntime(key);
+      await steps.openSession(session);
+      const choice = await (await acp()).choose(session, setting, value, mayLoosen);
+      await records.update(key, (latest) => ({ acp: latest.acp && { ...latest.acp, [setting]: choice.value } }));
+      return choice;
+    },
+
+    async listAgentSessions({ harness, caller }) {
+      return (await acp()).listSessions(resolveHarness(settings, harness).id, await steps.openSession(caller));
+    },
+
+    async diagnoseAgents({ harness, caller }) {
+      const installed = installedHarnesses(settings);
+      const harnesses = harness ? [resolveHarness(settings, harness).id] : installed;
+      const [runtime, folder] = await Promise.all([acp(), steps.openSession(caller)]);
+      const diagnoses = [];
+      for (const id of harnesses) diagnoses.push(await runtime.diagnose(id, folder));
+      return diagnoses;
+    },
+  });
+}

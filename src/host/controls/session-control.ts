@@ -1,0 +1,80 @@
+import { quote } from "../../base/text.ts";
+import { parseModel } from "../../config/providers.ts";
+import type { Runtimes } from "../../runtimes/runtimes.ts";
+import type { Records } from "../../store/sessions.ts";
+import type { Served } from "../../transport/contracts/contract.ts";
+import { SESSION_CONTROL } from "../../transport/contracts/session-control.ts";
+import type { WorkerServices } from "../../transport/services.ts";
+import type { Interruption } from "../queue/interruption.ts";
+import type { Workload } from "../queue/workload.ts";
+import type { Archive } from "../runs/archive.ts";
+import type { Endings } from "../runs/endings.ts";
+import type { TranscriptCache } from "../turn/transcript-cache.ts";
+import { checkedModelOf } from "./checked-model.ts";
+
+interface Parts {
+  records: Records;
+  workload: Workload;
+  endings: Endings;
+  archive: Archive;
+  runtimes: Runtimes;
+  transcripts: TranscriptCache;
+}
+
+const stoppedBy = (name: string): Interruption => ({
+  status: "error",
+  stopped: true,
+  reason: `Stopped by ${quote(name)}.`,
+});
+
+export function serveSessionControl(services: WorkerServices, parts: Parts): Served {
+  const { settings } = services;
+  const { records, workload, endings, archive, runtimes, transcripts } = parts;
+
+  /** Gives how many sessions had work, in a turn or, as a coding agent may, after one. */
+  async function stop(key: string, by: string): Promise<number> {
+    const agents = await runtimes.acpIfLoaded();
+    const late = agents?.stopLateWork((session) => [session.key, ...session.lineage].includes(key)) ?? [];
+    return late.filter((each) => !workload.isBusy(each)).length + (await endings.stop(key, stoppedBy(by)));
+  }
+
+  return SESSION_CONTROL.servedBy({
+    activity: async () => workload.busyKeys().map((key) => workload.activityOf(key)),
+
+    isBusy: async ({ key }) => workload.isBusy(key),
+
+    stop: ({ key, by }) => stop(key, by),
+
+    async close({ key, by }) {
+      await stop(key, by);
+      await workload.whenIdle(key, () => archive.archive(key));
+    },
+
+    async reset({ key, by }) {
+      await stop(key, by);
+      await workload.whenIdle(key, async () => {
+        const session = await records.get(key);
+        const transcript = await transcripts.of(session);
+        const firstEntry = transcript.length;
+        await transcript.append({ kind: "cut", keepFrom: firstEntry });
+        await archive.release(session);
+        await records.update(key, ({ acp, depth, treeUsd }) => ({
+          firstEntry,
+          context: undefined,
+          execAllowed: false,
+          atStepLimit: undefined,
+          acp: acp && { harness: acp.harness, mode: acp.mode, model: acp.model },
+          // A channel's session never ends, so its cost counts from its last reset.
+          treeUsd: depth === 0 ? 0 : treeUsd,
+        }));
+      });
+    },
+
+    async setModel({ key, model }) {
+      const models = model === undefined ? undefined : [parseModel(settings, model)];
+      return checkedModelOf(settings, await records.update(key, () => ({ models })));
+    },
+
+    setQueueMode: async ({ key, queueMode }) => void (await records.update(key, () => ({ queueMode }))),
+  });
+}

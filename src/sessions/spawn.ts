@@ -1,0 +1,51 @@
+import { type Person, type Place, scopeOf } from "../domain/place.ts";
+import type { Spawned, SpawnParameters, SpawnRequest } from "../domain/spawn.ts";
+import type { Asker, FrontParts } from "./parts.ts";
+
+interface SpawnOrigin {
+  person: Person;
+  place: Place;
+  cause: string;
+}
+
+/** With no thread the result comes here, so Bobbin must be able to post it. */
+async function spawnRequestFor(
+  { bot, member, place, cause }: Asker,
+  parameters: SpawnParameters,
+): Promise<SpawnRequest> {
+  if (!parameters.thread) await bot.threads.requireCanPost(place);
+  const request = await personSpawnRequest(bot, { person: member, place, cause }, parameters);
+  // In a DM a spawn takes the bound session's place, so it starts afresh.
+  const binding = place.guildId ? bot.bindings.at(place.channelId) : undefined;
+  const bound = binding && (await bot.sessions.records.find(binding.sessionKey));
+  return bound?.worktree ? { ...request, beside: bound } : request;
+}
+
+/** A person's spawn is a child of the channel's session, and forks whatever session they are speaking in. */
+export async function personSpawnRequest(
+  bot: FrontParts,
+  { person, place, cause }: SpawnOrigin,
+  parameters: SpawnParameters,
+): Promise<SpawnRequest> {
+  const caller = await bot.channelSessionAt(scopeOf(place), person.id);
+  const own = await bot.channelSessionAt(place, person.id);
+  const forkFrom = bot.bindings.at(place.channelId)?.sessionKey ?? (own.worker ? own.key : caller.key);
+  const requester = { kind: "person" as const, person: { id: person.id, name: person.name }, place };
+  return { cause, caller, place, forkFrom, parameters, requester, payer: person.id };
+}
+
+/** `receiveFiles` is called only once the place is known to work. */
+export async function spawnSession(
+  asker: Asker,
+  parameters: SpawnParameters,
+  receiveFiles: () => Promise<SpawnRequest["files"]>,
+): Promise<Spawned> {
+  const request = await spawnRequestFor(asker, parameters);
+  return asker.bot.sessions.spawn({ ...request, files: await receiveFiles() });
+}
+
+/** Refuses what `spawnSession` would refuse, and starts nothing. */
+export async function checkSpawn(asker: Asker, parameters: SpawnParameters): Promise<void> {
+  const request = await spawnRequestFor(asker, parameters);
+  await asker.bot.sessions.pickWorker((worker) => worker.checkSpawn(request));
+}

@@ -1,0 +1,20 @@
+import type { Activity } from "../../domain/activity.ts";
+import type { QueueMode } from "../../domain/session.ts";
+import { defineContract } from "./contract.ts";
+
+/** What the front asks of a session's worker. */
+export interface SessionControlApi {
+  /** Its sessions that have work. */
+  activity(input: Record<string, never>): Promise<Activity[]>;
+  isBusy(input: { key: string }): Promise<boolean>;
+  /** Gives how many sessions had work. */
+  stop(input: { key: string; by: string }): Promise<number>;
+  /** Stops it and archives it. */
+  close(input: { key: string; by: string }): Promise<void>;
+  reset(input: { key: string; by: string }): Promise<void>;
+  /** With no model, back to the agent's. Gives the model now in use. */
+  setModel(input: { key: string; model?: string }): Promise<string>;
+  setQueueMode(input: { key: string; queueMode: QueueMode }): Promise<void>;
+}
+
+export const SESSION_CONTROL = defineContract<SessionControlApi>("session-control");
