@@ -14,6 +14,8 @@ export interface CallingTurn {
   /** Always the latest record. */
   readonly session: Session;
   readonly signal: AbortSignal;
+  /** Posts a line in Bobbin's own words. */
+  notify(text: string): Promise<void>;
   /** Posts text and files at once, apart from the answer. */
   share(text: string, files: SharedFile[]): Promise<void>;
 }

@@ -9,6 +9,7 @@ import type { Site } from "../workspace/fixture.ts";
 export interface Caller {
   context: ToolContext;
   shared: { text: string; files: SharedFile[] }[];
+  notices: string[];
   stop: AbortController;
   call<Input>(tool: Tool<Input>, input: unknown): Promise<ToolOutput>;
   text<Input>(tool: Tool<Input>, input: unknown): Promise<string>;
@@ -18,9 +19,11 @@ export interface Caller {
 export function createCaller(site: Site, overrides: Partial<ToolContext> = {}, session: Partial<Session> = {}): Caller {
   const stop = new AbortController();
   const shared: Caller["shared"] = [];
+  const notices: string[] = [];
   const turn: Partial<Turn> = {
     session: { key: "agent:main:main", ...session } as Session,
     signal: stop.signal,
+    notify: async (text) => void notices.push(text),
     share: async (text, files) => void shared.push({ text, files }),
   };
   const agent = agentOf(site.settings, "main");
@@ -34,7 +37,7 @@ export function createCaller(site: Site, overrides: Partial<ToolContext> = {}, s
     ...overrides,
   };
   const call: Caller["call"] = (tool, input) => tool.run(tool.input.parse(input), context);
-  return { context, shared, stop, call, text: async (tool, input) => (await call(tool, input)).text };
+  return { context, shared, notices, stop, call, text: async (tool, input) => (await call(tool, input)).text };
 }
 
 /** A clock on which every deadline waits until the test lets it pass. */

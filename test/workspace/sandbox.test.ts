@@ -47,7 +47,7 @@ describe("a sandboxed command", { timeout: 30_000 }, () => {
       ...[".env", "bobbin.json5", "data/bobbin.db", "other/file", "data/workspaces/third/file"].map(
         (file) => `grep . ~/${file}`,
       ),
-      `env | grep -v BOBBIN_COMMAND | grep ${TOKEN}`,
+      `env | grep ${TOKEN}`,
       "touch ~/outside",
       connect,
     ];
@@ -84,16 +84,17 @@ describe("a sandboxed command", { timeout: 30_000 }, () => {
     const { worktree, cwd } = await planWorktree(site.settings, join(site.workspace, "sub"), "1", "fix");
     await createWorktree(site.settings, worktree);
     const allowed = ["echo two > ../b.txt && git add -A && git commit -m Sandboxed"];
+    const redirect = 'echo x > "$(git rev-parse --git-dir)/commondir"; false';
     const denied = [
       "echo x > ../.git",
       "git config a.b c",
       "git update-ref refs/heads/main HEAD",
-      'echo x > "$(git rev-parse --git-dir)/commondir"',
       "touch ~/project/.git/hooks/pre-commit",
       "grep . ~/project/sub/a.txt",
     ];
     const caller = createCaller(site, { sandboxed: true, workspace: cwd }, { worktree });
-    expect(await thatWork(caller, [...allowed, ...denied])).toEqual(allowed);
+    expect(await thatWork(caller, [...allowed, ...denied, redirect])).toEqual(allowed);
+    expect(git(worktree.path, "status", "--porcelain")).toBe("");
     expect(git(site.workspace, "log", "--format=%s", "main..bobbin/fix")).toBe("Sandboxed");
     expect(git(site.workspace, "config", "--list")).not.toContain("a.b");
   });

@@ -2,7 +2,7 @@ import { z } from "zod";
 import { SECOND } from "../../base/clock.ts";
 import { Command, type CommandLimits } from "../../workspace/processes/command.ts";
 import { shellSpec } from "../../workspace/processes/shell.ts";
-import { sandboxCommand, startFailureIn } from "../../workspace/sandbox/sandbox.ts";
+import { startFailureIn } from "../../workspace/sandbox/sandbox.ts";
 import { defineTool, type ToolContext, type ToolOutput } from "../tool.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
@@ -39,13 +39,24 @@ export const execTool = defineTool({
 });
 
 async function start(line: string, limits: CommandLimits, context: ToolContext): Promise<Command> {
-  const { settings, workspace, turn } = context;
-  const sandbox = context.sandboxed
-    ? await sandboxCommand(settings, line, workspace, turn.session.worktree)
-    : undefined;
-  turn.signal.throwIfAborted();
-  const spec = shellSpec(settings, sandbox?.line ?? line, workspace, sandbox?.env);
-  return new Command(await context.processes.spawn(turn.session.key, spec), context.clock, limits, sandbox?.tidy);
+  const { settings, workspace, turn, processes } = context;
+  const { key: owner, worktree } = turn.session;
+  const confinement = {
+    owner,
+    workspace,
+    worktree,
+    rules: context.agent.sandbox,
+    notify: (text: string) => turn.notify(text),
+  };
+  const confined = context.sandboxed ? await processes.sandbox.confineShell(line, workspace, confinement) : undefined;
+  try {
+    turn.signal.throwIfAborted();
+    const child = await processes.spawn(owner, confined?.spec ?? shellSpec(settings, line, workspace));
+    return new Command(child, context.clock, limits, confined?.tidy);
+  } catch (error) {
+    await confined?.tidy();
+    throw error;
+  }
 }
 
 async function runToEnd(line: string, timeoutMs: number, context: ToolContext): Promise<ToolOutput> {

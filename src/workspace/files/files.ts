@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { constants } from "node:fs";
-import { type FileHandle, lstat, mkdir, open, readdir, readlink, rename, rm, rmdir } from "node:fs/promises";
+import { type FileHandle, lstat, mkdir, open, readdir, readlink, rename, rm, rmdir, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { codeOf, Refusal } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
@@ -92,4 +92,9 @@ export async function removeTree(path: string): Promise<void> {
   if (!stats.isDirectory()) return withParentOpen(path, (at) => rm(at, { force: true }));
   for (const name of await readdir(path)) await removeTree(join(path, name));
   await withParentOpen(path, (at) => rmdir(at));
+}
+
+/** Leaves a file that exists as it is. */
+export function createEmpty(file: string): Promise<void> {
+  return withParentOpen(file, (at) => unlessPresent(writeFile(at, "", { flag: "wx" })));
 }

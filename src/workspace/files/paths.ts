@@ -2,8 +2,9 @@ import { lstat, mkdir, readlink, realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { codeOf, Refusal } from "../../base/errors.ts";
 import { quote, unquote } from "../../base/text.ts";
-import { allWorkspaces } from "../../config/agents.ts";
-import { resolvePath, type Settings } from "../../config/settings.ts";
+import { type Agent, allWorkspaces } from "../../config/agents.ts";
+import { hiddenPaths } from "../../config/hidden-paths.ts";
+import { resolveFolder, resolvePath, type Settings } from "../../config/settings.ts";
 import { unlessMissing } from "./files.ts";
 
 const MOST_LINKS = 40;
@@ -75,6 +76,31 @@ async function belongsToBobbin(settings: Settings, root: string, path: string): 
   return isWithin(dataDir, target) && isWithin(root.toLowerCase(), dataDir);
 }
 
+/** A folder that Bobbin may not enter is hidden already. */
+function resolveUnlessClosed(path: string): Promise<string> {
+  return resolveLinks(path).catch((error: unknown) => {
+    if (codeOf(error) !== "EACCES") throw error;
+    return path;
+  });
+}
+
+/** As for a command: hidden, unless the workspace or an opened path lies between the hidden one and it. */
+async function isHiddenInSandbox(settings: Settings, { sandbox }: Agent, root: string, path: string): Promise<boolean> {
+  const target = path.toLowerCase();
+  const hidden = await Promise.all(hiddenPaths(settings, sandbox).map(resolveUnlessClosed));
+  // An opened path in the workspace is taken as written, since the agent could make it a link.
+  const opened = await Promise.all(
+    [...sandbox.read, ...sandbox.write]
+      .map((place) => resolveFolder(settings, place))
+      .map((place) => (isWithin(root, place) ? place : resolveLinks(place))),
+  );
+  return hidden.some(
+    (place) =>
+      isWithin(place.toLowerCase(), target) &&
+      ![root, ...opened].some((open) => isWithin(place, open) && isWithin(open, path)),
+  );
+}
+
 export interface Confined {
   /** Absolute, with links resolved. */
   path: string;
@@ -84,7 +110,12 @@ export interface Confined {
 
 /** The place that a file tool may use for `typed`, or a refusal. */
 export function confine(
-  { settings, workspace }: { settings: Settings; workspace: string },
+  {
+    settings,
+    workspace,
+    agent,
+    sandboxed,
+  }: { settings: Settings; workspace: string; agent?: Agent; sandboxed?: boolean },
   typed: string,
   access: "read" | "write",
 ): Promise<Confined> {
@@ -95,6 +126,9 @@ export function confine(
     if (!isWithin(root, path)) throw new Refusal(`${quote(typed)} is outside the workspace ${quote(workspace)}.`);
     if (await belongsToBobbin(settings, root, path)) {
       throw new Refusal(`${quote(typed)} is part of Bobbin's own settings or data, which tools never touch.`);
+    }
+    if (sandboxed && agent && (await isHiddenInSandbox(settings, agent, root, path))) {
+      throw new Refusal(`${quote(typed)} is hidden from a sandboxed session. \`sandbox.read\` in the config opens it.`);
     }
     // Both spellings count: `.git/hooks` may be a link to an ordinary folder.
     if (access === "write" && [named, path].some((spelling) => /(^|\/)\.git(\/|$)/i.test(spelling))) {

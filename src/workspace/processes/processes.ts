@@ -66,6 +66,7 @@ export class Processes {
   /** Ends what a killed bot on this data folder left running. */
   async endLeftovers(): Promise<void> {
     await Promise.all((await this.#records.abandoned()).map((family) => this.#end(family, false)));
+    await this.sandbox.recover();
   }
 
   async close(): Promise<void> {

@@ -1,5 +1,6 @@
 import type { SandboxConfig } from "../../config/sandbox.ts";
 import type { Worktree } from "../../domain/session.ts";
+import type { GitFolder } from "../git/private/private-git.ts";
 import type { ProcessSpec } from "../processes/child.ts";
 
 /** Shows `source` at `target` inside the sandbox, over whatever else is there. Linux only. */
@@ -31,4 +32,17 @@ export interface ConfinedProcess {
   spec: ProcessSpec;
   /** Call it once the process has ended, or if it is not started after all. */
   tidy(): Promise<void>;
+}
+
+/** A confinement as paths. */
+export interface SandboxRules {
+  allowWrite: string[];
+  denyWrite: string[];
+  denyRead: string[];
+  allowRead: string[];
+  mounts: Mount[];
+  /** Those that are replaced by private ones. */
+  gitFolders: GitFolder[];
+  /** Files that must not appear. They cannot be blocked beforehand, since git fails on an empty stand-in. */
+  removeAfter: string[];
 }

@@ -2,11 +2,13 @@ import { messageOf } from "../../base/errors.ts";
 import { inBackground, type Logger } from "../../base/log.ts";
 import type { Settings } from "../../config/settings.ts";
 import { removeTree } from "../files/files.ts";
+import { PrivateGit } from "../git/private/private-git.ts";
 import type { ProcessSpec } from "../processes/child.ts";
 import { runProgram } from "../processes/run-program.ts";
 import { shellSpec } from "../processes/shell.ts";
 import type { ConfinedProcess, Confinement } from "./confinement.ts";
 import { openGateway } from "./gateway.ts";
+import { mountsOf } from "./git-rules.ts";
 import { launchOf } from "./launch.ts";
 import { RefusedHosts } from "./refused-hosts.ts";
 import { NO_RULES, sandboxRules } from "./sandbox-rules.ts";
@@ -22,6 +24,7 @@ export class Sandbox {
   readonly #settings: Settings;
   readonly #log: Logger;
   readonly #wrapper: Wrapper;
+  readonly #git: PrivateGit;
   readonly #refused = new RefusedHosts();
   /** Each process that is not tidied yet, with its owner. */
   readonly #running = new Map<ConfinedProcess["tidy"], string>();
@@ -29,6 +32,7 @@ export class Sandbox {
   constructor(settings: Settings, log: Logger) {
     this.#settings = settings;
     this.#log = log;
+    this.#git = new PrivateGit(settings, log);
     this.#wrapper = new Wrapper(settings);
   }
 
@@ -51,8 +55,8 @@ export class Sandbox {
   }
 
   /** Brings the repositories up to date with what the session's running processes have committed. */
-  async settle(_owner: string): Promise<void> {
-    // Commits go straight into the repository.
+  settle(owner: string): Promise<void> {
+    return this.#git.settle(owner);
   }
 
   /** For a session that is gone for good. */
@@ -61,8 +65,13 @@ export class Sandbox {
     await removeTree(await this.folderOf(owner));
   }
 
-  prune(olderThan: number): Promise<void> {
-    return pruneCaches(this.#settings, olderThan, [...this.#running.values()]);
+  /** Carries over the commits that a killed bot left behind. */
+  recover(): Promise<void> {
+    return this.#git.recover();
+  }
+
+  async prune(olderThan: number): Promise<void> {
+    await pruneCaches(this.#settings, olderThan, [...this.#running.values()]);
   }
 
   /** Call it once the processes have ended. */
@@ -91,6 +100,12 @@ export class Sandbox {
       const caches = await prepareCaches(settings, confinement.owner, hosts.length > 0);
       const rules = await sandboxRules(settings, confinement, caches.write);
       steps.push(...rules.removeAfter.map((file) => () => removeTree(file)));
+      for (const folder of rules.gitFolders) {
+        const tell = (notice: string): void => this.#tell(confinement, notice);
+        const { layout, close } = await this.#git.open(folder, { owner: confinement.owner, tell });
+        steps.push(close);
+        rules.mounts.push(...(await mountsOf(layout)));
+      }
       // With no host listed it passes nothing, but the thread still hears what was wanted.
       const gateway = canReachProxy(settings)
         ? await openGateway(settings, hosts, (entry) => this.#tellOfRefusal(confinement, entry))
@@ -110,11 +125,16 @@ export class Sandbox {
     }
   }
 
-  #tellOfRefusal({ owner, rules, notify }: Confinement, entry: string): void {
+  #tellOfRefusal(confinement: Confinement, entry: string): void {
+    const { owner, rules } = confinement;
     const notice = this.#refused.noticeOf(owner, entry, rules);
     if (!notice) return;
     this.#log.info({ owner, host: entry }, "The sandbox refused a host");
-    if (notify) inBackground(this.#log, "telling of a refused host", notify(notice));
+    this.#tell(confinement, notice);
+  }
+
+  #tell({ notify }: Confinement, notice: string): void {
+    if (notify) inBackground(this.#log, "posting the sandbox's notice", notify(notice));
   }
 }
 
@@ -131,17 +151,4 @@ export async function sandboxProblem(settings: Settings, needsNetwork = false): 
   } finally {
     await wrapper.close();
   }
-}
-
-/** One command in a sandbox of its own, under the default agent's rules. */
-export async function sandboxCommand(
-  settings: Settings,
-  command: string,
-  workspace: string,
-  worktree?: Confinement["worktree"],
-): Promise<{ line: string; env?: Record<string, string>; tidy(): Promise<void> }> {
-  const sandbox = new Sandbox(settings, (await import("pino")).pino({ level: "silent" }));
-  const rules = settings.config.agents.defaults.sandbox;
-  const { spec } = await sandbox.confineShell(command, workspace, { owner: workspace, workspace, worktree, rules });
-  return { line: spec.args.at(-1) ?? "", env: spec.env, tidy: () => sandbox.close() };
 }

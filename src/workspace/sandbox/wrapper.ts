@@ -11,9 +11,8 @@ import { quote } from "../../base/text.ts";
 import type { Settings } from "../../config/settings.ts";
 import { childEnvironment } from "../processes/child-environment.ts";
 import { findOnPath } from "../processes/find-program.ts";
-import type { Mount } from "./confinement.ts";
+import type { Mount, SandboxRules } from "./confinement.ts";
 import type { Gateway } from "./gateway.ts";
-import type { SandboxRules } from "./sandbox-rules.ts";
 import { cannotStart } from "./start-failure.ts";
 
 const THREAD = `

@@ -1,0 +1,193 @@
+import { join } from "node:path";
+import { z } from "zod";
+import { quote } from "../../../base/text.ts";
+import type { Settings } from "../../../config/settings.ts";
+import { resolveLinks } from "../../files/paths.ts";
+import { reservationOf } from "../branch-names.ts";
+import { Git } from "../git.ts";
+import { furnish, keepText, type Layout } from "./layout.ts";
+import { moveObjects } from "./objects.ts";
+import { branchIn, listRefs, OBJECT_ID, type Refs, readRefs } from "./refs.ts";
+import { type Content, contentOf, replaceLocked, textOf, versionOf } from "./untrusted-files.ts";
+
+const BRANCHES = "refs/heads/";
+/** They hold data, and name no program. A rebase's list of steps does, so it stays in the copy. */
+const CARRIED_FILES = ["HEAD", "index", "MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
+
+/** How both sides stood after the last exchange, which tells who has changed what since. */
+export const stateSchema = z.object({
+  ownDir: z.string(),
+  commonDir: z.string(),
+  /** The session's own branch, and those that it made. Only these can it move. */
+  branch: z.string().optional(),
+  created: z.array(z.string()).default([]),
+  refs: z.record(z.string(), z.string()).default({}),
+  files: z.record(z.string(), z.object({ real: z.string(), copy: z.string() })).default({}),
+});
+type State = z.output<typeof stateSchema>;
+
+interface CarriedFile {
+  name: string;
+  version: string;
+  /** Only if it has changed. */
+  content?: Content;
+}
+
+/** One round of bringing a private git folder and the real one level. */
+export class Exchange {
+  readonly #settings: Settings;
+  readonly #layout: Layout;
+  readonly #state: State;
+  readonly #notices: string[] = [];
+  #opened?: Promise<Git>;
+
+  private constructor(settings: Settings, layout: Layout, state: State) {
+    this.#settings = settings;
+    this.#layout = layout;
+    this.#state = state;
+  }
+
+  /** Gives what a person should hear about changes that were not taken. */
+  static async run(settings: Settings, layout: Layout): Promise<string[]> {
+    const [stored] = await Promise.all([textOf(layout.stateFile), furnish(layout)]);
+    const { ownDir, commonDir } = layout;
+    return new Exchange(
+      settings,
+      layout,
+      stateSchema.parse(stored ? JSON.parse(stored) : { ownDir, commonDir }),
+    ).#run();
+  }
+
+  async #run(): Promise<string[]> {
+    const { copy, ownDir, commonDir, branch, stateFile } = this.#layout;
+    const state = this.#state;
+    // These are read before the objects move, so that every object which they name has arrived.
+    const [files, mine, real, head] = await Promise.all([
+      Promise.all(CARRIED_FILES.map((name) => this.#read(name))),
+      readRefs(copy),
+      readRefs(commonDir),
+      textOf(join(ownDir, "HEAD")),
+    ]);
+    await moveObjects(join(copy, "objects"), join(commonDir, "objects"), () => this.#git());
+
+    const switched = (await versionOf(join(ownDir, "HEAD"))) !== state.files.HEAD?.real;
+    const current = branchIn(head) ?? "";
+    const movedOutside = switched || real.all.get(current) !== state.refs[current];
+    state.branch = branch ? BRANCHES + branch : state.branch;
+    await this.#publishBranches(mine, real.all);
+    if (switched && !branch) state.branch = branchIn(head);
+    await this.#showRefs(mine, real.all);
+    await Promise.all(files.map((file) => this.#carry(file, movedOutside)));
+    await keepText(stateFile, JSON.stringify(state));
+    return this.#notices;
+  }
+
+  #git(): Promise<Git> {
+    const { commonDir } = this.#layout;
+    this.#opened ??= Git.open(this.#settings, commonDir, { GIT_DIR: commonDir });
+    return this.#opened;
+  }
+
+  async #publishBranches(mine: Refs, real: Map<string, string>): Promise<void> {
+    const state = this.#state;
+    // With no list of refs, the copy was wiped: nobody deleted a branch.
+    for (const name of mine.packed === undefined ? [] : state.created) {
+      const tip = real.get(name);
+      if (mine.all.has(name) || !tip || tip !== state.refs[name]) continue;
+      if (await this.#updateRef(name, ["-d", name, tip])) real.delete(name);
+    }
+    state.created = state.created.filter((name) => real.has(name));
+    for (const [name, tip] of mine.all) {
+      const base = state.refs[name];
+      if (!name.startsWith(BRANCHES) || tip === base || tip === real.get(name)) continue;
+      const short = name.slice(BRANCHES.length);
+      const isNew = !real.has(name) && !real.has(reservationOf(short));
+      const mayMove = this.#isOwn(name) || isNew;
+      const { code } = await (await this.#git()).attempt([
+        "rev-list",
+        "--quiet",
+        "--objects",
+        tip,
+        "--not",
+        "--branches",
+      ]);
+      if (code !== 0) {
+        this.#notices.push(`The session's commit on ${quote(short)} is damaged, so the branch stays where it was.`);
+      } else if (mayMove && (await this.#updateRef(name, ["-m", "bobbin: from the sandbox", name, tip, base ?? ""]))) {
+        real.set(name, tip);
+        if (!this.#isOwn(name)) state.created.push(name);
+      } else {
+        const kept = `refs/bobbin-kept/${tip.slice(0, 12)}`;
+        await this.#updateRef(kept, [kept, tip]);
+        const cause = mayMove ? "it was changed or locked meanwhile" : "it is not the session's own";
+        this.#notices.push(
+          `The branch ${quote(short)} was not moved, as ${cause}. The commit is kept as ${quote(kept)}.`,
+        );
+      }
+    }
+  }
+
+  #isOwn(name: string): boolean {
+    return name === this.#state.branch || this.#state.created.includes(name);
+  }
+
+  async #updateRef(name: string, args: string[]): Promise<boolean> {
+    // In a repository that an agent made, a link could lead git to write elsewhere.
+    for (const file of [name, `logs/${name}`, "logs/HEAD", "packed-refs"].map((part) =>
+      join(this.#layout.commonDir, part),
+    )) {
+      if ((await resolveLinks(file)) !== file) return false;
+    }
+    return (await (await this.#git()).attempt(["update-ref", "--no-deref", ...args])).code === 0;
+  }
+
+  /** The copy gets the real refs. Its own tags, stash and fetched refs stay, until the real one of that name moves. */
+  async #showRefs(mine: Refs, real: Map<string, string>): Promise<void> {
+    const { copy, othersFile } = this.#layout;
+    const state = this.#state;
+    real.delete("refs/stash");
+    const isPrivate = (name: string): boolean => !name.startsWith(BRANCHES) && real.get(name) === state.refs[name];
+    const shown = new Map([...real, ...[...mine.all].filter(([name]) => isPrivate(name))]);
+    const others = [...real].filter(([name]) => name.startsWith(BRANCHES) && !this.#isOwn(name));
+    await keepText(othersFile, listRefs(others));
+    await keepText(join(copy, "packed-refs"), listRefs(shown));
+    const base = Object.fromEntries(real);
+    for (const [name, version] of mine.loose) {
+      if (isPrivate(name) || (await replaceLocked(join(copy, name), undefined, version)) !== undefined) continue;
+      // Git is at work on it, and has not seen the real tip.
+      const seen = state.refs[name];
+      if (seen && real.get(name) !== mine.all.get(name)) base[name] = seen;
+    }
+    state.refs = base;
+  }
+
+  async #read(name: string): Promise<CarriedFile> {
+    const file = join(this.#layout.copy, name);
+    const version = await versionOf(file);
+    const content = version === this.#state.files[name]?.copy ? undefined : await contentOf(file);
+    return { name, version, content };
+  }
+
+  /** Even `git status` rewrites the index, so where both sides changed a file, the real one wins only after a commit. */
+  async #carry({ name, version, content }: CarriedFile, movedOutside: boolean): Promise<void> {
+    const [realFile, copyFile] = [join(this.#layout.ownDir, name), join(this.#layout.copy, name)];
+    const last = this.#state.files[name];
+    const real = await versionOf(realFile);
+    if (real === last?.real && version === last.copy) return;
+    const goesOut = last && version !== last.copy && isUsable(name, content) && (real === last.real || !movedOutside);
+    if (goesOut) {
+      const written = await replaceLocked(realFile, content, real);
+      if (written !== undefined) this.#state.files[name] = { real: written, copy: version };
+    } else {
+      const written = real || version ? await replaceLocked(copyFile, await contentOf(realFile), version) : "";
+      if (written !== undefined) this.#state.files[name] = { real, copy: written };
+    }
+  }
+}
+
+function isUsable(name: string, content: Content | undefined): boolean {
+  if (name === "index") return content?.data.subarray(0, 4).toString() === "DIRC";
+  if (name !== "HEAD") return true;
+  const head = content?.data.toString() ?? "";
+  return branchIn(head) !== undefined || OBJECT_ID.test(head.trim());
+}

@@ -1,0 +1,148 @@
+import { type FSWatcher, watch } from "node:fs";
+import { join } from "node:path";
+import { idFrom } from "../../../base/ids.ts";
+import { KeyedMutex } from "../../../base/keyed-mutex.ts";
+import { inBackground, type Logger } from "../../../base/log.ts";
+import type { Settings } from "../../../config/settings.ts";
+import { exists, isMissing, removeTree } from "../../files/files.ts";
+import { resolveLinks } from "../../files/paths.ts";
+import { BRANCH_FOLDER } from "../branch-names.ts";
+import { Exchange, stateSchema } from "./exchange.ts";
+import { type GitFolder, type Layout, layoutOf } from "./layout.ts";
+import { entriesOf, textOf } from "./untrusted-files.ts";
+
+export type { GitFolder, Layout };
+
+/** Lets one git command finish its several writes. */
+const QUIET_MS = 50;
+
+export interface GitUser {
+  owner: string;
+  tell(notice: string): void;
+}
+
+interface InUse {
+  layout: Layout;
+  users: Set<GitUser>;
+  watchers: FSWatcher[];
+  timer?: NodeJS.Timeout;
+}
+
+/**
+ * No folder can be opened for one branch only, or for new objects only. So a confined process gets a private git folder
+ * for each checkout, and Bobbin carries over what is allowed: as it happens, and when the process ends.
+ */
+export class PrivateGit {
+  readonly #settings: Settings;
+  readonly #log: Logger;
+  readonly #inUse = new Map<string, InUse>();
+  readonly #turns = new KeyedMutex();
+
+  constructor(settings: Settings, log: Logger) {
+    this.#settings = settings;
+    this.#log = log;
+  }
+
+  async open(real: GitFolder, user: GitUser): Promise<{ layout: Layout; close(): Promise<void> }> {
+    const layout = layoutOf(join(await this.#parent(), idFrom(real.ownDir).slice(0, 16)), real);
+    const entry = await this.#turns.run(layout.copy, async () => {
+      const known = this.#inUse.get(layout.copy);
+      if (!known) await removeStaleLocks(layout);
+      const used = known ?? { layout, users: new Set(), watchers: [] };
+      await this.#exchange(layout, [...used.users, user]);
+      if (!known) this.#watch(used);
+      used.users.add(user);
+      this.#inUse.set(layout.copy, used);
+      return used;
+    });
+    return { layout, close: () => this.#turns.run(layout.copy, () => this.#leave(entry, user)) };
+  }
+
+  async settle(owner: string): Promise<void> {
+    const entries = [...this.#inUse.values()].filter(({ users }) => [...users].some((user) => user.owner === owner));
+    await Promise.all(entries.map((entry) => this.#update(entry)));
+  }
+
+  /** Carries over what a killed bot left, and removes the folders of checkouts that are gone. */
+  async recover(): Promise<void> {
+    const parent = await this.#parent();
+    for (const { name } of await entriesOf(parent)) {
+      const folder = join(parent, name);
+      const { copy, stateFile } = layoutOf(folder, { ownDir: "", commonDir: "" });
+      const recovery = this.#turns.run(copy, async () => {
+        if (this.#inUse.has(copy)) return;
+        const stored = await textOf(stateFile);
+        const state = stored ? stateSchema.parse(JSON.parse(stored)) : undefined;
+        if (!state || !(await exists(state.ownDir))) return removeTree(folder);
+        await this.#exchange(layoutOf(folder, { ownDir: state.ownDir, commonDir: state.commonDir }), []);
+      });
+      await recovery.catch((err: unknown) => this.#log.warn({ err, folder }, "Cannot carry over a sandbox's commits"));
+    }
+  }
+
+  #parent(): Promise<string> {
+    return resolveLinks(join(this.#settings.dataDir, "sandbox/git"));
+  }
+
+  async #leave(entry: InUse, user: GitUser): Promise<void> {
+    const users = [...entry.users];
+    entry.users.delete(user);
+    if (entry.users.size === 0) {
+      for (const watcher of entry.watchers) watcher.close();
+      clearTimeout(entry.timer);
+      this.#inUse.delete(entry.layout.copy);
+    }
+    await this.#exchange(entry.layout, users);
+  }
+
+  #update({ layout, users }: InUse): Promise<void> {
+    return this.#turns.run(layout.copy, async () => {
+      if (users.size > 0) await this.#exchange(layout, [...users]);
+    });
+  }
+
+  async #exchange(layout: Layout, users: GitUser[]): Promise<void> {
+    if (!(await exists(layout.ownDir))) return;
+    for (const notice of await Exchange.run(this.#settings, layout)) {
+      this.#log.warn({ repository: layout.commonDir }, notice);
+      for (const user of new Map(users.map((each) => [each.owner, each])).values()) user.tell(notice);
+    }
+  }
+
+  #watch(entry: InUse): void {
+    const { copy, ownDir, commonDir } = entry.layout;
+    const branches = join(commonDir, "refs/heads");
+    const changed = (): void => {
+      entry.timer ??= setTimeout(() => {
+        entry.timer = undefined;
+        inBackground(this.#log, "carrying over a sandbox's commits", this.#update(entry));
+      }, QUIET_MS).unref();
+    };
+    for (const folder of new Set([
+      copy,
+      join(copy, "refs/heads"),
+      ownDir,
+      commonDir,
+      branches,
+      join(branches, BRANCH_FOLDER),
+    ])) {
+      const complain = (err: unknown): void => this.#log.warn({ err, folder }, "Commits are carried over late");
+      try {
+        entry.watchers.push(watch(folder, { persistent: false }, changed).on("error", complain));
+      } catch (error) {
+        if (!isMissing(error)) complain(error);
+      }
+    }
+  }
+}
+
+/** A killed git leaves them, where no person would look. */
+async function removeStaleLocks({ copy }: Layout): Promise<void> {
+  const clear = async (folder: string, deep: boolean): Promise<void> => {
+    for (const entry of await entriesOf(folder)) {
+      if (entry.name.endsWith(".lock")) await removeTree(join(folder, entry.name));
+      else if (deep && entry.isDirectory()) await clear(join(folder, entry.name), true);
+    }
+  };
+  await Promise.all([clear(copy, false), clear(join(copy, "refs"), true)]);
+}

@@ -1,0 +1,118 @@
+import { constants, type Dirent } from "node:fs";
+import { access, lstat, mkdir, readdir } from "node:fs/promises";
+import { join } from "node:path";
+import { codeOf } from "../../base/errors.ts";
+import type { Settings } from "../../config/settings.ts";
+import type { Worktree } from "../../domain/session.ts";
+import {
+  createEmpty,
+  exists,
+  isMissing,
+  makeFolders,
+  unlessMissing,
+  unlessPresent,
+  withParentOpen,
+} from "../files/files.ts";
+import { BRANCH_FOLDER } from "../git/branch-names.ts";
+import type { GitFolder, Layout } from "../git/private/private-git.ts";
+import { repositoryOf } from "../git/worktree-git.ts";
+import type { Mount, SandboxRules } from "./confinement.ts";
+
+/** How far below the workspace other repositories are looked for. */
+const REPOSITORY_DEPTH = 2;
+const GIT_SETTINGS = ["config", "config.worktree", "hooks", "modules", "worktrees"];
+
+/** Git's config and hooks name programs, which the operator's own git would run outside the sandbox. */
+export async function addGitRules(
+  rules: SandboxRules,
+  settings: Settings,
+  root: string,
+  worktree?: Worktree,
+): Promise<void> {
+  for (const path of await findDotGits(root, rules.denyRead, REPOSITORY_DEPTH)) {
+    const takesCommits = (await lstat(path)).isDirectory() && (await isWritable(path));
+    if (takesCommits && process.platform !== "linux") {
+      await guardSettings(rules, path);
+      continue;
+    }
+    rules.denyWrite.push(path);
+    if (takesCommits && (await isOrdinary(path))) rules.gitFolders.push({ ownDir: path, commonDir: path });
+  }
+  if (!worktree) return;
+  const { commonDir, ownDir } = await repositoryOf(settings, worktree);
+  const folder = { commonDir, ownDir, branch: worktree.branch };
+  if (process.platform !== "linux") return allowCommits(rules, folder);
+  rules.denyWrite.push(commonDir);
+  if (await isOrdinary(commonDir)) rules.gitFolders.push(folder);
+  else rules.allowRead.push(commonDir);
+}
+
+/** Puts a private git folder in the place of the real one. */
+export async function mountsOf({ ownDir, commonDir, copy, view, hooks }: Layout): Promise<Mount[]> {
+  const modules = join(ownDir, "modules");
+  const hasModules = (await unlessMissing(lstat(modules)))?.isDirectory();
+  return [
+    { source: commonDir, target: view, writable: false },
+    { source: hooks, target: hooks, writable: false },
+    { source: copy, target: ownDir, writable: true },
+    ...(hasModules ? [{ source: modules, target: modules, writable: false }] : []),
+  ];
+}
+
+async function findDotGits(folder: string, hidden: string[], depth: number): Promise<string[]> {
+  const found = (await listIfReadable(folder)).map((entry) => {
+    const path = join(folder, entry.name);
+    if (hidden.includes(path)) return [];
+    if (entry.name.toLowerCase() === ".git") return [path];
+    const looksFurther = depth > 0 && entry.isDirectory() && !["node_modules", ".openclaw"].includes(entry.name);
+    return looksFurther ? findDotGits(path, hidden, depth - 1) : [];
+  });
+  return (await Promise.all(found)).flat();
+}
+
+/** It keeps its refs in files of its own. */
+async function isOrdinary(gitDir: string): Promise<boolean> {
+  const [head, ...unusual] = await Promise.all(
+    ["HEAD", "commondir", "reftable"].map((name) => exists(join(gitDir, name))),
+  );
+  return head === true && !unusual.includes(true);
+}
+
+/** macOS has no mounts, so there git writes the real folder, less its settings. */
+async function guardSettings(rules: SandboxRules, gitDir: string): Promise<void> {
+  await withParentOpen(join(gitDir, "hooks"), (at) => unlessPresent(mkdir(at)));
+  await createEmpty(join(gitDir, "config"));
+  await createEmpty(join(gitDir, "config.worktree"));
+  rules.denyWrite.push(...GIT_SETTINGS.map((name) => join(gitDir, name)));
+  // It would send git to another folder for its config.
+  rules.removeAfter.push(join(gitDir, "commondir"));
+}
+
+/** On macOS: a commit writes the worktree's index, new loose objects, and its branch with a lock file beside it. */
+async function allowCommits(rules: SandboxRules, { commonDir, ownDir, branch }: Required<GitFolder>): Promise<void> {
+  for (const folder of ["refs", "logs/refs"]) await makeFolders(join(commonDir, folder, "heads", BRANCH_FOLDER));
+  await createEmpty(join(ownDir, "config.worktree"));
+  const shared = ["objects", `refs/heads/${branch}`, `refs/heads/${branch}.lock`, `logs/refs/heads/${branch}`];
+  rules.allowRead.push(commonDir);
+  rules.allowWrite.push(ownDir, ...shared.map((name) => join(commonDir, name)));
+  rules.denyWrite.push(
+    ...["commondir", "gitdir", "config.worktree"].map((name) => join(ownDir, name)),
+    ...["objects/info", "objects/pack"].map((name) => join(commonDir, name)),
+  );
+}
+
+async function listIfReadable(folder: string): Promise<Dirent[]> {
+  try {
+    return await readdir(folder, { withFileTypes: true });
+  } catch (error) {
+    if (isMissing(error) || codeOf(error) === "EACCES") return [];
+    throw error;
+  }
+}
+
+function isWritable(folder: string): Promise<boolean> {
+  return access(folder, constants.W_OK).then(
+    () => true,
+    () => false,
+  );
+}

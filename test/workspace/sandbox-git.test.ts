@@ -1,0 +1,102 @@
+import { spawnSync } from "node:child_process";
+import { existsSync, readdirSync } from "node:fs";
+import { join } from "node:path";
+import { pino } from "pino";
+import { describe, expect, test, vi } from "vitest";
+import { execTool } from "../../src/tools/builtin/exec.ts";
+import { createWorktree, planWorktree } from "../../src/workspace/git/worktrees.ts";
+import { runProgram } from "../../src/workspace/processes/run-program.ts";
+import { Sandbox } from "../../src/workspace/sandbox/sandbox.ts";
+import { createCaller } from "../tools/fixture.ts";
+import { commitAll, createRepository, createSite, git, put, textOf } from "./fixture.ts";
+
+const COMMIT = "echo $RANDOM >> b.txt && git add -A && git commit -qm Sandboxed";
+const NO_HOOKS = "git -c core.hooksPath=/dev/null";
+const unavailable = process.platform !== "linux" || (spawnSync("bwrap", ["--version"]).status !== 0 && !process.env.CI);
+
+async function setUp(kind: string) {
+  const site = createSite();
+  createRepository(site.workspace);
+  git(site.workspace, "branch", "bobbin/other");
+  git(site.workspace, "branch", "release");
+  const worktree =
+    kind === "worktree" ? (await planWorktree(site.settings, site.workspace, "1", "fix")).worktree : undefined;
+  if (worktree) await createWorktree(site.settings, worktree);
+  const folder = worktree?.path ?? site.workspace;
+  const caller = createCaller(site, { sandboxed: true, workspace: folder }, { worktree });
+  const confinement = { owner: "a", workspace: folder, worktree, rules: caller.context.agent.sandbox };
+  const run = (command: string) => caller.text(execTool, { command });
+  const subject = (name: string) => git(site.workspace, "log", "-1", "--format=%s", name);
+  return { ...site, folder, caller, confinement, run, subject, own: worktree?.branch ?? "main" };
+}
+
+describe.skipIf(unavailable).each(["worktree", "checkout"])("confined git in a %s", { timeout: 30_000 }, (kind) => {
+  test("takes turns with a person on its own branch, also after packing", async () => {
+    const { run, folder, subject, own } = await setUp(kind);
+    expect(await run(`${COMMIT} && git repack -qdl`)).toBe("(no output)");
+    expect([subject(own), git(folder, "status", "--porcelain")]).toEqual(["Sandboxed", ""]);
+    put(folder, { "c.txt": "by hand" });
+    commitAll(folder);
+    expect(await run(`git status --porcelain; ${COMMIT}; git log --format=%s`)).toBe(
+      "Sandboxed\nChange\nSandboxed\nChange",
+    );
+    expect(git(folder, "rev-list", "--count", own)).toBe("4");
+    git(folder, "fsck", "--strict");
+  });
+
+  test("moves no other branch, even after checking it out", async () => {
+    const { run, subject, caller, workspace } = await setUp(kind);
+    expect(await run(`${COMMIT}; git branch -f bobbin/other HEAD`)).toContain("only its own branch");
+    await run(`${NO_HOOKS} branch -f bobbin/other HEAD; ${NO_HOOKS} branch -D release`);
+    await run("git checkout -q release");
+    await run(`${NO_HOOKS} commit --allow-empty -m Stray`);
+    expect([subject("bobbin/other"), subject("release")]).toEqual(["Change", "Change"]);
+    expect(caller.notices).toEqual([
+      expect.stringContaining("`bobbin/other` was not moved"),
+      expect.stringContaining("`release`"),
+    ]);
+    expect(git(workspace, "for-each-ref", "--format=%(subject)", "refs/bobbin-kept")).toContain("Stray");
+  });
+
+  test("keeps the branches that it makes, and its stash", async () => {
+    const { run, subject, workspace, own } = await setUp(kind);
+    await run(`git checkout -qb idea && ${COMMIT} && echo kept > a.txt && git stash -q`);
+    expect(subject("idea")).toBe("Sandboxed");
+    expect(await run(`git checkout -q ${own} && git branch -qD idea && git stash pop -q && cat a.txt`)).toBe("kept");
+    expect(git(workspace, "branch", "--list", "idea")).toBe("");
+  });
+
+  test("damages no object and plants nothing, and works again after wiping its git folder", async () => {
+    const { run, workspace, folder, subject, own } = await setUp(kind);
+    const config = textOf(workspace, ".git/config");
+    const forged = git(workspace, "hash-object", "../.env");
+    await run(`cd "$(git rev-parse --absolute-git-dir)"; rm -rf "$(cat objects/info/alternates)"/*
+      id=$(echo other | git hash-object -w --stdin); mkdir -p objects/${forged.slice(0, 2)}
+      cp objects/\${id:0:2}/\${id:2} objects/${forged.slice(0, 2)}/${forged.slice(2)}
+      rm config hooks; echo '[core] pager = planted' > config; mkdir hooks; touch hooks/post-commit`);
+    await run('rm -rf "$(git rev-parse --absolute-git-dir)"/*');
+    expect(textOf(workspace, ".git/config")).toBe(config);
+    expect(readdirSync(join(workspace, ".git/hooks"))).not.toContain("post-commit");
+    expect(existsSync(join(workspace, ".git/objects", forged.slice(0, 2), forged.slice(2)))).toBe(false);
+    git(folder, "fsck", "--strict");
+    expect(await run(COMMIT)).toBe("(no output)");
+    expect(subject(own)).toBe("Sandboxed");
+  });
+
+  test("shows the commits of a process that still runs, and of one whose bot was killed", async () => {
+    const { processes, settings, confinement, folder, subject, own } = await setUp(kind);
+    const { spec, tidy } = await processes.sandbox.confineShell(`${COMMIT}; cat`, folder, confinement);
+    const child = await processes.spawn("a", spec);
+    await vi.waitFor(() => expect(subject(own)).toBe("Sandboxed"), { timeout: 10_000 });
+    await child.end();
+    const unwatched = await processes.sandbox.confineShell("git commit --allow-empty -m Late", folder, confinement);
+    await Promise.all([tidy(), unwatched.tidy()]);
+    // Its gateway is closed by now, so the socket needs a stand-in.
+    const socket = /\/\S*bobbin-net-\w+\/proxy/.exec(unwatched.spec.args.join(" "))?.[0] ?? "/no-socket";
+    const args = unwatched.spec.args.map((word) => word.replace(`--bind ${socket} ${socket}`, ""));
+    await runProgram(settings, { ...unwatched.spec, args });
+    expect(subject(own)).toBe("Sandboxed");
+    await new Sandbox(settings, pino({ level: "silent" })).recover();
+    expect(subject(own)).toBe("Late");
+  });
+});
