@@ -12,6 +12,7 @@ import { HTML_TO_TEXT } from "../src/tools/builtin/html-text.ts";
 import type { FileChange } from "../src/tools/builtin/patch/change.ts";
 import { parseEnvelope } from "../src/tools/builtin/patch/envelope.ts";
 import { parseUnifiedDiff } from "../src/tools/builtin/patch/unified.ts";
+import { sessionsHistoryTool } from "../src/tools/builtin/sessions-history.ts";
 import { decodeText, LARGEST_FILE_BYTES } from "../src/tools/builtin/text-file.ts";
 import { covers } from "../src/tools/policy.ts";
 import type { Row } from "./row.ts";
@@ -37,7 +38,7 @@ export async function outsideText(): Promise<Row[]> {
     "Markdown table": () => paginate(`a|b\n-|-\n${"é|\n".repeat(9990)}`),
     "plain text": () => plain(file),
     "quoted name": () => unquote(`"${" ".repeat(5998)}x`),
-    "policy pattern": () => covers([`${"*s".repeat(3000)}x`], "sessions_history"),
+    "policy pattern": () => covers([`${"*s".repeat(3000)}x`], sessionsHistoryTool),
     cron: () => firingsOf("0 0 31 2,4,6 *", "Europe/Berlin", Date.now(), 5),
   };
   let worst = { name: "", ms: 0 };

@@ -13,6 +13,7 @@ import { createRuntimes } from "../src/runtimes/runtimes.ts";
 import { createDataDir, lockDataDir, openSqlite } from "../src/store/sqlite.ts";
 import type { Database } from "../src/store/store.ts";
 import { policyWarnings } from "../src/tools/policy-warnings.ts";
+import { ToolRegistry } from "../src/tools/registry.ts";
 import type { Backend } from "../src/transport/backend.ts";
 import { tellOfDamagedRows } from "../src/transport/damage-notices.ts";
 import { localBackend } from "../src/transport/local.ts";
@@ -35,6 +36,8 @@ export interface Options {
 }
 
 export interface Bobbin {
+  /** Tools can be added to it at any time. */
+  tools: ToolRegistry;
   /** Resolves once online. After a failure, call `stop`. */
   started: Promise<void>;
   /** Resolves if Bobbin cannot go on, with the reason. */
@@ -51,6 +54,7 @@ export function assemble(options: Options): Bobbin {
   const failed = deferred<Refusal>();
   /** In the order of stopping: sessions, then Discord, then the store. */
   const stops: { rank: number; stop(graceMs: number): Promise<void> }[] = [];
+  const tools = new ToolRegistry();
   const draining = new AbortController();
   let stopped: Promise<void> | undefined;
 
@@ -68,7 +72,7 @@ export function assemble(options: Options): Bobbin {
 
   async function startSessions(services: Services, name: string): Promise<void> {
     const processes = new Processes(settings, log);
-    const runtimes = createRuntimes(services, processes);
+    const runtimes = createRuntimes(services, processes, tools);
     const host = createHost({ ...services, worker: name, draining: draining.signal }, runtimes, HOST_FEATURES);
     await onStop(1, (graceMs) => host.stop(graceMs).finally(runtimes.close));
     await processes.endLeftovers();
@@ -92,7 +96,7 @@ export function assemble(options: Options): Bobbin {
     if (role === "worker" && !DATABASE_URL) {
       throw new Refusal("A worker needs DATABASE_URL. On one machine, `bobbin start` runs the sessions itself.");
     }
-    for (const warning of policyWarnings(settings.config)) log.warn(warning);
+    for (const warning of await policyWarnings(settings.config, tools)) log.warn(warning);
     if (worker) {
       requireAnAgent(settings, log);
       createDataDir(settings.dataDir);
@@ -100,7 +104,14 @@ export function assemble(options: Options): Bobbin {
     }
     const backend = await openBackend();
     await onStop(3, () => backend.close());
-    const services = { ...backend, settings, clock, log, poster: createPoster(backend, clock, settings.secrets) };
+    const services = {
+      ...backend,
+      settings,
+      clock,
+      log,
+      tools,
+      poster: createPoster(backend, clock, settings.secrets),
+    };
     tellOfDamagedRows(services);
     if (worker) await startSessions(services, worker);
     if (role === "bot") await startDiscord(services);
@@ -113,6 +124,7 @@ export function assemble(options: Options): Bobbin {
   }
 
   return {
+    tools,
     started: start(),
     failed: failed.promise,
     stop(graceMs) {

@@ -5,6 +5,7 @@ import { count } from "../src/base/text.ts";
 import type { Settings } from "../src/config/settings.ts";
 import { parseChannelId } from "../src/discord/channel-lookup.ts";
 import { policyWarnings } from "../src/tools/policy-warnings.ts";
+import { ToolRegistry } from "../src/tools/registry.ts";
 import { checkAgents } from "./doctor/agents.ts";
 import { checkDatabase } from "./doctor/database.ts";
 import { checkDiscord } from "./doctor/discord.ts";
@@ -63,7 +64,8 @@ export async function runDoctor(
     const config = ok(
       existsSync(configFile) ? `${configFile} is valid.` : "There is no config file: the defaults apply.",
     );
-    await section("Config", [config, ...policyWarnings(settings.config).map(warn), ...checkEnvFile(settings)]);
+    const warnings = await policyWarnings(settings.config, new ToolRegistry());
+    await section("Config", [config, ...warnings.map(warn), ...checkEnvFile(settings)]);
     await section("Discord", checkDiscord(settings));
     if (isLive) await section("Discord, live", tryChannel(settings, channelId));
     const runsSessions = !env.DATABASE_URL || !env.DISCORD_TOKEN || Boolean(variables.BOBBIN_WORKER);

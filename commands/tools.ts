@@ -1,7 +1,7 @@
 import { quote } from "../src/base/text.ts";
 import { defineAction } from "../src/discord/interactions/command.ts";
 import { sessionHere } from "../src/sessions/reach.ts";
-import { judgeTools, policyOf } from "../src/tools/policy.ts";
+import { policyOf, removalOf } from "../src/tools/policy.ts";
 import { titleOf } from "./wording.ts";
 
 export const tools = defineAction({
@@ -14,7 +14,11 @@ export const tools = defineAction({
       const { permissionMode } = settings.config.acp;
       return `${titleOf(session)} is a coding agent with tools of its own. \`acp.permissionMode\` is \`${permissionMode}\`.`;
     }
-    const verdicts = judgeTools(policyOf(settings, session, { bound: bindings.of(session.key) !== undefined }));
+    const policy = policyOf(settings, session, { bound: bindings.of(session.key) !== undefined });
+    const verdicts = (await context.bot.tools.list()).map((tool) => ({
+      tool: tool.name,
+      removedBy: removalOf(tool, policy),
+    }));
     const namesUnder = (rule: string | undefined): string =>
       verdicts.flatMap(({ tool, removedBy }) => (removedBy === rule ? `\`${tool}\`` : [])).join(", ");
     const rules = new Set(verdicts.flatMap(({ removedBy }) => removedBy ?? []));

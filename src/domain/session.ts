@@ -72,7 +72,9 @@ export interface Session {
   attachmentsDir?: string;
   streamToParent?: boolean;
   queueMode?: QueueMode;
-  /** Somebody allowed every later command. */
+  /** The tools for which somebody chose "Allow for this session". */
+  grantedTools?: string[];
+  /** How format 1 stored a grant of `exec`. It is read, and no longer written. */
   execAllowed?: boolean;
   /** A turn ran out of steps, and no person has written since. */
   atStepLimit?: boolean;

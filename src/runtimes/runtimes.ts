@@ -4,6 +4,7 @@ import type { Ending } from "../domain/run.ts";
 import type { Session } from "../domain/session.ts";
 import { lists } from "../store/directory.ts";
 import type { Peers } from "../tools/peers.ts";
+import type { ToolRegistry } from "../tools/registry.ts";
 import { FRONT_SESSIONS } from "../transport/contracts/front-sessions.ts";
 import type { Services } from "../transport/services.ts";
 import type { Processes } from "../workspace/processes/processes.ts";
@@ -20,7 +21,7 @@ export interface Runtimes {
   close(): Promise<void>;
 }
 
-export function createRuntimes(services: Services, processes: Processes): Runtimes {
+export function createRuntimes(services: Services, processes: Processes, tools: ToolRegistry): Runtimes {
   const { settings, clock, log, store } = services;
   let loadedAcp: Promise<AcpRuntime> | undefined;
   let loadedNative: Promise<import("./native/runtime.ts").NativeRuntime> | undefined;
@@ -46,7 +47,7 @@ export function createRuntimes(services: Services, processes: Processes): Runtim
     async run(turn, peers) {
       if (turn.session.acp) return (await acp()).run(turn, peers);
       loadedNative ??= import("./native/runtime.ts").then(
-        ({ NativeRuntime }) => new NativeRuntime(services, processes),
+        ({ NativeRuntime }) => new NativeRuntime(services, processes, tools),
       );
       return (await loadedNative).run(turn, peers);
     },

@@ -1,21 +1,24 @@
 import { quote } from "../base/text.ts";
 import type { Config, ToolRule } from "../config/schema.ts";
-import { TOOL_GROUPS, TOOL_NAMES } from "./names.ts";
 import { covers } from "./policy.ts";
+import type { ToolRegistry } from "./registry.ts";
 
 type Rule = [key: string, rule: (ToolRule & { alsoAllow?: string[] }) | undefined];
 type ToolsSection = Config["agents"]["list"][number]["tools"];
 
 /** A line for each list that names something which is no tool: a misspelt `deny` would protect nothing. */
-export function policyWarnings(config: Config): string[] {
-  const known = [...TOOL_NAMES, ...Object.keys(TOOL_GROUPS)].join(", ");
-  const warnings = rulesOf(config).flatMap(([key, rule]) =>
-    (["allow", "alsoAllow", "deny"] as const).flatMap((list) => {
-      const unmatched = rule?.[list]?.filter((name) => !TOOL_NAMES.some((tool) => covers([name], tool))) ?? [];
-      const names = unmatched.map((name) => quote(name)).join(", ");
-      return names ? [`${key}.${list}: no tool matches ${names}.`] : [];
-    }),
+export async function policyWarnings(config: Config, registry: ToolRegistry): Promise<string[]> {
+  const lists = rulesOf(config).flatMap(([key, rule]) =>
+    (["allow", "alsoAllow", "deny"] as const).map((list) => ({ key: `${key}.${list}`, patterns: rule?.[list] ?? [] })),
   );
+  // A config that names no tool need not load them.
+  if (lists.every(({ patterns }) => patterns.length === 0)) return [];
+  const tools = await registry.list();
+  const known = [...tools.map(({ name }) => name), ...new Set(tools.map(({ group }) => `group:${group}`))].join(", ");
+  const warnings = lists.flatMap(({ key, patterns }) => {
+    const unmatched = patterns.filter((pattern) => !tools.some((tool) => covers([pattern], tool)));
+    return unmatched.length > 0 ? [`${key}: no tool matches ${unmatched.map((name) => quote(name)).join(", ")}.`] : [];
+  });
   return warnings.map((warning, index) => (index === 0 ? `${warning} Remove it, or use one of: ${known}.` : warning));
 }
 

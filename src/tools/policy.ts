@@ -4,9 +4,8 @@ import type { Config, ToolRule } from "../config/schema.ts";
 import { isSandboxed, modelsOf } from "../config/session-settings.ts";
 import type { Settings } from "../config/settings.ts";
 import type { Session } from "../domain/session.ts";
-import { TOOL_GROUPS, TOOL_NAMES, type ToolName } from "./names.ts";
 
-type Profile = Config["tools"]["profile"];
+import type { ToolTraits } from "../domain/tool-traits.ts";
 
 /** A rule, and the config key that it stands at. */
 export interface Step extends ToolRule {
@@ -14,7 +13,7 @@ export interface Step extends ToolRule {
 }
 
 export interface Policy {
-  profile: Profile;
+  profile: Config["tools"]["profile"];
   /** The config key of the section that sets the profile. */
   profileKey: string;
   /** Added to the profile. */
@@ -25,58 +24,37 @@ export interface Policy {
   maxSpawnDepth: number;
 }
 
-export interface Verdict {
-  tool: ToolName;
-  /** The rule that took it away, if one did. */
-  removedBy?: string;
+export function allowedTools<T extends ToolTraits>(tools: T[], policy: Policy): T[] {
+  return tools.filter((tool) => !removalOf(tool, policy));
 }
 
-const PROFILES: Record<Profile, readonly ToolName[]> = {
-  minimal: ["session_status"],
-  messaging: ["session_status", "message", "sessions_list", "sessions_history", "sessions_send"],
-  coding: TOOL_NAMES.filter((tool) => tool !== "message"),
-  full: TOOL_NAMES,
-};
-/** OpenClaw's other names for tools. */
-const ALIASES = new Map<string, ToolName>([
-  ["bash", "exec"],
-  ["apply-patch", "apply_patch"],
-]);
-const SESSION_TOOLS: readonly ToolName[] = TOOL_GROUPS["group:sessions"];
-const NOT_FOR_ORCHESTRATORS: readonly ToolName[] = ["sessions_send", "session_status"];
-
-export function judgeTools(policy: Policy): Verdict[] {
-  return TOOL_NAMES.map((tool) => ({ tool, removedBy: removalOf(tool, policy) }));
-}
-
-function removalOf(tool: ToolName, policy: Policy): string | undefined {
+/** The rule that takes the tool away, if one does. */
+export function removalOf(tool: ToolTraits, policy: Policy): string | undefined {
   const { profile, profileKey, alsoAllow, steps, depth, maxSpawnDepth } = policy;
-  if (!PROFILES[profile].includes(tool) && !covers(alsoAllow, tool)) return `${profileKey}.profile "${profile}"`;
+  const isInProfile = profile === "full" || tool.profiles.includes(profile);
+  if (!isInProfile && !covers(alsoAllow, tool)) return `${profileKey}.profile "${profile}"`;
   for (const { key, allow, deny } of steps) {
     if (deny && covers(deny, tool)) return `${key}.deny`;
     if (allow?.length && !covers(allow, tool)) return `${key}.allow`;
   }
-  if (depth >= maxSpawnDepth && SESSION_TOOLS.includes(tool)) return `subagents.maxSpawnDepth (${maxSpawnDepth})`;
-  if (depth > 0 && NOT_FOR_ORCHESTRATORS.includes(tool)) return "depth (only a channel's or a DM's session has it)";
+  if (depth >= maxSpawnDepth && tool.group === "sessions") return `subagents.maxSpawnDepth (${maxSpawnDepth})`;
+  if (depth > 0 && tool.topLevelOnly) return "depth (only a channel's or a DM's session has it)";
   return undefined;
 }
 
 /** The `deny` that covers a tool, whatever the profile and the `allow` lists say. */
-export function denialOf(tool: ToolName, { steps }: Policy): string | undefined {
+export function denialOf(tool: ToolTraits, { steps }: Policy): string | undefined {
   const step = steps.find(({ deny }) => deny && covers(deny, tool));
   return step && `${step.key}.deny`;
 }
 
-export function covers(patterns: string[], tool: ToolName): boolean {
-  const groups = Object.entries(TOOL_GROUPS).filter(([, tools]) => tools.some((member) => member === tool));
-  const names = [tool, ...groups.map(([group]) => group)];
+export function covers(patterns: string[], tool: ToolTraits): boolean {
   return patterns.some((written) => {
-    const name = written.trim().toLowerCase();
-    const pattern = ALIASES.get(name) ?? name;
-    // Otherwise `*s*` would take every tool of "group:fs".
-    const candidates = pattern.startsWith("group:") ? names : [tool];
-    const wildcard = new RegExp(`^${pattern.replace(/[^\w:*]/g, "\\$&").replace(/\*+/g, ".*")}$`);
-    return candidates.some((candidate) => wildcard.test(candidate));
+    const pattern = written.trim().toLowerCase();
+    if (tool.aliases?.includes(pattern)) return true;
+    const wildcard = new RegExp(`^${pattern.replace(/[^\w:*]/g, "\\$&").replace(/\*+/g, ".*")}$`, "i");
+    // Only such a pattern names a group. Otherwise `*s*` would take every tool of "group:fs".
+    return wildcard.test(pattern.startsWith("group:") ? `group:${tool.group}` : tool.name);
   });
 }
 

@@ -3,10 +3,10 @@ import type { Clock } from "../base/clock.ts";
 import type { Agent } from "../config/agents.ts";
 import type { Settings } from "../config/settings.ts";
 import type { SharedFile } from "../domain/post.ts";
-import type { Approval } from "../domain/question.ts";
+import type { Answer, Approval } from "../domain/question.ts";
 import type { Session } from "../domain/session.ts";
+import type { ToolTraits } from "../domain/tool-traits.ts";
 import type { Processes } from "../workspace/processes/processes.ts";
-import type { ToolName } from "./names.ts";
 import type { Peers } from "./peers.ts";
 
 /** What a tool needs of the turn that calls it. */
@@ -18,6 +18,9 @@ export interface CallingTurn {
   notify(text: string): Promise<void>;
   /** Posts text and files at once, apart from the answer. */
   share(text: string, files: SharedFile[]): Promise<void>;
+  /** Waits for a person. Asked again under the same `id` after a restart, it is the same question. */
+  ask(id: string, approval: Approval): Promise<Answer>;
+  update(change: (session: Session) => Partial<Session>): Promise<void>;
 }
 
 export interface ToolContext {
@@ -38,7 +41,7 @@ export interface SessionToolContext extends ToolContext {
 }
 
 export interface ToolOutput {
-  /** For the model. The loop cuts it to the cap, and spills the whole to a file. */
+  /** For the model. The runtime cuts it to the cap, and spills the whole to a file. */
   text: string;
   /** For display only. */
   details?: string;
@@ -46,18 +49,19 @@ export interface ToolOutput {
   endsTurn?: boolean;
 }
 
-export interface Tool<Input = unknown, Context extends ToolContext = ToolContext> {
-  name: ToolName;
+export interface Tool<Input = unknown, Context extends ToolContext = ToolContext> extends ToolTraits {
   /** Every request carries it, so it is short. */
   description: string;
   input: z.ZodType<Input>;
   /** What the progress message shows after the tool's name, such as the path. */
   subject?(input: Input): string;
-  /** What a person must allow first, if anything. */
+  /** What a person must allow first, if anything. If it offers "Allow for this session", a grant answers it. */
   approval?(input: Input, context: Context): Approval | undefined;
   /** A `Refusal` that it throws goes to the model, which can act on it. It ends soon after the turn's signal aborts. */
   run(input: Input, context: Context): Promise<ToolOutput>;
 }
+
+export type AnyTool = Tool<unknown, SessionToolContext>;
 
 /** Infers the type of `input` for the tool's methods. */
 export function defineTool<Input, Context extends ToolContext = ToolContext>(

@@ -1,6 +1,7 @@
 import type { Clock } from "../base/clock.ts";
 import type { Logger } from "../base/log.ts";
 import type { Settings } from "../config/settings.ts";
+import type { ToolTraits } from "../domain/tool-traits.ts";
 import type { Backend } from "./backend.ts";
 import type { Poster } from "./poster.ts";
 
@@ -10,6 +11,8 @@ export interface Services extends Backend {
   clock: Clock;
   log: Logger;
   poster: Poster;
+  /** The tool registry, as far as policy needs it. */
+  tools: { list(): Promise<ToolTraits[]> };
 }
 
 export interface WorkerServices extends Services {

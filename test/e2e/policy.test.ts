@@ -1,9 +1,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { TOOL_NAMES } from "../../src/tools/names.ts";
+import { BUILT_IN_TOOLS } from "../../src/tools/builtin/index.ts";
 import { call, eventually, gate } from "../support/bot.ts";
 import { after, spawnAndYield, startDelegating } from "./delegation-bot.ts";
+
+const TOOL_NAMES = BUILT_IN_TOOLS.map(({ name }) => name);
 
 /** A bot with a channel for each agent. */
 async function startAgents(list, tools, channelRules) {

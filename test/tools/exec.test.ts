@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { requireApproval } from "../../src/tools/approval.ts";
 import { execTool } from "../../src/tools/builtin/exec.ts";
 import { processTool } from "../../src/tools/builtin/process.ts";
 import { Output } from "../../src/workspace/processes/output.ts";
@@ -20,18 +21,22 @@ async function inBackground({ text }: Caller, command: string): Promise<string |
 }
 
 test.each([
-  ["unsandboxed", false, false, true],
-  ["unsandboxed", true, false, false],
-  ["always", true, false, true],
-  ["always", false, true, false],
-  ["off", false, false, false],
-])("ask %s, sandboxed %s, already allowed %s: asks %s", (ask, sandboxed, execAllowed, asks) => {
-  const { context } = createCaller(
-    createSite({ config: { tools: { exec: { ask } } } }),
-    { sandboxed },
-    { execAllowed },
-  );
-  expect(execTool.approval?.({ command: "ls" }, context)?.detail).toBe(asks ? "ls" : undefined);
+  ["unsandboxed", false, {}, true],
+  ["unsandboxed", true, {}, false],
+  ["always", true, {}, true],
+  ["always", false, { grantedTools: ["exec"] }, false],
+  ["always", false, { grantedTools: ["other"] }, true],
+  ["always", false, { execAllowed: true }, false],
+  ["off", false, {}, false],
+])("ask %s, sandboxed %s, session %j: asks %s", async (ask, sandboxed, session, asks) => {
+  const { context } = createCaller(createSite({ config: { tools: { exec: { ask } } } }), { sandboxed }, session);
+  const asked = [];
+  context.turn.ask = async (_, { detail }) => {
+    asked.push(detail);
+    return { decision: "once" };
+  };
+  await requireApproval(execTool, { command: "ls" }, context);
+  expect(asked).toEqual(asks ? ["ls"] : []);
 });
 
 test("gives both streams in order, and fails on an exit code", async () => {

@@ -1,11 +1,12 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { TOOL_GROUPS, TOOL_NAMES } from "../../src/tools/names.ts";
-import { judgeTools } from "../../src/tools/policy.ts";
+import { BUILT_IN_TOOLS } from "../../src/tools/builtin/index.ts";
+import { allowedTools } from "../../src/tools/policy.ts";
 
+const TOOL_NAMES = BUILT_IN_TOOLS.map(({ name }) => name);
 const SEEDED = { seed: 8, numRuns: 300 };
 const pattern = fc.oneof(
-  fc.constantFrom(...TOOL_NAMES, ...Object.keys(TOOL_GROUPS)),
+  fc.constantFrom(...TOOL_NAMES, ...new Set(BUILT_IN_TOOLS.map(({ group }) => `group:${group}`))),
   fc.constantFrom("*", "sessions_*", "*e*", "group:*", "READ", "browser"),
   fc.string({ maxLength: 5 }),
 );
@@ -19,7 +20,7 @@ const policies = fc.record({
   depth: fc.nat(5),
   maxSpawnDepth: fc.integer({ min: 1, max: 5 }),
 });
-const toolsOf = (policy) => judgeTools(policy).flatMap(({ tool, removedBy }) => (removedBy ? [] : tool));
+const toolsOf = (policy) => allowedTools(BUILT_IN_TOOLS, policy).map(({ name }) => name);
 
 test("adding a rule anywhere in the chain, or a level of depth, never widens the tools", () => {
   const property = fc.property(policies, step, fc.nat(3), (policy, added, at) => {

@@ -61,7 +61,8 @@ export function serveSessionControl(services: WorkerServices, parts: Parts): Ser
         await records.update(key, ({ acp, depth, treeUsd }) => ({
           firstEntry,
           context: undefined,
-          execAllowed: false,
+          execAllowed: undefined,
+          grantedTools: undefined,
           atStepLimit: undefined,
           acp: acp && { harness: acp.harness, mode: acp.mode, model: acp.model },
           // A channel's session never ends, so its cost counts from its last reset.

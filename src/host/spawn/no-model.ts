@@ -7,6 +7,7 @@ import type { AcpState, Session } from "../../domain/session.ts";
 import type { SpawnRequest } from "../../domain/spawn.ts";
 import { installedHarnesses, resolveHarness } from "../../runtimes/acp/harnesses.ts";
 import { denialOf, policyOf } from "../../tools/policy.ts";
+import { SESSIONS_SPAWN } from "../../tools/spawn-traits.ts";
 import { checkChild } from "./rules.ts";
 
 function hasOnlyCodingAgents(settings: Settings, session: Session): boolean {
@@ -24,7 +25,7 @@ export function codingAgentOf(settings: Settings, session: Session): AcpState | 
     const kept = installedHarnesses(settings).find((id) => id === session.acp?.harness);
     const { id: harness } = resolveHarness(settings, settings.config.acp.defaultAgent ?? kept);
     const acp = session.acp?.harness === harness ? session.acp : { harness };
-    const denial = denialOf("sessions_spawn", policyOf(settings, session, { bound: false }));
+    const denial = denialOf(SESSIONS_SPAWN, policyOf(settings, session, { bound: false }));
     if (denial) throw new Refusal(`\`${denial}\` covers \`sessions_spawn\`.`);
     checkChild(settings, { caller: session, parameters: {} }, { ...session, depth: 1, acp });
     return acp;

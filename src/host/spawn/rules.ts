@@ -6,7 +6,8 @@ import type { Settings } from "../../config/settings.ts";
 import type { Requester } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
 import type { SpawnParameters, SpawnRequest } from "../../domain/spawn.ts";
-import { denialOf, judgeTools, policyOf } from "../../tools/policy.ts";
+import { denialOf, policyOf, removalOf } from "../../tools/policy.ts";
+import { EXEC, SESSIONS_SPAWN, WRITE } from "../../tools/spawn-traits.ts";
 
 function refuseIf(condition: unknown, message: string): void {
   if (condition) throw new Refusal(message);
@@ -15,7 +16,7 @@ function refuseIf(condition: unknown, message: string): void {
 /** What holds for any spawn by this caller, whatever the child would be. */
 export function checkCaller(settings: Settings, { caller, requester }: SpawnRequest, busyChildren: number): void {
   const { maxSpawnDepth, maxChildrenPerAgent } = agentOf(settings, caller.agentId).subagents;
-  const denial = denialOf("sessions_spawn", policyOf(settings, caller, { bound: false }));
+  const denial = denialOf(SESSIONS_SPAWN, policyOf(settings, caller, { bound: false }));
   refuseIf(denial, `Spawning is turned off here: \`${denial}\` covers \`sessions_spawn\`.`);
   refuseIf(caller.depth >= maxSpawnDepth, `\`maxSpawnDepth\` is ${maxSpawnDepth}, so this session cannot spawn.`);
   const wayOn = requester.kind === "person" ? "stop one with `/subagents kill`" : "kill one";
@@ -88,12 +89,15 @@ export function checkChild(
       isSandboxed(settings, caller),
       'Coding agents run outside the sandbox, and this session is sandboxed. To allow them in a channel, add an agent with `sandbox: { mode: "off" }` to `agents.list`, and name it as the channel\'s `agentId`.',
     );
-    const verdicts = [caller, child].flatMap((session) => judgeTools(policyOf(settings, session, { bound: false })));
-    const missing = verdicts.find(({ tool, removedBy }) => removedBy && (tool === "exec" || tool === "write"));
-    refuseIf(
-      missing,
-      `Coding agents run commands and write files, but \`${missing?.removedBy}\` removes \`${missing?.tool}\` here. Allow it, or spawn a sub-agent.`,
-    );
+    for (const session of [caller, child]) {
+      for (const tool of [WRITE, EXEC]) {
+        const removedBy = removalOf(tool, policyOf(settings, session, { bound: false }));
+        refuseIf(
+          removedBy,
+          `Coding agents run commands and write files, but \`${removedBy}\` removes \`${tool.name}\` here. Allow it, or spawn a sub-agent.`,
+        );
+      }
+    }
   } else if (!isSandboxed(settings, child)) {
     const fix = `Set \`sandbox.mode\` for the agent ${quote(child.agentId)}`;
     refuseIf(isSandboxed(settings, caller), `A sandboxed session cannot spawn one that is not. ${fix}.`);

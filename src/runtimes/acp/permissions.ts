@@ -9,6 +9,8 @@ import type {
 import { oneLine, quote } from "../../base/text.ts";
 import type { Config } from "../../config/schema.ts";
 import type { Approval } from "../../domain/question.ts";
+import { grant, isGranted } from "../../tools/grants.ts";
+import { EXEC } from "../../tools/spawn-traits.ts";
 import type { Turn } from "../runtime.ts";
 import { commandOf, diffOf, outputOf } from "./tool-calls.ts";
 
@@ -91,10 +93,10 @@ export async function decidePermission(
     return "deny";
   }
   const keptHere = keeperOf(request) === "bobbin";
-  if (keptHere && turn.session.execAllowed) return "once";
+  if (keptHere && isGranted(turn.session, EXEC.name)) return "once";
   const { decision } = await turn.ask(randomUUID(), approvalOf(request), withdrawn);
   if (keptHere && decision === "session") {
-    await turn.update(() => ({ execAllowed: true }));
+    await turn.update((session) => grant(session, EXEC.name));
     return "once";
   }
   if (decision === "once" || decision === "session") return decision;

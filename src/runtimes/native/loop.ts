@@ -12,8 +12,9 @@ import {
 import { historyOf } from "../../domain/history.ts";
 import type { Ending } from "../../domain/run.ts";
 import { formatTokens } from "../../domain/usage.ts";
-import { definitionsOf } from "../../tools/all.ts";
-import { judgeTools, policyOf, type Verdict } from "../../tools/policy.ts";
+import { definitionOf } from "../../tools/definition.ts";
+import { allowedTools, type Policy, policyOf } from "../../tools/policy.ts";
+import type { ToolRegistry } from "../../tools/registry.ts";
 import type { SessionToolContext } from "../../tools/tool.ts";
 import type { Services } from "../../transport/services.ts";
 import type { Turn } from "../runtime.ts";
@@ -29,7 +30,7 @@ import type { Reply } from "./reply.ts";
 import { resultCap } from "./result-cap.ts";
 import { checkStepLimit } from "./step-limit.ts";
 import { systemPrompt } from "./system-prompt.ts";
-import { answerCall, nextCallIn } from "./tool-calls.ts";
+import { answerCall, nextCallIn, type PendingCall } from "./tool-calls.ts";
 
 const MAX_OVERFLOWS = 6;
 
@@ -49,13 +50,15 @@ export class Loop {
   readonly #context: LoopContext;
   readonly #turn: Turn;
   readonly #models: ModelChain;
+  readonly #tools: ToolRegistry;
   #hasSummarised = false;
 
-  constructor(services: Services, context: LoopContext, models: ModelChain) {
+  constructor(services: Services, context: LoopContext, models: ModelChain, tools: ToolRegistry) {
     this.#services = services;
     this.#context = context;
     this.#turn = context.turn;
     this.#models = models;
+    this.#tools = tools;
   }
 
   async run(): Promise<Ending> {
@@ -66,10 +69,7 @@ export class Loop {
       for (let next = nextCallIn(turn.id, turn.entries); next; next = nextCallIn(turn.id, turn.entries)) {
         const pending = next;
         turn.signal.throwIfAborted();
-        await this.#models.use((model) => {
-          const setting = { context: this.#context, verdicts: this.#verdicts(model), cap: this.#cap(model) };
-          return answerCall(pending, this.#liveInputs.get(pending.call), { ...setting, log: this.#services.log });
-        });
+        await this.#models.use((model) => this.#answer(pending, model));
       }
       if (hasYielded(turn.entries)) return { status: "success" };
       await turn.steer();
@@ -77,6 +77,16 @@ export class Loop {
       await checkStepLimit(turn);
       await this.#models.use((model) => this.#step(model));
     }
+  }
+
+  async #answer(pending: PendingCall, model: Model): Promise<void> {
+    await answerCall(pending, this.#liveInputs.get(pending.call), {
+      tools: await this.#tools.list(),
+      policy: this.#policy(model),
+      context: this.#context,
+      cap: this.#cap(model),
+      log: this.#services.log,
+    });
   }
 
   async #step(model: Model): Promise<void> {
@@ -125,7 +135,7 @@ export class Loop {
     for (const { blobId } of this.#shownImages()) {
       if (!this.#images.has(blobId)) this.#images.set(blobId, await this.#loadImage(blobId));
     }
-    const tools = this.#verdicts(model).flatMap(({ tool, removedBy }) => (removedBy ? [] : tool));
+    const tools = allowedTools(await this.#tools.list(), this.#policy(model));
     const system = systemPrompt({ session, agent, workspace, tools, instructions: await this.#instructions() });
     const messages = project(historyOf(transcript), {
       model: model.name,
@@ -133,7 +143,7 @@ export class Loop {
       images: this.#images,
     });
     const prompt = [{ role: "system" as const, content: system }, ...messages];
-    return { prompt, tools: definitionsOf(tools), thinking: session.thinking };
+    return { prompt, tools: tools.map(definitionOf), thinking: session.thinking };
   }
 
   async #instructions(): Promise<string> {
@@ -204,9 +214,9 @@ export class Loop {
     };
   }
 
-  #verdicts({ name }: Model): Verdict[] {
+  #policy({ name }: Model): Policy {
     const { session, bound } = this.#turn;
-    return judgeTools(policyOf(this.#services.settings, session, { bound, model: name }));
+    return policyOf(this.#services.settings, session, { bound, model: name });
   }
 
   #cap({ window }: Model): number {

@@ -4,6 +4,7 @@ import { agentOf, hasAgent } from "../../config/agents.ts";
 import { isSandboxed, workspaceOf } from "../../config/session-settings.ts";
 import type { Ending } from "../../domain/run.ts";
 import type { Peers } from "../../tools/peers.ts";
+import type { ToolRegistry } from "../../tools/registry.ts";
 import type { Services } from "../../transport/services.ts";
 import type { Processes } from "../../workspace/processes/processes.ts";
 import type { Turn } from "../runtime.ts";
@@ -16,10 +17,12 @@ export class NativeRuntime {
   readonly #models = new Map<string, Model>();
   readonly #services: Services;
   readonly #processes: Processes;
+  readonly #tools: ToolRegistry;
 
-  constructor(services: Services, processes: Processes) {
+  constructor(services: Services, processes: Processes, tools: ToolRegistry) {
     this.#services = services;
     this.#processes = processes;
+    this.#tools = tools;
   }
 
   run(turn: Turn, peers: Peers): Promise<Ending> {
@@ -41,7 +44,8 @@ export class NativeRuntime {
       sandboxed: isSandboxed(settings, session),
       processes: this.#processes,
     };
-    return new Loop(this.#services, context, new ModelChain(this.#services, turn, (name) => this.#open(name))).run();
+    const models = new ModelChain(this.#services, turn, (name) => this.#open(name));
+    return new Loop(this.#services, context, models, this.#tools).run();
   }
 
   async #open(name: string): Promise<Model> {

@@ -3,7 +3,8 @@ import { Refusal } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import { type AssistantEntry, callsOf, textOf } from "../../domain/entry.ts";
 import type { Spoken } from "../../domain/history.ts";
-import { definitionsOf } from "../../tools/all.ts";
+import { readTool } from "../../tools/builtin/read.ts";
+import { definitionOf } from "../../tools/definition.ts";
 import type { Model } from "./model.ts";
 import { callModel } from "./model-call.ts";
 import { project } from "./projection.ts";
@@ -33,7 +34,7 @@ export async function tryToolCall(model: Model, clock: Clock, signal: AbortSigna
   async function ask(): Promise<AssistantEntry> {
     const projection = { model: model.name, cap: resultCap(model.window, undefined), images: new Map() };
     const prompt = [{ role: "system" as const, content: SYSTEM }, ...project({ entries }, projection)];
-    const reply = await callModel(brief, { prompt, tools: definitionsOf(["read"]) }, { clock, signal });
+    const reply = await callModel(brief, { prompt, tools: [definitionOf(readTool)] }, { clock, signal });
     checkReply(reply, model);
     const parts = reply.parts.map((part) => (part.type === "raw-call" ? parseCall(part).stored : part));
     return { kind: "assistant", parts, model: model.name };

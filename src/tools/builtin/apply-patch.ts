@@ -8,6 +8,9 @@ import { normalizeText } from "./text-file.ts";
 
 export const applyPatchTool = defineTool({
   name: "apply_patch",
+  group: "fs",
+  profiles: ["coding"],
+  aliases: ["apply-patch"],
   description: "Add, change, move or delete files, all or nothing.",
   input: z.object({ input: z.string().describe("A unified diff, or *** Begin Patch … *** End Patch") }),
   subject: ({ input }) => /^(?:\*\*\* \w+ File: |\+\+\+ (?:b\/)?)([^\t\r\n]+)/m.exec(input)?.[1] ?? "",

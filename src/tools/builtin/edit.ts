@@ -30,6 +30,8 @@ const FIND: Computation<{ text: string; passages: string[] }, Found | undefined,
 
 export const editTool = defineTool({
   name: "edit",
+  group: "fs",
+  profiles: ["coding"],
   description: "Replace oldText, which must occur exactly once in the file.",
   input: z.object({ path: z.string(), oldText: z.string().min(1), newText: z.string() }),
   subject: ({ path }) => path,

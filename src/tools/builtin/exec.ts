@@ -3,6 +3,7 @@ import { SECOND } from "../../base/clock.ts";
 import { Command, type CommandLimits } from "../../workspace/processes/command.ts";
 import { shellSpec } from "../../workspace/processes/shell.ts";
 import { startFailureIn } from "../../workspace/sandbox/sandbox.ts";
+import { EXEC } from "../spawn-traits.ts";
 import { defineTool, type ToolContext, type ToolOutput } from "../tool.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 600;
@@ -10,7 +11,7 @@ const FOREGROUND: CommandLimits = { keptChars: 500_000, maxOutputBytes: 16 * 2 *
 const BACKGROUND: CommandLimits = { keptChars: 50_000, maxOutputBytes: 256 * 2 ** 20 };
 
 export const execTool = defineTool({
-  name: "exec",
+  ...EXEC,
   description: "Run a bash command in the workspace. What it starts ends with it: use background for servers.",
   input: z.object({
     command: z.string().min(1),
@@ -22,9 +23,9 @@ export const execTool = defineTool({
     background: z.boolean().optional().describe("Return at once with an id for the process tool"),
   }),
   subject: ({ command }) => command,
-  approval({ command, background }, { settings, sandboxed, turn }) {
+  approval({ command, background }, { settings, sandboxed }) {
     const { ask } = settings.config.tools.exec;
-    if (ask === "off" || (ask === "unsandboxed" && sandboxed) || turn.session.execAllowed) return undefined;
+    if (ask === "off" || (ask === "unsandboxed" && sandboxed)) return undefined;
     const title = `Run a command${background ? " in the background" : ""}`;
     return { kind: "approval", title, detail: command, language: "sh", offersSession: true };
   },

@@ -10,6 +10,8 @@ const NOTE_CHARS = 40;
 
 export const memoryGetTool = defineTool({
   name: "memory_get",
+  group: "memory",
+  profiles: ["coding"],
   description: "Read lines of MEMORY.md or of a file in memory/.",
   input: z.object({
     path: z.string().default("MEMORY.md"),

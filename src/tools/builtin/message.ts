@@ -8,6 +8,8 @@ import { readWhole } from "./text-file.ts";
 
 export const messageTool = defineTool({
   name: "message",
+  group: "messaging",
+  profiles: ["messaging"],
   description: "Post text or a workspace file (up to 10 MB) in your thread now. Your answer is posted without it.",
   input: z.object({ text: z.string().optional(), path: z.string().optional() }),
   subject: ({ path }) => path ?? "",

@@ -9,6 +9,8 @@ const LONGEST_WAIT_SECONDS = 600;
 
 export const processTool = defineTool({
   name: "process",
+  group: "runtime",
+  profiles: ["coding"],
   description: "Manage your background commands. poll gives new output, log all that is kept, write sends to stdin.",
   input: z.object({
     action: z.enum(["list", "poll", "log", "write", "kill"]),

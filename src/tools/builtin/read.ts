@@ -10,6 +10,8 @@ const MOST_ENTRIES = 1000;
 
 export const readTool = defineTool({
   name: "read",
+  group: "fs",
+  profiles: ["coding"],
   description: "Read a text file, or list a folder. Paths start at the workspace.",
   input: z.object({
     path: z.string(),

@@ -4,6 +4,9 @@ import { defineTool } from "../tool.ts";
 
 export const sessionStatusTool = defineTool({
   name: "session_status",
+  group: "sessions",
+  profiles: ["minimal", "messaging", "coding"],
+  topLevelOnly: true,
   description: "Your session's model, context use and cost, and the time.",
   input: z.object({}),
   async run(_, { turn, settings, clock }) {

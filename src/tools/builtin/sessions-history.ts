@@ -4,6 +4,8 @@ import { defineSessionTool } from "../tool.ts";
 
 export const sessionsHistoryTool = defineSessionTool({
   name: "sessions_history",
+  group: "sessions",
+  profiles: ["messaging", "coding"],
   description: "Read the latest messages of a session.",
   input: z.object({
     sessionKey: z.string(),

@@ -4,6 +4,8 @@ import { defineSessionTool } from "../tool.ts";
 
 export const sessionsListTool = defineSessionTool({
   name: "sessions_list",
+  group: "sessions",
+  profiles: ["messaging", "coding"],
   description: "List the sessions that you can see.",
   input: z.object({ limit: z.int().min(1).max(500).default(50) }),
   async run({ limit }, { peers }) {

@@ -3,6 +3,9 @@ import { defineSessionTool } from "../tool.ts";
 
 export const sessionsSendTool = defineSessionTool({
   name: "sessions_send",
+  group: "sessions",
+  profiles: ["messaging", "coding"],
+  topLevelOnly: true,
   description: "Send a message to another session, and wait for its answer.",
   input: z.object({
     sessionKey: z.string(),

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { SESSIONS_SPAWN } from "../spawn-traits.ts";
 import { defineSessionTool } from "../tool.ts";
 import { spawnParameters } from "./spawn-parameters.ts";
 
@@ -16,7 +17,7 @@ function refuseDelivery(input: unknown, { addIssue }: z.RefinementCtx): unknown 
 }
 
 export const sessionsSpawnTool = defineSessionTool({
-  name: "sessions_spawn",
+  ...SESSIONS_SPAWN,
   description: "Start a sub-agent in the background. Returns at once; its result arrives later, headed [Announce].",
   input: z.preprocess(refuseDelivery, spawnParameters),
   subject: ({ label, taskName, task }) => label ?? taskName ?? task,

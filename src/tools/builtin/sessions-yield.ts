@@ -4,6 +4,8 @@ import { defineSessionTool } from "../tool.ts";
 
 export const sessionsYieldTool = defineSessionTool({
   name: "sessions_yield",
+  group: "sessions",
+  profiles: ["coding"],
   description: "End your turn and wait. The next announce wakes you.",
   input: z.object({}),
   async run(_, { peers }) {

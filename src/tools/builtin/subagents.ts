@@ -8,6 +8,8 @@ import { defineSessionTool } from "../tool.ts";
 
 export const subagentsTool = defineSessionTool({
   name: "subagents",
+  group: "sessions",
+  profiles: ["coding"],
   description: "List, steer or kill your own children.",
   input: z.object({
     action: word(["list", "steer", "kill"]).default("list"),

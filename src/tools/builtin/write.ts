@@ -1,11 +1,12 @@
 import { z } from "zod";
 import { count } from "../../base/text.ts";
 import { confine, withPathErrors } from "../../workspace/files/paths.ts";
+import { WRITE } from "../spawn-traits.ts";
 import { defineTool } from "../tool.ts";
 import { saveFile } from "./text-file.ts";
 
 export const writeTool = defineTool({
-  name: "write",
+  ...WRITE,
   description: "Create or replace a file, and its folders.",
   input: z.object({ path: z.string(), content: z.string() }),
   subject: ({ path }) => path,

@@ -1,0 +1,12 @@
+// A grant is "Allow for this session". It covers one tool, until the session is reset.
+import type { Session } from "../domain/session.ts";
+import { EXEC } from "./spawn-traits.ts";
+
+export function isGranted({ grantedTools, execAllowed }: Session, tool: string): boolean {
+  return Boolean(grantedTools?.includes(tool) || (execAllowed && tool === EXEC.name));
+}
+
+/** The change to a session that grants it the tool. */
+export function grant({ grantedTools = [] }: Session, tool: string): Partial<Session> {
+  return { grantedTools: [...new Set([...grantedTools, tool])] };
+}
