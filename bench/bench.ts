@@ -1,4 +1,5 @@
 import { availableParallelism, cpus, totalmem } from "node:os";
+import { confinedAgentStart } from "./confined-agent.ts";
 import { manyNewFiles } from "./diff.ts";
 import { besideAFlood } from "./flood.ts";
 import { againstTheFloor, onPostgres, requestSize, withHistory, withLongTranscript } from "./latency.ts";
@@ -18,6 +19,7 @@ const PARTS: Record<string, () => Promise<Row[]>> = {
   diff: manyNewFiles,
   heap: heapGrowth,
   text: outsideText,
+  confined: confinedAgentStart,
 };
 
 const asked = process.argv.slice(2);

@@ -41,12 +41,23 @@ async function guide(settings: Settings): Promise<void> {
   if (existsSync(configFile)) log.info(`${configFile} stays as it is.`);
   const workspace = existsSync(configFile) ? undefined : await askWorkspace(folder);
 
+  const confinesAgents = !existsSync(configFile) && (await canConfine(settings));
+
   const written = saveChoices(settings, {
     ...model,
     variables: { ...discord.variables, ...model.variables },
     workspace,
+    confinesAgents,
   });
   log.success(written.map((file) => `Wrote ${file}`).join("\n") || "There was nothing to add.");
+}
+
+async function canConfine(settings: Settings): Promise<boolean> {
+  const { sandboxProblem } = await import("../src/workspace/sandbox/sandbox.ts");
+  const problem = await sandboxProblem(settings, true);
+  if (problem) log.warn(`Coding agents will not be confined: ${problem} Then set acp.sandbox to true.`);
+  else log.success("The sandbox works here, so coding agents will run in it, unasked.");
+  return !problem;
 }
 
 async function askWorkspace(base: string): Promise<string | undefined> {

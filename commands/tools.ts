@@ -1,4 +1,5 @@
 import { quote } from "../src/base/text.ts";
+import { isSandboxed, permissionModeOf } from "../src/config/session-settings.ts";
 import { defineAction } from "../src/discord/interactions/command.ts";
 import { sessionHere } from "../src/sessions/reach.ts";
 import { policyOf, removalOf } from "../src/tools/policy.ts";
@@ -11,7 +12,7 @@ export const tools = defineAction({
     const { settings, bindings, sessions } = context.bot;
     const session = await sessions.inEffect(await sessionHere(context));
     if (session.acp) {
-      const { permissionMode } = settings.config.acp;
+      const permissionMode = permissionModeOf(settings, isSandboxed(settings, session));
       return `${titleOf(session)} is a coding agent with tools of its own. \`acp.permissionMode\` is \`${permissionMode}\`.`;
     }
     const policy = policyOf(settings, session, { bound: bindings.of(session.key) !== undefined });

@@ -1,4 +1,4 @@
-import { mkdtemp, rm } from "node:fs/promises";
+import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { systemClock } from "../../src/base/clock.ts";
@@ -19,21 +19,27 @@ export async function* checkAgents(settings: Settings, hasModel: boolean, isLive
   if (!enabled) yield skip("acp.enabled is false.");
   else if (ids.size === 0) yield skip("None is installed. To add one: `npm install -g opencode-ai`, for example.");
 
+  if (enabled && ids.size > 0 && !settings.config.acp.sandbox) {
+    yield skip("They are not confined, and can read all that the bot can. Recommended: set `acp.sandbox` to true.");
+  }
+
   // The probes' folder and process records stay out of the data folder, which a running bot owns.
   const scratch = await mkdtemp(join(tmpdir(), "bobbin-doctor-"));
   const log = await createLogger(settings, process.stderr);
-  const processes = new Processes({ ...settings, dataDir: scratch }, log);
+  const processes = new Processes({ ...settings, dataDir: join(scratch, "data") }, log);
+  const folder = join(scratch, "work");
+  await mkdir(folder);
   const deps = { settings, clock: systemClock, log, processes, readBlob: async () => undefined };
   const runtime = createAcpRuntime(deps);
   let hasAgent = false;
   try {
     for (const id of ids) {
-      const diagnosis = await runtime.diagnose(id, scratch);
+      const diagnosis = await runtime.diagnose(id, folder);
       hasAgent ||= diagnosis.ok;
       if (diagnosis.ok) yield ok(`${quote(id)}: ${diagnosis.text}`);
       else yield (isLive || named.includes(id) ? fail : warn)(diagnosis.text);
       if (isLive && diagnosis.ok) {
-        yield await tryPrompt(deps, id, scratch).then(() => ok(`${quote(id)} answers a prompt.`), failureOf);
+        yield await tryPrompt(deps, id, folder).then(() => ok(`${quote(id)} answers a prompt.`), failureOf);
       }
     }
   } finally {

@@ -134,8 +134,8 @@ const acp = section({
     ttlMinutes: amount(YEAR_IN_MINUTES).default(15).describe("When an idle agent process ends. 0: never."),
   }).prefault({}),
   permissionMode: word(["ask", "approve-reads", "approve-all", "deny-all"])
-    .default("ask")
-    .describe("What happens when an agent asks for permission."),
+    .optional()
+    .describe("What happens when an agent asks for permission. Unset: ask, or approve-all for a confined agent."),
   defaultAgent: name.optional().describe("The agent for a spawn that names none. Unset: the first one installed."),
   allowedAgents: z.array(text.toLowerCase()).optional().describe("The only agents that may be started. Unset: any."),
   agents: z

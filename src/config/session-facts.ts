@@ -9,13 +9,19 @@ import type { Settings } from "./settings.ts";
 export const PHONE_LINE = 45;
 const AGENT_CHARS = 16;
 
+/** Unconfined, a native session still has Bobbin's path checks. A coding agent has nothing, so that is said too. */
+function sandboxNoteOf(settings: Settings, session: Session): string {
+  if (isSandboxed(settings, session)) return ", sandboxed";
+  return session.acp ? ", no sandbox" : "";
+}
+
 /** What a session is: its agent, model and folder. */
 function setUpOf(settings: Settings, session: Session): Fact[] {
   const { acp, thinking, worktree } = session;
   const model = acp ? acp.model : modelsOf(settings, session)[0];
   const shownModel = model ? quote(model) : acp ? "the agent's own" : "none";
   return [
-    ["Agent", `${quote(acp?.harness ?? session.agentId)}${isSandboxed(settings, session) ? ", sandboxed" : ""}`],
+    ["Agent", `${quote(acp?.harness ?? session.agentId)}${sandboxNoteOf(settings, session)}`],
     ["Model", `${shownModel}${thinking ? `, thinking ${thinking}` : ""}`],
     ["Folder", quote(workspaceOf(settings, session))],
     ...(worktree ? [["Branch", quote(worktree.branch)] satisfies Fact] : []),
@@ -31,7 +37,7 @@ export function briefSetUpOf(settings: Settings, session: Session): Fact[] {
   const { acp, worktree } = session;
   const agent = oneLine(acp?.harness ?? session.agentId, AGENT_CHARS);
   const model = acp ? acp.model : modelsOf(settings, session)[0];
-  const sandbox = isSandboxed(settings, session) ? ", sandboxed" : "";
+  const sandbox = sandboxNoteOf(settings, session);
   const shownModel = model ? endOf(model, `Agent: ${agent}${sandbox} · `) : acp ? "its own model" : "no model";
   const [label, where] = worktree ? ["Branch", worktree.branch] : ["Folder", workspaceOf(settings, session)];
   return [

@@ -66,6 +66,8 @@ export interface Session {
   worktree?: Worktree;
   /** Present when an external coding agent runs it. */
   acp?: AcpState;
+  /** Present when it is confined whatever the config says. `network` adds to `sandbox.network`. Children inherit it. */
+  confinement?: { network?: string[] };
   mode?: "run" | "session";
   cleanup?: "keep" | "delete";
   /** The folder of the files that `sessions_spawn` gave it, relative to `cwd`. */

@@ -27,11 +27,11 @@ export class BuiltBot {
   #process?: ChildProcess;
   #log = "";
 
-  constructor(discord: DiscordStandIn, agent: RealAgent) {
+  constructor(discord: DiscordStandIn, agent: RealAgent, acp: object = {}) {
     const home = join(this.folder, "home");
     const config = {
       agents: { defaults: { workspace: this.workspace } },
-      acp: { agents: { [agent.id]: agent.config } },
+      acp: { ...acp, agents: { [agent.id]: agent.config } },
     };
     for (const folder of [home, this.workspace]) mkdirSync(folder);
     writeFileSync(join(this.folder, "bobbin.json5"), JSON.stringify(config));

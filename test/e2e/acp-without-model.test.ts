@@ -29,7 +29,6 @@ test("with no model, a DM and a plain spawn go to the coding agent", async () =>
 });
 
 test.each([
-  ["sandbox", noModel({ sandbox: { mode: "all" } })],
   ["`exec`", noModel({}, { tools: { deny: ["exec"] } })],
   ["`sessions_spawn`", noModel({}, { tools: { deny: ["sessions_spawn"] } })],
 ])("a rule on %s that comes later keeps the coding agent from mentions and spawns", async (cause, config) => {

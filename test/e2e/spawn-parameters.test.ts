@@ -62,7 +62,7 @@ test("an agent's own settings bound what it may spawn, for the commands too", as
 
   await expectRefusals(bot, at.boxed, [
     [{ agentId: "main" }, "cannot spawn one that is not"],
-    [{ runtime: "acp" }, "this session is sandboxed"],
+    [{ runtime: "acp", resumeSessionId: "1" }, "A confined agent cannot"],
     [{ thread: true }, "spawnSessions` is false"],
     [{ sandbox: "require" }, "accepted"],
   ]);

@@ -45,7 +45,7 @@ describe.each(RUNTIMES)("%s", (runtime) => {
       .split("\n");
     expect(lines).toEqual([
       expect.stringMatching(/^Task: count the sheep/),
-      runtime === "acp" ? "Agent: scripted · its own model" : "Agent: main · local/m",
+      runtime === "acp" ? "Agent: scripted, no sandbox · its own model" : "Agent: main · local/m",
       expect.stringMatching(/^Folder: .*workspace$/),
       "Timers: idle 24h, max-age off",
     ]);

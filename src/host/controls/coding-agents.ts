@@ -47,7 +47,7 @@ export function serveCodingAgents(services: WorkerServices, parts: Parts): Serve
     },
 
     async listAgentSessions({ harness, caller }) {
-      return (await acp()).listSessions(resolveHarness(settings, harness).id, await steps.openSession(caller));
+      return (await acp()).listSessions(resolveHarness(settings, harness).id, await steps.openSession(caller), caller);
     },
 
     async diagnoseAgents({ harness, caller }) {
@@ -55,7 +55,7 @@ export function serveCodingAgents(services: WorkerServices, parts: Parts): Serve
       const harnesses = harness ? [resolveHarness(settings, harness).id] : installed;
       const [runtime, folder] = await Promise.all([acp(), steps.openSession(caller)]);
       const diagnoses = [];
-      for (const id of harnesses) diagnoses.push(await runtime.diagnose(id, folder));
+      for (const id of harnesses) diagnoses.push(await runtime.diagnose(id, folder, caller));
       return diagnoses;
     },
   });

@@ -44,6 +44,7 @@ export async function planSpawn(services: WorkerServices, steps: Steps, request:
     taskName,
     // A branch is named after it, in a spelling that could not be hidden later.
     label: settings.secrets.hide(label?.trim() ?? "") || undefined,
+    confinement: confinementOf(settings, request),
     mode: modeOf(parameters),
     cleanup,
     attachmentsDir: parameters.attachments?.length ? attachmentsDirOf(uuidFrom("files", request.cause)) : undefined,
@@ -71,6 +72,16 @@ export async function planSpawn(services: WorkerServices, steps: Steps, request:
     forkFrom: context === "fork" && !session.acp ? request.forkFrom : undefined,
   };
   return steps.planSpawn({ ...plan, ownsWorktree: false }, request);
+}
+
+/** It is stored, so that a later change of the config sets free no session that has worked unasked. */
+function confinementOf(settings: Settings, { caller, beside, parameters }: SpawnRequest): Session["confinement"] {
+  const isAcp = parameters.runtime === "acp";
+  const inherited = [beside, caller].flatMap((session) => {
+    if (!session || session.confinement) return session?.confinement ?? [];
+    return (isAcp || session.acp) && isSandboxed(settings, session) ? {} : [];
+  });
+  return inherited[0] ?? (isAcp && settings.config.acp.sandbox ? {} : undefined);
 }
 
 type Identity = Pick<Session, "key" | "agentId" | "models" | "thinking" | "acp">;

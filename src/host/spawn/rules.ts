@@ -6,6 +6,7 @@ import type { Settings } from "../../config/settings.ts";
 import type { Requester } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
 import type { SpawnParameters, SpawnRequest } from "../../domain/spawn.ts";
+import { NO_CONFINED_RESUME } from "../../runtimes/acp/harnesses.ts";
 import { denialOf, policyOf, removalOf } from "../../tools/policy.ts";
 import { EXEC, SESSIONS_SPAWN, WRITE } from "../../tools/spawn-traits.ts";
 
@@ -43,10 +44,6 @@ export function checkParameters(settings: Settings, parameters: SpawnParameters)
   refuseIf(!task && !(runtime === "acp" && isSession), "This spawn needs a `task`. Say what the agent is to do.");
   if (runtime === "acp") {
     refuseIf(parameters.attachments?.length, "ACP agents take no `attachments`. Write the files to the workspace.");
-    refuseIf(
-      parameters.sandbox === "require",
-      "Coding agents run outside the sandbox, so `sandbox: require` cannot hold.",
-    );
   } else {
     refuseIf(parameters.resumeSessionId, "`resumeSessionId` is only for `runtime: acp`.");
     refuseIf(parameters.streamTo, "`streamTo` is only for `runtime: acp`.");
@@ -85,10 +82,12 @@ export function checkChild(
   child: Session,
 ): void {
   if (child.acp) {
+    const isConfined = isSandboxed(settings, child);
     refuseIf(
-      isSandboxed(settings, caller),
-      'Coding agents run outside the sandbox, and this session is sandboxed. To allow them in a channel, add an agent with `sandbox: { mode: "off" }` to `agents.list`, and name it as the channel\'s `agentId`.',
+      parameters.sandbox === "require" && !isConfined,
+      "This coding agent would run outside the sandbox, so `sandbox: require` cannot hold. Set `acp.sandbox` to true.",
     );
+    refuseIf(parameters.resumeSessionId && isConfined, NO_CONFINED_RESUME);
     for (const session of [caller, child]) {
       for (const tool of [WRITE, EXEC]) {
         const removedBy = removalOf(tool, policyOf(settings, session, { bound: false }));

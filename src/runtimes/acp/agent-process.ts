@@ -7,7 +7,10 @@ import { Refusal } from "../../base/errors.ts";
 import { inBackground } from "../../base/log.ts";
 import { quote, tail } from "../../base/text.ts";
 import { within } from "../../base/waiting.ts";
+import { permissionModeOf } from "../../config/session-settings.ts";
 import type { Child } from "../../workspace/processes/processes.ts";
+import { startFailureIn } from "../../workspace/sandbox/start-failure.ts";
+import { spawnConfined } from "./confinement/confined-agent.ts";
 import type { AcpDeps } from "./deps.ts";
 import { environmentOf } from "./environment.ts";
 import { AgentGone, refusalFor } from "./failures.ts";
@@ -28,10 +31,19 @@ export interface AgentListener {
   ready(): Promise<void>;
 }
 
-export async function spawnAgent(deps: AcpDeps, owner: string, harness: Harness, cwd: string): Promise<Child> {
+/** `notify` gets what the sandbox has to tell the thread. */
+export async function spawnAgent(
+  deps: AcpDeps,
+  owner: string,
+  harness: Harness,
+  cwd: string,
+  notify?: (text: string) => Promise<void>,
+): Promise<Child> {
   if (!existsSync(cwd)) throw new Refusal(`The folder ${quote(cwd)} does not exist. Create it, then try again.`);
-  const env = environmentOf(harness, deps.settings.config.acp);
-  return deps.processes.spawn(owner, { command: harness.command, args: harness.args, cwd, env });
+  const { command, args, confinement } = harness;
+  const spec = { command, args, cwd, env: environmentOf(harness, permissionModeOf(deps.settings, !!confinement)) };
+  if (!confinement) return deps.processes.spawn(owner, spec);
+  return spawnConfined(deps, harness, spec, { ...confinement, owner, notify });
 }
 
 /** A running agent and the connection to it. Its requests fail only with a `Refusal`. */
@@ -152,8 +164,10 @@ export class AgentProcess {
     });
   }
 
-  async #postMortem(error: unknown): Promise<AgentGone> {
+  async #postMortem(error: unknown): Promise<Refusal> {
     await this.end();
+    const startFailure = this.harness.confinement && startFailureIn(this.#stderr);
+    if (startFailure) return startFailure;
     const { exitCode, signalCode } = this.#child.process;
     const exit = signalCode ? `was killed by ${signalCode}` : `exited with code ${exitCode}`;
     const cause = error instanceof Garbled ? `${error.message}, and was ended` : (this.#cause ?? exit);

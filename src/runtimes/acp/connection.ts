@@ -3,7 +3,7 @@ import { type Cancel, SECOND } from "../../base/clock.ts";
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
 import { inBackground } from "../../base/log.ts";
 import { within } from "../../base/waiting.ts";
-import { workspaceOf } from "../../config/session-settings.ts";
+import { type PermissionMode, permissionModeOf, workspaceOf } from "../../config/session-settings.ts";
 import type { AgentState, Choice } from "../../domain/coding-agent.ts";
 import type { AcpState, Session } from "../../domain/session.ts";
 import type { Child } from "../../workspace/processes/processes.ts";
@@ -36,6 +36,7 @@ export class AcpConnection implements AgentListener {
   /** Whether a request of this turn was denied. */
   denied = false;
   readonly #deps: AcpDeps;
+  readonly #permissionMode: PermissionMode;
   readonly #options = new AgentOptions();
   readonly #mutex = new KeyedMutex();
   #optionSetter?: OptionSetter;
@@ -46,6 +47,7 @@ export class AcpConnection implements AgentListener {
 
   constructor(deps: AcpDeps, harness: Harness, child: Child) {
     this.#deps = deps;
+    this.#permissionMode = permissionModeOf(deps.settings, !!harness.confinement);
     this.relay = new Relay(deps, harness);
     this.process = new AgentProcess(deps, harness, child, this);
   }
@@ -62,7 +64,7 @@ export class AcpConnection implements AgentListener {
   }
 
   async open(cwd: string, state: AcpState): Promise<void> {
-    const { permissionMode } = this.#deps.settings.config.acp;
+    const permissionMode = this.#permissionMode;
     const _meta = permissionMode === "approve-all" ? undefined : this.process.harness.askingMeta;
     const { sessionId, answer } = await withLogin(this.process, this.abilities.authMethods, () =>
       openSession(this.process, this.abilities, { cwd, mcpServers: [], _meta }, state),
@@ -149,7 +151,7 @@ export class AcpConnection implements AgentListener {
     const verdict = await this.#ask(async (turn) => {
       const call = this.relay.tools.enrich(toolCall);
       const { savesRules = false } = this.process.harness;
-      const { permissionMode } = this.#deps.settings.config.acp;
+      const permissionMode = this.#permissionMode;
       const folder = workspaceOf(this.#deps.settings, turn.session);
       const given = await decidePermission(turn, permissionMode, { call, options, withdrawn, savesRules, folder });
       const widens = given === "session" || (given === "once" && call.kind === "switch_mode");

@@ -16,7 +16,7 @@ export interface AcpRuntime extends Runtime {
   /** Ends the process that has this conversation of an agent's loaded. */
   unload(agentSessionId: string): Promise<void>;
   /** The agent's own sessions, newest first. */
-  listSessions(harness: string, cwd: string): Promise<AgentSession[]>;
+  listSessions(harness: string, cwd: string, caller: Session): Promise<AgentSession[]>;
   /** Starts the agent, opens a session and ends it again. */
-  diagnose(harness: string, cwd: string): Promise<Diagnosis>;
+  diagnose(harness: string, cwd: string, caller?: Session): Promise<Diagnosis>;
 }

@@ -1,7 +1,7 @@
 import JSON5 from "json5";
 import { z } from "zod";
 import { Refusal } from "../../base/errors.ts";
-import type { Config } from "../../config/schema.ts";
+import type { PermissionMode } from "../../config/session-settings.ts";
 import type { Harness } from "./harnesses.ts";
 
 /** `task` starts a sub-agent whose requests never reach the client, so its first command would hang the turn. */
@@ -26,7 +26,7 @@ function opencodePermission(harness: Harness): string {
 }
 
 /** The operator's variables, with those that make the agent ask where the operator has said nothing. */
-export function environmentOf(harness: Harness, { permissionMode }: Config["acp"]): Record<string, string> {
+export function environmentOf(harness: Harness, permissionMode: PermissionMode): Record<string, string> {
   if (permissionMode === "approve-all") return harness.env;
   if (harness.id === "opencode") return { ...harness.env, OPENCODE_PERMISSION: opencodePermission(harness) };
   if (harness.id === "goose") return { GOOSE_MODE: "approve", ...harness.env };

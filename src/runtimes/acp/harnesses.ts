@@ -3,12 +3,18 @@ import { quote, unquote } from "../../base/text.ts";
 import type { Settings } from "../../config/settings.ts";
 import { findOnPath } from "../../workspace/processes/find-program.ts";
 import { BUILT_IN, COMMON_MODES, type HarnessFacts } from "./built-in.ts";
+import type { AgentConfinement } from "./confinement/agent-confinement.ts";
 
 /** An agent that may be started here. `command` is its full path. */
 export interface Harness extends HarnessFacts {
   id: string;
   env: Record<string, string>;
+  /** Present when it is to run in the sandbox. */
+  confinement?: AgentConfinement;
 }
+
+export const NO_CONFINED_RESUME =
+  "A confined agent cannot read other sessions' histories, so it cannot list or resume them. `/focus` brings back one of Bobbin's sessions.";
 
 function isAllowed({ config }: Settings, id: string): boolean {
   return config.acp.allowedAgents?.some((allowed) => allowed === id || allowed === "*") ?? true;

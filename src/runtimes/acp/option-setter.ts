@@ -6,6 +6,7 @@ import type { Session } from "../../domain/session.ts";
 import type { Thinking } from "../../domain/thinking.ts";
 import type { AgentProcess } from "./agent-process.ts";
 import { pick } from "./choices.ts";
+import { FOOTPRINTS } from "./confinement/footprints.ts";
 import type { AgentOptions, Category } from "./options.ts";
 
 /** What agents call each level, nearest first. */
@@ -47,6 +48,8 @@ export class OptionSetter {
     if (chosen) warn(`${process.name} no longer offers the mode ${quote(chosen, 60)}. Choose one with \`/acp mode\`.`);
 
     this.#mode = current;
+    const unasked = process.harness.confinement && FOOTPRINTS.get(process.harness.id)?.confinedMode;
+    if (permissionMode === "approve-all" && unasked && isOffered(unasked)) return this.#setMode(unasked);
     if (permissionMode === "approve-all" || current === undefined || this.#looseness(current) === 0) return;
     const asking = process.harness.askingModes.find(isOffered);
     if (asking) return this.#setMode(asking);

@@ -9,11 +9,12 @@ import type { AcpState, Session } from "../../domain/session.ts";
 import { NO_USAGE } from "../../domain/usage.ts";
 import type { Turn } from "../runtime.ts";
 import { spawnAgent } from "./agent-process.ts";
+import { type AgentConfinement, probeConfinement, sessionConfinement } from "./confinement/agent-confinement.ts";
 import { AcpConnection } from "./connection.ts";
 import type { AcpRuntime } from "./controls.ts";
 import type { AcpDeps } from "./deps.ts";
 import { ContextLost, NoRoom } from "./failures.ts";
-import { resolveHarness } from "./harnesses.ts";
+import { NO_CONFINED_RESUME, resolveHarness } from "./harnesses.ts";
 import { type Launch, Pool } from "./pool.ts";
 import { promptTurn } from "./prompt-turn.ts";
 import { sessionsOf } from "./session-list.ts";
@@ -100,15 +101,16 @@ class Agents implements AcpRuntime {
     return this.#use(session, (connection) => connection.choose(setting, typed, mayLoosen));
   }
 
-  listSessions(harness: string, cwd: string): Promise<AgentSession[]> {
-    return this.#briefly(harness, cwd, (connection) => sessionsOf(connection, cwd));
+  async listSessions(harness: string, cwd: string, caller: Session): Promise<AgentSession[]> {
+    if (probeConfinement(this.#deps.settings, caller)) throw new Refusal(NO_CONFINED_RESUME);
+    return this.#briefly(harness, cwd, caller, (connection) => sessionsOf(connection, cwd));
   }
 
-  async diagnose(harness: string, cwd: string): Promise<Diagnosis> {
+  async diagnose(harness: string, cwd: string, caller?: Session): Promise<Diagnosis> {
     const { clock } = this.#deps;
     const startedAt = clock.monotonic();
     try {
-      return await this.#briefly(harness, cwd, async (connection) => {
+      return await this.#briefly(harness, cwd, caller, async (connection) => {
         await connection.open(cwd, { harness });
         const agent = quote(connection.abilities.agent ?? harness);
         const took = formatDuration(clock.monotonic() - startedAt);
@@ -124,25 +126,46 @@ class Agents implements AcpRuntime {
     const { key, acp } = session;
     if (!acp) throw new Refusal("This session is not run by a coding agent.");
     await this.#deps.holdConversation?.(session);
-    const launch = this.#launch(key, acp.harness, workspaceOf(this.#deps.settings, session), acp);
+    const { settings } = this.#deps;
+    const launch = this.#launch(
+      key,
+      acp.harness,
+      workspaceOf(settings, session),
+      sessionConfinement(settings, session),
+      acp,
+    );
     return this.#pool.use(key, launch, work, turn);
   }
 
   /** A process that belongs to no session, and ends with `work`. */
-  async #briefly<T>(harness: string, cwd: string, work: (connection: AcpConnection) => Promise<T>): Promise<T> {
+  async #briefly<T>(
+    harness: string,
+    cwd: string,
+    caller: Session | undefined,
+    work: (connection: AcpConnection) => Promise<T>,
+  ): Promise<T> {
     const key = `acp-probe:${randomUUID()}`;
     try {
-      return await this.#pool.use(key, this.#launch(key, harness, cwd), work);
+      return await this.#pool.use(
+        key,
+        this.#launch(key, harness, cwd, probeConfinement(this.#deps.settings, caller)),
+        work,
+      );
     } finally {
       await this.release(key);
     }
   }
 
   /** Resolves the harness at once, so that no other agent is ended to make room for one that is not installed. */
-  #launch(key: string, harnessId: string, cwd: string, state?: AcpState): Launch {
-    const harness = resolveHarness(this.#deps.settings, harnessId);
+  #launch(key: string, harnessId: string, cwd: string, confinement?: AgentConfinement, state?: AcpState): Launch {
+    const harness = { ...resolveHarness(this.#deps.settings, harnessId), confinement };
     return {
-      spawn: async () => new AcpConnection(this.#deps, harness, await spawnAgent(this.#deps, key, harness, cwd)),
+      spawn: async () => {
+        let connection: AcpConnection | undefined;
+        const child = await spawnAgent(this.#deps, key, harness, cwd, async (text) => connection?.warn(text));
+        connection = new AcpConnection(this.#deps, harness, child);
+        return connection;
+      },
       prepare: async (connection) => {
         await connection.initialize();
         if (state) await connection.open(cwd, state);

@@ -3,6 +3,7 @@ import { MINUTE } from "../../base/clock.ts";
 import { Refusal } from "../../base/errors.ts";
 import { quote, tail } from "../../base/text.ts";
 import { spawnAgent } from "./agent-process.ts";
+import { probeConfinement } from "./confinement/agent-confinement.ts";
 import { AcpConnection } from "./connection.ts";
 import { textOf } from "./content.ts";
 import type { AcpDeps } from "./deps.ts";
@@ -26,7 +27,7 @@ class TrialConnection extends AcpConnection {
 
 /** Starts an agent as a session would, and refuses unless it answers one prompt. */
 export async function tryPrompt(deps: AcpDeps, harnessId: string, cwd: string): Promise<void> {
-  const harness = resolveHarness(deps.settings, harnessId);
+  const harness = { ...resolveHarness(deps.settings, harnessId), confinement: probeConfinement(deps.settings) };
   const connection = new TrialConnection(deps, harness, await spawnAgent(deps, "acp-trial", harness, cwd));
   try {
     await connection.initialize();

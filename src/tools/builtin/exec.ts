@@ -47,6 +47,7 @@ async function start(line: string, limits: CommandLimits, context: ToolContext):
     workspace,
     worktree,
     rules: context.agent.sandbox,
+    hosts: context.turn.session.confinement?.network,
     notify: (text: string) => turn.notify(text),
   };
   const confined = context.sandboxed ? await processes.sandbox.confineShell(line, workspace, confinement) : undefined;

@@ -1,0 +1,85 @@
+import { isAbsolute, join } from "node:path";
+import { messageOf, Refusal } from "../../../base/errors.ts";
+import { quote } from "../../../base/text.ts";
+import { exists, removeTree } from "../../../workspace/files/files.ts";
+import { isWithin, resolveLinks } from "../../../workspace/files/paths.ts";
+import { type Child, childEnvironment, type ProcessSpec } from "../../../workspace/processes/processes.ts";
+import type { Confinement, Mount } from "../../../workspace/sandbox/confinement.ts";
+import type { AcpDeps } from "../deps.ts";
+import type { Harness } from "../harnesses.ts";
+import type { AgentConfinement } from "./agent-confinement.ts";
+import { ensureHome, homeIn } from "./agent-home.ts";
+import { FOOTPRINTS } from "./footprints.ts";
+import { programPathsOf } from "./program-paths.ts";
+import { providerHostsOf } from "./provider-hosts.ts";
+import { SharedLogin } from "./shared-login.ts";
+import { allAgentState, pathInHome, type StatePaths, statePathsOf } from "./state-paths.ts";
+
+/** Starts an agent in the sandbox, with a HOME of its own. */
+export async function spawnConfined(
+  { settings, log, processes }: AcpDeps,
+  harness: Harness,
+  spec: ProcessSpec,
+  { state, ...confinement }: AgentConfinement & Pick<Confinement, "owner" | "notify">,
+): Promise<Child> {
+  const { owner } = confinement;
+  const paths = statePathsOf(settings, harness.id);
+  const folder = join(await processes.sandbox.folderOf(owner), "agent");
+  const home = homeIn(folder);
+  const login = new SharedLogin(log, paths, folder);
+  if (state !== "kept") await removeTree(folder);
+  await ensureHome(paths, folder).catch((error: unknown) => {
+    const cause = quote(messageOf(error));
+    throw new Refusal(`The settings of ${quote(harness.id)} cannot be copied: ${cause}. Repair that file.`);
+  });
+  await login.sync();
+
+  const hide = [...allAgentState(settings), ...(confinement.hide ?? [])];
+  const secret = [paths.home, settings.dataDir, settings.envFile, settings.configFile, ...hide];
+  const own = (value: string): string => (isOwnState(paths, value) ? pathInHome(paths, home, value) : value);
+  const variables = { ...childEnvironment(settings), ...spec.env };
+  const moved = Object.entries(variables).flatMap(([name, value]) => {
+    if (/^XDG_(CONFIG|DATA|STATE)_HOME$/.test(name)) return [[name, pathInHome(paths, home, value)]];
+    return own(value) === value ? [] : [[name, own(value)]];
+  });
+  const env = { ...FOOTPRINTS.get(harness.id)?.confinedEnv, ...spec.env, ...Object.fromEntries(moved) };
+  const confined = await processes.sandbox.confine(
+    { ...spec, args: spec.args.map(own), env: { ...env, HOME: home } },
+    {
+      ...confinement,
+      workspace: spec.cwd,
+      hosts: [...(await providerHostsOf(harness, paths)), ...(confinement.hosts ?? [])],
+      write: [home],
+      read: await programPathsOf(harness, secret),
+      hide,
+      mounts: await mountsOf(paths, home),
+    },
+  );
+
+  async function tidy(): Promise<void> {
+    await login.close();
+    await confined.tidy();
+    if (state === "throwaway") await processes.sandbox.forget(owner);
+  }
+  const child = await processes.spawn(owner, confined.spec).catch(async (error: unknown) => {
+    await tidy();
+    throw error;
+  });
+  login.watch();
+  return { ...child, end: () => child.end().finally(tidy) };
+}
+
+function isOwnState({ state, listed }: StatePaths, value: string): boolean {
+  return isAbsolute(value) && (state.includes(value) || listed.some((path) => isWithin(path, value)));
+}
+
+/** An agent from the config may find its state by a fixed path. One that it has swapped for a link is not shown. */
+async function mountsOf(paths: StatePaths, home: string): Promise<Mount[]> {
+  const mounts: Mount[] = [];
+  for (const path of process.platform === "linux" ? paths.listed : []) {
+    const source = pathInHome(paths, home, path);
+    const isInPlace = (await exists(source)) && (await exists(path)) && (await resolveLinks(source)) === source;
+    if (isInPlace) mounts.push({ source, target: await resolveLinks(path), writable: true });
+  }
+  return mounts;
+}
