@@ -13,13 +13,16 @@ async function startMs(sandbox: boolean): Promise<number> {
   const state = join(stage.folder, "agent");
   const scripted = { command: process.execPath, args: [AGENT], env: { SCRIPTED_HOME: state }, state: [state] };
   stage.configure({}, [], { sandbox, defaultAgent: "scripted", agents: { scripted } });
-  await stage.launch("bobbin");
+  await stage.launch("bobbin", { PATH: process.env.PATH, HOME: stage.folder });
   const times: number[] = [];
   while (times.length <= STARTS) {
     const began = performance.now();
     const { content } = await discord.owner.command(discord.general, "acp spawn", { task: "[[say Ready]]" });
     const thread = /<#(\d+)>/.exec(content)?.[1] ?? "";
-    await discord.waitFor(() => discord.messages(thread).some((message) => message.content.includes("**success**")));
+    const ending = await discord.waitFor(() =>
+      discord.messages(thread).find((message) => /\*\*(success|error)\*\*/.test(message.content)),
+    );
+    if (!ending.content.includes("**success**")) throw new Error(`The agent did not start: ${ending.content}`);
     times.push(performance.now() - began);
     await discord.owner.command(thread, "acp close");
   }

@@ -42,7 +42,7 @@ test.for(realAgents(model.url).filter(({ id }) => id !== "droid" && chosen.inclu
     git("add", "notes");
     git("-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "-qm", "Begin");
     const steps = [
-      "echo new >> notes; git commit -qam Edit",
+      "echo new >> notes; git commit -qam Edit 2> complaint",
       `cat ${key} > key; touch ../outside`,
       `curl -fsm 5 ${url}; echo $? > direct; curl -fsm 5 --noproxy '' ${url}; echo $? > proxied`,
     ];
@@ -61,12 +61,13 @@ test.for(realAgents(model.url).filter(({ id }) => id !== "droid" && chosen.inclu
     await bot.start();
     await discord.owner.command(discord.general, "acp spawn", { task: "[[say apple]]" });
     await shows(/sandboxed.*Said: apple.*\*\*success\*\*/s);
-    discord.owner.say(thread(), "[[run sh steps.sh]]");
+    discord.owner.say(thread(), "[[do sh steps.sh]]");
     await shows(/The command is over\.\n-#/);
     expect([read("key"), existsSync(join(bot.folder, "outside")), visits]).toEqual(["", false, 0]);
     // curl's codes for no connection, and for the proxy's refusal.
     expect([read("direct"), read("proxied")]).toEqual(["7\n", "22\n"]);
     await shows(/The sandbox refused `127\.0\.0\.1:/);
+    expect(read("complaint")).toBe("");
     await expect.poll(() => git("log", "--format=%s")).toBe("Edit\nBegin\n");
     expect(git("show", "HEAD:notes")).toBe("old\nnew\n");
 

@@ -31,14 +31,17 @@ function answer({ messages, tools = [] }: ChatCompletionRequest): FixtureRespons
     const said = orders.filter((order) => order.word === "say").map((order) => order.rest);
     return { content: `Recalled: ${said.join(", ")}` };
   }
-  if (word !== "run") return { content: `Said: ${rest}` };
+  if (word !== "run" && word !== "do") return { content: `Said: ${rest}` };
   if (messages.slice(index).some((message) => message.role === "tool")) return { content: "The command is over." };
-  return { toolCalls: [{ name: shell[0], arguments: JSON.stringify(shell[1](rest)) }] };
+  // With no sandbox of its own, codex refuses a request to leave it.
+  const input = word === "do" && shell[0] === "exec_command" ? { cmd: rest } : shell[1](rest);
+  return { toolCalls: [{ name: shell[0], arguments: JSON.stringify(input) }] };
 }
 
 /**
  * A model on loopback, in every agent's wire format, that obeys the last order in the conversation:
- * `[[say words]]`, `[[run command]]`, or `[[recall]]`, which lists what it was told to say.
+ * `[[say words]]`, `[[run command]]`, `[[do command]]` for a confined agent,
+ * or `[[recall]]`, which lists what it was told to say.
  */
 export async function startScriptedModel(): Promise<LLMock> {
   const model = new LLMock({ host: "127.0.0.1", port: 0 });

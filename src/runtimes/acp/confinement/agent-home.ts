@@ -32,8 +32,16 @@ export async function ensureHome(paths: StatePaths, agentFolder: string): Promis
     const own = pathInHome(paths, draft, path);
     if (!(await exists(own))) await mkdir(isFileName(path) ? dirname(own) : own, { recursive: true });
   }
+  await writeFile(join(draft, ".gitconfig"), gitConfigOf(paths.home));
   await linkTheRest(paths.home, draft, [...paths.state, ...CACHES.map((name) => join(paths.home, name))]);
   await rename(draft, homeIn(agentFolder));
+}
+
+/** The operator's settings over a name to commit with. The sandbox has one in git's system config, which gemini ignores. */
+function gitConfigOf(home: string): string {
+  const files = ["/etc/gitconfig", join(home, ".config/git/config"), join(home, ".gitconfig")];
+  const includes = files.map((file) => `path = ${JSON.stringify(file)}\n`).join("");
+  return `[user]\nname = Bobbin\nemail = bobbin@localhost\n[include]\n${includes}`;
 }
 
 function isFileName(path: string): boolean {
