@@ -29,10 +29,10 @@ export function seedHistory(
 ): Promise<void> {
   const { discord } = stage;
   return withStore(stage, async (store) => {
-    const [[, binding] = []] = await store.bindings.all();
-    const [[, session] = []] = await store.sessions.all();
+    const [[, binding] = []] = await store.tables.bindings.all();
+    const [[, session] = []] = await store.tables.sessions.all();
     if (!binding || !session) throw new Error("Spawn a session first.");
-    const transcript = (await Transcript.load(store.entries, session.key)).from(0);
+    const transcript = (await Transcript.load(store.tables.entries, session.key)).from(0);
 
     for (let from = 1; from < size.sessions; from += BATCH) {
       const rows = {
@@ -52,21 +52,21 @@ export function seedHistory(
         rows.bindings.push([id, { ...binding, sessionKey: key, place: { ...binding.place, channelId } }]);
       }
       await Promise.all([
-        store.sessions.setMany(rows.sessions),
-        store.entries.setMany(rows.entries),
-        store.bindings.setMany(rows.bindings),
+        store.tables.sessions.setMany(rows.sessions),
+        store.tables.entries.setMany(rows.entries),
+        store.tables.bindings.setMany(rows.bindings),
       ]);
     }
     // All of that happened, and was answered, some time ago.
-    await store.watermarks.set(discord.guildId, Date.now() + 11_000);
+    await store.tables.watermarks.set(discord.guildId, Date.now() + 11_000);
   });
 }
 
 /** Lengthens a thread's transcript to `entries` entries, all of them messages that the model is sent. */
 export function seedTranscript(stage: Stage, threadId: string, entries: number): Promise<void> {
   return withStore(stage, async (store) => {
-    const binding = (await store.bindings.all()).find(([, { place }]) => place.channelId === threadId)?.[1];
-    const transcript = await Transcript.load(store.entries, binding?.sessionKey ?? "");
+    const binding = (await store.tables.bindings.all()).find(([, { place }]) => place.channelId === threadId)?.[1];
+    const transcript = await Transcript.load(store.tables.entries, binding?.sessionKey ?? "");
     const added = Array.from({ length: entries - transcript.length }, (_, index): Entry => {
       if (index % 2 === 1)
         return { kind: "assistant", parts: [{ type: "text", text: SENTENCE.repeat(3) }], model: "local/m" };

@@ -8,7 +8,7 @@ import type { Binding, TimerName, Timers } from "../domain/binding.ts";
 import type { Place } from "../domain/place.ts";
 import { nameOf, type Session } from "../domain/session.ts";
 import { sessionIdOf } from "../domain/session-keys.ts";
-import type { Records } from "../store/sessions.ts";
+import type { SessionsRepository } from "../store/repositories/sessions.ts";
 import type { Services } from "../transport/services.ts";
 import { defaultsIdOf, resolveTimer, type TimerScope, type TimerValue } from "./timers.ts";
 
@@ -20,7 +20,7 @@ export interface Expiry {
 
 /** What bindings need to know of sessions. */
 interface SessionLookup {
-  records: Records;
+  records: SessionsRepository;
   mayBeBusy(session: Pick<Session, "key" | "worker">): Promise<boolean>;
 }
 
@@ -48,8 +48,8 @@ export class BindingManager {
 
   async load(): Promise<void> {
     const { store } = this.#services;
-    for (const [id, timers] of await store.timers.all()) this.#defaults.set(id, timers);
-    for (const [, binding] of await store.bindings.all()) this.#remember(binding);
+    for (const [id, timers] of await store.bindings.listDefaultTimers()) this.#defaults.set(id, timers);
+    for (const binding of await store.bindings.list()) this.#remember(binding);
   }
 
   at(threadId: string): Binding | undefined {
@@ -159,7 +159,7 @@ export class BindingManager {
     await this.#changes.run("", async () => {
       const id = defaultsIdOf(scope, place);
       const timers = { ...this.#defaults.get(id), [name]: ms };
-      await this.#services.store.timers.set(id, timers);
+      await this.#services.store.bindings.saveDefaultTimers(id, timers);
       this.#defaults.set(id, timers);
       for (const binding of this.all()) this.#arm(binding);
     });
@@ -223,16 +223,15 @@ export class BindingManager {
   }
 
   async #save(binding: Binding): Promise<Binding> {
-    await this.#services.store.bindings.set(sessionIdOf(binding.sessionKey), binding);
+    await this.#services.store.bindings.save(binding);
     return this.#remember(binding);
   }
 
   async #remove(binding: Binding): Promise<void> {
     const { store, bus, clock } = this.#services;
     const { sessionKey: key, worker } = binding;
-    const id = sessionIdOf(key);
-    await store.resting.set(id, { ...(await store.resting.get(id)), key, worker, since: clock.now() });
-    await store.bindings.delete(id);
+    await store.resting.save({ ...(await store.resting.find(key)), key, worker, since: clock.now() });
+    await store.bindings.remove(key);
     this.#bySession.delete(key);
     this.#forgetThread(binding);
     bus.publish("unbound", { key, worker });

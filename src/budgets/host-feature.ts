@@ -1,15 +1,10 @@
-import { DAY } from "../base/clock.ts";
 import { Refusal } from "../base/errors.ts";
-import { KeyedMutex } from "../base/keyed-mutex.ts";
-import { addUsage, formatUsd } from "../domain/usage.ts";
+import { formatUsd } from "../domain/usage.ts";
 import type { CreateHostFeature } from "../host/lifecycle/feature.ts";
-import { dayOf, ROUNDING_USD, spendingOn, totalOf } from "./spending.ts";
-
-const SPENDING_KEPT = 90 * DAY;
+import { dayOf, ROUNDING_USD, totalOf } from "./spending.ts";
 
 /** Counts each model call's cost, and refuses the next once a budget is spent. */
 export const budgets: CreateHostFeature = ({ settings, store, clock, worker, records }) => {
-  const writes = new KeyedMutex();
   return {
     async beforeModelCall({ session, payer }) {
       const { sessionUsd, userDailyUsd, dailyUsd } = settings.config.budget;
@@ -21,7 +16,7 @@ export const budgets: CreateHostFeature = ({ settings, store, clock, worker, rec
         }
       }
       if (userDailyUsd === undefined && dailyUsd === undefined) return;
-      const today = await spendingOn(store, dayOf(clock.now()));
+      const today = await store.spending.byPersonOn(dayOf(clock.now()));
       const tomorrow = "wait for midnight UTC";
       refuseIfSpent(`<@${payer}>'s daily`, "userDailyUsd", today.get(payer)?.usd ?? 0, userDailyUsd, tomorrow);
       refuseIfSpent("Everybody's daily", "dailyUsd", totalOf(today.values()).usd, dailyUsd, tomorrow);
@@ -29,11 +24,7 @@ export const budgets: CreateHostFeature = ({ settings, store, clock, worker, rec
 
     /** Against the payer's day and the session's ancestors. The turn keeps the session's own record. */
     async afterUsage({ session, payer }, usage) {
-      const key = `${dayOf(clock.now())}/${worker}`;
-      await writes.run(key, async () => {
-        const day = (await store.spending.get(key)) ?? {};
-        await store.spending.set(key, { ...day, [payer]: addUsage(usage, day[payer]) }, SPENDING_KEPT);
-      });
+      await store.spending.add(dayOf(clock.now()), worker, payer, usage);
       if (usage.usd === 0) return;
       for (const ancestor of session.lineage) {
         await records.update(ancestor, ({ treeUsd }) => ({ treeUsd: treeUsd + usage.usd }));
@@ -42,7 +33,7 @@ export const budgets: CreateHostFeature = ({ settings, store, clock, worker, rec
 
     async refusedPayers() {
       const limit = settings.config.budget.userDailyUsd;
-      const today = limit === undefined ? [] : [...(await spendingOn(store, dayOf(clock.now())))];
+      const today = limit === undefined ? [] : [...(await store.spending.byPersonOn(dayOf(clock.now())))];
       return today.flatMap(([payer, { usd }]) => (isSpent(usd, limit) ? payer : []));
     },
   };

@@ -2,7 +2,7 @@ import { DAY } from "../base/clock.ts";
 import type { Session } from "../domain/session.ts";
 import type { Usage } from "../domain/usage.ts";
 import { reachableSessions, sessionHere, type Viewpoint } from "../sessions/reach.ts";
-import { dayOf, spendingOn, totalOf } from "./spending.ts";
+import { dayOf, totalOf } from "./spending.ts";
 
 export const DAYS_REPORTED = 7;
 
@@ -20,7 +20,9 @@ const isUsed = ({ input, output, usd, unpriced }: Usage): boolean => input + out
 export async function usageReport(viewpoint: Viewpoint): Promise<UsageReport> {
   const { store, clock } = viewpoint.bot;
   const days = Array.from({ length: DAYS_REPORTED }, (_, back) => dayOf(clock.now() - back * DAY));
-  const spending = await Promise.all(days.map(async (day) => ({ day, byPerson: await spendingOn(store, day) })));
+  const spending = await Promise.all(
+    days.map(async (day) => ({ day, byPerson: await store.spending.byPersonOn(day) })),
+  );
   const here = await sessionHere(viewpoint);
   const others = (await reachableSessions(viewpoint))
     .filter(({ key }) => key !== here.key)

@@ -2,7 +2,7 @@ import { SECOND } from "../base/clock.ts";
 import { inBackground } from "../base/log.ts";
 import { quote } from "../base/text.ts";
 import type { Place } from "../domain/place.ts";
-import type { Records } from "../store/sessions.ts";
+import type { SessionsRepository } from "../store/repositories/sessions.ts";
 import type { Services } from "../transport/services.ts";
 
 /** A frozen worker passes for running until its heartbeat is missed, and mail sent meanwhile is not in its inbox. */
@@ -16,9 +16,9 @@ export class WorkerAbsences {
   readonly #returns = new Map<string, number>();
   readonly #away = new Set<string>();
   readonly #services: Services;
-  readonly #records: Records;
+  readonly #records: SessionsRepository;
 
-  constructor(services: Services, records: Records) {
+  constructor(services: Services, records: SessionsRepository) {
     this.#services = services;
     this.#records = records;
     services.bus.subscribe("workerLeft", ({ worker }) => {
@@ -45,9 +45,7 @@ export class WorkerAbsences {
     this.#forgetOldMail();
     for (const recent of [...this.#recentMail.values()])
       if (recent.worker === worker) await this.#tell(worker, recent.place);
-    const mails = (await this.#services.store.mail.all())
-      .map(([, mail]) => mail)
-      .filter((mail) => mail.worker === worker);
+    const mails = (await this.#services.store.mail.listWaiting()).filter((mail) => mail.worker === worker);
     for (const [key, written] of new Map(mails.map(({ sessionKey, place }) => [sessionKey, place]))) {
       const place = (await this.#records.threadOf(key)) ?? written;
       if (place) await this.#tell(worker, place);
@@ -57,7 +55,7 @@ export class WorkerAbsences {
   async #tell(worker: string, place: Place): Promise<void> {
     const { store, poster } = this.#services;
     this.#away.add(worker);
-    const absence = `${await store.workers.get(worker)}/${this.#returns.get(worker) ?? 0}`;
+    const absence = `${await store.workers.lastStartOf(worker)}/${this.#returns.get(worker) ?? 0}`;
     const text = `The worker ${quote(worker)}, which runs this session, is away. Messages wait until it is started again.`;
     await poster.post(`away/${worker}/${absence}/${place.channelId}`, place, { kind: "notice", text });
   }

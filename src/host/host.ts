@@ -7,7 +7,6 @@ import { allWorkspaces } from "../config/agents.ts";
 import { workerAddress } from "../domain/addresses.ts";
 import type { Runtimes } from "../runtimes/runtimes.ts";
 import { Directory, lists } from "../store/directory.ts";
-import { Records } from "../store/sessions.ts";
 import { serveAll } from "../transport/contracts/contract.ts";
 import type { WorkerServices } from "../transport/services.ts";
 import { pruneScratch } from "../workspace/files/scratch.ts";
@@ -45,7 +44,7 @@ export function createHost(services: WorkerServices, runtimes: Runtimes, feature
   setMaxListeners(0, stopping.signal);
 
   // Each part is built from those above it.
-  const records = new Records(store);
+  const records = store.sessions;
   const directory = new Directory(store, records);
   const runs = new OpenRuns(services);
   const inbox = new Inbox(services, runs);
@@ -88,7 +87,7 @@ export function createHost(services: WorkerServices, runtimes: Runtimes, feature
 
   return {
     async start() {
-      await store.workers.set(worker, clock.now());
+      await store.workers.saveStart(worker, clock.now());
       await recover();
       runs.on("timeout", (run) => inBackground(log, "ending a run at its deadline", endings.timeOut(run)));
       bus.subscribe("unbound", ({ key, worker: home }) => {

@@ -3,14 +3,13 @@ import { ShuttingDown } from "../base/errors.ts";
 import { inBackground } from "../base/log.ts";
 import { deferred } from "../base/waiting.ts";
 import type { Answer, AskedQuestion } from "../domain/question.ts";
-import { REPLAY_WINDOW } from "../store/store.ts";
 import type { Services, WorkerServices } from "../transport/services.ts";
 
 export const ANSWER_WITHIN = 30 * MINUTE;
 
 /** Stored before it is signalled, so that an answer outlives a crash and waits for an absent worker. */
 export async function giveAnswer({ store, bus }: Services, questionId: string, answer: Answer): Promise<void> {
-  await store.answers.set(questionId, answer, REPLAY_WINDOW);
+  await store.questions.saveAnswer(questionId, answer);
   bus.publish("answered", { questionId });
 }
 
@@ -32,16 +31,17 @@ export class Questions {
 
   async load(): Promise<void> {
     const { store, worker } = this.#services;
-    for (const [id, asked] of await store.questions.all()) if (asked.worker === worker) this.#inherited.set(id, asked);
+    for (const asked of await store.questions.listOpen())
+      if (asked.worker === worker) this.#inherited.set(asked.id, asked);
   }
 
   async ask(fresh: AskedQuestion, signal: AbortSignal): Promise<Answer> {
     const { store, poster } = this.#services;
     const asked = this.#inherited.get(fresh.id) ?? fresh;
     this.#inherited.delete(asked.id);
-    let answer = await store.answers.get(asked.id);
+    let answer = await store.questions.findAnswer(asked.id);
     if (!answer) {
-      await store.questions.set(asked.id, asked);
+      await store.questions.save(asked);
       await poster.post(`ask/${asked.id}`, asked.place, { kind: "question", asked });
       this.#services.bus.publish("lifecycle", {
         type: "question-asked",
@@ -82,15 +82,15 @@ export class Questions {
   }
 
   async #collect(id: string): Promise<void> {
-    const answer = this.#waiters.has(id) && (await this.#services.store.answers.get(id));
+    const answer = this.#waiters.has(id) && (await this.#services.store.questions.findAnswer(id));
     if (answer) this.#waiters.get(id)?.(answer);
   }
 
   async #close(asked: AskedQuestion, answer: Answer): Promise<void> {
     const { store, poster } = this.#services;
-    if (!("by" in answer)) await store.answers.set(asked.id, answer, REPLAY_WINDOW);
+    if (!("by" in answer)) await store.questions.saveAnswer(asked.id, answer);
     await poster.post(`answer/${asked.id}`, asked.place, { kind: "question", asked, answer });
-    await store.questions.delete(asked.id);
+    await store.questions.remove(asked.id);
     const { id: questionId, sessionKey } = asked;
     this.#services.bus.publish("lifecycle", {
       type: "question-answered",

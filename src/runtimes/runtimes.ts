@@ -29,14 +29,14 @@ export function createRuntimes(services: Services, processes: Processes, tools: 
 
   /** Only a conversation that was ever resumed has a holder. */
   async function holdConversation({ key, acp }: Session): Promise<void> {
-    const [holder] = (acp?.sessionId && (await store.directory.get(lists.holders(acp.sessionId)))) || [];
+    const [holder] = (acp?.sessionId && (await store.tables.directory.get(lists.holders(acp.sessionId)))) || [];
     if (holder && holder !== key) await FRONT_SESSIONS.at(services.bus, DISCORD_ADDRESS).takeConversation({ key });
   }
 
   async function acp(): Promise<AcpRuntime> {
     if (closed) throw new ShuttingDown();
     loadedAcp ??= import("./acp/runtime.ts").then(({ createAcpRuntime }) =>
-      createAcpRuntime({ settings, clock, log, processes, holdConversation, readBlob: store.blobs.get }),
+      createAcpRuntime({ settings, clock, log, processes, holdConversation, readBlob: store.blobs.find }),
     );
     return loadedAcp;
   }

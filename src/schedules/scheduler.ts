@@ -46,7 +46,7 @@ export class Scheduler {
   }
 
   async load(): Promise<void> {
-    for (const [, schedule] of await this.#services.store.schedules.all()) this.#remember(schedule);
+    for (const schedule of await this.#services.store.schedules.list()) this.#remember(schedule);
   }
 
   /** Those that a person reaches from here, the next to fire first and the paused last. */
@@ -157,17 +157,17 @@ export class Scheduler {
 
   /** A task that takes longer than its interval would otherwise pile up runs, and their cost. */
   async #refuseOverlap({ lastRunId }: Schedule): Promise<void> {
-    const last = lastRunId && (await this.#services.store.runs.get(lastRunId));
+    const last = lastRunId && (await this.#services.store.runs.findOpen(lastRunId));
     if (last && !last.outcome) throw new Refusal("Its previous run has not ended. `/tasks` shows it.");
   }
 
   async #save(schedule: Schedule): Promise<void> {
-    await this.#services.store.schedules.set(schedule.id, schedule);
+    await this.#services.store.schedules.save(schedule);
     this.#remember(schedule);
   }
 
   async #delete(id: string): Promise<void> {
-    await this.#services.store.schedules.delete(id);
+    await this.#services.store.schedules.remove(id);
     this.#schedules.delete(id);
     this.#retries.delete(id);
     this.#deadlines.delete(id);

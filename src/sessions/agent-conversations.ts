@@ -37,7 +37,7 @@ export class AgentConversations {
   /** Those that are bound or at work. Of the spawns under way only the holder counts, as the rest have yet to ask. */
   async #openSessions(holder: string | undefined): Promise<Session[]> {
     const { store, sessions, bindings } = this.#bot;
-    const spawning = async (): Promise<string[]> => (await store.spawns.all()).map(([, { session }]) => session.key);
+    const spawning = async (): Promise<string[]> => (await store.spawns.list()).map(({ session }) => session.key);
     // Read before and after the others, so that a spawn which begins or ends meanwhile is judged rightly.
     const before = await spawning();
     const open = [...(await sessions.activity()).keys(), ...[...bindings.all()].map(({ sessionKey }) => sessionKey)];

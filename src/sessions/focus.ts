@@ -55,15 +55,14 @@ async function moveToNewThread(bot: FrontParts, request: ThreadRequest, cause: s
 
   const { key: sessionKey, archivedAt } = session;
   const move = { id: cause, sessionKey, at, memberId, opensAt: opened.opensAt, fromThread, archivedAt };
-  await bot.store.moves.set(move.id, move);
+  await bot.store.moves.save(move);
   inBackground(bot.log, "opening a thread", finish(bot, move, false));
   return opened;
 }
 
 /** Takes up the moves that the last process left. */
 export async function resumeMoves(bot: FrontParts): Promise<void> {
-  for (const [, move] of await bot.store.moves.all())
-    inBackground(bot.log, "opening a thread", finish(bot, move, true));
+  for (const move of await bot.store.moves.list()) inBackground(bot.log, "opening a thread", finish(bot, move, true));
 }
 
 async function finish(bot: FrontParts, move: Move, isRetry: boolean): Promise<void> {
@@ -80,7 +79,7 @@ async function finish(bot: FrontParts, move: Move, isRetry: boolean): Promise<vo
       await poster.post(`move/${move.id}`, move.at, { kind: "notice", text });
     }
   }
-  await store.moves.delete(move.id);
+  await store.moves.remove(move.id);
 }
 
 /** Gives the time of the next try, or nothing once it is done. */

@@ -69,8 +69,9 @@ export async function resolveTarget(viewpoint: Viewpoint, typed: string | undefi
 async function findExactly(viewpoint: Viewpoint, name: string): Promise<Session | undefined> {
   const { store, sessions } = viewpoint.bot;
   const isId = /^[\da-f-]{36}$/.test(name);
-  const run = isId ? ((await store.runs.get(name)) ?? (await store.tasks.get(name))) : undefined;
-  const session = isId && !run ? await store.sessions.get(name) : await sessions.records.find(run?.sessionKey ?? name);
+  const run = isId ? await store.runs.find(name) : undefined;
+  const session =
+    isId && !run ? await store.sessions.findById(name) : await sessions.records.find(run?.sessionKey ?? name);
   return session && canReach(viewpoint, session) ? session : undefined;
 }
 

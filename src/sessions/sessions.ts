@@ -12,7 +12,7 @@ import type { Spawned, SpawnRequest } from "../domain/spawn.ts";
 import { NO_USAGE } from "../domain/usage.ts";
 import { isChildOf } from "../host/spawn/rules.ts";
 import { Directory, lists } from "../store/directory.ts";
-import { Records } from "../store/sessions.ts";
+import type { SessionsRepository } from "../store/repositories/sessions.ts";
 import { CODING_AGENTS } from "../transport/contracts/coding-agents.ts";
 import type { Contract } from "../transport/contracts/contract.ts";
 import { type Offer, PLACEMENT, type PlacementApi } from "../transport/contracts/placement.ts";
@@ -25,14 +25,14 @@ const hasModel = ({ models }: Offer): boolean => models.length > 0;
 
 /** The sessions and their workers, as the Discord process sees them. */
 export class Sessions {
-  readonly records: Records;
+  readonly records: SessionsRepository;
   readonly directory: Directory;
   readonly #services: Services;
   readonly #spawners = new KeyedMutex();
 
   constructor(services: Services) {
     this.#services = services;
-    this.records = new Records(services.store);
+    this.records = services.store.sessions;
     this.directory = new Directory(services.store, this.records);
   }
 

@@ -47,7 +47,7 @@ export async function isTurnShownRunning(
   turnId?: string,
 ): Promise<boolean> {
   const activity = await sessions.workerOf(session, SESSION_CONTROL).activity({});
-  return activity.some((each) => each.turnId === turnId) || Boolean(await store.outbox.get(`${turnId}/end`));
+  return activity.some((each) => each.turnId === turnId) || Boolean(await store.outbox.find(`${turnId}/end`));
 }
 
 /** Those with no ancestor in the list. Stopping them stops the rest. */
@@ -62,17 +62,15 @@ async function sessionsStillShown({ sessions, store, bindings }: FrontParts, pla
   const isHere = (other?: Place): boolean => other?.channelId === place.channelId;
   const [activity, mails, runs, posts] = await Promise.all([
     sessions.activity(),
-    store.mail.all(),
-    store.runs.all(),
-    store.outbox.all(),
+    store.mail.listWaiting(),
+    store.runs.listOpen(),
+    store.outbox.list(),
   ]);
   const speaking = [...activity.values()].filter(({ speaksIn }) => isHere(speaksIn)).map(({ key }) => key);
   const due = [
-    ...mails.flatMap(([, mail]) => (isHere(mail.place) ? mail.sessionKey : [])),
-    ...runs.flatMap(([, { requester }]) =>
-      requester.kind === "session" && isHere(requester.place) ? requester.key : [],
-    ),
-    ...posts.flatMap(([, post]) => (post.from && isHere(post.place) ? post.from.sessionKey : [])),
+    ...mails.flatMap((mail) => (isHere(mail.place) ? mail.sessionKey : [])),
+    ...runs.flatMap(({ requester }) => (requester.kind === "session" && isHere(requester.place) ? requester.key : [])),
+    ...posts.flatMap((post) => (post.from && isHere(post.place) ? post.from.sessionKey : [])),
   ];
   // One that has another thread by now may be at other work there.
   return sessions.records.findAll([...speaking, ...due.filter((key) => !bindings.of(key) || !activity.has(key))]);

@@ -16,8 +16,8 @@ const startOf = (task: Task): number =>
 export async function reachableTasks(viewpoint: Viewpoint): Promise<Task[]> {
   const { store, sessions } = viewpoint.bot;
   const [open, done, activity, listed] = await Promise.all([
-    store.runs.all(),
-    store.tasks.all(),
+    store.tables.runs.all(),
+    store.tables.tasks.all(),
     sessions.activity(),
     reachableSessions(viewpoint),
   ]);

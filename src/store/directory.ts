@@ -3,7 +3,7 @@ import { idFrom } from "../base/ids.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
 import { type Place, scopeOf } from "../domain/place.ts";
 import type { Session, Worktree } from "../domain/session.ts";
-import type { Records } from "./sessions.ts";
+import type { SessionsRepository } from "./repositories/sessions.ts";
 import type { Store } from "./store.ts";
 
 /** An older session is still found by its key, its run id or its thread. */
@@ -31,22 +31,22 @@ export function withLatest(list: string[], item: string): string[] {
 /** Short lists of the latest sessions, so that no command scans them all. Each list has one writing process. */
 export class Directory {
   readonly #store: Store;
-  readonly #records: Records;
+  readonly #records: SessionsRepository;
   readonly #writes = new KeyedMutex();
 
-  constructor(store: Store, records: Records) {
+  constructor(store: Store, records: SessionsRepository) {
     this.#store = store;
     this.#records = records;
   }
 
   async read(list: string): Promise<string[]> {
-    return (await this.#store.directory.get(list)) ?? [];
+    return (await this.#store.tables.directory.get(list)) ?? [];
   }
 
   add(list: string, item: string): Promise<void> {
     return this.#writes.run(list, async () => {
       const items = await this.read(list);
-      if (items[0] !== item) await this.#store.directory.set(list, withLatest(items, item));
+      if (items[0] !== item) await this.#store.tables.directory.set(list, withLatest(items, item));
     });
   }
 

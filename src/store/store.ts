@@ -4,14 +4,17 @@ import { migrate } from "./format.ts";
 import { type AgentSessionsRepository, agentSessionsRepository } from "./repositories/agent-sessions.ts";
 import { type BindingsRepository, bindingsRepository } from "./repositories/bindings.ts";
 import { type BlobsRepository, blobsRepository } from "./repositories/blobs.ts";
+import { type DamageRepository, damageRepository } from "./repositories/damage.ts";
 import { type ListingsRepository, listingsRepository } from "./repositories/listings.ts";
 import { type MailRepository, mailRepository } from "./repositories/mail.ts";
+import { type MovesRepository, movesRepository } from "./repositories/moves.ts";
 import { type OutboxRepository, outboxRepository } from "./repositories/outbox.ts";
 import { type QuestionsRepository, questionsRepository } from "./repositories/questions.ts";
 import { type RestingRepository, restingRepository } from "./repositories/resting.ts";
 import { type RunsRepository, runsRepository } from "./repositories/runs.ts";
 import { type SchedulesRepository, schedulesRepository } from "./repositories/schedules.ts";
 import { type SentRepository, sentRepository } from "./repositories/sent.ts";
+import { SessionsRepository } from "./repositories/sessions.ts";
 import { type SpawnsRepository, spawnsRepository } from "./repositories/spawns.ts";
 import { type SpendingRepository, spendingRepository } from "./repositories/spending.ts";
 import { type StrangersRepository, strangersRepository } from "./repositories/strangers.ts";
@@ -23,21 +26,25 @@ import { createTables, pruneTables, type Tables } from "./tables.ts";
 
 export type { Database } from "./database.ts";
 export { type PostedMessages, REPLAY_WINDOW } from "./schema.ts";
-export type Store = Tables & Repositories;
 
 /** All that the rest of Bobbin sees of the database: one repository for each subject. */
-export interface Repositories {
+export interface Store {
+  /** For tests and benchmarks, which set up and damage rows. The product uses the repositories. */
+  tables: Tables;
   agentSessions: AgentSessionsRepository;
   bindings: BindingsRepository;
   blobs: BlobsRepository;
+  damage: DamageRepository;
   listings: ListingsRepository;
   mail: MailRepository;
+  moves: MovesRepository;
   outbox: OutboxRepository;
   questions: QuestionsRepository;
   resting: RestingRepository;
   runs: RunsRepository;
   schedules: SchedulesRepository;
   sent: SentRepository;
+  sessions: SessionsRepository;
   spawns: SpawnsRepository;
   spending: SpendingRepository;
   strangers: StrangersRepository;
@@ -47,23 +54,26 @@ export interface Repositories {
 
 function createStore(tables: Tables, catalog: Catalog): Store {
   return {
-    ...tables,
+    tables,
     agentSessions: agentSessionsRepository(tables, catalog),
-    bindings: { ...tables.bindings, ...bindingsRepository(tables) },
-    blobs: { ...tables.blobs, ...blobsRepository(tables) },
+    bindings: bindingsRepository(tables),
+    blobs: blobsRepository(tables),
+    damage: damageRepository(tables),
     listings: listingsRepository(tables, catalog),
-    mail: { ...tables.mail, ...mailRepository(tables) },
-    outbox: { ...tables.outbox, ...outboxRepository(tables) },
-    questions: { ...tables.questions, ...questionsRepository(tables) },
-    resting: { ...tables.resting, ...restingRepository(tables) },
-    runs: { ...tables.runs, ...runsRepository(tables, catalog) },
-    schedules: { ...tables.schedules, ...schedulesRepository(tables) },
+    mail: mailRepository(tables),
+    moves: movesRepository(tables),
+    outbox: outboxRepository(tables),
+    questions: questionsRepository(tables),
+    resting: restingRepository(tables),
+    runs: runsRepository(tables, catalog),
+    schedules: schedulesRepository(tables),
     sent: sentRepository(tables),
-    spawns: { ...tables.spawns, ...spawnsRepository(tables) },
-    spending: { ...tables.spending, ...spendingRepository(tables) },
+    sessions: new SessionsRepository(tables),
+    spawns: spawnsRepository(tables),
+    spending: spendingRepository(tables),
     strangers: strangersRepository(tables),
-    watermarks: { ...tables.watermarks, ...watermarksRepository(tables) },
-    workers: { ...tables.workers, ...workersRepository(tables) },
+    watermarks: watermarksRepository(tables),
+    workers: workersRepository(tables),
   };
 }
 

@@ -19,9 +19,9 @@ export function tellOfDamagedRows({ health, log, poster, store }: Services): voi
     const [text, channelId] = [NOTICES[table], CHANNEL.exec(stored)?.[1]];
     if (!text || !channelId) return;
     const id = `damage/${idFrom(table, key, stored)}`;
-    if (await store.seen.get(id)) return;
+    if (await store.damage.wasTold(id)) return;
     await poster.post(id, { channelId }, { kind: "notice", text });
-    await store.seen.set(id, true);
+    await store.damage.markTold(id);
   }
   health.on("damagedRow", (row) => inBackground(log, "telling of a damaged row", tell(row)));
 }

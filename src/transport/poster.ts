@@ -19,10 +19,10 @@ export function createPoster({ store, bus }: Backend, clock: Clock, secrets: Sec
     post: (id, place, body, from) =>
       channels.run(place.channelId, async () => {
         // A replay must not send a post that still waits to the back of its channel.
-        if (await store.outbox.get(id)) return;
-        const inherited = nextOrder ? [] : await store.outbox.all();
-        nextOrder ??= sequence(inherited.map(([, post]) => post));
-        await store.outbox.set(id, {
+        if (await store.outbox.find(id)) return;
+        const inherited = nextOrder ? [] : await store.outbox.list();
+        nextOrder ??= sequence(inherited);
+        await store.outbox.save({
           id,
           place,
           body: secrets.hideIn(body),

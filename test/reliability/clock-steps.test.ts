@@ -92,15 +92,16 @@ test("a step neither lifts nor prolongs a person's rate limit", () => {
 
 test("a schedule that could not start is tried again in ten seconds, after a step back", async () => {
   const clock = new TestClock();
-  const store = { schedules: { set: vi.fn(), delete: vi.fn() } };
+  const store = { schedules: { save: vi.fn(), remove: vi.fn() } };
   const log = { warn: vi.fn() };
-  const fire = vi.fn().mockRejectedValueOnce(new Unreachable("No worker is running.")).mockResolvedValue({});
-  const scheduler = new Scheduler({ clock, store, log }, fire);
+  // The first thing that a firing asks.
+  const isDeleted = vi.fn().mockRejectedValueOnce(new Unreachable("Not connected.")).mockResolvedValue(true);
+  const scheduler = new Scheduler({ clock, store, log, threads: { isDeleted } });
   await scheduler.add({ id: "once", task: "tidy up", place: { channelId: "1" }, nextAt: clock.now() });
   scheduler.start();
   onTestFinished(() => scheduler.stop());
   await eventually(() => expect(log.warn).toHaveBeenCalled());
   clock.step(-HOUR);
   clock.advance(10 * SECOND);
-  await eventually(() => expect(fire).toHaveBeenCalledTimes(2));
+  await eventually(() => expect(isDeleted).toHaveBeenCalledTimes(2));
 });

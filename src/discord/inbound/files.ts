@@ -5,7 +5,6 @@ import { imageTypeOf } from "../../base/images.ts";
 import { megabytes, quote } from "../../base/text.ts";
 import { sleep } from "../../base/waiting.ts";
 import type { SentFile } from "../../domain/mail.ts";
-import { REPLAY_WINDOW } from "../../store/store.ts";
 import type { Connection } from "../connection.ts";
 import { retryDelay } from "../failures.ts";
 
@@ -38,8 +37,9 @@ export async function receiveFiles(
         throw new Refusal(`one message's files may total ${megabytes(MESSAGE_BYTES)}`);
       const data = await download(connection, upload.url);
       // An image stays part of the prompt. Any other file is copied to the workspace when its turn starts.
-      const keepMs = (await imageTypeOf(data)) ? undefined : REPLAY_WINDOW;
-      await connection.store.blobs.set(upload.id, data.toString("base64"), keepMs);
+      const { blobs } = connection.store;
+      const save = (await imageTypeOf(data)) ? blobs.save : blobs.saveTemporarily;
+      await save(upload.id, data.toString("base64"));
       files.push({ blobId: upload.id, name, bytes: data.length });
       total += data.length;
     } catch (error) {

@@ -251,7 +251,7 @@ export class Inbound {
     const parent = client.channels.cache.get(place?.parentId ?? "");
     if (!place || !parent || parent.isDMBased() || !client.user) return;
     if (parent.permissionsFor(client.user.id)?.has("ReadMessageHistory") !== false) return;
-    if ((await store.lastSent.get(threadId)) === lastMessageId) return;
+    if ((await store.sent.lastMessageIn(threadId)) === lastMessageId) return;
     await poster.post(`unreadable/${lastMessageId}`, place, { kind: "notice", text: NO_HISTORY });
   }
 

@@ -1,7 +1,6 @@
 import { Refusal, ShuttingDown } from "../../base/errors.ts";
 import type { Binding } from "../../domain/binding.ts";
 import type { Place } from "../../domain/place.ts";
-import { REPLAY_WINDOW } from "../../store/store.ts";
 import { notAllowed } from "../access.ts";
 import type { Bot } from "../bot.ts";
 import { placeOf, timeOf } from "../connection.ts";
@@ -32,7 +31,7 @@ export class Router {
     const { bindings, store, log } = this.#bot;
     if (!this.concerns(message)) return;
     const id = mailIdOf(message);
-    if ((await store.seen.get(id)) || (await store.mail.get(id))) return;
+    if ((await store.mail.isHandled(id)) || (await store.mail.isWaiting(id))) return;
 
     const binding = await bindings.route(message.channel_id, timeOf(message.id));
     const place = binding?.place ?? (this.#isForChannelSession(message) ? await this.#placeOf(message) : undefined);
@@ -47,7 +46,7 @@ export class Router {
           ? error.message
           : "Bobbin could not take that message; its log says why. Send it again.";
       await this.#bot.poster.post(`refused/${message.id}`, place, { kind: "notice", text });
-      await store.seen.set(id, true, REPLAY_WINDOW);
+      await store.mail.markHandled(id);
     }
   }
 
@@ -69,7 +68,7 @@ export class Router {
     const excess = source === "live" ? rateLimit.excess(author.id, at) : 0;
     if (!allowed) return this.#turnAway(message, place);
     if (excess === 1) throw new Refusal(TOO_FAST);
-    if (excess > 1) return store.seen.set(mailIdOf(message), true, REPLAY_WINDOW);
+    if (excess > 1) return store.mail.markHandled(mailIdOf(message));
 
     storeAlarm.noteUse(place.channelId);
     const session = binding
@@ -101,11 +100,11 @@ export class Router {
   async #turnAway(message: Incoming, place: Place): Promise<void> {
     const { store, poster } = this.#bot;
     const { id } = message.author;
-    const told = `stranger/${id}`;
-    await store.seen.set(mailIdOf(message), true, REPLAY_WINDOW);
-    if (await store.seen.get(told)) return;
-    await poster.post(told, place, { kind: "notice", text: `<@${id}> ${notAllowed(id)}` });
-    await store.seen.set(told, true, REPLAY_WINDOW);
+
+    await store.mail.markHandled(mailIdOf(message));
+    if (await store.strangers.wasTold(id)) return;
+    await poster.post(`stranger/${id}`, place, { kind: "notice", text: `<@${id}> ${notAllowed(id)}` });
+    await store.strangers.markTold(id);
   }
 
   #isForChannelSession(message: Incoming): boolean {

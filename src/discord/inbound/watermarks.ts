@@ -24,7 +24,7 @@ export class Watermarks {
   }
 
   async load(): Promise<void> {
-    for (const [key, at] of await this.#services.store.watermarks.all()) {
+    for (const [key, at] of await this.#services.store.watermarks.list()) {
       this.#marks.set(key, { latest: at, holds: new Set(), stored: at });
     }
   }
@@ -85,7 +85,7 @@ export class Watermarks {
       const at = timeOfMark(mark);
       if (at === undefined || at === mark.stored) continue;
       mark.stored = at;
-      await this.#services.store.watermarks.set(key, at);
+      await this.#services.store.watermarks.save(key, at);
     }
   }
 }

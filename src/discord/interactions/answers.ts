@@ -23,7 +23,7 @@ function answerQuestion(
 ): Promise<ClickResult> {
   const { bot, member, place } = context;
   return bot.channelLocks.run(`question/${id}`, async () => {
-    const [asked, earlier] = await Promise.all([bot.store.questions.get(id), bot.store.answers.get(id)]);
+    const [asked, earlier] = await Promise.all([bot.store.questions.findOpen(id), bot.store.questions.findAnswer(id)]);
     if (earlier && "by" in earlier)
       throw new Refusal(`This button has lapsed: <@${earlier.by.id}> has answered already.`);
     if (!asked || earlier) throw new Refusal("This button has lapsed: the agent no longer waits for an answer.");

@@ -24,7 +24,7 @@ function refuseIfAnsweredSince(session: Session, { message }: ComponentInteracti
 function sessionButton(handler: Handler): Component {
   return {
     async run(context, interaction, [id = "", detail]) {
-      const session = await context.bot.store.sessions.get(id);
+      const session = await context.bot.store.sessions.findById(id);
       if (!session) throw new Refusal("This button has lapsed: its session no longer exists.");
       return handler(context, session, interaction, detail);
     },

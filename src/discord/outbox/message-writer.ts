@@ -12,7 +12,7 @@ import { MINUTE } from "../../base/clock.ts";
 import { codeOf } from "../../base/errors.ts";
 import { idFrom } from "../../base/ids.ts";
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
-import { type PostedMessages, REPLAY_WINDOW } from "../../store/store.ts";
+import type { PostedMessages } from "../../store/store.ts";
 import { type Connection, snowflakeAt, timeOf } from "../connection.ts";
 import { kindOf } from "../failure-kinds.ts";
 import { messagesAfter } from "../history.ts";
@@ -67,11 +67,11 @@ export class MessageWriter {
   async #write(channelId: string, { key: name, messages, onlyIfShown }: Part): Promise<number> {
     const { store } = this.#connection;
     const key = idFrom(channelId, name);
-    const posted: PostedMessages = (await store.slots.get(key)) ?? { generation: 0, messages: [] };
+    const posted: PostedMessages = (await store.sent.findMessages(key)) ?? { generation: 0, messages: [] };
     let requests = 0;
     const record = (): Promise<void> => {
       requests++;
-      return store.slots.set(key, posted, REPLAY_WINDOW);
+      return store.sent.saveMessages(key, posted);
     };
     if (posted.unconfirmed) {
       const { page, digest } = posted.unconfirmed;
@@ -94,7 +94,7 @@ export class MessageWriter {
         if (onlyIfShown) break;
         const looks = looksOf(message.content, message.files);
         const unconfirmed = { page, digest, looks, after: await this.#latestIdIn(channelId) };
-        await store.slots.set(key, { ...posted, unconfirmed }, REPLAY_WINDOW);
+        await store.sent.saveMessages(key, { ...posted, unconfirmed });
         id = await this.#send(channelId, message, idFrom(key, page, posted.generation));
       }
       posted.messages[page] = { id, digest };
@@ -113,7 +113,7 @@ export class MessageWriter {
     const { client, store } = this.#connection;
     const request = requestOf(message, { nonce, enforce_nonce: true });
     const sent = (await client.rest.post(Routes.channelMessages(channelId), request)) as APIMessage;
-    await store.lastSent.set(channelId, sent.id, REPLAY_WINDOW);
+    await store.sent.saveLastMessage(channelId, sent.id);
     // A known nonce gives back the earlier message, which may be a draft.
     if (sent.content.trim() !== message.content.trim()) await this.#edit(channelId, sent.id, message);
     return sent.id;
@@ -148,7 +148,7 @@ export class MessageWriter {
     const { store, client } = this.#connection;
     const channel = client.channels.cache.get(channelId);
     const known = [
-      await store.lastSent.get(channelId),
+      await store.sent.lastMessageIn(channelId),
       channel?.isTextBased() ? channel.lastMessageId : undefined,
       this.#passed === undefined ? undefined : snowflakeAt(this.#passed),
     ];
@@ -166,8 +166,8 @@ export class MessageWriter {
     for await (const found of messagesAfter(client.rest, channelId, after, unlessHidden)) {
       const isOurs = found.author.id === (client.user?.id ?? application.botId) && !found.interaction_metadata;
       if (isOurs && looksOf(found.content, found.attachments) === looks) {
-        if (BigInt(found.id) > BigInt((await store.lastSent.get(channelId)) ?? 0)) {
-          await store.lastSent.set(channelId, found.id, REPLAY_WINDOW);
+        if (BigInt(found.id) > BigInt((await store.sent.lastMessageIn(channelId)) ?? 0)) {
+          await store.sent.saveLastMessage(channelId, found.id);
         }
         return found.id;
       }

@@ -37,11 +37,10 @@ export class Outbox {
 
   start(): Promise<void> {
     const { bus, store, log } = this.#connection;
-    const readAll = (): Promise<void> =>
-      this.#takeIn(async () => (await store.outbox.all()).map(([, post]) => post).sort((a, b) => a.order - b.order));
+    const readAll = (): Promise<void> => this.#takeIn(() => store.outbox.list());
     bus.subscribe("reconnected", () => inBackground(log, "reading the outbox", readAll()));
     bus.subscribe("posted", ({ id }) => {
-      const reading = this.#takeIn(() => store.outbox.getMany([id]));
+      const reading = this.#takeIn(async () => [await store.outbox.find(id)]);
       inBackground(log, "reading a post", reading);
     });
     this.#unread--;
@@ -101,11 +100,11 @@ export class Outbox {
         if (post.body.kind !== "turn-end") continue;
         // It still closes the progress message.
         post.body.text = "";
-        await outbox.set(post.id, post);
+        await outbox.save(post);
         ids.delete(post.id);
       }
-      await outbox.delete(...ids);
-      await outbox.delete(fold.id);
+      await outbox.remove(...ids);
+      await outbox.remove(fold.id);
       for (const post of queue.splice(0)) if (post !== fold && !ids.has(post.id)) queue.push(post);
     });
   }
@@ -117,7 +116,7 @@ export class Outbox {
       return withdrawn;
     });
     if (withdrawn) return;
-    await this.#connection.store.outbox.delete(post.id);
+    await this.#connection.store.outbox.remove(post.id);
     queue.shift();
   }
 

@@ -60,7 +60,7 @@ export class PostSender {
       if (!body.answer) return;
     }
     // One that was stopped or has timed out while it waited here must ping nobody.
-    if (body.kind === "question" && !body.answer && (await store.answers.get(body.asked.id))) return;
+    if (body.kind === "question" && !body.answer && (await store.questions.findAnswer(body.asked.id))) return;
     let parts: Part[] | undefined = await this.#partsOf(post);
     const told = new Set<Block>();
     const tellOnce = async (block: Block, cause: string): Promise<void> => {

@@ -10,16 +10,12 @@ import { type Place, scopeOf } from "../../domain/place.ts";
 import type { PostBody } from "../../domain/post.ts";
 import type { AskedQuestion } from "../../domain/question.ts";
 import { nameOf } from "../../domain/session.ts";
-import { sessionIdOf } from "../../domain/session-keys.ts";
 import { giveAnswer } from "../../host/questions.ts";
-import { REPLAY_WINDOW } from "../../store/store.ts";
 import type { Connection } from "../connection.ts";
 import { kindOf } from "../failure-kinds.ts";
 import { retryUntilReachable } from "../failures.ts";
 
 type QuestionBody = Extract<PostBody, { kind: "question" }>;
-
-const markOf = ({ id }: AskedQuestion): string => `moved-question/${id}`;
 
 /** Approvals and forms whose thread is deleted or locked. Each moves to the parent channel, or ends. */
 export class StrandedQuestions {
@@ -45,36 +41,38 @@ export class StrandedQuestions {
     if (!place.parentId) return false;
     const thread = this.#connection.client.channels.cache.get(place.channelId);
     if (!answer && (stranded || (thread?.isThread() && thread.locked))) return true;
-    return Boolean(await this.#connection.store.seen.get(markOf(asked)));
+    return Boolean(await this.#connection.store.questions.wasMoved(asked.id));
   }
 
   /** Nothing leaves a private thread, so there the question ends. */
   async move(id: string, place: Place, { asked, answer }: QuestionBody): Promise<void> {
     const { store, poster } = this.#connection;
     if (!place.parentId || place.isPrivate) return this.end(asked);
-    if (!answer && (await store.answers.get(asked.id))) return;
-    await store.seen.set(markOf(asked), true, REPLAY_WINDOW);
-    const session = await store.sessions.get(sessionIdOf(asked.sessionKey));
+    if (!answer && (await store.questions.findAnswer(asked.id))) return;
+    await store.questions.markMoved(asked.id);
+    const session = await store.sessions.find(asked.sessionKey);
     const named = { ...asked, asker: asked.asker ?? (session && nameOf(session)) };
     await poster.post(`${id}/parent`, scopeOf(place), { kind: "question", asked: named, answer });
   }
 
   /** The agent goes on, as after a denial. */
   async end({ id }: AskedQuestion): Promise<void> {
-    if (!(await this.#connection.store.answers.get(id))) await giveAnswer(this.#connection, id, { decision: "lapsed" });
+    if (!(await this.#connection.store.questions.findAnswer(id)))
+      await giveAnswer(this.#connection, id, { decision: "lapsed" });
   }
 
   /** Through the thread's own queue, so that the move and an answer keep their order. */
   async #strand(isClosed: (place: Place) => boolean | Promise<boolean>): Promise<void> {
     const { store, poster } = this.#connection;
-    for (const [id, asked] of await store.questions.all()) {
+    for (const asked of await store.questions.listOpen()) {
+      const { id } = asked;
       if (await isClosed(asked.place))
         await poster.post(`stranded/${id}`, asked.place, { kind: "question", asked, stranded: true });
     }
   }
 
   async #endAllIn(channelId: string): Promise<void> {
-    for (const [, asked] of await this.#connection.store.questions.all()) {
+    for (const asked of await this.#connection.store.questions.listOpen()) {
       if ((asked.place.parentId ?? asked.place.channelId) === channelId) await this.end(asked);
     }
   }

@@ -1,7 +1,7 @@
 import type { Session } from "../../domain/session.ts";
 import { installedHarnesses, resolveHarness } from "../../runtimes/acp/harnesses.ts";
 import type { Runtimes } from "../../runtimes/runtimes.ts";
-import type { Records } from "../../store/sessions.ts";
+import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import { CODING_AGENTS } from "../../transport/contracts/coding-agents.ts";
 import type { Served } from "../../transport/contracts/contract.ts";
 import type { WorkerServices } from "../../transport/services.ts";
@@ -9,7 +9,7 @@ import type { Steps } from "../lifecycle/steps.ts";
 import { codingAgentOf } from "../spawn/no-model.ts";
 
 interface Parts {
-  records: Records;
+  records: SessionsRepository;
   runtimes: Runtimes;
   steps: Steps;
 }

@@ -1,7 +1,7 @@
 import { quote } from "../../base/text.ts";
 import { parseModel } from "../../config/providers.ts";
 import type { Runtimes } from "../../runtimes/runtimes.ts";
-import type { Records } from "../../store/sessions.ts";
+import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { Served } from "../../transport/contracts/contract.ts";
 import { SESSION_CONTROL } from "../../transport/contracts/session-control.ts";
 import type { WorkerServices } from "../../transport/services.ts";
@@ -13,7 +13,7 @@ import type { TranscriptCache } from "../turn/transcript-cache.ts";
 import { checkedModelOf } from "./checked-model.ts";
 
 interface Parts {
-  records: Records;
+  records: SessionsRepository;
   workload: Workload;
   endings: Endings;
   archive: Archive;

@@ -3,7 +3,7 @@ import type { Session } from "../../domain/session.ts";
 import type { SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
 import type { Usage } from "../../domain/usage.ts";
 import type { Turn } from "../../runtimes/runtime.ts";
-import type { Records } from "../../store/sessions.ts";
+import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { Served } from "../../transport/contracts/contract.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import type { Delivery } from "../queue/delivery.ts";
@@ -11,7 +11,7 @@ import type { Workload } from "../queue/workload.ts";
 
 /** What a feature may use of the host. For the rest, such as spawning, it calls the worker's contracts over the bus. */
 export interface HostContext extends WorkerServices {
-  records: Records;
+  records: SessionsRepository;
   workload: Workload;
   delivery: Delivery;
 }

@@ -9,7 +9,7 @@ import type { Occasion } from "../../domain/run.ts";
 import { nameOf, type Session } from "../../domain/session.ts";
 import type { Spawned, SpawnParameters } from "../../domain/spawn.ts";
 import { type Directory, lists } from "../../store/directory.ts";
-import type { Records } from "../../store/sessions.ts";
+import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { Peers } from "../../tools/peers.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import { activityEverywhere } from "../../transport/workers.ts";
@@ -27,7 +27,7 @@ import { whyHidden } from "./visibility.ts";
 const MAX_HOPS = 6;
 
 export interface PeerParts {
-  records: Records;
+  records: SessionsRepository;
   directory: Directory;
   inbox: Inbox;
   runs: OpenRuns;

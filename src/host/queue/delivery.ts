@@ -1,18 +1,17 @@
 import { MINUTE } from "../../base/clock.ts";
 import { Refusal } from "../../base/errors.ts";
 import type { Mail } from "../../domain/mail.ts";
-import type { Records } from "../../store/sessions.ts";
-import { REPLAY_WINDOW } from "../../store/store.ts";
+import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import type { Inbox } from "./inbox.ts";
 
 /** The two ways by which mail reaches an inbox. */
 export class Delivery {
   readonly #services: WorkerServices;
-  readonly #records: Records;
+  readonly #records: SessionsRepository;
   readonly #inbox: Inbox;
 
-  constructor(services: WorkerServices, records: Records, inbox: Inbox) {
+  constructor(services: WorkerServices, records: SessionsRepository, inbox: Inbox) {
     this.#services = services;
     this.#records = records;
     this.#inbox = inbox;
@@ -35,7 +34,7 @@ export class Delivery {
       const place = mail.place ?? mail.run?.requester.place;
       const id = `full/${place?.channelId}/${Math.floor(mail.at / MINUTE)}`;
       if (place) await poster.post(id, place, { kind: "notice", text: error.message });
-      await store.seen.set(mail.id, true, REPLAY_WINDOW);
+      await store.mail.markHandled(mail.id);
     }
   }
 }

@@ -4,7 +4,6 @@ import { sequence } from "../../base/ids.ts";
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
 import { count } from "../../base/text.ts";
 import type { Mail, WaitingMail } from "../../domain/mail.ts";
-import { REPLAY_WINDOW } from "../../store/store.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import type { OpenRuns } from "./open-runs.ts";
 
@@ -33,7 +32,7 @@ export class Inbox extends EventEmitter<{ mail: [WaitingMail] }> {
 
   async load(): Promise<void> {
     const { store, worker } = this.#services;
-    const mails = (await store.mail.all()).map(([, mail]) => mail).filter((mail) => mail.worker === worker);
+    const mails = (await store.mail.listWaiting()).filter((mail) => mail.worker === worker);
     this.#nextOrder = sequence(mails);
     this.#inherited = mails.filter(({ flagged }) => flagged);
     for (const mail of mails.sort((a, b) => a.order - b.order)) await this.#admit(mail);
@@ -49,7 +48,7 @@ export class Inbox extends EventEmitter<{ mail: [WaitingMail] }> {
   }
 
   async knows({ id, sessionKey }: Pick<Mail, "id" | "sessionKey">): Promise<boolean> {
-    return Boolean(this.#waiting.get(sessionKey)?.has(id) || (await this.#services.store.seen.get(id)));
+    return Boolean(this.#waiting.get(sessionKey)?.has(id) || (await this.#services.store.mail.isHandled(id)));
   }
 
   accept(mail: Mail): Promise<void> {
@@ -63,7 +62,7 @@ export class Inbox extends EventEmitter<{ mail: [WaitingMail] }> {
         );
       }
       const waiting = { ...mail, worker, order: this.#nextOrder(), flagged: ahead > 0 };
-      await store.mail.set(mail.id, waiting);
+      await store.mail.save(waiting);
       await this.#admit(waiting);
       if (waiting.flagged) this.#showWaiting(waiting, true);
       this.emit("mail", waiting);
@@ -82,11 +81,8 @@ export class Inbox extends EventEmitter<{ mail: [WaitingMail] }> {
     const { store } = this.#services;
     // The first goes last: as long as it waits, a restart settles its turn again, and finishes the rest.
     const ids = mails.map(({ id }) => id).reverse();
-    await store.seen.setMany(
-      ids.map((id) => [id, true]),
-      REPLAY_WINDOW,
-    );
-    await store.mail.delete(...ids);
+    await store.mail.markHandled(...ids);
+    await store.mail.remove(...ids);
     this.unflag(mails);
     for (const { id, sessionKey } of mails) {
       const waiting = this.#waiting.get(sessionKey);

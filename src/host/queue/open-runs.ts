@@ -1,12 +1,9 @@
 import { EventEmitter } from "node:events";
-import { DAY } from "../../base/clock.ts";
 import { Deadlines } from "../../base/deadlines.ts";
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
 import type { Place } from "../../domain/place.ts";
 import type { Outcome, Run } from "../../domain/run.ts";
 import type { WorkerServices } from "../../transport/services.ts";
-
-const TASKS_KEPT = 7 * DAY;
 
 /** This worker's runs that have no outcome yet, and their clocks. */
 export class OpenRuns extends EventEmitter<{ timeout: [Run] }> {
@@ -30,7 +27,7 @@ export class OpenRuns extends EventEmitter<{ timeout: [Run] }> {
   /** Gives the runs that had an outcome, but were not yet announced. */
   async load(): Promise<Run[]> {
     const { store, worker } = this.#services;
-    const runs = (await store.runs.all()).map(([, run]) => run).filter((run) => run.worker === worker);
+    const runs = (await store.runs.listOpen()).filter((run) => run.worker === worker);
     for (const run of runs) {
       this.#runs.set(run.id, run);
       if (run.outcome) this.#claimed.add(run.id);
@@ -69,7 +66,7 @@ export class OpenRuns extends EventEmitter<{ timeout: [Run] }> {
   async open(run: Run): Promise<void> {
     if (this.#runs.has(run.id)) return;
     // In the lane, since a run that was killed before its mail arrived may be on its way to the task records.
-    const hasEnded = await this.#writes.run(run.id, () => this.#services.store.tasks.get(run.id));
+    const hasEnded = await this.#writes.run(run.id, () => this.#services.store.runs.findEnded(run.id));
     if (hasEnded || this.#runs.has(run.id)) return;
     this.#runs.set(run.id, run);
     await this.update(run.id, () => ({}));
@@ -81,7 +78,7 @@ export class OpenRuns extends EventEmitter<{ timeout: [Run] }> {
     const run = { ...before, ...change(before) };
     this.#runs.set(id, run);
     this.#arm(run);
-    await this.#writes.run(id, () => this.#services.store.runs.set(id, run));
+    await this.#writes.run(id, () => this.#services.store.runs.saveOpen(run));
   }
 
   /** Stops the clocks of the runs until `wait` settles. */
@@ -121,8 +118,8 @@ export class OpenRuns extends EventEmitter<{ timeout: [Run] }> {
     this.#claimed.delete(run.id);
     this.timeouts.delete(run.id);
     await this.#writes.run(run.id, async () => {
-      if (run.outcome) await store.tasks.set(run.id, run, TASKS_KEPT);
-      await store.runs.delete(run.id);
+      if (run.outcome) await store.runs.saveEnded(run);
+      await store.runs.removeOpen(run.id);
     });
   }
 

@@ -7,7 +7,7 @@ import type { Session } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import { isSilent } from "../../domain/silence.ts";
 import { formatUsage } from "../../domain/usage.ts";
-import type { Records } from "../../store/sessions.ts";
+import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import type { Delivery } from "../queue/delivery.ts";
 
@@ -20,10 +20,10 @@ export function statsOf(run: Run, { endedAt }: Outcome): string {
 /** Tells how a run ended. Doing so twice has the effect of once. */
 export class Announcer {
   readonly #services: WorkerServices;
-  readonly #records: Records;
+  readonly #records: SessionsRepository;
   readonly #delivery: Delivery;
 
-  constructor(services: WorkerServices, records: Records, delivery: Delivery) {
+  constructor(services: WorkerServices, records: SessionsRepository, delivery: Delivery) {
     this.#services = services;
     this.#records = records;
     this.#delivery = delivery;

@@ -5,9 +5,8 @@ import { agentOf } from "../../config/agents.ts";
 import { workspaceOf } from "../../config/session-settings.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
-import { sessionIdOf } from "../../domain/session-keys.ts";
 import type { Runtimes } from "../../runtimes/runtimes.ts";
-import type { Records } from "../../store/sessions.ts";
+import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import { removeAttachments } from "../../workspace/files/attachments.ts";
 import type { Steps } from "../lifecycle/steps.ts";
@@ -15,7 +14,7 @@ import type { Workload } from "../queue/workload.ts";
 import type { TranscriptCache } from "../turn/transcript-cache.ts";
 
 interface Parts {
-  records: Records;
+  records: SessionsRepository;
   workload: Workload;
   steps: Steps;
   transcripts: TranscriptCache;
@@ -38,7 +37,7 @@ export class Archive {
 
   async load(): Promise<void> {
     const { store, worker, clock } = this.#services;
-    for (const [, resting] of await store.resting.all()) {
+    for (const resting of await store.resting.list()) {
       if (resting.worker === worker) this.deadlines.set(resting.key, clock.now());
     }
   }
@@ -50,7 +49,7 @@ export class Archive {
     if (!run.opensSession || session.mode !== "run") return;
     if (!settings.config.tools.sessions_spawn.attachments.retainOnSessionKeep) await this.#dropAttachments(session);
     const resting = { key: session.key, worker, since: clock.now(), atOnce: session.cleanup === "delete" };
-    await store.resting.set(sessionIdOf(session.key), resting);
+    await store.resting.save(resting);
     const thread = await this.#parts.records.threadOf(session.key);
     if (thread) await poster.post(`unbind/${run.id}`, thread, { kind: "unbind", sessionKey: session.key });
   }
@@ -58,10 +57,9 @@ export class Archive {
   /** Starts the wait, if the session is one that gets archived. */
   async review(key: string): Promise<void> {
     const { store, worker, clock } = this.#services;
-    const id = sessionIdOf(key);
-    if (!(await store.resting.get(id))) {
+    if (!(await store.resting.find(key))) {
       if ((await this.#parts.records.threadOf(key)) || (await this.#parts.records.get(key)).depth === 0) return;
-      await store.resting.set(id, { key, worker, since: clock.now() });
+      await store.resting.save({ key, worker, since: clock.now() });
     }
     this.deadlines.set(key, clock.now());
   }
@@ -80,22 +78,21 @@ export class Archive {
     if (!retains || session.cleanup === "delete") await this.#dropAttachments(session);
     await this.#parts.steps.run((feature) => feature.closeSession?.(session));
     await this.#parts.records.update(key, () => ({ archivedAt: clock.now() }));
-    await store.resting.delete(sessionIdOf(key));
+    await store.resting.remove(key);
     bus.publish("lifecycle", { type: "archived", sessionKey: key });
   }
 
   async #archiveIfDue(key: string): Promise<void> {
     const { store, settings, clock } = this.#services;
-    const id = sessionIdOf(key);
     // The end of its work, or of its binding, brings a session back here.
     if (this.#parts.workload.isBusy(key)) return;
     await this.#parts.workload.whenIdle(key, async () => {
-      const [resting, session] = await Promise.all([store.resting.get(id), this.#parts.records.find(key)]);
+      const [resting, session] = await Promise.all([store.resting.find(key), this.#parts.records.find(key)]);
       if (!resting || this.#parts.workload.isBusy(key)) return;
-      if (!session || session.depth === 0) return store.resting.delete(id);
+      if (!session || session.depth === 0) return store.resting.remove(key);
       if (resting.atOnce) return this.archive(key);
       const waitMs = agentOf(settings, session.agentId).subagents.archiveAfterMinutes * MINUTE;
-      if (waitMs === 0 || (await this.#parts.records.threadOf(key))) return store.resting.delete(id);
+      if (waitMs === 0 || (await this.#parts.records.threadOf(key))) return store.resting.remove(key);
       const due = Math.max(resting.since, session.lastTurnAt ?? 0) + waitMs;
       if (due <= clock.now()) return this.archive(key);
       this.deadlines.set(key, due);

@@ -36,7 +36,7 @@ export async function foldBacklog(
   sessions: Session[],
   wasBusy: boolean,
 ): Promise<boolean> {
-  const waiting = (await store.outbox.all()).map(([, post]) => post).sort((a, b) => a.order - b.order);
+  const waiting = await store.outbox.list();
   const taken = new Set(waiting.flatMap(({ body }) => (body.kind === "notice" && body.folds) || []));
   const bySession = groupBy(waiting, ({ id, from }) => (taken.has(id) ? undefined : from?.sessionKey));
   let folded = false;

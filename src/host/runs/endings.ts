@@ -4,7 +4,7 @@ import type { Outcome, Run } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
 import { isSilent } from "../../domain/silence.ts";
 import { addUsage } from "../../domain/usage.ts";
-import type { Records } from "../../store/sessions.ts";
+import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import type { Inbox } from "../queue/inbox.ts";
 import type { Interruption } from "../queue/interruption.ts";
@@ -18,7 +18,7 @@ import { foldBacklog } from "./backlog.ts";
 type Finding = Interruption & Pick<Outcome, "result" | "shownIn">;
 
 interface Parts {
-  records: Records;
+  records: SessionsRepository;
   inbox: Inbox;
   runs: OpenRuns;
   workload: Workload;

@@ -11,7 +11,7 @@ import { nameOf, type Session } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import type { Spawned, SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
 import { type Directory, lists, withLatest } from "../../store/directory.ts";
-import type { Records } from "../../store/sessions.ts";
+import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import { FRONT_SESSIONS, type FrontSessionsApi } from "../../transport/contracts/front-sessions.ts";
 import { THREADS, type ThreadsApi } from "../../transport/contracts/threads.ts";
 import type { WorkerServices } from "../../transport/services.ts";
@@ -38,7 +38,7 @@ const QUICK_TRIES = 16;
 type Launched = Pick<Spawned, "thread" | "threadOpensAt">;
 
 interface Parts {
-  records: Records;
+  records: SessionsRepository;
   directory: Directory;
   inbox: Inbox;
   runs: OpenRuns;
@@ -74,7 +74,7 @@ export class Spawner {
   /** Finishes, in the background, the spawns that the last process left half made. Gives their sessions' keys. */
   async recover(): Promise<string[]> {
     const { store, worker } = this.#services;
-    const plans = (await store.spawns.all()).map(([, plan]) => plan).filter((plan) => plan.worker === worker);
+    const plans = (await store.spawns.list()).filter((plan) => plan.worker === worker);
     for (const plan of plans) await this.#register(plan);
     for (const plan of plans) this.#finishInBackground(plan);
     return plans.map(({ session }) => session.key);
@@ -101,7 +101,7 @@ export class Spawner {
     if (resumeSessionId)
       await this.#front.checkResume({ userId: request.payer, place: request.place, resumeSessionId });
 
-    await store.spawns.set(sessionIdOf(session.key), plan);
+    await store.spawns.save(plan);
     try {
       await this.#register(plan);
       if (files && session.attachmentsDir) {
@@ -151,13 +151,13 @@ export class Spawner {
       await directory.add(lists.folders(worker), workspaceOf(settings, session));
       if (launched.threadOpensAt) {
         // The fork is done, and must not take in what is said during the wait.
-        await store.spawns.set(sessionIdOf(session.key), { ...plan, forkFrom: undefined });
+        await store.spawns.save({ ...plan, forkFrom: undefined });
         return launched;
       }
       this.#services.bus.publish("lifecycle", { type: "spawned", sessionKey: session.key });
       if (mail) await inbox.accept(mail);
     }
-    await store.spawns.delete(sessionIdOf(session.key));
+    await store.spawns.remove(session.key);
     return launched;
   }
 
@@ -177,7 +177,7 @@ export class Spawner {
     await this.#parts.steps.run((feature) => feature.closeSession?.(session));
     if (mail) await this.#parts.runs.close(mail.run);
     await this.#parts.records.delete(session.key);
-    await store.spawns.delete(sessionIdOf(session.key));
+    await store.spawns.remove(session.key);
   }
 
   #finishInBackground(plan: SpawnPlan): void {
@@ -234,7 +234,7 @@ export class Spawner {
         break;
       }
     }
-    await store.spawns.delete(sessionIdOf(session.key));
+    await store.spawns.remove(session.key);
     return undefined;
   }
 }

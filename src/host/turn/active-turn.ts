@@ -12,7 +12,7 @@ import type { Answer, Question } from "../../domain/question.ts";
 import { homeOf, nameOf, type Session } from "../../domain/session.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../domain/usage.ts";
 import type { Turn, TurnEvent } from "../../runtimes/runtime.ts";
-import type { Records } from "../../store/sessions.ts";
+import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { Transcript } from "../../store/transcript.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import type { Steps } from "../lifecycle/steps.ts";
@@ -30,7 +30,7 @@ import { WaitState } from "./wait-state.ts";
 type Accept = (messages: PromptMessage[]) => Promise<boolean>;
 
 export interface TurnParts {
-  records: Records;
+  records: SessionsRepository;
   inbox: Inbox;
   runs: OpenRuns;
   questions: Questions;

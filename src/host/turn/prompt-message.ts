@@ -44,7 +44,7 @@ export class PromptBuilder {
   }
 
   async #unpack({ blobId, name }: SentFile): Promise<Unpacked> {
-    const stored = await this.#store.blobs.get(blobId);
+    const stored = await this.#store.blobs.find(blobId);
     if (stored === undefined) return this.#skip(name, "it waited too long and is no longer stored. Send it again");
     const data = Buffer.from(stored, "base64");
     const isText = isUtf8(data) && !data.includes(0);

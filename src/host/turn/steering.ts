@@ -1,14 +1,14 @@
 import type { WaitingMail } from "../../domain/mail.ts";
 import type { Place } from "../../domain/place.ts";
 import type { QueueMode } from "../../domain/session.ts";
-import type { Records } from "../../store/sessions.ts";
+import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { Steps } from "../lifecycle/steps.ts";
 import { mayShareTurn } from "../queue/batch.ts";
 import type { Inbox } from "../queue/inbox.ts";
 
 interface Setting {
   inbox: Inbox;
-  records: Records;
+  records: SessionsRepository;
   steps: Steps;
   sessionKey: string;
   payer: string;

@@ -1,6 +1,6 @@
 import { type Cancel, type Clock, MINUTE } from "../../base/clock.ts";
 import type { Session } from "../../domain/session.ts";
-import type { Records } from "../../store/sessions.ts";
+import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { Transcript } from "../../store/transcript.ts";
 
 const KEPT_FOR = 5 * MINUTE;
@@ -17,10 +17,10 @@ export class TranscriptCache {
     if (!this.#known.get(key)?.deref()) this.#known.delete(key);
   });
   readonly #clock: Clock;
-  readonly #records: Records;
+  readonly #records: SessionsRepository;
   #closed = false;
 
-  constructor(clock: Clock, records: Records) {
+  constructor(clock: Clock, records: SessionsRepository) {
     this.#clock = clock;
     this.#records = records;
   }

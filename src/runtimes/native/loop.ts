@@ -157,7 +157,7 @@ export class Loop {
 
   /** The type in a stored prompt is not trusted: an earlier release stored Discord's label. */
   async #loadImage(blobId: string): Promise<LoadedImage | undefined> {
-    const base64 = (await this.#services.store.blobs.get(blobId)) ?? "";
+    const base64 = (await this.#services.store.blobs.find(blobId)) ?? "";
     const mediaType = await imageTypeOf(Buffer.from(base64, "base64"));
     return mediaType ? { mediaType, base64 } : undefined;
   }

@@ -8,7 +8,7 @@ export interface OutboxRepository {
   list(): Promise<Post[]>;
   find(id: string): Promise<Post | undefined>;
   save(post: Post): Promise<void>;
-  remove(id: string): Promise<void>;
+  remove(...ids: string[]): Promise<void>;
 }
 
 export function outboxRepository({ outbox }: Tables): OutboxRepository {
@@ -16,6 +16,6 @@ export function outboxRepository({ outbox }: Tables): OutboxRepository {
     list: async () => (await outbox.values()).sort((a, b) => a.order - b.order),
     find: (id) => outbox.get(id),
     save: (post) => outbox.set(post.id, post),
-    remove: (id) => outbox.delete(id),
+    remove: (...ids) => outbox.delete(...ids),
   };
 }

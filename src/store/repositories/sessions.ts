@@ -1,30 +1,35 @@
-import { Refusal } from "../base/errors.ts";
-import { KeyedMutex } from "../base/keyed-mutex.ts";
-import { quote } from "../base/text.ts";
-import type { Place } from "../domain/place.ts";
-import type { Session } from "../domain/session.ts";
-import { sessionIdOf } from "../domain/session-keys.ts";
-import { isRemains, refuseDamaged, remainsOf, restored } from "./damaged-session.ts";
-import type { Store } from "./store.ts";
-import { DAMAGED } from "./table.ts";
-import { Transcript } from "./transcript.ts";
+import { Refusal } from "../../base/errors.ts";
+import { KeyedMutex } from "../../base/keyed-mutex.ts";
+import { quote } from "../../base/text.ts";
+import type { Place } from "../../domain/place.ts";
+import type { Session } from "../../domain/session.ts";
+import { sessionIdOf } from "../../domain/session-keys.ts";
+import { isRemains, refuseDamaged, remainsOf, restored } from "../damaged-session.ts";
+import { DAMAGED } from "../table.ts";
+import type { Tables } from "../tables.ts";
+import { Transcript } from "../transcript.ts";
 
 /** Stored sessions, by key. Nothing is cached, so a session that is not in use takes no memory. */
-export class Records {
-  readonly #store: Store;
+export class SessionsRepository {
+  readonly #tables: Tables;
   readonly #writes = new KeyedMutex();
 
-  constructor(store: Store) {
-    this.#store = store;
+  constructor(tables: Tables) {
+    this.#tables = tables;
   }
 
   async find(key: string): Promise<Session | undefined> {
     return (await this.findAll([key]))[0];
   }
 
+  /** By the id that buttons and `/subagents info` carry. */
+  findById(id: string): Promise<Session | undefined> {
+    return this.#tables.sessions.get(id);
+  }
+
   async findAll(keys: Iterable<string>): Promise<Session[]> {
     const unique = [...new Set(keys)];
-    const rows = await this.#store.sessions.inspect(unique.map(sessionIdOf));
+    const rows = await this.#tables.sessions.inspect(unique.map(sessionIdOf));
     const sessions: Session[] = [];
     for (const [index, key] of unique.entries()) {
       const row = rows[index];
@@ -57,12 +62,12 @@ export class Records {
   }
 
   delete(key: string): Promise<void> {
-    return this.#store.sessions.delete(sessionIdOf(key));
+    return this.#tables.sessions.delete(sessionIdOf(key));
   }
 
   /** The thread that the session is bound to. */
   async threadOf(key: string): Promise<Place | undefined> {
-    return (await this.#store.bindings.get(sessionIdOf(key)))?.place;
+    return (await this.#tables.bindings.get(sessionIdOf(key)))?.place;
   }
 
   /** For reading. It refuses a conversation of which a part is missing. */
@@ -73,17 +78,17 @@ export class Records {
   }
 
   transcriptOf({ key, firstEntry }: Session, from = firstEntry): Promise<Transcript> {
-    return Transcript.load(this.#store.entries, key, from);
+    return Transcript.load(this.#tables.entries, key, from);
   }
 
   async #remainsOf(key: string): Promise<Session> {
-    const binding = await this.#store.bindings.get(sessionIdOf(key));
-    const [latestWorker] = (await this.#store.workers.all()).sort(([, a], [, b]) => b - a);
+    const binding = await this.#tables.bindings.get(sessionIdOf(key));
+    const [latestWorker] = (await this.#tables.workers.all()).sort(([, a], [, b]) => b - a);
     return remainsOf(key, binding?.worker ?? latestWorker?.[0] ?? "", binding);
   }
 
   async #save(session: Session): Promise<Session> {
-    if (!isRemains(session)) await this.#store.sessions.set(sessionIdOf(session.key), session);
+    if (!isRemains(session)) await this.#tables.sessions.set(sessionIdOf(session.key), session);
     return session;
   }
 }
