@@ -1,4 +1,5 @@
 import type { ActivityState } from "./activity.ts";
+import type { Card } from "./card.ts";
 import type { Place } from "./place.ts";
 import type { Answer, AskedQuestion } from "./question.ts";
 import type { Ending, Outcome, Run } from "./run.ts";
@@ -49,6 +50,8 @@ export type PostBody =
       kind: "notice";
       text: string;
       offer?: { action: "resume"; sessionKey: string };
+      /** The person whom it pings, if its text mentions them. */
+      ping?: string;
       /** The ids of posts that a stop leaves out. The notice stands in for those that still wait, after their number. */
       folds?: string[];
     }
@@ -64,6 +67,7 @@ export type PostBody =
   | { kind: "unbind"; sessionKey: string }
   /** Brings the line that says how many sub-agents a session waits for up to date, if it is shown. */
   | { kind: "waiting"; sessionKey: string; waitingFor: number }
+  | ({ kind: "card" } & Card)
   | TurnEnd
   | Intro;
 

@@ -1,9 +1,9 @@
 import { Refusal } from "../../base/errors.ts";
 import { within } from "../../base/waiting.ts";
 import type { Bot } from "../bot.ts";
-import type { Context } from "./command.ts";
+import type { Context, Reply } from "./command.ts";
 import type { ClickResult, ComponentInteraction, Components } from "./component.ts";
-import { acknowledge, DEFER_AFTER, explain, messagesOf, retryResponse } from "./responder.ts";
+import { acknowledge, DEFER_AFTER, explain, hasFiles, messagesOf, retryResponse } from "./responder.ts";
 
 /** Runs the component that the custom id names, and shows its result or its refusal. */
 export async function handleComponent(
@@ -29,11 +29,16 @@ export async function handleComponent(
   }
   const reply = (request: () => Promise<unknown>): Promise<void> => acknowledge(bot, interaction, "replied", request);
   const result = await outcome;
-  if (typeof result === "string") {
-    const [refusal] = messagesOf(bot, result, false);
-    if (!interaction.deferred) return reply(() => interaction.reply(refusal));
-    return void (await retryResponse(bot, () => interaction.followUp(refusal)));
-  }
+  const tell = async (answer: Reply): Promise<void> => {
+    const [message] = messagesOf(bot, answer, false);
+    // An upload may take longer than Discord waits.
+    if (!interaction.deferred && hasFiles(answer))
+      await acknowledge(bot, interaction, "deferred", () => interaction.deferUpdate());
+    if (interaction.deferred) await retryResponse(bot, () => interaction.followUp(message));
+    else await reply(() => interaction.reply(message));
+  };
+  if (typeof result === "string") return tell(result);
+  if (result.reply) return tell(result.reply);
   const { modal } = result;
   if (modal && interaction.isButton()) return reply(() => interaction.showModal(modal));
   const content = result.content ?? (result.note && `${interaction.message?.content}\n-# ${result.note}`);

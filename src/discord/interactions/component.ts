@@ -4,7 +4,7 @@ import type {
   ModalSubmitInteraction,
 } from "discord.js";
 import type { Row } from "../view/message.ts";
-import type { Context } from "./command.ts";
+import type { Context, Reply } from "./command.ts";
 
 export type ComponentInteraction = MessageComponentInteraction | ModalSubmitInteraction;
 
@@ -16,6 +16,8 @@ export interface ClickResult {
   content?: string;
   /** Take the place of its buttons. */
   components?: Row[];
+  /** Goes to the person alone, and the message stays as it is. A card's button answers so, as the outbox writes the card. */
+  reply?: Reply;
   /** Opens over the message, which stays as it is. */
   modal?: APIModalInteractionResponseCallbackData;
 }

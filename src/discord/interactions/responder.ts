@@ -64,7 +64,7 @@ async function fillIn(bot: Bot, interaction: RepliableInteraction, reply: Intera
   }
 }
 
-const hasFiles = (reply: Reply): boolean => typeof reply !== "string" && Boolean(reply.files?.length);
+export const hasFiles = (reply: Reply): boolean => typeof reply !== "string" && Boolean(reply.files?.length);
 
 /** The command or the click has acted, so its asker should hear of it, for as long as Discord lets Bobbin answer. */
 export function retryResponse(bot: Bot, request: () => Promise<unknown>): Promise<unknown> {

@@ -29,6 +29,8 @@ function digestOf({ content, components, files = [] }: Outgoing): string {
 /** A nonce covers only a few minutes, and history does not show it: there a message is known by its looks. */
 const looksOf = (content: string, files: unknown[] = []): string => idFrom(content.trim(), files.length);
 
+const laterOf = (id: string, other?: string | null): string => (other && BigInt(other) > BigInt(id) ? other : id);
+
 /** Edits revert to Discord's default mentions unless these are sent again. */
 function requestOf({ content, components = [], files = [], ping }: Outgoing, more: object = {}): RequestData {
   const attachments = files.map(({ name }, id) => ({ id, filename: name }));
@@ -64,7 +66,7 @@ export class MessageWriter {
     return this.#channels.run(channelId, () => this.#write(channelId, part));
   }
 
-  async #write(channelId: string, { key: name, messages, onlyIfShown }: Part): Promise<number> {
+  async #write(channelId: string, { key: name, messages, onlyIfShown, atFoot }: Part): Promise<number> {
     const { store } = this.#connection;
     const key = idFrom(channelId, name);
     const posted: PostedMessages = (await store.sent.findMessages(key)) ?? { generation: 0, messages: [] };
@@ -80,6 +82,17 @@ export class MessageWriter {
       posted.unconfirmed = undefined;
       await record();
     }
+
+    const deleteFrom = async (page: number): Promise<void> => {
+      for (const { id } of posted.messages.slice(page).reverse()) {
+        await this.#unlessDeleted(this.#connection.client.rest.delete(Routes.channelMessage(channelId, id)));
+        posted.messages.pop();
+        posted.generation++;
+        await record();
+      }
+    };
+    const last = posted.messages.at(-1);
+    if (atFoot && last && BigInt(await this.#lastMessageIn(channelId)) > BigInt(last.id)) await deleteFrom(0);
 
     for (const [page, message] of messages.entries()) {
       const digest = digestOf(message);
@@ -100,12 +113,7 @@ export class MessageWriter {
       posted.messages[page] = { id, digest };
       await record();
     }
-    for (const { id } of posted.messages.slice(messages.length).reverse()) {
-      await this.#unlessDeleted(this.#connection.client.rest.delete(Routes.channelMessage(channelId, id)));
-      posted.messages.pop();
-      posted.generation++;
-      await record();
-    }
+    await deleteFrom(messages.length);
     return requests;
   }
 
@@ -143,16 +151,19 @@ export class MessageWriter {
     }
   }
 
-  /** An id that the next message will follow, and that no earlier message of Bobbin's does. */
-  async #latestIdIn(channelId: string): Promise<string> {
+  async #lastMessageIn(channelId: string): Promise<string> {
     const { store, client } = this.#connection;
     const channel = client.channels.cache.get(channelId);
-    const known = [
-      await store.sent.lastMessageIn(channelId),
-      channel?.isTextBased() ? channel.lastMessageId : undefined,
+    const seen = channel?.isTextBased() ? channel.lastMessageId : undefined;
+    return laterOf(laterOf(channelId, seen), await store.sent.lastMessageIn(channelId));
+  }
+
+  /** An id that the next message will follow, and that no earlier message of Bobbin's does. */
+  async #latestIdIn(channelId: string): Promise<string> {
+    return laterOf(
+      await this.#lastMessageIn(channelId),
       this.#passed === undefined ? undefined : snowflakeAt(this.#passed),
-    ];
-    return known.reduce<string>((latest, id) => (id && BigInt(id) > BigInt(latest) ? id : latest), channelId);
+    );
   }
 
   async #findSent(

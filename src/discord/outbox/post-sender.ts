@@ -140,7 +140,7 @@ export class PostSender {
     const { channelId, guildId, parentId, isPrivate } = place;
     await this.#bindings.unbind(channelId);
     if (body.kind === "question") return this.#stranded.move(id, place, body);
-    if (!parentId || isPrivate || body.kind === "intro" || body.kind === "notice") return;
+    if (!parentId || isPrivate || ["intro", "notice", "card"].includes(body.kind)) return;
     await this.#connection.poster.post(`${id}/parent`, { channelId: parentId, guildId }, body, from);
   }
 

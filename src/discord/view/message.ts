@@ -27,6 +27,8 @@ export interface Part {
   messages: Outgoing[];
   /** Edit the messages if they exist, and send none. */
   onlyIfShown?: boolean;
+  /** If other messages have followed them, delete them and send them anew. */
+  atFoot?: boolean;
 }
 
 /** A component carries all that its click needs, so it works after a restart. */

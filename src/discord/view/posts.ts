@@ -9,6 +9,7 @@ import { formatCost } from "../../domain/usage.ts";
 import { statsOf } from "../../host/runs/announce.ts";
 import { plain } from "../markdown/escape.ts";
 import { splitMessage } from "../markdown/split.ts";
+import { cardPart } from "./card.ts";
 import { introText } from "./intro.ts";
 import { buttons, customId, type Outgoing, type Part, pagesOf, quiet, type Row } from "./message.ts";
 import { shrunkProgress } from "./progress.ts";
@@ -42,6 +43,8 @@ export function partsOf({ id, body }: Post, approvers: () => Audience): Part[] {
       return turnEndParts(body);
     case "waiting":
       return [{ ...waitingPart(body), onlyIfShown: true }];
+    case "card":
+      return [cardPart(body)];
     case "unbind":
       return [];
   }
@@ -61,12 +64,13 @@ function textMessages({ text, files = [] }: Body<"text">): Outgoing[] {
     : [...pages, ...uploads];
 }
 
-function noticeMessages({ text, offer }: Body<"notice">): Outgoing[] {
+function noticeMessages({ text, offer, ping }: Body<"notice">): Outgoing[] {
   const components = offer && [
     buttons(["Resume", customId("resume", sessionIdOf(offer.sessionKey)), ButtonStyle.Primary]),
   ];
   return splitMessage(text).map((content, index, all) => ({
     content,
+    ping: ping ? { users: [ping] } : undefined,
     components: index === all.length - 1 ? components : undefined,
   }));
 }

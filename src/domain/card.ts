@@ -1,0 +1,17 @@
+export interface CardButton {
+  label: string;
+  /** The prefix of the component that answers it, then its details. At most 100 characters in all. */
+  action: [prefix: string, ...details: string[]];
+  style?: "primary" | "success" | "danger";
+}
+
+/** Bobbin's own words with buttons, in one message. Any outside text in it goes through `quote`. */
+export interface Card {
+  /** A place has one card for each key. Posting it again rewrites it, and moves it below whatever came since. */
+  key: string;
+  /** With none, the card goes. */
+  text: string;
+  buttons: CardButton[];
+  /** It is only rewritten where it stands, if it is shown at all. */
+  inPlace?: boolean;
+}

@@ -1,0 +1,78 @@
+import type { Person, Place } from "./place.ts";
+import type { Worktree } from "./session.ts";
+
+export interface ChangedFile {
+  path: string;
+  /** A binary file counts no lines. */
+  added: number;
+  removed: number;
+}
+
+/** What came of a project's `check` on one tree. `outdated`: the files changed while it ran. */
+export interface Check {
+  tree: string;
+  state: "running" | "passed" | "failed" | "stopped" | "outdated";
+  elapsedMs?: number;
+  /** Why it did not pass, in one line. */
+  summary?: string;
+  /** The end of what a failed check wrote. */
+  output?: string;
+}
+
+/** One thing that `/undo` takes back: a turn, or what happened to the files between two turns. */
+export interface Step {
+  /** Git trees. */
+  before: string;
+  after: string;
+  /** The check of `before`, and while the step is undone that of `after`. */
+  otherCheck?: Check;
+  turn?: {
+    id: string;
+    sessionKey: string;
+    /** The start of what was asked. */
+    title: string;
+    /** Where it begins in the transcript. */
+    begunAt: number;
+    /** While it is undone, and no turn has followed: how long the transcript was before that. */
+    undoneAt?: number;
+  };
+}
+
+/** The work in one worktree, whichever sessions did it. Only its worker writes this record. */
+export interface Change {
+  id: string;
+  worktree: Worktree;
+  /** The commit that it is measured from. */
+  from: string;
+  /** The latest snapshot, which is what the card shows. */
+  tree: string;
+  /** Of `tree` against `from`. `largest` has only the first few. */
+  size: { files: number; added: number; removed: number; largest: ChangedFile[] };
+  /** It counts only while its tree is `tree`. */
+  check?: Check;
+  /** How often a failed check has gone back since somebody last asked for something, and after which turn. */
+  fixes?: { attempts: number; turnId: string };
+  /** Oldest first. The first `applied` are in the files, and the rest are undone. */
+  steps: Step[];
+  applied: number;
+  /** The sessions that have worked on it, each with the place of its card. */
+  sessions: { key: string; place?: Place }[];
+  /** Who asked for its first turn. */
+  askedBy?: Person;
+  /** An undo or a redo that is under way. */
+  moving?: { direction: "undo" | "redo"; cause: string; by: string; place: Place };
+  /** Its last snapshot is kept under `ref` until `keptUntil`. */
+  discarded?: { by: string; ref: string; keptUntil: number; isRemoved?: boolean };
+}
+
+/** A change with something left to do at `dueAt`. Start-up reads these, and no change. */
+export interface DueChange {
+  id: string;
+  worker: string;
+  dueAt: number;
+}
+
+/** The check of the tree that the card shows. */
+export function checkOf({ check, tree }: Change): Check | undefined {
+  return check?.tree === tree ? check : undefined;
+}
