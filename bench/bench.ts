@@ -3,6 +3,7 @@ import { confinedAgentStart } from "./confined-agent.ts";
 import { manyNewFiles } from "./diff.ts";
 import { besideAFlood } from "./flood.ts";
 import { againstTheFloor, onPostgres, requestSize, withHistory, withLongTranscript } from "./latency.ts";
+import { listsAndLookUps } from "./lists.ts";
 import { heapGrowth, manyStreams } from "./load.ts";
 import { outsideText } from "./outside-text.ts";
 import { findPostgres } from "./postgres-server.ts";
@@ -14,6 +15,7 @@ const PARTS: Record<string, () => Promise<Row[]>> = {
   streams: manyStreams,
   flood: besideAFlood,
   history: withHistory,
+  lists: listsAndLookUps,
   transcript: withLongTranscript,
   postgres: onPostgres,
   diff: manyNewFiles,

@@ -16,7 +16,9 @@ const SENTENCE = "A sentence of the length that people and models write to each 
 
 async function withStore(stage: Stage, work: (store: Store) => Promise<void>): Promise<void> {
   const backend = await localBackend(await openSqlite(stage.dataDir), systemClock, pino({ level: "silent" }));
-  await work(backend.store).finally(() => backend.close());
+  await work(backend.store)
+    .then(() => backend.prune())
+    .finally(() => backend.close());
 }
 
 /**
@@ -43,7 +45,7 @@ export function seedHistory(
       for (let index = from; index < Math.min(from + BATCH, size.sessions); index++) {
         const key = `agent:main:subagent:${randomUUID()}`;
         const id = sessionIdOf(key);
-        rows.sessions.push([id, { ...session, key }]);
+        rows.sessions.push([id, { ...session, key, label: `job ${index}`, createdAt: session.createdAt + index }]);
         rows.entries.push(...transcript.map((entry, at): [string, Entry] => [`${id}/${at}`, entry]));
         if (index >= size.bindings) continue;
         const channelId = discord.addThread({ parentId: discord.general, name: `thread ${index}` });

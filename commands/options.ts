@@ -1,20 +1,25 @@
 import { readDuration } from "../src/base/durations.ts";
 import type { Context, Option, Suggest, Suggestion } from "../src/discord/interactions/command.ts";
 import { stateOf } from "../src/domain/activity.ts";
-import { nameOf } from "../src/domain/session.ts";
+import { nameOf, type Session } from "../src/domain/session.ts";
 import { sessionIdOf } from "../src/domain/session-keys.ts";
-import { reachableSessions } from "../src/sessions/reach.ts";
+import { olderSessionsNamed, reachableSessions } from "../src/sessions/reach.ts";
 
 export const suggestions = (values: string[]): Suggestion[] =>
   [...new Set(values)].map((value) => ({ name: value, value }));
 
-export const suggestSessions: Suggest = async (context) => {
+export const suggestSessions: Suggest = async (context, typed) => {
   const { sessions, bindings } = context.bot;
   const [found, activity] = await Promise.all([reachableSessions(context), sessions.activity()]);
-  return found.map((session, index) => ({
-    name: `${index + 1}. ${nameOf(session)} · ${stateOf(session, activity.get(session.key), bindings.of(session.key) !== undefined)}`,
+  const suggest = (session: Session, mark: string): Suggestion => ({
+    name: `${mark} ${nameOf(session)} · ${stateOf(session, activity.get(session.key), bindings.of(session.key) !== undefined)}`,
     value: sessionIdOf(session.key),
-  }));
+  });
+  const older = await olderSessionsNamed(context, typed, found);
+  return [
+    ...found.map((session, index) => suggest(session, `${index + 1}.`)),
+    ...older.map((session) => suggest(session, "Older:")),
+  ];
 };
 
 export function suggestDurations(...words: string[]): Suggest {

@@ -122,7 +122,6 @@ function contractsOf(bot: Bot): Served[] {
     FRONT_SESSIONS.servedBy({
       takeConversation: ({ key }) => conversations.take(key),
 
-      listSpawn: ({ session }) => bot.sessions.listSpawn(session),
       checkResume: ({ userId, place, resumeSessionId }) =>
         checkResume({ bot, place, member: { id: userId } }, resumeSessionId),
     }),

@@ -7,7 +7,7 @@ import { sessionIdOf } from "./session-keys.ts";
 /** Whoever is in a channel or in one of its public threads. */
 export const placeAudience = (place: Place): string => `place/${scopeOf(place).channelId}`;
 /** Whoever is in the thread of a session. */
-const threadAudience = (sessionKey: string): string => `thread/${sessionIdOf(sessionKey)}`;
+export const threadAudience = (sessionKey: string): string => `thread/${sessionIdOf(sessionKey)}`;
 /** One person, anywhere in one server. */
 const personAudience = (userId: string, { guildId }: Place): string[] =>
   guildId ? [`person/${guildId}/${userId}`] : [];

@@ -45,7 +45,7 @@ export interface Session {
   spawnedUnder?: string;
   /** The sessions that asked for it, nearest first. Empty where a person did. */
   lineage: string[];
-  /** The latest sessions that it spawned itself. */
+  /** Format 1 listed its children here. The catalog does now. */
   children: string[];
   /** Where its tree was started. That channel's rules follow it. */
   origin: Place;

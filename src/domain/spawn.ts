@@ -63,6 +63,4 @@ export interface SpawnPlan {
   thread?: { at: Place; memberId: string; task?: string };
   forkFrom?: string;
   ownsWorktree: boolean;
-  /** The sessions, outside its own lineage, whose worktree it shares. */
-  joins?: string[];
 }

@@ -6,7 +6,6 @@ import { repeat } from "../base/waiting.ts";
 import { allWorkspaces } from "../config/agents.ts";
 import { workerAddress } from "../domain/addresses.ts";
 import type { Runtimes } from "../runtimes/runtimes.ts";
-import { Directory, lists } from "../store/directory.ts";
 import { serveAll } from "../transport/contracts/contract.ts";
 import type { WorkerServices } from "../transport/services.ts";
 import { pruneScratch } from "../workspace/files/scratch.ts";
@@ -45,7 +44,6 @@ export function createHost(services: WorkerServices, runtimes: Runtimes, feature
 
   // Each part is built from those above it.
   const records = store.sessions;
-  const directory = new Directory(store, records);
   const runs = new OpenRuns(services);
   const inbox = new Inbox(services, runs);
   const delivery = new Delivery(services, records, inbox);
@@ -55,7 +53,7 @@ export function createHost(services: WorkerServices, runtimes: Runtimes, feature
   const steps = new Steps(services, created);
   const questions = new Questions(services);
   const transcripts = new TranscriptCache(clock, records);
-  const base = { records, directory, runs, inbox, delivery, workload, steps, questions, transcripts, runtimes };
+  const base = { records, runs, inbox, delivery, workload, steps, questions, transcripts, runtimes };
   const archive = new Archive(services, base);
   const announcer = new Announcer(services, records, delivery);
   const endings = new Endings(services, { ...base, archive, announcer });
@@ -81,7 +79,7 @@ export function createHost(services: WorkerServices, runtimes: Runtimes, feature
   }
 
   async function pruneFolders(): Promise<void> {
-    const folders = new Set([...allWorkspaces(settings), ...(await directory.read(lists.folders(worker)))]);
+    const folders = new Set([...allWorkspaces(settings), ...(await store.workers.foldersOf(worker))]);
     for (const folder of folders) await pruneScratch(folder, clock.now() - SCRATCH_KEPT);
   }
 

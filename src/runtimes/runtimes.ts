@@ -2,7 +2,6 @@ import { ShuttingDown } from "../base/errors.ts";
 import { DISCORD_ADDRESS } from "../domain/addresses.ts";
 import type { Ending } from "../domain/run.ts";
 import type { Session } from "../domain/session.ts";
-import { lists } from "../store/directory.ts";
 import type { Peers } from "../tools/peers.ts";
 import type { ToolRegistry } from "../tools/registry.ts";
 import { FRONT_SESSIONS } from "../transport/contracts/front-sessions.ts";
@@ -29,7 +28,7 @@ export function createRuntimes(services: Services, processes: Processes, tools: 
 
   /** Only a conversation that was ever resumed has a holder. */
   async function holdConversation({ key, acp }: Session): Promise<void> {
-    const [holder] = (acp?.sessionId && (await store.tables.directory.get(lists.holders(acp.sessionId)))) || [];
+    const holder = acp?.sessionId && (await store.agentSessions.holderOf(acp.sessionId));
     if (holder && holder !== key) await FRONT_SESSIONS.at(services.bus, DISCORD_ADDRESS).takeConversation({ key });
   }
 

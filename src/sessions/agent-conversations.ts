@@ -1,7 +1,6 @@
 import { Refusal } from "../base/errors.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
 import { homeOf, type Session } from "../domain/session.ts";
-import { lists } from "../store/directory.ts";
 import type { FrontParts } from "./parts.ts";
 import { canReach } from "./reach.ts";
 
@@ -18,18 +17,18 @@ export class AgentConversations {
   }
 
   async take(key: string): Promise<void> {
-    const { sessions } = this.#bot;
+    const { sessions, store } = this.#bot;
     const session = await sessions.records.get(key);
     const id = session.acp?.sessionId;
     if (!id) return;
     await this.#locks.run(id, async () => {
-      const [holder] = await sessions.directory.read(lists.holders(id));
+      const holder = await store.agentSessions.holderOf(id);
       if (holder === key) return;
       const rival = (await this.#openSessions(holder)).find(
         (other) => other.key !== key && other.acp?.sessionId === id,
       );
       if (rival) throw this.#refusal(session, rival);
-      await sessions.directory.add(lists.holders(id), key);
+      await store.agentSessions.saveHolder(id, key);
       await sessions.unloadConversation(id);
     });
   }

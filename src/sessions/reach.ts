@@ -1,11 +1,15 @@
 import { Refusal } from "../base/errors.ts";
 import { quote, unquote } from "../base/text.ts";
+import { audiencesAt } from "../domain/audience.ts";
 import { type Place, scopeOf } from "../domain/place.ts";
 import { homeOf, type Session } from "../domain/session.ts";
 import { isSpawnedKey } from "../domain/session-keys.ts";
-import { matchTarget } from "../domain/targets.ts";
-import { LIST_LENGTH, lists } from "../store/directory.ts";
+import { inTreeOrder } from "../domain/session-tree.ts";
+import { matchTarget, plainTarget } from "../domain/targets.ts";
 import type { FrontParts } from "./parts.ts";
+
+const LIST_LENGTH = 200;
+const MOST_NAMESAKES = 25;
 
 /** A person in a place. Every `target`, typed or suggested, is resolved for one of these. */
 export interface Viewpoint {
@@ -22,28 +26,36 @@ export function canReach({ bot, place, member }: Viewpoint, session: Session): b
   return depth > 0 && startedBy === member.id && origin.guildId !== undefined && origin.guildId === place.guildId;
 }
 
-/** The spawned sessions within reach, in the order and so with the numbers of `/subagents list`. */
+export function audiencesFor({ bot, place, member }: Viewpoint): string[] {
+  return audiencesAt(place, member.id, bot.bindings.at(place.channelId)?.sessionKey);
+}
+
+/** The latest spawned sessions within reach, in the order and so with the numbers of `/subagents list`. */
 export async function reachableSessions(viewpoint: Viewpoint): Promise<Session[]> {
   const { bot, place, member } = viewpoint;
-  const { directory } = bot.sessions;
-  const channelSessions = await Promise.all(
-    [place, scopeOf(place)].map((each) => bot.channelSessionAt(each, member.id)),
-  );
   const bound = bot.bindings.at(place.channelId)?.sessionKey;
   const boundNearby = [...bot.bindings.all()]
     .filter((binding) => binding.boundBy === member.id || scopeOf(binding.place).channelId === scopeOf(place).channelId)
     .sort((a, b) => b.boundAt - a.boundAt);
-  const roots = [
-    ...(await directory.read(lists.startedAt(place))),
-    ...(await directory.read(lists.startedBy(member.id, place))),
-    ...channelSessions.flatMap(({ children }) => children),
-    // Many automatic spawns can push these off the lists.
+  const latest = await bot.store.listings.latestFor(audiencesFor(viewpoint), LIST_LENGTH);
+  const inUse = await bot.sessions.records.findAll([
+    // Many automatic spawns can push these off the list.
     ...[...(await bot.sessions.activity()).keys()].filter(isSpawnedKey),
     ...boundNearby.slice(0, LIST_LENGTH).map(({ sessionKey }) => sessionKey),
     ...(bound ? [bound] : []),
-  ];
-  const found = await directory.withDescendants(roots);
-  return found.filter((session) => session.depth > 0 && canReach(viewpoint, session));
+  ]);
+  const found = [...latest, ...inUse];
+  const ancestors = await bot.sessions.records.findAll(found.flatMap(({ lineage }) => lineage));
+  return inTreeOrder([...found, ...ancestors].filter((session) => session.depth > 0 && canReach(viewpoint, session)));
+}
+
+/** The sessions within reach that are too old for `listed`, and have a name that starts as `typed`. */
+export async function olderSessionsNamed(viewpoint: Viewpoint, typed: string, listed: Session[]): Promise<Session[]> {
+  const start = plainTarget(typed);
+  if (!start) return [];
+  const keys = new Set(listed.map(({ key }) => key));
+  const named = await viewpoint.bot.store.listings.namedFor(audiencesFor(viewpoint), start, MOST_NAMESAKES);
+  return named.filter((session) => !keys.has(session.key) && canReach(viewpoint, session));
 }
 
 /** The session that messages here go to: the bound one, else the channel's or the DM's. */
@@ -58,9 +70,10 @@ export async function resolveTarget(viewpoint: Viewpoint, typed: string | undefi
     if (bot.bindings.at(place.channelId)) return sessionHere(viewpoint);
     throw new Refusal("No session is bound here. Give a `target`; `/subagents list` shows them.");
   }
-  const session =
-    (await findExactly(viewpoint, unquote(typed).toLowerCase())) ??
-    matchTarget(await reachableSessions(viewpoint), typed);
+  const exact = await findExactly(viewpoint, unquote(typed).toLowerCase());
+  if (exact) return exact;
+  const listed = await reachableSessions(viewpoint);
+  const session = matchTarget(listed, typed, await olderSessionsNamed(viewpoint, typed, listed));
   if (session) return session;
   throw new Refusal(`No session within your reach here fits ${quote(typed, 80)}. \`/subagents list\` shows them.`);
 }
@@ -78,7 +91,7 @@ async function findExactly(viewpoint: Viewpoint, name: string): Promise<Session 
 /** Somebody's terminal sessions are in an agent's list too, so only the owner sees past those that Bobbin started. */
 export async function mayResume(viewpoint: Viewpoint): Promise<(agentSessionId: string) => boolean> {
   if (viewpoint.bot.access.isOwner(viewpoint.member.id)) return () => true;
-  const own = new Set((await reachableSessions(viewpoint)).map(({ acp }) => acp?.sessionId));
+  const own = new Set(await viewpoint.bot.store.agentSessions.idsFor(audiencesFor(viewpoint)));
   return (id) => own.has(id);
 }
 

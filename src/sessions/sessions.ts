@@ -11,7 +11,6 @@ import { channelKey, dmKey, mainKey } from "../domain/session-keys.ts";
 import type { Spawned, SpawnRequest } from "../domain/spawn.ts";
 import { NO_USAGE } from "../domain/usage.ts";
 import { isChildOf } from "../host/spawn/rules.ts";
-import { Directory, lists } from "../store/directory.ts";
 import type { SessionsRepository } from "../store/repositories/sessions.ts";
 import { CODING_AGENTS } from "../transport/contracts/coding-agents.ts";
 import type { Contract } from "../transport/contracts/contract.ts";
@@ -26,14 +25,12 @@ const hasModel = ({ models }: Offer): boolean => models.length > 0;
 /** The sessions and their workers, as the Discord process sees them. */
 export class Sessions {
   readonly records: SessionsRepository;
-  readonly directory: Directory;
   readonly #services: Services;
   readonly #spawners = new KeyedMutex();
 
   constructor(services: Services) {
     this.#services = services;
     this.records = services.store.sessions;
-    this.directory = new Directory(services.store, this.records);
   }
 
   workerOf<Api>({ worker }: Pick<Session, "worker">, contract: Contract<Api>): Api {
@@ -104,7 +101,6 @@ export class Sessions {
     const worker = await this.pickWorker(async (api) => {
       runtime = await api.checkChannelSession({ session });
     }, hasModel);
-    await this.directory.add(lists.conversations, session.key);
     return this.records.create({ ...session, ...runtime, worker });
   }
 
@@ -121,13 +117,6 @@ export class Sessions {
       const elsewhere = busy.filter((session) => session.worker !== worker && isChildOf(request.requester, session));
       return this.workerOf({ worker }, PLACEMENT).spawn({ ...request, busyElsewhere: elsewhere.length });
     });
-  }
-
-  async listSpawn(session: Session): Promise<void> {
-    const { key, origin, startedBy } = session;
-    for (const list of [lists.startedAt(origin), lists.startedBy(startedBy, origin), lists.spawned]) {
-      await this.directory.add(list, key);
-    }
   }
 
   workerWith(harness: string | undefined): Promise<string> {

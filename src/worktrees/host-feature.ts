@@ -3,20 +3,17 @@ import { KeyedMutex } from "../base/keyed-mutex.ts";
 import { workspaceOf } from "../config/session-settings.ts";
 import type { Session, Worktree } from "../domain/session.ts";
 import type { CreateHostFeature } from "../host/lifecycle/feature.ts";
-import { Directory, lists } from "../store/directory.ts";
 import { createWorktree, diffWorktree, planWorktree, removeWorktreeIfUnused } from "../workspace/git/worktrees.ts";
 import { type Diff, WORKTREES } from "./contract.ts";
 
 /** Gives a session a git worktree when its spawn asks for one, and removes it once nobody needs it. */
 export const worktrees: CreateHostFeature = ({ settings, store, records, workload }) => {
-  const directory = new Directory(store, records);
   const branchNames = new KeyedMutex();
   const folders = new KeyedMutex();
 
-  async function isUsedByOthers({ key, lineage, worker }: Session, worktree: Worktree): Promise<boolean> {
-    const listed = await directory.read(lists.sharing(worker, worktree));
-    for (const other of await directory.withDescendants([key, ...lineage, ...listed])) {
-      if (other.key === key || other.worktree?.path !== worktree.path) continue;
+  async function isUsedByOthers({ key, worker }: Session, worktree: Worktree): Promise<boolean> {
+    for (const other of await store.listings.inWorktree(worker, worktree)) {
+      if (other.key === key) continue;
       if (!other.archivedAt || workload.isBusy(other.key) || (await records.threadOf(other.key))) return true;
     }
     return false;
@@ -37,19 +34,13 @@ export const worktrees: CreateHostFeature = ({ settings, store, records, workloa
     // Two at once could choose the same branch name.
     aroundSpawn: (request, spawn) => (request.parameters.worktree ? branchNames.run("", spawn) : spawn()),
 
-    async planSpawn(plan, { parameters, beside }) {
+    async planSpawn(plan, { parameters }) {
       const { session } = plan;
       if (parameters.worktree) {
         const own = await planWorktree(settings, workspaceOf(settings, session), session.key.slice(-36), session.label);
         return { ...plan, session: { ...session, ...own }, ownsWorktree: true };
       }
-      const isShared = beside && session.worktree?.path === beside.worktree?.path;
-      return isShared ? { ...plan, joins: [beside.key, ...beside.lineage] } : plan;
-    },
-
-    async registerSpawn({ session: { key, worker, worktree }, joins }) {
-      if (!joins || !worktree) return;
-      for (const each of [key, ...joins]) await directory.add(lists.sharing(worker, worktree), each);
+      return plan;
     },
 
     async openSession({ worktree }) {

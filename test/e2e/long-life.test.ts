@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { LIST_LENGTH } from "../../src/store/directory.ts";
+import { sessionIdOf } from "../../src/domain/session-keys.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
 import { call, echo, eventually, hang, startBot } from "../support/bot.ts";
 
@@ -30,8 +30,16 @@ test("bound and busy sessions stay within reach when newer ones have filled the 
   await bot.run(bot.general, "subagents spawn", { task: "hang", thread: false });
   await bot.stop();
   const { adapters, close } = await openSqlite(bot.dataDir);
-  const newer = JSON.stringify({ value: Array.from({ length: LIST_LENGTH }, (_, index) => `newer ${index}`) });
-  for await (const [list] of adapters.directory.iterator()) await adapters.directory.set(list, newer);
+  const [{ value: stored }] = await adapters.meta.query("SELECT value FROM sessions");
+  for (let n = 0; n < 200; n++) {
+    const value = {
+      ...JSON.parse(stored).value,
+      key: `agent:main:subagent:${n}`,
+      label: "newer",
+      createdAt: Date.now(),
+    };
+    await adapters.sessions.set(sessionIdOf(value.key), JSON.stringify({ value }));
+  }
   await close();
 
   await bot.start();

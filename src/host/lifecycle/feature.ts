@@ -31,8 +31,6 @@ export interface HostFeature {
   aroundSpawn?<T>(request: SpawnRequest, spawn: () => Promise<T>): Promise<T>;
   /** Changes the plan, and makes nothing: a worker also plans a spawn to see whether it can take it. */
   planSpawn?(plan: SpawnPlan, request: SpawnRequest): Promise<SpawnPlan>;
-  /** The session has just been stored. */
-  registerSpawn?(plan: SpawnPlan): Promise<void>;
 
   /** Makes what the session needs in its folder: at its spawn, before each turn, and before any other use. */
   openSession?(session: Session): Promise<void>;

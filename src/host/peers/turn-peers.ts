@@ -3,12 +3,13 @@ import { Refusal } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import { deferred, unlessAborted, within } from "../../base/waiting.ts";
 import type { Activity } from "../../domain/activity.ts";
+import { placeAudience, threadAudience } from "../../domain/audience.ts";
 import type { Entry } from "../../domain/entry.ts";
 import type { WaitingMail } from "../../domain/mail.ts";
 import type { Occasion } from "../../domain/run.ts";
 import { nameOf, type Session } from "../../domain/session.ts";
+import { inTreeOrder } from "../../domain/session-tree.ts";
 import type { Spawned, SpawnParameters } from "../../domain/spawn.ts";
-import { type Directory, lists } from "../../store/directory.ts";
 import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { Peers } from "../../tools/peers.ts";
 import type { WorkerServices } from "../../transport/services.ts";
@@ -25,10 +26,11 @@ import { whyHidden } from "./visibility.ts";
 
 /** How long a chain of messages between agents may grow before a person must speak again. */
 const MAX_HOPS = 6;
+/** The highest `limit` of `sessions_list`. */
+const MOST_LISTED = 500;
 
 export interface PeerParts {
   records: SessionsRepository;
-  directory: Directory;
   inbox: Inbox;
   runs: OpenRuns;
   endings: Endings;
@@ -64,8 +66,8 @@ export class TurnPeers implements Peers {
     return unheard || this.#parts.runs.requestedBy(session.key).length > 0;
   }
 
-  async children(): Promise<Session[]> {
-    return this.#parts.records.findAll((await this.#parts.records.get(this.#turn.session.key)).children);
+  children(): Promise<Session[]> {
+    return this.#services.store.listings.childrenOf(this.#turn.session.key);
   }
 
   activity(): Promise<Map<string, Activity>> {
@@ -119,14 +121,19 @@ export class TurnPeers implements Peers {
   }
 
   async visible(): Promise<Session[]> {
-    const { directory } = this.#parts;
-    const { settings } = this.#services;
+    const {
+      settings,
+      store: { listings },
+    } = this.#services;
     const { session } = this.#turn;
     const wide = ["agent", "all"].includes(settings.config.tools.sessions.visibility);
-    const names = [lists.startedAt(session.origin), ...(wide ? [lists.conversations, lists.spawned] : [])];
-    const keys = (await Promise.all(names.map((name) => directory.read(name)))).flat();
-    const sessions = await directory.withDescendants([session.key, ...keys]);
-    return sessions.filter((other) => !whyHidden(settings, session, other));
+    const audiences = [threadAudience(session.key), ...(wide ? [placeAudience(session.origin)] : [])];
+    const found = await Promise.all([
+      listings.latestFor(audiences, MOST_LISTED),
+      listings.latestUnder(session.key, MOST_LISTED),
+      ...(wide ? [listings.latest("channel", MOST_LISTED), listings.latest("spawned", MOST_LISTED)] : []),
+    ]);
+    return inTreeOrder([...found.flat(), session].filter((other) => !whyHidden(settings, session, other)));
   }
 
   async reach(key: string): Promise<Session> {

@@ -10,7 +10,6 @@ import { historyOf } from "../../domain/history.ts";
 import { nameOf, type Session } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import type { Spawned, SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
-import { type Directory, lists, withLatest } from "../../store/directory.ts";
 import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import { FRONT_SESSIONS, type FrontSessionsApi } from "../../transport/contracts/front-sessions.ts";
 import { THREADS, type ThreadsApi } from "../../transport/contracts/threads.ts";
@@ -39,7 +38,6 @@ type Launched = Pick<Spawned, "thread" | "threadOpensAt">;
 
 interface Parts {
   records: SessionsRepository;
-  directory: Directory;
   inbox: Inbox;
   runs: OpenRuns;
   workload: Workload;
@@ -130,13 +128,12 @@ export class Spawner {
   async #register(plan: SpawnPlan): Promise<void> {
     const { session, mail } = plan;
     await this.#parts.records.create(session);
-    await this.#parts.steps.run((feature) => feature.registerSpawn?.(plan));
     if (mail) await this.#parts.runs.open(mail.run);
   }
 
   async #launch(plan: SpawnPlan, isRetry: boolean): Promise<Launched> {
     const { settings, store, worker } = this.#services;
-    const { records, directory, inbox } = this.#parts;
+    const { inbox } = this.#parts;
     const { session, mail } = plan;
     let launched: Launched = {};
     if (!mail || !(await inbox.knows(mail))) {
@@ -145,10 +142,7 @@ export class Spawner {
       if (plan.forkFrom) await this.#fork(plan.forkFrom, session);
       const opened = plan.thread && (await this.#threads.openThread({ ...plan.thread, session, isRetry }));
       launched = opened && "opensAt" in opened ? { threadOpensAt: opened.opensAt } : { thread: opened };
-      const [parent] = session.lineage;
-      if (parent) await records.update(parent, ({ children }) => ({ children: withLatest(children, session.key) }));
-      else await this.#front.listSpawn({ session });
-      await directory.add(lists.folders(worker), workspaceOf(settings, session));
+      await store.workers.addFolder(worker, workspaceOf(settings, session));
       if (launched.threadOpensAt) {
         // The fork is done, and must not take in what is said during the wait.
         await store.spawns.save({ ...plan, forkFrom: undefined });

@@ -25,10 +25,17 @@ export const CATALOG_TABLES: CatalogTable[] = [
   {
     name: "catalog_sessions",
     source: "sessions",
-    columns: { kind: "text", created_at: "bigint", worker: "text", worktree: "text" },
-    indexes: ["kind, created_at", "worktree"],
-    rowsOf: ({ depth, createdAt, worker, worktree }: Session) => [
-      { kind: depth > 0 ? "spawned" : "channel", created_at: createdAt, worker, worktree: worktree?.path ?? "" },
+    columns: { kind: "text", created_at: "bigint", worker: "text", worktree: "text", parent: "text", root: "text" },
+    indexes: ["kind, created_at", "worktree", "parent", "root, created_at"],
+    rowsOf: ({ depth, createdAt, worker, worktree, lineage, spawnedUnder }: Session) => [
+      {
+        kind: depth > 0 ? "spawned" : "channel",
+        created_at: createdAt,
+        worker,
+        worktree: worktree?.path ?? "",
+        parent: lineage[0] ?? "",
+        root: spawnedUnder ?? "",
+      },
     ],
   },
   {

@@ -13,6 +13,10 @@ export interface ListingsRepository {
   namedFor(audiences: string[], start: string, limit: number): Promise<Session[]>;
   /** The newest of all. A `channel` session is a channel's or a DM's own. */
   latest(kind: "spawned" | "channel", limit: number): Promise<Session[]>;
+  /** All that a session spawned itself, newest first. */
+  childrenOf(key: string): Promise<Session[]>;
+  /** The newest in the trees of a channel's or a DM's session. */
+  latestUnder(key: string, limit: number): Promise<Session[]>;
   inWorktree(worker: string, worktree: Worktree): Promise<Session[]>;
 }
 
@@ -40,6 +44,10 @@ export function listingsRepository({ sessions }: Tables, catalog: Catalog): List
     },
     latest: async (kind, limit) =>
       load(await catalog.select("catalog_sessions", "id", `kind = ? ORDER BY created_at DESC LIMIT ${limit}`, kind)),
+    childrenOf: async (key) =>
+      load(await catalog.select("catalog_sessions", "id", "parent = ? ORDER BY created_at DESC", key)),
+    latestUnder: async (key, limit) =>
+      load(await catalog.select("catalog_sessions", "id", `root = ? ORDER BY created_at DESC LIMIT ${limit}`, key)),
     inWorktree: async (worker, { path }) =>
       load(await catalog.select("catalog_sessions", "id", "worktree = ? AND worker = ?", path, worker)),
   };

@@ -1,11 +1,8 @@
 import type { Place } from "../../domain/place.ts";
-import type { Session } from "../../domain/session.ts";
 import { defineContract } from "./contract.ts";
 
 /** What a worker asks of the front about sessions, as only the front sees them all. */
 export interface FrontSessionsApi {
-  /** Lists a person's spawn where `/subagents list` looks. */
-  listSpawn(input: { session: Session }): Promise<void>;
   /** Refuses unless the person may continue this session of an ACP agent. */
   checkResume(input: { userId: string; place: Place; resumeSessionId: string }): Promise<void>;
   /** Makes the session the one that holds its agent's conversation. Refuses while another has that open. */
