@@ -11,4 +11,5 @@ export const FRONT_FEATURES: (() => Promise<{ frontFeature: MakeFrontFeature }>)
   () => import("../commands/worktrees/index.ts"),
   () => import("../commands/schedule/index.ts"),
   () => import("../commands/budgets/index.ts"),
+  () => import("../commands/rules/index.ts"),
 ];

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { exec } from "./exec.ts";
 import { pathList, sandbox } from "./sandbox.ts";
 import { amount, discordId, flag, httpUrl, integer, modelName, name, text, thinking, word } from "./values.ts";
 
@@ -101,9 +102,7 @@ const agent = section({
 
 const tools = toolRules.extend({
   profile: profile.default("coding").describe("The tools to start from."),
-  exec: section({
-    ask: word(["unsandboxed", "always", "off"]).default("unsandboxed").describe("Which commands need an approval."),
-  }).prefault({}),
+  exec: exec.prefault({}),
   sessions: section({
     visibility: word(["self", "tree", "agent", "all"]).default("tree").describe("Which sessions an agent can see."),
   }).prefault({}),

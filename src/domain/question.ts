@@ -10,6 +10,18 @@ export interface Field {
   multiple?: boolean;
 }
 
+/** What the Always allow button would allow. */
+export interface RuleOffer {
+  /** Follows from the folder and the exact command. */
+  id: string;
+  /** The workspace. For a worktree, its repository. */
+  folder: string;
+  /** For display, with secrets hidden. */
+  command: string;
+  /** Those of the session that asked. */
+  audiences: string[];
+}
+
 export interface Approval {
   kind: "approval";
   /** What the agent wants to do, such as "Run a command". */
@@ -19,6 +31,8 @@ export interface Approval {
   language: "sh" | "diff" | "";
   /** Whether "allow for this session" is on offer. */
   offersSession: boolean;
+  /** Present where "Always allow" is. */
+  offersRule?: RuleOffer;
 }
 
 export interface Form {
@@ -31,7 +45,7 @@ export interface Form {
 export type Question = Approval | Form;
 
 export type Answer =
-  | { decision: "once" | "session" | "deny"; by: Person }
+  | { decision: "once" | "session" | "always" | "deny"; by: Person }
   | { decision: "submit"; by: Person; values: Record<string, string[]> }
   /** Nobody answered in time, or the question no longer stands. */
   | { decision: "timeout" | "lapsed" };

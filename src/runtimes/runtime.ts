@@ -1,4 +1,5 @@
 import type { ActivityState } from "../domain/activity.ts";
+import type { CommandRequest, CommandVerdict } from "../domain/command-approval.ts";
 import type { AssistantEntry, Entry, PromptMessage } from "../domain/entry.ts";
 import type { Mail } from "../domain/mail.ts";
 import type { Place } from "../domain/place.ts";
@@ -59,6 +60,8 @@ export interface Turn {
    * turn's signal aborts. Asked again under the same `id` after a restart, it is the same question.
    */
   ask(id: string, question: Question, withdrawn?: AbortSignal): Promise<Answer>;
+  /** Decides whether a shell command runs: by the rules, or else as `ask` does. */
+  approveCommand(id: string, request: CommandRequest, withdrawn?: AbortSignal): Promise<CommandVerdict>;
   /** Shows the turn as queued, with the run's clock stopped, until `wait` settles. */
   queued<T>(wait: Promise<T>): Promise<T>;
 

@@ -1,5 +1,6 @@
 import { DAY } from "../base/clock.ts";
 import type { Binding, Timers } from "../domain/binding.ts";
+import type { StandingRule } from "../domain/command-approval.ts";
 import type { Entry } from "../domain/entry.ts";
 import type { WaitingMail } from "../domain/mail.ts";
 import type { Move } from "../domain/move.ts";
@@ -69,6 +70,7 @@ export interface RecordTypes extends Shapes {
   timers: Timers;
   schedules: Schedule;
   moves: Move;
+  rules: StandingRule;
   /** Posts that are not yet in Discord. */
   outbox: Post;
   slots: PostedMessages;
@@ -83,5 +85,5 @@ export type TableName = keyof RecordTypes;
 export const TABLE_NAMES = [
   ...(["meta", "sessions", "entries", "blobs", "directory", "mail", "seen", "spawns", "runs", "tasks"] as const),
   ...(["questions", "answers", "resting", "spending", "workers", "bindings", "timers", "schedules"] as const),
-  ...(["moves", "outbox", "slots", "lastSent", "watermarks"] as const),
+  ...(["moves", "outbox", "slots", "lastSent", "watermarks", "rules"] as const),
 ] satisfies TableName[];

@@ -94,6 +94,7 @@ export const SHAPES = {
   moves: z.object({ id: text, sessionKey: text, at: place, memberId: text, opensAt: number }),
   outbox: z.object({ id: text, place, body: z.object({ kind: text }), at: number, order: number }),
   slots: z.object({ generation: number, messages: z.array(z.object({ id: text, digest: text })) }),
+  rules: z.object({ id: text, folder: text, command: text, audiences: texts, by: person, at: number }),
   lastSent: text,
   watermarks: number,
 };

@@ -11,6 +11,7 @@ import { type MovesRepository, movesRepository } from "./repositories/moves.ts";
 import { type OutboxRepository, outboxRepository } from "./repositories/outbox.ts";
 import { type QuestionsRepository, questionsRepository } from "./repositories/questions.ts";
 import { type RestingRepository, restingRepository } from "./repositories/resting.ts";
+import { type RulesRepository, rulesRepository } from "./repositories/rules.ts";
 import { type RunsRepository, runsRepository } from "./repositories/runs.ts";
 import { type SchedulesRepository, schedulesRepository } from "./repositories/schedules.ts";
 import { type SentRepository, sentRepository } from "./repositories/sent.ts";
@@ -41,6 +42,7 @@ export interface Store {
   outbox: OutboxRepository;
   questions: QuestionsRepository;
   resting: RestingRepository;
+  rules: RulesRepository;
   runs: RunsRepository;
   schedules: SchedulesRepository;
   sent: SentRepository;
@@ -65,6 +67,7 @@ function createStore(tables: Tables, catalog: Catalog): Store {
     outbox: outboxRepository(tables),
     questions: questionsRepository(tables),
     resting: restingRepository(tables),
+    rules: rulesRepository(tables),
     runs: runsRepository(tables, catalog),
     schedules: schedulesRepository(tables),
     sent: sentRepository(tables),

@@ -3,9 +3,14 @@ import type { Answer } from "../domain/question.ts";
 import { grant, isGranted } from "./grants.ts";
 import type { AnyTool, SessionToolContext } from "./tool.ts";
 
-/** Returns once the call may run: the tool asks for nothing, the session has a grant for it, or a person allows it. */
+/** Returns once the call may run: the tool asks for nothing, a rule or a grant covers it, or a person allows it. */
 export async function requireApproval(tool: AnyTool, input: unknown, context: SessionToolContext): Promise<void> {
   const { turn, callId } = context;
+  if (tool.command) {
+    const verdict = await turn.approveCommand(callId, tool.command(input, context));
+    if ("deniedBy" in verdict) throw new Refusal(describeDenial(verdict.deniedBy));
+    return;
+  }
   const approval = tool.approval?.(input, context);
   if (!approval || (approval.offersSession && isGranted(turn.session, tool.name))) return;
   const answer = await turn.ask(callId, approval);

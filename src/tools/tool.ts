@@ -2,6 +2,7 @@ import type { z } from "zod";
 import type { Clock } from "../base/clock.ts";
 import type { Agent } from "../config/agents.ts";
 import type { Settings } from "../config/settings.ts";
+import type { CommandRequest, CommandVerdict } from "../domain/command-approval.ts";
 import type { SharedFile } from "../domain/post.ts";
 import type { Answer, Approval } from "../domain/question.ts";
 import type { Session } from "../domain/session.ts";
@@ -20,6 +21,7 @@ export interface CallingTurn {
   share(text: string, files: SharedFile[]): Promise<void>;
   /** Waits for a person. Asked again under the same `id` after a restart, it is the same question. */
   ask(id: string, approval: Approval): Promise<Answer>;
+  approveCommand(id: string, request: CommandRequest): Promise<CommandVerdict>;
   update(change: (session: Session) => Partial<Session>): Promise<void>;
 }
 
@@ -55,6 +57,8 @@ export interface Tool<Input = unknown, Context extends ToolContext = ToolContext
   input: z.ZodType<Input>;
   /** What the progress message shows after the tool's name, such as the path. */
   subject?(input: Input): string;
+  /** The shell command that it would run. The rules for commands then take the place of `approval`. */
+  command?(input: Input, context: Context): CommandRequest;
   /** What a person must allow first, if anything. If it offers "Allow for this session", a grant answers it. */
   approval?(input: Input, context: Context): Approval | undefined;
   /** A `Refusal` that it throws goes to the model, which can act on it. It ends soon after the turn's signal aborts. */

@@ -26,7 +26,7 @@ test("a command is shown, and runs only once it is allowed", async () => {
   const third = await exchange(thread, "[[run echo three]] [[run echo four]]", /^✋ <@.*echo three/s);
   await bot.owner.click(third, "Allow for this session");
   await bot.shows(thread, "Ran: four");
-  expect(calls("permission").map(({ params }) => params.optionId)).toEqual(["yes", "no", "always", "yes"]);
+  expect(calls("permission").map(({ params }) => params.optionId)).toEqual(["yes", "no", "yes", "yes"]);
 });
 
 test("where an agent would save a rule for good, Bobbin keeps the session's allowance itself", async () => {

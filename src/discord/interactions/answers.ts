@@ -36,6 +36,10 @@ function answerQuestion(
     const answer = answerOf(interaction, asked, { id: member.id, name: member.name }, detail);
     const shown = bot.settings.secrets.hideIn(asked);
     if (!answer) return shown.question.kind === "form" ? { modal: modalOf(id, shown.question) } : {};
+    const offer = asked.question.kind === "approval" && asked.question.offersRule;
+    // The rule comes first, so that no crash leaves an answer that promises a rule which is not there.
+    if (answer.decision === "always" && offer)
+      await bot.store.rules.save({ ...offer, by: answer.by, at: bot.clock.now(), questionId: id });
     await giveAnswer(bot, id, answer);
     return { content: questionMessage(shown, answer, { users: [], roles: [] }).content };
   });
@@ -48,7 +52,8 @@ function answerOf(
   by: Person,
   detail?: string,
 ): Answer | undefined {
-  if (detail === "once" || detail === "session" || detail === "deny") return { decision: detail, by };
+  if (detail === "once" || detail === "session" || detail === "always" || detail === "deny")
+    return { decision: detail, by };
   const fields = question.kind === "form" ? question.fields : [];
   const given = (index: number): readonly string[] => {
     if (interaction.isStringSelectMenu()) return String(index) === detail ? interaction.values : [];

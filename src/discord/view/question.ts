@@ -65,12 +65,13 @@ function approvalBody({ title, detail, language }: Approval): Outgoing {
   };
 }
 
-function approvalRows(id: string, { offersSession }: Approval): Row[] {
+function approvalRows(id: string, { offersSession, offersRule }: Approval): Row[] {
   const forSession: [string, string][] = offersSession
     ? [["Allow for this session", customId("answer", id, "session")]]
     : [];
+  const always: [string, string][] = offersRule ? [["Always allow", customId("answer", id, "always")]] : [];
   return [
-    buttons(["Allow once", customId("answer", id, "once"), ButtonStyle.Success], ...forSession, [
+    buttons(["Allow once", customId("answer", id, "once"), ButtonStyle.Success], ...forSession, ...always, [
       "Deny",
       customId("answer", id, "deny"),
       ButtonStyle.Danger,
@@ -84,6 +85,8 @@ function verdictOf({ question }: AskedQuestion, answer: Answer): string {
       return `✅ Allowed once by <@${answer.by.id}>`;
     case "session":
       return `✅ Allowed for this session by <@${answer.by.id}>`;
+    case "always":
+      return `✅ Always allowed in this workspace by <@${answer.by.id}>`;
     case "deny":
       return `⛔ ${question.kind === "form" ? "Declined" : "Denied"} by <@${answer.by.id}>`;
     case "submit": {

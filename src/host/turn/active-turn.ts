@@ -3,6 +3,7 @@ import { idFrom } from "../../base/ids.ts";
 import type { Semaphore } from "../../base/semaphore.ts";
 import { workspaceOf } from "../../config/session-settings.ts";
 import type { ActivityState } from "../../domain/activity.ts";
+import type { CommandRequest, CommandVerdict } from "../../domain/command-approval.ts";
 import type { AssistantEntry, Entry, PromptMessage } from "../../domain/entry.ts";
 import { historyOf } from "../../domain/history.ts";
 import type { WaitingMail } from "../../domain/mail.ts";
@@ -20,6 +21,7 @@ import type { Questions } from "../questions.ts";
 import type { Batch } from "../queue/batch.ts";
 import type { Inbox } from "../queue/inbox.ts";
 import type { OpenRuns } from "../queue/open-runs.ts";
+import { approveCommand } from "../rules/approve-command.ts";
 import { LiveView } from "./live-view.ts";
 import { PromptBuilder } from "./prompt-message.ts";
 import { ReplyBuffer, withoutSecrets } from "./reply-buffer.ts";
@@ -159,6 +161,14 @@ export class ActiveTurn implements Turn {
     const signal = withdrawn ? AbortSignal.any([this.signal, withdrawn]) : this.signal;
     const answer = questions.ask({ ...asked, promptedBy: this.payer, askedAt: clock.now() }, signal);
     return this.waitingFor("waiting-for-person", runs.paused(runs.chainFrom(this.runId), answer));
+  }
+
+  approveCommand(id: string, request: CommandRequest, withdrawn?: AbortSignal): Promise<CommandVerdict> {
+    return approveCommand(this.#services, request, {
+      turn: this,
+      questionId: idFrom(this.id, id),
+      ask: (approval) => this.ask(id, approval, withdrawn),
+    });
   }
 
   queued<T>(wait: Promise<T>): Promise<T> {

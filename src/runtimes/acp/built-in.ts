@@ -14,6 +14,8 @@ export interface HarnessFacts {
   askingMeta?: Record<string, unknown>;
   /** It takes "always allow" as a rule to write to disk, which then holds for other sessions too. */
   savesRules?: boolean;
+  /** The title of its request to run a command is that very command. */
+  titleIsCommand?: boolean;
   /** The tokens that it reports for a turn are those of the turn's last model call. */
   countsLastCallOnly?: boolean;
 }
@@ -57,6 +59,7 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
       apiKey: { variables: ["GEMINI_API_KEY"], method: "gemini-api-key" },
       askingModes: ["default", "plan"],
       looserModes: ["autoEdit", "yolo"],
+      titleIsCommand: true,
     },
     opencode: {
       command: "opencode",

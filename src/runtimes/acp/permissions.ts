@@ -12,6 +12,7 @@ import type { Approval } from "../../domain/question.ts";
 import { grant, isGranted } from "../../tools/grants.ts";
 import { EXEC } from "../../tools/spawn-traits.ts";
 import type { Turn } from "../runtime.ts";
+import { commandRequestOf } from "./command-request.ts";
 import { commandOf, diffOf, outputOf } from "./tool-calls.ts";
 
 export type PermissionDecision = "once" | "session" | "deny" | "cancel";
@@ -85,6 +86,15 @@ export async function decidePermission(
 ): Promise<PermissionDecision> {
   const { call, withdrawn } = request;
   if (turn.signal.aborted) return "cancel";
+  const command = mode === "deny-all" ? undefined : commandRequestOf(call, turn.session.acp?.harness);
+  // With no `allow_once`, any yes is the agent's own "always", and the approval has to say so.
+  if (command && (mode === "approve-all" || request.options.some(({ kind }) => kind === "allow_once"))) {
+    const ask = mode === "approve-all" ? mode : "always";
+    const verdict = await turn.approveCommand(randomUUID(), { ...command, ask }, withdrawn);
+    // Never the agent's "always": it would stop asking, and `alwaysAsk` could not hold.
+    if ("allowedBy" in verdict) return "once";
+    return verdict.deniedBy.decision === "lapsed" ? "cancel" : "deny";
+  }
   if (mode === "approve-all") return "once";
   if (mode === "approve-reads" && (call.kind === "read" || call.kind === "search")) return "once";
   if (mode === "deny-all") {

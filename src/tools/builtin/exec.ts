@@ -23,12 +23,11 @@ export const execTool = defineTool({
     background: z.boolean().optional().describe("Return at once with an id for the process tool"),
   }),
   subject: ({ command }) => command,
-  approval({ command, background }, { settings, sandboxed }) {
-    const { ask } = settings.config.tools.exec;
-    if (ask === "off" || (ask === "unsandboxed" && sandboxed)) return undefined;
-    const title = `Run a command${background ? " in the background" : ""}`;
-    return { kind: "approval", title, detail: command, language: "sh", offersSession: true };
-  },
+  command: ({ command, background }, { settings }) => ({
+    line: command,
+    title: `Run a command${background ? " in the background" : ""}`,
+    ask: settings.config.tools.exec.ask,
+  }),
   async run({ command, timeout, background }, context) {
     if (!background) return runToEnd(command, (timeout || DEFAULT_TIMEOUT_SECONDS) * SECOND, context);
     const limits = { ...BACKGROUND, timeoutMs: timeout && timeout * SECOND };

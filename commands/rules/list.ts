@@ -1,0 +1,31 @@
+import { quote } from "../../src/base/text.ts";
+import { defineAction } from "../../src/discord/interactions/command.ts";
+import { quiet, timestamp } from "../../src/discord/view/message.ts";
+import type { StandingRule } from "../../src/domain/command-approval.ts";
+import { paged } from "../wording.ts";
+import { reachableRules, shortIdOf } from "./reach.ts";
+
+function describeRule(rule: StandingRule): string {
+  const { command, folder, by, at } = rule;
+  return `${quote(command, 200)}\n${quiet(quote(shortIdOf(rule)), `in ${quote(folder, 100)}`, `by <@${by.id}>`, timestamp(at))}`;
+}
+
+function describeSetting(key: string, entries: string[]): string[] {
+  return entries.length > 0 ? [quiet(`\`tools.exec.${key}\`: ${quote(entries.join(", "))}`)] : [];
+}
+
+export const list = defineAction({
+  name: "list",
+  description: "Show the commands that are always allowed, and who allowed them",
+  checksAccess: true,
+  async run(context) {
+    const rules = (await reachableRules(context)).map(describeRule);
+    const { allow, alwaysAsk } = context.bot.settings.config.tools.exec;
+    const lines = rules.length > 0 ? rules : ["No rules here. **Always allow** on an approval makes one."];
+    return paged(
+      context,
+      [...lines, ...describeSetting("allow", allow), ...describeSetting("alwaysAsk", alwaysAsk)],
+      5,
+    );
+  },
+});

@@ -1,0 +1,19 @@
+import type { Context } from "../../src/discord/interactions/command.ts";
+import { audiencesAt } from "../../src/domain/audience.ts";
+import type { StandingRule } from "../../src/domain/command-approval.ts";
+import { ruleFolderOf } from "../../src/host/rules/folder.ts";
+import { sessionHere } from "../../src/sessions/reach.ts";
+
+/** What people see and type of a rule's id. */
+export const shortIdOf = ({ id }: StandingRule): string => id.slice(0, 8);
+
+/** Newest first: those made in a session within reach, and those that apply to the session here. */
+export async function reachableRules(context: Context): Promise<StandingRule[]> {
+  const { bot, place, member } = context;
+  if (!bot.access.mayApprove(member, place)) bot.access.requirePrompt(member, place);
+  const audiences = audiencesAt(place, member.id, bot.bindings.at(place.channelId)?.sessionKey);
+  const folder = await ruleFolderOf(bot.settings, await sessionHere(context));
+  return (await bot.store.rules.list())
+    .filter((rule) => rule.folder === folder || rule.audiences.some((audience) => audiences.includes(audience)))
+    .sort((a, b) => b.at - a.at);
+}

@@ -1,0 +1,31 @@
+import { Refusal } from "../../src/base/errors.ts";
+import { quote, unquote } from "../../src/base/text.ts";
+import { defineAction } from "../../src/discord/interactions/command.ts";
+import { reachableRules, shortIdOf } from "./reach.ts";
+
+export const remove = defineAction({
+  name: "remove",
+  description: "Have an always allowed command ask again",
+  checksAccess: true,
+  options: {
+    id: {
+      type: "string",
+      description: "From /rules list",
+      required: true,
+      suggest: async (context) =>
+        (await reachableRules(context)).map((rule) => ({
+          name: `${shortIdOf(rule)} · ${rule.command}`,
+          value: shortIdOf(rule),
+        })),
+    },
+  },
+  async run(context, { id }) {
+    const { bot, member, place } = context;
+    const rule = (await reachableRules(context)).find((each) => shortIdOf(each) === unquote(id).toLowerCase());
+    if (!rule) throw new Refusal(`There is no rule ${quote(id, 40)} here. \`/rules list\` shows the ids.`);
+    if (!bot.access.mayApprove(member, place) && !bot.access.isOwner(member.id))
+      throw new Refusal("Only those in `channels.discord.approvers`, or the bot's owner, may remove a rule.");
+    await bot.store.rules.remove(rule.id);
+    return `Removed the rule for ${quote(rule.command, 200)}.`;
+  },
+});

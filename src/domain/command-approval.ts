@@ -1,0 +1,33 @@
+import type { Person } from "./place.ts";
+import type { Answer, RuleOffer } from "./question.ts";
+
+/** An agent's wish to run a shell command. */
+export interface CommandRequest {
+  line: string;
+  /** Heads the approval, such as "Run a command". */
+  title: string;
+  /** The runtime's setting: `tools.exec.ask`, or what `acp.permissionMode` comes to. */
+  ask: "always" | "unsandboxed" | "off" | "approve-all";
+  /** Where it would run, if the agent names a folder. */
+  cwd?: string;
+  /** `line` may be only a description of the command, so no rule can allow it. */
+  isUncertain?: boolean;
+}
+
+/** What let a command run. */
+export type Allowance =
+  | { kind: "confined" | "ask-off" | "approve-all" | "session-grant" }
+  /** The entries of `tools.exec.allow` that its commands start with. */
+  | { kind: "config-rule"; entries: string[] }
+  | { kind: "standing-rule"; ruleId: string; by: Person }
+  | { kind: "answer"; decision: "once" | "session" | "always"; by: Person };
+
+export type CommandVerdict = { allowedBy: Allowance } | { deniedBy: Answer };
+
+/** One exact command that runs unasked in one folder. */
+export interface StandingRule extends RuleOffer {
+  by: Person;
+  at: number;
+  /** The approval that it was the answer to. */
+  questionId: string;
+}

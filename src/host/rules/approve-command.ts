@@ -1,0 +1,73 @@
+import { resolve } from "node:path";
+import { idFrom } from "../../base/ids.ts";
+import { isSandboxed, workspaceOf } from "../../config/session-settings.ts";
+import type { Settings } from "../../config/settings.ts";
+import { audiencesOf } from "../../domain/audience.ts";
+import type { CommandRequest, CommandVerdict } from "../../domain/command-approval.ts";
+import type { Answer, Approval, RuleOffer } from "../../domain/question.ts";
+import type { Session } from "../../domain/session.ts";
+import type { Turn } from "../../runtimes/runtime.ts";
+import { grant, isGranted } from "../../tools/grants.ts";
+import { EXEC } from "../../tools/spawn-traits.ts";
+import type { Services } from "../../transport/services.ts";
+import { isWithin } from "../../workspace/files/paths.ts";
+import { realFolder, ruleFolderOf } from "./folder.ts";
+
+export interface Asking {
+  turn: Pick<Turn, "session" | "update">;
+  /** The id that the question has, if it comes to one. */
+  questionId: string;
+  ask(approval: Approval): Promise<Answer>;
+}
+
+/** The one decision on whether a command runs, for both runtimes. It asks a person if nothing else allows it. */
+export async function approveCommand(
+  { settings, store }: Pick<Services, "settings" | "store">,
+  request: CommandRequest,
+  asking: Asking,
+): Promise<CommandVerdict> {
+  const { session } = asking.turn;
+  const { line, title, ask } = request;
+  const { allow, alwaysAsk } = settings.config.tools.exec;
+  const confined = isSandboxed(settings, session);
+  if (confined && ask !== "always") return { allowedBy: { kind: "confined" } };
+  if (ask === "off") return { allowedBy: { kind: "ask-off" } };
+  if (ask === "approve-all") return { allowedBy: { kind: "approve-all" } };
+
+  const approval: Approval = { kind: "approval", title, detail: line, language: "sh", offersSession: false };
+  const guard = !confined && alwaysAsk.length > 0 && (await import("./always-ask.ts")).entryAskingFor(line, alwaysAsk);
+  if (guard) return askPerson(asking, { ...approval, title: `${title} (${guard} always asks)` });
+
+  const offer = await ruleOfferFor(settings, session, request);
+  const entries = offer && allow.length > 0 && (await import("./allow-list.ts")).entriesAllowing(line, allow);
+  if (entries) return { allowedBy: { kind: "config-rule", entries } };
+  const rule = offer && (await store.rules.find(offer.id));
+  // A rule that answered this very question while the worker was away: asking again collects the answer, and closes it.
+  if (rule && rule.questionId !== asking.questionId)
+    return { allowedBy: { kind: "standing-rule", ruleId: rule.id, by: rule.by } };
+  if (isGranted(session, EXEC.name)) return { allowedBy: { kind: "session-grant" } };
+  return askPerson(asking, { ...approval, offersSession: true, offersRule: offer });
+}
+
+/** Undefined where rules do not apply: the command is not known for sure, or would run outside the workspace. */
+async function ruleOfferFor(
+  settings: Settings,
+  session: Session,
+  { line, cwd, isUncertain }: CommandRequest,
+): Promise<RuleOffer | undefined> {
+  if (isUncertain) return undefined;
+  const workspace = await realFolder(workspaceOf(settings, session));
+  if (cwd && !isWithin(workspace, await realFolder(resolve(workspace, cwd)))) return undefined;
+  const folder = await ruleFolderOf(settings, session);
+  const id = idFrom("rule", JSON.stringify([folder, line]));
+  return { id, folder, command: settings.secrets.hide(line), audiences: audiencesOf(session) };
+}
+
+async function askPerson({ turn, ask }: Asking, approval: Approval): Promise<CommandVerdict> {
+  const answer = await ask(approval);
+  const { decision } = answer;
+  if (!("by" in answer) || (decision !== "once" && decision !== "session" && decision !== "always"))
+    return { deniedBy: answer };
+  if (decision === "session") await turn.update((session) => grant(session, EXEC.name));
+  return { allowedBy: { kind: "answer", decision, by: answer.by } };
+}

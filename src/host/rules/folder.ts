@@ -1,0 +1,17 @@
+import { realpath } from "node:fs/promises";
+import { join, relative } from "node:path";
+import { workspaceOf } from "../../config/session-settings.ts";
+import type { Settings } from "../../config/settings.ts";
+import type { Session } from "../../domain/session.ts";
+
+/** A folder that is not there, such as another machine's, goes by its name. */
+export function realFolder(path: string): Promise<string> {
+  return realpath(path).catch(() => path);
+}
+
+/** The folder whose standing rules apply to a session. A worktree counts as its repository. */
+export function ruleFolderOf(settings: Settings, session: Session): Promise<string> {
+  const workspace = workspaceOf(settings, session);
+  const { worktree } = session;
+  return realFolder(worktree ? join(worktree.repository, relative(worktree.path, workspace)) : workspace);
+}
