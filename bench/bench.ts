@@ -8,6 +8,7 @@ import { heapGrowth, manyStreams } from "./load.ts";
 import { outsideText } from "./outside-text.ts";
 import { findPostgres } from "./postgres-server.ts";
 import { formatRow, holds, type Row, TABLE_HEAD } from "./row.ts";
+import { sandboxedCommand } from "./sandboxed-command.ts";
 
 const PARTS: Record<string, () => Promise<Row[]>> = {
   floor: againstTheFloor,
@@ -21,6 +22,7 @@ const PARTS: Record<string, () => Promise<Row[]>> = {
   diff: manyNewFiles,
   heap: heapGrowth,
   text: outsideText,
+  command: sandboxedCommand,
   confined: confinedAgentStart,
 };
 

@@ -62,7 +62,9 @@ describe.skipIf(unavailable).each(["worktree", "checkout"])("confined git in a %
     const { run, subject, workspace, own } = await setUp(kind);
     await run(`git checkout -qb idea && ${COMMIT} && echo kept > a.txt && git stash -q`);
     expect(subject("idea")).toBe("Sandboxed");
-    expect(await run(`git checkout -q ${own} && git branch -qD idea && git stash pop -q && cat a.txt`)).toBe("kept");
+    expect(
+      await run(`git checkout -q ${own} && git branch -qD idea 2>/dev/null && git stash pop -q && cat a.txt`),
+    ).toBe("kept");
     expect(git(workspace, "branch", "--list", "idea")).toBe("");
   });
 

@@ -48,7 +48,9 @@ export function layoutOf(folder: string, real: GitFolder): Layout {
 /** Makes the copy a git folder that borrows objects and settings from the real one, or repairs it. */
 export async function furnish({ copy, view, hooks, ownDir, commonDir }: Layout): Promise<void> {
   await Promise.all([copy, view, hooks].map((folder) => mkdir(folder, { recursive: true, mode: 0o700 })));
-  await Promise.all(["objects/info", "refs/heads", "modules"].map((name) => ensureFolder(copy, join(copy, name))));
+  await Promise.all(
+    ["objects/info", "refs/heads", "info", "modules"].map((name) => ensureFolder(copy, join(copy, name))),
+  );
   const realHooks = (await entriesOf(join(commonDir, "hooks")))
     .map(({ name }) => name)
     .filter((name) => !/\.sample$|^(reference-transaction|other-branches)$/.test(name));
@@ -58,8 +60,12 @@ export async function furnish({ copy, view, hooks, ownDir, commonDir }: Layout):
     keepText(join(copy, "commondir"), ".\n"),
     keepText(join(hooks, "reference-transaction"), REFUSING_HOOK, 0o700),
     keepLink(join(copy, "hooks"), hooks),
-    keepLink(join(copy, "config.worktree"), join(view, relative(commonDir, ownDir), "config.worktree")),
-    ...["config", "info", "shallow"].map((name) => keepLink(join(copy, name), join(view, name))),
+    ...["config.worktree", "info/sparse-checkout"].map((name) =>
+      keepLink(join(copy, name), join(view, relative(commonDir, ownDir), name)),
+    ),
+    ...["config", "info/exclude", "info/attributes", "shallow"].map((name) =>
+      keepLink(join(copy, name), join(view, name)),
+    ),
     ...realHooks.map((name) => keepLink(join(hooks, name), join(view, "hooks", name))),
   ]);
 }
