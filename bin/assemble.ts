@@ -1,7 +1,7 @@
-import { type Clock, systemClock } from "../src/base/clock.ts";
+import { type Clock, DAY, systemClock } from "../src/base/clock.ts";
 import { Refusal, ShuttingDown } from "../src/base/errors.ts";
-import type { Logger } from "../src/base/log.ts";
-import { deferred } from "../src/base/waiting.ts";
+import { inBackground, type Logger } from "../src/base/log.ts";
+import { deferred, repeat } from "../src/base/waiting.ts";
 import { allAgents } from "../src/config/agents.ts";
 import { NO_MODEL, providerOf } from "../src/config/providers.ts";
 import type { Settings } from "../src/config/settings.ts";
@@ -76,6 +76,9 @@ export function assemble(options: Options): Bobbin {
     const host = createHost({ ...services, worker: name, draining: draining.signal }, runtimes, HOST_FEATURES);
     await onStop(1, (graceMs) => host.stop(graceMs).finally(runtimes.close));
     await processes.endLeftovers();
+    repeat(clock, DAY, draining.signal, () =>
+      inBackground(log, "pruning caches", processes.sandbox.prune(clock.now() - 7 * DAY)),
+    );
     await host.start();
   }
 
