@@ -73,7 +73,12 @@ export function assemble(options: Options): Bobbin {
   async function startSessions(services: Services, name: string): Promise<void> {
     const processes = new Processes(settings, log);
     const runtimes = createRuntimes(services, processes, tools);
-    const host = createHost({ ...services, worker: name, draining: draining.signal }, runtimes, HOST_FEATURES);
+    const host = createHost(
+      { ...services, worker: name, draining: draining.signal },
+      runtimes,
+      processes,
+      HOST_FEATURES,
+    );
     await onStop(1, (graceMs) => host.stop(graceMs).finally(runtimes.close));
     await processes.endLeftovers();
     repeat(clock, DAY, draining.signal, () =>

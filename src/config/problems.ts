@@ -76,7 +76,7 @@ function keysAt(path: PropertyKey[], schema: z.core.$ZodType = configSchema): st
 
 /** Names that point at nothing, which no single key's type can show. */
 export function crossCheck(config: Config): Problem[] {
-  return [...checkProviders(config), ...checkAgentIds(config)];
+  return [...checkProviders(config), ...checkAgentIds(config), ...checkProjectChannels(config)];
 }
 
 function* checkProviders({ models, agents }: Config): Generator<Problem> {
@@ -107,6 +107,21 @@ function* checkAgentIds({ agents, channels }: Config): Generator<Problem> {
       if (!agentId || ids.includes(agentId)) continue;
       const path = ["channels.discord.guilds", guildId, "channels", channelId, "agentId"];
       yield { path, message: `is not in agents.list. Allowed: ${ids.join(", ")}` };
+    }
+  }
+}
+
+function* checkProjectChannels({ projects }: Config): Generator<Problem> {
+  const owners = new Map<string, string>();
+  for (const [id, { channels }] of Object.entries(projects)) {
+    for (const channel of channels) {
+      const owner = owners.get(channel) ?? id;
+      owners.set(channel, owner);
+      if (owner === id) continue;
+      yield {
+        path: ["projects", id, "channels"],
+        message: `repeats "${channel}" of "${owner}": a channel has one project`,
+      };
     }
   }
 }

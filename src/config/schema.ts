@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { exec } from "./exec.ts";
+import { people, projects } from "./projects.ts";
 import { pathList, sandbox } from "./sandbox.ts";
 import { amount, discordId, flag, httpUrl, integer, modelName, name, text, thinking, word } from "./values.ts";
 
@@ -202,6 +203,8 @@ export const configSchema = section({
   }).prefault({}),
   tools: tools.prefault({}),
   acp: acp.prefault({}),
+  projects,
+  people,
   channels: section({ discord: discord.prefault({}) }).prefault({}),
   budget: section({
     sessionUsd: usd.describe("For one session with its descendants."),

@@ -64,6 +64,8 @@ export interface Session {
   /** Unset: the channel's or the agent's workspace. */
   cwd?: string;
   worktree?: Worktree;
+  /** The project that its worktree belongs to. */
+  project?: string;
   /** Present when an external coding agent runs it. */
   acp?: AcpState;
   /** Present when it is confined whatever the config says. `network` adds to `sandbox.network`. Children inherit it. */

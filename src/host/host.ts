@@ -9,6 +9,7 @@ import type { Runtimes } from "../runtimes/runtimes.ts";
 import { serveAll } from "../transport/contracts/contract.ts";
 import type { WorkerServices } from "../transport/services.ts";
 import { pruneScratch } from "../workspace/files/scratch.ts";
+import type { Processes } from "../workspace/processes/processes.ts";
 import { serveCodingAgents } from "./controls/coding-agents.ts";
 import { servePlacement } from "./controls/placement.ts";
 import { serveSessionControl } from "./controls/session-control.ts";
@@ -37,7 +38,12 @@ export interface Host {
 }
 
 /** Everything that runs sessions: a part of `bobbin start` on one machine, and all of `bobbin worker` on several. */
-export function createHost(services: WorkerServices, runtimes: Runtimes, features: CreateHostFeature[]): Host {
+export function createHost(
+  services: WorkerServices,
+  runtimes: Runtimes,
+  processes: Processes,
+  features: CreateHostFeature[],
+): Host {
   const { store, bus, mailbox, clock, log, worker, settings } = services;
   const stopping = new AbortController();
   setMaxListeners(0, stopping.signal);
@@ -48,7 +54,7 @@ export function createHost(services: WorkerServices, runtimes: Runtimes, feature
   const inbox = new Inbox(services, runs);
   const delivery = new Delivery(services, records, inbox);
   const workload = new Workload(clock, inbox, runs);
-  const context = { ...services, records, workload, delivery };
+  const context = { ...services, records, workload, delivery, processes };
   const created = features.map((create) => create(context));
   const steps = new Steps(services, created);
   const questions = new Questions(services);

@@ -5,6 +5,7 @@ import type { Entry } from "../domain/entry.ts";
 import type { WaitingMail } from "../domain/mail.ts";
 import type { Move } from "../domain/move.ts";
 import type { Post } from "../domain/post.ts";
+import type { Project } from "../domain/project.ts";
 import type { Answer, AskedQuestion } from "../domain/question.ts";
 import type { Run } from "../domain/run.ts";
 import type { Schedule } from "../domain/schedule.ts";
@@ -69,6 +70,10 @@ export interface RecordTypes extends Shapes {
   /** A channel's or a server's defaults, by its id. */
   timers: Timers;
   schedules: Schedule;
+  /** Those that `/project add` made. */
+  projects: Project;
+  /** The worker that each project lives on. */
+  projectWorkers: string;
   moves: Move;
   rules: StandingRule;
   /** Posts that are not yet in Discord. */
@@ -86,4 +91,5 @@ export const TABLE_NAMES = [
   ...(["meta", "sessions", "entries", "blobs", "directory", "mail", "seen", "spawns", "runs", "tasks"] as const),
   ...(["questions", "answers", "resting", "spending", "workers", "bindings", "timers", "schedules"] as const),
   ...(["moves", "outbox", "slots", "lastSent", "watermarks", "rules"] as const),
+  ...(["projects", "projectWorkers"] as const),
 ] satisfies TableName[];

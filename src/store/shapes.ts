@@ -95,6 +95,8 @@ export const SHAPES = {
   outbox: z.object({ id: text, place, body: z.object({ kind: text }), at: number, order: number }),
   slots: z.object({ generation: number, messages: z.array(z.object({ id: text, digest: text })) }),
   rules: z.object({ id: text, folder: text, command: text, audiences: texts, by: person, at: number }),
+  projects: z.object({ id: text, source: text, channels: texts, copy: texts, network: texts, sandbox: z.boolean() }),
+  projectWorkers: text,
   lastSent: text,
   watermarks: number,
 };

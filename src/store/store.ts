@@ -9,6 +9,7 @@ import { type ListingsRepository, listingsRepository } from "./repositories/list
 import { type MailRepository, mailRepository } from "./repositories/mail.ts";
 import { type MovesRepository, movesRepository } from "./repositories/moves.ts";
 import { type OutboxRepository, outboxRepository } from "./repositories/outbox.ts";
+import { type ProjectsRepository, projectsRepository } from "./repositories/projects.ts";
 import { type QuestionsRepository, questionsRepository } from "./repositories/questions.ts";
 import { type RestingRepository, restingRepository } from "./repositories/resting.ts";
 import { type RulesRepository, rulesRepository } from "./repositories/rules.ts";
@@ -40,6 +41,7 @@ export interface Store {
   mail: MailRepository;
   moves: MovesRepository;
   outbox: OutboxRepository;
+  projects: ProjectsRepository;
   questions: QuestionsRepository;
   resting: RestingRepository;
   rules: RulesRepository;
@@ -65,6 +67,7 @@ function createStore(tables: Tables, catalog: Catalog): Store {
     mail: mailRepository(tables),
     moves: movesRepository(tables),
     outbox: outboxRepository(tables),
+    projects: projectsRepository(tables),
     questions: questionsRepository(tables),
     resting: restingRepository(tables),
     rules: rulesRepository(tables),

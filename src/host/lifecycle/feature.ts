@@ -6,6 +6,7 @@ import type { Turn } from "../../runtimes/runtime.ts";
 import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { Served } from "../../transport/contracts/contract.ts";
 import type { WorkerServices } from "../../transport/services.ts";
+import type { Processes } from "../../workspace/processes/processes.ts";
 import type { Delivery } from "../queue/delivery.ts";
 import type { Workload } from "../queue/workload.ts";
 
@@ -14,6 +15,7 @@ export interface HostContext extends WorkerServices {
   records: SessionsRepository;
   workload: Workload;
   delivery: Delivery;
+  processes: Processes;
 }
 
 /**

@@ -117,7 +117,7 @@ async function chooseFolder(
   settings: Settings,
   { caller, parameters, requester, beside }: SpawnRequest,
   child: Session,
-): Promise<Pick<Session, "cwd" | "worktree">> {
+): Promise<Pick<Session, "cwd" | "worktree" | "project">> {
   const from = beside ?? caller;
   const inherits = from.worktree !== undefined || child.agentId === from.agentId;
   const base = inherits ? workspaceOf(settings, from) : workspaceAt(settings, child.agentId, child.origin);
@@ -128,7 +128,7 @@ async function chooseFolder(
   }
 
   const inWorktree = from.worktree && (await liesIn(from.worktree.path, cwd));
-  return { cwd, worktree: inWorktree ? from.worktree : undefined };
+  return inWorktree ? { cwd, worktree: from.worktree, project: from.project } : { cwd };
 }
 
 async function liesIn(folder: string, path: string): Promise<boolean> {

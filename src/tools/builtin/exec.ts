@@ -63,12 +63,7 @@ async function start(line: string, limits: CommandLimits, context: ToolContext):
 async function runToEnd(line: string, timeoutMs: number, context: ToolContext): Promise<ToolOutput> {
   const { signal } = context.turn;
   const command = await start(line, { ...FOREGROUND, timeoutMs }, context);
-  command.closeInput();
-  const stop = (): void => command.stop("stopped");
-  if (signal.aborted) stop();
-  signal.addEventListener("abort", stop);
-  const { failed, summary } = await command.ended.finally(() => signal.removeEventListener("abort", stop));
-  signal.throwIfAborted();
+  const { failed, summary } = await command.runToEnd(signal);
 
   const output = command.output.since(0).trimEnd();
   if (!failed) return { text: output || "(no output)" };

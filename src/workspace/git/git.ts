@@ -27,6 +27,8 @@ export class Git {
     this.#program = program;
     this.#cwd = cwd;
     this.#env = {
+      // A partial clone would fetch what it lacks, through a command that its config names.
+      GIT_ALLOW_PROTOCOL: "none",
       ...env,
       ...Object.fromEntries(
         config.flatMap(([key, value], index) => [
@@ -35,8 +37,7 @@ export class Git {
         ]),
       ),
       GIT_CONFIG_COUNT: String(config.length),
-      // A partial clone would fetch what it lacks, through a command that its config names.
-      GIT_ALLOW_PROTOCOL: "none",
+
       GIT_OPTIONAL_LOCKS: "0",
       GIT_TERMINAL_PROMPT: "0",
       LC_ALL: "C",

@@ -58,6 +58,17 @@ export class Command {
     this.#stopped.resolve(reason);
   }
 
+  /** With no input. Once `signal` aborts, it is stopped and the reason is thrown. */
+  async runToEnd(signal: AbortSignal): Promise<CommandEnd> {
+    this.closeInput();
+    const stop = (): void => this.stop("stopped");
+    if (signal.aborted) stop();
+    signal.addEventListener("abort", stop);
+    const end = await this.ended.finally(() => signal.removeEventListener("abort", stop));
+    signal.throwIfAborted();
+    return end;
+  }
+
   write(text: string): void {
     const { stdin } = this.#child.process;
     if (!stdin.writable) throw new Refusal("The command takes no more input.");

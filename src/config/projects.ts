@@ -1,0 +1,47 @@
+import { posix } from "node:path";
+import { z } from "zod";
+import { hostList } from "./sandbox.ts";
+import { discordId, flag, integer, name, text, word } from "./values.ts";
+
+const pathInRepository = text
+  .transform((path) => posix.normalize(path).replace(/\/$/, ""))
+  .refine(
+    (path) => !/^(\/|~|\.$|(\.\.|\.git)(\/|$))|[*\0]/i.test(path),
+    'must name one file or folder inside the repository, such as ".env.local"',
+  );
+
+export const project = z.strictObject({
+  source: text.regex(/^[^-]/, "must be a checkout or a git URL").describe("A checkout or a git URL."),
+  channels: z
+    .array(discordId, { error: 'must be a list of ids, such as ["123456789012345678"]' })
+    .default([])
+    .describe("The channels and forums where its tasks start."),
+  agent: text.optional().describe("A coding agent, a native agent or provider/id. Unset: the default."),
+  base: text
+    .regex(/^[^-+\s:*^~?[\\][^\s:*^~?[\\]*$/, 'must be the name of a branch, such as "main"')
+    .optional()
+    .describe("The branch that tasks start from. Unset: the remote's default, else the checkout's."),
+  start: word(["mention", "message"]).default("mention").describe("message: each message or post starts a task."),
+  copy: z
+    .array(pathInRepository, { error: 'must be a list of paths, such as [".env.local"]' })
+    .default([])
+    .describe("Ignored files that a worktree needs from the checkout."),
+  setup: text.optional().describe("The command that makes a new worktree ready."),
+  check: text.optional().describe("The command that a change must pass."),
+  fixAttempts: integer(0, 20).default(2).describe("How often a failed check goes back to the agent."),
+  sandbox: flag.default(true).describe("Confines its sessions, with setup and check."),
+  network: hostList.default([]).describe("Added to sandbox.network."),
+});
+
+export const projects = z.record(name, project).default({}).describe("Repositories that tasks start on, by name.");
+
+export const people = z
+  .record(
+    discordId,
+    z.strictObject({
+      name: text.regex(/^[^<>\n]+$/, "must be a name, without < or >").describe("The author's name in a commit."),
+      email: text.regex(/^[^<>\s]+@[^<>\s]+$/, "must be an email address").describe("The author's address."),
+    }),
+  )
+  .default({})
+  .describe("Who people are in git, by Discord id.");

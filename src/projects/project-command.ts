@@ -1,0 +1,69 @@
+import { MINUTE } from "../base/clock.ts";
+import { agentOf } from "../config/agents.ts";
+import { isSandboxed } from "../config/session-settings.ts";
+import type { Project } from "../domain/project.ts";
+import type { Session, Worktree } from "../domain/session.ts";
+import type { HostContext } from "../host/lifecycle/feature.ts";
+import { Command } from "../workspace/processes/command.ts";
+import { shellSpec } from "../workspace/processes/shell.ts";
+import { startFailureIn } from "../workspace/sandbox/start-failure.ts";
+import { copyFiles } from "./copy.ts";
+
+const LIMITS = { keptChars: 20_000, maxOutputBytes: 256 * 2 ** 20, timeoutMs: 15 * MINUTE };
+
+/** A worktree of a project, and the session whose code is in it. */
+export interface ProjectCheckout {
+  session: Session;
+  project: Project;
+  worktree: Worktree;
+  signal: AbortSignal;
+  /** Hears of a host that the sandbox refused. */
+  notify?(text: string): Promise<void>;
+}
+
+export interface CommandResult {
+  passed: boolean;
+  /** Its start and its end, with secrets hidden. */
+  output: string;
+  elapsedMs: number;
+  /** Such as "exit code 1". */
+  summary: string;
+}
+
+/** Runs `setup` or `check`, never less confined than the session. Throws the signal's reason once that aborts. */
+export async function runProjectCommand(
+  { settings, clock, processes }: HostContext,
+  { session, project, worktree, line, signal, notify }: ProjectCheckout & { line: string },
+): Promise<CommandResult> {
+  const began = clock.monotonic();
+  const { key: owner, agentId, confinement } = session;
+  const workspace = worktree.path;
+  const rules = agentOf(settings, agentId).sandbox;
+  const hosts = [...new Set([...(confinement?.network ?? []), ...project.network])];
+  const confined =
+    project.sandbox || isSandboxed(settings, session)
+      ? await processes.sandbox.confineShell(line, workspace, { owner, workspace, worktree, rules, hosts, notify })
+      : undefined;
+  try {
+    signal.throwIfAborted();
+    const child = await processes.spawn(owner, confined?.spec ?? shellSpec(settings, line, workspace));
+    const command = new Command(child, clock, LIMITS);
+    const { failed, summary } = await command.runToEnd(signal);
+    const output = settings.secrets.hide(command.output.since(0).trimEnd());
+    const startFailure = failed && confined && startFailureIn(output);
+    if (startFailure) throw startFailure;
+    return { passed: !failed, output, elapsedMs: clock.monotonic() - began, summary };
+  } finally {
+    await confined?.tidy();
+  }
+}
+
+/** Does `copy`, then `setup`. Gives the result of `setup`, if the project has one. */
+export async function prepareCheckout(
+  host: HostContext,
+  checkout: ProjectCheckout,
+): Promise<CommandResult | undefined> {
+  const { project, worktree } = checkout;
+  await copyFiles(project, worktree);
+  return project.setup ? runProjectCommand(host, { ...checkout, line: project.setup }) : undefined;
+}

@@ -1,0 +1,121 @@
+import { mkdir, rename, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { Refusal } from "../base/errors.ts";
+import { idFrom } from "../base/ids.ts";
+import { KeyedMutex } from "../base/keyed-mutex.ts";
+import { quote } from "../base/text.ts";
+import { resolveFolder, type Settings } from "../config/settings.ts";
+import { isUrl, type Project } from "../domain/project.ts";
+import { exists } from "../workspace/files/files.ts";
+import { resolveLinks } from "../workspace/files/paths.ts";
+import { Git } from "../workspace/git/git.ts";
+import { currentBranch } from "../workspace/git/worktree-base.ts";
+
+/** How git finds the bot's own login. No session's process gets these. */
+const LOGIN_VARIABLE = /^(SSH_AUTH_SOCK|GIT_SSH|GIT_SSH_COMMAND|GIT_ASKPASS|GIT_SSL_CAINFO|GH_TOKEN|GITHUB_TOKEN)$/;
+
+/** Two fetches at once would fight over a ref's lock. */
+const checkouts = new KeyedMutex();
+
+interface Host {
+  settings: Settings;
+}
+
+export interface Base {
+  /** Its short name, such as `main`. */
+  branch: string;
+  commit: string;
+  /** The remote's name, if the checkout has one. */
+  remote?: string;
+}
+
+/** The source without the login that a URL may hold. */
+export const shownSource = ({ source }: Pick<Project, "source">): string => source.replace(/(?<=:\/\/)[^/]*@/, "");
+
+function openWithLogin(settings: Settings, cwd: string): Promise<Git> {
+  const login = Object.entries(settings.variables).flatMap(([name, value]): [string, string][] =>
+    value && LOGIN_VARIABLE.test(name) ? [[name, value]] : [],
+  );
+  return Git.open(settings, cwd, { ...Object.fromEntries(login), GIT_ALLOW_PROTOCOL: "file:git:http:https:ssh" });
+}
+
+/** Git in the project's checkout, which may use the network with the bot's own login. */
+export async function networkGit(host: Host, project: Project): Promise<Git> {
+  return openWithLogin(host.settings, await checkoutOf(host, project));
+}
+
+function unreachable(project: Project, stderr: string): Refusal {
+  const [cause = ""] = stderr.trim().split("\n");
+  return new Refusal(
+    `Bobbin could not fetch ${quote(project.id)}: ${quote(cause, 200)}. Check the remote's address and the bot's git login, then try again.`,
+  );
+}
+
+/** The person's checkout, or Bobbin's clone of a URL, which is made at first use. */
+export async function checkoutOf({ settings }: Host, project: Project): Promise<string> {
+  if (!isUrl(project.source)) return requireCheckout(settings, project);
+  const name = `${project.id}-${idFrom(project.source).slice(0, 8)}`;
+  const folder = join(await resolveLinks(settings.dataDir), "projects", name);
+  if (!(await exists(folder))) await checkouts.run(folder, () => clone(settings, project, folder));
+  return folder;
+}
+
+async function requireCheckout(settings: Settings, project: Project): Promise<string> {
+  const folder = await resolveLinks(resolveFolder(settings, project.source));
+  if (await exists(join(folder, ".git"))) return folder;
+  const problem = (await exists(folder)) ? "is not the top of a git checkout" : "does not exist";
+  throw new Refusal(
+    `${quote(folder)} ${problem}. Give ${quote(project.id)} a checkout or a git URL as its \`source\`.`,
+  );
+}
+
+async function clone(settings: Settings, project: Project, folder: string): Promise<void> {
+  if (await exists(folder)) return;
+  const unfinished = `${folder}.unfinished`;
+  await mkdir(dirname(folder), { recursive: true, mode: 0o700 });
+  await rm(unfinished, { recursive: true, force: true });
+  const git = await openWithLogin(settings, dirname(folder));
+  const { code, stderr } = await git.attempt(["clone", "--quiet", "--no-checkout", "--", project.source, unfinished]);
+  if (code !== 0) throw unreachable(project, stderr);
+  await rename(unfinished, folder);
+}
+
+/** `origin`, else the first one. */
+export async function remoteOf(git: Git): Promise<string | undefined> {
+  const remotes = (await git.run(["remote"])).split("\n").filter(Boolean);
+  return remotes.includes("origin") ? "origin" : remotes[0];
+}
+
+/** The base as it is now. It changes no file and no local branch of the checkout. */
+export async function fetchBase(host: Host, project: Project): Promise<Base> {
+  const checkout = await checkoutOf(host, project);
+  const git = await openWithLogin(host.settings, checkout);
+  const remote = await remoteOf(git);
+  const branch = project.base ?? (await defaultBranch(git, project, remote));
+  const ref = baseRefOf({ branch, remote });
+  const missing = new Refusal(
+    `${quote(project.id)} has no branch ${quote(branch)}${remote ? ` on ${quote(remote)}` : " with a commit"}. Make it, or set the project's \`base\`.`,
+  );
+  return checkouts.run(checkout, async () => {
+    if (remote) {
+      const options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"];
+      const { code, stderr } = await git.attempt(["fetch", ...options, "--", remote, `+refs/heads/${branch}:${ref}`]);
+      if (code !== 0) throw stderr.includes("couldn't find remote ref") ? missing : unreachable(project, stderr);
+    }
+    const commit = await git.commitOf(ref);
+    if (!commit) throw missing;
+    return { branch, commit, remote };
+  });
+}
+
+export function baseRefOf({ branch, remote }: Omit<Base, "commit">): string {
+  return remote ? `refs/remotes/${remote}/${branch}` : `refs/heads/${branch}`;
+}
+
+async function defaultBranch(git: Git, project: Project, remote: string | undefined): Promise<string> {
+  const listed = remote ? await git.attempt(["ls-remote", "--symref", "--", remote, "HEAD"]) : undefined;
+  if (listed && listed.code !== 0) throw unreachable(project, listed.stderr);
+  const name = /^ref: (\S+)\tHEAD$/m.exec(listed?.stdout ?? "")?.[1] ?? (await currentBranch(git));
+  if (!name) throw new Refusal(`The checkout of ${quote(project.id)} is on no branch. Set the project's \`base\`.`);
+  return name.replace(/^refs\/heads\//, "");
+}
