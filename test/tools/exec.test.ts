@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { approveCommand } from "../../src/host/rules/approve-command.ts";
 import { requireApproval } from "../../src/tools/approval.ts";
 import { execTool } from "../../src/tools/builtin/exec.ts";
 import { processTool } from "../../src/tools/builtin/process.ts";
@@ -9,6 +10,7 @@ import { Output } from "../../src/workspace/processes/output.ts";
 import { createSite, isAlive, put, TOKEN, textOf } from "../workspace/fixture.ts";
 import { type Caller, createCaller, heldClock } from "./fixture.ts";
 
+const HOME = { origin: { channelId: "2" }, depth: 0, lineage: [] };
 const WAITS = "echo begun; sleep 60 & echo $! > new; mv new pid; wait";
 
 async function pidOfSleep(workspace: string): Promise<number> {
@@ -29,12 +31,17 @@ test.each([
   ["always", false, { execAllowed: true }, false],
   ["off", false, {}, false],
 ])("ask %s, sandboxed %s, session %j: asks %s", async (ask, sandboxed, session, asks) => {
-  const { context } = createCaller(createSite({ config: { tools: { exec: { ask } } } }), { sandboxed }, session);
+  const sandbox = { mode: sandboxed ? "all" : "off" };
+  const site = createSite({ config: { tools: { exec: { ask } }, agents: { defaults: { sandbox } } } });
+  const { context } = createCaller(site, { sandboxed }, { agentId: "main", cwd: site.workspace, ...HOME, ...session });
+  const services = { settings: site.settings, store: { rules: { find: async () => undefined } } };
   const asked = [];
-  context.turn.ask = async (_, { detail }) => {
+  const answer = async ({ detail }) => {
     asked.push(detail);
-    return { decision: "once" };
+    return { decision: "once", by: { id: "1", name: "Ada" } };
   };
+  context.turn.approveCommand = (questionId, request) =>
+    approveCommand(services, request, { turn: context.turn, questionId, ask: answer });
   await requireApproval(execTool, { command: "ls" }, context);
   expect(asked).toEqual(asks ? ["ls"] : []);
 });
