@@ -4,6 +4,7 @@ import type { Secrets } from "../src/base/secrets.ts";
 import { count } from "../src/base/text.ts";
 import type { Settings } from "../src/config/settings.ts";
 import { parseChannelId } from "../src/discord/channel-lookup.ts";
+import { configuredProjects } from "../src/projects/registry.ts";
 import { policyWarnings } from "../src/tools/policy-warnings.ts";
 import { ToolRegistry } from "../src/tools/registry.ts";
 import { checkAgents } from "./doctor/agents.ts";
@@ -13,6 +14,7 @@ import { type Finding, type Findings, failureOf, ok, skip, warn } from "./doctor
 import { tryChannel } from "./doctor/live-discord.ts";
 import { checkEnvFile, checkSandbox, checkWorkspaces } from "./doctor/machine.ts";
 import { checkCaps, checkModels } from "./doctor/models.ts";
+import { checkProjects } from "./doctor/projects.ts";
 
 const COLOURS = { ok: "green", warn: "yellow", fail: "red", skip: "gray" } as const;
 
@@ -76,6 +78,8 @@ export async function runDoctor(
       await section("Coding agents", checkAgents(settings, hasModel, isLive));
       await section("Workspaces", checkWorkspaces(settings));
       await section("Sandbox", checkSandbox(settings));
+      const projects = configuredProjects({ settings });
+      if (projects.length > 0) await section("Projects", checkProjects(settings, projects));
     } else {
       await section("Sessions", [skip("Workers run them. If this machine is one too, set BOBBIN_WORKER to check it.")]);
     }

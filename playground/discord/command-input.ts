@@ -4,6 +4,8 @@ import {
   type APIApplicationCommandOption,
   type APIChatInputApplicationCommandInteractionData,
   type APIInteractionDataResolved,
+  type APIMessage,
+  type APIMessageApplicationCommandInteractionData,
   ApplicationCommandType,
   InteractionContextType,
   ApplicationCommandOptionType as OptionType,
@@ -33,7 +35,9 @@ type DataOption = APIApplicationCommandInteractionDataOption;
 /** Throws wherever Discord's client would not let the person send the command. */
 export function commandData(world: World, input: CommandInput): APIChatInputApplicationCommandInteractionData {
   const [name, ...path] = input.line.replace(/^\//, "").split(" ");
-  const command = world.commands.find((candidate) => candidate.name === name);
+  const command = world.commands.find(
+    (candidate) => candidate.name === name && candidate.type === ApplicationCommandType.ChatInput,
+  );
   if (!command) throw new Error(`/${name} is not registered`);
   if (!isOffered(command, input)) throw new Error(`/${name} is not offered to this person in this channel`);
   const resolved: APIInteractionDataResolved = {};
@@ -52,7 +56,22 @@ export function commandData(world: World, input: CommandInput): APIChatInputAppl
   return { id: command.id, name: command.name, type: ApplicationCommandType.ChatInput, options, resolved };
 }
 
-function isOffered(command: APIApplicationCommand, { channel, userId }: CommandInput): boolean {
+export function messageCommandData(
+  world: World,
+  input: Pick<CommandInput, "channel" | "userId">,
+  name: string,
+  message: APIMessage,
+): APIMessageApplicationCommandInteractionData {
+  const type = ApplicationCommandType.Message;
+  const command = world.commands.find((candidate) => candidate.name === name && candidate.type === type);
+  if (!command || !isOffered(command, input)) throw new Error(`"${name}" is not in this message's Apps menu`);
+  return { id: command.id, name, type, target_id: message.id, resolved: { messages: { [message.id]: message } } };
+}
+
+function isOffered(
+  command: APIApplicationCommand,
+  { channel, userId }: Pick<CommandInput, "channel" | "userId">,
+): boolean {
   const context = channel.guild ? InteractionContextType.Guild : InteractionContextType.BotDM;
   if (command.contexts && !command.contexts.includes(context)) return false;
   if (!channel.guild) return command.dm_permission !== false;

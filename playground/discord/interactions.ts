@@ -4,6 +4,7 @@ import {
   type APIBaseInteraction,
   type APIChatInputApplicationCommandInteractionData,
   type APIInteraction,
+  type APIMessageApplicationCommandInteractionData,
   type APIMessageComponentInteractionData,
   type APIModalSubmission,
   type APIUser,
@@ -44,6 +45,7 @@ export type Action =
       type: InteractionType.ApplicationCommand | InteractionType.ApplicationCommandAutocomplete;
       data: APIChatInputApplicationCommandInteractionData;
     }
+  | { type: InteractionType.ApplicationCommand; data: APIMessageApplicationCommandInteractionData }
   | { type: InteractionType.MessageComponent; data: APIMessageComponentInteractionData }
   | { type: InteractionType.ModalSubmit; data: APIModalSubmission };
 

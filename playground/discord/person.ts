@@ -10,12 +10,13 @@ import {
 } from "discord-api-types/v10";
 import { upload } from "./attachments.ts";
 import { openDirectChannel } from "./channels.ts";
-import { commandData, type OptionValues } from "./command-input.ts";
+import { commandData, messageCommandData, type OptionValues } from "./command-input.ts";
 import { buttonData, type ModalFields, modalData, selectData } from "./component-input.ts";
 import { joinGuild } from "./guilds.ts";
 import { requireMessage } from "./history.ts";
 import type { Interactions, Reply } from "./interactions.ts";
 import { MESSAGE_MENTIONS } from "./mentions.ts";
+import { messagePayload } from "./message-payload.ts";
 import { postMessage, replyFields } from "./messages.ts";
 import type { Channel, FileInput, StoredMessage } from "./model.ts";
 import { requireCanSend, requireUnarchived, requireUnlocked } from "./permissions.ts";
@@ -76,6 +77,15 @@ export class Person {
     requireUnarchived(channel);
     requireCanSend(channel, this.id);
     const data = commandData(this.#world, { userId: this.id, channel, line, values });
+    return this.#interactions.start(this.#user, channel, { type: InteractionType.ApplicationCommand, data });
+  }
+
+  /** Picks an entry of the message's Apps menu. */
+  async messageCommand({ id, channel_id }: APIMessage, name: string): Promise<Reply> {
+    const channel = this.#enter(channel_id);
+    requireUnarchived(channel);
+    const message = messagePayload(this.#world, channel, requireMessage(channel, id));
+    const data = messageCommandData(this.#world, { userId: this.id, channel }, name, message);
     return this.#interactions.start(this.#user, channel, { type: InteractionType.ApplicationCommand, data });
   }
 

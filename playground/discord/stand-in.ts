@@ -6,6 +6,7 @@ import {
   type APIChannel,
   type APIThreadChannel,
   type APIUser,
+  ApplicationCommandType,
   ChannelType,
   type TeamMemberRole,
 } from "discord-api-types/v10";
@@ -41,6 +42,8 @@ export interface ThreadOptions {
   archived?: boolean;
   /** Whether the bot is a member. By default it is invited to a private thread and has not joined a public one. */
   withBot?: boolean;
+  /** The id of whoever opens it. By default that is the guild's owner. */
+  by?: string;
 }
 
 export interface RoleOptions {
@@ -138,11 +141,10 @@ export class DiscordStandIn {
     return createChannel(this.#world, this.#world.guild(guildId), options).data.id;
   }
 
-  /** As made by the guild's owner. */
-  addThread({ parentId, name, private: isPrivate, archived, withBot = isPrivate }: ThreadOptions): string {
+  addThread({ parentId, name, private: isPrivate, archived, withBot = isPrivate, by }: ThreadOptions): string {
     const world = this.#world;
     const parent = this.#parent(parentId);
-    const author = this.#moderator(parent);
+    const author = by ? world.user(by) : this.#moderator(parent);
     const type = isPrivate ? ChannelType.PrivateThread : publicThreadType(parent);
     const thread = createThread(world, parent, { name, type, ownerId: author.id });
     const { id } = thread.data;
@@ -232,8 +234,9 @@ export class DiscordStandIn {
     return this.#world.channels.get(channelId)?.typingCount ?? 0;
   }
 
+  /** The slash commands. */
   get commands(): APIApplicationCommand[] {
-    return this.#world.commands;
+    return this.#world.commands.filter(({ type }) => type === ApplicationCommandType.ChatInput);
   }
 
   get gateway(): Readonly<Pick<Gateway, "connected" | "identifyCount" | "resumeCount">> {

@@ -4,6 +4,7 @@ import type { FrontParts } from "../sessions/parts.ts";
 import { Sessions } from "../sessions/sessions.ts";
 import { Access } from "./access.ts";
 import type { Connection } from "./connection.ts";
+import type { MessageClaim } from "./inbound/claim.ts";
 import { Pager } from "./interactions/pager.ts";
 import { RateLimit } from "./rate-limit.ts";
 import { StoreAlarm } from "./store-alarm.ts";
@@ -16,6 +17,8 @@ export interface Bot extends Connection, FrontParts {
 
   threads: Threads;
 
+  /** A feature adds its claim while it is being made. */
+  messageClaims: MessageClaim[];
   pager: Pager;
   rateLimit: RateLimit;
   storeAlarm: StoreAlarm;
@@ -34,6 +37,8 @@ export function assembleBot(connection: Connection): Bot {
     access: new Access(connection),
     threads: new Threads(connection, bindings, sessions),
     closeSteps: [],
+    spawnSteps: [],
+    messageClaims: [],
     pager: new Pager(connection.settings.secrets),
     rateLimit: new RateLimit(connection.clock),
     storeAlarm: new StoreAlarm(connection),

@@ -2,12 +2,14 @@ import type { Served } from "../transport/contracts/contract.ts";
 import type { Bot } from "./bot.ts";
 import type { Action, Command } from "./interactions/command.ts";
 import type { Components } from "./interactions/component.ts";
+import type { MessageCommand } from "./interactions/message-command.ts";
 
 /** What a feature adds to the process that faces Discord. */
 export interface FrontFeature {
   commands?: Command[];
   /** Subcommands for a group that is defined elsewhere, by the group's name. */
   subcommands?: Record<string, Action[]>;
+  messageCommands?: MessageCommand[];
   /** Its buttons, menus and forms. */
   components?: Components;
   /** What it answers when a worker calls. */

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { Events, Routes } from "discord.js";
+import { Events, type RESTPutAPIApplicationCommandsJSONBody, Routes } from "discord.js";
 import { DAY, SECOND } from "../base/clock.ts";
 import { messageOf, type Refusal, ShuttingDown } from "../base/errors.ts";
 import { inBackground } from "../base/log.ts";
@@ -19,8 +19,9 @@ import { commandsOf, componentsOf, type FrontFeature, type MakeFrontFeature } fr
 import { Inbound } from "./inbound/inbound.ts";
 import { inviteLink } from "./inspection.ts";
 import { QUESTION_COMPONENTS } from "./interactions/answers.ts";
-import { type Command, registrationOf } from "./interactions/command.ts";
+import { registrationOf } from "./interactions/command.ts";
 import { Dispatcher } from "./interactions/dispatcher.ts";
+import { messageRegistrationOf } from "./interactions/message-command.ts";
 import { PAGE_BUTTONS } from "./interactions/page-buttons.ts";
 import { SESSION_BUTTONS } from "./interactions/session-buttons.ts";
 import { LiveUpdates } from "./outbox/live-updates.ts";
@@ -53,7 +54,8 @@ export function createFront(services: Services, makeFeatures: MakeFrontFeature[]
       const live = new LiveUpdates(bot, writer, outbox);
       const features = [BUILT_IN, ...makeFeatures.map((make) => make(bot))];
       const commands = commandsOf(features);
-      const dispatcher = new Dispatcher(bot, commands, componentsOf(features));
+      const messageCommands = features.flatMap((feature) => feature.messageCommands ?? []);
+      const dispatcher = new Dispatcher(bot, commands, componentsOf(features), messageCommands);
       running = { bot, outbox, inbound, features };
 
       await Promise.all([bot.bindings.load(), ...features.map((feature) => feature.load?.()), inbound.start()]);
@@ -72,7 +74,10 @@ export function createFront(services: Services, makeFeatures: MakeFrontFeature[]
         inBackground(log, "answering an interaction", dispatcher.dispatch(interaction));
       });
 
-      const registered = registerCommands(bot, commands);
+      const registered = registerCommands(bot, [
+        ...registrationOf(commands),
+        ...messageCommands.map(messageRegistrationOf),
+      ]);
       const online = await logIn(bot);
       bus.publish("reconnected", {});
       await outbox.start();
@@ -101,12 +106,10 @@ export function createFront(services: Services, makeFeatures: MakeFrontFeature[]
   };
 }
 
-async function registerCommands(bot: Bot, commands: Command[]): Promise<void> {
+async function registerCommands(bot: Bot, body: RESTPutAPIApplicationCommandsJSONBody): Promise<void> {
   const { client, application, log, stopping } = bot;
   try {
-    await retryUntilReachable(bot, () =>
-      client.rest.put(Routes.applicationCommands(application.id), { body: registrationOf(commands) }),
-    );
+    await retryUntilReachable(bot, () => client.rest.put(Routes.applicationCommands(application.id), { body }));
   } catch (error) {
     if (stopping.aborted) return;
     log.error(

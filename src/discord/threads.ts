@@ -13,7 +13,7 @@ import {
   ThreadAutoArchiveDuration,
 } from "discord.js";
 import { MINUTE } from "../base/clock.ts";
-import { Refusal, Unreachable } from "../base/errors.ts";
+import { codeOf, Refusal, Unreachable } from "../base/errors.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
 import { quote } from "../base/text.ts";
 import type { BindingManager } from "../bindings/manager.ts";
@@ -31,6 +31,10 @@ import { forAtMost, retryUntilReachable, unlessRefused } from "./failures.ts";
 import { introText } from "./view/intro.ts";
 
 const ATTEMPTS = 3;
+const NO_THREAD_ON_MESSAGE: unknown[] = [
+  RESTJSONErrorCodes.UnknownMessage,
+  RESTJSONErrorCodes.CannotExecuteActionOnSystemMessage,
+];
 
 export const permissionName = (permission: string): string =>
   permission.replace(/(?<=[a-z])(?=[A-Z])/g, " ").replace(" In ", " in ");
@@ -60,10 +64,12 @@ export class Threads {
       }
       // A worker asks again when this process has restarted meanwhile.
       const inDoubt = request.isRetry || (!moves && session.createdAt < (client.readyTimestamp ?? 0));
-      const place = existing ?? (at.guildId ? await this.#create(request, intro, inDoubt) : at);
+      const isHere = !at.guildId || request.threadId === at.channelId;
+      const place = existing ?? (isHere ? at : await this.#create(request, intro, inDoubt));
       if ("opensAt" in place) return place;
       const { boundAt } = await this.#bindings.bind(session, place, memberId);
-      if (!client.channels.cache.get(place.parentId ?? "")?.isThreadOnly()) {
+      // A forum post that Bobbin opens begins with the intro.
+      if (isHere || !client.channels.cache.get(place.parentId ?? "")?.isThreadOnly()) {
         await poster.post(`intro/${sessionIdOf(session.key)}/${boundAt}`, place, intro);
       }
       if (!place.parentId) return place;
@@ -119,7 +125,7 @@ export class Threads {
     return settings.secrets.hideIn(intro);
   }
 
-  async #create({ session, at }: ThreadRequest, intro: Intro, inDoubt: boolean): Promise<Place | ThreadWait> {
+  async #create({ session, at, threadId }: ThreadRequest, intro: Intro, inDoubt: boolean): Promise<Place | ThreadWait> {
     const { client, clock } = this.#connection;
     if (!client.isReady()) throw new Unreachable("Bobbin is not connected to Discord yet. Try again in a moment.");
     const parent = client.channels.cache.get(at.parentId ?? at.channelId);
@@ -134,7 +140,10 @@ export class Threads {
       try {
         // Opening a thread takes no nonce, so after any doubt the thread is looked for first.
         const found = inDoubt || attempt > 1 ? await this.#findEmpty(parent, intro.name, session.createdAt) : undefined;
-        const thread = found ?? ((await client.rest.post(Routes.threads(parent.id), { body })) as APIThreadChannel);
+        const thread =
+          found ??
+          (threadId ? await this.#openOnMessage(parent, threadId, intro) : undefined) ??
+          ((await client.rest.post(Routes.threads(parent.id), { body })) as APIThreadChannel);
         const isPrivate = thread.type === ChannelType.PrivateThread;
         return { channelId: thread.id, guildId: parent.guildId, parentId: parent.id, isPrivate };
       } catch (error) {
@@ -148,6 +157,20 @@ export class Threads {
           throw new Unreachable(`Discord failed to open a thread (${quote(cause)}). Try again soon.`);
       }
     }
+  }
+
+  /** Such a thread takes its message's id, so asking twice opens one. None where the message is gone or has another. */
+  async #openOnMessage(parent: GuildBasedChannel, id: string, intro: Intro): Promise<APIThreadChannel | undefined> {
+    const { client } = this.#connection;
+    try {
+      return (await client.rest.post(Routes.threads(parent.id, id), { body: namingOf(intro) })) as APIThreadChannel;
+    } catch (error) {
+      if (NO_THREAD_ON_MESSAGE.includes(codeOf(error))) return undefined;
+      if (codeOf(error) !== RESTJSONErrorCodes.ThreadAlreadyCreatedForMessage) throw error;
+    }
+    const thread = (await client.rest.get(Routes.channel(id))) as APIThreadChannel;
+    const isFree = thread.owner_id === client.user?.id && !thread.thread_metadata?.locked && !this.#bindings.at(id);
+    return isFree ? thread : undefined;
   }
 
   async #findEmpty(parent: GuildBasedChannel, name: string, since: number): Promise<APIThreadChannel | undefined> {
@@ -183,8 +206,12 @@ function refusalOf(
   return new Refusal(`Discord does not let Bobbin ${act} here (${cause}). Give it ${names} in <#${parent.id}>.`);
 }
 
+function namingOf({ name }: Intro): { name: string; auto_archive_duration: ThreadAutoArchiveDuration } {
+  return { name, auto_archive_duration: ThreadAutoArchiveDuration.OneDay };
+}
+
 function bodyFor(parent: GuildBasedChannel, { isPrivate }: Place, intro: Intro): object {
-  const common = { name: intro.name, auto_archive_duration: ThreadAutoArchiveDuration.OneDay };
+  const common = namingOf(intro);
   if (parent.isThreadOnly()) {
     const tag = parent.flags.has(ChannelFlags.RequireTag)
       ? parent.availableTags.find(({ moderated }) => !moderated)

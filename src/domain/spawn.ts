@@ -38,6 +38,14 @@ export interface SpawnRequest extends Occasion {
   beside?: Session;
   parameters: SpawnParameters;
   files?: SentFile[];
+  /** What the agent reads after the task, such as a quoted report. */
+  background?: string;
+  /** The thread to use: `place` itself, or one that opens on the message with this id. */
+  threadId?: string;
+  /** The project that it is a task of. */
+  project?: string;
+  /** The worker that must take it. */
+  worker?: string;
   /** The requester's busy children on other workers. */
   busyElsewhere?: number;
 }
@@ -60,7 +68,7 @@ export interface SpawnPlan {
   session: Session;
   mail?: TaskMail;
   /** Where its thread opens, and who is added to it. */
-  thread?: { at: Place; memberId: string; task?: string };
+  thread?: { at: Place; memberId: string; task?: string; threadId?: string };
   forkFrom?: string;
   ownsWorktree: boolean;
 }

@@ -3,6 +3,7 @@ import type { BindingManager } from "../bindings/manager.ts";
 import type { Binding } from "../domain/binding.ts";
 import type { Person, Place } from "../domain/place.ts";
 import type { Session } from "../domain/session.ts";
+import type { SpawnRequest } from "../domain/spawn.ts";
 import type { ThreadRequest, ThreadWait } from "../transport/contracts/threads.ts";
 import type { Services } from "../transport/services.ts";
 import type { Sessions } from "./sessions.ts";
@@ -16,14 +17,18 @@ export interface Member extends Person {
 /** Runs before a session is closed. It may give a phrase for the reply, such as "paused 2 jobs". */
 export type CloseStep = (session: Session, cause: string) => Promise<string | undefined>;
 
+/** May change what a person's spawn asks for, before a worker gets it. */
+export type SpawnStep = (request: SpawnRequest) => Promise<SpawnRequest>;
+
 /** The parts of the front that need no discord.js to be used. `src/discord/bot.ts` builds them. */
 export interface FrontParts extends Services {
   sessions: Sessions;
   bindings: BindingManager;
   /** One lock for each channel, so that its messages, its binding's changes and its expiry keep their order. */
   channelLocks: KeyedMutex;
-  /** A feature adds its step while it is being made. */
+  /** A feature adds its steps while it is being made. */
   closeSteps: CloseStep[];
+  spawnSteps: SpawnStep[];
   stopping: AbortSignal;
   access: {
     isOwner(userId: string): boolean;

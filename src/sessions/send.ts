@@ -8,7 +8,7 @@ import type { Asker } from "./parts.ts";
 export async function sendMessage(
   asker: Asker,
   session: Session,
-  message: Pick<Mail, "text" | "steer" | "verbatim">,
+  message: Pick<Mail, "text" | "files" | "steer" | "verbatim">,
 ): Promise<Place> {
   const { bot, place: here, cause } = asker;
   if (!message.text) throw new Refusal("The message is empty. Say what the session is to hear.");

@@ -20,7 +20,7 @@ import type { Services } from "../transport/services.ts";
 import { activityEverywhere, askAll, unlessAway } from "../transport/workers.ts";
 
 /** A worker with no model would hand the work to a coding agent. */
-const hasModel = ({ models }: Offer): boolean => models.length > 0;
+const hasModel = ({ models }: Offer): number => Number(models.length > 0);
 
 /** The sessions and their workers, as the Discord process sees them. */
 export class Sessions {
@@ -109,6 +109,7 @@ export class Sessions {
     return this.#spawners.run(request.payer, async () => {
       const worker =
         request.beside?.worker ??
+        request.worker ??
         (await this.pickWorker(
           (api) => api.checkSpawn(request),
           request.parameters.runtime === "acp" ? undefined : hasModel,
@@ -123,16 +124,16 @@ export class Sessions {
     return this.pickWorker((api) => api.checkHarness({ harness }));
   }
 
-  /** The least busy worker that passes `check`, of the preferred ones if any does. */
+  /** The least busy worker that passes `check`, of those that `rank` puts highest. */
   async pickWorker(
-    check: (api: PlacementApi) => Promise<unknown>,
-    prefers = (_: Offer): boolean => true,
+    check: (api: PlacementApi, worker: string) => Promise<unknown>,
+    rank: (offer: Offer, worker: string) => number = () => 0,
   ): Promise<string> {
     const refusals: [string, Refusal][] = [];
-    const offers = (await this.offers()).sort(([, a], [, b]) => Number(prefers(b)) - Number(prefers(a)));
+    const offers = (await this.offers()).sort(([nameA, a], [nameB, b]) => rank(b, nameB) - rank(a, nameA));
     for (const [worker] of offers) {
       try {
-        await check(this.workerOf({ worker }, PLACEMENT));
+        await check(this.workerOf({ worker }, PLACEMENT), worker);
         return worker;
       } catch (error) {
         if (!(error instanceof Refusal)) throw error;

@@ -2,6 +2,8 @@ import { type Person, type Place, scopeOf } from "../domain/place.ts";
 import type { Spawned, SpawnParameters, SpawnRequest } from "../domain/spawn.ts";
 import type { Asker, FrontParts } from "./parts.ts";
 
+type SpawnAsker = Pick<Asker, "bot" | "place" | "cause"> & { member: Person };
+
 interface SpawnOrigin {
   person: Person;
   place: Place;
@@ -10,7 +12,7 @@ interface SpawnOrigin {
 
 /** With no thread the result comes here, so Bobbin must be able to post it. */
 async function spawnRequestFor(
-  { bot, member, place, cause }: Asker,
+  { bot, member, place, cause }: SpawnAsker,
   parameters: SpawnParameters,
 ): Promise<SpawnRequest> {
   if (!parameters.thread) await bot.threads.requireCanPost(place);
@@ -36,11 +38,13 @@ export async function personSpawnRequest(
 
 /** `receiveFiles` is called only once the place is known to work. */
 export async function spawnSession(
-  asker: Asker,
+  asker: SpawnAsker,
   parameters: SpawnParameters,
   receiveFiles: () => Promise<SpawnRequest["files"]>,
+  extras: Pick<SpawnRequest, "background" | "threadId" | "project"> = {},
 ): Promise<Spawned> {
-  const request = await spawnRequestFor(asker, parameters);
+  let request: SpawnRequest = { ...(await spawnRequestFor(asker, parameters)), ...extras };
+  for (const step of asker.bot.spawnSteps) request = await step(request);
   return asker.bot.sessions.spawn({ ...request, files: await receiveFiles() });
 }
 

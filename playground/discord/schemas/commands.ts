@@ -85,6 +85,25 @@ const slashCommand = typedAs<CommandDefinition>(
     .refine((command) => sizeOf(command) <= 8000, "Command exceeds maximum size (8000)"),
 );
 
+/** https://discord.com/developers/docs/interactions/application-commands#message-commands */
+const messageCommand = typedAs<CommandDefinition>(
+  z.looseObject({
+    type: z.literal(ApplicationCommandType.Message),
+    name: z.string().min(1).max(32),
+    description: z.literal("").default(""),
+    options: z.undefined().optional(),
+    default_member_permissions: z.string().regex(/^\d+$/).nullable().default(null),
+    contexts: z.array(z.literal([0, 1, 2])).nullish(),
+  }),
+);
+
+/** Chosen by its type, since a union would lose the path of a slash command's fault. */
+const command = z.looseObject({ type: z.number().optional() }).transform((input, context): CommandDefinition => {
+  const parsed = (input.type === ApplicationCommandType.Message ? messageCommand : slashCommand).safeParse(input);
+  for (const issue of parsed.error?.issues ?? []) context.addIssue({ ...issue });
+  return parsed.data ?? z.NEVER;
+});
+
 export const commandList = z
-  .array(slashCommand)
+  .array(command)
   .refine((list) => allDistinct(list.map((command) => command.name)), "Application command names must be unique");

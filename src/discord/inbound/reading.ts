@@ -45,10 +45,17 @@ function uploadsOf({ attachments, message_snapshots = [] }: Incoming): Upload[] 
 
 /** What was written, with what it replies to and what it forwards. */
 export function textOfMessage(message: Incoming, ownIds: string[]): string {
-  const { content, referenced_message: repliedTo } = message;
+  return lines(repliedToIn(message), ownWordsOf(message, ownIds));
+}
+
+export function ownWordsOf(message: Incoming, ownIds: string[]): string {
+  const { content } = message;
   const opensWithUs = ownIds.includes(OPENING_MENTION.exec(content)?.[1] ?? "");
-  const own = wordsOf({ ...message, content: opensWithUs ? content.replace(OPENING_MENTION, "") : content });
-  return lines(repliedTo && quotationOf(repliedTo, "In reply to", QUOTED_CHARS), own);
+  return wordsOf({ ...message, content: opensWithUs ? content.replace(OPENING_MENTION, "") : content });
+}
+
+export function repliedToIn({ referenced_message: repliedTo }: Incoming): string {
+  return repliedTo ? quotationOf(repliedTo, "In reply to", QUOTED_CHARS) : "";
 }
 
 /** The message under a heading that ends with its author's name. Its files are only named. */
@@ -98,6 +105,6 @@ function embedsOf({ embeds = [] }: Partial<Pick<APIMessage, "embeds">>): string[
   );
 }
 
-function lines(...parts: (string | null | undefined)[]): string {
+export function lines(...parts: (string | null | undefined)[]): string {
   return parts.filter(Boolean).join("\n");
 }

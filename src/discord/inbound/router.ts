@@ -6,8 +6,20 @@ import type { Bot } from "../bot.ts";
 import { placeOf, timeOf } from "../connection.ts";
 import { unlessRefused } from "../failures.ts";
 import { TOO_FAST } from "../rate-limit.ts";
+import type { MessageClaim } from "./claim.ts";
 import { receiveFiles } from "./files.ts";
-import { addresses, authorOf, type Incoming, isAside, isFromPerson, textOfMessage, uploadsFor } from "./reading.ts";
+import {
+  addresses,
+  authorOf,
+  type Incoming,
+  isAside,
+  isFromPerson,
+  lines,
+  ownWordsOf,
+  repliedToIn,
+  textOfMessage,
+  uploadsFor,
+} from "./reading.ts";
 import { threadOpeningOf } from "./thread-opening.ts";
 
 const mailIdOf = (message: Incoming): string => `message/${message.id}`;
@@ -24,7 +36,7 @@ export class Router {
   concerns(message: Incoming): boolean {
     const { bindings, access } = this.#bot;
     if (!isFromPerson(message) || !access.serves({ guildId: message.guild_id })) return false;
-    return bindings.at(message.channel_id) !== undefined || this.#isForChannelSession(message);
+    return bindings.at(message.channel_id) !== undefined || this.#isHeardUnbound(message);
   }
 
   async route(message: Incoming, source: "live" | "history"): Promise<void> {
@@ -34,10 +46,14 @@ export class Router {
     if ((await store.mail.isHandled(id)) || (await store.mail.isWaiting(id))) return;
 
     const binding = await bindings.route(message.channel_id, timeOf(message.id));
-    const place = binding?.place ?? (this.#isForChannelSession(message) ? await this.#placeOf(message) : undefined);
+    const place = binding?.place ?? (this.#isHeardUnbound(message) ? await this.#placeOf(message) : undefined);
     if (!place) return;
+    const isAddressed = this.#isAddressed(message);
+    const claim = binding ? undefined : this.#bot.messageClaims.find((each) => each.wants(message, place, isAddressed));
+    if (!binding && !claim && !isAddressed) return;
     try {
-      await this.#take(message, source, place, binding);
+      if (!(await this.#admit(message, source, place, binding))) return;
+      await (claim ? this.#handOver(message, place, claim) : this.#send(message, place, binding));
     } catch (error) {
       if (error instanceof ShuttingDown) throw error;
       if (!(error instanceof Refusal)) log.error({ err: error }, "A message could not be taken.");
@@ -50,33 +66,58 @@ export class Router {
     }
   }
 
-  async #take(
+  /** Gives whether the message goes on. One that does not has been dealt with. */
+  async #admit(
     message: Incoming,
     source: "live" | "history",
     place: Place,
     binding: Binding | undefined,
-  ): Promise<void> {
-    const { access, bindings, sessions, poster, store, rateLimit, storeAlarm, absences } = this.#bot;
+  ): Promise<boolean> {
+    const { access, bindings, store, rateLimit, storeAlarm } = this.#bot;
+    const { id } = message.author;
+    const at = timeOf(message.id);
+    const { roles } = message.member ?? {};
+    const allowed = roles ? access.mayPrompt({ id, roles }, place) : await access.mayPromptNow(id, place);
+    if (binding && isAside(message, this.#ownIds(message))) {
+      if (allowed) await bindings.touch(place.channelId, at);
+      return false;
+    }
+    const excess = source === "live" ? rateLimit.excess(id, at) : 0;
+    if (allowed && excess === 0) {
+      storeAlarm.noteUse(place.channelId);
+      return true;
+    }
+    if (allowed && excess === 1) throw new Refusal(TOO_FAST);
+    if (!allowed && (binding || this.#isAddressed(message))) await this.#turnAway(message, place);
+    else await store.mail.markHandled(mailIdOf(message));
+    return false;
+  }
+
+  async #filesOf(message: Incoming, place: Place): ReturnType<typeof receiveFiles> {
+    const received = await receiveFiles(this.#bot, uploadsFor(message));
+    const text = received.skipped.join("\n");
+    if (text) await this.#bot.poster.post(`skipped/${message.id}`, place, { kind: "notice", text });
+    return received;
+  }
+
+  async #handOver(message: Incoming, place: Place, claim: MessageClaim): Promise<void> {
+    const { files, skipped } = await this.#filesOf(message, place);
+    const opening = place.parentId && (await threadOpeningOf(this.#bot, message));
+    const background = lines(opening, repliedToIn(message), ...skipped.map((line) => `[${line}]`));
+    const text = ownWordsOf(message, this.#ownIds(message));
+    await claim.take({ id: message.id, place, author: authorOf(message), text, background, files });
+    await this.#bot.store.mail.markHandled(mailIdOf(message));
+  }
+
+  async #send(message: Incoming, place: Place, binding: Binding | undefined): Promise<void> {
+    const { bindings, sessions, absences } = this.#bot;
     const author = authorOf(message);
     const at = timeOf(message.id);
     const ownIds = this.#ownIds(message);
-    const { roles } = message.member ?? {};
-    const allowed = roles
-      ? access.mayPrompt({ id: author.id, roles }, place)
-      : await access.mayPromptNow(author.id, place);
-    if (binding && isAside(message, ownIds)) return allowed ? bindings.touch(place.channelId, at) : undefined;
-    const excess = source === "live" ? rateLimit.excess(author.id, at) : 0;
-    if (!allowed) return this.#turnAway(message, place);
-    if (excess === 1) throw new Refusal(TOO_FAST);
-    if (excess > 1) return store.mail.markHandled(mailIdOf(message));
-
-    storeAlarm.noteUse(place.channelId);
     const session = binding
       ? { key: binding.sessionKey, worker: binding.worker }
       : await sessions.assignWorker(await this.#bot.channelSessionAt(place, author.id));
-    const { files, skipped } = await receiveFiles(this.#bot, uploadsFor(message));
-    if (skipped.length > 0)
-      await poster.post(`skipped/${message.id}`, place, { kind: "notice", text: skipped.join("\n") });
+    const { files, skipped } = await this.#filesOf(message, place);
     const text = textOfMessage(message, ownIds) || (files.length + skipped.length > 0 ? "" : "(no text)");
     if (text || files.length > 0) {
       const whole = [text, ...skipped.map((line) => `[${line}]`)].filter(Boolean).join("\n");
@@ -107,7 +148,11 @@ export class Router {
     await store.strangers.markTold(id);
   }
 
-  #isForChannelSession(message: Incoming): boolean {
+  #isHeardUnbound(message: Incoming): boolean {
+    return this.#isAddressed(message) || this.#bot.messageClaims.some((claim) => claim.listensTo(message));
+  }
+
+  #isAddressed(message: Incoming): boolean {
     return !message.guild_id || addresses(message, this.#ownIds(message));
   }
 

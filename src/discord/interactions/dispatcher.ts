@@ -4,6 +4,7 @@ import {
   type ChatInputCommandInteraction,
   GuildMember,
   type Interaction,
+  type MessageContextMenuCommandInteraction,
 } from "discord.js";
 import { MINUTE, SECOND } from "../../base/clock.ts";
 import { Refusal } from "../../base/errors.ts";
@@ -17,12 +18,14 @@ import { storeTroubleText } from "../store-alarm.ts";
 import { handleComponent } from "./clicks.ts";
 import type { Action, Command, Context, Reply, Suggestion, Values } from "./command.ts";
 import type { Components } from "./component.ts";
+import { handleMessageCommand, type MessageCommand } from "./message-command.ts";
 import { explain, respond } from "./responder.ts";
 
 const MOST_SUGGESTIONS = 25;
 const LONGEST_CHOICE = 100;
 const SUGGEST_WITHIN = 2.5 * SECOND;
 const IDS_REMEMBERED = 1000;
+const NO_SUCH_COMMAND = "This command no longer exists. Restart Discord to refresh its list.";
 
 /** Checks who is asking, and hands each interaction to its command or button. */
 export class Dispatcher {
@@ -31,11 +34,13 @@ export class Dispatcher {
   readonly #bot: Bot;
   readonly #commands: Command[];
   readonly #components: Components;
+  readonly #messageCommands: MessageCommand[];
 
-  constructor(bot: Bot, commands: Command[], components: Components) {
+  constructor(bot: Bot, commands: Command[], components: Components, messageCommands: MessageCommand[]) {
     this.#bot = bot;
     this.#commands = commands;
     this.#components = components;
+    this.#messageCommands = messageCommands;
   }
 
   async dispatch(interaction: Interaction): Promise<void> {
@@ -52,6 +57,8 @@ export class Dispatcher {
     } else if (interaction.isChatInputCommand()) {
       const action = this.#actionOf(interaction);
       await respond(this.#bot, interaction, action?.isPublic ?? false, this.#run(interaction, action));
+    } else if (interaction.isMessageContextMenuCommand()) {
+      await handleMessageCommand(this.#bot, interaction, this.#formFor(interaction));
     } else if (interaction.isMessageComponent() || interaction.isModalSubmit()) {
       await handleComponent(this.#bot, this.#components, interaction, () => this.#admit(interaction));
     }
@@ -60,13 +67,21 @@ export class Dispatcher {
   async #run(interaction: ChatInputCommandInteraction, action: Action | undefined): Promise<Reply> {
     const context = await this.#admit(interaction);
     if (!action?.checksAccess) this.#bot.access.requirePrompt(context.member, context.place);
-    if (!action) throw new Refusal("This command no longer exists. Restart Discord to refresh its list.");
+    if (!action) throw new Refusal(NO_SUCH_COMMAND);
     const values = Object.keys(action.options ?? {}).map((name) => {
       const option = interaction.options.get(name);
       const value = option?.attachment ?? option?.value;
       return [name, typeof value === "string" ? value.trim() : value];
     });
     return action.run(context, Object.fromEntries(values) as Values<NonNullable<Action["options"]>>);
+  }
+
+  async #formFor(interaction: MessageContextMenuCommandInteraction): Promise<ReturnType<MessageCommand["form"]>> {
+    const context = await this.#admit(interaction);
+    this.#bot.access.requirePrompt(context.member, context.place);
+    const command = this.#messageCommands.find(({ name }) => name === interaction.commandName);
+    if (!command) throw new Refusal(NO_SUCH_COMMAND);
+    return command.form(context, interaction.targetId);
   }
 
   async #suggest(interaction: AutocompleteInteraction): Promise<Suggestion[]> {

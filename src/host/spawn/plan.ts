@@ -60,7 +60,12 @@ export async function planSpawn(services: WorkerServices, steps: Steps, request:
 
   const timeoutSeconds = parameters.runTimeoutSeconds ?? agentOf(settings, caller.agentId).subagents.runTimeoutSeconds;
   const attached = session.attachmentsDir ? `\n\nThe attached files are in ${session.attachmentsDir}/.` : "";
-  const job = { title: nameOf(session), text: `[Subagent Task]\n${task}${attached}`, files: request.files };
+  const background = request.background ? `\n\n${request.background}` : "";
+  const job = {
+    title: nameOf(session),
+    text: `[Subagent Task]\n${task}${background}${attached}`,
+    files: request.files,
+  };
   const mail = task ? taskMail(services, session, request, { ...job, timeoutSeconds, opensSession: true }) : undefined;
   const { defaultSpawnContext } = settings.config.channels.discord.threadBindings;
   const context = parameters.context ?? (thread ? defaultSpawnContext : "isolated");
@@ -68,7 +73,7 @@ export async function planSpawn(services: WorkerServices, steps: Steps, request:
     worker,
     session: { ...session, lastRunId: mail?.runId },
     mail,
-    thread: thread ? { at: request.place, memberId: request.payer, task } : undefined,
+    thread: thread ? { at: request.place, memberId: request.payer, task, threadId: request.threadId } : undefined,
     forkFrom: context === "fork" && !session.acp ? request.forkFrom : undefined,
   };
   return steps.planSpawn({ ...plan, ownsWorktree: false }, request);

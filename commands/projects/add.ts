@@ -1,0 +1,77 @@
+import { Refusal } from "../../src/base/errors.ts";
+import { quote, unquote } from "../../src/base/text.ts";
+import { project as projectSchema } from "../../src/config/projects.ts";
+import { REGISTRIES } from "../../src/config/sandbox.ts";
+import { name as nameSchema } from "../../src/config/values.ts";
+import { type Action, type Context, defineAction } from "../../src/discord/interactions/command.ts";
+import type { Component } from "../../src/discord/interactions/component.ts";
+import { buttons, customId } from "../../src/discord/view/message.ts";
+import type { Project } from "../../src/domain/project.ts";
+import type { Projects } from "../../src/projects/projects.ts";
+import { requireOwner } from "./reach.ts";
+
+export const ACCEPT_PROPOSAL = "project-proposal";
+
+function commandLines({ setup, check }: Pick<Project, "setup" | "check">): string {
+  return `Set-up: ${setup ? quote(setup) : "none"}\nCheck: ${check ? quote(check) : "none"}`;
+}
+
+/** Adding a project again ties one more channel to it. */
+function projectFrom(projects: Projects, { place }: Context, name: string, source: string): Project {
+  if (!place.guildId) throw new Refusal("A project needs threads, and a DM has none. Do this in a server's channel.");
+  const id = nameSchema.safeParse(unquote(name)).data;
+  if (!id) throw new Refusal(`${quote(name, 40)} cannot be a project's name. Use up to 32 letters, digits, - and _.`);
+  const entry = projectSchema.safeParse({ source: unquote(source) }).data;
+  if (!entry) throw new Refusal(`${quote(source)} is no source. Give a checkout or a git URL.`);
+  const [known, here] = [projects.find(id), projects.at(place)];
+  if (here && here !== known) throw new Refusal(`This channel belongs to ${quote(here.id)}. Use another channel.`);
+  if (known && projects.isConfigured(known)) throw new Refusal(`${quote(id)} is in the config. Change it there.`);
+  if (known && known.source !== entry.source)
+    throw new Refusal(`${quote(id)} has another source. Choose another name, or \`/project remove\` it first.`);
+  const project = known ?? { id, ...entry };
+  return { ...project, channels: [...new Set([...project.channels, place.parentId ?? place.channelId])] };
+}
+
+/** A set-up fetches packages, so it gets the registries. */
+function withCommands(project: Project, given: Pick<Project, "setup" | "check">): Project {
+  const setup = given.setup || project.setup;
+  return { ...project, setup, check: given.check || project.check, network: setup ? [REGISTRIES] : [] };
+}
+
+export const add = (projects: Projects): Action =>
+  defineAction({
+    name: "add",
+    description: "Tie this channel to a repository",
+    options: {
+      source: { type: "string", description: "A checkout on the bot's machine, or a git URL", required: true },
+      name: { type: "string", description: "A short name, such as shop", required: true },
+      setup: { type: "string", description: "The command that makes a new worktree ready" },
+      check: { type: "string", description: "The command that a change must pass" },
+    },
+    async run(context, { source, name, ...given }) {
+      requireOwner(context);
+      const project = withCommands(projectFrom(projects, context, name, source), given);
+      const { branch, lockFile, ...proposed } = await projects.inspect(project);
+      await projects.save(project);
+      const heading = `Added ${quote(project.id)}. Mention Bobbin here to start a task from ${quote(branch)}.`;
+      if (!lockFile || (project.setup && project.check)) return `${heading}\n${commandLines(project)}`;
+      return {
+        text: `${heading}\nIts ${quote(lockFile)} suggests:\n${commandLines(withCommands({ ...project, ...proposed }, project))}`,
+        components: [buttons(["Use these", customId(ACCEPT_PROPOSAL, project.id)])],
+      };
+    },
+  });
+
+export const acceptProposal = (projects: Projects): Component => ({
+  async run(context, _, [id]) {
+    requireOwner(context);
+    const project = projects.find(id);
+    if (!project || projects.isConfigured(project)) throw new Refusal("This button has lapsed: its project is gone.");
+    const { setup, check } = await projects.inspect(project);
+    const accepted = withCommands({ ...project, setup, check }, project);
+    await projects.save(accepted);
+    return {
+      content: `${quote(project.id)} is ready. Mention Bobbin here to start a task.\n${commandLines(accepted)}`,
+    };
+  },
+});

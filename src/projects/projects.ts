@@ -1,0 +1,91 @@
+import { Unreachable } from "../base/errors.ts";
+import { KeyedMutex } from "../base/keyed-mutex.ts";
+import { quote } from "../base/text.ts";
+import type { Place } from "../domain/place.ts";
+import type { Project } from "../domain/project.ts";
+import type { SpawnRequest } from "../domain/spawn.ts";
+import type { FrontParts } from "../sessions/parts.ts";
+import type { PlacementApi } from "../transport/contracts/placement.ts";
+import { withAgentOf } from "./agent.ts";
+import { type Inspection, PROJECTS } from "./contract.ts";
+import { allProjects, projectAt } from "./registry.ts";
+
+/** The projects as the front sees them. Only it changes them, so it keeps them in memory. */
+export class Projects {
+  readonly #bot: FrontParts;
+  readonly #placing = new KeyedMutex();
+  #all: Project[] = [];
+
+  constructor(bot: FrontParts) {
+    this.#bot = bot;
+  }
+
+  get all(): readonly Project[] {
+    return this.#all;
+  }
+
+  async load(): Promise<void> {
+    this.#all = await allProjects(this.#bot);
+  }
+
+  find(id: string | undefined): Project | undefined {
+    return this.#all.find((project) => project.id === id);
+  }
+
+  at(place: Place): Project | undefined {
+    return projectAt(this.#all, place);
+  }
+
+  isConfigured({ id }: Project): boolean {
+    return Object.hasOwn(this.#bot.settings.config.projects, id);
+  }
+
+  async save(project: Project): Promise<void> {
+    await this.#bot.store.projects.save(project);
+    await this.load();
+  }
+
+  async remove({ id }: Project): Promise<void> {
+    await this.#bot.store.projects.removeWorker(id);
+    await this.#bot.store.projects.remove(id);
+    await this.load();
+  }
+
+  async inspect(project: Project): Promise<Inspection> {
+    const inspectOn = (worker: string): Promise<Inspection> =>
+      this.#bot.sessions.workerOf({ worker }, PROJECTS).inspect({ project });
+    return inspectOn(await this.#workerOf(project, (_, worker) => inspectOn(worker)));
+  }
+
+  /** Makes a person's spawn a task of its project, unless it asks for another folder or shares a thread's worktree. */
+  async adopt(request: SpawnRequest): Promise<SpawnRequest> {
+    const { worktree, cwd, resumeSessionId } = request.parameters;
+    const project = this.find(request.project) ?? this.at(request.place);
+    if (!project || worktree === false || cwd || resumeSessionId) return request;
+    if (request.beside && !(worktree && request.beside.project === project.id)) return request;
+    const parameters = { ...request.parameters, worktree: undefined };
+    const task = withAgentOf(this.#bot.settings, project, { ...request, parameters, project: project.id });
+    return { ...task, worker: await this.#workerOf(project, (api) => api.checkSpawn(task)) };
+  }
+
+  /** The worker that it lives on. The first time, that is the one with the fewest projects which passes `check`. */
+  async #workerOf(project: Project, check: (api: PlacementApi, worker: string) => Promise<unknown>): Promise<string> {
+    const { settings, store, sessions } = this.#bot;
+    const live = await this.#bot.liveWorkers();
+    if (!settings.env.DATABASE_URL && live[0]) return live[0];
+    const home =
+      (await store.projects.workerOf(project.id)) ??
+      (await this.#placing.run("", async () => {
+        const placed = await store.projects.workerOf(project.id);
+        if (placed) return placed;
+        const homes = await Promise.all(this.#all.map(({ id }) => store.projects.workerOf(id)));
+        const worker = await sessions.pickWorker(check, (_, name) => -homes.filter((each) => each === name).length);
+        await store.projects.saveWorker(project.id, worker);
+        return worker;
+      }));
+    if (live.includes(home)) return home;
+    throw new Unreachable(
+      `${quote(project.id)} lives on the worker ${quote(home)}, which is away. Start it, or free the project with \`/project remove\`.`,
+    );
+  }
+}

@@ -1,0 +1,146 @@
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { call, echo, startBot } from "../support/bot.ts";
+import { git, makeRepository, startProject, writeFiles } from "../support/project.ts";
+import { SCRIPTED_AGENT } from "./acp-bot.ts";
+
+const run =
+  (command) =>
+  ({ messages }) =>
+    messages.at(-1).role === "tool" ? `saw ${messages.at(-1).text}` : call("exec", { command });
+
+const worktreesOf = (checkout) => [...git(checkout, "worktree", "list").matchAll(/^\S+/gm)].slice(1).map(String);
+
+test("a mention opens a thread on itself, confined, in a worktree of the fresh base that is set up", async () => {
+  const { bot, checkout, startTask, pushElsewhere } = await startProject({
+    files: { "cart.txt": "old", ".gitignore": ".env.local\nbuilt\n" },
+    project: (bot) => ({ copy: [".env.local"], setup: `echo built > built; echo out > ${bot.folder}/escaped; true` }),
+    script: run("cat cart.txt .env.local built"),
+  });
+  writeFiles(checkout, { ".env.local": "copied-", "cart.txt": "uncommitted" });
+  pushElsewhere({ "cart.txt": "fresh-" });
+  const thread = await startTask("the total is wrong");
+  await bot.shows(thread, "saw fresh-copied-built");
+  await bot.shows(thread, "sandboxed");
+  expect(bot.discord.channel(thread).name).toBe("the total is wrong");
+  expect(existsSync(join(bot.folder, "escaped"))).toBe(false);
+  expect(readFileSync(join(checkout, "cart.txt"), "utf8")).toBe("uncommitted");
+});
+
+test("a URL is cloned, and a confined session can use git in its worktree", async () => {
+  const { bot, startTask } = await startProject({
+    project: (_, { remote }) => ({ source: `file://${remote}` }),
+    script: run("git log --format=%s"),
+  });
+  await bot.shows(await startTask("look"), "saw Begin");
+});
+
+test("a mention during downtime starts one task, however often Bobbin restarts", async () => {
+  const { bot } = await startProject({ project: { sandbox: false }, hasRemote: false });
+  await bot.stop();
+  const { id } = bot.owner.say(bot.general, `${bot.mention} while away`);
+  await bot.start();
+  await bot.discord.waitFor(() => bot.discord.channel(id));
+  await bot.restart();
+  await bot.shows(id, "**success**");
+  await bot.restart();
+  bot.owner.say(id, "again");
+  await bot.shows(id, "echo: again");
+  expect(bot.discord.threads().map((thread) => thread.id)).toEqual([id]);
+  expect(bot.texts(id).filter((text) => text.includes("echo: while away"))).toHaveLength(1);
+  expect(bot.texts(bot.general)).toEqual([]);
+});
+
+test("with start: message, an allowed person's message or post starts a task, and a stranger's is left alone", async () => {
+  const { bot } = await startProject({
+    project: (bot) => {
+      bot.forum = bot.discord.addChannel({ name: "bugs", type: "forum" });
+      return { start: "Message", channels: [bot.general, bot.forum] };
+    },
+  });
+  bot.discord.addPerson("stranger").say(bot.general, "hello all");
+  const { id } = bot.owner.say(bot.general, "no mention");
+  await bot.discord.waitFor(() => bot.discord.channel(id));
+  await bot.shows(id, "echo: no mention");
+  const post = bot.discord.addThread({ parentId: bot.forum, name: "A crash", by: bot.owner.id });
+  await bot.shows(post, "echo: A crash");
+  expect(bot.discord.threads()).toHaveLength(2);
+  expect(bot.texts(bot.general)).toEqual([]);
+});
+
+test("a spawn there is a task, shares the worktree in a task's thread, and other channels are as before", async () => {
+  const { bot, checkout } = await startProject();
+  const thread = await bot.spawned("first");
+  await bot.spawned("second", {}, { at: thread });
+  await bot.spawned("plain", { worktree: false });
+  const other = bot.discord.addChannel({ name: "other" });
+  bot.owner.say(other, `${bot.mention} hi`);
+  await bot.shows(other, "echo: hi");
+  expect(worktreesOf(checkout)).toHaveLength(1);
+});
+
+test.each([
+  ["a native agent", undefined],
+  ["a coding agent", "scripted"],
+])("a failed set-up shows its output, and Try again gives %s the task", async (_, agent) => {
+  const { bot, checkout, startTask } = await startProject({
+    project: { agent, sandbox: false, setup: "test -e mended || { echo no lock @everyone; exit 3; }" },
+    config: (bot) => ({
+      acp: { agents: { scripted: { command: process.execPath, args: [SCRIPTED_AGENT], env: { HOME: bot.folder } } } },
+    }),
+  });
+  const thread = await startTask("mend the cart");
+  const card = await bot.shows(thread, /Set-up failed.*exit code 3\n`no lock @everyone`/);
+  await bot.shows(thread, "has not started");
+  expect(bot.model.requests).toEqual([]);
+  writeFileSync(join(worktreesOf(checkout)[0], "mended"), "");
+  await bot.owner.click(card, "Try again");
+  await bot.shows(thread, /echo:.*mend the cart/is);
+  expect(bot.model.requests.length).toBe(agent ? 0 : 1);
+});
+
+test.each([
+  ["no repository", (bot) => ({ source: bot.workspace }), /is not the top of a git checkout.*`source`/],
+  ["a missing base", () => ({ base: "nope" }), /has no branch `nope` on `origin`/],
+  ["a failed fetch", (_, { remote }) => rmSync(remote, { recursive: true }), /could not fetch `shop`.*git login/],
+])("%s is one line, and opens no thread", async (_, project, line) => {
+  const { bot } = await startProject({ project });
+  bot.owner.say(bot.general, `${bot.mention} go`);
+  await bot.shows(bot.general, line);
+  expect(bot.discord.threads()).toEqual([]);
+});
+
+test("Start a task quotes anybody's report with its files, from any channel", async () => {
+  const { bot, checkout } = await startProject({ script: echo });
+  const bugs = bot.discord.addChannel({ name: "bugs" });
+  const stranger = bot.discord.addPerson("stranger");
+  const report = stranger.say(bugs, "It adds twice", { files: [{ name: "log.txt", data: "total=4" }] });
+  expect((await stranger.messageCommand(report, "Start a task")).content).toContain("You may not use");
+  const start = async () =>
+    bot.owner.submitModal(await bot.owner.messageCommand(report, "Start a task"), {
+      task: "Fix it",
+      project: ["shop"],
+    });
+  expect((await start()).content).toContain(`<#${report.id}>`);
+  await bot.shows(report.id, "**success**");
+  expect(bot.model.requests[0].prompt).toMatch(/Fix it\n\n\[Quoted report by stranger\]\n> It adds twice.*total=4/s);
+  expect((await start()).content).toMatch(new RegExp(`in <#(?!${report.id})`));
+  expect(worktreesOf(checkout)).toHaveLength(2);
+});
+
+test("/project add ties the channel at once and proposes commands, and remove unties it", async () => {
+  const bot = await startBot();
+  const { checkout } = makeRepository(bot.folder, { files: { "package-lock.json": "{}" } });
+  expect(await bot.run(bot.general, "project add", { source: bot.workspace, name: "x" })).toContain("not the top");
+  const added = await bot.owner.command(bot.general, "project add", { source: `"${checkout}"`, name: " Shop" });
+  expect(added.content).toMatch(/Added `shop`.*`npm ci`.*`npm test`/s);
+  await bot.spawned("first");
+  expect(worktreesOf(checkout)).toHaveLength(1);
+  await bot.owner.click(added.message, "Use these");
+  await bot.restart();
+  expect(await bot.run(bot.general, "project list")).toMatch(/`shop`.*check `npm test`/s);
+  expect(await bot.run(bot.general, "project remove")).toContain("Removed `shop`");
+  bot.owner.say(bot.general, `${bot.mention} hi`);
+  await bot.shows(bot.general, "echo: hi");
+});
