@@ -1,9 +1,9 @@
 import { Refusal } from "../../src/base/errors.ts";
 import { count, quote, tail } from "../../src/base/text.ts";
-import { defineAction } from "../../src/discord/interactions/command.ts";
+import { type Context, defineAction, type Reply } from "../../src/discord/interactions/command.ts";
 import { quiet } from "../../src/discord/view/message.ts";
 import { sessionHere } from "../../src/sessions/reach.ts";
-import { WORKTREES } from "../../src/worktrees/contract.ts";
+import { type Diff, WORKTREES } from "../../src/worktrees/contract.ts";
 import { paged } from "../wording.ts";
 
 const PATH_CHARS = 80;
@@ -11,6 +11,23 @@ const PAGE_ROWS = 15;
 
 /** A long path loses its start, since the file's name says most. */
 const endOf = (path: string): string => (path.length > PATH_CHARS ? `…${tail(path, PATH_CHARS - 1)}` : path);
+
+export function diffReply(context: Context, { branch, files, patchBase64, truncated, hidesSecrets }: Diff): Reply {
+  if (files.length === 0) return `No changes on ${quote(branch)} yet.`;
+  const total = (side: "added" | "removed"): number => files.reduce((sum, file) => sum + file[side], 0);
+  const above = [
+    `**${count(files.length, "file")} changed**, +${total("added")} −${total("removed")}, on ${quote(branch)}`,
+  ];
+  const rows = files.map(({ path, added, removed }) => `${quote(endOf(path))} +${added} −${removed}`);
+  const below = [
+    ...(truncated ? [quiet("The patch leaves out files that do not fit in 8 MB. The worktree has them.")] : []),
+    ...(hidesSecrets ? [quiet("A secret is hidden in the patch, so it may not apply.")] : []),
+  ];
+  return {
+    ...paged(context, rows, PAGE_ROWS, { above, below }),
+    files: patchBase64 ? [{ name: "changes.patch", data: Buffer.from(patchBase64, "base64") }] : [],
+  };
+}
 
 export const diff = defineAction({
   name: "diff",
@@ -21,20 +38,6 @@ export const diff = defineAction({
     if (!session.worktree)
       throw new Refusal("This session has no worktree. Spawn with `worktree: True` to review changes here.");
     const worker = context.bot.sessions.workerOf(session, WORKTREES);
-    const { branch, files, patchBase64, truncated, hidesSecrets } = await worker.diff({ key: session.key });
-    if (files.length === 0) return `No changes on ${quote(branch)} yet.`;
-    const total = (side: "added" | "removed"): number => files.reduce((sum, file) => sum + file[side], 0);
-    const above = [
-      `**${count(files.length, "file")} changed**, +${total("added")} −${total("removed")}, on ${quote(branch)}`,
-    ];
-    const rows = files.map(({ path, added, removed }) => `${quote(endOf(path))} +${added} −${removed}`);
-    const below = [
-      ...(truncated ? [quiet("The patch leaves out files that do not fit in 8 MB. The worktree has them.")] : []),
-      ...(hidesSecrets ? [quiet("A secret is hidden in the patch, so it may not apply.")] : []),
-    ];
-    return {
-      ...paged(context, rows, PAGE_ROWS, { above, below }),
-      files: patchBase64 ? [{ name: "changes.patch", data: Buffer.from(patchBase64, "base64") }] : [],
-    };
+    return diffReply(context, await worker.diff({ key: session.key }));
   },
 });

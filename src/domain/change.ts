@@ -60,9 +60,16 @@ export interface Change {
   /** Who asked for its first turn. */
   askedBy?: Person;
   /** An undo or a redo that is under way. */
-  moving?: { direction: "undo" | "redo"; cause: string; by: string; place: Place };
+  moving?: {
+    direction: "undo" | "redo";
+    cause: string;
+    by: string;
+    place: Place;
+    /** How long the transcript of the step's session was. */
+    transcriptLength?: number;
+  };
   /** Its last snapshot is kept under `ref` until `keptUntil`. */
-  discarded?: { by: string; ref: string; keptUntil: number; isRemoved?: boolean };
+  discarded?: { by: string; ref: string; keptUntil: number; state: "removing" | "removed" | "resumed" };
 }
 
 /** A change with something left to do at `dueAt`. Start-up reads these, and no change. */

@@ -67,6 +67,8 @@ export interface CutEntry {
   kind: "cut";
   keepFrom: number;
   summary?: string;
+  /** After an undo or a redo: this many of the next entries repeat an earlier history. */
+  repeats?: number;
 }
 
 export interface EndEntry extends Ending {

@@ -32,7 +32,13 @@ export interface Line {
 
 /** A transcript as lines to read. Thoughts and bookkeeping are left out. */
 export function linesOf(entries: Entry[]): Line[] {
-  return entries.flatMap(linesOfEntry).filter(({ text }) => text.trim());
+  let repeatsLeft = 0;
+  const firstTold = entries.filter((entry) => {
+    if (entry.kind !== "cut") return repeatsLeft-- <= 0;
+    repeatsLeft = entry.repeats ?? 0;
+    return true;
+  });
+  return firstTold.flatMap(linesOfEntry).filter(({ text }) => text.trim());
 }
 
 function linesOfEntry(entry: Entry): Line[] {
@@ -57,6 +63,7 @@ function linesOfEntry(entry: Entry): Line[] {
     case "activity":
       return [{ role: "tool", text: `${entry.title}${entry.failed ? " (failed)" : ""}`, details: entry.details }];
     case "cut":
+      if (entry.repeats !== undefined) return [{ role: "note", text: "A turn was undone or redone." }];
       return [{ role: "note", text: entry.summary ? "Older turns were summarised." : "The session was reset." }];
     case "end":
       return entry.status === "success" ? [] : [{ role: "note", text: `${wordFor(entry)}: ${entry.reason}` }];

@@ -82,6 +82,8 @@ export interface Session {
   execAllowed?: boolean;
   /** A turn ran out of steps, and no person has written since. */
   atStepLimit?: boolean;
+  /** What the agent reads with its next message, such as that a turn was undone. */
+  notes?: string[];
 
   /** The first transcript entry that a turn still needs. */
   firstEntry: number;

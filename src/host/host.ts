@@ -54,11 +54,11 @@ export function createHost(
   const inbox = new Inbox(services, runs);
   const delivery = new Delivery(services, records, inbox);
   const workload = new Workload(clock, inbox, runs);
-  const context = { ...services, records, workload, delivery, processes };
+  const transcripts = new TranscriptCache(clock, records);
+  const context = { ...services, records, transcripts, workload, delivery, processes };
   const created = features.map((create) => create(context));
   const steps = new Steps(services, created);
   const questions = new Questions(services);
-  const transcripts = new TranscriptCache(clock, records);
   const base = { records, runs, inbox, delivery, workload, steps, questions, transcripts, runtimes };
   const archive = new Archive(services, base);
   const announcer = new Announcer(services, records, delivery);

@@ -187,6 +187,7 @@ export class TurnPipeline {
 
   async #announce(turn: ActiveTurn, ending: Interruption): Promise<void> {
     await this.#parts.endings.afterTurn(turn, ending);
+    await this.#parts.steps.afterLastPost(turn.session);
     await this.#parts.inbox.finish(turn.mails);
   }
 

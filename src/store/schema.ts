@@ -1,5 +1,6 @@
 import { DAY } from "../base/clock.ts";
 import type { Binding, Timers } from "../domain/binding.ts";
+import type { Change, DueChange } from "../domain/change.ts";
 import type { StandingRule } from "../domain/command-approval.ts";
 import type { Entry } from "../domain/entry.ts";
 import type { WaitingMail } from "../domain/mail.ts";
@@ -74,6 +75,9 @@ export interface RecordTypes extends Shapes {
   projects: Project;
   /** The worker that each project lives on. */
   projectWorkers: string;
+  /** The work in each worktree. */
+  changes: Change;
+  dueChanges: DueChange;
   moves: Move;
   rules: StandingRule;
   /** Posts that are not yet in Discord. */
@@ -92,4 +96,5 @@ export const TABLE_NAMES = [
   ...(["questions", "answers", "resting", "spending", "workers", "bindings", "timers", "schedules"] as const),
   ...(["moves", "outbox", "slots", "lastSent", "watermarks", "rules"] as const),
   ...(["projects", "projectWorkers"] as const),
+  ...(["changes", "dueChanges"] as const),
 ] satisfies TableName[];

@@ -4,6 +4,7 @@ import { migrate } from "./format.ts";
 import { type AgentSessionsRepository, agentSessionsRepository } from "./repositories/agent-sessions.ts";
 import { type BindingsRepository, bindingsRepository } from "./repositories/bindings.ts";
 import { type BlobsRepository, blobsRepository } from "./repositories/blobs.ts";
+import { type ChangesRepository, changesRepository } from "./repositories/changes.ts";
 import { type DamageRepository, damageRepository } from "./repositories/damage.ts";
 import { type ListingsRepository, listingsRepository } from "./repositories/listings.ts";
 import { type MailRepository, mailRepository } from "./repositories/mail.ts";
@@ -36,6 +37,7 @@ export interface Store {
   agentSessions: AgentSessionsRepository;
   bindings: BindingsRepository;
   blobs: BlobsRepository;
+  changes: ChangesRepository;
   damage: DamageRepository;
   listings: ListingsRepository;
   mail: MailRepository;
@@ -62,6 +64,7 @@ function createStore(tables: Tables, catalog: Catalog): Store {
     agentSessions: agentSessionsRepository(tables, catalog),
     bindings: bindingsRepository(tables),
     blobs: blobsRepository(tables),
+    changes: changesRepository(tables),
     damage: damageRepository(tables),
     listings: listingsRepository(tables, catalog),
     mail: mailRepository(tables),

@@ -1,4 +1,7 @@
+import type { Settings } from "../config/settings.ts";
+import type { Worktree } from "../domain/session.ts";
 import { defineContract } from "../transport/contracts/contract.ts";
+import type { WorktreeDiff } from "../workspace/git/worktree-diff.ts";
 
 export interface Diff {
   branch: string;
@@ -7,6 +10,10 @@ export interface Diff {
   patchBase64: string;
   hidesSecrets: boolean;
   truncated: boolean;
+}
+
+export function shownDiffOf({ secrets }: Settings, { branch }: Worktree, { patch, ...summary }: WorktreeDiff): Diff {
+  return { branch, ...secrets.hideIn(summary), patchBase64: patch.toString("base64") };
 }
 
 /** What the front asks of a worker about a session's worktree. */

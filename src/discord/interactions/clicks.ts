@@ -29,16 +29,19 @@ export async function handleComponent(
   }
   const reply = (request: () => Promise<unknown>): Promise<void> => acknowledge(bot, interaction, "replied", request);
   const result = await outcome;
+  const defer = async (): Promise<void> => {
+    if (!interaction.deferred) await acknowledge(bot, interaction, "deferred", () => interaction.deferUpdate());
+  };
   const tell = async (answer: Reply): Promise<void> => {
     const [message] = messagesOf(bot, answer, false);
     // An upload may take longer than Discord waits.
-    if (!interaction.deferred && hasFiles(answer))
-      await acknowledge(bot, interaction, "deferred", () => interaction.deferUpdate());
+    if (hasFiles(answer)) await defer();
     if (interaction.deferred) await retryResponse(bot, () => interaction.followUp(message));
     else await reply(() => interaction.reply(message));
   };
   if (typeof result === "string") return tell(result);
   if (result.reply) return tell(result.reply);
+  if (result.leavesMessage) return defer();
   const { modal } = result;
   if (modal && interaction.isButton()) return reply(() => interaction.showModal(modal));
   const content = result.content ?? (result.note && `${interaction.message?.content}\n-# ${result.note}`);

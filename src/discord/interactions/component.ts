@@ -16,8 +16,10 @@ export interface ClickResult {
   content?: string;
   /** Take the place of its buttons. */
   components?: Row[];
-  /** Goes to the person alone, and the message stays as it is. A card's button answers so, as the outbox writes the card. */
+  /** Goes to the person alone, and the message stays as it is. */
   reply?: Reply;
+  /** The click is only acknowledged. A card's button never changes its message, as the outbox writes that. */
+  leavesMessage?: boolean;
   /** Opens over the message, which stays as it is. */
   modal?: APIModalInteractionResponseCallbackData;
 }

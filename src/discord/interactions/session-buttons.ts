@@ -11,7 +11,7 @@ type Handler = (
   context: Context,
   session: Session,
   interaction: ComponentInteraction,
-  detail?: string,
+  ...details: (string | undefined)[]
 ) => Promise<ClickResult>;
 
 function refuseIfAnsweredSince(session: Session, { message }: ComponentInteraction, advice: string): void {
@@ -21,12 +21,12 @@ function refuseIfAnsweredSince(session: Session, { message }: ComponentInteracti
 }
 
 /** A button whose custom id has a session's id after the prefix. */
-function sessionButton(handler: Handler): Component {
+export function sessionButton(handler: Handler): Component {
   return {
-    async run(context, interaction, [id = "", detail]) {
+    async run(context, interaction, [id = "", ...details]) {
       const session = await context.bot.store.sessions.findById(id);
       if (!session) throw new Refusal("This button has lapsed: its session no longer exists.");
-      return handler(context, session, interaction, detail);
+      return handler(context, session, interaction, ...details);
     },
   };
 }

@@ -1,10 +1,12 @@
 import { quote } from "../../base/text.ts";
 import { parseModel } from "../../config/providers.ts";
+import type { Session } from "../../domain/session.ts";
 import type { Runtimes } from "../../runtimes/runtimes.ts";
 import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { Served } from "../../transport/contracts/contract.ts";
 import { SESSION_CONTROL } from "../../transport/contracts/session-control.ts";
 import type { WorkerServices } from "../../transport/services.ts";
+import type { Steps } from "../lifecycle/steps.ts";
 import type { Interruption } from "../queue/interruption.ts";
 import type { Workload } from "../queue/workload.ts";
 import type { Archive } from "../runs/archive.ts";
@@ -19,6 +21,7 @@ interface Parts {
   archive: Archive;
   runtimes: Runtimes;
   transcripts: TranscriptCache;
+  steps: Steps;
 }
 
 const stoppedBy = (name: string): Interruption => ({
@@ -29,13 +32,14 @@ const stoppedBy = (name: string): Interruption => ({
 
 export function serveSessionControl(services: WorkerServices, parts: Parts): Served {
   const { settings } = services;
-  const { records, workload, endings, archive, runtimes, transcripts } = parts;
+  const { records, workload, endings, archive, runtimes, transcripts, steps } = parts;
 
-  /** Gives how many sessions had work, in a turn or, as a coding agent may, after one. */
+  /** Gives how many sessions had work, in a turn or, as a coding agent or a feature may, after one. */
   async function stop(key: string, by: string): Promise<number> {
     const agents = await runtimes.acpIfLoaded();
-    const late = agents?.stopLateWork((session) => [session.key, ...session.lineage].includes(key)) ?? [];
-    return late.filter((each) => !workload.isBusy(each)).length + (await endings.stop(key, stoppedBy(by)));
+    const isInTree = (session: Session): boolean => [session.key, ...session.lineage].includes(key);
+    const late = new Set([...(agents?.stopLateWork(isInTree) ?? []), ...steps.stopWork(isInTree)]);
+    return [...late].filter((each) => !workload.isBusy(each)).length + (await endings.stop(key, stoppedBy(by)));
   }
 
   return SESSION_CONTROL.servedBy({

@@ -9,10 +9,12 @@ import type { WorkerServices } from "../../transport/services.ts";
 import type { Processes } from "../../workspace/processes/processes.ts";
 import type { Delivery } from "../queue/delivery.ts";
 import type { Workload } from "../queue/workload.ts";
+import type { TranscriptCache } from "../turn/transcript-cache.ts";
 
 /** What a feature may use of the host. For the rest, such as spawning, it calls the worker's contracts over the bus. */
 export interface HostContext extends WorkerServices {
   records: SessionsRepository;
+  transcripts: TranscriptCache;
   workload: Workload;
   delivery: Delivery;
   processes: Processes;
@@ -46,6 +48,10 @@ export interface HostFeature {
    * that it sends with the turn's `runId` keeps the run open. A failure is shown, and does not change the ending.
    */
   afterTurn?(turn: Turn, ending: Ending): Promise<void>;
+  /** After the last post of a turn, and after a run's announce: what it posts stands below those. */
+  afterLastPost?(session: Session): Promise<void>;
+  /** On a stop: ends what it does between turns for the sessions that fit. Gives their keys. */
+  stopWork?(fits: (session: Session) => boolean): string[];
 
   /** Before each model call, and each prompt to a coding agent. */
   beforeModelCall?(turn: Turn): Promise<void>;

@@ -58,6 +58,22 @@ export class Steps {
     }
   }
 
+  /** As `afterTurn`, it holds nothing up by failing. */
+  async afterLastPost(session: Session): Promise<void> {
+    for (const feature of this.#features) {
+      try {
+        await feature.afterLastPost?.(session);
+      } catch (error) {
+        if (error instanceof ShuttingDown) throw error;
+        this.#services.log.error({ err: error }, "A step after a turn's last post failed.");
+      }
+    }
+  }
+
+  stopWork(fits: (session: Session) => boolean): string[] {
+    return this.#features.flatMap((feature) => feature.stopWork?.(fits) ?? []);
+  }
+
   async refusedPayers(): Promise<Set<string>> {
     const lists = await Promise.all(this.#features.map((feature) => feature.refusedPayers?.() ?? []));
     return new Set(lists.flat());

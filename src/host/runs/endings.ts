@@ -6,6 +6,7 @@ import { isSilent } from "../../domain/silence.ts";
 import { addUsage } from "../../domain/usage.ts";
 import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { WorkerServices } from "../../transport/services.ts";
+import type { Steps } from "../lifecycle/steps.ts";
 import type { Inbox } from "../queue/inbox.ts";
 import type { Interruption } from "../queue/interruption.ts";
 import type { OpenRuns } from "../queue/open-runs.ts";
@@ -24,6 +25,7 @@ interface Parts {
   workload: Workload;
   announcer: Announcer;
   archive: Archive;
+  steps: Steps;
 }
 
 /** Every way in which a run ends. Each leads through `#conclude`, children first. */
@@ -107,15 +109,16 @@ export class Endings {
 
   /** The steps after the outcome is stored. A restart goes through them again. */
   async wrapUp(run: Run): Promise<void> {
-    const { announcer, archive, records, runs } = this.#parts;
+    const { announcer, archive, records, runs, steps } = this.#parts;
     const { outcome } = run;
     if (!outcome) return;
-    await records.update(run.sessionKey, () => ({
+    const session = await records.update(run.sessionKey, () => ({
       lastRunId: run.id,
       lastStatus: outcome.status,
       lastStopped: outcome.stopped,
     }));
     await announcer.post(run, outcome);
+    await steps.afterLastPost(session);
     await this.#countDown(run);
     await archive.noteRunEnd(run);
     // Nothing may come between these two: a requester that had heard of a run still open would wait for it for ever.

@@ -223,10 +223,15 @@ export class ActiveTurn implements Turn {
     const { summary, entries } = historyOf(this.transcript);
     const isNew = !summary && entries.length === 0;
     for (const mail of mails) messages.push(await builder.messageOf(mail, isNew && messages.length === 0));
+    const { notes } = this.session;
+    // A coding agent knows its own commands only at the very start of a message.
+    const noted = notes && messages.find((_, index) => !mails[index]?.verbatim);
+    if (noted) noted.text = [...notes, noted.text].join("\n");
     if (accept && !(await accept(messages))) return false;
     this.#parts.inbox.unflag(mails);
     if (builder.notices.length > 0) await this.notify(builder.notices.join("\n"));
     await this.transcript.append({ kind: "prompt", turnId: this.id, at: clock.now(), messages });
+    if (noted) await this.update(() => ({ notes: undefined }));
     return true;
   }
 

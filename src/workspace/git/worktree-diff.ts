@@ -29,7 +29,11 @@ export async function diffWorktree(settings: Settings, worktree: Worktree): Prom
   const tip =
     (await (inside ? inside.commitOf("HEAD") : git.commitOf(`refs/heads/${worktree.branch}`))) ?? worktree.base;
   const from = (await mergeBaseOf(git, tip, await baseCommitsOf(git, worktree))) ?? worktree.base;
-  const trees = [from, inside ? await snapshotWorktree(settings, worktree, repository) : tip, "--"];
+  return diffTrees(settings, git, from, inside ? await snapshotWorktree(settings, worktree, repository) : tip);
+}
+
+export async function diffTrees(settings: Settings, git: Git, from: string, to: string): Promise<WorktreeDiff> {
+  const trees = [from, to, "--"];
 
   // Not `--binary`: it compresses, and a secret in a binary file would pass unseen. `git apply` takes either.
   const read = await git.bounded([...DIFF, "--patch", "--text", ...trees], { maxBytes: MOST_READ_BYTES });
@@ -43,7 +47,7 @@ export async function diffWorktree(settings: Settings, worktree: Worktree): Prom
   };
 }
 
-async function countLines(git: Git, trees: string[]): Promise<WorktreeDiff["files"]> {
+export async function countLines(git: Git, trees: string[]): Promise<WorktreeDiff["files"]> {
   const counts = await git.run([...DIFF, "--numstat", "-z", ...trees]);
   return [...counts.matchAll(/([\d-]+)\t([\d-]+)\t([^\0]+)\0/g)].map(([, added, removed, path = ""]) => ({
     path,

@@ -9,6 +9,21 @@ import { gitInside, type Repository } from "./worktree-git.ts";
 const CHANGED = ["diff-files", "-z", "--name-only", "--ignore-submodules=dirty"];
 const NEW = ["ls-files", "-z", "--others", "--exclude-standard"];
 
+/** What a snapshot has as the commit `asIn` has it, whatever the worktree holds. */
+export interface LeftOut {
+  /** Files and folders, from the worktree's top. */
+  paths: string[];
+  /** At any depth. */
+  folderName: string;
+  asIn: string;
+}
+
+function pathspecsOf(leftOut: LeftOut | undefined, ...magic: string[]): string[] {
+  if (!leftOut) return [];
+  const paths = leftOut.paths.map((path) => `:(${["literal", ...magic]})${path}`);
+  return ["--", `:(${["glob", ...magic]})**/${leftOut.folderName}/**`, ...paths];
+}
+
 /**
  * Stores the worktree's files as a git tree, and gives its id. Its index and its branch are not touched. Ignored files
  * and untracked nested repositories are left out.
@@ -17,6 +32,7 @@ export async function snapshotWorktree(
   settings: Settings,
   worktree: Worktree,
   repository: Repository,
+  leftOut?: LeftOut,
 ): Promise<string> {
   const folder = await mkdtemp(join(tmpdir(), "bobbin-index-"));
   try {
@@ -30,12 +46,18 @@ export async function snapshotWorktree(
     const git = await gitInside(settings, worktree, repository, index);
     // Not `git add`, which would run git in a nested repository, under a config that an agent wrote.
     const update = async (listing: string[], ...how: string[]): Promise<void> => {
-      const paths = await git.bytes(listing);
+      const paths = await git.bytes([...listing, ...pathspecsOf(leftOut, "exclude")]);
       if (paths.length > 0) await git.run(["update-index", ...how, "-z", "--stdin"], paths);
     };
     await update([...CHANGED, "--diff-filter=D"], "--force-remove");
     await update(CHANGED, "--add", "--remove");
     await update(NEW, "--add");
+    if (leftOut) {
+      // An agent may have staged or committed them.
+      const which = [leftOut.asIn, ...pathspecsOf(leftOut)];
+      if (await git.run(["diff-index", "--cached", "--name-only", ...which]))
+        await git.run(["reset", "--quiet", ...which]);
+    }
     return await git.run(["write-tree"]);
   } finally {
     await rm(folder, { recursive: true });

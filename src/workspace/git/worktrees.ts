@@ -99,15 +99,28 @@ export async function removeWorktreeIfUnused(settings: Settings, worktree: Workt
   }
   if (tip && !(await isMerged(git, tip, bases))) return false;
 
+  await remove(worktree, repository, tip === base ? tip : undefined);
+  return true;
+}
+
+/** Whatever they hold. */
+export async function removeWorktreeAndBranch(settings: Settings, worktree: Worktree): Promise<void> {
+  const repository = await repositoryOf(settings, worktree);
+  await remove(worktree, repository, await repository.git.commitOf(`refs/heads/${worktree.branch}`));
+}
+
+/** Given its `tip`, the branch goes too, unless somebody has it checked out. */
+async function remove(worktree: Worktree, repository: Repository, tip: string | undefined): Promise<void> {
+  const { branch, base } = worktree;
+  const { git } = repository;
   await clear(worktree, repository);
-  if (tip === base && !(await git.run(["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`]))) {
+  if (tip && !(await git.run(["for-each-ref", "--format=%(worktreepath)", `refs/heads/${branch}`]))) {
     await git.run(
       ["update-ref", "--stdin"],
-      `update ${reservationOf(branch)} ${base}\ndelete refs/heads/${branch} ${base}\n`,
+      `update ${reservationOf(branch)} ${base}\ndelete refs/heads/${branch} ${tip}\n`,
     );
   }
-  await rm(marker);
-  return true;
+  await rm(unfinishedMarkerOf(worktree));
 }
 
 /** `git worktree prune` would also forget the operator's own worktrees on a disk that is not mounted. */

@@ -1,0 +1,112 @@
+import { stripVTControlCharacters } from "node:util";
+import { formatDuration } from "../base/durations.ts";
+import { count, quote, shorten, tail } from "../base/text.ts";
+import type { Card, CardButton } from "../domain/card.ts";
+import { type Change, type Check, checkOf } from "../domain/change.ts";
+import type { Session } from "../domain/session.ts";
+import { sessionIdOf } from "../domain/session-keys.ts";
+import { addUsage, formatCost, NO_USAGE } from "../domain/usage.ts";
+import type { HostContext } from "../host/lifecycle/feature.ts";
+import { postCard } from "../transport/cards.ts";
+import { projectOf } from "./project.ts";
+import { withChange } from "./records.ts";
+import { sharedBy } from "./shared.ts";
+
+/** With its counts, a path of this length fits one line of a phone. */
+const PATH_CHARS = 30;
+const OUTPUT_LINES = 8;
+const OUTPUT_LINE_CHARS = 100;
+
+type CardAction = "diff" | "undo" | "redo" | "check" | "stop" | "discard";
+
+export const cardKeyOf = ({ id }: Change): string => `change/${id}`;
+
+/** Puts the card at the foot of the session's thread, and rewrites it in the threads that share the worktree. */
+export async function showCard(host: HostContext, session: Session): Promise<void> {
+  if (!session.worktree) return;
+  await withChange(host, session.worktree, async (change) => {
+    if (!change) return;
+    const sessions = await host.records.findAll(change.sessions.map(({ key }) => key));
+    const cost = formatCost(sessions.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE));
+    for (const each of sessions) {
+      const place =
+        (await host.records.threadOf(each.key)) ?? change.sessions.find(({ key }) => key === each.key)?.place;
+      if (!place) continue;
+      await postCard(host.poster, place, {
+        ...(await cardOf(host, change, each, cost)),
+        inPlace: each.key !== session.key,
+      });
+    }
+  });
+}
+
+async function cardOf(host: HostContext, change: Change, session: Session, cost: string): Promise<Card> {
+  const { size, steps, applied, discarded, worktree } = change;
+  const key = cardKeyOf(change);
+  if (discarded && discarded.state !== "resumed") {
+    const until = `<t:${Math.ceil(discarded.keptUntil / 1000)}:D>`;
+    const text = `🗑️ **Discarded** by ${quote(discarded.by, 60)}\n-# Its files are kept until ${until}, as ${quote(discarded.ref)} in the repository.`;
+    return { key, text, buttons: [] };
+  }
+  const additions = await Promise.all(sharedBy(host).extensions.map((each) => each.additionsTo(change, session)));
+  const hasCheck = Boolean((await projectOf(host, session))?.check);
+  const check = hasCheck ? checkOf(change) : undefined;
+  const hasFiles = size.files > 0;
+  const isRunning = hasFiles && check?.state === "running";
+  // Undo and Redo carry the tree that they were shown with, so that two taps take one step.
+  const button = (label: string, action: CardAction, isShown: boolean, style?: CardButton["style"]): CardButton[] =>
+    isShown ? [{ label, action: ["change", sessionIdOf(session.key), action, change.tree.slice(0, 12)], style }] : [];
+  const lines = [
+    ...sizeLines(size),
+    ...(hasFiles ? checkLines(check) : []),
+    ...additions.flatMap(({ lines = [] }) => lines),
+    `-# ${cost} · ${quote(worktree.branch, 70)}`,
+  ];
+  const buttons = [
+    ...button("Diff", "diff", hasFiles),
+    ...button("Stop", "stop", isRunning),
+    ...button("Undo", "undo", !isRunning && applied > 0),
+    ...button("Redo", "redo", !isRunning && applied < steps.length),
+    ...button("Run check", "check", hasFiles && hasCheck && !isRunning && check?.state !== "passed"),
+    ...additions.flatMap(({ buttons = [] }) => buttons),
+    ...button("Discard", "discard", !isRunning, "danger"),
+  ];
+  return { key, text: lines.join("\n"), buttons };
+}
+
+function sizeLines({ files, added, removed, largest }: Change["size"]): string[] {
+  if (files === 0) return ["**No changes**"];
+  const endOf = (path: string): string => (path.length > PATH_CHARS ? `…${tail(path, PATH_CHARS - 1)}` : path);
+  return [
+    `**${count(files, "file")} changed** · +${added} −${removed}`,
+    ...largest.map((file) => `-# ${quote(endOf(file.path))} +${file.added} −${file.removed}`),
+    ...(files > largest.length ? [`-# and ${files - largest.length} more`] : []),
+  ];
+}
+
+function checkLines(check: Check | undefined): string[] {
+  const time = formatDuration(check?.elapsedMs ?? 0);
+  switch (check?.state) {
+    case undefined:
+      return ["➖ Not checked"];
+    case "running":
+      return ["⏳ Checking…"];
+    case "passed":
+      return [`✅ Check passed · ${time}`];
+    case "failed":
+      return [`❌ **Check failed** · ${time}`, `-# ${check.summary}`, ...outputBlock(check.output ?? "")];
+    case "stopped":
+      return [check.summary ? `⚠️ The check could not run. ${shorten(check.summary, 600)}` : "⏹️ Check stopped"];
+    case "outdated":
+      return ["⚠️ Not checked: the files kept changing meanwhile. If the check writes them, add them to `.gitignore`."];
+  }
+}
+
+function outputBlock(output: string): string[] {
+  const lines = stripVTControlCharacters(output)
+    .split(/[\r\n]+/)
+    .filter((line) => line.trim())
+    .slice(-OUTPUT_LINES)
+    .map((line) => shorten(line, OUTPUT_LINE_CHARS).replaceAll("`", "'"));
+  return lines.length > 0 ? ["```", ...lines, "```"] : [];
+}

@@ -1,0 +1,35 @@
+import type { Change } from "../domain/change.ts";
+import type { Session } from "../domain/session.ts";
+import type { HostContext } from "../host/lifecycle/feature.ts";
+import { showCard } from "./card.ts";
+import { checkChange } from "./check.ts";
+import { recordChange } from "./recording.ts";
+import { saveChange, withChange, worktreeOf } from "./records.ts";
+import { sizeOf, takeSnapshot } from "./snapshots.ts";
+
+/** Takes a snapshot, checks it unless that has been done, and renews the card. */
+export async function refreshChange(
+  host: HostContext,
+  session: Session,
+  signal: AbortSignal,
+): Promise<Change | undefined> {
+  await recordChange(host, session);
+  const change = await checkChange(host, session, signal);
+  await showCard(host, session);
+  return change;
+}
+
+/**
+ * Measures the change from `commit` from now on, and forgets its steps. The worktree's HEAD must already have that
+ * commit, as after a merge.
+ */
+export function moveBase(host: HostContext, session: Session, commit: string): Promise<void> {
+  return withChange(host, worktreeOf(session), async (change) => {
+    if (!change) return;
+    const snapshot = await takeSnapshot(host, session, { ...change, from: commit });
+    const { from, tree } = snapshot;
+    const size = await sizeOf(snapshot);
+    const askedBy = size.files > 0 ? change.askedBy : undefined;
+    await saveChange(host, { ...change, from, tree, size, steps: [], applied: 0, fixes: undefined, askedBy });
+  });
+}

@@ -1,0 +1,88 @@
+import { oneLine } from "../base/text.ts";
+import { type Change, checkOf, type Step } from "../domain/change.ts";
+import type { Session, Worktree } from "../domain/session.ts";
+import type { HostContext } from "../host/lifecycle/feature.ts";
+import type { Turn } from "../runtimes/runtime.ts";
+import { SCRATCH } from "../workspace/files/scratch.ts";
+import type { Git } from "../workspace/git/git.ts";
+import { baseCommitsOf, mergeBaseOf } from "../workspace/git/worktree-base.ts";
+import { countLines } from "../workspace/git/worktree-diff.ts";
+import { gitInside, repositoryOf } from "../workspace/git/worktree-git.ts";
+import { snapshotWorktree } from "../workspace/git/worktree-snapshot.ts";
+import { projectOf } from "./project.ts";
+import { changeIdOf, worktreeOf } from "./records.ts";
+
+const MOST_STEPS = 100;
+const FILES_NAMED = 3;
+
+export const snapshotsRefOf = ({ id }: Change): string => `refs/bobbin-snapshots/${id}`;
+
+export interface Snapshot extends Pick<Change, "from" | "tree"> {
+  /** Runs in the checkout. */
+  git: Git;
+  head: string;
+}
+
+/** The worktree as it stands, without the files from `copy` and Bobbin's own folders. */
+export async function takeSnapshot(host: HostContext, session: Session, known?: Change): Promise<Snapshot> {
+  const { settings } = host;
+  const worktree = worktreeOf(session);
+  const project = await projectOf(host, session);
+  const repository = await repositoryOf(settings, worktree);
+  const { git } = repository;
+  const [tip, bases] = await Promise.all([
+    gitInside(settings, worktree, repository).then((inside) => inside.commitOf("HEAD")),
+    baseCommitsOf(git, worktree),
+  ]);
+  const lastFrom = known?.from ?? worktree.base;
+  const head = tip ?? lastFrom;
+  const from = (await mergeBaseOf(git, head, [lastFrom, ...bases])) ?? lastFrom;
+  const leftOut = { paths: project?.copy ?? [], folderName: SCRATCH, asIn: from };
+  return { git, head, from, tree: await snapshotWorktree(settings, worktree, repository, leftOut) };
+}
+
+export async function sizeOf({ git, from, tree }: Snapshot): Promise<Change["size"]> {
+  const files = await countLines(git, [from, tree, "--"]);
+  const total = (side: "added" | "removed"): number => files.reduce((sum, file) => sum + file[side], 0);
+  const largest = files.toSorted((a, b) => b.added + b.removed - a.added - a.removed).slice(0, FILES_NAMED);
+  return { files: files.length, added: total("added"), removed: total("removed"), largest };
+}
+
+/** A change with nothing in it yet. */
+export async function emptyChange(git: Git, worktree: Worktree, from: string): Promise<Change> {
+  const tree = await git.run(["rev-parse", `${from}^{tree}`]);
+  const size = { files: 0, added: 0, removed: 0, largest: [] };
+  return { id: changeIdOf(worktree), worktree, from, tree, size, steps: [], applied: 0, sessions: [] };
+}
+
+/** The change brought up to the snapshot. What is new in it is a step: `turn`'s, or nobody's. */
+export async function withSnapshot(change: Change, snapshot: Snapshot, turn?: Turn): Promise<Change> {
+  const { git, from, tree } = snapshot;
+  if (from === change.from && tree === change.tree) return change;
+  // Going back past a newer base would take back other people's commits.
+  const steps = from === change.from ? stepsUpTo(change, tree, turn) : [];
+  const next = { ...change, from, tree, size: await sizeOf(snapshot), steps, applied: steps.length };
+  // Git would collect trees that no ref leads to.
+  const trees = new Set([tree, ...steps.flatMap(({ before, after }) => [before, after])]);
+  const all = await git.run(["mktree"], [...trees].map((each) => `040000 tree ${each}\t${each}\n`).join(""));
+  await git.run(["update-ref", snapshotsRefOf(change), all]);
+  return next;
+}
+
+function stepsUpTo(change: Change, after: string, turn: Turn | undefined): Step[] {
+  const steps = change.steps.slice(0, change.applied);
+  const last = steps.at(-1);
+  // A turn is looked at again after its check, and after a restart.
+  if (last && last.turn?.id === turn?.id) return steps.with(-1, { ...last, after });
+  const step: Step = {
+    before: change.tree,
+    after,
+    otherCheck: checkOf(change),
+    turn: turn && { id: turn.id, sessionKey: turn.session.key, title: titleOf(turn), begunAt: turn.begunAt },
+  };
+  return [...steps, step].slice(-MOST_STEPS);
+}
+
+function titleOf({ mails: [first] }: Turn): string {
+  return oneLine(first?.run?.title ?? first?.text.split("\n", 1)[0] ?? "", 80);
+}

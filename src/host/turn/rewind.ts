@@ -1,0 +1,32 @@
+import type { CutEntry, Entry } from "../../domain/entry.ts";
+import { historyOf } from "../../domain/history.ts";
+import type { Session } from "../../domain/session.ts";
+import type { SessionsRepository } from "../../store/repositories/sessions.ts";
+import type { TranscriptCache } from "./transcript-cache.ts";
+
+const isReset = (entry: Entry): boolean => entry.kind === "cut" && !entry.summary && entry.repeats === undefined;
+
+/**
+ * Makes a native session's conversation what it was when its transcript had `length` entries. A transcript is only
+ * appended to, so that history is repeated after a cut. Gives false where a reset or damage stands in the way. The
+ * caller holds the session's lock.
+ */
+export async function rewindConversation(
+  { records, transcripts }: { records: SessionsRepository; transcripts: TranscriptCache },
+  session: Session,
+  length: number,
+): Promise<boolean> {
+  const whole = await records.transcriptOf(session, 0);
+  if (whole.isDamagedFrom(0) || whole.from(length).some(isReset)) return false;
+  const past = whole.from(0).slice(0, length);
+  const { summary, entries } = historyOf({
+    last: () => past.findLast((entry): entry is CutEntry => entry.kind === "cut"),
+    from: (index) => past.slice(index),
+  });
+  const transcript = await transcripts.of(session);
+  const firstEntry = transcript.length;
+  await transcript.appendAll([{ kind: "cut", keepFrom: firstEntry, summary, repeats: entries.length }, ...entries]);
+  await records.update(session.key, () => ({ firstEntry, context: undefined, atStepLimit: undefined }));
+  transcript.forgetBefore(firstEntry);
+  return true;
+}
