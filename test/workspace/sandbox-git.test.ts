@@ -68,6 +68,15 @@ describe.skipIf(unavailable).each(["worktree", "checkout"])("confined git in a %
     expect(git(workspace, "branch", "--list", "idea")).toBe("");
   });
 
+  test("is not disturbed by Bobbin carrying its work over meanwhile", async () => {
+    const { run, folder, caller, own } = await setUp(kind);
+    const round = `git checkout -qb idea$n && echo $n >> a.txt && git stash -q && git stash pop -q && ${COMMIT} &&
+      git checkout -q ${own} && git merge -q idea$n && git branch -qD idea$n 2>/dev/null`;
+    expect(await run(`for n in 1 2 3 4 5; do ${round}; done; git stash list`)).toBe("(no output)");
+    expect([git(folder, "rev-list", "--count", own), git(folder, "branch", "--list", "idea*")]).toEqual(["6", ""]);
+    expect(caller.notices).toEqual([]);
+  });
+
   test("damages no object and plants nothing, and works again after wiping its git folder", async () => {
     const { run, workspace, folder, subject, own } = await setUp(kind);
     const config = textOf(workspace, ".git/config");

@@ -7,7 +7,7 @@ import { reservationOf } from "../branch-names.ts";
 import { Git } from "../git.ts";
 import { furnish, keepText, type Layout } from "./layout.ts";
 import { moveObjects } from "./objects.ts";
-import { branchIn, listRefs, OBJECT_ID, type Refs, readRefs } from "./refs.ts";
+import { branchIn, changeRefs, listRefs, OBJECT_ID, type Refs, readRefs } from "./refs.ts";
 import { type Content, contentOf, replaceLocked, textOf, versionOf } from "./untrusted-files.ts";
 
 const BRANCHES = "refs/heads/";
@@ -91,7 +91,7 @@ export class Exchange {
   async #publishBranches(mine: Refs, real: Map<string, string>): Promise<void> {
     const state = this.#state;
     // With no list of refs, the copy was wiped: nobody deleted a branch.
-    for (const name of mine.packed === undefined ? [] : state.created) {
+    for (const name of mine.packedVersion ? state.created : []) {
       const tip = real.get(name);
       if (mine.all.has(name) || !tip || tip !== state.refs[name]) continue;
       if (await this.#updateRef(name, ["-d", name, tip])) real.delete(name);
@@ -150,15 +150,14 @@ export class Exchange {
     const shown = new Map([...real, ...[...mine.all].filter(([name]) => isPrivate(name))]);
     const others = [...real].filter(([name]) => name.startsWith(BRANCHES) && !this.#isOwn(name));
     await keepText(othersFile, listRefs(others));
-    await keepText(join(copy, "packed-refs"), listRefs(shown));
-    const base = Object.fromEntries(real);
-    for (const [name, version] of mine.loose) {
-      if (isPrivate(name) || (await replaceLocked(join(copy, name), undefined, version)) !== undefined) continue;
-      // Git is at work on it, and has not seen the real tip.
+    const base = new Map(real);
+    // Git is at work on these, and has not seen the real tip.
+    for (const name of await changeRefs(copy, mine, shown)) {
       const seen = state.refs[name];
-      if (seen && real.get(name) !== mine.all.get(name)) base[name] = seen;
+      if (seen) base.set(name, seen);
+      else base.delete(name);
     }
-    state.refs = base;
+    state.refs = Object.fromEntries(base);
   }
 
   async #read(name: string): Promise<CarriedFile> {

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { entriesOf, textOf, versionOf } from "./untrusted-files.ts";
+import { entriesOf, replaceLocked, textOf, versionOf } from "./untrusted-files.ts";
 
 export const OBJECT_ID = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
 
@@ -8,7 +8,10 @@ export interface Refs {
   all: Map<string, string>;
   /** Those that are files of their own, with the file's version. */
   loose: Map<string, string>;
-  packed: string | undefined;
+  /** What `packed-refs` holds, which a loose ref overrides. */
+  packed: Map<string, string>;
+  /** Empty if there is no such file. */
+  packedVersion: string;
 }
 
 /** Reads the files, since no git may run on a folder whose config an agent could write. */
@@ -27,17 +30,44 @@ export async function readRefs(gitDir: string): Promise<Refs> {
   };
   // In this order, as git packs a ref before it removes its file.
   await walk("refs");
-  const packed = await textOf(join(gitDir, "packed-refs"));
-  const all = new Map<string, string>();
-  for (const [, id = "", name = ""] of packed?.matchAll(/^(\w+) (refs\/\S+)$/gm) ?? []) {
-    if (OBJECT_ID.test(id)) all.set(name, id);
+  const packedVersion = await versionOf(join(gitDir, "packed-refs"));
+  const list = await textOf(join(gitDir, "packed-refs"));
+  const packed = new Map<string, string>();
+  for (const [, id = "", name = ""] of list?.matchAll(/^(\w+) (refs\/\S+)$/gm) ?? []) {
+    if (OBJECT_ID.test(id)) packed.set(name, id);
   }
+  const all = new Map(packed);
   for (const [name, value] of found) if (OBJECT_ID.test(value)) all.set(name, value);
   for (const [name, value] of found) {
     const target = value.startsWith("ref: refs/remotes/") && all.get(value.slice("ref: ".length));
     if (target && name.startsWith("refs/remotes/")) all.set(name, target);
   }
-  return { all, loose, packed };
+  return { all, loose, packed, packedVersion };
+}
+
+/**
+ * Turns the refs that were read as `present` into `wanted`. Git may have gone on since, so only those that differ are
+ * written, under its locks. Gives the names that it had to leave as they are.
+ */
+export async function changeRefs(gitDir: string, present: Refs, wanted: Map<string, string>): Promise<string[]> {
+  const names = new Set([...present.all.keys(), ...wanted.keys()]);
+  const differing = [...names].filter((name) => present.all.get(name) !== wanted.get(name));
+  if (differing.length === 0 && present.packedVersion) return [];
+  const packed = new Map(present.packed);
+  for (const name of differing) {
+    const id = wanted.get(name);
+    if (id) packed.set(name, id);
+    else packed.delete(name);
+  }
+  const list = { data: Buffer.from(listRefs(packed)) };
+  if ((await replaceLocked(join(gitDir, "packed-refs"), list, present.packedVersion)) === undefined) return differing;
+  const left: string[] = [];
+  for (const name of differing) {
+    const [file, version] = [join(gitDir, name), present.loose.get(name)];
+    const stays = version ? (await replaceLocked(file, undefined, version)) === undefined : await versionOf(file);
+    if (stays) left.push(name);
+  }
+  return left;
 }
 
 /** In the format of `packed-refs`. */
