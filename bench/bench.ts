@@ -5,6 +5,7 @@ import { besideAFlood } from "./flood.ts";
 import { againstTheFloor, onPostgres, requestSize, withHistory, withLongTranscript } from "./latency.ts";
 import { listsAndLookUps } from "./lists.ts";
 import { heapGrowth, manyStreams } from "./load.ts";
+import { mentionToStart } from "./mention.ts";
 import { outsideText } from "./outside-text.ts";
 import { findPostgres } from "./postgres-server.ts";
 import { formatRow, holds, type Row, TABLE_HEAD } from "./row.ts";
@@ -20,6 +21,7 @@ const PARTS: Record<string, () => Promise<Row[]>> = {
   transcript: withLongTranscript,
   postgres: onPostgres,
   diff: manyNewFiles,
+  mention: mentionToStart,
   heap: heapGrowth,
   text: outsideText,
   command: sandboxedCommand,

@@ -1,4 +1,3 @@
-import { deferred } from "../../src/base/waiting.ts";
 import type { Bot } from "../../src/discord/bot.ts";
 import type { FrontFeature } from "../../src/discord/feature.ts";
 import { Projects } from "../../src/projects/projects.ts";
@@ -6,21 +5,22 @@ import { TRY_AGAIN } from "../../src/projects/set-up.ts";
 import { ACCEPT_PROPOSAL, acceptProposal, add } from "./add.ts";
 import { list } from "./list.ts";
 import { taskMessages } from "./mentions.ts";
+import { MessageTasks } from "./message-tasks.ts";
 import { remove } from "./remove.ts";
 import { startTask, TASK_FORM, taskForm } from "./start-task.ts";
 import { tryAgain } from "./try-again.ts";
 
 export function frontFeature(bot: Bot): FrontFeature {
   const projects = new Projects(bot);
-  const online = deferred<void>();
+  const tasks = new MessageTasks(bot);
   bot.spawnSteps.push((request) => projects.adopt(request));
-  bot.messageClaims.push(taskMessages(bot, projects, online.promise));
+  bot.messageClaims.push(taskMessages(projects, tasks));
   const actions = [add, list, remove].map((action) => action(projects));
   return {
     commands: [{ name: "project", description: "Repositories that tasks start on", actions }],
     messageCommands: [startTask(projects)],
     components: { [TRY_AGAIN]: tryAgain, [TASK_FORM]: taskForm(projects), [ACCEPT_PROPOSAL]: acceptProposal(projects) },
     load: () => projects.load(),
-    start: () => online.resolve(),
+    start: () => tasks.open(),
   };
 }

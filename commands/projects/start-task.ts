@@ -2,8 +2,6 @@ import { type APILabelComponent, type APIMessage, ComponentType, Routes, TextInp
 import { MINUTE } from "../../src/base/clock.ts";
 import { Refusal } from "../../src/base/errors.ts";
 import { forAtMost, unlessRefused } from "../../src/discord/failures.ts";
-import { receiveFiles } from "../../src/discord/inbound/files.ts";
-import { quotationOf, uploadsFor } from "../../src/discord/inbound/reading.ts";
 import type { Context } from "../../src/discord/interactions/command.ts";
 import type { Component } from "../../src/discord/interactions/component.ts";
 import type { MessageCommand } from "../../src/discord/interactions/message-command.ts";
@@ -12,10 +10,10 @@ import type { Projects } from "../../src/projects/projects.ts";
 import { spawnSession } from "../../src/sessions/spawn.ts";
 import { spawnedText } from "../wording.ts";
 import { projectsInReach } from "./reach.ts";
+import { quoteReport } from "./report.ts";
 
 export const TASK_FORM = "start-task";
 const MOST_CHOICES = 25;
-const REPORT_CHARS = 12_000;
 
 const TASK_FIELD: APILabelComponent = {
   type: ComponentType.Label,
@@ -60,14 +58,12 @@ export const taskForm = (projects: Projects): Component => ({
     const [project] = fields.fields.has("project") ? fields.getStringSelectValues("project") : [];
     if (project && !projectsInReach(projects, context).some(({ id }) => id === project))
       throw new Refusal("That project has been removed. `/project list` shows the others.");
-    const report = await readMessage(context, messageId);
-    const { files, skipped } = await receiveFiles(bot, uploadsFor({ ...report, referenced_message: undefined }));
-    const background = [quotationOf(report, "Quoted report by", REPORT_CHARS), ...skipped.map((line) => `[${line}]`)];
+    const { background, files, skipped } = await quoteReport(bot, await readMessage(context, messageId));
     const spawned = await spawnSession(
       context,
       { task: fields.getTextInputValue("task").trim(), thread: true, context: "isolated" },
       async () => files,
-      { project, threadId: place.parentId ? undefined : messageId, background: background.join("\n") },
+      { project, threadId: place.parentId ? undefined : messageId, background },
     );
     return { reply: [await spawnedText(bot, spawned), ...skipped].join("\n") };
   },

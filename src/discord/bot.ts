@@ -4,7 +4,7 @@ import type { FrontParts } from "../sessions/parts.ts";
 import { Sessions } from "../sessions/sessions.ts";
 import { Access } from "./access.ts";
 import type { Connection } from "./connection.ts";
-import type { MessageClaim } from "./inbound/claim.ts";
+import type { BotMessageClaim, MessageClaim } from "./inbound/claim.ts";
 import { Pager } from "./interactions/pager.ts";
 import { RateLimit } from "./rate-limit.ts";
 import { StoreAlarm } from "./store-alarm.ts";
@@ -19,6 +19,7 @@ export interface Bot extends Connection, FrontParts {
 
   /** A feature adds its claim while it is being made. */
   messageClaims: MessageClaim[];
+  botMessageClaims: BotMessageClaim[];
   pager: Pager;
   rateLimit: RateLimit;
   storeAlarm: StoreAlarm;
@@ -39,6 +40,7 @@ export function assembleBot(connection: Connection): Bot {
     closeSteps: [],
     spawnSteps: [],
     messageClaims: [],
+    botMessageClaims: [],
     pager: new Pager(connection.settings.secrets),
     rateLimit: new RateLimit(connection.clock),
     storeAlarm: new StoreAlarm(connection),

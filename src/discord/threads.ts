@@ -138,11 +138,10 @@ export class Threads {
 
     for (let attempt = 1; ; attempt++) {
       try {
-        // Opening a thread takes no nonce, so after any doubt the thread is looked for first.
-        const found = inDoubt || attempt > 1 ? await this.#findEmpty(parent, intro.name, session.createdAt) : undefined;
         const thread =
-          found ??
           (threadId ? await this.#openOnMessage(parent, threadId, intro) : undefined) ??
+          // Opening a thread takes no nonce, so after any doubt the thread is looked for first.
+          (inDoubt || attempt > 1 ? await this.#findEmpty(parent, intro.name, session.createdAt) : undefined) ??
           ((await client.rest.post(Routes.threads(parent.id), { body })) as APIThreadChannel);
         const isPrivate = thread.type === ChannelType.PrivateThread;
         return { channelId: thread.id, guildId: parent.guildId, parentId: parent.id, isPrivate };

@@ -44,6 +44,10 @@ export interface SpawnRequest extends Occasion {
   threadId?: string;
   /** The project that it is a task of. */
   project?: string;
+  /** The commit that the task's worktree starts from, in place of the project's latest base. */
+  baseCommit?: string;
+  /** It runs in the sandbox, whatever the config says. */
+  isConfined?: boolean;
   /** The worker that must take it. */
   worker?: string;
   /** The requester's busy children on other workers. */

@@ -16,14 +16,14 @@ export const projects: CreateHostFeature = (host) => {
   const branchNames = new KeyedMutex();
   const setUps = new KeyedMutex();
 
-  async function inProject(session: Session, project: Project): Promise<Session> {
+  async function inProject(session: Session, project: Project, baseCommit: string | undefined): Promise<Session> {
     const base = await fetchBase(host, project);
     const checkout = await checkoutOf(host, project);
     const { worktree, cwd } = await planWorktree(host.settings, checkout, session.key.slice(-36), session.label);
     return {
       ...session,
       cwd,
-      worktree: { ...worktree, base: base.commit, baseBranch: baseRefOf(base) },
+      worktree: { ...worktree, base: baseCommit ?? base.commit, baseBranch: baseRefOf(base) },
       project: project.id,
       confinement: project.sandbox || session.confinement ? { network: project.network } : undefined,
     };
@@ -45,7 +45,8 @@ export const projects: CreateHostFeature = (host) => {
         );
       }
       // A request that is repeated after a restart needs no fetch.
-      const session = (await host.records.find(plan.session.key)) ?? (await inProject(plan.session, project));
+      const session =
+        (await host.records.find(plan.session.key)) ?? (await inProject(plan.session, project, request.baseCommit));
       return { ...plan, session, ownsWorktree: true };
     },
 

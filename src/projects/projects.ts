@@ -59,12 +59,19 @@ export class Projects {
 
   /** Makes a person's spawn a task of its project, unless it asks for another folder or shares a thread's worktree. */
   async adopt(request: SpawnRequest): Promise<SpawnRequest> {
-    const { worktree, cwd, resumeSessionId } = request.parameters;
-    const project = this.find(request.project) ?? this.at(request.place);
+    const { beside, parameters } = request;
+    const { worktree, cwd, resumeSessionId } = parameters;
+    const threadsProject = worktree ? this.find(beside?.project) : undefined;
+    const project = this.find(request.project) ?? (beside ? threadsProject : this.at(request.place));
     if (!project || worktree === false || cwd || resumeSessionId) return request;
-    if (request.beside && !(worktree && request.beside.project === project.id)) return request;
-    const parameters = { ...request.parameters, worktree: undefined };
-    const task = withAgentOf(this.#bot.settings, project, { ...request, parameters, project: project.id });
+    const task = withAgentOf(this.#bot.settings, project, {
+      ...request,
+      project: project.id,
+      parameters: { ...parameters, worktree: undefined },
+      // It takes no folder from the thread's session, but may take its conversation.
+      beside: undefined,
+      isConfined: request.isConfined || beside?.confinement !== undefined,
+    });
     return { ...task, worker: await this.#workerOf(project, (api) => api.checkSpawn(task)) };
   }
 

@@ -32,16 +32,33 @@ export interface Base {
 /** The source without the login that a URL may hold. */
 export const shownSource = ({ source }: Pick<Project, "source">): string => source.replace(/(?<=:\/\/)[^/]*@/, "");
 
-function openWithLogin(settings: Settings, cwd: string): Promise<Git> {
+/** Over SSH, what stands before the `@` is only a user's name. */
+export const holdsLogin = (url: string): boolean => /^https?:\/\/[^/]*@/i.test(url);
+
+/** A confined session can read the clone's config, so a login in the URL stays out of it. */
+const storedUrlOf = (project: Project): string => (holdsLogin(project.source) ? shownSource(project) : project.source);
+
+/** Has git put the login back, for one command. */
+function urlLoginOf(project: Project): Record<string, string> {
+  if (!holdsLogin(project.source)) return {};
+  const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
+  return { GIT_CONFIG_PARAMETERS: `${quoted(`url.${project.source}.insteadOf`)}=${quoted(storedUrlOf(project))}` };
+}
+
+function openWithLogin(settings: Settings, project: Project, cwd: string): Promise<Git> {
   const login = Object.entries(settings.variables).flatMap(([name, value]): [string, string][] =>
     value && LOGIN_VARIABLE.test(name) ? [[name, value]] : [],
   );
-  return Git.open(settings, cwd, { ...Object.fromEntries(login), GIT_ALLOW_PROTOCOL: "file:git:http:https:ssh" });
+  return Git.open(settings, cwd, {
+    ...Object.fromEntries(login),
+    ...urlLoginOf(project),
+    GIT_ALLOW_PROTOCOL: "file:git:http:https:ssh",
+  });
 }
 
 /** Git in the project's checkout, which may use the network with the bot's own login. */
 export async function networkGit(host: Host, project: Project): Promise<Git> {
-  return openWithLogin(host.settings, await checkoutOf(host, project));
+  return openWithLogin(host.settings, project, await checkoutOf(host, project));
 }
 
 function unreachable(project: Project, stderr: string): Refusal {
@@ -54,10 +71,14 @@ function unreachable(project: Project, stderr: string): Refusal {
 /** The person's checkout, or Bobbin's clone of a URL, which is made at first use. */
 export async function checkoutOf({ settings }: Host, project: Project): Promise<string> {
   if (!isUrl(project.source)) return requireCheckout(settings, project);
-  const name = `${project.id}-${idFrom(project.source).slice(0, 8)}`;
-  const folder = join(await resolveLinks(settings.dataDir), "projects", name);
+  const folder = await cloneFolderOf(settings, project);
   if (!(await exists(folder))) await checkouts.run(folder, () => clone(settings, project, folder));
   return folder;
+}
+
+export async function cloneFolderOf(settings: Settings, project: Project): Promise<string> {
+  const name = `${project.id}-${idFrom(storedUrlOf(project)).slice(0, 8)}`;
+  return join(await resolveLinks(settings.dataDir), "projects", name);
 }
 
 async function requireCheckout(settings: Settings, project: Project): Promise<string> {
@@ -74,8 +95,15 @@ async function clone(settings: Settings, project: Project, folder: string): Prom
   const unfinished = `${folder}.unfinished`;
   await mkdir(dirname(folder), { recursive: true, mode: 0o700 });
   await rm(unfinished, { recursive: true, force: true });
-  const git = await openWithLogin(settings, dirname(folder));
-  const { code, stderr } = await git.attempt(["clone", "--quiet", "--no-checkout", "--", project.source, unfinished]);
+  const git = await openWithLogin(settings, project, dirname(folder));
+  const { code, stderr } = await git.attempt([
+    "clone",
+    "--quiet",
+    "--no-checkout",
+    "--",
+    storedUrlOf(project),
+    unfinished,
+  ]);
   if (code !== 0) throw unreachable(project, stderr);
   await rename(unfinished, folder);
 }
@@ -89,7 +117,7 @@ export async function remoteOf(git: Git): Promise<string | undefined> {
 /** The base as it is now. It changes no file and no local branch of the checkout. */
 export async function fetchBase(host: Host, project: Project): Promise<Base> {
   const checkout = await checkoutOf(host, project);
-  const git = await openWithLogin(host.settings, checkout);
+  const git = await openWithLogin(host.settings, project, checkout);
   const remote = await remoteOf(git);
   const branch = project.base ?? (await defaultBranch(git, project, remote));
   const ref = baseRefOf({ branch, remote });

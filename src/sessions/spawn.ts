@@ -4,6 +4,8 @@ import type { Asker, FrontParts } from "./parts.ts";
 
 type SpawnAsker = Pick<Asker, "bot" | "place" | "cause"> & { member: Person };
 
+export type SpawnExtras = Pick<SpawnRequest, "background" | "threadId" | "project" | "baseCommit" | "isConfined">;
+
 interface SpawnOrigin {
   person: Person;
   place: Place;
@@ -41,7 +43,7 @@ export async function spawnSession(
   asker: SpawnAsker,
   parameters: SpawnParameters,
   receiveFiles: () => Promise<SpawnRequest["files"]>,
-  extras: Pick<SpawnRequest, "background" | "threadId" | "project"> = {},
+  extras: SpawnExtras = {},
 ): Promise<Spawned> {
   let request: SpawnRequest = { ...(await spawnRequestFor(asker, parameters)), ...extras };
   for (const step of asker.bot.spawnSteps) request = await step(request);

@@ -1,7 +1,8 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call, echo, startBot } from "../support/bot.ts";
+import { serveRepository } from "../support/git-server.ts";
 import { git, makeRepository, startProject, writeFiles } from "../support/project.ts";
 import { SCRIPTED_AGENT } from "./acp-bot.ts";
 
@@ -28,12 +29,35 @@ test("a mention opens a thread on itself, confined, in a worktree of the fresh b
   expect(readFileSync(join(checkout, "cart.txt"), "utf8")).toBe("uncommitted");
 });
 
-test("a URL is cloned, and a confined session can use git in its worktree", async () => {
-  const { bot, startTask } = await startProject({
-    project: (_, { remote }) => ({ source: `file://${remote}` }),
-    script: run("git log --format=%s"),
+test("a URL is cloned with its login, and a confined session can use git but not see that login", async () => {
+  const { bot, remote, startTask } = await startProject({
+    script: run('git log --format=%s; git remote -v; git config -l; env; cat "$(git rev-parse --git-dir)/config"'),
+    start: false,
   });
-  await bot.shows(await startTask("look"), "saw Begin");
+  const url = await serveRepository(remote, "bot:it's-a-dummy");
+  bot.configure({ projects: { shop: { source: url, channels: [bot.general] } } });
+  await bot.start();
+  await bot.shows(await startTask("look"), "**success**");
+  const seen = bot.model.requests[1].messages.at(-1).text;
+  expect(seen).toMatch(/^Begin\norigin\thttp:\/\/127/);
+  expect(seen + (await bot.run(bot.general, "project list"))).not.toContain("a-dummy");
+});
+
+test("a project's coding agent is confined, and works unasked in the worktree that was set up", async () => {
+  const { bot, startTask } = await startProject({
+    project: { agent: "Scripted", setup: "echo built > built" },
+    config: (bot) => {
+      const home = join(bot.folder, "agent");
+      mkdirSync(home);
+      const env = { SCRIPTED_HOME: home };
+      return {
+        acp: { agents: { scripted: { command: process.execPath, args: [SCRIPTED_AGENT], env, state: [home] } } },
+      };
+    },
+  });
+  const thread = await startTask(`[[run cat built; touch ${bot.folder}/escaped]]`);
+  await bot.shows(thread, "Ran: built");
+  expect(existsSync(join(bot.folder, "escaped"))).toBe(false);
 });
 
 test("a mention during downtime starts one task, however often Bobbin restarts", async () => {
@@ -74,10 +98,14 @@ test("a spawn there is a task, shares the worktree in a task's thread, and other
   const thread = await bot.spawned("first");
   await bot.spawned("second", {}, { at: thread });
   await bot.spawned("plain", { worktree: false });
+  expect(worktreesOf(checkout)).toHaveLength(1);
+  await bot.spawned("apart", { worktree: true }, { at: thread });
+  bot.owner.say(bot.general, bot.mention);
+  await bot.shows(bot.general, "Say what should be done");
   const other = bot.discord.addChannel({ name: "other" });
   bot.owner.say(other, `${bot.mention} hi`);
   await bot.shows(other, "echo: hi");
-  expect(worktreesOf(checkout)).toHaveLength(1);
+  expect(worktreesOf(checkout)).toHaveLength(2);
 });
 
 test.each([

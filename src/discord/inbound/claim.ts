@@ -22,3 +22,11 @@ export interface MessageClaim {
   /** A restart can repeat it. A `Refusal` is shown where the message is. */
   take(message: ClaimedMessage): Promise<void>;
 }
+
+/** Lets a feature take what another bot or a webhook wrote, which reaches no session otherwise. */
+export interface BotMessageClaim {
+  /** It is asked about every such message, so it is quick. */
+  wants(message: Incoming): boolean;
+  /** A restart can repeat it. A `Refusal` is shown where the message is. */
+  take(message: Incoming, place: Place): Promise<void>;
+}

@@ -1,6 +1,7 @@
 import { type APIGuildMember, type APIMessage, type APIMessageComponent, ComponentType, MessageType } from "discord.js";
 import { shorten } from "../../base/text.ts";
 import type { Person } from "../../domain/place.ts";
+import type { Application } from "../application.ts";
 import type { Upload } from "./files.ts";
 
 /** From the gateway or from history, where it has no member. */
@@ -10,8 +11,18 @@ const QUOTED_CHARS = 2000;
 const USER_MENTION = /<@!?(\d+)>/g;
 const OPENING_MENTION = /^\s*<@[!&]?(\d+)>/;
 
-export function isFromPerson({ author, webhook_id, type }: Incoming): boolean {
-  return !author.bot && !author.system && !webhook_id && (type === MessageType.Default || type === MessageType.Reply);
+/** Not a notice of Discord's own, nor a bot's answer to somebody's command. */
+const isWritten = ({ author, type }: Incoming): boolean =>
+  !author.system && (type === MessageType.Default || type === MessageType.Reply);
+
+export function isFromPerson(message: Incoming): boolean {
+  return isWritten(message) && !message.author.bot && !message.webhook_id;
+}
+
+/** From a bot or a webhook that is not Bobbin's. */
+export function isFromOtherBot(message: Incoming, own: Pick<Application, "id" | "botId">): boolean {
+  const isOwn = message.author.id === own.botId || message.application_id === own.id;
+  return isWritten(message) && !isFromPerson(message) && !isOwn;
 }
 
 /** `ownIds` are the bot's user and its role, which Discord's picker offers under the same name. */
@@ -61,8 +72,12 @@ export function repliedToIn({ referenced_message: repliedTo }: Incoming): string
 /** The message under a heading that ends with its author's name. Its files are only named. */
 export function quotationOf(message: APIMessage, heading: string, maxChars: number): string {
   const files = uploadsOf(message).map(({ filename }) => `[File: ${filename}]`);
-  const text = shorten(lines(wordsOf(message), ...embedsOf(message), ...files), maxChars);
+  const text = shorten(lines(textWithEmbedsOf(message), ...files), maxChars);
   return text && `[${heading} ${authorOf(message).name}]\n${text.replace(/^/gm, "> ")}`;
+}
+
+export function textWithEmbedsOf(message: APIMessage): string {
+  return lines(wordsOf(message), ...embedsOf(message));
 }
 
 function wordsOf(message: APIMessage): string {
@@ -100,8 +115,8 @@ function textsOfComponent(component: APIMessageComponent): string[] {
 
 /** Bots and webhooks, such as those that send alerts, often put all their words in an embed. */
 function embedsOf({ embeds = [] }: Partial<Pick<APIMessage, "embeds">>): string[] {
-  return embeds.map(({ title, description, fields = [] }) =>
-    lines(title, description, ...fields.map(({ name, value }) => `${name}: ${value}`)),
+  return embeds.map(({ author, title, url, description, fields = [], footer }) =>
+    lines(author?.name, title, url, description, ...fields.map(({ name, value }) => `${name}: ${value}`), footer?.text),
   );
 }
 

@@ -6,13 +6,14 @@ import type { Bot } from "../bot.ts";
 import { placeOf, timeOf } from "../connection.ts";
 import { unlessRefused } from "../failures.ts";
 import { TOO_FAST } from "../rate-limit.ts";
-import type { MessageClaim } from "./claim.ts";
+import type { BotMessageClaim, MessageClaim } from "./claim.ts";
 import { receiveFiles } from "./files.ts";
 import {
   addresses,
   authorOf,
   type Incoming,
   isAside,
+  isFromOtherBot,
   isFromPerson,
   lines,
   ownWordsOf,
@@ -35,25 +36,46 @@ export class Router {
   /** Whether the message is for Bobbin. Most are not, so this makes no request. */
   concerns(message: Incoming): boolean {
     const { bindings, access } = this.#bot;
-    if (!isFromPerson(message) || !access.serves({ guildId: message.guild_id })) return false;
+    if (!access.serves({ guildId: message.guild_id })) return false;
+    if (!isFromPerson(message)) return this.#botClaimOn(message) !== undefined;
     return bindings.at(message.channel_id) !== undefined || this.#isHeardUnbound(message);
   }
 
   async route(message: Incoming, source: "live" | "history"): Promise<void> {
-    const { bindings, store, log } = this.#bot;
+    const { store } = this.#bot;
     if (!this.concerns(message)) return;
     const id = mailIdOf(message);
     if ((await store.mail.isHandled(id)) || (await store.mail.isWaiting(id))) return;
+    const botClaim = this.#botClaimOn(message);
+    await (botClaim ? this.#routeFromBot(message, botClaim) : this.#routeFromPerson(message, source));
+  }
 
-    const binding = await bindings.route(message.channel_id, timeOf(message.id));
+  async #routeFromPerson(message: Incoming, source: "live" | "history"): Promise<void> {
+    const binding = await this.#bot.bindings.route(message.channel_id, timeOf(message.id));
     const place = binding?.place ?? (this.#isHeardUnbound(message) ? await this.#placeOf(message) : undefined);
     if (!place) return;
     const isAddressed = this.#isAddressed(message);
     const claim = binding ? undefined : this.#bot.messageClaims.find((each) => each.wants(message, place, isAddressed));
     if (!binding && !claim && !isAddressed) return;
-    try {
+    await this.#showingFailure(message, place, async () => {
       if (!(await this.#admit(message, source, place, binding))) return;
       await (claim ? this.#handOver(message, place, claim) : this.#send(message, place, binding));
+    });
+  }
+
+  async #routeFromBot(message: Incoming, claim: BotMessageClaim): Promise<void> {
+    const place = await this.#placeOf(message);
+    if (!place) return;
+    await this.#showingFailure(message, place, async () => {
+      await claim.take(message, place);
+      await this.#bot.store.mail.markHandled(mailIdOf(message));
+    });
+  }
+
+  async #showingFailure(message: Incoming, place: Place, take: () => Promise<void>): Promise<void> {
+    const { poster, store, log } = this.#bot;
+    try {
+      await take();
     } catch (error) {
       if (error instanceof ShuttingDown) throw error;
       if (!(error instanceof Refusal)) log.error({ err: error }, "A message could not be taken.");
@@ -61,8 +83,8 @@ export class Router {
         error instanceof Refusal
           ? error.message
           : "Bobbin could not take that message; its log says why. Send it again.";
-      await this.#bot.poster.post(`refused/${message.id}`, place, { kind: "notice", text });
-      await store.mail.markHandled(id);
+      await poster.post(`refused/${message.id}`, place, { kind: "notice", text });
+      await store.mail.markHandled(mailIdOf(message));
     }
   }
 
@@ -146,6 +168,11 @@ export class Router {
     if (await store.strangers.wasTold(id)) return;
     await poster.post(`stranger/${id}`, place, { kind: "notice", text: `<@${id}> ${notAllowed(id)}` });
     await store.strangers.markTold(id);
+  }
+
+  #botClaimOn(message: Incoming): BotMessageClaim | undefined {
+    const { application, botMessageClaims } = this.#bot;
+    return isFromOtherBot(message, application) ? botMessageClaims.find((claim) => claim.wants(message)) : undefined;
   }
 
   #isHeardUnbound(message: Incoming): boolean {

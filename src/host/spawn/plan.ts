@@ -80,13 +80,14 @@ export async function planSpawn(services: WorkerServices, steps: Steps, request:
 }
 
 /** It is stored, so that a later change of the config sets free no session that has worked unasked. */
-function confinementOf(settings: Settings, { caller, beside, parameters }: SpawnRequest): Session["confinement"] {
+function confinementOf(settings: Settings, request: SpawnRequest): Session["confinement"] {
+  const { caller, beside, parameters, isConfined } = request;
   const isAcp = parameters.runtime === "acp";
   const inherited = [beside, caller].flatMap((session) => {
     if (!session || session.confinement) return session?.confinement ?? [];
     return (isAcp || session.acp) && isSandboxed(settings, session) ? {} : [];
   });
-  return inherited[0] ?? (isAcp && settings.config.acp.sandbox ? {} : undefined);
+  return inherited[0] ?? (isConfined || (isAcp && settings.config.acp.sandbox) ? {} : undefined);
 }
 
 type Identity = Pick<Session, "key" | "agentId" | "models" | "thinking" | "acp">;

@@ -1,0 +1,61 @@
+import { existsSync, mkdirSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { SCRIPTED_AGENT } from "../e2e/acp-bot.ts";
+import { git, makeRepository } from "../support/project.ts";
+import { startCluster } from "./cluster.ts";
+
+async function mention(bot, channel, text) {
+  const { id } = bot.owner.say(channel, `${bot.mention} ${text}`);
+  await bot.shows(id, "**success**");
+  return id;
+}
+
+test("projects spread over the workers, and each keeps its tasks on one, for both runtimes", async () => {
+  const cluster = await startCluster({
+    config(bot) {
+      bot.blog = bot.discord.addChannel({ name: "blog" });
+      const [shop, blog] = ["shop", "blog"].map((name) => `file://${makeRepository(bot.folder, { name }).remote}`);
+      const scripted = { command: process.execPath, args: [SCRIPTED_AGENT], env: { HOME: bot.folder } };
+      return {
+        acp: { agents: { scripted } },
+        projects: {
+          shop: { source: shop, channels: [bot.general], setup: "touch ready" },
+          blog: { source: blog, channels: [bot.blog], agent: "scripted", sandbox: false },
+        },
+      };
+    },
+  });
+  const { bot } = cluster;
+  const homes = [];
+  for (const channel of [bot.general, bot.blog, bot.blog, bot.general])
+    homes.push(await cluster.workerOf(await mention(bot, channel, "look")));
+  const [shop, blog] = homes;
+  expect(homes).toEqual([shop, blog, blog, shop]);
+  expect(shop).not.toBe(blog);
+  expect(bot.model.requests).toHaveLength(2);
+
+  await cluster.kill(shop);
+  const { id } = bot.owner.say(bot.general, `${bot.mention} while away`);
+  await bot.shows(bot.general, /has not started yet/);
+  await cluster.kill("discord");
+  await Promise.all([cluster.start("discord"), cluster.start(shop)]);
+  await bot.shows(id, "echo: while away");
+  expect(await cluster.workerOf(id)).toBe(shop);
+  expect(bot.discord.threads()).toHaveLength(5);
+  const folder = /Folder: `(.*)`/.exec(await bot.run(id, "session status"))[1];
+  expect(existsSync(join(folder, "ready"))).toBe(true);
+});
+
+test("/project add finds the worker that has the checkout, with no restart of any", async () => {
+  const cluster = await startCluster({ start: false });
+  const { bot } = cluster;
+  await Promise.all([cluster.start("discord"), cluster.start("a", { HOME: cluster.dataDirOf("a") })]);
+  await cluster.start("b", { HOME: join(bot.folder, "home") });
+  mkdirSync(join(bot.folder, "home"), { recursive: true });
+  const { checkout } = makeRepository(join(bot.folder, "home"));
+  expect(await bot.run(bot.general, "project add", { source: "~/shop", name: "shop" })).toContain("Added `shop`");
+  expect(await bot.run(bot.general, "project list")).toContain("on `b`");
+  expect(await cluster.workerOf(await mention(bot, bot.general, "look"))).toBe("b");
+  expect(git(checkout, "worktree", "list")).toContain(cluster.dataDirOf("b"));
+});
