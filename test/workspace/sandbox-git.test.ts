@@ -102,10 +102,7 @@ describe.skipIf(unavailable).each(["worktree", "checkout"])("confined git in a %
     await child.end();
     const unwatched = await processes.sandbox.confineShell("git commit --allow-empty -m Late", folder, confinement);
     await Promise.all([tidy(), unwatched.tidy()]);
-    // Its gateway is closed by now, so the socket needs a stand-in.
-    const socket = /\/\S*bobbin-net-\w+\/proxy/.exec(unwatched.spec.args.join(" "))?.[0] ?? "/no-socket";
-    const args = unwatched.spec.args.map((word) => word.replace(`--bind ${socket} ${socket}`, ""));
-    await runProgram(settings, { ...unwatched.spec, args });
+    await runProgram(settings, unwatched.spec);
     expect(subject(own)).toBe("Sandboxed");
     await new Sandbox(settings, pino({ level: "silent" })).recover();
     expect(subject(own)).toBe("Late");

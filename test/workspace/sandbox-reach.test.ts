@@ -116,7 +116,7 @@ describe.skipIf(process.platform !== "linux" || lacks("bwrap"))("a confined sess
     [["registries"], "apt install socat"],
   ])("without socat, with the network %j", async (network, outcome) => {
     const { settings, workspace, run } = siteWith({ network });
-    for (const name of ["bash", "which", "bwrap"]) symlinkSync(findOnPath(name, settings) ?? "", join(workspace, name));
+    for (const name of ["bash", "bwrap"]) symlinkSync(findOnPath(name, settings) ?? "", join(workspace, name));
     settings.variables.PATH = workspace;
     expect(await run("echo ran").catch(String)).toContain(outcome);
   });

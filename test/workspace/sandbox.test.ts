@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { chmodSync, existsSync, rmSync, symlinkSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { join } from "node:path";
-import { beforeEach, describe, expect, onTestFinished, test, vi } from "vitest";
+import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { execTool } from "../../src/tools/builtin/exec.ts";
 import { createWorktree, planWorktree } from "../../src/workspace/git/worktrees.ts";
 import { findOnPath } from "../../src/workspace/processes/find-program.ts";
@@ -25,7 +25,7 @@ describe("a sandboxed command", { timeout: 30_000 }, () => {
 
   test("passes the doctor's trial, with neither socat nor ripgrep", async () => {
     const { settings, workspace } = createSite();
-    for (const program of ["bash", "which", "bwrap", "env"]) {
+    for (const program of ["bash", "bwrap", "env"]) {
       const found = findOnPath(program, settings);
       if (found) symlinkSync(found, join(workspace, program));
     }
@@ -99,16 +99,14 @@ describe("a sandboxed command", { timeout: 30_000 }, () => {
     expect(git(site.workspace, "config", "--list")).not.toContain("a.b");
   });
 
-  test("reports its exit code, and the library's helpers see no secret", async () => {
-    vi.stubEnv("DISCORD_TOKEN", TOKEN);
-    onTestFinished(() => void vi.unstubAllEnvs());
+  test("reports its exit code, and the library starts no helper outside", async () => {
     const site = createSite();
     put(site.home, { "bin/which": `#!/bin/sh\nenv > '${site.home}/seen'\ncommand -v "$1"\n` });
     chmodSync(join(site.home, "bin/which"), 0o755);
     site.settings.variables.PATH = `${site.home}/bin:${process.env.PATH}`;
     const output = await createCaller(site, { sandboxed: true }).call(execTool, { command: "echo no >&2; exit 3" });
     expect(output).toEqual({ text: "no\n[exit code 3]", failed: true });
-    if (process.platform === "linux") expect(textOf(site.home, "seen")).not.toContain(TOKEN);
+    expect(existsSync(join(site.home, "seen"))).toBe(false);
   });
 });
 

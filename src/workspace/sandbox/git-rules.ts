@@ -4,17 +4,10 @@ import { join } from "node:path";
 import { codeOf } from "../../base/errors.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Worktree } from "../../domain/session.ts";
-import {
-  createEmpty,
-  exists,
-  isMissing,
-  makeFolders,
-  unlessMissing,
-  unlessPresent,
-  withParentOpen,
-} from "../files/files.ts";
+import { createEmpty, exists, isMissing, makeFolders, unlessPresent, withParentOpen } from "../files/files.ts";
 import { BRANCH_FOLDER } from "../git/branch-names.ts";
 import type { GitFolder, Layout } from "../git/private/private-git.ts";
+import { statsOf } from "../git/private/untrusted-files.ts";
 import { repositoryOf } from "../git/worktree-git.ts";
 import type { Mount, SandboxRules } from "./confinement.ts";
 
@@ -48,9 +41,9 @@ export async function addGitRules(
 }
 
 /** Puts a private git folder in the place of the real one. */
-export async function mountsOf({ ownDir, commonDir, copy, view, hooks }: Layout): Promise<Mount[]> {
+export function mountsOf({ ownDir, commonDir, copy, view, hooks }: Layout): Mount[] {
   const modules = join(ownDir, "modules");
-  const hasModules = (await unlessMissing(lstat(modules)))?.isDirectory();
+  const hasModules = statsOf(modules)?.isDirectory();
   return [
     { source: commonDir, target: view, writable: false },
     { source: hooks, target: hooks, writable: false },

@@ -2,36 +2,48 @@ import type { Settings } from "../../config/settings.ts";
 import type { ProcessSpec } from "../processes/child.ts";
 import { findOnPath } from "../processes/find-program.ts";
 import type { Gateway } from "./gateway.ts";
-import { shellWord } from "./wrapper.ts";
+import { type Launch, shellWord } from "./wrapper.ts";
 
-/** Where the library shows the gateway inside, on Linux. */
+/** Where the gateway shows inside, on Linux. */
 const PROXY_PORT = 3128;
+const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].flatMap((name) => [name, name.toLowerCase()]);
+const SSH_COMMAND = `ssh -o ControlPath=none -o ProxyCommand='socat - PROXY:127.0.0.1:%h:%p,proxyport=${PROXY_PORT}'`;
 const LOOPBACK = "localhost,127.0.0.1,::1";
 
-/** The script that starts a program inside the sandbox, and the variables that it needs. */
+/** The gateway's relay starts while the sandbox is still being closed, so this wait is short. */
+const USE_GATEWAY = `export ${PROXY_VARIABLES.map((name) => `${name}=http://127.0.0.1:${PROXY_PORT}`).join(" ")}
+  export GIT_SSH_COMMAND=${shellWord(SSH_COMMAND)}
+  while ((SECONDS < 5)) && { read -rd '' counts </proc/net/sockstat; [[ $counts == *'TCP: inuse 0 '* ]]; }; do :; done`;
+
+/** The scripts that start a program inside the sandbox, and the variables that they need. */
 export function launchOf(
   settings: Settings,
   { command, args }: ProcessSpec,
   gateway: Gateway | undefined,
-): { script: string; env: Record<string, string> } {
+): Launch & { env: Record<string, string> } {
   // The words travel in variables, since quoting them three times over could outgrow a command line.
   const words = Object.fromEntries([command, ...args].map((word, index) => [`BOBBIN_WORD_${index}`, word]));
   const names = Object.keys(words);
+  const socat = shellWord(findOnPath("socat", settings) ?? "socat");
   const script = [
     `set -- ${names.map((name) => `"$${name}"`).join(" ")}`,
     'export TMPDIR="$BOBBIN_TMPDIR"',
     `unset BOBBIN_TMPDIR ${names.join(" ")}`,
-    // The library would send private networks past the proxy, to nowhere.
+    // On macOS the library would send private networks past the proxy, to nowhere.
     ...(gateway ? [`export NO_PROXY=${LOOPBACK} no_proxy=${LOOPBACK} NODE_USE_ENV_PROXY=1`] : []),
-    ...(gateway?.socket ? gateway.localPorts.map((local) => relay(settings, local)) : []),
+    ...(gateway?.socket ? [USE_GATEWAY, ...gateway.localPorts.map((local) => localRelay(socat, local))] : []),
     'exec "$@"',
   ];
-  return { script: script.join("\n"), env: words };
+  return { prelude: gateway?.socket ? gatewayRelay(socat, gateway.socket) : "", script: script.join("\n"), env: words };
+}
+
+function gatewayRelay(socat: string, socket: string): string {
+  const listen = `TCP4-LISTEN:${PROXY_PORT},bind=127.0.0.1,fork,reuseaddr,backlog=4096`;
+  return `${socat} ${listen} ${shellWord(`UNIX-CONNECT:${socket}`)} >/dev/null 2>&1 &`;
 }
 
 /** The sandbox has its own loopback. This shows a listed port of the machine there, also to clients that know no proxy. */
-function relay(settings: Settings, { host, port }: Gateway["localPorts"][number]): string {
-  const socat = shellWord(findOnPath("socat", settings) ?? "socat");
+function localRelay(socat: string, { host, port }: Gateway["localPorts"][number]): string {
   const [listen, table] =
     host === "[::1]"
       ? [`TCP6-LISTEN:${port},bind=${host}`, "tcp6"]

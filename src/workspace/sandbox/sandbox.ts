@@ -5,7 +5,7 @@ import { removeTree } from "../files/files.ts";
 import { PrivateGit } from "../git/private/private-git.ts";
 import type { ProcessSpec } from "../processes/child.ts";
 import { runProgram } from "../processes/run-program.ts";
-import { shellSpec } from "../processes/shell.ts";
+import { pipedSpec, shellSpec } from "../processes/shell.ts";
 import type { ConfinedProcess, Confinement } from "./confinement.ts";
 import { openGateway } from "./gateway.ts";
 import { mountsOf } from "./git-rules.ts";
@@ -46,7 +46,7 @@ export class Sandbox {
   async confineShell(command: string, cwd: string, confinement: Confinement): Promise<ConfinedProcess> {
     const { line, env, tidy } = await this.#prepare({ command: "bash", args: ["-c", command], cwd }, confinement);
     // The shell's pipe stays outside: all inside is killed when the command ends, with output still on its way.
-    return { spec: shellSpec(this.#settings, line, cwd, env), tidy };
+    return { spec: pipedSpec(this.#settings, line, cwd, env), tidy };
   }
 
   /** The session's private folder, which may not exist yet. Pass a subfolder in `write`. `tmp` and `cache` are taken. */
@@ -100,21 +100,24 @@ export class Sandbox {
       const caches = await prepareCaches(settings, confinement.owner, hosts.length > 0);
       const rules = await sandboxRules(settings, confinement, caches.write);
       steps.push(...rules.removeAfter.map((file) => () => removeTree(file)));
-      for (const folder of rules.gitFolders) {
-        const tell = (notice: string): void => this.#tell(confinement, notice);
-        const { layout, close } = await this.#git.open(folder, { owner: confinement.owner, tell });
-        steps.push(close);
-        rules.mounts.push(...(await mountsOf(layout)));
-      }
+      const layouts = await Promise.all(rules.gitFolders.map((folder) => this.#git.layoutFor(folder)));
+      for (const layout of layouts) rules.mounts.push(...mountsOf(layout));
       // With no host listed it passes nothing, but the thread still hears what was wanted.
       const gateway = canReachProxy(settings)
         ? await openGateway(settings, hosts, (entry) => this.#tellOfRefusal(confinement, entry))
         : undefined;
       if (gateway) steps.push(gateway.close);
       const launch = launchOf(settings, spec, gateway);
+
+      const wrapping = this.#wrapper.wrap(launch, rules, gateway);
+      const user = { owner: confinement.owner, tell: (notice: string) => this.#tell(confinement, notice) };
+      const opening = layouts.map(async (layout) => steps.push(await this.#git.open(layout, user)));
+      // All must have ended before a failure is tidied up.
+      await Promise.allSettled([wrapping, ...opening]);
+      await Promise.all(opening);
       const { TMPDIR = "", ...env } = { ...caches.env, ...spec.env };
       return {
-        line: `exec ${await this.#wrapper.wrap(launch.script, rules, gateway)}`,
+        line: `exec ${await wrapping}`,
         // At the first level, bash takes a socket for a remote login and reads ~/.bashrc.
         env: { ...env, ...launch.env, BOBBIN_TMPDIR: TMPDIR, SHLVL: "1" },
         tidy,
@@ -144,7 +147,8 @@ export async function sandboxProblem(settings: Settings, needsNetwork = false): 
   if (missing) return missing;
   const wrapper = new Wrapper(settings);
   try {
-    const trial = await runProgram(settings, shellSpec(settings, await wrapper.wrap("true", NO_RULES), "/"));
+    const line = await wrapper.wrap({ prelude: "", script: "true" }, NO_RULES);
+    const trial = await runProgram(settings, shellSpec(settings, line, "/"));
     return trial.code === 0 ? undefined : explainFailure(trial.stdout);
   } catch (error) {
     return messageOf(error);

@@ -24,8 +24,7 @@ export function missingRequirement(settings: Settings, needsNetwork: boolean): s
   if (needsNetwork && !canReachProxy(settings)) {
     return "socat, which carries its network, is not on Bobbin's PATH. Install it, for example with `apt install socat`.";
   }
-  const absent = ["bash", "which"].find((program) => !findOnPath(program, settings));
-  return absent && `${absent} is not on Bobbin's PATH. Install it.`;
+  return findOnPath("bash", settings) ? undefined : "bash is not on Bobbin's PATH. Install it.";
 }
 
 export function canReachProxy(settings: Settings): boolean {

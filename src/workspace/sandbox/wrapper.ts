@@ -1,4 +1,5 @@
 import { once } from "node:events";
+import { lstatSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
@@ -17,6 +18,8 @@ import { cannotStart } from "./start-failure.ts";
 
 const THREAD = `
   import("node:worker_threads").then(async ({ parentPort, workerData }) => {
+    // The library starts \`which\` for every command, unless Bun can tell it where the shell is.
+    globalThis.Bun = { which: (path) => (path.startsWith("/") ? path : null) };
     const library = await import(workerData);
     const wrap = library.wrapCommandWithSandboxLinux ?? library.wrapCommandWithSandboxMacOS;
     parentPort.on("message", async (parameters) => {
@@ -31,6 +34,15 @@ const answerSchema = z.union([z.object({ line: z.string() }), z.object({ problem
 
 /** What follows the library's own mounts in its command line. */
 const AFTER_MOUNTS = " --dev /dev --unshare-pid ";
+/** The rest of that line: more options, a shell, and its script. */
+const REST_OF_LINE = /^(.*?) -- .*? -c (.*)$/s;
+
+export interface Launch {
+  /** Runs inside on Linux, before Unix sockets are blocked. */
+  prelude: string;
+  /** Runs wholly confined. */
+  script: string;
+}
 
 /**
  * Has sandbox-runtime write the shell line that confines a command. Its manager holds one policy for a whole process,
@@ -45,10 +57,11 @@ export class Wrapper {
     this.#settings = settings;
   }
 
-  async wrap(command: string, rules: SandboxRules, gateway?: Gateway): Promise<string> {
+  async wrap({ prelude, script }: Launch, rules: SandboxRules, gateway?: Gateway): Promise<string> {
     const library = dirname(createRequire(import.meta.url).resolve("@anthropic-ai/sandbox-runtime"));
     const common = {
-      command,
+      command: script,
+      binShell: findOnPath("bash", this.#settings),
       needsNetworkRestriction: true,
       readConfig: {
         denyOnly: [],
@@ -77,14 +90,12 @@ export class Wrapper {
     }
     const line = await this.#ask(join(library, "sandbox/linux-sandbox-utils.js"), {
       ...common,
+      readConfig: { ...common.readConfig, literalDenyOnly: rules.denyRead.filter(mayExist) },
       // On Linux this flag opens nothing. It stops the library from adding rules for Bobbin's own working folder.
       writeConfig: { ...common.writeConfig, allowByDefault: true },
-      httpSocketPath: gateway?.socket,
-      socksSocketPath: gateway?.socket,
       bwrapPath: findOnPath("bwrap", this.#settings),
-      socatPath: findOnPath("socat", this.#settings),
     });
-    return withMounts(line, rules.mounts);
+    return extended(line, rules.mounts, prelude);
   }
 
   async close(): Promise<void> {
@@ -112,14 +123,24 @@ export class Wrapper {
   }
 }
 
-/** The library can only show a path at its own place. */
-function withMounts(line: string, mounts: Mount[]): string {
+/** Only what exists can be mounted over, and the library is slow to find that out. It judges the doubtful ones. */
+function mayExist(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
+  } catch {
+    return true;
+  }
+}
+
+/** The library can only show a path at its own place, and its own relays would hold up every command. */
+function extended(line: string, mounts: Mount[], prelude: string): string {
   const end = line.lastIndexOf(AFTER_MOUNTS);
-  if (end < 0) throw cannotStart("sandbox-runtime is not the version that Bobbin needs. Run `npm ci`.");
+  const [, options, script] = REST_OF_LINE.exec(line.slice(end)) ?? [];
+  if (end < 0 || !script) throw cannotStart("sandbox-runtime is not the version that Bobbin needs. Run `npm ci`.");
   const words = mounts.map(
     ({ source, target, writable }) => ` ${writable ? "--bind" : "--ro-bind"} ${shellWord(source)} ${shellWord(target)}`,
   );
-  return line.slice(0, end) + words.join("") + line.slice(end);
+  return `${line.slice(0, end)}${words.join("")}${options} -- /bin/sh -c ${shellWord(`${prelude}\neval "$0"`)} ${script}`;
 }
 
 export function shellWord(text: string): string {

@@ -5,7 +5,7 @@ import type { Settings } from "../../../config/settings.ts";
 import { resolveLinks } from "../../files/paths.ts";
 import { reservationOf } from "../branch-names.ts";
 import { Git } from "../git.ts";
-import { furnish, keepText, type Layout } from "./layout.ts";
+import { keepText, type Layout } from "./layout.ts";
 import { moveObjects } from "./objects.ts";
 import { branchIn, changeRefs, listRefs, OBJECT_ID, type Refs, readRefs } from "./refs.ts";
 import { type Content, contentOf, replaceLocked, textOf, versionOf } from "./untrusted-files.ts";
@@ -49,17 +49,16 @@ export class Exchange {
 
   /** Gives what a person should hear about changes that were not taken. */
   static async run(settings: Settings, layout: Layout): Promise<string[]> {
-    const [stored] = await Promise.all([textOf(layout.stateFile), furnish(layout)]);
+    const stored = await textOf(layout.stateFile);
     const { ownDir, commonDir } = layout;
-    return new Exchange(
-      settings,
-      layout,
-      stateSchema.parse(stored ? JSON.parse(stored) : { ownDir, commonDir }),
-    ).#run();
+    const state = stateSchema.parse(stored ? JSON.parse(stored) : { ownDir, commonDir });
+    const notices = await new Exchange(settings, layout, state).#run();
+    if (JSON.stringify(state) !== stored) await keepText(layout.stateFile, JSON.stringify(state));
+    return notices;
   }
 
   async #run(): Promise<string[]> {
-    const { copy, ownDir, commonDir, branch, stateFile } = this.#layout;
+    const { copy, ownDir, commonDir, branch } = this.#layout;
     const state = this.#state;
     // These are read before the objects move, so that every object which they name has arrived.
     const [files, mine, real, head] = await Promise.all([
@@ -70,7 +69,7 @@ export class Exchange {
     ]);
     await moveObjects(join(copy, "objects"), join(commonDir, "objects"), () => this.#git());
 
-    const switched = (await versionOf(join(ownDir, "HEAD"))) !== state.files.HEAD?.real;
+    const switched = versionOf(join(ownDir, "HEAD")) !== state.files.HEAD?.real;
     const current = branchIn(head) ?? "";
     const movedOutside = switched || real.all.get(current) !== state.refs[current];
     state.branch = branch ? BRANCHES + branch : state.branch;
@@ -78,7 +77,6 @@ export class Exchange {
     if (switched && !branch) state.branch = branchIn(head);
     await this.#showRefs(mine, real.all);
     await Promise.all(files.map((file) => this.#carry(file, movedOutside)));
-    await keepText(stateFile, JSON.stringify(state));
     return this.#notices;
   }
 
@@ -162,7 +160,7 @@ export class Exchange {
 
   async #read(name: string): Promise<CarriedFile> {
     const file = join(this.#layout.copy, name);
-    const version = await versionOf(file);
+    const version = versionOf(file);
     const content = version === this.#state.files[name]?.copy ? undefined : await contentOf(file);
     return { name, version, content };
   }
@@ -171,7 +169,7 @@ export class Exchange {
   async #carry({ name, version, content }: CarriedFile, movedOutside: boolean): Promise<void> {
     const [realFile, copyFile] = [join(this.#layout.ownDir, name), join(this.#layout.copy, name)];
     const last = this.#state.files[name];
-    const real = await versionOf(realFile);
+    const real = versionOf(realFile);
     if (real === last?.real && version === last.copy) return;
     const goesOut = last && version !== last.copy && isUsable(name, content) && (real === last.real || !movedOutside);
     if (goesOut) {

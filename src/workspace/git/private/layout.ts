@@ -1,7 +1,8 @@
-import { lstat, mkdir, readlink, symlink } from "node:fs/promises";
+import { readlinkSync } from "node:fs";
+import { mkdir, symlink } from "node:fs/promises";
 import { join, relative } from "node:path";
-import { removeTree, replaceFile, unlessMissing, withParentOpen } from "../../files/files.ts";
-import { ensureFolder, entriesOf, textOf } from "./untrusted-files.ts";
+import { removeTree, replaceFile, withParentOpen } from "../../files/files.ts";
+import { ensureFolder, entriesOf, statsOf, textOf } from "./untrusted-files.ts";
 
 /** A checkout's or a worktree's git folder. For a checkout, both are its `.git`. */
 export interface GitFolder {
@@ -47,7 +48,7 @@ export function layoutOf(folder: string, real: GitFolder): Layout {
 
 /** Makes the copy a git folder that borrows objects and settings from the real one, or repairs it. */
 export async function furnish({ copy, view, hooks, ownDir, commonDir }: Layout): Promise<void> {
-  await Promise.all([copy, view, hooks].map((folder) => mkdir(folder, { recursive: true, mode: 0o700 })));
+  for (const folder of [copy, view, hooks]) if (!statsOf(folder)) await mkdir(folder, { recursive: true, mode: 0o700 });
   await Promise.all(
     ["objects/info", "refs/heads", "info", "modules"].map((name) => ensureFolder(copy, join(copy, name))),
   );
@@ -78,7 +79,7 @@ export async function keepText(file: string, text: string, mode?: number): Promi
 }
 
 async function keepLink(path: string, target: string): Promise<void> {
-  if ((await unlessMissing(lstat(path)))?.isSymbolicLink() && (await readlink(path)) === target) return;
+  if (statsOf(path)?.isSymbolicLink() && readlinkSync(path) === target) return;
   await removeTree(path);
   await withParentOpen(path, (at) => symlink(target, at));
 }

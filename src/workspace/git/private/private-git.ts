@@ -8,7 +8,7 @@ import { exists, isMissing, removeTree } from "../../files/files.ts";
 import { resolveLinks } from "../../files/paths.ts";
 import { BRANCH_FOLDER } from "../branch-names.ts";
 import { Exchange, stateSchema } from "./exchange.ts";
-import { type GitFolder, type Layout, layoutOf } from "./layout.ts";
+import { furnish, type GitFolder, type Layout, layoutOf } from "./layout.ts";
 import { entriesOf, textOf } from "./untrusted-files.ts";
 
 export type { GitFolder, Layout };
@@ -43,11 +43,15 @@ export class PrivateGit {
     this.#log = log;
   }
 
-  async open(real: GitFolder, user: GitUser): Promise<{ layout: Layout; close(): Promise<void> }> {
-    const layout = layoutOf(join(await this.#parent(), idFrom(real.ownDir).slice(0, 16)), real);
+  async layoutFor(real: GitFolder): Promise<Layout> {
+    return layoutOf(join(await this.#parent(), idFrom(real.ownDir).slice(0, 16)), real);
+  }
+
+  /** Brings the private folder up to date, and keeps it so until the function that it gives is called. */
+  async open(layout: Layout, user: GitUser): Promise<() => Promise<void>> {
     const entry = await this.#turns.run(layout.copy, async () => {
       const known = this.#inUse.get(layout.copy);
-      if (!known) await removeStaleLocks(layout);
+      await Promise.all([known ?? removeStaleLocks(layout), furnish(layout)]);
       const used = known ?? { layout, users: new Set(), watchers: [] };
       await this.#exchange(layout, [...used.users, user]);
       if (!known) this.#watch(used);
@@ -55,7 +59,7 @@ export class PrivateGit {
       this.#inUse.set(layout.copy, used);
       return used;
     });
-    return { layout, close: () => this.#turns.run(layout.copy, () => this.#leave(entry, user)) };
+    return () => this.#turns.run(layout.copy, () => this.#leave(entry, user));
   }
 
   async settle(owner: string): Promise<void> {
@@ -97,7 +101,9 @@ export class PrivateGit {
 
   #update({ layout, users }: InUse): Promise<void> {
     return this.#turns.run(layout.copy, async () => {
-      if (users.size > 0) await this.#exchange(layout, [...users]);
+      if (users.size === 0) return;
+      await furnish(layout);
+      await this.#exchange(layout, [...users]);
     });
   }
 

@@ -24,13 +24,13 @@ export async function readRefs(gitDir: string): Promise<Refs> {
     for (const entry of entries) {
       if (!entry.isFile() || entry.name.endsWith(".lock") || /\s/.test(folder + entry.name)) continue;
       const name = `${folder}/${entry.name}`;
-      loose.set(name, await versionOf(join(gitDir, name)));
+      loose.set(name, versionOf(join(gitDir, name)));
       found.set(name, (await textOf(join(gitDir, name)))?.trim() ?? "");
     }
   };
   // In this order, as git packs a ref before it removes its file.
   await walk("refs");
-  const packedVersion = await versionOf(join(gitDir, "packed-refs"));
+  const packedVersion = versionOf(join(gitDir, "packed-refs"));
   const list = await textOf(join(gitDir, "packed-refs"));
   const packed = new Map<string, string>();
   for (const [, id = "", name = ""] of list?.matchAll(/^(\w+) (refs\/\S+)$/gm) ?? []) {
@@ -64,7 +64,7 @@ export async function changeRefs(gitDir: string, present: Refs, wanted: Map<stri
   const left: string[] = [];
   for (const name of differing) {
     const [file, version] = [join(gitDir, name), present.loose.get(name)];
-    const stays = version ? (await replaceLocked(file, undefined, version)) === undefined : await versionOf(file);
+    const stays = version ? (await replaceLocked(file, undefined, version)) === undefined : versionOf(file);
     if (stays) left.push(name);
   }
   return left;

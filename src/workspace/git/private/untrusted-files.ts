@@ -1,8 +1,8 @@
-import type { Dirent } from "node:fs";
-import { lstat, mkdir, open, readdir, rename, rm } from "node:fs/promises";
+import { type Dirent, lstatSync, type Stats } from "node:fs";
+import { mkdir, open, readdir, rename, rm } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import { codeOf } from "../../../base/errors.ts";
-import { removeTree, unlessMissing, unlessPresent, withFile, withParentOpen } from "../../files/files.ts";
+import { isMissing, removeTree, unlessMissing, unlessPresent, withFile, withParentOpen } from "../../files/files.ts";
 
 // An agent may have made any of these folders, so no link in them is followed.
 
@@ -13,14 +13,24 @@ export interface Content {
   modified?: Date;
 }
 
+/** Synchronous: each confined command asks this some hundred times, and a trip to the thread pool costs more than the call. */
+export function statsOf(path: string): Stats | undefined {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    if (isMissing(error)) return undefined;
+    throw error;
+  }
+}
+
 export async function entriesOf(folder: string): Promise<Dirent[]> {
-  const isFolder = (await unlessMissing(lstat(folder)))?.isDirectory();
+  const isFolder = statsOf(folder)?.isDirectory();
   return (isFolder && (await unlessMissing(readdir(folder, { withFileTypes: true })))) || [];
 }
 
 /** Anything but a regular file of a sane size counts as missing. */
 export async function contentOf(file: string): Promise<Content | undefined> {
-  const stats = await unlessMissing(lstat(file));
+  const stats = statsOf(file);
   if (!stats?.isFile() || stats.size > LARGEST_FILE_BYTES) return undefined;
   return unlessMissing(withFile(file, async (opened) => ({ data: await opened.readFile(), modified: stats.mtime })));
 }
@@ -30,8 +40,8 @@ export async function textOf(file: string): Promise<string | undefined> {
 }
 
 /** Differs after each change of the file, and is empty if there is none. */
-export async function versionOf(file: string): Promise<string> {
-  const stats = await unlessMissing(lstat(file));
+export function versionOf(file: string): string {
+  const stats = statsOf(file);
   return stats?.isFile() ? `${stats.ino}:${stats.size}:${stats.mtimeMs}` : "";
 }
 
@@ -40,7 +50,7 @@ export async function ensureFolder(root: string, folder: string): Promise<void> 
   let path = root;
   for (const name of relative(root, folder).split(sep)) {
     path = join(path, name);
-    if ((await unlessMissing(lstat(path)))?.isDirectory()) continue;
+    if (statsOf(path)?.isDirectory()) continue;
     await removeTree(path);
     await withParentOpen(path, (at) => unlessPresent(mkdir(at)));
   }
@@ -63,13 +73,13 @@ export function replaceLocked(
     if (!lock) return undefined;
     let released = false;
     try {
-      if ((await versionOf(at)) !== expected) return undefined;
+      if (versionOf(at) !== expected) return undefined;
       if (!expected || !content) await removeTree(file);
       if (!content) return "";
       await lock.writeFile(content.data);
       // Git rereads the files that are as new as the index. A fresh date would hide a quick edit.
       if (content.modified) await lock.utimes(content.modified, new Date(content.modified.getTime() - 1));
-      const version = await versionOf(lockFile);
+      const version = versionOf(lockFile);
       await rename(lockFile, at);
       released = true;
       return version;
