@@ -7,7 +7,7 @@ import { systemClock } from "../src/base/clock.ts";
 import { loadSettings } from "../src/config/load.ts";
 import { Command } from "../src/workspace/processes/command.ts";
 import { Processes } from "../src/workspace/processes/processes.ts";
-import { shellSpec } from "../src/workspace/processes/shell.ts";
+import { shellSpec } from "../src/workspace/programs/shell.ts";
 import type { Row } from "./row.ts";
 import { median } from "./stage.ts";
 

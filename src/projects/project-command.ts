@@ -5,7 +5,7 @@ import type { Project } from "../domain/project.ts";
 import type { Session, Worktree } from "../domain/session.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import { Command } from "../workspace/processes/command.ts";
-import { shellSpec } from "../workspace/processes/shell.ts";
+import { shellSpec } from "../workspace/programs/shell.ts";
 import { startFailureIn } from "../workspace/sandbox/start-failure.ts";
 import { copyFiles } from "./copy.ts";
 

@@ -6,9 +6,9 @@ import { text } from "node:stream/consumers";
 import { pino } from "pino";
 import { expect, onTestFinished, test } from "vitest";
 import { ShuttingDown } from "../../src/base/errors.ts";
-import { findOnPath } from "../../src/workspace/processes/find-program.ts";
 import { processTable, psTable } from "../../src/workspace/processes/process-table.ts";
 import { type Child, Processes } from "../../src/workspace/processes/processes.ts";
+import { findOnPath } from "../../src/workspace/programs/find-program.ts";
 import { createSite, isAlive, put, type Site, TOKEN, textOf } from "./fixture.ts";
 
 async function startScript(site: Site, owner: string, command: string, script: string): Promise<[Child, number]> {

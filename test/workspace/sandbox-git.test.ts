@@ -5,7 +5,7 @@ import { pino } from "pino";
 import { describe, expect, test, vi } from "vitest";
 import { execTool } from "../../src/tools/builtin/exec.ts";
 import { createWorktree, planWorktree } from "../../src/workspace/git/worktrees.ts";
-import { runProgram } from "../../src/workspace/processes/run-program.ts";
+import { runProgram } from "../../src/workspace/programs/run-program.ts";
 import { Sandbox } from "../../src/workspace/sandbox/sandbox.ts";
 import { createCaller } from "../tools/fixture.ts";
 import { commitAll, createRepository, createSite, git, put, textOf } from "./fixture.ts";

@@ -7,8 +7,8 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { execTool } from "../../src/tools/builtin/exec.ts";
 import { readTool } from "../../src/tools/builtin/read.ts";
-import { findOnPath } from "../../src/workspace/processes/find-program.ts";
-import { runProgram } from "../../src/workspace/processes/run-program.ts";
+import { findOnPath } from "../../src/workspace/programs/find-program.ts";
+import { runProgram } from "../../src/workspace/programs/run-program.ts";
 import { createCaller } from "../tools/fixture.ts";
 import { createSite, put, textOf } from "./fixture.ts";
 

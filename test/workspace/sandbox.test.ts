@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { beforeEach, describe, expect, onTestFinished, test } from "vitest";
 import { execTool } from "../../src/tools/builtin/exec.ts";
 import { createWorktree, planWorktree } from "../../src/workspace/git/worktrees.ts";
-import { findOnPath } from "../../src/workspace/processes/find-program.ts";
+import { findOnPath } from "../../src/workspace/programs/find-program.ts";
 import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.ts";
 import { type Caller, createCaller } from "../tools/fixture.ts";
 import { createRepository, createSite, git, put, TOKEN, textOf } from "./fixture.ts";

@@ -1,7 +1,7 @@
 import { Refusal } from "../../base/errors.ts";
 import { quote, unquote } from "../../base/text.ts";
 import type { Settings } from "../../config/settings.ts";
-import { findOnPath } from "../../workspace/processes/find-program.ts";
+import { findOnPath } from "../../workspace/programs/find-program.ts";
 import { BUILT_IN, COMMON_MODES, type HarnessFacts } from "./built-in.ts";
 import type { AgentConfinement } from "./confinement/agent-confinement.ts";
 

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import { SECOND } from "../../base/clock.ts";
 import { Command, type CommandLimits } from "../../workspace/processes/command.ts";
-import { shellSpec } from "../../workspace/processes/shell.ts";
+import { shellSpec } from "../../workspace/programs/shell.ts";
 import { startFailureIn } from "../../workspace/sandbox/sandbox.ts";
 import { EXEC } from "../spawn-traits.ts";
 import { defineTool, type ToolContext, type ToolOutput } from "../tool.ts";

@@ -2,8 +2,8 @@ import { Refusal } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import type { Settings } from "../../config/settings.ts";
 import { exists } from "../files/files.ts";
-import { findOnPath } from "../processes/find-program.ts";
-import { type Finished, type RunOptions, runProgram } from "../processes/run-program.ts";
+import { findOnPath } from "../programs/find-program.ts";
+import { type Finished, type RunOptions, runProgram } from "../programs/run-program.ts";
 
 type Variables = Record<string, string>;
 

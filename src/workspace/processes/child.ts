@@ -1,12 +1,5 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
 
-export interface ProcessSpec {
-  command: string;
-  args: string[];
-  cwd: string;
-  env?: Record<string, string>;
-}
-
 export interface Exit {
   code: number | null;
   signal: string | null;

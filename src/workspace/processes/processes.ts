@@ -6,16 +6,17 @@ import { KeyedMutex } from "../../base/keyed-mutex.ts";
 import { inBackground, type Logger } from "../../base/log.ts";
 import { quote } from "../../base/text.ts";
 import type { Settings } from "../../config/settings.ts";
+import { childEnvironment } from "../programs/child-environment.ts";
+import type { ProcessSpec } from "../programs/spec.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
 import { BackgroundCommands } from "./background.ts";
-import type { Child, ProcessSpec } from "./child.ts";
-import { childEnvironment } from "./child-environment.ts";
+import type { Child } from "./child.ts";
 import { endFamily, type Family, findMembers, MARKER_VARIABLE } from "./process-family.ts";
 import { ProcessRecords } from "./process-records.ts";
 import { processTable } from "./process-table.ts";
 
-export type { Child, Exit, ProcessSpec } from "./child.ts";
-export { childEnvironment };
+export type { Child, Exit } from "./child.ts";
+export { childEnvironment, type ProcessSpec };
 
 /** Every long-lived child process starts here, so that none inherits a secret or outlives its session. */
 export class Processes {

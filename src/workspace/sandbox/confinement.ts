@@ -1,7 +1,7 @@
 import type { SandboxConfig } from "../../config/sandbox.ts";
 import type { Worktree } from "../../domain/session.ts";
 import type { GitFolder } from "../git/private/private-git.ts";
-import type { ProcessSpec } from "../processes/child.ts";
+import type { ProcessSpec } from "../programs/spec.ts";
 
 /** Shows `source` at `target` inside the sandbox, over whatever else is there. Linux only. */
 export interface Mount {

@@ -1,6 +1,6 @@
 import type { Settings } from "../../config/settings.ts";
-import type { ProcessSpec } from "../processes/child.ts";
-import { findOnPath } from "../processes/find-program.ts";
+import { findOnPath } from "../programs/find-program.ts";
+import type { ProcessSpec } from "../programs/spec.ts";
 import type { Gateway } from "./gateway.ts";
 import { type Launch, shellWord } from "./wrapper.ts";
 

@@ -1,7 +1,7 @@
 import { Refusal } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import type { Settings } from "../../config/settings.ts";
-import { findOnPath } from "../processes/find-program.ts";
+import { findOnPath } from "../programs/find-program.ts";
 
 export function cannotStart(cause: string): Refusal {
   return new Refusal(`The sandbox cannot start, so the command did not run: ${cause}`);

@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { MINUTE } from "../../base/clock.ts";
 import type { Settings } from "../../config/settings.ts";
-import type { ProcessSpec } from "./child.ts";
 import { childEnvironment } from "./child-environment.ts";
+import type { ProcessSpec } from "./spec.ts";
 
 const TIMEOUT_MS = 5 * MINUTE;
 const MOST_OUTPUT_BYTES = 2 ** 26;

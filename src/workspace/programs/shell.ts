@@ -1,7 +1,7 @@
 import { Refusal } from "../../base/errors.ts";
 import type { Settings } from "../../config/settings.ts";
-import type { ProcessSpec } from "./child.ts";
 import { findOnPath } from "./find-program.ts";
+import type { ProcessSpec } from "./spec.ts";
 
 /**
  * Node's pipes are sockets, which `> /dev/stderr` cannot open. So both streams go through one real pipe, which also
