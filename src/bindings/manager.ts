@@ -82,6 +82,7 @@ export class BindingManager {
       const binding = {
         sessionKey: session.key,
         worker: session.worker,
+        confinement: session.confinement,
         place,
         boundBy,
         boundAt: now,

@@ -1,10 +1,13 @@
 import type { Place } from "./place.ts";
+import type { Session } from "./session.ts";
 
 /** A thread, or a DM, whose messages go to one session. */
 export interface Binding {
   sessionKey: string;
   /** The session's, kept here so that routing a message reads nothing. */
   worker: string;
+  /** The session's too, so that damage to its record does not set it free. */
+  confinement?: Session["confinement"];
   place: Place;
   boundBy: string;
   boundAt: number;

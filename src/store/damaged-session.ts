@@ -29,6 +29,7 @@ export function remainsOf(key: string, worker: string, binding: Binding | undefi
     agentId: kind === "acp" ? "main" : owner,
     acp: kind === "acp" ? { harness: owner } : undefined,
     depth: key.match(/:(subagent|acp):/g)?.length ?? 0,
+    confinement: binding?.confinement,
     lineage: [],
     children: [],
     origin: binding?.place ?? { channelId: "" },
