@@ -40,16 +40,19 @@ export function createRuntimes(services: Services, processes: Processes, tools: 
     return loadedAcp;
   }
 
+  async function run(turn: Turn, peers: Peers): Promise<Ending> {
+    if (turn.session.acp) return (await acp()).run(turn, peers);
+    loadedNative ??= import("./native/runtime.ts").then(
+      ({ NativeRuntime }) => new NativeRuntime(services, processes, tools),
+    );
+    return (await loadedNative).run(turn, peers);
+  }
+
   return {
     acp,
     acpIfLoaded: () => loadedAcp,
-    async run(turn, peers) {
-      if (turn.session.acp) return (await acp()).run(turn, peers);
-      loadedNative ??= import("./native/runtime.ts").then(
-        ({ NativeRuntime }) => new NativeRuntime(services, processes, tools),
-      );
-      return (await loadedNative).run(turn, peers);
-    },
+    // A coding agent or a background command outlives the turn, and what follows the turn must see its commits.
+    run: (turn, peers) => run(turn, peers).finally(() => processes.sandbox.settle(turn.session.key)),
     async release({ key }) {
       await (await loadedAcp)?.release(key);
       await processes.endAllOf(key);

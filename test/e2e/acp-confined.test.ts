@@ -4,6 +4,7 @@ import { beforeEach, expect, test } from "vitest";
 import { loadSettings } from "../../src/config/load.ts";
 import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.ts";
 import { eventually } from "../support/bot.ts";
+import { createRepository, git } from "../workspace/fixture.ts";
 import { SCRIPTED_AGENT, startAcpBot } from "./acp-bot.ts";
 
 const problem = await sandboxProblem(loadSettings("/nowhere", { PATH: process.env.PATH }), true);
@@ -71,4 +72,13 @@ test("without its sandbox an agent does not run, and the thread gives the fix", 
   await bot.restart();
   await bot.shows(await spawn("[[edit made text]]"), "apt install bubblewrap");
   expect(existsSync(join(bot.workspace, "made"))).toBe(false);
+});
+
+test("what an agent has done in git is in the repository when its turn ends", async () => {
+  const { bot, spawned, exchange } = await startConfined();
+  createRepository(bot.workspace);
+  const thread = await spawned("[[run git branch ideas/one]]");
+  // No watcher sees a change this deep.
+  await exchange(thread, "[[run git branch ideas/two; echo over]]", /Ran: over\n-#/);
+  expect(git(bot.workspace, "branch", "--list", "ideas/*", "--format=%(refname:short)")).toBe("ideas/one\nideas/two");
 });

@@ -48,6 +48,7 @@ describe("a sandboxed command", { timeout: 30_000 }, () => {
         (file) => `grep . ~/${file}`,
       ),
       `env | grep ${TOKEN}`,
+      `grep . /proc/${process.pid}/environ`,
       "touch ~/outside",
       connect,
     ];

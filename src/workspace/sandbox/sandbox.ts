@@ -54,9 +54,11 @@ export class Sandbox {
     return sessionFolder(this.#settings, owner);
   }
 
-  /** Brings the repositories up to date with what the session's running processes have committed. */
+  /** Brings the repositories up to date with what the session's running processes have committed. A failure loses none. */
   settle(owner: string): Promise<void> {
-    return this.#git.settle(owner);
+    return this.#git
+      .settle(owner)
+      .catch((err: unknown) => this.#log.warn({ err, owner }, "Commits are carried over late"));
   }
 
   /** For a session that is gone for good. */
