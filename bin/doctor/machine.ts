@@ -26,9 +26,15 @@ export async function* checkWorkspaces(settings: Settings): Findings {
 }
 
 export async function* checkSandbox(settings: Settings): Findings {
-  if (allAgents(settings).every(({ sandbox }) => sandbox.mode === "off")) {
+  const { acp, projects } = settings.config;
+  const confinesAgents = acp.enabled && acp.sandbox;
+  const inUse = [
+    ...allAgents(settings).flatMap(({ sandbox }) => (sandbox.mode === "off" ? [] : [sandbox])),
+    ...Object.values(projects).filter(({ sandbox }) => sandbox),
+  ];
+  if (inUse.length === 0 && !confinesAgents) {
     return yield skip("It is off, so commands run with the bot's own rights. See agents.defaults.sandbox.mode.");
   }
-  const problem = await sandboxProblem(settings);
+  const problem = await sandboxProblem(settings, confinesAgents || inUse.some(({ network }) => network.length > 0));
   yield problem ? fail(problem) : ok("It ran a trial command.");
 }

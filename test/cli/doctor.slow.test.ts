@@ -1,4 +1,14 @@
-import { closeSync, cpSync, existsSync, openSync, readdirSync, readFileSync, statSync, writeSync } from "node:fs";
+import {
+  closeSync,
+  cpSync,
+  existsSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeSync,
+} from "node:fs";
 import { join } from "node:path";
 import { KeyvSqlite } from "@keyv/sqlite";
 import { PermissionFlagsBits } from "discord.js";
@@ -154,3 +164,25 @@ test("with DATABASE_URL, a worker needs no token and the Discord machine no mode
   expect(worker.text).toContain("`local/m` answers");
   expect(worker.text).not.toContain(password);
 });
+
+test("acp.sandbox is recommended while it is off, and tried once it is on", async () => {
+  const bot = await startBot({ start: false, config: { acp: { agents: { mine: AGENT } } } });
+  expect(await doctor(bot)).toMatchObject({ isWell: true, text: expect.stringContaining("set `acp.sandbox` to true") });
+
+  bot.configure({ acp: { sandbox: true, agents: { mine: AGENT } } });
+  const confined = await doctor(bot);
+  expect(confined).toMatchObject({ isWell: true, text: expect.stringMatching(/opened a session.*trial command/s) });
+  expect(confined.text).not.toContain("Recommended");
+});
+
+test
+  .runIf(process.platform === "linux")
+  .each([{ acp: { sandbox: true } }, { agents: { defaults: { sandbox: { mode: "all", network: ["registries"] } } } }])(
+  "a sandbox that needs a network fails without socat: %j",
+  async (config) => {
+    const bot = await startBot({ start: false, config });
+    for (const name of ["bash", "bwrap"]) symlinkSync(`/usr/bin/${name}`, join(bot.workspace, name));
+    const { failures } = await doctor(bot, { PATH: bot.workspace });
+    expect(failures).toEqual([expect.stringContaining("apt install socat")]);
+  },
+);

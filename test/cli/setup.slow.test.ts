@@ -102,3 +102,21 @@ test("--version and --help work, and a wrong option is refused in one line", asy
   expect(help.text).toMatch(/demo.*setup.*start.*doctor.*worker.*copy-to-postgres/s);
   expect(port).toEqual({ code: 1, text: expect.stringMatching(/^.*Give a number up to 65535.*\n$/) });
 });
+
+test.runIf(process.platform === "linux").each([
+  ["works", "coding agents will run in it", true],
+  ["is broken", "will not be confined", false],
+])("where the sandbox %s, the set-up says so and sets acp.sandbox to match", async (_, told, works) => {
+  const { bot, place, file } = await newcomer();
+  if (!works)
+    writeFileSync(file("workspace/bwrap"), "#!/bin/sh\necho 'bwrap: No permissions'; exit 1", { mode: 0o755 });
+  const env = { ...place.env, DISCORD_TOKEN: bot.discord.token, PATH: `${bot.workspace}:${place.env.PATH}` };
+  const terminal = launch(onTerminal([...BOBBIN, "setup"]), { ...place, env });
+  await terminal.sees("Which model should answer?", `${DOWN.repeat(4)}${ENTER}`);
+  await terminal.sees("OpenAI-compatible address", `${bot.model.baseUrl}${ENTER}`);
+  await terminal.sees("name on that server", `m${ENTER}`);
+  await terminal.sees("Which folder", ENTER);
+  await terminal.sees(told);
+  expect(await terminal.exited).toBe(0);
+  expect(loadSettings(bot.folder, {}).config.acp.sandbox).toBe(works);
+});
