@@ -5,6 +5,7 @@ import { besideAFlood } from "./flood.ts";
 import { againstTheFloor, onPostgres, requestSize, withHistory, withLongTranscript } from "./latency.ts";
 import { listsAndLookUps } from "./lists.ts";
 import { heapGrowth, manyStreams } from "./load.ts";
+import { requestWithManyTools } from "./many-tools.ts";
 import { mentionToStart } from "./mention.ts";
 import { outsideText } from "./outside-text.ts";
 import { findPostgres } from "./postgres-server.ts";
@@ -14,6 +15,7 @@ import { sandboxedCommand } from "./sandboxed-command.ts";
 const PARTS: Record<string, () => Promise<Row[]>> = {
   floor: againstTheFloor,
   request: requestSize,
+  tools: requestWithManyTools,
   streams: manyStreams,
   flood: besideAFlood,
   history: withHistory,

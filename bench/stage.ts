@@ -45,13 +45,14 @@ export class Stage {
     this.configure();
   }
 
-  configure(subagents: object = {}, allowFrom: string[] = [], acp: object = {}): void {
+  configure(subagents: object = {}, allowFrom: string[] = [], acp: object = {}, more: object = {}): void {
     const models = [{ id: "m", contextWindow: 1_000_000, cost: { input: 1, output: 5 } }];
     const config = {
       models: { providers: { local: { baseUrl: this.model.baseUrl, models } } },
       agents: { defaults: { model: "local/m", subagents } },
       channels: { discord: { allowFrom } },
       acp,
+      ...more,
     };
     writeFileSync(join(this.folder, "bobbin.json5"), JSON.stringify(config));
   }

@@ -13,6 +13,7 @@ import { checkDiscord } from "./doctor/discord.ts";
 import { type Finding, type Findings, failureOf, ok, skip, warn } from "./doctor/finding.ts";
 import { tryChannel } from "./doctor/live-discord.ts";
 import { checkEnvFile, checkSandbox, checkWorkspaces } from "./doctor/machine.ts";
+import { checkMcpServers } from "./doctor/mcp.ts";
 import { checkCaps, checkModels } from "./doctor/models.ts";
 import { checkProjects } from "./doctor/projects.ts";
 
@@ -76,6 +77,7 @@ export async function runDoctor(
       const hasModel = await section("Models", checkModels(settings, isLive));
       if (deep) await section("Tool result caps", checkCaps(settings));
       await section("Coding agents", checkAgents(settings, hasModel, isLive));
+      if (Object.keys(settings.config.mcp.servers).length > 0) await section("MCP servers", checkMcpServers(settings));
       await section("Workspaces", checkWorkspaces(settings));
       await section("Sandbox", checkSandbox(settings));
       const projects = configuredProjects({ settings });

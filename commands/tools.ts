@@ -2,7 +2,9 @@ import { quote } from "../src/base/text.ts";
 import { isSandboxed, permissionModeOf } from "../src/config/session-settings.ts";
 import { defineAction } from "../src/discord/interactions/command.ts";
 import { sessionHere } from "../src/sessions/reach.ts";
+import { MCP_GROUP } from "../src/tools/mcp-traits.ts";
 import { policyOf, removalOf } from "../src/tools/policy.ts";
+import { describeMcpServers } from "./mcp-tools.ts";
 import { titleOf } from "./wording.ts";
 
 export const tools = defineAction({
@@ -16,7 +18,8 @@ export const tools = defineAction({
       return `${titleOf(session)} is a coding agent with tools of its own. \`acp.permissionMode\` is \`${permissionMode}\`.`;
     }
     const policy = policyOf(settings, session, { bound: bindings.of(session.key) !== undefined });
-    const verdicts = (await context.bot.tools.list()).map((tool) => ({
+    const own = (await context.bot.tools.list()).filter(({ group }) => group !== MCP_GROUP);
+    const verdicts = own.map((tool) => ({
       tool: tool.name,
       removedBy: removalOf(tool, policy),
     }));
@@ -26,6 +29,7 @@ export const tools = defineAction({
     return [
       `${titleOf(session)} has: ${namesUnder(undefined) || "no tools"}`,
       ...[...rules].map((rule) => `- Removed by ${quote(rule)}: ${namesUnder(rule)}`),
+      ...(await describeMcpServers(context.bot, session, policy)),
     ].join("\n");
   },
 });

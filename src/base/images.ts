@@ -1,6 +1,13 @@
 const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 /** A PNG's signature and header: the longest opening of these formats. */
 const OPENING_BYTES = 33;
+/** Anthropic's limit of 5 MB, which it counts in base64, is the lowest. */
+export const LARGEST_IMAGE = 3.75 * 2 ** 20;
+
+export interface LoadedImage {
+  mediaType: string;
+  base64: string;
+}
 
 /** The media type of an image that models take. It comes from the bytes, as providers refuse a label that is wrong. */
 export async function imageTypeOf(data: Buffer): Promise<string | undefined> {

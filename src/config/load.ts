@@ -5,6 +5,7 @@ import { codeOf, messageOf, Refusal } from "../base/errors.ts";
 import { Secrets } from "../base/secrets.ts";
 import { unquote } from "../base/text.ts";
 import { type Environment, environmentSchema, type Variables } from "./environment.ts";
+import { mcpSecrets } from "./mcp.ts";
 import { allProblems, crossCheck } from "./problems.ts";
 import { proxySecrets, withoutOverriddenProxies } from "./proxy.ts";
 import { type Config, configSchema } from "./schema.ts";
@@ -78,6 +79,7 @@ function secretsOf(config: Config, env: Environment, fromFile: Variables, variab
   return new Secrets([
     ...named.map(([, value]) => value),
     ...Object.values(config.models.providers).map(({ apiKey }) => apiKey),
+    ...Object.values(config.mcp.servers).flatMap((server) => mcpSecrets(server, variables)),
     ...[...sources, variables].flatMap(proxySecrets),
     env.DATABASE_URL,
     env.DATABASE_URL?.match(/\/\/[^:]*:(.*)@/)?.[1],

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { exec } from "./exec.ts";
+import { mcp } from "./mcp.ts";
 import { people, projects } from "./projects.ts";
 import { pathList, sandbox } from "./sandbox.ts";
 import { amount, discordId, flag, httpUrl, integer, modelName, name, text, thinking, word } from "./values.ts";
@@ -203,6 +204,7 @@ export const configSchema = section({
   }).prefault({}),
   tools: tools.prefault({}),
   acp: acp.prefault({}),
+  mcp: mcp.prefault({}),
   projects,
   people,
   channels: section({ discord: discord.prefault({}) }).prefault({}),

@@ -2,7 +2,7 @@ import type { Variables } from "./environment.ts";
 import type { Problem } from "./problems.ts";
 
 const DEEPEST_NESTING = 20;
-const REFERENCE = /\$\{\s*(\w+)\s*\}/g;
+const REFERENCE = /\$\{\s*(\w+)\s*(?::-([^{}$]*))?\}/g;
 const API_KEY_PATH = /^models\.providers\.[^.]+\.apiKey$/;
 const VARIABLE_NAME = /^\$?([A-Z][A-Z0-9_]*)$/;
 /** Not the fillers that a server without keys is given, such as EMPTY or NO_KEY. */
@@ -18,9 +18,10 @@ export function fillInVariables(written: unknown, variables: Variables): { value
     if (bare && SURELY_A_VARIABLE.test(text.trim())) {
       unset.push({ path, message: `names ${bare}, which is not set. Put it in .env, and write "\${${bare}}" here` });
     }
-    return text.replace(REFERENCE, (_, name: string) => {
-      if (!variables[name]) unset.push({ path, message: `reads ${name}, which is not set. Put it in .env` });
-      return variables[name] ?? "";
+    return text.replace(REFERENCE, (_, name: string, fallback: string | undefined) => {
+      const value = variables[name] ?? fallback;
+      if (value === undefined) unset.push({ path, message: `reads ${name}, which is not set. Put it in .env` });
+      return value ?? "";
     });
   }
 

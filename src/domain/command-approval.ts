@@ -1,9 +1,11 @@
 import type { Person } from "./place.ts";
 import type { Answer, RuleOffer } from "./question.ts";
 
-/** An agent's wish to run a shell command. */
+/** An agent's wish to run a shell command, or to call a tool that acts outside the sandbox. */
 export interface CommandRequest {
   line: string;
+  /** The tool, where `line` is its name and arguments. The config's rules for shell commands then do not apply. */
+  tool?: string;
   /** Heads the approval, such as "Run a command". */
   title: string;
   /** The runtime's setting: `tools.exec.ask`, or what `acp.permissionMode` comes to. */

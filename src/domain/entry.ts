@@ -56,6 +56,7 @@ export interface ToolResultEntry {
   name: string;
   text: string;
   failed: boolean;
+  images?: PromptImage[];
   /** For display only. */
   details?: string;
   /** The turn ends once the other calls of its step have results. */

@@ -6,8 +6,9 @@ import type { AnyTool, SessionToolContext } from "./tool.ts";
 /** Returns once the call may run: the tool asks for nothing, a rule or a grant covers it, or a person allows it. */
 export async function requireApproval(tool: AnyTool, input: unknown, context: SessionToolContext): Promise<void> {
   const { turn, callId } = context;
-  if (tool.command) {
-    const verdict = await turn.approveCommand(callId, tool.command(input, context));
+  const command = tool.command?.(input, context);
+  if (command) {
+    const verdict = await turn.approveCommand(callId, command);
     if ("deniedBy" in verdict) throw new Refusal(describeDenial(verdict.deniedBy));
     return;
   }

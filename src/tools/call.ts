@@ -5,6 +5,7 @@ import { quote, shorten } from "../base/text.ts";
 import type { Json } from "../domain/entry.ts";
 import { requireApproval } from "./approval.ts";
 import { allowedTools, type Policy, removalOf } from "./policy.ts";
+import { offeredTools, unwrap } from "./search.ts";
 import type { AnyTool, SessionToolContext, ToolOutput } from "./tool.ts";
 
 export interface ToolCall {
@@ -34,7 +35,7 @@ export async function callTool(call: ToolCall, options: CallOptions): Promise<To
   const { turn, settings } = options.context;
   let output: ToolOutput;
   try {
-    output = await runStages(call, options);
+    output = await runStages(unwrap(call), options);
   } catch (error) {
     if (error instanceof ShuttingDown) throw error;
     if (!(error instanceof Refusal) && !turn.signal.aborted) options.log.error({ err: error }, `${call.name} failed.`);
@@ -58,10 +59,15 @@ async function runStages(call: ToolCall, options: CallOptions): Promise<ToolOutp
 }
 
 function findAllowed(name: string, { tools, policy }: CallOptions): AnyTool {
-  const tool = tools.find((candidate) => candidate.name.toLowerCase() === name.toLowerCase());
+  const isNamed = (candidate: AnyTool): boolean => candidate.name.toLowerCase() === name.toLowerCase();
+  const tool = tools.find(isNamed);
   if (!tool) {
-    const names = allowedTools(tools, policy).map((allowed) => allowed.name);
-    throw new Refusal(`There is no tool ${quote(name)}. Yours: ${names.join(", ") || "none"}.`);
+    const offered = offeredTools(allowedTools(tools, policy));
+    const forSearch = offered.find(isNamed);
+    if (forSearch) return forSearch;
+    throw new Refusal(
+      `There is no tool ${quote(name)}. Yours: ${offered.map((each) => each.name).join(", ") || "none"}.`,
+    );
   }
   const removedBy = removalOf(tool, policy);
   if (removedBy) throw new Refusal(`${tool.name} is not allowed in this session: ${removedBy} removes it.`);
@@ -71,7 +77,7 @@ function findAllowed(name: string, { tools, policy }: CallOptions): AnyTool {
 function parseInput(tool: AnyTool, { input, defect }: ToolCall): unknown {
   if (defect) throw new Refusal(defect);
   // Some models write null for a parameter that they mean to leave out.
-  const given = Object.entries(input ?? {}).filter(([, value]) => value !== null);
+  const given = Object.entries(input ?? {}).filter(([, value]) => value !== null || tool.inputSchema);
   const parsed = tool.input.safeParse(Object.fromEntries(given));
   if (parsed.success) return parsed.data;
   throw new Refusal(`Bad arguments for ${tool.name}:\n${shorten(z.prettifyError(parsed.error), 1000)}`);

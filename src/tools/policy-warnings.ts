@@ -1,5 +1,6 @@
 import { quote } from "../base/text.ts";
 import type { Config, ToolRule } from "../config/schema.ts";
+import { mcpTraits } from "./mcp-traits.ts";
 import { covers } from "./policy.ts";
 import type { ToolRegistry } from "./registry.ts";
 
@@ -15,8 +16,15 @@ export async function policyWarnings(config: Config, registry: ToolRegistry): Pr
   if (lists.every(({ patterns }) => patterns.length === 0)) return [];
   const tools = await registry.list();
   const known = [...tools.map(({ name }) => name), ...new Set(tools.map(({ group }) => `group:${group}`))].join(", ");
+  // Until a server has listed its tools, any name under its own may be one.
+  const servers = Object.keys(config.mcp.servers)
+    .map(mcpTraits)
+    .filter(({ name }) => !tools.some((tool) => tool.name.startsWith(name)));
+  const matches = (pattern: string): boolean =>
+    [...tools, ...servers].some((tool) => covers([pattern], tool)) ||
+    servers.some(({ name }) => new RegExp(`^(${name}|(mcp__)?\\*)`, "i").test(pattern));
   const warnings = lists.flatMap(({ key, patterns }) => {
-    const unmatched = patterns.filter((pattern) => !tools.some((tool) => covers([pattern], tool)));
+    const unmatched = patterns.filter((pattern) => !matches(pattern));
     return unmatched.length > 0 ? [`${key}: no tool matches ${unmatched.map((name) => quote(name)).join(", ")}.`] : [];
   });
   return warnings.map((warning, index) => (index === 0 ? `${warning} Remove it, or use one of: ${known}.` : warning));

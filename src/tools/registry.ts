@@ -4,6 +4,7 @@ import type { AnyTool } from "./tool.ts";
 export class ToolRegistry {
   #builtIn?: Promise<AnyTool[]>;
   readonly #added = new Map<string, AnyTool>();
+  readonly #expected = new Set<Promise<unknown>>();
 
   /** Built-in tools, then the others by name: the order of arrival would cost a provider's cached prefix. */
   async list(): Promise<AnyTool[]> {
@@ -24,6 +25,16 @@ export class ToolRegistry {
     return () => {
       if (this.#added.get(key) === tool) this.#added.delete(key);
     };
+  }
+
+  /** Tools are on their way until `arrival` settles, which it does soon and without a failure. */
+  expect(arrival: Promise<unknown>): void {
+    const expected: Promise<unknown> = arrival.then(() => this.#expected.delete(expected));
+    this.#expected.add(expected);
+  }
+
+  async arrived(): Promise<void> {
+    await Promise.all(this.#expected);
   }
 
   /** Loaded at first use, so that a start does not pay for them. */

@@ -1,5 +1,6 @@
 import type { z } from "zod";
 import type { Clock } from "../base/clock.ts";
+import type { LoadedImage } from "../base/images.ts";
 import type { Agent } from "../config/agents.ts";
 import type { Settings } from "../config/settings.ts";
 import type { CommandRequest, CommandVerdict } from "../domain/command-approval.ts";
@@ -45,6 +46,8 @@ export interface SessionToolContext extends ToolContext {
 export interface ToolOutput {
   /** For the model. The runtime cuts it to the cap, and spills the whole to a file. */
   text: string;
+  /** The model sees them after the text. */
+  images?: LoadedImage[];
   /** For display only. */
   details?: string;
   failed?: boolean;
@@ -55,10 +58,14 @@ export interface Tool<Input = unknown, Context extends ToolContext = ToolContext
   /** Every request carries it, so it is short. */
   description: string;
   input: z.ZodType<Input>;
+  /** The JSON Schema of a tool from elsewhere. A model is told this, and `input` gets just what the model wrote. */
+  inputSchema?: object;
+  /** Where there are many such tools, a model finds them by search. */
+  searchable?: boolean;
   /** What the progress message shows after the tool's name, such as the path. */
   subject?(input: Input): string;
-  /** The shell command that it would run. The rules for commands then take the place of `approval`. */
-  command?(input: Input, context: Context): CommandRequest;
+  /** The command or call that it would run. The rules for commands then take the place of `approval`. */
+  command?(input: Input, context: Context): CommandRequest | undefined;
   /** What a person must allow first, if anything. If it offers "Allow for this session", a grant answers it. */
   approval?(input: Input, context: Context): Approval | undefined;
   /** A `Refusal` that it throws goes to the model, which can act on it. It ends soon after the turn's signal aborts. */

@@ -27,16 +27,17 @@ export async function approveCommand(
   asking: Asking,
 ): Promise<CommandVerdict> {
   const { session } = asking.turn;
-  const { line, title, ask } = request;
-  const { allow, alwaysAsk } = settings.config.tools.exec;
+  const { line, title, ask, tool = EXEC.name } = request;
+  const { allow, alwaysAsk } = request.tool ? { allow: [], alwaysAsk: [] } : settings.config.tools.exec;
+  const language = request.tool ? "" : "sh";
   const confined = isSandboxed(settings, session);
   if (confined && ask !== "always") return { allowedBy: { kind: "confined" } };
   if (ask === "off") return { allowedBy: { kind: "ask-off" } };
   if (ask === "approve-all") return { allowedBy: { kind: "approve-all" } };
 
-  const approval: Approval = { kind: "approval", title, detail: line, language: "sh", offersSession: false };
+  const approval: Approval = { kind: "approval", title, detail: line, language, offersSession: false };
   const guard = !confined && alwaysAsk.length > 0 && (await import("./always-ask.ts")).entryAskingFor(line, alwaysAsk);
-  if (guard) return askPerson(asking, { ...approval, title: `${title} (${guard} always asks)` });
+  if (guard) return askPerson(asking, tool, { ...approval, title: `${title} (${guard} always asks)` });
 
   const offer = await ruleOfferFor(settings, session, request);
   const entries = offer && allow.length > 0 && (await import("./allow-list.ts")).entriesAllowing(line, allow);
@@ -45,29 +46,29 @@ export async function approveCommand(
   // A rule that answered this very question while the worker was away: asking again collects the answer, and closes it.
   if (rule && rule.questionId !== asking.questionId)
     return { allowedBy: { kind: "standing-rule", ruleId: rule.id, by: rule.by } };
-  if (isGranted(session, EXEC.name)) return { allowedBy: { kind: "session-grant" } };
-  return askPerson(asking, { ...approval, offersSession: true, offersRule: offer });
+  if (isGranted(session, tool)) return { allowedBy: { kind: "session-grant" } };
+  return askPerson(asking, tool, { ...approval, offersSession: true, offersRule: offer });
 }
 
 /** Undefined where rules do not apply: the command is not known for sure, or would run outside the workspace. */
 async function ruleOfferFor(
   settings: Settings,
   session: Session,
-  { line, cwd, isUncertain }: CommandRequest,
+  { line, tool, cwd, isUncertain }: CommandRequest,
 ): Promise<RuleOffer | undefined> {
   if (isUncertain) return undefined;
   const workspace = await realFolder(workspaceOf(settings, session));
   if (cwd && !isWithin(workspace, await realFolder(resolve(workspace, cwd)))) return undefined;
   const folder = await ruleFolderOf(settings, session);
-  const id = idFrom("rule", JSON.stringify([folder, line]));
+  const id = idFrom(tool ? "tool-rule" : "rule", JSON.stringify([folder, line]));
   return { id, folder, command: settings.secrets.hide(line), audiences: audiencesOf(session) };
 }
 
-async function askPerson({ turn, ask }: Asking, approval: Approval): Promise<CommandVerdict> {
+async function askPerson({ turn, ask }: Asking, tool: string, approval: Approval): Promise<CommandVerdict> {
   const answer = await ask(approval);
   const { decision } = answer;
   if (!("by" in answer) || (decision !== "once" && decision !== "session" && decision !== "always"))
     return { deniedBy: answer };
-  if (decision === "session") await turn.update((session) => grant(session, EXEC.name));
+  if (decision === "session") await turn.update((session) => grant(session, tool));
   return { allowedBy: { kind: "answer", decision, by: answer.by } };
 }

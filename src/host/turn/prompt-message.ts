@@ -1,15 +1,13 @@
 import { isUtf8 } from "node:buffer";
 import { messageOf, ShuttingDown } from "../../base/errors.ts";
 import { idFrom } from "../../base/ids.ts";
-import { imageTypeOf } from "../../base/images.ts";
+import { imageTypeOf, LARGEST_IMAGE } from "../../base/images.ts";
 import { megabytes, oneLine, quote } from "../../base/text.ts";
 import type { PromptImage, PromptMessage } from "../../domain/entry.ts";
 import type { Mail, SentFile } from "../../domain/mail.ts";
 import type { Store } from "../../store/store.ts";
 import { saveSentFile } from "../../workspace/files/scratch.ts";
 
-/** Anthropic's limit of 5 MB, which it counts in base64, is the lowest. */
-const IMAGE_BYTES = 3.75 * 2 ** 20;
 /** For all the files of one prompt together: a prompt that overflows the window cannot be compacted. */
 const INLINE_BYTES = 100_000;
 /** What Discord turns a long paste into. */
@@ -64,8 +62,8 @@ export class PromptBuilder {
     if (inline !== undefined) return { text: `${text}\n${inline}` };
     if (isText) return { text: `[File saved at ${path}; it is too long to show, so read it there]` };
     const mediaType = await imageTypeOf(data);
-    if (mediaType && data.length <= IMAGE_BYTES) return { text, image: { blobId, name, mediaType } };
-    const why = mediaType ? `the model cannot take images over ${megabytes(IMAGE_BYTES)}` : NOT_READABLE;
+    if (mediaType && data.length <= LARGEST_IMAGE) return { text, image: { blobId, name, mediaType } };
+    const why = mediaType ? `the model cannot take images over ${megabytes(LARGEST_IMAGE)}` : NOT_READABLE;
     return { text: `${this.#skip(name, `${why}. Its tools will find it in the workspace`).text}\n${text}` };
   }
 

@@ -8,6 +8,7 @@ import { inBackground } from "../../base/log.ts";
 import { quote, tail } from "../../base/text.ts";
 import { within } from "../../base/waiting.ts";
 import { permissionModeOf } from "../../config/session-settings.ts";
+import { Garbled } from "../../workspace/processes/json-rpc-lines.ts";
 import type { Child } from "../../workspace/processes/processes.ts";
 import { startFailureIn } from "../../workspace/sandbox/start-failure.ts";
 import { spawnConfined } from "./confinement/confined-agent.ts";
@@ -15,7 +16,7 @@ import type { AcpDeps } from "./deps.ts";
 import { environmentOf } from "./environment.ts";
 import { AgentGone, refusalFor } from "./failures.ts";
 import type { Harness } from "./harnesses.ts";
-import { Garbled, wire } from "./wire.ts";
+import { wire } from "./wire.ts";
 
 const ANSWER_TIME = MINUTE;
 const EXIT_TIME = 2 * SECOND;

@@ -1,5 +1,5 @@
 import { Refusal } from "../../base/errors.ts";
-import { imageTypeOf } from "../../base/images.ts";
+import { imageTypeOf, type LoadedImage } from "../../base/images.ts";
 import { quote } from "../../base/text.ts";
 import {
   type AssistantEntry,
@@ -15,6 +15,7 @@ import { formatTokens } from "../../domain/usage.ts";
 import { definitionOf } from "../../tools/definition.ts";
 import { allowedTools, type Policy, policyOf } from "../../tools/policy.ts";
 import type { ToolRegistry } from "../../tools/registry.ts";
+import { offeredTools } from "../../tools/search.ts";
 import type { SessionToolContext } from "../../tools/tool.ts";
 import type { Services } from "../../transport/services.ts";
 import type { Turn } from "../runtime.ts";
@@ -24,7 +25,7 @@ import type { Model } from "./model.ts";
 import type { ModelRequest } from "./model-call.ts";
 import type { ModelChain } from "./model-chain.ts";
 import { ModelError } from "./model-error.ts";
-import { type LoadedImage, project } from "./projection.ts";
+import { imagesOf, project } from "./projection.ts";
 import { parseCall } from "./redaction.ts";
 import type { Reply } from "./reply.ts";
 import { resultCap } from "./result-cap.ts";
@@ -85,6 +86,7 @@ export class Loop {
       policy: this.#policy(model),
       context: this.#context,
       cap: this.#cap(model),
+      blobs: this.#services.store.blobs,
       log: this.#services.log,
     });
   }
@@ -135,7 +137,7 @@ export class Loop {
     for (const { blobId } of this.#shownImages()) {
       if (!this.#images.has(blobId)) this.#images.set(blobId, await this.#loadImage(blobId));
     }
-    const tools = allowedTools(await this.#tools.list(), this.#policy(model));
+    const tools = offeredTools(allowedTools(await this.#tools.list(), this.#policy(model)));
     const system = systemPrompt({ session, agent, workspace, tools, instructions: await this.#instructions() });
     const messages = project(historyOf(transcript), {
       model: model.name,
@@ -165,7 +167,7 @@ export class Loop {
   #shownImages(): PromptImage[] {
     const { entries } = historyOf(this.#turn.transcript);
     const shown = entries.slice(entries.findLastIndex(({ kind }) => kind === "no-images") + 1);
-    return shown.flatMap((entry) => (entry.kind === "prompt" ? entry.messages.flatMap(({ images }) => images) : []));
+    return shown.flatMap(imagesOf);
   }
 
   async #dropImages(model: Model): Promise<void> {

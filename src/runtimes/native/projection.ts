@@ -1,6 +1,7 @@
 import type { LanguageModelV4Message, LanguageModelV4Prompt } from "@ai-sdk/provider";
 import { idFrom } from "../../base/ids.ts";
-import { type AssistantEntry, callsOf, type PromptEntry, type ToolCallPart } from "../../domain/entry.ts";
+import type { LoadedImage } from "../../base/images.ts";
+import { type AssistantEntry, callsOf, type PromptImage, type ToolCallPart } from "../../domain/entry.ts";
 import type { History, Spoken } from "../../domain/history.ts";
 import { cutResult } from "./result-cap.ts";
 
@@ -12,16 +13,14 @@ export interface ProjectionOptions {
   images: ReadonlyMap<string, LoadedImage | undefined>;
 }
 
-export interface LoadedImage {
-  mediaType: string;
-  base64: string;
-}
-
 type Content<Role> = Extract<LanguageModelV4Message, { role: Role }>["content"];
 
 const NO_RESULT = "This call has no result here: the turn ended or was forked first. Do not assume that it ran.";
 const DROPPED = "[This result was dropped to fit the context.]";
+const RESULT_IMAGES = "[The images of the tool results above]";
 const SQUEEZE_CAPS = 4;
+/** About the text that costs as many tokens as a large image. */
+const IMAGE_CHARS = 6000;
 /** The limit of OpenAI's chat completions, which is the lowest. */
 const LONGEST_CALL_ID = 40;
 
@@ -32,6 +31,7 @@ export function project({ summary, entries }: History, options: ProjectionOption
   const imagesFrom = entries.findLastIndex(({ kind }) => kind === "no-images");
   const usedIds = new Set<string>();
   let unanswered: ToolCallPart[] = [];
+  let resultImages: Content<"user"> = [];
   const answerNext = (value: string, failed: boolean): void => {
     const call = unanswered.shift();
     if (!call) return;
@@ -41,17 +41,24 @@ export function project({ summary, entries }: History, options: ProjectionOption
     const last = messages.at(-1);
     if (last?.role === "tool") last.content.push(result);
     else messages.push({ role: "tool", content: [result] });
+    // Not every format takes an image in a result, and none takes a message between two results.
+    if (unanswered.length > 0 || resultImages.length === 0) return;
+    messages.push({ role: "user", content: [{ type: "text", text: RESULT_IMAGES }, ...resultImages] });
+    resultImages = [];
   };
   const answerRest = (): void => {
     while (unanswered.length > 0) answerNext(NO_RESULT, true);
   };
 
   for (const [index, entry] of entries.entries()) {
+    const images = index > imagesFrom && !dropped.has(entry) ? imageParts(imagesOf(entry), options) : [];
     if (entry.kind === "tool-result") {
+      resultImages.push(...images);
       answerNext(dropped.has(entry) ? DROPPED : cutResult(entry.text || "(no output)", options.cap), entry.failed);
     } else if (entry.kind === "prompt") {
       answerRest();
-      messages.push({ role: "user", content: userContent(entry, index > imagesFrom ? options.images : undefined) });
+      const text = entry.messages.map((message) => message.text).join("\n\n");
+      messages.push({ role: "user", content: [{ type: "text", text }, ...images] });
     } else if (entry.kind === "assistant") {
       answerRest();
       const parts = entry.parts.map((part) => (part.type === "tool-call" ? portableCall(part, usedIds) : part));
@@ -70,8 +77,9 @@ export function squeezedOut(entries: Spoken[], cap: number): Set<Spoken> {
   let left = SQUEEZE_CAPS * cap;
   for (const entry of entries.slice(0, entries.findLastIndex(({ kind }) => kind === "squeeze") + 1).reverse()) {
     if (entry.kind !== "tool-result") continue;
-    left -= Math.min(entry.text.length, cap);
-    if (left < 0 && entry.text.length > DROPPED.length) dropped.add(entry);
+    const size = Math.min(entry.text.length, cap) + IMAGE_CHARS * imagesOf(entry).length;
+    left -= size;
+    if (left < 0 && size > DROPPED.length) dropped.add(entry);
   }
   return dropped;
 }
@@ -85,13 +93,16 @@ function portableCall(call: ToolCallPart, usedIds: Set<string>): ToolCallPart {
   return { ...call, id, name: clean(call.name) || "unnamed" };
 }
 
-function userContent({ messages }: PromptEntry, images: ProjectionOptions["images"] | undefined): Content<"user"> {
-  const content: Content<"user"> = [{ type: "text", text: messages.map(({ text }) => text).join("\n\n") }];
-  for (const { blobId } of messages.flatMap((message) => message.images)) {
-    const image = images?.get(blobId);
-    if (image) content.push({ type: "file", mediaType: image.mediaType, data: { type: "data", data: image.base64 } });
-  }
-  return content;
+export function imagesOf(entry: Spoken): PromptImage[] {
+  if (entry.kind === "tool-result") return entry.images ?? [];
+  return entry.kind === "prompt" ? entry.messages.flatMap(({ images }) => images) : [];
+}
+
+function imageParts(named: PromptImage[], { images }: ProjectionOptions): Content<"user"> {
+  return named.flatMap(({ blobId }): Content<"user"> => {
+    const image = images.get(blobId);
+    return image ? [{ type: "file", mediaType: image.mediaType, data: { type: "data", data: image.base64 } }] : [];
+  });
 }
 
 /** Thoughts and their signatures mean something only to the model that wrote them. */

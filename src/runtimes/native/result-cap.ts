@@ -1,4 +1,6 @@
+import type { Logger } from "../../base/log.ts";
 import { head, tail } from "../../base/text.ts";
+import { spillResult } from "../../workspace/files/scratch.ts";
 
 export const CHARS_PER_TOKEN = 4;
 
@@ -27,4 +29,19 @@ export function cutResult(text: string, cap: number, wholeAt?: string): string {
   const start = head(text, Math.ceil(room / 2));
   const end = tail(text, room - start.length);
   return `${start}${hasNote ? noteOf(text.length - start.length - end.length) : ""}${end}`;
+}
+
+/** Cuts a result to the cap, and saves the whole of it in the workspace. */
+export async function fitToCap(
+  text: string,
+  id: string,
+  { workspace, cap, log }: { workspace: string; cap: number; log: Logger },
+): Promise<string> {
+  if (text.length <= cap) return text;
+  try {
+    return cutResult(text, cap, await spillResult(workspace, id, text));
+  } catch (error) {
+    log.warn({ err: error }, "A long tool result could not be saved in the workspace, so only its ends are kept.");
+    return cutResult(text, cap);
+  }
 }

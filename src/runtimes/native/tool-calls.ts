@@ -1,11 +1,12 @@
 import { idFrom } from "../../base/ids.ts";
+import type { LoadedImage } from "../../base/images.ts";
 import { shorten } from "../../base/text.ts";
-import { callsOf, type Entry, type Json, type ToolCallPart } from "../../domain/entry.ts";
+import { callsOf, type Entry, type Json, type PromptImage, type ToolCallPart } from "../../domain/entry.ts";
+import type { BlobsRepository } from "../../store/repositories/blobs.ts";
 import { type CallOptions, callTool } from "../../tools/call.ts";
 import type { SessionToolContext, ToolOutput } from "../../tools/tool.ts";
-import { spillResult } from "../../workspace/files/scratch.ts";
 import type { Turn } from "../runtime.ts";
-import { cutResult } from "./result-cap.ts";
+import { fitToCap } from "./result-cap.ts";
 
 const DETAILS_CHARS = 8000;
 const UNKNOWN_OUTCOME =
@@ -35,6 +36,7 @@ export interface AnswerOptions extends Pick<CallOptions, "tools" | "policy" | "l
   context: Omit<SessionToolContext, "callId"> & { turn: Turn };
   /** The most characters of a result that the model gets. */
   cap: number;
+  blobs: BlobsRepository;
 }
 
 /** Runs a call, never twice, and stores its result. `liveInput` is the input of a call that is stored redacted. */
@@ -62,12 +64,13 @@ export async function answerCall(
         },
       );
 
-  const { failed = false, endsTurn, details } = output;
+  const { failed = false, endsTurn, details, images = [] } = output;
   await turn.transcript.append({
     kind: "tool-result",
     callId: call.id,
     name: call.name,
-    text: await fitToCap(output.text, id, options),
+    text: await fitToCap(output.text, id, { ...options, workspace: options.context.workspace }),
+    images: images.length > 0 ? await storeImages(images, call.name, options) : undefined,
     failed,
     endsTurn,
     details: details && shorten(details, DETAILS_CHARS),
@@ -75,12 +78,12 @@ export async function answerCall(
   turn.emit({ type: "tool", id, title, status: failed ? "failed" : "done" });
 }
 
-async function fitToCap(text: string, id: string, { context, cap, log }: AnswerOptions): Promise<string> {
-  if (text.length <= cap) return text;
-  try {
-    return cutResult(text, cap, await spillResult(context.workspace, id, text));
-  } catch (error) {
-    log.warn({ err: error }, "A long tool result could not be saved in the workspace, so only its ends are kept.");
-    return cutResult(text, cap);
+async function storeImages(images: LoadedImage[], name: string, { blobs }: AnswerOptions): Promise<PromptImage[]> {
+  const stored: PromptImage[] = [];
+  for (const { mediaType, base64 } of images) {
+    const blobId = idFrom("image", base64);
+    await blobs.save(blobId, base64);
+    stored.push({ blobId, name, mediaType });
   }
+  return stored;
 }

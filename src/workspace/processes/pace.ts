@@ -5,8 +5,8 @@ const REST_PER_WORK = 3;
 const LONGEST_REST_MS = 50;
 
 /**
- * Keeps one agent's output to about a quarter of the process's time. While it rests the pipe fills, which holds the
- * agent back. It shares out the processor, so it goes by real time and not by the bot's clock.
+ * Keeps one child's output to about a quarter of the process's time. While it rests the pipe fills, which holds the
+ * child back. It shares out the processor, so it goes by real time and not by the bot's clock.
  */
 export class Pace {
   #workedMs = 0;
