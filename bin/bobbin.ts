@@ -69,6 +69,16 @@ program
   .action(async () => (await import("./run.ts")).run("worker", await readSettings()));
 
 program
+  .command("terminal <session> [arguments...]")
+  .description("continue a confined session in its agent's own CLI, as /acp terminal shows")
+  .action(async (session: string, moreArgs: string[]) => {
+    const settings = await readSettings();
+    const log = await (await import("../src/base/log.ts")).createLogger(settings);
+    const { runConfinedCli } = await import("../src/runtimes/acp/terminal/confined-cli.ts");
+    process.exitCode = await runConfinedCli(settings, log, session, moreArgs);
+  });
+
+program
   .command("copy-to-postgres")
   .description("copy this machine's SQLite database to DATABASE_URL")
   .option("--worker <name>", "the worker that takes over its sessions (default: BOBBIN_WORKER)")

@@ -5,6 +5,7 @@ import { sessionHere } from "../src/sessions/reach.ts";
 import { MCP_GROUP } from "../src/tools/mcp-traits.ts";
 import { policyOf, removalOf } from "../src/tools/policy.ts";
 import { describeMcpServers } from "./mcp-tools.ts";
+import { skillLines } from "./skill-lines.ts";
 import { titleOf } from "./wording.ts";
 
 export const tools = defineAction({
@@ -30,6 +31,7 @@ export const tools = defineAction({
       `${titleOf(session)} has: ${namesUnder(undefined) || "no tools"}`,
       ...[...rules].map((rule) => `- Removed by ${quote(rule)}: ${namesUnder(rule)}`),
       ...(await describeMcpServers(context.bot, session, policy)),
+      ...(await skillLines(context.bot, session)),
     ].join("\n");
   },
 });

@@ -7,9 +7,10 @@ import { sessions } from "./sessions.ts";
 import { mode, model } from "./settings.ts";
 import { spawn } from "./spawn.ts";
 import { status } from "./status.ts";
+import { terminal } from "./terminal.ts";
 
 export const acp: Group = {
   name: "acp",
   description: "Start and manage coding agents",
-  actions: [spawn, status, cancel, close, model, mode, command, sessions, doctor],
+  actions: [spawn, status, cancel, close, model, mode, command, terminal, sessions, doctor],
 };

@@ -203,6 +203,9 @@ export const configSchema = section({
       .describe("The native agents."),
   }).prefault({}),
   tools: tools.prefault({}),
+  skills: section({
+    dirs: pathList.default([]).describe("More folders of skills, which every native session may read."),
+  }).prefault({}),
   acp: acp.prefault({}),
   mcp: mcp.prefault({}),
   projects,

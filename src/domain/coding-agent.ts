@@ -33,3 +33,12 @@ export interface Diagnosis {
   /** What works; or the cause and the fix. */
   text: string;
 }
+
+/** What continues a conversation in its agent's own CLI. */
+export interface TerminalCommand {
+  folder: string;
+  words: string[];
+  /** The names of those that the config sets for the agent, and that a terminal lacks. */
+  variables: string[];
+  isConfined: boolean;
+}

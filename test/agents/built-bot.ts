@@ -23,7 +23,7 @@ export class BuiltBot {
   readonly folder = realpathSync(mkdtempSync(join(tmpdir(), "bobbin-agent-")));
   readonly workspace = join(this.folder, "workspace");
   readonly #discord: DiscordStandIn;
-  readonly #env: Record<string, string>;
+  readonly env: Record<string, string>;
   #process?: ChildProcess;
   #log = "";
 
@@ -40,7 +40,7 @@ export class BuiltBot {
       writeFileSync(join(home, name), text);
     }
     this.#discord = discord;
-    this.#env = {
+    this.env = {
       PATH: `${process.env.BOBBIN_AGENTS_DIR}/${agent.id}/node_modules/.bin:${process.env.PATH}`,
       HOME: home,
       DISCORD_TOKEN: discord.token,
@@ -52,7 +52,7 @@ export class BuiltBot {
     const args = [`${process.env.BOBBIN_BUILD}/bin/bobbin.js`, "start"];
     this.#process = spawn(process.execPath, args, {
       cwd: this.folder,
-      env: this.#env,
+      env: this.env,
       stdio: ["ignore", "pipe", "inherit"],
     });
     this.#process.stdout?.on("data", (data: Buffer) => {

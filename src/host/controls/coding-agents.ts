@@ -1,3 +1,4 @@
+import { Refusal } from "../../base/errors.ts";
 import type { Session } from "../../domain/session.ts";
 import { installedHarnesses, resolveHarness } from "../../runtimes/acp/harnesses.ts";
 import type { Runtimes } from "../../runtimes/runtimes.ts";
@@ -6,17 +7,19 @@ import { CODING_AGENTS } from "../../transport/contracts/coding-agents.ts";
 import type { Served } from "../../transport/contracts/contract.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import type { Steps } from "../lifecycle/steps.ts";
+import type { Workload } from "../queue/workload.ts";
 import { codingAgentOf } from "../spawn/no-model.ts";
 
 interface Parts {
   records: SessionsRepository;
   runtimes: Runtimes;
   steps: Steps;
+  workload: Workload;
 }
 
 export function serveCodingAgents(services: WorkerServices, parts: Parts): Served {
   const { settings } = services;
-  const { records, runtimes, steps } = parts;
+  const { records, runtimes, steps, workload } = parts;
   const { acp } = runtimes;
 
   async function withItsRuntime(key: string): Promise<Session> {
@@ -44,6 +47,15 @@ export function serveCodingAgents(services: WorkerServices, parts: Parts): Serve
       const choice = await (await acp()).choose(session, setting, value, mayLoosen);
       await records.update(key, (latest) => ({ acp: latest.acp && { ...latest.acp, [setting]: choice.value } }));
       return choice;
+    },
+
+    async leaveForTerminal({ key }) {
+      if (workload.isBusy(key)) throw new Refusal("The agent is at work. Wait for its answer, or use `/acp cancel`.");
+      const session = await withItsRuntime(key);
+      await steps.openSession(session);
+      const command = await (await acp()).leaveForTerminal(session);
+      await records.update(key, (latest) => ({ acp: latest.acp && { ...latest.acp, leftForTerminal: true } }));
+      return command;
     },
 
     async listAgentSessions({ harness, caller }) {

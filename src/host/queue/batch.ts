@@ -1,3 +1,4 @@
+import { needsOwnTurn } from "../../domain/invocation.ts";
 import type { WaitingMail } from "../../domain/mail.ts";
 import type { QueueMode } from "../../domain/session.ts";
 import type { Transcript } from "../../store/transcript.ts";
@@ -19,11 +20,11 @@ export function nextBatch(
   const [first, ...rest] = waiting;
   if (!first) return [];
   const batch = [first];
-  if (first.kind === "task" || first.verbatim || (first.kind === "message" && mode === "followup")) return batch;
+  if (first.kind === "task" || needsOwnTurn(first) || (first.kind === "message" && mode === "followup")) return batch;
   let chars = first.text.length;
   for (const mail of rest) {
     chars += mail.text.length;
-    const alike = mail.kind === first.kind && mail.runId === first.runId && !mail.verbatim;
+    const alike = mail.kind === first.kind && mail.runId === first.runId && !needsOwnTurn(mail);
     if (!alike || mail.place?.channelId !== first.place?.channelId || chars > BATCH_CHARS) break;
     if (!mayShareTurn(first.payer, mail.payer, refusedPayers)) break;
     batch.push(mail);

@@ -1,7 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { idFrom } from "../../base/ids.ts";
 import type { Semaphore } from "../../base/semaphore.ts";
-import { workspaceOf } from "../../config/session-settings.ts";
 import type { ActivityState } from "../../domain/activity.ts";
 import type { CommandRequest, CommandVerdict } from "../../domain/command-approval.ts";
 import type { AssistantEntry, Entry, PromptMessage } from "../../domain/entry.ts";
@@ -218,7 +217,7 @@ export class ActiveTurn implements Turn {
 
   async storePrompt(mails: WaitingMail[], accept?: Accept): Promise<boolean> {
     const { store, settings, clock } = this.#services;
-    const builder = new PromptBuilder(store, workspaceOf(settings, this.session));
+    const builder = new PromptBuilder(store, settings, this.session);
     const messages: PromptMessage[] = [];
     const { summary, entries } = historyOf(this.transcript);
     const isNew = !summary && entries.length === 0;

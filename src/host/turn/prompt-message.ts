@@ -3,10 +3,15 @@ import { messageOf, ShuttingDown } from "../../base/errors.ts";
 import { idFrom } from "../../base/ids.ts";
 import { imageTypeOf, LARGEST_IMAGE } from "../../base/images.ts";
 import { megabytes, oneLine, quote } from "../../base/text.ts";
+import type { Settings } from "../../config/settings.ts";
 import type { PromptImage, PromptMessage } from "../../domain/entry.ts";
+import { invokedBy } from "../../domain/invocation.ts";
 import type { Mail, SentFile } from "../../domain/mail.ts";
+import type { Session } from "../../domain/session.ts";
 import type { Store } from "../../store/store.ts";
+import { type FileScope, fileScopeOf } from "../../workspace/files/paths.ts";
 import { saveSentFile } from "../../workspace/files/scratch.ts";
+import { findSkills } from "../../workspace/skills/skills.ts";
 
 /** For all the files of one prompt together: a prompt that overflows the window cannot be compacted. */
 const INLINE_BYTES = 100_000;
@@ -24,12 +29,14 @@ export class PromptBuilder {
   /** A line for each file that the agent does not get as it was sent. */
   readonly notices: string[] = [];
   readonly #store: Store;
-  readonly #workspace: string;
+  readonly #scope: FileScope;
+  readonly #isNative: boolean;
   #inlineBytesLeft = INLINE_BYTES;
 
-  constructor(store: Store, workspace: string) {
+  constructor(store: Store, settings: Settings, session: Session) {
     this.#store = store;
-    this.#workspace = workspace;
+    this.#scope = fileScopeOf(settings, session);
+    this.#isNative = !session.acp;
   }
 
   async messageOf(mail: Mail, opensConversation: boolean): Promise<PromptMessage> {
@@ -37,8 +44,16 @@ export class PromptBuilder {
     for (const file of mail.files ?? []) files.push(await this.#unpack(file));
     const name = mail.author && !mail.verbatim && `[From ${oneLine(mail.author.name, 60).replaceAll("]", ")")}]`;
     const opening = opensConversation && mail.threadOpening;
-    const text = [opening, name, mail.text, ...files.map((file) => file.text)].filter(Boolean).join("\n");
+    const parts = [opening, name, mail.text, ...files.map((file) => file.text), await this.#skillOf(mail)];
+    const text = parts.filter(Boolean).join("\n");
     return { mailId: mail.id, kind: mail.kind, text, images: files.flatMap(({ image }) => image ?? []) };
+  }
+
+  /** The skill that the message calls with `/name`. A coding agent has its own. */
+  async #skillOf(mail: Mail): Promise<string | undefined> {
+    const name = this.#isNative && invokedBy(mail);
+    const skill = name && (await findSkills(this.#scope)).skills.find((each) => each.name === name);
+    return skill ? `[Skill ${name}, from ${skill.path}. Follow it now]\n${skill.body}` : undefined;
   }
 
   async #unpack({ blobId, name }: SentFile): Promise<Unpacked> {
@@ -51,7 +66,7 @@ export class PromptBuilder {
 
     let path: string;
     try {
-      path = await saveSentFile(this.#workspace, idFrom(blobId), name, data);
+      path = await saveSentFile(this.#scope.workspace, idFrom(blobId), name, data);
     } catch (error) {
       if (error instanceof ShuttingDown) throw error;
       return this.#skip(name, `it could not be saved (${quote(messageOf(error))})`);

@@ -1,3 +1,4 @@
+import { needsOwnTurn } from "../../domain/invocation.ts";
 import type { WaitingMail } from "../../domain/mail.ts";
 import type { Place } from "../../domain/place.ts";
 import type { QueueMode } from "../../domain/session.ts";
@@ -67,6 +68,6 @@ export class Steering {
     if (mail.runId !== undefined && mail.runId !== runId) return false;
     if (mail.steer) return true;
     const isWrittenHere = mail.kind === "message" && mail.place?.channelId === place?.channelId;
-    return queueMode === "steer" && isWrittenHere && !mail.verbatim;
+    return queueMode === "steer" && isWrittenHere && !needsOwnTurn(mail);
   }
 }

@@ -4,6 +4,8 @@ export interface HarnessFacts {
   args: string[];
   install?: string;
   login?: string;
+  /** Its own CLI, which continues the conversation whose id follows `resumeArgs`. */
+  cli?: { program: string; resumeArgs: string[]; install?: string };
   /** The variables that it reads a key from, and the `authenticate` method without which it ignores them. */
   apiKey?: { variables: string[]; method: string };
   /** Its modes that ask before a command, the one to start in first. */
@@ -35,6 +37,7 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
       args: [],
       install: "npm install -g @agentclientprotocol/claude-agent-acp",
       login: "claude-agent-acp --cli auth login",
+      cli: { program: "claude-agent-acp", resumeArgs: ["--cli", "--resume"] },
       askingModes: ["default", "plan", "dontAsk"],
       looserModes: ["acceptEdits", "auto", "bypassPermissions"],
       // Its plan mode, which the model can enter on its own, otherwise lets a classifier allow commands.
@@ -46,6 +49,7 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
       args: [],
       install: "npm install -g @agentclientprotocol/codex-acp",
       login: "codex-acp login",
+      cli: { program: "codex", resumeArgs: ["resume"], install: "npm install -g @openai/codex" },
       apiKey: { variables: ["CODEX_API_KEY", "OPENAI_API_KEY"], method: "api-key" },
       askingModes: ["read-only"],
       looserModes: ["workspace-write", "agent", "agent-full-access"],
@@ -56,6 +60,7 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
       args: ["--acp"],
       install: "npm install -g @google/gemini-cli",
       login: "gemini",
+      cli: { program: "gemini", resumeArgs: ["--resume"] },
       apiKey: { variables: ["GEMINI_API_KEY"], method: "gemini-api-key" },
       askingModes: ["default", "plan"],
       looserModes: ["autoEdit", "yolo"],
@@ -66,6 +71,7 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
       args: ["acp"],
       install: "npm install -g opencode-ai",
       login: "opencode auth login",
+      cli: { program: "opencode", resumeArgs: ["--session"] },
       askingModes: ["build", "plan"],
       looserModes: [],
       countsLastCallOnly: true,

@@ -1,4 +1,4 @@
-import type { AgentSession, AgentState, Choice, Diagnosis } from "../../domain/coding-agent.ts";
+import type { AgentSession, AgentState, Choice, Diagnosis, TerminalCommand } from "../../domain/coding-agent.ts";
 import type { Session } from "../../domain/session.ts";
 import type { Runtime } from "../runtime.ts";
 
@@ -15,6 +15,8 @@ export interface AcpRuntime extends Runtime {
   stopLateWork(fits: (session: Session) => boolean): string[];
   /** Ends the process that has this conversation of an agent's loaded. */
   unload(agentSessionId: string): Promise<void>;
+  /** Ends its process, and gives the command that takes over. The caller stores `leftForTerminal`. */
+  leaveForTerminal(session: Session): Promise<TerminalCommand>;
   /** The agent's own sessions, newest first. */
   listSessions(harness: string, cwd: string, caller: Session): Promise<AgentSession[]>;
   /** Starts the agent, opens a session and ends it again. */

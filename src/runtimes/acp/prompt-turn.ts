@@ -3,6 +3,8 @@ import { SECOND } from "../../base/clock.ts";
 import { formatDuration } from "../../base/durations.ts";
 import { ShuttingDown } from "../../base/errors.ts";
 import { unlessAborted, within } from "../../base/waiting.ts";
+import type { PromptMessage } from "../../domain/entry.ts";
+import { invokedBy } from "../../domain/invocation.ts";
 import type { Ending } from "../../domain/run.ts";
 import type { Turn } from "../runtime.ts";
 import type { AcpConnection } from "./connection.ts";
@@ -58,11 +60,31 @@ async function stop(
   return outcome?.status === "fulfilled" ? outcome.value : undefined;
 }
 
+/** An agent takes a command only at the very start of its prompt, so what Bobbin puts above a message is left out. */
+async function withCommandFirst(
+  connection: AcpConnection,
+  { mails: [mail], messages }: Turn,
+): Promise<PromptMessage[]> {
+  const name = mail && invokedBy(mail);
+  if (!name) return messages;
+  await connection.awaitCommands();
+  const command = connection.state.commands.find(({ value }) => value.toLowerCase() === name);
+  return messages.map((message) => {
+    if (!command || message.mailId !== mail.id) return message;
+    const typed = mail.text.trim();
+    return {
+      ...message,
+      text: message.text.slice(message.text.indexOf(typed)).replace(/^\S+/, () => `/${command.value}`),
+    };
+  });
+}
+
 /** Sends the turn's prompt, and relays the agent's work until it answers or is stopped. */
 export async function promptTurn(deps: AcpDeps, connection: AcpConnection, turn: Turn): Promise<Ending> {
   const { process, relay, sessionId, abilities } = connection;
   await unlessAborted(connection.prepare(turn), turn.signal);
-  const { blocks, notice } = await promptOf(deps, turn.messages, { ...abilities, name: process.name });
+  const messages = await withCommandFirst(connection, turn);
+  const { blocks, notice } = await promptOf(deps, messages, { ...abilities, name: process.name });
   if (notice) await turn.notify(notice);
   // Again, because the wait for a process can be long.
   await turn.beforeModelCall();

@@ -3,7 +3,7 @@ import { formatDuration } from "../../base/durations.ts";
 import { Refusal } from "../../base/errors.ts";
 import { count, quote } from "../../base/text.ts";
 import { workspaceOf } from "../../config/session-settings.ts";
-import type { AgentSession, AgentState, Choice, Diagnosis } from "../../domain/coding-agent.ts";
+import type { AgentSession, AgentState, Choice, Diagnosis, TerminalCommand } from "../../domain/coding-agent.ts";
 import type { Ending } from "../../domain/run.ts";
 import type { AcpState, Session } from "../../domain/session.ts";
 import { NO_USAGE } from "../../domain/usage.ts";
@@ -18,6 +18,9 @@ import { NO_CONFINED_RESUME, resolveHarness } from "./harnesses.ts";
 import { type Launch, Pool } from "./pool.ts";
 import { promptTurn } from "./prompt-turn.ts";
 import { sessionsOf } from "./session-list.ts";
+import { prepareTerminal } from "./terminal/hand-over.ts";
+import { removeTicket } from "./terminal/ticket.ts";
+import { updateAcp } from "./usage-meter.ts";
 
 const NOTHING_KNOWN: AgentState = { running: false, mode: { choices: [] }, model: { choices: [] }, commands: [] };
 
@@ -51,6 +54,7 @@ class Agents implements AcpRuntime {
       return { status: "unknown", reason: "Bobbin stopped during this turn, which interrupted it.", offer: "continue" };
     }
     await turn.beforeModelCall();
+    if (turn.session.acp?.leftForTerminal) await this.#returnFromTerminal(turn);
     try {
       return await this.#use(turn.session, (connection) => promptTurn(this.#deps, connection, turn), turn);
     } catch (error) {
@@ -101,6 +105,12 @@ class Agents implements AcpRuntime {
     return this.#use(session, (connection) => connection.choose(setting, typed, mayLoosen));
   }
 
+  async leaveForTerminal(session: Session): Promise<TerminalCommand> {
+    const command = await prepareTerminal(this.#deps.settings, session);
+    await this.#pool.end(session.key);
+    return command;
+  }
+
   async listSessions(harness: string, cwd: string, caller: Session): Promise<AgentSession[]> {
     if (probeConfinement(this.#deps.settings, caller)) throw new Refusal(NO_CONFINED_RESUME);
     return this.#briefly(harness, cwd, caller, (connection) => sessionsOf(connection, cwd));
@@ -120,6 +130,13 @@ class Agents implements AcpRuntime {
       if (error instanceof Refusal) return { harness, ok: false, text: error.message };
       throw error;
     }
+  }
+
+  /** A command such as `/acp model` may have started a process since, which has the conversation as it was then. */
+  async #returnFromTerminal(turn: Turn): Promise<void> {
+    await this.#pool.end(turn.session.key);
+    await removeTicket(this.#deps.settings, turn.session.key);
+    await updateAcp(turn, { leftForTerminal: undefined });
   }
 
   async #use<T>(session: Session, work: (connection: AcpConnection) => Promise<T>, turn?: Turn): Promise<T> {

@@ -2,6 +2,7 @@ import { head } from "../../base/text.ts";
 import type { Entry } from "../../domain/entry.ts";
 import { historyOf, isSpoken, linesOf } from "../../domain/history.ts";
 import type { Turn } from "../runtime.ts";
+import type { InstructionFile } from "./instructions.ts";
 import { ModelError } from "./model-error.ts";
 import { squeezedOut } from "./projection.ts";
 import { CHARS_PER_TOKEN, capCeiling, cutResult } from "./result-cap.ts";
@@ -20,8 +21,8 @@ export interface Compactor {
   window: number;
   /** One plain request to the model. */
   ask(prompt: string): Promise<string>;
-  /** The start of AGENTS.md. */
-  rules(): Promise<string>;
+  /** The start of AGENTS.md or CLAUDE.md. */
+  rules(): Promise<InstructionFile | undefined>;
 }
 
 /**
@@ -95,7 +96,7 @@ async function cutAt(compactor: Compactor, keepFrom: number, plan: SummaryPlan):
   const rules = await compactor.rules();
   const summary = [
     `[Summary of the conversation so far]\n${digest}`,
-    rules && `[From AGENTS.md]\n${rules}`,
+    rules?.text && `[From ${rules.name}]\n${rules.text}`,
     plan.requestText && `[The latest message]\n${plan.requestText}`,
   ];
   await transcript.append({ kind: "cut", keepFrom, summary: summary.filter(Boolean).join("\n\n") });

@@ -1,41 +1,50 @@
-import { text as readAll } from "node:stream/consumers";
 import { encodingNote } from "../../base/encoding.ts";
 import { Refusal } from "../../base/errors.ts";
-import { head } from "../../base/text.ts";
-import type { Settings } from "../../config/settings.ts";
-import { unlessMissing, withFile } from "../../workspace/files/files.ts";
-import { confine, withPathErrors } from "../../workspace/files/paths.ts";
+import type { FileScope } from "../../workspace/files/paths.ts";
+import { readTextStart } from "../../workspace/files/text-start.ts";
+import { findSkills } from "../../workspace/skills/skills.ts";
 
-const FOR_EVERY_DEPTH = ["AGENTS.md", "TOOLS.md", "SOUL.md", "IDENTITY.md", "USER.md"];
+const FOR_EVERY_DEPTH = ["TOOLS.md", "SOUL.md", "IDENTITY.md", "USER.md"];
 const FOR_DEPTH_0 = ["MEMORY.md", "HEARTBEAT.md", "BOOTSTRAP.md"];
 const FILE_CHARS = 20_000;
 
-/** The workspace files of a system prompt. */
-export async function readInstructions(settings: Settings, workspace: string, depth: number): Promise<string> {
-  const names = depth === 0 ? [...FOR_EVERY_DEPTH, ...FOR_DEPTH_0] : FOR_EVERY_DEPTH;
-  const sections = names.map(async (name) => {
-    const text = await readFileStart(settings, workspace, name, FILE_CHARS);
-    return text && `# ${name}\n${text}`;
-  });
-  return (await Promise.all(sections)).filter(Boolean).join("\n\n");
+export interface InstructionFile {
+  name: string;
+  text: string;
 }
 
-/** The start of a workspace file; nothing if there is none. The same rules hold as for the `read` tool. */
-export async function readFileStart(
-  settings: Settings,
-  workspace: string,
+/** What a system prompt takes from the workspace: its files, and the names of its skills. */
+export async function readInstructions(scope: FileScope, depth: number): Promise<string> {
+  const names = depth === 0 ? [...FOR_EVERY_DEPTH, ...FOR_DEPTH_0] : FOR_EVERY_DEPTH;
+  const [skills, ...files] = await Promise.all([
+    listSkills(scope),
+    readRules(scope, FILE_CHARS),
+    ...names.map((name) => readInstructionFile(scope, name, FILE_CHARS)),
+  ]);
+  return [...files.map((file) => file?.text && `# ${file.name}\n${file.text}`), skills].filter(Boolean).join("\n\n");
+}
+
+export async function readRules(scope: FileScope, chars: number): Promise<InstructionFile | undefined> {
+  return (await readInstructionFile(scope, "AGENTS.md", chars)) ?? readInstructionFile(scope, "CLAUDE.md", chars);
+}
+
+async function readInstructionFile(
+  scope: FileScope,
   name: string,
   chars: number,
-): Promise<string> {
+): Promise<InstructionFile | undefined> {
   try {
-    const { path } = await confine({ settings, workspace }, name, "read");
-    const reading = withFile(path, (file) => readAll(file.createReadStream({ end: chars * 4, autoClose: false })));
-    const text = (await withPathErrors(name, () => unlessMissing(reading))) ?? "";
-    if (text.includes("\0")) throw new Refusal("its encoding is not UTF-8.");
-    const start = head(settings.secrets.hide(text).replaceAll("\r\n", "\n").trim(), chars);
-    return encodingNote(start) + start;
+    const text = await readTextStart(scope, name, chars);
+    return text === undefined ? undefined : { name, text: encodingNote(text) + text };
   } catch (error) {
-    if (error instanceof Refusal) return `(Not read: ${error.message})`;
+    if (error instanceof Refusal) return { name, text: `(Not read: ${error.message})` };
     throw error;
   }
+}
+
+async function listSkills(scope: FileScope): Promise<string | undefined> {
+  const { skills } = await findSkills(scope);
+  if (skills.length === 0) return undefined;
+  const lines = skills.map(({ name, path, description }) => `- ${name} (${path}): ${description}`);
+  return ["# Skills", "When one fits the task, read its file and follow it.", ...lines].join("\n");
 }

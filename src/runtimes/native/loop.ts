@@ -20,7 +20,7 @@ import type { SessionToolContext } from "../../tools/tool.ts";
 import type { Services } from "../../transport/services.ts";
 import type { Turn } from "../runtime.ts";
 import { type Compactor, compactEarly, makeRoom } from "./compaction.ts";
-import { readFileStart, readInstructions } from "./instructions.ts";
+import { readInstructions, readRules } from "./instructions.ts";
 import type { Model } from "./model.ts";
 import type { ModelRequest } from "./model-call.ts";
 import type { ModelChain } from "./model-chain.ts";
@@ -152,7 +152,7 @@ export class Loop {
     const { transcript, session } = this.#turn;
     const [latest] = transcript.from(transcript.lastIndexOf(({ kind }) => kind === "briefing" || kind === "cut"));
     if (latest?.kind === "briefing") return latest.text;
-    const text = await readInstructions(this.#services.settings, this.#context.workspace, session.depth);
+    const text = await readInstructions(this.#context, session.depth);
     await transcript.append({ kind: "briefing", text });
     return text;
   }
@@ -202,12 +202,11 @@ export class Loop {
   }
 
   #compactor(model: Model): Compactor {
-    const { settings, workspace, agent } = this.#context;
     return {
       turn: this.#turn,
       cap: this.#cap(model),
       window: model.window,
-      rules: () => readFileStart(settings, workspace, "AGENTS.md", agent.contextLimits.postCompactionMaxChars),
+      rules: () => readRules(this.#context, this.#context.agent.contextLimits.postCompactionMaxChars),
       ask: async (text) => {
         const request: ModelRequest = { prompt: [{ role: "user", content: [{ type: "text", text }] }] };
         const { parts } = await this.#models.call(model, request, "summary");

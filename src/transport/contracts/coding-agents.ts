@@ -1,4 +1,4 @@
-import type { AgentSession, AgentState, Choice, Diagnosis } from "../../domain/coding-agent.ts";
+import type { AgentSession, AgentState, Choice, Diagnosis, TerminalCommand } from "../../domain/coding-agent.ts";
 import type { Session } from "../../domain/session.ts";
 import { defineContract } from "./contract.ts";
 
@@ -10,6 +10,7 @@ export interface CodingAgentsApi {
   unloadConversation(input: { agentSessionId: string }): Promise<void>;
   inspectAgent(input: { key: string; start: boolean }): Promise<AgentState>;
   chooseForAgent(input: { key: string; setting: "mode" | "model"; value: string; mayLoosen: boolean }): Promise<Choice>;
+  leaveForTerminal(input: { key: string }): Promise<TerminalCommand>;
   listAgentSessions(input: { harness?: string; caller: Session }): Promise<AgentSession[]>;
   diagnoseAgents(input: { harness?: string; caller: Session }): Promise<Diagnosis[]>;
 }

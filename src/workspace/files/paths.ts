@@ -2,9 +2,11 @@ import { lstat, mkdir, readlink, realpath, stat } from "node:fs/promises";
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { codeOf, Refusal } from "../../base/errors.ts";
 import { quote, unquote } from "../../base/text.ts";
-import { type Agent, allWorkspaces } from "../../config/agents.ts";
+import { type Agent, agentOf, allWorkspaces } from "../../config/agents.ts";
 import { hiddenPaths } from "../../config/hidden-paths.ts";
+import { isSandboxed, workspaceOf } from "../../config/session-settings.ts";
 import { resolveFolder, resolvePath, type Settings } from "../../config/settings.ts";
+import type { Session } from "../../domain/session.ts";
 import { unlessMissing } from "./files.ts";
 
 const MOST_LINKS = 40;
@@ -101,6 +103,32 @@ async function isHiddenInSandbox(settings: Settings, { sandbox }: Agent, root: s
   );
 }
 
+/** Whose file tools these are. */
+export interface FileScope {
+  settings: Settings;
+  workspace: string;
+  agent?: Agent;
+  sandboxed?: boolean;
+}
+
+export function fileScopeOf(settings: Settings, session: Session): Required<FileScope> {
+  return {
+    settings,
+    workspace: workspaceOf(settings, session),
+    agent: agentOf(settings, session.agentId),
+    sandboxed: isSandboxed(settings, session),
+  };
+}
+
+/** The entry of `skills.dirs` that holds `path`. One in a workspace is taken as written: an agent could make it a link. */
+async function skillsFolderOf(settings: Settings, path: string): Promise<string | undefined> {
+  const workspaces = allWorkspaces(settings);
+  const folders = settings.config.skills.dirs
+    .map((dir) => resolveFolder(settings, dir))
+    .map((dir) => (workspaces.some((root) => isWithin(root, dir)) ? dir : resolveUnlessClosed(dir)));
+  return (await Promise.all(folders)).find((folder) => isWithin(folder, path));
+}
+
 export interface Confined {
   /** Absolute, with links resolved. */
   path: string;
@@ -110,12 +138,7 @@ export interface Confined {
 
 /** The place that a file tool may use for `typed`, or a refusal. */
 export function confine(
-  {
-    settings,
-    workspace,
-    agent,
-    sandboxed,
-  }: { settings: Settings; workspace: string; agent?: Agent; sandboxed?: boolean },
+  { settings, workspace, agent, sandboxed }: FileScope,
   typed: string,
   access: "read" | "write",
 ): Promise<Confined> {
@@ -123,11 +146,12 @@ export function confine(
     const root = await realWorkspace(settings, workspace);
     const named = resolvePath(root, typed);
     const path = await resolveLinks(named);
-    if (!isWithin(root, path)) throw new Refusal(`${quote(typed)} is outside the workspace ${quote(workspace)}.`);
-    if (await belongsToBobbin(settings, root, path)) {
+    const opened = isWithin(root, path) ? root : access === "read" && (await skillsFolderOf(settings, path));
+    if (!opened) throw new Refusal(`${quote(typed)} is outside the workspace ${quote(workspace)}.`);
+    if (await belongsToBobbin(settings, opened, path)) {
       throw new Refusal(`${quote(typed)} is part of Bobbin's own settings or data, which tools never touch.`);
     }
-    if (sandboxed && agent && (await isHiddenInSandbox(settings, agent, root, path))) {
+    if (sandboxed && agent && (await isHiddenInSandbox(settings, agent, opened, path))) {
       throw new Refusal(`${quote(typed)} is hidden from a sandboxed session. \`sandbox.read\` in the config opens it.`);
     }
     // Both spellings count: `.git/hooks` may be a link to an ordinary folder.

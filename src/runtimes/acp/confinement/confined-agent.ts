@@ -4,7 +4,7 @@ import { quote } from "../../../base/text.ts";
 import { exists, removeTree } from "../../../workspace/files/files.ts";
 import { isWithin, resolveLinks } from "../../../workspace/files/paths.ts";
 import { type Child, childEnvironment, type ProcessSpec } from "../../../workspace/processes/processes.ts";
-import type { Confinement, Mount } from "../../../workspace/sandbox/confinement.ts";
+import type { ConfinedProcess, Confinement, Mount } from "../../../workspace/sandbox/confinement.ts";
 import type { AcpDeps } from "../deps.ts";
 import type { Harness } from "../harnesses.ts";
 import type { AgentConfinement } from "./agent-confinement.ts";
@@ -15,13 +15,29 @@ import { providerHostsOf } from "./provider-hosts.ts";
 import { SharedLogin } from "./shared-login.ts";
 import { allAgentState, pathInHome, type StatePaths, statePathsOf } from "./state-paths.ts";
 
-/** Starts an agent in the sandbox, with a HOME of its own. */
+type OwnedConfinement = AgentConfinement & Pick<Confinement, "owner" | "notify">;
+
 export async function spawnConfined(
-  { settings, log, processes }: AcpDeps,
+  deps: AcpDeps,
   harness: Harness,
   spec: ProcessSpec,
-  { state, ...confinement }: AgentConfinement & Pick<Confinement, "owner" | "notify">,
+  confinement: OwnedConfinement,
 ): Promise<Child> {
+  const confined = await confineAgent(deps, harness, spec, confinement);
+  const child = await deps.processes.spawn(confinement.owner, confined.spec).catch(async (error: unknown) => {
+    await confined.tidy();
+    throw error;
+  });
+  return { ...child, end: () => child.end().finally(confined.tidy) };
+}
+
+/** How to run an agent in the sandbox, with a HOME of its own. */
+export async function confineAgent(
+  { settings, log, processes }: Pick<AcpDeps, "settings" | "log" | "processes">,
+  harness: Harness,
+  spec: ProcessSpec,
+  { state, ...confinement }: OwnedConfinement,
+): Promise<ConfinedProcess> {
   const { owner } = confinement;
   const paths = statePathsOf(settings, harness.id);
   const folder = join(await processes.sandbox.folderOf(owner), "agent");
@@ -61,12 +77,8 @@ export async function spawnConfined(
     await confined.tidy();
     if (state === "throwaway") await processes.sandbox.forget(owner);
   }
-  const child = await processes.spawn(owner, confined.spec).catch(async (error: unknown) => {
-    await tidy();
-    throw error;
-  });
   login.watch();
-  return { ...child, end: () => child.end().finally(tidy) };
+  return { spec: confined.spec, tidy };
 }
 
 function isOwnState({ state, listed }: StatePaths, value: string): boolean {
