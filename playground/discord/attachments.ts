@@ -29,5 +29,6 @@ export function upload(world: World, channelId: string, file: FileInput): APIAtt
   if (!file.broken) world.downloads.set(id, { data, contentType: contentType ?? "application/octet-stream" });
   const expiry = (Math.floor(Date.now() / 1000) + 24 * 60 * 60).toString(16);
   const url = `${world.origin}/attachments/${channelId}/${id}/${encodeURIComponent(file.name)}?ex=${expiry}`;
-  return { id, filename: file.name, size: file.size ?? data.length, content_type: contentType, url, proxy_url: url };
+  const size = file.size ?? data.length;
+  return { id, filename: file.name, size, content_type: contentType, url, proxy_url: url, duration_secs: file.seconds };
 }

@@ -24,6 +24,8 @@ export interface FileInput {
   contentType?: string;
   /** The size to claim, when it should differ from the real one. */
   size?: number;
+  /** The length of a voice message. */
+  seconds?: number;
   /** Its download gives 404. */
   broken?: boolean;
 }

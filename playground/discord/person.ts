@@ -71,6 +71,12 @@ export class Person {
     });
   }
 
+  /** A voice message has no text, and one recording. */
+  speak(channelId: string, data: FileInput["data"], seconds: number, replyTo?: string): StoredMessage {
+    const files = [{ name: "voice-message.ogg", contentType: "audio/ogg", data, seconds }];
+    return this.say(channelId, "", { files, replyTo, fields: { flags: MessageFlags.IsVoiceMessage } });
+  }
+
   /** Resolves once there is something to see: a reply, or the first edit or follow-up after a deferral. */
   async command(channelId: string, line: string, values: OptionValues = {}): Promise<Reply> {
     const channel = this.#enter(channelId);

@@ -4,6 +4,7 @@ import { mcp } from "./mcp.ts";
 import { people, projects } from "./projects.ts";
 import { pathList, sandbox } from "./sandbox.ts";
 import { amount, discordId, flag, httpUrl, integer, modelName, name, text, thinking, word } from "./values.ts";
+import { voice } from "./voice.ts";
 
 const section = z.strictObject;
 const YEARS_IN_HOURS = 87_600;
@@ -208,6 +209,7 @@ export const configSchema = section({
   }).prefault({}),
   acp: acp.prefault({}),
   mcp: mcp.prefault({}),
+  voice,
   projects,
   people,
   channels: section({ discord: discord.prefault({}) }).prefault({}),

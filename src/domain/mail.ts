@@ -6,7 +6,11 @@ export interface SentFile {
   blobId: string;
   name: string;
   bytes: number;
+  /** It is a voice message. `isOwn`: the mail's author spoke it, and did not just reply to it or pass it on. */
+  voice?: { seconds: number; isOwn: boolean };
 }
+
+export type VoiceFile = Required<SentFile>;
 
 /** A message in a session's mailbox. */
 export interface Mail {

@@ -18,6 +18,10 @@ export interface Upload {
   filename: string;
   url: string;
   size: number;
+  /** Only a voice message has it. */
+  duration_secs?: number;
+  /** It is attached to the very message that is sent on. */
+  isOwn?: boolean;
 }
 
 /** Downloads at once, as Discord's links expire. Gives one line for each file that it skipped. */
@@ -40,7 +44,9 @@ export async function receiveFiles(
       const { blobs } = connection.store;
       const save = (await imageTypeOf(data)) ? blobs.save : blobs.saveTemporarily;
       await save(upload.id, data.toString("base64"));
-      files.push({ blobId: upload.id, name, bytes: data.length });
+      const { duration_secs: seconds, isOwn = false } = upload;
+      const voice = seconds === undefined ? undefined : { seconds, isOwn };
+      files.push({ blobId: upload.id, name, bytes: data.length, voice });
       total += data.length;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;

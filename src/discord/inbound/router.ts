@@ -116,7 +116,9 @@ export class Router {
   }
 
   async #filesOf(message: Incoming, place: Place): ReturnType<typeof receiveFiles> {
-    const received = await receiveFiles(this.#bot, uploadsFor(message));
+    const own = message.attachments.map(({ id }) => id);
+    const uploads = uploadsFor(message).map((upload) => ({ ...upload, isOwn: own.includes(upload.id) }));
+    const received = await receiveFiles(this.#bot, uploads);
     const text = received.skipped.join("\n");
     if (text) await this.#bot.poster.post(`skipped/${message.id}`, place, { kind: "notice", text });
     return received;

@@ -1,3 +1,4 @@
+import type { SentFile } from "../../domain/mail.ts";
 import type { Ending } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
 import type { SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
@@ -41,6 +42,8 @@ export interface HostFeature {
   /** Frees that again: when the session is archived, or its spawn has failed. */
   closeSession?(session: Session): Promise<void>;
 
+  /** Gives the text that stands for a sent file in the prompt, if the file is of its kind. It does not refuse. */
+  readFile?(turn: Turn, file: SentFile): Promise<string | undefined>;
   /** Before the agent gets the prompt. It ends soon after the turn's signal aborts. */
   beforeTurn?(turn: Turn): Promise<void>;
   /**

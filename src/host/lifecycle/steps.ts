@@ -1,5 +1,6 @@
 import { Refusal, ShuttingDown } from "../../base/errors.ts";
 import { workspaceOf } from "../../config/session-settings.ts";
+import type { SentFile } from "../../domain/mail.ts";
 import type { Ending } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
 import type { SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
@@ -43,6 +44,14 @@ export class Steps {
     const folder = workspaceOf(settings, session);
     await ensureWorkspace(settings, folder);
     return folder;
+  }
+
+  async readFile(turn: Turn, file: SentFile): Promise<string | undefined> {
+    for (const feature of this.#features) {
+      const text = await feature.readFile?.(turn, file);
+      if (text !== undefined) return text;
+    }
+    return undefined;
   }
 
   /** The turn is over whatever happens here, so one feature's failure keeps no other from its step. */

@@ -5,6 +5,7 @@ import type { ActivityState } from "../../domain/activity.ts";
 import type { CommandRequest, CommandVerdict } from "../../domain/command-approval.ts";
 import type { AssistantEntry, Entry, PromptMessage } from "../../domain/entry.ts";
 import { historyOf } from "../../domain/history.ts";
+import { needsOwnTurn } from "../../domain/invocation.ts";
 import type { WaitingMail } from "../../domain/mail.ts";
 import type { Place } from "../../domain/place.ts";
 import type { PostBody, SharedFile, Source } from "../../domain/post.ts";
@@ -217,14 +218,14 @@ export class ActiveTurn implements Turn {
 
   async storePrompt(mails: WaitingMail[], accept?: Accept): Promise<boolean> {
     const { store, settings, clock } = this.#services;
-    const builder = new PromptBuilder(store, settings, this.session);
+    const builder = new PromptBuilder(store, settings, this.session, (file) => this.#parts.steps.readFile(this, file));
     const messages: PromptMessage[] = [];
     const { summary, entries } = historyOf(this.transcript);
     const isNew = !summary && entries.length === 0;
     for (const mail of mails) messages.push(await builder.messageOf(mail, isNew && messages.length === 0));
     const { notes } = this.session;
     // A coding agent knows its own commands only at the very start of a message.
-    const noted = notes && messages.find((_, index) => !mails[index]?.verbatim);
+    const noted = notes && messages[mails.findIndex((mail) => !needsOwnTurn(mail))];
     if (noted) noted.text = [...notes, noted.text].join("\n");
     if (accept && !(await accept(messages))) return false;
     this.#parts.inbox.unflag(mails);

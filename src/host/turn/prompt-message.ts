@@ -19,6 +19,9 @@ const INLINE_BYTES = 100_000;
 const LONG_PASTE = "message.txt";
 const NOT_READABLE = "the model takes only PNG, JPEG, GIF, WebP, and text saved with the encoding UTF-8";
 
+/** What a feature makes of a file of its own kind. */
+type ReadFile = (file: SentFile) => Promise<string | undefined>;
+
 interface Unpacked {
   text?: string;
   image?: PromptImage;
@@ -30,10 +33,12 @@ export class PromptBuilder {
   readonly notices: string[] = [];
   readonly #store: Store;
   readonly #scope: FileScope;
+  readonly #readFile: ReadFile;
   readonly #isNative: boolean;
   #inlineBytesLeft = INLINE_BYTES;
 
-  constructor(store: Store, settings: Settings, session: Session) {
+  constructor(store: Store, settings: Settings, session: Session, readFile: ReadFile) {
+    this.#readFile = readFile;
     this.#store = store;
     this.#scope = fileScopeOf(settings, session);
     this.#isNative = !session.acp;
@@ -56,7 +61,10 @@ export class PromptBuilder {
     return skill ? `[Skill ${name}, from ${skill.path}. Follow it now]\n${skill.body}` : undefined;
   }
 
-  async #unpack({ blobId, name }: SentFile): Promise<Unpacked> {
+  async #unpack(file: SentFile): Promise<Unpacked> {
+    const read = await this.#readFile(file);
+    if (read !== undefined) return { text: read };
+    const { blobId, name } = file;
     const stored = await this.#store.blobs.find(blobId);
     if (stored === undefined) return this.#skip(name, "it waited too long and is no longer stored. Send it again");
     const data = Buffer.from(stored, "base64");

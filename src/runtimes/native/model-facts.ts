@@ -10,6 +10,8 @@ export interface Tokens {
   output: number;
   cacheRead: number;
   cacheWrite: number;
+  /** The input is a recording of this length. */
+  audioSeconds?: number;
 }
 
 export interface ModelFacts {
@@ -55,12 +57,13 @@ async function priceListFor({ id, baseUrl }: Provider, modelId: string): Promise
   const isBuiltIn = BUILT_IN_PROVIDERS.some((builtIn) => builtIn.id === id);
   const provider = findProvider(isBuiltIn ? { providerId: id } : { providerApiUrl: baseUrl });
   if (!provider) return undefined;
-  return ({ input, output, cacheRead, cacheWrite }) => {
+  return ({ input, output, cacheRead, cacheWrite, audioSeconds: seconds }) => {
     const usage = {
       input_tokens: input,
       output_tokens: output,
       cache_read_tokens: cacheRead,
       cache_write_tokens: cacheWrite,
+      ...(seconds !== undefined && { input_audio_tokens: input, audio_seconds: seconds, input_audio_seconds: seconds }),
     };
     const found = calcPrice(usage, modelId, { providerId: provider.id });
     if (!found) return undefined;
