@@ -2,7 +2,7 @@ import { basename } from "node:path";
 import { Refusal } from "../../../base/errors.ts";
 import { quote } from "../../../base/text.ts";
 import type { Settings } from "../../../config/settings.ts";
-import { findOnPath } from "../../../workspace/processes/find-program.ts";
+import { findOnPath } from "../../../workspace/programs/find-program.ts";
 import { type Harness, resolveHarness } from "../harnesses.ts";
 
 /** The harness with the program and arguments that continue `conversationId` in the agent's own CLI. */
