@@ -2,12 +2,11 @@ import { budgets } from "../src/budgets/host-feature.ts";
 import type { MakeFrontFeature } from "../src/discord/feature.ts";
 import type { CreateHostFeature } from "../src/host/lifecycle/feature.ts";
 import { projects } from "../src/projects/host-feature.ts";
-import { skills } from "../src/skills/host-feature.ts";
 import { voice } from "../src/voice/host-feature.ts";
 import { worktrees } from "../src/worktrees/host-feature.ts";
 
 /** What is added to each process that runs sessions. Their steps run in this order. */
-export const HOST_FEATURES: CreateHostFeature[] = [projects, worktrees, budgets, skills, voice];
+export const HOST_FEATURES: CreateHostFeature[] = [projects, worktrees, budgets, voice];
 
 /** Imported on demand, because a worker never loads discord.js. */
 export const FRONT_FEATURES: (() => Promise<{ frontFeature: MakeFrontFeature }>)[] = [

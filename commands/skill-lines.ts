@@ -1,7 +1,7 @@
 import { count, quote } from "../src/base/text.ts";
 import type { Bot } from "../src/discord/bot.ts";
 import type { Session } from "../src/domain/session.ts";
-import { SKILLS } from "../src/skills/contract.ts";
+import { SKILLS } from "../src/transport/contracts/skills.ts";
 import { unlessAway } from "../src/transport/workers.ts";
 
 const MOST_NAMES = 20;

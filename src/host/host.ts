@@ -13,6 +13,7 @@ import type { Processes } from "../workspace/processes/processes.ts";
 import { serveCodingAgents } from "./controls/coding-agents.ts";
 import { servePlacement } from "./controls/placement.ts";
 import { serveSessionControl } from "./controls/session-control.ts";
+import { serveSkills } from "./controls/skills.ts";
 import type { CreateHostFeature } from "./lifecycle/feature.ts";
 import { Steps } from "./lifecycle/steps.ts";
 import { Questions } from "./questions.ts";
@@ -68,7 +69,7 @@ export function createHost(
   const turns = new TurnStarter(log, { inbox, workload, pipeline: new TurnPipeline(services, parts) });
 
   const contracts = [
-    ...[servePlacement, serveSessionControl, serveCodingAgents].map((serve) => serve(services, parts)),
+    ...[servePlacement, serveSessionControl, serveCodingAgents, serveSkills].map((serve) => serve(services, parts)),
     ...created.flatMap((feature) => feature.contracts ?? []),
   ];
 

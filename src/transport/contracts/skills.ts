@@ -1,5 +1,5 @@
-import type { Session } from "../domain/session.ts";
-import { defineContract } from "../transport/contracts/contract.ts";
+import type { Session } from "../../domain/session.ts";
+import { defineContract } from "./contract.ts";
 
 /** What the front asks of a worker about the skills that a native session finds there. */
 export interface SkillsApi {
