@@ -64,6 +64,16 @@ program
   });
 
 program
+  .command("audit")
+  .description("print who did what, and which commands ran, also beside a running bot")
+  .option("--json", "one JSON object a line")
+  .option("--since <duration>", "how far back, such as 7d (default: all)")
+  .action(async (options: { json?: boolean; since?: string }) => {
+    const isWhole = await (await import("./audit.ts")).printAudit(await readSettings(), options);
+    process.exitCode = isWhole ? 0 : 1;
+  });
+
+program
   .command("worker")
   .description("run sessions for a bot on another machine (needs DATABASE_URL)")
   .action(async () => (await import("./run.ts")).run("worker", await readSettings()));

@@ -1,3 +1,4 @@
+import { audit } from "../src/audit/host-feature.ts";
 import { budgets } from "../src/budgets/host-feature.ts";
 import type { MakeFrontFeature } from "../src/discord/feature.ts";
 import type { CreateHostFeature } from "../src/host/lifecycle/feature.ts";
@@ -6,7 +7,7 @@ import { voice } from "../src/voice/host-feature.ts";
 import { worktrees } from "../src/worktrees/host-feature.ts";
 
 /** What is added to each process that runs sessions. Their steps run in this order. */
-export const HOST_FEATURES: CreateHostFeature[] = [projects, worktrees, budgets, voice];
+export const HOST_FEATURES: CreateHostFeature[] = [audit, projects, worktrees, budgets, voice];
 
 /** Imported on demand, because a worker never loads discord.js. */
 export const FRONT_FEATURES: (() => Promise<{ frontFeature: MakeFrontFeature }>)[] = [
@@ -15,4 +16,5 @@ export const FRONT_FEATURES: (() => Promise<{ frontFeature: MakeFrontFeature }>)
   () => import("../commands/schedule/index.ts"),
   () => import("../commands/budgets/index.ts"),
   () => import("../commands/rules/index.ts"),
+  () => import("../commands/audit/index.ts"),
 ];

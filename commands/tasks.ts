@@ -44,6 +44,7 @@ function rowOf({ bindings }: Bot, task: Task): string {
 export const tasks = defineAction({
   name: "tasks",
   description: "Show all work in hand, then the tasks of the last 7 days",
+  isReadOnly: true,
   async run(context) {
     const rows = (await reachableTasks(context)).map((task) => rowOf(context.bot, task));
     return rows.length > 0 ? paged(context, rows, PAGE_ROWS) : "No tasks here in the last 7 days.";

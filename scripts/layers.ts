@@ -2,7 +2,7 @@
 export const LAYERS = [
   ...["base", "domain", "config", "proxy", "store", "transport", "workspace", "tools", "runtimes", "host"],
   // The features. One may build on those before it.
-  ...["bindings", "sessions", "worktrees", "projects", "changes", "budgets", "schedules", "voice"],
+  ...["bindings", "sessions", "worktrees", "projects", "changes", "budgets", "schedules", "voice", "audit"],
   "discord",
 ];
 

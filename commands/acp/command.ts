@@ -11,6 +11,7 @@ const PAGE_ROWS = 15;
 export const command = defineAction({
   name: "command",
   description: "Run one of the coding agent's own slash commands",
+  isReadOnly: "name",
   isPublic: true,
   options: {
     name: {

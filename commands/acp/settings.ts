@@ -51,6 +51,7 @@ function settingAction(setting: Setting, description: string): Action {
   return defineAction({
     name: setting,
     description,
+    isReadOnly: "value",
     isPublic: true,
     checksAccess: true,
     options: {

@@ -8,6 +8,7 @@ import { acpTarget, inspect } from "./target.ts";
 export const status = defineAction({
   name: "status",
   description: "Show the coding agent's state, mode and model",
+  isReadOnly: true,
   options: { target },
   async run(context, values) {
     const session = await acpTarget(context, values.target);

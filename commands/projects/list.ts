@@ -24,6 +24,7 @@ export const list = (projects: Projects): Action =>
   defineAction({
     name: "list",
     description: "Show the projects and their channels",
+    isReadOnly: true,
     async run(context) {
       const rows = projectsInReach(projects, context).map(async (project) =>
         describe(project, await context.bot.store.projects.workerOf(project.id)),

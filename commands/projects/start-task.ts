@@ -51,6 +51,7 @@ async function readMessage({ bot, place }: Context, id: string): Promise<APIMess
 }
 
 export const taskForm = (projects: Projects): Component => ({
+  isRelayed: true,
   async run(context, interaction, [messageId = ""]) {
     const { bot, place } = context;
     if (!interaction.isModalSubmit()) throw new Error("Only the form has this custom id.");

@@ -17,6 +17,7 @@ function describeSetting(key: string, entries: string[]): string[] {
 export const list = defineAction({
   name: "list",
   description: "Show the commands that are always allowed, and who allowed them",
+  isReadOnly: true,
   checksAccess: true,
   async run(context) {
     const rules = (await reachableRules(context)).map(describeRule);

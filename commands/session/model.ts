@@ -9,6 +9,7 @@ import { suggestions, suggestModels } from "../options.ts";
 export const model = defineAction({
   name: "model",
   description: "Show or change this session's model",
+  isReadOnly: "value",
   isPublic: true,
   options: {
     value: {

@@ -12,6 +12,7 @@ const MEANINGS: Record<QueueMode, string> = {
 export const queue = defineAction({
   name: "queue",
   description: "Show or set what happens to messages sent during a turn",
+  isReadOnly: "value",
   isPublic: true,
   options: { value: { type: "string", description: "The queue mode", choices: QUEUE_MODES } },
   async run(context, { value }) {

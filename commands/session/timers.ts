@@ -36,6 +36,7 @@ function timerAction(name: TimerName, description: string): Action {
   return defineAction({
     name,
     description,
+    isReadOnly: "duration",
     isPublic: true,
     checksAccess: true,
     options: {

@@ -19,12 +19,25 @@ export interface CommandRequest {
 /** What let a command run. */
 export type Allowance =
   | { kind: "confined" | "ask-off" | "approve-all" | "session-grant" }
+  /** A coding agent did not ask. */
+  | { kind: "agent-mode" }
   /** The entries of `tools.exec.allow` that its commands start with. */
   | { kind: "config-rule"; entries: string[] }
   | { kind: "standing-rule"; ruleId: string; by: Person }
   | { kind: "answer"; decision: "once" | "session" | "always"; by: Person };
 
 export type CommandVerdict = { allowedBy: Allowance } | { deniedBy: Answer };
+
+/** A command, or a call of another tool that needs approval. */
+export interface ToolUse {
+  id: string;
+  /** For a shell command of either runtime, `exec`. */
+  tool: string;
+  /** The command line, or what the approval shows. */
+  detail: string;
+  /** Absent where a coding agent turns out to wait for permission: it has not run after all. */
+  allowedBy?: Allowance;
+}
 
 /** One exact command that runs unasked in one folder. */
 export interface StandingRule extends RuleOffer {

@@ -59,7 +59,7 @@ export function createHost(
   const context = { ...services, records, transcripts, workload, delivery, processes };
   const created = features.map((create) => create(context));
   const steps = new Steps(services, created);
-  const questions = new Questions(services);
+  const questions = new Questions(services, steps);
   const base = { records, runs, inbox, delivery, workload, steps, questions, transcripts, runtimes };
   const archive = new Archive(services, base);
   const announcer = new Announcer(services, records, delivery);

@@ -4,6 +4,7 @@ import { inBackground } from "../base/log.ts";
 import { deferred } from "../base/waiting.ts";
 import type { Answer, AskedQuestion } from "../domain/question.ts";
 import type { Services, WorkerServices } from "../transport/services.ts";
+import type { Steps } from "./lifecycle/steps.ts";
 
 export const ANSWER_WITHIN = 30 * MINUTE;
 
@@ -19,9 +20,11 @@ export class Questions {
   /** Open when the last process ended, and not yet asked again. */
   readonly #inherited = new Map<string, AskedQuestion>();
   readonly #services: WorkerServices;
+  readonly #steps: Steps;
 
-  constructor(services: WorkerServices) {
+  constructor(services: WorkerServices, steps: Steps) {
     this.#services = services;
+    this.#steps = steps;
     const collect = (id: string): void => inBackground(services.log, "reading an answer", this.#collect(id));
     services.bus.subscribe("answered", ({ questionId }) => collect(questionId));
     services.bus.subscribe("reconnected", () => {
@@ -88,6 +91,9 @@ export class Questions {
 
   async #close(asked: AskedQuestion, answer: Answer): Promise<void> {
     const { store, poster } = this.#services;
+    // Somebody may have answered just before the question lapsed.
+    const given = "by" in answer ? answer : ((await store.questions.findAnswer(asked.id)) ?? answer);
+    await this.#steps.run((feature) => feature.afterAnswer?.(asked, given));
     if (!("by" in answer)) await store.questions.saveAnswer(asked.id, answer);
     await poster.post(`answer/${asked.id}`, asked.place, { kind: "question", asked, answer });
     await store.questions.remove(asked.id);

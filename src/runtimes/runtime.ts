@@ -1,5 +1,5 @@
 import type { ActivityState } from "../domain/activity.ts";
-import type { CommandRequest, CommandVerdict } from "../domain/command-approval.ts";
+import type { CommandRequest, CommandVerdict, ToolUse } from "../domain/command-approval.ts";
 import type { AssistantEntry, Entry, PromptMessage } from "../domain/entry.ts";
 import type { Mail } from "../domain/mail.ts";
 import type { Place } from "../domain/place.ts";
@@ -62,6 +62,8 @@ export interface Turn {
   ask(id: string, question: Question, withdrawn?: AbortSignal): Promise<Answer>;
   /** Decides whether a shell command runs: by the rules, or else as `ask` does. */
   approveCommand(id: string, request: CommandRequest, withdrawn?: AbortSignal): Promise<CommandVerdict>;
+  /** Call it just before a command runs, or another tool that needs approval. */
+  noteToolUse(use: ToolUse): Promise<void>;
   /** Shows the turn as queued, with the run's clock stopped, until `wait` settles. */
   queued<T>(wait: Promise<T>): Promise<T>;
 

@@ -1,4 +1,5 @@
 import { DAY } from "../base/clock.ts";
+import type { AuditEntry } from "../domain/audit.ts";
 import type { Binding, Timers } from "../domain/binding.ts";
 import type { Change, DueChange } from "../domain/change.ts";
 import type { StandingRule } from "../domain/command-approval.ts";
@@ -80,6 +81,7 @@ export interface RecordTypes extends Shapes {
   dueChanges: DueChange;
   moves: Move;
   rules: StandingRule;
+  audit: AuditEntry;
   /** Posts that are not yet in Discord. */
   outbox: Post;
   slots: PostedMessages;
@@ -94,7 +96,7 @@ export type TableName = keyof RecordTypes;
 export const TABLE_NAMES = [
   ...(["meta", "sessions", "entries", "blobs", "directory", "mail", "seen", "spawns", "runs", "tasks"] as const),
   ...(["questions", "answers", "resting", "spending", "workers", "bindings", "timers", "schedules"] as const),
-  ...(["moves", "outbox", "slots", "lastSent", "watermarks", "rules"] as const),
+  ...(["moves", "outbox", "slots", "lastSent", "watermarks", "rules", "audit"] as const),
   ...(["projects", "projectWorkers"] as const),
   ...(["changes", "dueChanges"] as const),
 ] satisfies TableName[];

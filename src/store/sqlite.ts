@@ -14,7 +14,7 @@ import { mapTables } from "./tables.ts";
 const BUSY_TIMEOUT_MS = 1000;
 const ROWS_PER_READ = 1000;
 const TRIAL_BYTES = 65_536;
-const NO_DRIVER =
+export const NO_DRIVER =
   "The SQLite driver better-sqlite3 is not built for this Node. Use Node 22.13 or later, which needs none, or allow its install script and run `npm rebuild better-sqlite3`.";
 
 export const databaseFileIn = (dataDir: string): string => join(dataDir, "bobbin.db");
@@ -127,7 +127,7 @@ export async function openSqlite(dataDir: string): Promise<Database> {
 const rows = z.array(z.record(z.string(), z.unknown()));
 
 /** History grows without bound, and reading it all would slow every start. Its damage is dealt with when it is met. */
-const HISTORY_TABLES = ["sessions", "entries", "blobs", "seen", "slots", "tasks"];
+const HISTORY_TABLES = ["sessions", "entries", "blobs", "seen", "slots", "tasks", "audit"];
 
 async function checkIntegrity(database: KeyvSqlite): Promise<void> {
   const column = async (sql: string): Promise<unknown[]> =>

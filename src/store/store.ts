@@ -2,6 +2,7 @@ import { Catalog } from "./catalog/catalog.ts";
 import type { Database } from "./database.ts";
 import { migrate } from "./format.ts";
 import { type AgentSessionsRepository, agentSessionsRepository } from "./repositories/agent-sessions.ts";
+import { type AuditRepository, auditRepository } from "./repositories/audit.ts";
 import { type BindingsRepository, bindingsRepository } from "./repositories/bindings.ts";
 import { type BlobsRepository, blobsRepository } from "./repositories/blobs.ts";
 import { type ChangesRepository, changesRepository } from "./repositories/changes.ts";
@@ -35,6 +36,7 @@ export interface Store {
   /** For tests and benchmarks, which set up and damage rows. The product uses the repositories. */
   tables: Tables;
   agentSessions: AgentSessionsRepository;
+  audit: AuditRepository;
   bindings: BindingsRepository;
   blobs: BlobsRepository;
   changes: ChangesRepository;
@@ -62,6 +64,7 @@ function createStore(tables: Tables, catalog: Catalog): Store {
   return {
     tables,
     agentSessions: agentSessionsRepository(tables, catalog),
+    audit: auditRepository(tables, catalog),
     bindings: bindingsRepository(tables),
     blobs: blobsRepository(tables),
     changes: changesRepository(tables),

@@ -52,8 +52,9 @@ async function runStages(call: ToolCall, options: CallOptions): Promise<ToolOutp
   const tool = findAllowed(call.name, options);
   const input = parseInput(tool, call);
   options.onAccepted?.(`${tool.name} ${tool.subject?.(input) ?? ""}`.trim());
-  await requireApproval(tool, input, context);
+  const use = await requireApproval(tool, input, context);
   context.turn.signal.throwIfAborted();
+  if (use) await context.turn.noteToolUse(use);
   await options.beforeRun?.();
   return tool.run(input, context);
 }

@@ -3,7 +3,7 @@ import type { Clock } from "../base/clock.ts";
 import type { LoadedImage } from "../base/images.ts";
 import type { Agent } from "../config/agents.ts";
 import type { Settings } from "../config/settings.ts";
-import type { CommandRequest, CommandVerdict } from "../domain/command-approval.ts";
+import type { CommandRequest, CommandVerdict, ToolUse } from "../domain/command-approval.ts";
 import type { SharedFile } from "../domain/post.ts";
 import type { Answer, Approval } from "../domain/question.ts";
 import type { Session } from "../domain/session.ts";
@@ -23,6 +23,7 @@ export interface CallingTurn {
   /** Waits for a person. Asked again under the same `id` after a restart, it is the same question. */
   ask(id: string, approval: Approval): Promise<Answer>;
   approveCommand(id: string, request: CommandRequest): Promise<CommandVerdict>;
+  noteToolUse(use: ToolUse): Promise<void>;
   update(change: (session: Session) => Partial<Session>): Promise<void>;
 }
 

@@ -23,6 +23,7 @@ export function createCaller(site: Site, overrides: Partial<ToolContext> = {}, s
   const turn: Partial<Turn> = {
     session: { key: "agent:main:main", ...session } as Session,
     signal: stop.signal,
+    noteToolUse: async () => undefined,
     notify: async (text) => void notices.push(text),
     share: async (text, files) => void shared.push({ text, files }),
   };

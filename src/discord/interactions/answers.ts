@@ -7,7 +7,7 @@ import { questionMessage } from "../view/question.ts";
 import type { Context } from "./command.ts";
 import type { ClickResult, Component, ComponentInteraction, Components } from "./component.ts";
 
-const answering: Component = { checksAccess: true, run: answerQuestion };
+const answering: Component = { checksAccess: true, isRelayed: true, run: answerQuestion };
 
 export const QUESTION_COMPONENTS: Components = {
   answer: answering,

@@ -56,6 +56,10 @@ export interface Action<All extends Options = Options> {
   isPublic?: boolean;
   /** It is open to more people than may prompt, and checks their rights itself. */
   checksAccess?: boolean;
+  /** It changes nothing, so it is no `Act`. An option's name means: unless that option is given. */
+  isReadOnly?: boolean | string;
+  /** All that it does is a spawn, which the host's steps see, so it is no `Act` besides. */
+  isRelayed?: boolean;
   run(context: Context, values: Values<All>): Promise<Reply>;
 }
 
@@ -68,7 +72,9 @@ export interface Group {
 export type Command = Action | Group;
 
 /** Infers the type of each value from its option. */
-export function defineAction<const All extends Options>(action: Action<All>): Action {
+export function defineAction<const All extends Options>(
+  action: Action<All> & { isReadOnly?: boolean | NoInfer<keyof All> },
+): Action {
   return action as Action;
 }
 

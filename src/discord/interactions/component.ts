@@ -28,6 +28,10 @@ export interface ClickResult {
 export interface Component {
   /** It is open to more people than may prompt, and checks their rights itself. */
   checksAccess?: boolean;
+  /** It changes nothing, so it is no `Act`. */
+  isReadOnly?: boolean;
+  /** All that it does is a spawn or an answer, which the host's steps see, so it is no `Act` besides. */
+  isRelayed?: boolean;
   /** Its button may answer with a modal, so the click is never deferred. */
   opensModal?: boolean;
   /** `details` are the parts of the custom id after its prefix. */

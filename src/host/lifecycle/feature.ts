@@ -1,4 +1,6 @@
+import type { ToolUse } from "../../domain/command-approval.ts";
 import type { SentFile } from "../../domain/mail.ts";
+import type { Answer, AskedQuestion } from "../../domain/question.ts";
 import type { Ending } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
 import type { SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
@@ -36,6 +38,8 @@ export interface HostFeature {
   aroundSpawn?<T>(request: SpawnRequest, spawn: () => Promise<T>): Promise<T>;
   /** Changes the plan, and makes nothing: a worker also plans a spawn to see whether it can take it. */
   planSpawn?(plan: SpawnPlan, request: SpawnRequest): Promise<SpawnPlan>;
+  /** The spawn can no longer fail, and its task has not begun. */
+  afterSpawn?(plan: SpawnPlan): Promise<void>;
 
   /** Makes what the session needs in its folder: at its spawn, before each turn, and before any other use. */
   openSession?(session: Session): Promise<void>;
@@ -55,6 +59,11 @@ export interface HostFeature {
   afterLastPost?(session: Session): Promise<void>;
   /** On a stop: ends what it does between turns for the sessions that fit. Gives their keys. */
   stopWork?(fits: (session: Session) => boolean): string[];
+
+  /** Before a question is closed, and the agent acts on its answer. */
+  afterAnswer?(asked: AskedQuestion, answer: Answer): Promise<void>;
+  /** Before it runs, or else as soon as a coding agent shows it. A later use with the same id corrects the earlier. */
+  onToolUse?(turn: Turn, use: ToolUse): Promise<void>;
 
   /** Before each model call, and each prompt to a coding agent. */
   beforeModelCall?(turn: Turn): Promise<void>;

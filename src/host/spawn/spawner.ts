@@ -148,6 +148,7 @@ export class Spawner {
         await store.spawns.save({ ...plan, forkFrom: undefined });
         return launched;
       }
+      await this.#parts.steps.run((feature) => feature.afterSpawn?.(plan));
       this.#services.bus.publish("lifecycle", { type: "spawned", sessionKey: session.key });
       if (mail) await inbox.accept(mail);
     }

@@ -2,7 +2,7 @@ import { setMaxListeners } from "node:events";
 import { idFrom } from "../../base/ids.ts";
 import type { Semaphore } from "../../base/semaphore.ts";
 import type { ActivityState } from "../../domain/activity.ts";
-import type { CommandRequest, CommandVerdict } from "../../domain/command-approval.ts";
+import type { CommandRequest, CommandVerdict, ToolUse } from "../../domain/command-approval.ts";
 import type { AssistantEntry, Entry, PromptMessage } from "../../domain/entry.ts";
 import { historyOf } from "../../domain/history.ts";
 import { needsOwnTurn } from "../../domain/invocation.ts";
@@ -169,6 +169,10 @@ export class ActiveTurn implements Turn {
       questionId: idFrom(this.id, id),
       ask: (approval) => this.ask(id, approval, withdrawn),
     });
+  }
+
+  noteToolUse(use: ToolUse): Promise<void> {
+    return this.#parts.steps.run((feature) => feature.onToolUse?.(this, use));
   }
 
   queued<T>(wait: Promise<T>): Promise<T> {

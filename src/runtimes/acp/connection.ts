@@ -153,7 +153,10 @@ export class AcpConnection implements AgentListener {
       const { savesRules = false } = this.process.harness;
       const permissionMode = this.#permissionMode;
       const folder = workspaceOf(this.#deps.settings, turn.session);
-      const given = await decidePermission(turn, permissionMode, { call, options, withdrawn, savesRules, folder });
+      const noteAllowed = await this.relay.uses.asked(turn, call);
+      const asked = { call, options, withdrawn, savesRules, folder };
+      const { decision: given, allowedBy } = await decidePermission(turn, permissionMode, asked);
+      if (allowedBy) await noteAllowed(allowedBy);
       const widens = given === "session" || (given === "once" && call.kind === "switch_mode");
       if (widens && this.#optionSetter) this.#optionSetter.approverAgreed = true;
       return given;

@@ -8,6 +8,7 @@ import type {
 } from "@agentclientprotocol/sdk";
 import { oneLine, quote } from "../../base/text.ts";
 import type { Config } from "../../config/schema.ts";
+import type { Allowance } from "../../domain/command-approval.ts";
 import type { Approval } from "../../domain/question.ts";
 import { grant, isGranted } from "../../tools/grants.ts";
 import { EXEC } from "../../tools/spawn-traits.ts";
@@ -83,34 +84,33 @@ export async function decidePermission(
   turn: Turn,
   mode: Config["acp"]["permissionMode"],
   request: PermissionRequest,
-): Promise<PermissionDecision> {
+): Promise<{ decision: PermissionDecision; allowedBy?: Allowance }> {
   const { call, withdrawn } = request;
-  if (turn.signal.aborted) return "cancel";
+  if (turn.signal.aborted) return { decision: "cancel" };
   const command = mode === "deny-all" ? undefined : commandRequestOf(call, turn.session.acp?.harness);
   // With no `allow_once`, any yes is the agent's own "always", and the approval has to say so.
   if (command && (mode === "approve-all" || request.options.some(({ kind }) => kind === "allow_once"))) {
     const ask = mode === "approve-all" ? mode : "always";
     const verdict = await turn.approveCommand(randomUUID(), { ...command, ask }, withdrawn);
     // Never the agent's "always": it would stop asking, and `alwaysAsk` could not hold.
-    if ("allowedBy" in verdict) return "once";
-    return verdict.deniedBy.decision === "lapsed" ? "cancel" : "deny";
+    if ("allowedBy" in verdict) return { decision: "once", ...verdict };
+    return { decision: verdict.deniedBy.decision === "lapsed" ? "cancel" : "deny" };
   }
-  if (mode === "approve-all") return "once";
-  if (mode === "approve-reads" && (call.kind === "read" || call.kind === "search")) return "once";
+  if (mode === "approve-all") return { decision: "once", allowedBy: { kind: mode } };
+  if (mode === "approve-reads" && (call.kind === "read" || call.kind === "search")) return { decision: "once" };
   if (mode === "deny-all") {
     const what = commandOf(call) ?? oneLine(call.title ?? "a tool", 200);
     await turn.notify(`Denied ${quote(what)}, because \`acp.permissionMode\` is \`deny-all\`.`);
-    return "deny";
+    return { decision: "deny" };
   }
   const keptHere = keeperOf(request) === "bobbin";
-  if (keptHere && isGranted(turn.session, EXEC.name)) return "once";
-  const { decision } = await turn.ask(randomUUID(), approvalOf(request), withdrawn);
-  if (keptHere && decision === "session") {
-    await turn.update((session) => grant(session, EXEC.name));
-    return "once";
-  }
-  if (decision === "once" || decision === "session") return decision;
-  return decision === "lapsed" ? "cancel" : "deny";
+  if (keptHere && isGranted(turn.session, EXEC.name)) return { decision: "once", allowedBy: { kind: "session-grant" } };
+  const answer = await turn.ask(randomUUID(), approvalOf(request), withdrawn);
+  if (answer.decision !== "once" && answer.decision !== "session")
+    return { decision: answer.decision === "lapsed" ? "cancel" : "deny" };
+  const { decision, by } = answer;
+  if (keptHere && decision === "session") await turn.update((session) => grant(session, EXEC.name));
+  return { decision: keptHere ? "once" : decision, allowedBy: { kind: "answer", decision, by } };
 }
 
 /** Ids and order differ between agents, so an option is found by its kind. */

@@ -10,6 +10,7 @@ import type { AcpDeps } from "./deps.ts";
 import type { Harness } from "./harnesses.ts";
 import { MessageBuffer } from "./message-buffer.ts";
 import { diffOf, isOver, outputOf, ToolCalls, viewOf } from "./tool-calls.ts";
+import { ToolUses } from "./tool-uses.ts";
 import { UsageMeter, updateAcp } from "./usage-meter.ts";
 
 const LONGEST_DETAILS = 8000;
@@ -28,6 +29,7 @@ interface TurnOutput {
 /** Passes an agent's updates to its session, in order. */
 export class Relay {
   readonly tools = new ToolCalls();
+  readonly uses: ToolUses;
   readonly #deps: AcpDeps;
   readonly #name: string;
   readonly #meter: UsageMeter;
@@ -41,6 +43,7 @@ export class Relay {
 
   constructor(deps: AcpDeps, harness: Harness) {
     this.#deps = deps;
+    this.uses = new ToolUses(deps.settings);
     this.#name = quote(harness.id);
     this.#meter = new UsageMeter(harness);
   }
@@ -177,12 +180,14 @@ export class Relay {
     const before = this.tools.get(patch.toolCallId);
     if (before && isOver(before)) return;
     if (!before && this.isMuted) this.#mutedTools.add(patch.toolCallId);
-    if (this.#mutedTools.has(patch.toolCallId)) {
-      if (isOver(this.tools.apply(patch))) this.#mutedTools.delete(patch.toolCallId);
+    const isMuted = this.#mutedTools.has(patch.toolCallId);
+    if (!before && !isMuted) await message.finish();
+    const call = this.tools.apply(patch);
+    await this.uses.seen(turn, call);
+    if (isMuted) {
+      if (isOver(call)) this.#mutedTools.delete(patch.toolCallId);
       return;
     }
-    if (!before) await message.finish();
-    const call = this.tools.apply(patch);
     const view = viewOf(call);
     if (live) turn.emit({ type: "tool", ...view });
     if (!isOver(call)) return;

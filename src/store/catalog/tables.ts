@@ -1,4 +1,5 @@
 import { audiencesOf } from "../../domain/audience.ts";
+import type { AuditEntry } from "../../domain/audit.ts";
 import type { Run } from "../../domain/run.ts";
 import { namesOf, type Session } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
@@ -66,4 +67,11 @@ export const CATALOG_TABLES: CatalogTable[] = [
   },
   runsOf("runs"),
   runsOf("tasks"),
+  {
+    name: "catalog_audit",
+    source: "audit",
+    columns: { audience: "text", created_at: "bigint" },
+    indexes: ["audience, created_at"],
+    rowsOf: ({ audiences, at }: AuditEntry) => audiences.map((audience) => ({ audience, created_at: at })),
+  },
 ];

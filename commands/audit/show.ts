@@ -1,0 +1,48 @@
+import { startOfPeriod } from "../../src/audit/since.ts";
+import { describeEntry, type Style } from "../../src/audit/wording.ts";
+import { type Context, defineAction } from "../../src/discord/interactions/command.ts";
+import { code } from "../../src/discord/markdown/escape.ts";
+import { quiet, timestamp } from "../../src/discord/view/message.ts";
+import type { AuditEntry } from "../../src/domain/audit.ts";
+import { audiencesFor } from "../../src/sessions/reach.ts";
+import { suggestDurations } from "../options.ts";
+import { paged } from "../wording.ts";
+
+const MOST_ENTRIES = 200;
+const PAGE_ROWS = 8;
+const DISCORD: Style = { person: (id) => `<@${id}>`, text: (text) => code(text, 100) };
+
+/** What somebody typed and was told in private may name a session that others here cannot reach. */
+function asSeenBy(userId: string, entry: AuditEntry): AuditEntry {
+  const isConcealed = "isPrivate" in entry && entry.isPrivate && entry.userId !== userId;
+  return isConcealed ? { ...entry, options: undefined, reply: undefined } : entry;
+}
+
+function rowOf({ member, place }: Context, entry: AuditEntry): string {
+  const { line, facts } = describeEntry(asSeenBy(member.id, entry), DISCORD);
+  const { channelId, guildId } = entry.place;
+  return `${line}\n${quiet(timestamp(entry.at), ...facts, guildId && channelId !== place.channelId && `<#${channelId}>`)}`;
+}
+
+export const show = defineAction({
+  name: "audit",
+  description: "Show who did what here, and which commands ran",
+  isReadOnly: true,
+  checksAccess: true,
+  options: { since: { type: "string", description: "How far back, such as 24h", suggest: suggestDurations() } },
+  async run(context, { since }) {
+    const { bot, member, place } = context;
+    if (!bot.access.mayApprove(member, place)) bot.access.requirePrompt(member, place);
+    const start = startOfPeriod(since, bot.clock.now());
+    const entries = await bot.store.audit.latestFor(audiencesFor(context), start, MOST_ENTRIES);
+    if (entries.length === 0) return `Nothing is on record here${since ? " for that time" : ""}.`;
+    const below =
+      entries.length < MOST_ENTRIES ? [] : [quiet(`The latest ${MOST_ENTRIES}. \`bobbin audit\` prints all.`)];
+    return paged(
+      context,
+      entries.map((entry) => rowOf(context, entry)),
+      PAGE_ROWS,
+      { below },
+    );
+  },
+});

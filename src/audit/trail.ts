@@ -1,0 +1,39 @@
+import { idFrom, sequence } from "../base/ids.ts";
+import { shorten } from "../base/text.ts";
+import type { AuditEntry, AuditEvent } from "../domain/audit.ts";
+import type { Services } from "../transport/services.ts";
+
+const LONGEST_TEXT = 8000;
+/** A login in a URL is a secret that the operator never told Bobbin of. */
+const URL_LOGIN = /(?<=:\/\/)[^\s/@]+(?=@)/g;
+
+export type NewEntry = AuditEvent & Pick<AuditEntry, "userId" | "place" | "session" | "audiences">;
+
+/** Writes the audit trail. An entry is known by its cause, so writing it again makes no second one. */
+export class Trail {
+  readonly #services: Services;
+  readonly #nextOrder = sequence();
+
+  constructor(services: Services) {
+    this.#services = services;
+  }
+
+  /** An entry that is written again keeps its time. */
+  async record(cause: string, entry: NewEntry): Promise<void> {
+    const { store, clock } = this.#services;
+    const id = idFrom("audit", cause);
+    const { at, order } = (await store.audit.find(id)) ?? { at: clock.now(), order: this.#nextOrder() };
+    await store.audit.save({ id, at, order, ...this.#withoutSecrets(entry) });
+  }
+
+  /** For something that turned out not to happen. */
+  withdraw(cause: string): Promise<void> {
+    return this.#services.store.audit.remove(idFrom("audit", cause));
+  }
+
+  #withoutSecrets(entry: NewEntry): NewEntry {
+    const { secrets } = this.#services.settings;
+    const clean = (text: string): string => shorten(secrets.hide(text).replace(URL_LOGIN, "[secret]"), LONGEST_TEXT);
+    return JSON.parse(JSON.stringify(entry, (_, value: unknown) => (typeof value === "string" ? clean(value) : value)));
+  }
+}

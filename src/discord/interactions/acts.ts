@@ -1,0 +1,87 @@
+import { Refusal, ShuttingDown } from "../../base/errors.ts";
+import type { Action, Context, Reply } from "./command.ts";
+import type { Component, ComponentInteraction } from "./component.ts";
+
+/** One use of a command or a button that may change something. */
+export interface Act {
+  kind: "command" | "button";
+  /** Such as `/session model`, or the button's label. */
+  name: string;
+  options?: Record<string, string>;
+  /** Everybody in the channel sees what comes of it. */
+  isPublic: boolean;
+}
+
+/** `form` only opened a form, whose submission is an act of its own. */
+export type ActEnding = { outcome: "done" | "refused" | "failed" | "form"; reply?: string };
+
+/** The steps that a feature adds around every act, whichever feature it belongs to. */
+export interface ActSteps {
+  /** Comes after the access check, unless the command or button does that itself. */
+  beforeAct?(context: Context, act: Act): Promise<void>;
+  /** Comes before the reply. It is left out if Bobbin stops during the act. */
+  afterAct?(context: Context, act: Act, ending: ActEnding): Promise<void>;
+}
+
+async function perform<T>(
+  steps: ActSteps[],
+  [context, act]: [Context, Act],
+  run: () => Promise<T>,
+  endingOf: (result: T) => ActEnding,
+): Promise<T> {
+  const end = async (ending: ActEnding): Promise<void> => {
+    for (const each of steps) await each.afterAct?.(context, act, ending);
+  };
+  for (const each of steps) await each.beforeAct?.(context, act);
+  let result: T;
+  try {
+    result = await run();
+  } catch (error) {
+    if (error instanceof Refusal) await end({ outcome: "refused", reply: error.message });
+    else if (!(error instanceof ShuttingDown)) await end({ outcome: "failed" });
+    throw error;
+  }
+  await end(endingOf(result));
+  return result;
+}
+
+const textOf = (reply: Reply | undefined): string | undefined => (typeof reply === "object" ? reply.text : reply);
+
+export function actionWithSteps(steps: ActSteps[], action: Action, group?: string): Action {
+  const name = `/${group ? `${group} ` : ""}${action.name}`;
+  return {
+    ...action,
+    run(context, values) {
+      const { isReadOnly, isRelayed, isPublic = false } = action;
+      const run = (): Promise<Reply> => action.run(context, values);
+      if (isRelayed || (typeof isReadOnly === "string" ? !values[isReadOnly] : isReadOnly)) return run();
+      const given = Object.entries(values).flatMap(([option, value]) =>
+        value === undefined ? [] : [[option, typeof value === "object" ? value.name : String(value)]],
+      );
+      const act: Act = { kind: "command", name, options: Object.fromEntries(given), isPublic };
+      return perform(steps, [context, act], run, (reply) => ({ outcome: "done", reply: textOf(reply) }));
+    },
+  };
+}
+
+function labelOf(interaction: ComponentInteraction): string | undefined {
+  const component = interaction.isButton() ? interaction.component : undefined;
+  return (component && "label" in component && component.label) || undefined;
+}
+
+export function componentWithSteps(steps: ActSteps[], component: Component, prefix: string): Component {
+  if (component.isReadOnly || component.isRelayed) return component;
+  return {
+    ...component,
+    run(context, interaction, details) {
+      const isPublic = interaction.message?.flags.has("Ephemeral") === false;
+      return perform(
+        steps,
+        [context, { kind: "button", name: labelOf(interaction) ?? prefix, isPublic }],
+        () => component.run(context, interaction, details),
+        ({ modal, note, content, reply }) =>
+          modal ? { outcome: "form" } : { outcome: "done", reply: textOf(reply) ?? note ?? content },
+      );
+    },
+  };
+}

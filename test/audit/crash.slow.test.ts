@@ -1,0 +1,78 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { Life } from "../reliability/life.ts";
+import { startBot } from "../support/bot.ts";
+import { ASKING, gistOf, shellModel, trailOf } from "./trail.ts";
+
+const COMMAND = "echo ran >> ran.log";
+const AT_ONCE = 3;
+
+/** A spawn, an approval, a command and a setting, with a crash after the `nth` write. Gives that write. */
+async function play(nth) {
+  const bot = await startBot({ script: shellModel, discord: { interactionDeadlineMs: 60_000 }, start: false });
+  const first = new Life(bot, { at: "write", nth });
+  let life = first;
+  await life.begin();
+  const thread = () => bot.discord.threads()[0]?.id;
+  const find = (pattern) => thread() && bot.posts(thread()).find(({ content }) => pattern.test(content));
+  const hasRows = async (table) => (await life.database.rowsIn(table)) > 0;
+
+  /** `ask` is what a person does, again after the crash if it has had no effect. */
+  async function until(check, ask) {
+    for (let askedIn: Life | undefined; ; await delay(5)) {
+      if (life.isDead) {
+        await life.bury();
+        life = new Life(bot);
+        await life.begin();
+      } else if (await check()) {
+        if (!life.isDead) return;
+      } else if (ask && askedIn !== life) {
+        askedIn = life;
+        await life.unlessDead(ask());
+      }
+    }
+  }
+
+  try {
+    const { owner, general } = bot;
+    await until(
+      async () => (await life.database.hasOpenWork()) || thread(),
+      () => owner.command(general, "subagents spawn", { task: `$ ${COMMAND}` }),
+    );
+    await until(() => find(ASKING));
+    await until(
+      () => hasRows("answers"),
+      () => owner.click(find(ASKING), "Allow once"),
+    );
+    await until(async () => find(/\*\*success\*\*/) && !(await life.database.hasOpenWork()));
+    let tries = 0;
+    await until(
+      () => hasRows("timers"),
+      () => ++tries && owner.command(general, "session idle", { duration: "1h" }),
+    );
+
+    const gists = (await trailOf(bot)).map(gistOf);
+    const where = `after write ${nth} (${first.diedAt})`;
+    expect(gists.slice(0, 3), where).toEqual(["spawned", `approved | ${COMMAND}`, `ran | ${COMMAND} | answer`]);
+    const setting = expect.stringMatching(/^command \| \/session idle \| (done|unfinished)$/);
+    expect(gists.slice(3), where).toEqual(Array(tries).fill(setting));
+    const log = join(bot.workspace, "ran.log");
+    if (existsSync(log)) expect(readFileSync(log, "utf8")).toBe("ran\n");
+    return first.diedAt;
+  } finally {
+    await life.bury();
+    await Promise.all([bot.discord.close(), bot.model.close()]);
+  }
+}
+
+test("a crash after any write loses no entry, and doubles none", async () => {
+  const deaths = [];
+  let next = 1;
+  const playOn = async () => {
+    for (let diedAt = await play(next++); diedAt; diedAt = await play(next++)) deaths.push(diedAt);
+  };
+  await Promise.all(Array.from({ length: AT_ONCE }, playOn));
+  expect(deaths.filter((write) => write === "set in audit").length).toBeGreaterThanOrEqual(5);
+}, 600_000);
