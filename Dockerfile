@@ -21,5 +21,7 @@ COPY --from=build /opt/bobbin/playground/demo/static playground/demo/static
 USER node
 WORKDIR /home/node
 VOLUME /home/node
+ENV BOBBIN_HTTP_PORT=9464
+HEALTHCHECK --start-period=60s CMD node -e "fetch('http://127.0.0.1:$BOBBIN_HTTP_PORT/healthz').then(({ ok }) => process.exit(+!ok))"
 ENTRYPOINT ["tini", "--", "node", "/opt/bobbin/dist/bin/bobbin.js"]
 CMD ["start"]

@@ -7,6 +7,10 @@ x-bobbin: &bobbin
   restart: unless-stopped
   depends_on:
     postgres: { condition: service_healthy }
+  healthcheck:
+    test: node -e "fetch('http://127.0.0.1:$$BOBBIN_HTTP_PORT/healthz').then(({ ok }) => process.exit(+!ok))"
+    interval: 10s
+    start_period: 60s
   configs:
     - { source: bobbin, target: /home/node/bobbin.json5 }
 

@@ -2,7 +2,18 @@
 export const LAYERS = [
   ...["base", "domain", "config", "proxy", "store", "transport", "workspace", "tools", "runtimes", "host"],
   // The features. One may build on those before it.
-  ...["bindings", "sessions", "worktrees", "projects", "changes", "budgets", "schedules", "voice", "audit"],
+  ...[
+    "bindings",
+    "sessions",
+    "worktrees",
+    "projects",
+    "changes",
+    "budgets",
+    "schedules",
+    "voice",
+    "monitoring",
+    "audit",
+  ],
   "discord",
 ];
 

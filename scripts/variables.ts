@@ -37,6 +37,7 @@ const VARIABLES: Record<keyof Environment, Variable> = {
     example: "postgres://bobbin:password@localhost/bobbin",
   },
   BOBBIN_WORKER: { about: "This worker's name, with `DATABASE_URL`. Unset: the host name.", example: "worker-1" },
+  BOBBIN_HTTP_PORT: { about: "Replaces `http.port`, for processes that share a config.", example: "9464" },
   LOG_LEVEL: { about: "One of `trace`, `debug`, `info`, `warn`, `error`, `fatal` and `silent`." },
 };
 

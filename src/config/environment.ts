@@ -31,6 +31,10 @@ export const environmentSchema = z.object({
     .string()
     .regex(/^[\w.-]{1,64}$/, "must be a name of up to 64 letters, digits, dots, - and _")
     .default(hostname),
+  BOBBIN_HTTP_PORT: z
+    .string()
+    .refine((port) => /^\d+$/.test(port) && Number(port) <= 65_535, "must be a number up to 65535")
+    .optional(),
   LOG_LEVEL: word(["trace", "debug", "info", "warn", "error", "fatal", "silent"]).default("info"),
 });
 

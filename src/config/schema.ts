@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { exec } from "./exec.ts";
+import { http } from "./http.ts";
 import { mcp } from "./mcp.ts";
 import { people, projects } from "./projects.ts";
 import { pathList, sandbox } from "./sandbox.ts";
@@ -210,6 +211,7 @@ export const configSchema = section({
   acp: acp.prefault({}),
   mcp: mcp.prefault({}),
   voice,
+  http,
   projects,
   people,
   channels: section({ discord: discord.prefault({}) }).prefault({}),
