@@ -111,6 +111,15 @@ describe.skipIf(process.platform !== "linux" || lacks("bwrap"))("a confined sess
     },
   );
 
+  test.skipIf(lacks("socat"))("is not given the password of the operator's proxy", async () => {
+    const { settings, run } = siteWith({});
+    settings.variables.HTTPS_PROXY = `http://me:dummy-word@${await serve("proxy")}`;
+    const environments = await run(
+      "cat /proc/[0-9]*/environ 2>/dev/null | tr '\\0' '\\n' | grep ^HTTPS_PROXY | sort -u",
+    );
+    expect(environments).toBe("HTTPS_PROXY=http://127.0.0.1:3128");
+  });
+
   test.each([
     [[], "ran"],
     [["registries"], "apt install socat"],

@@ -6,14 +6,16 @@ import { type Launch, shellWord } from "./wrapper.ts";
 
 /** Where the gateway shows inside, on Linux. */
 const PROXY_PORT = 3128;
-const PROXY_VARIABLES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].flatMap((name) => [name, name.toLowerCase()]);
-const SSH_COMMAND = `ssh -o ControlPath=none -o ProxyCommand='socat - PROXY:127.0.0.1:%h:%p,proxyport=${PROXY_PORT}'`;
+const PROXY_NAMES = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"].flatMap((name) => [name, name.toLowerCase()]);
+/** They replace the operator's from the start, so that no process inside holds a proxy's password. */
+const PROXY_VARIABLES = {
+  ...Object.fromEntries(PROXY_NAMES.map((name) => [name, `http://127.0.0.1:${PROXY_PORT}`])),
+  GIT_SSH_COMMAND: `ssh -o ControlPath=none -o ProxyCommand='socat - PROXY:127.0.0.1:%h:%p,proxyport=${PROXY_PORT}'`,
+};
 const LOOPBACK = "localhost,127.0.0.1,::1";
 
 /** The gateway's relay starts while the sandbox is still being closed, so this wait is short. */
-const USE_GATEWAY = `export ${PROXY_VARIABLES.map((name) => `${name}=http://127.0.0.1:${PROXY_PORT}`).join(" ")}
-  export GIT_SSH_COMMAND=${shellWord(SSH_COMMAND)}
-  while ((SECONDS < 5)) && { read -rd '' counts </proc/net/sockstat; [[ $counts == *'TCP: inuse 0 '* ]]; }; do :; done`;
+const AWAIT_GATEWAY = `while ((SECONDS < 5)) && { read -rd '' counts </proc/net/sockstat; [[ $counts == *'TCP: inuse 0 '* ]]; }; do :; done`;
 
 /** The scripts that start a program inside the sandbox, and the variables that they need. */
 export function launchOf(
@@ -31,10 +33,11 @@ export function launchOf(
     `unset BOBBIN_TMPDIR ${names.join(" ")}`,
     // On macOS the library would send private networks past the proxy, to nowhere.
     ...(gateway ? [`export NO_PROXY=${LOOPBACK} no_proxy=${LOOPBACK} NODE_USE_ENV_PROXY=1`] : []),
-    ...(gateway?.socket ? [USE_GATEWAY, ...gateway.localPorts.map((local) => localRelay(socat, local))] : []),
+    ...(gateway?.socket ? [AWAIT_GATEWAY, ...gateway.localPorts.map((local) => localRelay(socat, local))] : []),
     'exec "$@"',
-  ];
-  return { prelude: gateway?.socket ? gatewayRelay(socat, gateway.socket) : "", script: script.join("\n"), env: words };
+  ].join("\n");
+  if (!gateway?.socket) return { prelude: "", script, env: words };
+  return { prelude: gatewayRelay(socat, gateway.socket), script, env: { ...words, ...PROXY_VARIABLES } };
 }
 
 function gatewayRelay(socat: string, socket: string): string {
