@@ -1,19 +1,37 @@
 import { audit } from "../src/audit/host-feature.ts";
 import { budgets } from "../src/budgets/host-feature.ts";
+import { changes } from "../src/changes/host-feature.ts";
 import type { MakeFrontFeature } from "../src/discord/feature.ts";
 import type { CreateHostFeature } from "../src/host/lifecycle/feature.ts";
 import { monitoring } from "../src/monitoring/host-feature.ts";
 import { projects } from "../src/projects/host-feature.ts";
+import { shipping } from "../src/shipping/host-feature.ts";
+import { merge } from "../src/shipping/merge.ts";
+import type { ShipWay } from "../src/shipping/way.ts";
 import { voice } from "../src/voice/host-feature.ts";
 import { worktrees } from "../src/worktrees/host-feature.ts";
 
+/** In the order of their buttons on a card. */
+const SHIP_WAYS: ShipWay[] = [merge];
+
 /** What is added to each process that runs sessions. Their steps run in this order. */
-export const HOST_FEATURES: CreateHostFeature[] = [audit, projects, worktrees, budgets, voice, monitoring];
+export const HOST_FEATURES: CreateHostFeature[] = [
+  audit,
+  shipping(SHIP_WAYS),
+  projects,
+  worktrees,
+  changes,
+  budgets,
+  voice,
+  monitoring,
+];
 
 /** Imported on demand, because a worker never loads discord.js. */
 export const FRONT_FEATURES: (() => Promise<{ frontFeature: MakeFrontFeature }>)[] = [
   () => import("../commands/worktrees/index.ts"),
   () => import("../commands/projects/index.ts"),
+  () => import("../commands/changes/index.ts"),
+  () => import("../commands/shipping/index.ts").then(({ shippingBy }) => shippingBy(SHIP_WAYS)),
   () => import("../commands/schedule/index.ts"),
   () => import("../commands/budgets/index.ts"),
   () => import("../commands/rules/index.ts"),

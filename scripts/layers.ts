@@ -8,6 +8,7 @@ export const LAYERS = [
     "worktrees",
     "projects",
     "changes",
+    "shipping",
     "budgets",
     "schedules",
     "voice",

@@ -14,5 +14,6 @@ export type LifecycleEvent = { sessionKey: string } & (
   | { type: "question-asked"; questionId: string }
   | { type: "question-answered"; questionId: string; decision: Answer["decision"] }
   | { type: "run-ended"; runId: string; ending: Ending }
+  | { type: "shipped"; shipId: string }
   | { type: "archived" }
 );

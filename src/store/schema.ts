@@ -12,6 +12,7 @@ import type { Answer, AskedQuestion } from "../domain/question.ts";
 import type { Run } from "../domain/run.ts";
 import type { Schedule } from "../domain/schedule.ts";
 import type { Session } from "../domain/session.ts";
+import type { Ship, Shipment } from "../domain/ship.ts";
 import type { SpawnPlan } from "../domain/spawn.ts";
 import type { Usage } from "../domain/usage.ts";
 import type { Shapes } from "./shapes.ts";
@@ -79,6 +80,11 @@ export interface RecordTypes extends Shapes {
   /** The work in each worktree. */
   changes: Change;
   dueChanges: DueChange;
+  /** Ships that are under way. */
+  ships: Ship;
+  shipments: Shipment;
+  /** By the change's id: what was typed for a ship that has not landed. */
+  commitMessages: string;
   moves: Move;
   rules: StandingRule;
   audit: AuditEntry;
@@ -98,5 +104,5 @@ export const TABLE_NAMES = [
   ...(["questions", "answers", "resting", "spending", "workers", "bindings", "timers", "schedules"] as const),
   ...(["moves", "outbox", "slots", "lastSent", "watermarks", "rules", "audit"] as const),
   ...(["projects", "projectWorkers"] as const),
-  ...(["changes", "dueChanges"] as const),
+  ...(["changes", "dueChanges", "ships", "shipments", "commitMessages"] as const),
 ] satisfies TableName[];

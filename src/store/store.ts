@@ -19,6 +19,7 @@ import { type RunsRepository, runsRepository } from "./repositories/runs.ts";
 import { type SchedulesRepository, schedulesRepository } from "./repositories/schedules.ts";
 import { type SentRepository, sentRepository } from "./repositories/sent.ts";
 import { SessionsRepository } from "./repositories/sessions.ts";
+import { type ShipsRepository, shipsRepository } from "./repositories/ships.ts";
 import { type SpawnsRepository, spawnsRepository } from "./repositories/spawns.ts";
 import { type SpendingRepository, spendingRepository } from "./repositories/spending.ts";
 import { type StrangersRepository, strangersRepository } from "./repositories/strangers.ts";
@@ -53,6 +54,7 @@ export interface Store {
   schedules: SchedulesRepository;
   sent: SentRepository;
   sessions: SessionsRepository;
+  ships: ShipsRepository;
   spawns: SpawnsRepository;
   spending: SpendingRepository;
   strangers: StrangersRepository;
@@ -81,6 +83,7 @@ function createStore(tables: Tables, catalog: Catalog): Store {
     schedules: schedulesRepository(tables),
     sent: sentRepository(tables),
     sessions: new SessionsRepository(tables),
+    ships: shipsRepository(tables),
     spawns: spawnsRepository(tables),
     spending: spendingRepository(tables),
     strangers: strangersRepository(tables),

@@ -12,7 +12,8 @@ import { openWatched } from "./store.ts";
  * One life of a bot, which ends as if by `kill -9` at its nth store write or Discord call. From then on its writes
  * hang and its line to Discord is cut, so nothing that it still does has any effect.
  *
- * `fate` is `{ at: "write" | "call" | "applied call", nth }`, or nothing for a life that goes on.
+ * `fate` is `{ at: "write" | "call" | "applied call", nth }`, or nothing for a life that goes on. With `tables`,
+ * only writes to those count.
  */
 export class Life {
   clock = new TestClock();
@@ -64,7 +65,7 @@ export class Life {
 
   async #write(apply, table, method) {
     if (this.isDead) return hang();
-    const isLast = this.#isLast(this.#fate?.at === "write");
+    const isLast = this.#isLast(this.#fate?.at === "write" && (this.#fate.tables?.includes(table) ?? true));
     const applied = apply();
     if (isLast) this.#die(`${method} in ${table}`);
     const result = await applied;

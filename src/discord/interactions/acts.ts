@@ -1,5 +1,5 @@
 import { Refusal, ShuttingDown } from "../../base/errors.ts";
-import type { Action, Context, Reply } from "./command.ts";
+import { type Action, type Context, type Form, isForm, type Reply } from "./command.ts";
 import type { Component, ComponentInteraction } from "./component.ts";
 
 /** One use of a command or a button that may change something. */
@@ -53,13 +53,15 @@ export function actionWithSteps(steps: ActSteps[], action: Action, group?: strin
     ...action,
     run(context, values) {
       const { isReadOnly, isRelayed, isPublic = false } = action;
-      const run = (): Promise<Reply> => action.run(context, values);
+      const run = (): Promise<Reply | Form> => action.run(context, values);
       if (isRelayed || (typeof isReadOnly === "string" ? !values[isReadOnly] : isReadOnly)) return run();
       const given = Object.entries(values).flatMap(([option, value]) =>
         value === undefined ? [] : [[option, typeof value === "object" ? value.name : String(value)]],
       );
       const act: Act = { kind: "command", name, options: Object.fromEntries(given), isPublic };
-      return perform(steps, [context, act], run, (reply) => ({ outcome: "done", reply: textOf(reply) }));
+      return perform(steps, [context, act], run, (reply) =>
+        isForm(reply) ? { outcome: "form" } : { outcome: "done", reply: textOf(reply) },
+      );
     },
   };
 }

@@ -1,5 +1,6 @@
 import {
   type APIApplicationCommandBasicOption,
+  type APIModalInteractionResponseCallbackData,
   ApplicationIntegrationType,
   type Attachment,
   InteractionContextType,
@@ -16,6 +17,13 @@ export interface Context extends Asker {
 }
 
 export type Reply = string | { text: string; files?: OutgoingFile[]; components?: Row[] };
+
+/** Discord opens a form only as the first response, so a command must come to it quickly. */
+export interface Form {
+  modal: APIModalInteractionResponseCallbackData;
+}
+
+export const isForm = (answer: Reply | Form): answer is Form => typeof answer !== "string" && "modal" in answer;
 
 export interface Suggestion {
   name: string;
@@ -60,7 +68,7 @@ export interface Action<All extends Options = Options> {
   isReadOnly?: boolean | string;
   /** All that it does is a spawn, which the host's steps see, so it is no `Act` besides. */
   isRelayed?: boolean;
-  run(context: Context, values: Values<All>): Promise<Reply>;
+  run(context: Context, values: Values<All>): Promise<Reply | Form>;
 }
 
 export interface Group {

@@ -16,7 +16,7 @@ import { forAtMost, unlessRefused } from "../failures.ts";
 import { TOO_FAST } from "../rate-limit.ts";
 import { storeTroubleText } from "../store-alarm.ts";
 import { handleComponent } from "./clicks.ts";
-import type { Action, Command, Context, Reply, Suggestion, Values } from "./command.ts";
+import type { Action, Command, Context, Form, Reply, Suggestion, Values } from "./command.ts";
 import type { Components } from "./component.ts";
 import { handleMessageCommand, type MessageCommand } from "./message-command.ts";
 import { explain, respond } from "./responder.ts";
@@ -64,7 +64,7 @@ export class Dispatcher {
     }
   }
 
-  async #run(interaction: ChatInputCommandInteraction, action: Action | undefined): Promise<Reply> {
+  async #run(interaction: ChatInputCommandInteraction, action: Action | undefined): Promise<Reply | Form> {
     const context = await this.#admit(interaction);
     if (!action?.checksAccess) this.#bot.access.requirePrompt(context.member, context.place);
     if (!action) throw new Refusal(NO_SUCH_COMMAND);

@@ -1,4 +1,4 @@
-import { type InteractionReplyOptions, MessageFlags, RESTJSONErrorCodes, type RepliableInteraction } from "discord.js";
+import { type CommandInteraction, type InteractionReplyOptions, MessageFlags, RESTJSONErrorCodes } from "discord.js";
 import { MINUTE, SECOND } from "../../base/clock.ts";
 import { codeOf, Refusal, ShuttingDown } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
@@ -8,11 +8,17 @@ import { causeOf, kindOf, mayPass } from "../failure-kinds.ts";
 import { forAtMost, retryUntilReachable, unlessRefused } from "../failures.ts";
 import { splitMessage } from "../markdown/split.ts";
 import { storeTroubleText } from "../store-alarm.ts";
-import type { Reply } from "./command.ts";
+import { type Form, isForm, type Reply } from "./command.ts";
 
 /** Discord wants an acknowledgement within three seconds. A quicker reply needs none, which saves a request. */
 export const DEFER_AFTER = SECOND;
 const TOKEN_LIFETIME = 15 * MINUTE;
+const FORM_TOO_LATE = "Bobbin was too busy to open the form in time. Run the command again.";
+
+interface Outcome extends Partial<Form> {
+  reply: Reply;
+  isPublic: boolean;
+}
 
 export function explain({ log }: Bot, error: unknown): string {
   if (error instanceof Refusal) return error.message;
@@ -24,15 +30,17 @@ export function explain({ log }: Bot, error: unknown): string {
 /** Replies with what `work` gives, or privately with why it failed. */
 export async function respond(
   bot: Bot,
-  interaction: RepliableInteraction,
+  interaction: CommandInteraction,
   isPublic: boolean,
-  work: Promise<Reply>,
+  work: Promise<Reply | Form>,
 ): Promise<void> {
   const outcome = work.then(
-    (reply) => ({ reply, isPublic }),
-    (error: unknown) => ({ reply: explain(bot, error), isPublic: false }),
+    (reply): Outcome => (isForm(reply) ? { ...reply, reply: FORM_TOO_LATE, isPublic: false } : { reply, isPublic }),
+    (error: unknown): Outcome => ({ reply: explain(bot, error), isPublic: false }),
   );
   const early = await within(bot.clock, DEFER_AFTER, outcome);
+  const modal = early?.modal;
+  if (modal) return acknowledge(bot, interaction, "replied", () => interaction.showModal(modal));
   // An upload may take longer than Discord waits.
   if (!early || hasFiles(early.reply)) {
     const flags = isPublic ? undefined : MessageFlags.Ephemeral;
@@ -54,7 +62,7 @@ export async function respond(
 }
 
 /** A deferred reply that Discord refuses, as for the size of its file, would show "thinking" for good. */
-async function fillIn(bot: Bot, interaction: RepliableInteraction, reply: InteractionReplyOptions): Promise<void> {
+async function fillIn(bot: Bot, interaction: CommandInteraction, reply: InteractionReplyOptions): Promise<void> {
   try {
     await retryResponse(bot, () => interaction.editReply({ ...reply, flags: MessageFlags.SuppressEmbeds }));
   } catch (error) {

@@ -1,0 +1,61 @@
+import type { Person, Place } from "./place.ts";
+import type { Worktree } from "./session.ts";
+
+export interface Author {
+  name: string;
+  email: string;
+}
+
+/** The latest commit of a project's base branch, and the change's files on top of it. */
+export interface Combination {
+  branch: string;
+  base: string;
+  tree: string;
+}
+
+export type ShipOutcome =
+  | { kind: "merged"; on: Combination; commit: string }
+  /** It has left, and is not on the base yet. The worktree stays as it is, and the thread gets `notice`. */
+  | { kind: "sent"; commit: string; notice: string }
+  | { kind: "already-there"; on: Combination }
+  /** The tree has conflict markers. */
+  | { kind: "conflict"; on: Combination; paths: string[]; report: string }
+  | { kind: "check-failed"; on: Combination; summary: string; output: string }
+  | { kind: "refused"; reason: string };
+
+/** An approved change on its way out. Each optional field is stored before the act that it leads to. */
+export interface Ship {
+  id: string;
+  /** The name of its way, such as `merge`. */
+  how: string;
+  worker: string;
+  order: number;
+  project: string;
+  sessionKey: string;
+  worktree: Worktree;
+  place: Place;
+  approver: Person;
+  askedBy: Person;
+  /** What the card showed: `tree`, measured from the commit `from`. */
+  from: string;
+  tree: string;
+  message: string;
+  author: Author;
+  /** It has passed the check, and may have been pushed, so `/stop` no longer calls it off. */
+  candidate?: { on: Combination; commit: string };
+  outcome?: ShipOutcome;
+  /** The trees between which the worktree's files move, to stand on the new base. */
+  move?: { before: string; after: string };
+}
+
+/** Who shipped what. It is kept for good, under its ship's id. */
+export interface Shipment
+  extends Pick<Ship, "id" | "how" | "project" | "sessionKey" | "place" | "approver" | "askedBy"> {
+  /** As the commit's trailer names it. */
+  agent: string;
+  commit: string;
+  subject: string;
+  /** Whether it is on the base. */
+  isMerged: boolean;
+  at: number;
+}

@@ -1,0 +1,42 @@
+import { Refusal } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
+import type { Settings } from "../config/settings.ts";
+import { Git } from "../workspace/git/git.ts";
+
+/** Never with force, so it fails if the branch has moved on. */
+export async function pushCommit(git: Git, remote: string, branch: string, commit: string): Promise<void> {
+  const pushing = ["push", "--porcelain", "--no-follow-tags", "--", remote, `${commit}:refs/heads/${branch}`];
+  const { code, stdout, stderr } = await git.attempt(pushing);
+  if (code === 0) return;
+  const verdict = /^!\t[^\t]*\t(.*)/m.exec(stdout)?.[1];
+  if (!verdict)
+    throw new Refusal(
+      `The push failed: ${quote(stderr)}. Check that Bobbin's git login can reach and write to the remote.`,
+    );
+  const said = [...stderr.matchAll(/^remote: (.*)/gm)].map(([, line]) => line).join(" ");
+  const fix = /protect/i.test(said + verdict)
+    ? "Let Bobbin's git login push to that protected branch, or choose another `base`."
+    : "Mend that, and merge again.";
+  throw new Refusal(`The remote refused the push to ${quote(branch)}: ${quote(said.trim() || verdict)}. ${fix}`);
+}
+
+/** For a project with no remote. Where the branch is checked out its files follow, unless somebody's work is in the way. */
+export async function advanceBranch(
+  settings: Settings,
+  git: Git,
+  { branch, base }: { branch: string; base: string },
+  commit: string,
+): Promise<void> {
+  const ref = `refs/heads/${branch}`;
+  const checkout = await git.run(["for-each-ref", "--format=%(worktreepath)", ref]);
+  if (!checkout) return void (await git.run(["update-ref", "-m", "bobbin: merge", ref, commit, base]));
+  const merging = ["merge", "--quiet", "--ff-only", "--no-squash", "--no-autostash", "--no-overwrite-ignore", commit];
+  const { code, stderr } = await (await Git.open(settings, checkout)).attempt(merging);
+  if (code === 0) return;
+  const inTheWay = [...stderr.matchAll(/^\t(.*)/gm)].map(([, path]) => path).join(", ");
+  throw new Refusal(
+    inTheWay
+      ? `${quote(checkout)} has uncommitted work in ${quote(inTheWay)}. Commit or stash it there, and merge again.`
+      : `Git could not move ${quote(branch)} in ${quote(checkout)}: ${quote(stderr)}. Mend that, and merge again.`,
+  );
+}

@@ -1,0 +1,49 @@
+import { Refusal } from "../base/errors.ts";
+import { unlessAborted } from "../base/waiting.ts";
+import { projectOf } from "../changes/project.ts";
+import { extendCard } from "../changes/shared.ts";
+import { sessionIdOf } from "../domain/session-keys.ts";
+import type { CreateHostFeature } from "../host/lifecycle/feature.ts";
+import { hasPassed } from "./admission.ts";
+import { SHIPPING, shownTreeOf } from "./contract.ts";
+import { ShipQueue } from "./queue.ts";
+import { openWays, type ShipWay } from "./way.ts";
+
+/** Adds a button for each way to a project's cards, and carries out what is approved. */
+export const shipping =
+  (ways: ShipWay[]): CreateHostFeature =>
+  (host) => {
+    const queue = new ShipQueue(host, ways);
+
+    extendCard(host, {
+      async additionsTo(change, session) {
+        const underWay = queue.wayOf(change.worktree)?.underWay;
+        if (underWay) return { lines: [`⏳ ${underWay}…`] };
+        const project = await projectOf(host, session);
+        if (!project || change.size.files === 0 || !hasPassed(project, change)) return {};
+        const open = await openWays(host, ways, { project, session, change });
+        const details = [sessionIdOf(session.key), shownTreeOf(change)];
+        return {
+          buttons: open.map(({ name, label }) => ({ label, action: ["ship", name, ...details], style: "success" })),
+        };
+      },
+
+      async refuseIfInUse({ worktree }) {
+        if (queue.whenFree(worktree))
+          throw new Refusal("This change is being shipped. Wait until the thread says how it went, or `/stop` it.");
+      },
+    });
+
+    return {
+      contracts: [SHIPPING.servedBy({ ship: async (request) => ({ ahead: await queue.add(request) }) })],
+      start: () => queue.start(),
+      stop: async () => queue.shutDown(),
+      stopWork: (fits) => queue.stop(fits),
+
+      // The ship is about to move the worktree's files.
+      async beforeTurn({ session: { worktree }, signal }) {
+        const free = worktree && queue.whenFree(worktree);
+        if (free) await unlessAborted(free, signal);
+      },
+    };
+  };

@@ -1,0 +1,81 @@
+import { Refusal } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
+import type { Project } from "../domain/project.ts";
+import type { Combination, ShipOutcome } from "../domain/ship.ts";
+import type { HostContext } from "../host/lifecycle/feature.ts";
+import { type Base, fetchBase, networkGit } from "../projects/repository.ts";
+import { Git } from "../workspace/git/git.ts";
+import { commitTree, mergeTrees } from "../workspace/git/merge-trees.ts";
+import { isReachable } from "../workspace/git/worktree-base.ts";
+import { advanceBranch, pushCommit } from "./base-branch.ts";
+import { withTrailer } from "./commit-message.ts";
+import { checkCommit } from "./trial-checkout.ts";
+import type { ShipJob, ShipWay } from "./way.ts";
+
+/** How often the base may move between the check and the push. */
+const MOST_ROUNDS = 3;
+
+export const merge: ShipWay = {
+  name: "merge",
+  label: "Merge",
+  messageLabel: "Commit message",
+  underWay: "In the merge queue",
+  failed: "Not merged",
+  carryOut: mergeIntoBase,
+};
+
+/**
+ * Squashes the change onto the latest base, checks that, and moves the base to it. The commit is stored before it is
+ * pushed, and each round looks for it on the base first: neither a crash nor a lost reply lands it twice.
+ */
+async function mergeIntoBase(host: HostContext, job: ShipJob, project: Project): Promise<ShipOutcome> {
+  const git = await Git.open(host.settings, job.ship.worktree.repository);
+  let refused: Refusal | undefined;
+  for (let round = 0; ; round++) {
+    const base = await fetchBase(host, project).catch((error: unknown) => {
+      throw job.ship.candidate && error instanceof Refusal ? unknownFate(refused ?? error) : error;
+    });
+    let { candidate } = job.ship;
+    if (candidate && (await isReachable(git, candidate.commit, [base.commit]))) return { kind: "merged", ...candidate };
+
+    if (candidate?.on.base === base.commit) {
+      if (refused) throw refused;
+    } else {
+      if (round >= MOST_ROUNDS) throw new Refusal(`${quote(base.branch)} kept moving during the check. Merge again.`);
+      const { tree, conflict } = await mergeTrees(git, job.ship.from, job.ship.tree, base.commit);
+      const on = { branch: base.branch, base: base.commit, tree };
+      if (conflict) return { kind: "conflict", on, ...conflict };
+      if (tree === (await git.run(["rev-parse", `${base.commit}^{tree}`]))) return { kind: "already-there", on };
+      candidate = { on, commit: await squash(host, job, on) };
+      const failure = await checkCommit(host, { ...job, project }, candidate.commit);
+      if (failure) return { kind: "check-failed", on, ...failure };
+      job.signal.throwIfAborted();
+      await job.save({ candidate });
+    }
+
+    try {
+      await moveBaseBranch(host, project, base, candidate.commit);
+      return { kind: "merged", ...candidate };
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      refused = error;
+    }
+  }
+}
+
+function unknownFate({ message }: Refusal): Refusal {
+  return new Refusal(`${message} Then merge again: if the push did arrive, nothing lands twice.`);
+}
+
+async function squash({ settings }: HostContext, { ship, session }: ShipJob, on: Combination): Promise<string> {
+  const author = { GIT_AUTHOR_NAME: ship.author.name, GIT_AUTHOR_EMAIL: ship.author.email };
+  const git = await Git.open(settings, ship.worktree.repository, author);
+  return commitTree(git, on.tree, on.base, withTrailer(settings, session, ship.message));
+}
+
+async function moveBaseBranch(host: HostContext, project: Project, base: Base, commit: string): Promise<void> {
+  const { branch, remote } = base;
+  const git = await networkGit(host, project);
+  if (remote === undefined) return advanceBranch(host.settings, git, { branch, base: base.commit }, commit);
+  await pushCommit(git, remote, branch, commit);
+}

@@ -1,0 +1,37 @@
+import { withChange } from "../changes/records.ts";
+import { moveBase } from "../changes/refresh.ts";
+import { takeSnapshot } from "../changes/snapshots.ts";
+import type { HostContext } from "../host/lifecycle/feature.ts";
+import { exists } from "../workspace/files/files.ts";
+import { commitTree, mergeTrees } from "../workspace/git/merge-trees.ts";
+import { gitInside, repositoryOf } from "../workspace/git/worktree-git.ts";
+import { moveFiles } from "../workspace/git/worktree-restore.ts";
+import type { ShipJob } from "./way.ts";
+
+/**
+ * Puts the worktree's branch on `commit`, with the files of `tree`. What was edited since the card is kept on top. The
+ * agent is left no git work to do, so a confined one can resolve a conflict by editing files.
+ */
+export async function moveToNewBase(host: HostContext, job: ShipJob, commit: string, tree: string): Promise<void> {
+  const { settings } = host;
+  const { worktree } = job.ship;
+  if (!(await exists(worktree.path))) return;
+  await withChange(host, worktree, async (change) => {
+    const git = await gitInside(settings, worktree, await repositoryOf(settings, worktree));
+    const branch = `refs/heads/${worktree.branch}`;
+    let { move } = job.ship;
+    if (!move) {
+      const { tree: before, head, git: checkout } = await takeSnapshot(host, job.session, change);
+      const after = before === job.ship.tree ? tree : (await mergeTrees(checkout, job.ship.tree, before, tree)).tree;
+      // The branch's reflog then has the files as they were, and the agent's own commits.
+      const kept = await commitTree(checkout, before, head, "Before moving to the new base");
+      await git.run(["update-ref", "--create-reflog", "-m", "bobbin: before the new base", branch, kept]);
+      move = { before, after };
+      await job.save({ move });
+    }
+    await moveFiles(settings, worktree, move.before, move.after);
+    await git.run(["symbolic-ref", "HEAD", branch]);
+    await git.run(["reset", "--quiet", "--mixed", commit, "--"]);
+  });
+  await moveBase(host, job.session, commit);
+}

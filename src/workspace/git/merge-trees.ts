@@ -1,0 +1,53 @@
+import { Refusal } from "../../base/errors.ts";
+import { quote } from "../../base/text.ts";
+import type { Git } from "./git.ts";
+
+const OURS = "your-change";
+const THEIRS = "latest-base";
+
+export interface MergedTrees {
+  /** Where both sides changed the same lines, it has conflict markers. */
+  tree: string;
+  /** With git's own account of each. */
+  conflict?: { paths: string[]; report: string };
+}
+
+/** A commit on no branch. */
+export function commitTree(git: Git, tree: string, parent: string | undefined, message: string): Promise<string> {
+  const identity = ["-c", "user.name=Bobbin", "-c", "user.email=bobbin@noreply.invalid"];
+  const parents = parent ? ["-p", parent] : [];
+  return git.run([...identity, "commit-tree", "--no-gpg-sign", ...parents, `${tree}^{tree}`], message);
+}
+
+/**
+ * Brings together what `ours` and `theirs` have each changed since `from`, with no checkout. Their history plays no
+ * part, so nothing comes along that lies before `from`.
+ */
+export async function mergeTrees(git: Git, from: string, ours: string, theirs: string): Promise<MergedTrees> {
+  const root = await commitTree(git, from, undefined, "Common base");
+  // A marker shows the name that it was given, and git takes any name of the form that `git describe` prints.
+  const side = async (label: string, tree: string): Promise<string> =>
+    `${label}-0-g${await commitTree(git, tree, root, label)}`;
+  const sides = [await side(OURS, ours), await side(THEIRS, theirs)] as const;
+  const merging = [...(await plainDrivers(git, ...sides)), "merge-tree", "--write-tree", "--name-only", ...sides];
+  const { code, stdout, stderr } = await git.attempt(merging);
+  const [files = "", ...messages] = stdout.trim().split("\n\n");
+  const [tree = "", ...paths] = files.split("\n");
+  if (code === 0) return { tree };
+  if (code !== 1 || !tree) throw new Refusal(`Git could not merge: ${quote(stderr)}. It must be 2.38 or later.`);
+  return { tree, conflict: { paths, report: messages.join("\n").replace(/-0-g[0-9a-f]{40,}/g, "") } };
+}
+
+/** A merge driver is a program, which would run outside the sandbox on an agent's files. */
+async function plainDrivers(git: Git, ours: string, theirs: string): Promise<string[]> {
+  const { stdout } = await git.attempt(["config", "-z", "--name-only", "--get-regexp", "^merge\\..*\\.driver$"]);
+  const plain = `git merge-file -L ${ours} -L base -L ${theirs} %A %O %B`;
+  return stdout.split("\0").flatMap((key) => (key ? ["-c", `${key}=${plain}`] : []));
+}
+
+/** The files that still have a marker from `mergeTrees`. */
+export async function unresolvedIn(git: Git, tree: string): Promise<string[]> {
+  const marker = `^(<{7} ${OURS}|>{7} ${THEIRS})-0-g[0-9a-f]{40}`;
+  const { stdout } = await git.attempt(["grep", "-zlIE", "--no-color", marker, tree, "--"]);
+  return stdout.split("\0").flatMap((name) => (name ? name.slice(tree.length + 1) : []));
+}
