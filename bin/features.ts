@@ -28,6 +28,7 @@ export const HOST_FEATURES: CreateHostFeature[] = [
 
 /** Imported on demand, because a worker never loads discord.js. */
 export const FRONT_FEATURES: (() => Promise<{ frontFeature: MakeFrontFeature }>)[] = [
+  () => import("../commands/help/index.ts"),
   () => import("../commands/worktrees/index.ts"),
   () => import("../commands/projects/index.ts"),
   () => import("../commands/changes/index.ts"),

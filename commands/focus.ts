@@ -7,6 +7,7 @@ import { atThreadLimit, titleOf } from "./wording.ts";
 export const focus = defineAction({
   name: "focus",
   description: "Bind this thread to a session. In a channel, open a thread for it",
+  usedIn: "channel",
   isPublic: true,
   options: { target: { ...target, description: "A number from /subagents list, a name, or last", required: true } },
   async run(context, values) {

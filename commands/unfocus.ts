@@ -5,6 +5,8 @@ import { titleOf } from "./wording.ts";
 export const unfocus = defineAction({
   name: "unfocus",
   description: "Unbind this thread. The session lives on",
+  usedIn: "thread",
+  usedBy: "thread-manager",
   isPublic: true,
   checksAccess: true,
   async run(context) {

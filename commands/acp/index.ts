@@ -12,5 +12,6 @@ import { terminal } from "./terminal.ts";
 export const acp: Group = {
   name: "acp",
   description: "Start and manage coding agents",
+  usedIn: "coding-agent",
   actions: [spawn, status, cancel, close, model, mode, command, terminal, sessions, doctor],
 };

@@ -42,6 +42,7 @@ export const add = (projects: Projects): Action =>
   defineAction({
     name: "add",
     description: "Tie this channel to a repository",
+    usedBy: "owner",
     options: {
       source: { type: "string", description: "A checkout on the bot's machine, or a git URL", required: true },
       name: { type: "string", description: "A short name, such as shop", required: true },

@@ -17,7 +17,7 @@ export function frontFeature(bot: Bot): FrontFeature {
   bot.messageClaims.push(taskMessages(projects, tasks));
   const actions = [add, list, remove].map((action) => action(projects));
   return {
-    commands: [{ name: "project", description: "Repositories that tasks start on", actions }],
+    commands: [{ name: "project", description: "Repositories that tasks start on", usedIn: "channel", actions }],
     messageCommands: [startTask(projects)],
     components: { [TRY_AGAIN]: tryAgain, [TASK_FORM]: taskForm(projects), [ACCEPT_PROPOSAL]: acceptProposal(projects) },
     load: () => projects.load(),

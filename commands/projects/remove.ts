@@ -9,6 +9,7 @@ export const remove = (projects: Projects): Action =>
   defineAction({
     name: "remove",
     description: "Untie a project from its channels. No file is deleted",
+    usedBy: "owner",
     options: {
       name: {
         type: "string",

@@ -6,6 +6,7 @@ import { reachableRules, shortIdOf } from "./reach.ts";
 export const remove = defineAction({
   name: "remove",
   description: "Have an always allowed command ask again",
+  usedBy: "approver",
   checksAccess: true,
   options: {
     id: {

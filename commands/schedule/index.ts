@@ -16,7 +16,7 @@ export function frontFeature(bot: Bot): FrontFeature {
   });
   const actions = [add, list, pause, resume, remove].map((action) => action(scheduler));
   return {
-    commands: [{ name: "schedule", description: "Run tasks on a schedule", actions }],
+    commands: [{ name: "schedule", description: "Run tasks on a schedule", usedIn: "channel", actions }],
     load: () => scheduler.load(),
     start: () => scheduler.start(),
     stop: () => scheduler.stop(),

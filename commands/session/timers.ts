@@ -36,6 +36,7 @@ function timerAction(name: TimerName, description: string): Action {
   return defineAction({
     name,
     description,
+    usedBy: "thread-manager",
     isReadOnly: "duration",
     isPublic: true,
     checksAccess: true,

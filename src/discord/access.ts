@@ -62,9 +62,13 @@ export class Access {
   }
 
   /** To unbind a thread, or change its timers. */
-  requireThreadManager(member: Member, binding: Binding): void {
+  managesThread(member: Member, binding: Binding): boolean {
     const boundIt = binding.boundBy === member.id && this.mayPrompt(member, binding.place);
-    if (boundIt || this.isOwner(member.id) || member.managesServer) return;
+    return boundIt || this.isOwner(member.id) || member.managesServer;
+  }
+
+  requireThreadManager(member: Member, binding: Binding): void {
+    if (this.managesThread(member, binding)) return;
     throw new Refusal(
       `Only <@${binding.boundBy}>, who bound it, the bot's owner or a member with Manage Server may do that.`,
     );

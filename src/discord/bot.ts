@@ -5,6 +5,7 @@ import { Sessions } from "../sessions/sessions.ts";
 import { Access } from "./access.ts";
 import type { Connection } from "./connection.ts";
 import type { BotMessageClaim, MessageClaim } from "./inbound/claim.ts";
+import type { Command } from "./interactions/command.ts";
 import { Pager } from "./interactions/pager.ts";
 import { RateLimit } from "./rate-limit.ts";
 import { StoreAlarm } from "./store-alarm.ts";
@@ -20,6 +21,8 @@ export interface Bot extends Connection, FrontParts {
   /** A feature adds its claim while it is being made. */
   messageClaims: MessageClaim[];
   botMessageClaims: BotMessageClaim[];
+  /** Every feature's, once they are all made. */
+  commands: Command[];
   pager: Pager;
   rateLimit: RateLimit;
   storeAlarm: StoreAlarm;
@@ -41,6 +44,7 @@ export function assembleBot(connection: Connection): Bot {
     spawnSteps: [],
     messageClaims: [],
     botMessageClaims: [],
+    commands: [],
     pager: new Pager(connection.settings.secrets),
     rateLimit: new RateLimit(connection.clock),
     storeAlarm: new StoreAlarm(connection),

@@ -54,6 +54,7 @@ export function createFront(services: Services, makeFeatures: MakeFrontFeature[]
       const live = new LiveUpdates(bot, writer, outbox);
       const features = [BUILT_IN, ...makeFeatures.map((make) => make(bot))];
       const commands = commandsOf(features);
+      bot.commands.push(...commands);
       const messageCommands = features.flatMap((feature) => feature.messageCommands ?? []);
       const dispatcher = new Dispatcher(bot, commands, componentsOf(features), messageCommands);
       running = { bot, outbox, inbound, features };

@@ -55,8 +55,16 @@ export type Values<All extends Options> = {
   [Name in keyof All]: All[Name] extends { required: true } ? ValueOf<All[Name]> : ValueOf<All[Name]> | undefined;
 };
 
+/** Where `/help` lists a command, and for whom. It grants and refuses nothing. A group's holds for its subcommands. */
+export interface Offer {
+  /** `channel` is any place with no bound session; the last three are bound threads. Unset: anywhere. */
+  usedIn?: "anywhere" | "channel" | "thread" | "coding-agent" | "worktree";
+  /** Unset: whoever may prompt. */
+  usedBy?: "owner" | "approver" | "thread-manager";
+}
+
 /** A command with no subcommands, or one subcommand. */
-export interface Action<All extends Options = Options> {
+export interface Action<All extends Options = Options> extends Offer {
   name: string;
   description: string;
   options?: All;
@@ -71,7 +79,7 @@ export interface Action<All extends Options = Options> {
   run(context: Context, values: Values<All>): Promise<Reply | Form>;
 }
 
-export interface Group {
+export interface Group extends Offer {
   name: string;
   description: string;
   actions: Action[];
