@@ -47,7 +47,7 @@ export async function mentionToStart(): Promise<Row[]> {
     makeRepository(checkout);
     const projects = { shop: { source: checkout, channels: [stage.discord.general] } };
     writeFileSync(configFile, JSON.stringify({ ...JSON.parse(readFileSync(configFile, "utf8")), projects }));
-    await stage.launch("bobbin");
+    await stage.launch("bobbin", { PATH: process.env.PATH, HOME: stage.folder });
     const times = { bare: [] as number[], mention: [] as number[] };
     for (let round = 0; round < ROUNDS; round++) {
       const began = performance.now();

@@ -6,8 +6,9 @@ import { codeOf } from "../src/base/errors.ts";
 import { count } from "../src/base/text.ts";
 import type { Settings } from "../src/config/settings.ts";
 import { type AuditEntry, oldestFirst } from "../src/domain/audit.ts";
-import { readTable, type StoreReader } from "../src/store/reader.ts";
+import { readTable } from "../src/store/reader.ts";
 import { DAMAGED } from "../src/store/table.ts";
+import { openReader } from "./open-reader.ts";
 
 /** JSON escapes line breaks and most control characters. These too could move a terminal's text. */
 const UNPRINTABLE = /[\p{Cc}\u2028-\u202e\u2066-\u2069]/gu;
@@ -23,12 +24,6 @@ function asText(entry: AuditEntry): string {
 
 function asJson({ at, order: _order, audiences: _audiences, ...rest }: AuditEntry): string {
   return printable({ at: new Date(at).toISOString(), ...rest });
-}
-
-async function openReader({ env, dataDir }: Settings): Promise<StoreReader> {
-  return env.DATABASE_URL
-    ? (await import("../src/store/postgres/reader.ts")).openPostgresReader(env.DATABASE_URL)
-    : (await import("../src/store/sqlite-reader.ts")).openSqliteReader(dataDir);
 }
 
 /** One entry a line, oldest first. Gives whether every entry could be read. */

@@ -4,7 +4,6 @@ import type { Secrets } from "../src/base/secrets.ts";
 import { count } from "../src/base/text.ts";
 import type { Settings } from "../src/config/settings.ts";
 import { parseChannelId } from "../src/discord/channel-lookup.ts";
-import { configuredProjects } from "../src/projects/registry.ts";
 import { policyWarnings } from "../src/tools/policy-warnings.ts";
 import { ToolRegistry } from "../src/tools/registry.ts";
 import { checkAgents } from "./doctor/agents.ts";
@@ -15,7 +14,7 @@ import { tryChannel } from "./doctor/live-discord.ts";
 import { checkEnvFile, checkSandbox, checkWorkspaces } from "./doctor/machine.ts";
 import { checkMcpServers } from "./doctor/mcp.ts";
 import { checkCaps, checkModels } from "./doctor/models.ts";
-import { checkProjects } from "./doctor/projects.ts";
+import { checkProjects, projectsToCheck } from "./doctor/projects.ts";
 
 const COLOURS = { ok: "green", warn: "yellow", fail: "red", skip: "gray" } as const;
 
@@ -80,12 +79,12 @@ export async function runDoctor(
       if (Object.keys(settings.config.mcp.servers).length > 0) await section("MCP servers", checkMcpServers(settings));
       await section("Workspaces", checkWorkspaces(settings));
       await section("Sandbox", checkSandbox(settings));
-      const projects = configuredProjects({ settings });
-      if (projects.length > 0) await section("Projects", checkProjects(settings, projects));
     } else {
       await section("Sessions", [skip("Workers run them. If this machine is one too, set BOBBIN_WORKER to check it.")]);
     }
-    await section("Database", checkDatabase(settings, runsSessions));
+    const hasSoundDatabase = await section("Database", checkDatabase(settings, runsSessions));
+    const projects = runsSessions ? await projectsToCheck(settings, hasSoundDatabase) : [];
+    if (projects.length > 0) await section("Projects", checkProjects(settings, projects));
   }
 
   await readSettings().then(examine, (error: unknown) => section("Config", [failureOf(error)]));

@@ -5,13 +5,38 @@ import { Refusal } from "../../src/base/errors.ts";
 import { quote } from "../../src/base/text.ts";
 import { parseModel } from "../../src/config/providers.ts";
 import type { Settings } from "../../src/config/settings.ts";
-import type { Project } from "../../src/domain/project.ts";
+import { isUrl, type Project } from "../../src/domain/project.ts";
 import { agentChoiceOf } from "../../src/projects/agent.ts";
-import { checkoutOf, fetchBase, shownSource } from "../../src/projects/repository.ts";
+import { configuredProjects } from "../../src/projects/registry.ts";
+import { checkoutOf, cloneFolderOf, fetchBase, holdsLogin, shownSource } from "../../src/projects/repository.ts";
 import { resolveHarness } from "../../src/runtimes/acp/harnesses.ts";
+import { readTable } from "../../src/store/reader.ts";
+import { databaseFileIn } from "../../src/store/sqlite.ts";
+import { DAMAGED } from "../../src/store/table.ts";
 import { exists } from "../../src/workspace/files/files.ts";
+import { Git } from "../../src/workspace/git/git.ts";
 import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.ts";
+import { openReader } from "../open-reader.ts";
 import { type Findings, fail, failureOf, ok, warn } from "./finding.ts";
+
+async function addedProjects(settings: Settings): Promise<Project[]> {
+  if (!settings.env.DATABASE_URL && !(await exists(databaseFileIn(settings.dataDir)))) return [];
+  const added: Project[] = [];
+  const reader = await openReader(settings);
+  try {
+    for await (const project of readTable(reader, "projects")) if (project !== DAMAGED) added.push(project);
+  } finally {
+    await reader.close();
+  }
+  return added;
+}
+
+/** The config's, then those of `/project add`. */
+export async function projectsToCheck(settings: Settings, hasSoundDatabase: boolean): Promise<Project[]> {
+  const added = hasSoundDatabase ? await addedProjects(settings) : [];
+  const isNew = ({ id }: Project): boolean => !Object.hasOwn(settings.config.projects, id);
+  return [...configuredProjects({ settings }), ...added.filter(isNew)];
+}
 
 export async function* checkProjects(settings: Settings, projects: Project[]): Findings {
   // A URL is cloned here, so that the data folder stays as it is.
@@ -19,9 +44,13 @@ export async function* checkProjects(settings: Settings, projects: Project[]): F
   try {
     for (const project of projects) {
       try {
-        yield* checkProject({ ...settings, dataDir }, project);
+        yield* checkProject(settings, { settings: { ...settings, dataDir } }, project);
       } catch (error) {
-        yield fail(`${project.id}: ${failureOf(error).text}`);
+        const { text } = failureOf(error);
+        // Of several workers, one that can run it is enough.
+        yield settings.env.DATABASE_URL
+          ? warn(`${project.id} cannot live on this worker: ${text}`)
+          : fail(`${project.id}: ${text}`);
       }
     }
   } finally {
@@ -29,13 +58,13 @@ export async function* checkProjects(settings: Settings, projects: Project[]): F
   }
 }
 
-async function* checkProject(settings: Settings, project: Project): Findings {
-  const { id, copy, sandbox, network, check } = project;
-  const { branch, remote } = await fetchBase({ settings }, project);
-  const checkout = await checkoutOf({ settings }, project);
-  for (const name of copy) {
-    if (!(await exists(join(checkout, name))))
-      throw new Refusal(`${quote(name)} is not in its checkout. Add it, or take it out of \`copy\`.`);
+async function* checkProject(settings: Settings, scratch: { settings: Settings }, project: Project): Findings {
+  const { id, source, copy, sandbox, network, check } = project;
+  const { branch, remote } = await fetchBase(scratch, project);
+  const checkout = await checkoutOf(scratch, project);
+  const copiedFrom = isUrl(source) ? await cloneFolderOf(settings, project) : checkout;
+  for (const path of copy.map((name) => join(copiedFrom, name))) {
+    if (!(await exists(path))) throw new Refusal(`${quote(path)} does not exist. Add it, or take it out of \`copy\`.`);
   }
   const { runtime, agentId, model } = agentChoiceOf(settings, project);
   if (runtime === "acp") resolveHarness(settings, agentId);
@@ -45,5 +74,8 @@ async function* checkProject(settings: Settings, project: Project): Findings {
   yield ok(
     `${id}: tasks start from ${quote(branch)} of ${quote(shownSource(project))}${remote ? "" : ", with no remote"}.`,
   );
+  const url = remote && (await (await Git.open(settings, checkout)).run(["config", "--local", `remote.${remote}.url`]));
+  if (url && holdsLogin(url))
+    yield warn(`${id}: its remote's address holds a login, which agents can read. Use a credential helper instead.`);
   if (!check) yield warn(`${id}: it has no \`check\`, so its changes are merged unchecked.`);
 }

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { doctor } from "../cli/run-doctor.ts";
 import { call, echo, startBot } from "../support/bot.ts";
 import { serveRepository } from "../support/git-server.ts";
 import { git, makeRepository, startProject, writeFiles } from "../support/project.ts";
@@ -168,7 +169,28 @@ test("/project add ties the channel at once and proposes commands, and remove un
   await bot.owner.click(added.message, "Use these");
   await bot.restart();
   expect(await bot.run(bot.general, "project list")).toMatch(/`shop`.*check `npm test`/s);
+  expect((await doctor(bot)).text).toContain("ok    shop: tasks start from `main`");
   expect(await bot.run(bot.general, "project remove")).toContain("Removed `shop`");
   bot.owner.say(bot.general, `${bot.mention} hi`);
   await bot.shows(bot.general, "echo: hi");
+});
+
+test("doctor names what is wrong with each project", async () => {
+  const { bot, checkout, remote } = await startProject({ start: false });
+  const leaky = makeRepository(bot.folder, { name: "leaky" });
+  git(leaky.checkout, "remote", "set-url", "origin", await serveRepository(leaky.remote, "bot:a-dummy"));
+  const projects = {
+    gone: { source: join(bot.folder, "gone") },
+    bare: { source: `file://${remote}`, copy: [".env.local"] },
+    typo: { source: checkout, agent: "cluade" },
+    leaky: { source: leaky.checkout, check: "true" },
+  };
+  bot.configure({ projects });
+  const { failures, warnings } = await doctor(bot);
+  expect(failures).toEqual([
+    expect.stringMatching(/^gone: .*does not exist/),
+    expect.stringMatching(/^bare: .*data\/projects\/bare-\w+\/.env.local` does not exist/),
+    expect.stringMatching(/^typo: .*cluade/),
+  ]);
+  expect(warnings).toContainEqual(expect.stringMatching(/^leaky: .*holds a login/));
 });

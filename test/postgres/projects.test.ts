@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { doctor } from "../cli/run-doctor.ts";
 import { SCRIPTED_AGENT } from "../e2e/acp-bot.ts";
 import { git, makeRepository } from "../support/project.ts";
 import { startCluster } from "./cluster.ts";
@@ -58,4 +59,10 @@ test("/project add finds the worker that has the checkout, with no restart of an
   expect(await bot.run(bot.general, "project list")).toContain("on `b`");
   expect(await cluster.workerOf(await mention(bot, bot.general, "look"))).toBe("b");
   expect(git(checkout, "worktree", "list")).toContain(cluster.dataDirOf("b"));
+  const { warnings } = await doctor(bot, {
+    DATABASE_URL: cluster.url,
+    BOBBIN_WORKER: "a",
+    HOME: cluster.dataDirOf("a"),
+  });
+  expect(warnings).toContainEqual(expect.stringContaining("shop cannot live on this worker"));
 });
