@@ -31,6 +31,7 @@ export const FRONT_FEATURES: (() => Promise<{ frontFeature: MakeFrontFeature }>)
   () => import("../commands/help/index.ts"),
   () => import("../commands/worktrees/index.ts"),
   () => import("../commands/projects/index.ts"),
+  () => import("../commands/triggers/index.ts"),
   () => import("../commands/changes/index.ts"),
   () => import("../commands/shipping/index.ts").then(({ shippingBy }) => shippingBy(SHIP_WAYS)),
   () => import("../commands/schedule/index.ts"),

@@ -7,6 +7,7 @@ export const LAYERS = [
     "sessions",
     "worktrees",
     "projects",
+    "triggers",
     "changes",
     "shipping",
     "budgets",

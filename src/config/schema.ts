@@ -4,6 +4,7 @@ import { http } from "./http.ts";
 import { mcp } from "./mcp.ts";
 import { people, projects } from "./projects.ts";
 import { pathList, sandbox } from "./sandbox.ts";
+import { triggers } from "./triggers.ts";
 import { amount, discordId, flag, httpUrl, integer, modelName, name, text, thinking, word } from "./values.ts";
 import { voice } from "./voice.ts";
 
@@ -214,6 +215,7 @@ export const configSchema = section({
   http,
   projects,
   people,
+  triggers,
   channels: section({ discord: discord.prefault({}) }).prefault({}),
   budget: section({
     sessionUsd: usd.describe("For one session with its descendants."),

@@ -14,6 +14,7 @@ import type { Schedule } from "../domain/schedule.ts";
 import type { Session } from "../domain/session.ts";
 import type { Ship, Shipment } from "../domain/ship.ts";
 import type { SpawnPlan } from "../domain/spawn.ts";
+import type { TriggerActivity } from "../domain/trigger.ts";
 import type { Usage } from "../domain/usage.ts";
 import type { Shapes } from "./shapes.ts";
 
@@ -77,6 +78,7 @@ export interface RecordTypes extends Shapes {
   projects: Project;
   /** The worker that each project lives on. */
   projectWorkers: string;
+  triggers: TriggerActivity;
   /** The work in each worktree. */
   changes: Change;
   dueChanges: DueChange;
@@ -103,6 +105,6 @@ export const TABLE_NAMES = [
   ...(["meta", "sessions", "entries", "blobs", "directory", "mail", "seen", "spawns", "runs", "tasks"] as const),
   ...(["questions", "answers", "resting", "spending", "workers", "bindings", "timers", "schedules"] as const),
   ...(["moves", "outbox", "slots", "lastSent", "watermarks", "rules", "audit"] as const),
-  ...(["projects", "projectWorkers"] as const),
+  ...(["projects", "projectWorkers", "triggers"] as const),
   ...(["changes", "dueChanges", "ships", "shipments", "commitMessages"] as const),
 ] satisfies TableName[];

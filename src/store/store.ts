@@ -23,6 +23,7 @@ import { type ShipsRepository, shipsRepository } from "./repositories/ships.ts";
 import { type SpawnsRepository, spawnsRepository } from "./repositories/spawns.ts";
 import { type SpendingRepository, spendingRepository } from "./repositories/spending.ts";
 import { type StrangersRepository, strangersRepository } from "./repositories/strangers.ts";
+import { type TriggersRepository, triggersRepository } from "./repositories/triggers.ts";
 import { type WatermarksRepository, watermarksRepository } from "./repositories/watermarks.ts";
 import { type WorkersRepository, workersRepository } from "./repositories/workers.ts";
 import type { TableName } from "./schema.ts";
@@ -58,6 +59,7 @@ export interface Store {
   spawns: SpawnsRepository;
   spending: SpendingRepository;
   strangers: StrangersRepository;
+  triggers: TriggersRepository;
   watermarks: WatermarksRepository;
   workers: WorkersRepository;
 }
@@ -87,6 +89,7 @@ function createStore(tables: Tables, catalog: Catalog): Store {
     spawns: spawnsRepository(tables),
     spending: spendingRepository(tables),
     strangers: strangersRepository(tables),
+    triggers: triggersRepository(tables),
     watermarks: watermarksRepository(tables),
     workers: workersRepository(tables),
   };
