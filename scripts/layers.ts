@@ -10,6 +10,8 @@ export const LAYERS = [
     "triggers",
     "changes",
     "shipping",
+    "forges",
+    "pull-requests",
     "budgets",
     "schedules",
     "voice",

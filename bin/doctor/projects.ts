@@ -18,6 +18,7 @@ import { Git } from "../../src/workspace/git/git.ts";
 import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.ts";
 import { openReader } from "../open-reader.ts";
 import { type Findings, fail, failureOf, ok, warn } from "./finding.ts";
+import { checkForge } from "./forge.ts";
 
 async function addedProjects(settings: Settings): Promise<Project[]> {
   if (!settings.env.DATABASE_URL && !(await exists(databaseFileIn(settings.dataDir)))) return [];
@@ -44,6 +45,7 @@ export async function* checkProjects(settings: Settings, projects: Project[]): F
   try {
     for (const project of projects) {
       try {
+        yield* checkForge(settings, project);
         yield* checkProject(settings, { settings: { ...settings, dataDir } }, project);
       } catch (error) {
         const { text } = failureOf(error);

@@ -80,6 +80,7 @@ function secretsOf(config: Config, env: Environment, fromFile: Variables, variab
     ...named.map(([, value]) => value),
     ...Object.values(config.models.providers).map(({ apiKey }) => apiKey),
     ...Object.values(config.mcp.servers).flatMap((server) => mcpSecrets(server, variables)),
+    ...Object.values(config.projects).map(({ forge }) => forge?.token),
     ...[...sources, variables].flatMap(proxySecrets),
     env.DATABASE_URL,
     env.DATABASE_URL?.match(/\/\/[^:]*:(.*)@/)?.[1],

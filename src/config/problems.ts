@@ -76,7 +76,7 @@ function keysAt(path: PropertyKey[], schema: z.core.$ZodType = configSchema): st
 
 /** Names that point at nothing, which no single key's type can show. */
 export function crossCheck(config: Config): Problem[] {
-  return [...checkProviders(config), ...checkAgentIds(config), ...checkProjectChannels(config)];
+  return [...checkProviders(config), ...checkAgentIds(config), ...checkProjectChannels(config), ...checkForges(config)];
 }
 
 function* checkProviders({ models, agents }: Config): Generator<Problem> {
@@ -123,5 +123,12 @@ function* checkProjectChannels({ projects }: Config): Generator<Problem> {
         message: `repeats "${channel}" of "${owner}": a channel has one project`,
       };
     }
+  }
+}
+
+function* checkForges({ projects }: Config): Generator<Problem> {
+  for (const [id, { ship, forge }] of Object.entries(projects)) {
+    if (ship !== "pr" || forge) continue;
+    yield { path: ["projects", id, "forge"], message: 'is missing: `ship: "pr"` needs one, with its token' };
   }
 }

@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { z } from "zod";
+import { forge } from "./forge.ts";
 import { hostList } from "./sandbox.ts";
 import { discordId, flag, integer, name, text, word } from "./values.ts";
 
@@ -31,6 +32,8 @@ export const project = z.strictObject({
   fixAttempts: integer(0, 20).default(2).describe("How often a failed check goes back to the agent."),
   sandbox: flag.default(true).describe("Confines its sessions, with setup and check."),
   network: hostList.default([]).describe("Added to sandbox.network."),
+  ship: word(["merge", "pr"]).optional().describe("The only way to ship. Unset: each that is possible."),
+  forge: forge.optional().describe("Where its pull requests open."),
 });
 
 export const projects = z.record(name, project).default({}).describe("Repositories that tasks start on, by name.");

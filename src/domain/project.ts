@@ -15,6 +15,8 @@ export interface Project {
   fixAttempts: number;
   sandbox: boolean;
   network: string[];
+  /** The only way in which it is shipped. */
+  ship?: string;
 }
 
 /** A URL, or scp's `host:path`, which git takes for one where no slash comes before the colon. */

@@ -5,7 +5,8 @@ import type { Services } from "../transport/services.ts";
 type Sources = Pick<Services, "settings" | "store">;
 
 export function configuredProjects({ settings }: Pick<Services, "settings">): Project[] {
-  return Object.entries(settings.config.projects).map(([id, entry]) => ({ id, ...entry }));
+  // The forge's token stays in the settings.
+  return Object.entries(settings.config.projects).map(([id, { forge: _, ...entry }]) => ({ id, ...entry }));
 }
 
 /** The config's, then those of `/project add`. Where both have a name or a channel, the config wins. */

@@ -4,6 +4,7 @@ import { Refusal } from "../base/errors.ts";
 import { idFrom } from "../base/ids.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
 import { quote } from "../base/text.ts";
+import { addressesOf, forgeSettingsOf } from "../config/forge.ts";
 import { resolveFolder, type Settings } from "../config/settings.ts";
 import { isUrl, type Project } from "../domain/project.ts";
 import { exists } from "../workspace/files/files.ts";
@@ -38,11 +39,15 @@ export const holdsLogin = (url: string): boolean => /^https?:\/\/[^/]*@/i.test(u
 /** A confined session can read the clone's config, so a login in the URL stays out of it. */
 const storedUrlOf = (project: Project): string => (holdsLogin(project.source) ? shownSource(project) : project.source);
 
-/** Has git put the login back, for one command. */
-function urlLoginOf(project: Project): Record<string, string> {
-  if (!holdsLogin(project.source)) return {};
+/** Git's settings for one command. In its environment they are on no command line, and no helper stores them. */
+function loginConfigOf(settings: Settings, project: Project): string {
   const quoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;
-  return { GIT_CONFIG_PARAMETERS: `${quoted(`url.${project.source}.insteadOf`)}=${quoted(storedUrlOf(project))}` };
+  const setting = (key: string, value: string): string => `${quoted(key)}=${quoted(value)}`;
+  if (holdsLogin(project.source)) return setting(`url.${project.source}.insteadOf`, storedUrlOf(project));
+  const forge = forgeSettingsOf(settings, project);
+  if (!forge) return "";
+  const login = Buffer.from(`x-access-token:${forge.token}`).toString("base64");
+  return setting(`http.${addressesOf(forge).git}/.extraHeader`, `Authorization: Basic ${login}`);
 }
 
 function openWithLogin(settings: Settings, project: Project, cwd: string): Promise<Git> {
@@ -51,7 +56,7 @@ function openWithLogin(settings: Settings, project: Project, cwd: string): Promi
   );
   return Git.open(settings, cwd, {
     ...Object.fromEntries(login),
-    ...urlLoginOf(project),
+    GIT_CONFIG_PARAMETERS: loginConfigOf(settings, project),
     GIT_ALLOW_PROTOCOL: "file:git:http:https:ssh",
   });
 }
@@ -120,19 +125,27 @@ export async function fetchBase(host: Host, project: Project): Promise<Base> {
   const git = await openWithLogin(host.settings, project, checkout);
   const remote = await remoteOf(git);
   const branch = project.base ?? (await defaultBranch(git, project, remote));
-  const ref = baseRefOf({ branch, remote });
-  const missing = new Refusal(
+  const commit = await fetchBranch(host, project, branch);
+  if (commit) return { branch, commit, remote };
+  throw new Refusal(
     `${quote(project.id)} has no branch ${quote(branch)}${remote ? ` on ${quote(remote)}` : " with a commit"}. Make it, or set the project's \`base\`.`,
   );
+}
+
+/** The commit that the branch is at now, if there is such a branch. */
+export async function fetchBranch(host: Host, project: Project, branch: string): Promise<string | undefined> {
+  const checkout = await checkoutOf(host, project);
+  const git = await openWithLogin(host.settings, project, checkout);
+  const remote = await remoteOf(git);
+  const ref = baseRefOf({ branch, remote });
   return checkouts.run(checkout, async () => {
     if (remote) {
       const options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"];
       const { code, stderr } = await git.attempt(["fetch", ...options, "--", remote, `+refs/heads/${branch}:${ref}`]);
-      if (code !== 0) throw stderr.includes("couldn't find remote ref") ? missing : unreachable(project, stderr);
+      if (code !== 0 && stderr.includes("couldn't find remote ref")) return undefined;
+      if (code !== 0) throw unreachable(project, stderr);
     }
-    const commit = await git.commitOf(ref);
-    if (!commit) throw missing;
-    return { branch, commit, remote };
+    return git.commitOf(ref);
   });
 }
 
