@@ -1,26 +1,14 @@
 import { ButtonStyle } from "discord.js";
 import { count, quote } from "../../src/base/text.ts";
-import { CHANGES } from "../../src/changes/contract.ts";
-import { KEPT_DAYS } from "../../src/changes/discard.ts";
+import { KEPT_DAYS } from "../../src/changes/contract.ts";
+import { discardSession, sessionsToEnd } from "../../src/changes/discard-session.ts";
 import { worktreeOf } from "../../src/changes/records.ts";
 import { type Context, defineAction, type Reply } from "../../src/discord/interactions/command.ts";
 import { buttons, customId } from "../../src/discord/view/message.ts";
 import type { Session } from "../../src/domain/session.ts";
 import { sessionIdOf } from "../../src/domain/session-keys.ts";
-import { closeSession } from "../../src/sessions/close.ts";
 import { sessionHere } from "../../src/sessions/reach.ts";
 import { titleOf } from "../wording.ts";
-
-/** The open sessions in the worktree. It refuses unless the person may close them all. */
-async function sessionsToEnd({ bot, member }: Context, session: Session): Promise<Session[]> {
-  worktreeOf(session);
-  const keys = await bot.sessions.workerOf(session, CHANGES).planDiscard({ key: session.key });
-  for (const binding of keys.flatMap((key) => bot.bindings.of(key) ?? []))
-    bot.access.requireThreadManager(member, binding);
-  return (await bot.sessions.records.findAll(keys)).filter(
-    ({ key, archivedAt }) => !archivedAt || bot.bindings.of(key),
-  );
-}
 
 export async function askToDiscard(context: Context, session: Session): Promise<Reply> {
   const others = (await sessionsToEnd(context, session)).filter(({ key }) => key !== session.key).length;
@@ -38,9 +26,7 @@ export async function askToDiscard(context: Context, session: Session): Promise<
 }
 
 export async function discardNow(context: Context, session: Session): Promise<string> {
-  const { bot, member } = context;
-  for (const each of await sessionsToEnd(context, session)) await closeSession(context, each);
-  const kept = await bot.sessions.workerOf(session, CHANGES).discard({ key: session.key, by: member.name });
+  const kept = await discardSession(context, session);
   if (!kept) return "Discarded. It held no work that was not merged.";
   return `Discarded. For ${KEPT_DAYS} days, ${quote(`git branch rescued ${kept.ref}`)} in ${quote(worktreeOf(session).repository)} brings it back.`;
 }

@@ -3,14 +3,14 @@ import { formatDuration } from "../base/durations.ts";
 import { count, quote, shorten, tail } from "../base/text.ts";
 import type { Card, CardButton } from "../domain/card.ts";
 import { type Change, type Check, checkOf } from "../domain/change.ts";
-import type { Session } from "../domain/session.ts";
+import type { Session, Worktree } from "../domain/session.ts";
 import { sessionIdOf } from "../domain/session-keys.ts";
 import { addUsage, formatCost, NO_USAGE } from "../domain/usage.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import { postCard } from "../transport/cards.ts";
 import { projectOf } from "./project.ts";
 import { withChange } from "./records.ts";
-import { sharedBy } from "./shared.ts";
+import { type Additions, sharedBy } from "./shared.ts";
 
 /** With its counts, a path of this length fits one line of a phone. */
 const PATH_CHARS = 30;
@@ -22,9 +22,17 @@ type CardAction = "diff" | "undo" | "redo" | "check" | "stop" | "discard";
 export const cardKeyOf = ({ id }: Change): string => `change/${id}`;
 
 /** Puts the card at the foot of the session's thread, and rewrites it in the threads that share the worktree. */
-export async function showCard(host: HostContext, session: Session): Promise<void> {
-  if (!session.worktree) return;
-  await withChange(host, session.worktree, async (change) => {
+export async function showCard(host: HostContext, { key, worktree }: Session): Promise<void> {
+  if (worktree) await postCards(host, worktree, key);
+}
+
+/** Rewrites the card wherever it stands, which makes no thread unread. The caller must not hold the change's lock. */
+export function renewCard(host: HostContext, worktree: Worktree): Promise<void> {
+  return postCards(host, worktree);
+}
+
+function postCards(host: HostContext, worktree: Worktree, atFootFor?: string): Promise<void> {
+  return withChange(host, worktree, async (change) => {
     if (!change) return;
     const sessions = await host.records.findAll(change.sessions.map(({ key }) => key));
     const cost = formatCost(sessions.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE));
@@ -34,7 +42,7 @@ export async function showCard(host: HostContext, session: Session): Promise<voi
       if (!place) continue;
       await postCard(host.poster, place, {
         ...(await cardOf(host, change, each, cost)),
-        inPlace: each.key !== session.key,
+        inPlace: each.key !== atFootFor,
       });
     }
   });
@@ -48,7 +56,9 @@ async function cardOf(host: HostContext, change: Change, session: Session, cost:
     const text = `🗑️ **Discarded** by ${quote(discarded.by, 60)}\n-# Its files are kept until ${until}, as ${quote(discarded.ref)} in the repository.`;
     return { key, text, buttons: [] };
   }
-  const additions = await Promise.all(sharedBy(host).extensions.map((each) => each.additionsTo(change, session)));
+  const additions: Additions[] = await Promise.all(
+    sharedBy(host).extensions.map((each) => each.additionsTo?.(change, session) ?? {}),
+  );
   const hasCheck = Boolean((await projectOf(host, session))?.check);
   const check = hasCheck ? checkOf(change) : undefined;
   const hasFiles = size.files > 0;

@@ -48,13 +48,27 @@ export async function checkChange(
       checks.delete(entry);
     }
     if (signal.reason instanceof ShuttingDown) throw signal.reason;
+    await tellOfResult(host, session, occasion.turn);
   }
   return findChange(host, session);
 }
 
+async function tellOfResult(host: HostContext, session: Session, turn: Turn | undefined): Promise<void> {
+  const finished = await withChange(host, worktreeOf(session), async (known) => {
+    const check = known?.size.files ? checkOf(known) : undefined;
+    if (!known || (check?.state !== "passed" && check?.state !== "failed")) return undefined;
+    const { tree, state } = check;
+    const change = known.firstCheck ? known : await saveChange(host, { ...known, firstCheck: { tree, state } });
+    return { change, session, turn, isFirstTry: change.firstCheck?.tree === tree && change.firstCheck.state === state };
+  });
+  if (finished) for (const extension of sharedBy(host).extensions) await extension.afterCheck?.(finished);
+}
+
 /** For a check that no turn waits for. */
 export function checkInBackground(host: HostContext, session: Session, again = false): void {
-  const checking = checkChange(host, session, host.draining, { again }).then(() => showCard(host, session));
+  const checking = checkChange(host, session, sharedBy(host).shutdown.signal, { again }).then(() =>
+    showCard(host, session),
+  );
   inBackground(host.log, "running a check", checking);
 }
 

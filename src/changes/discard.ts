@@ -8,11 +8,11 @@ import { exists } from "../workspace/files/files.ts";
 import { Git } from "../workspace/git/git.ts";
 import { removeWorktreeAndBranch } from "../workspace/git/worktrees.ts";
 import { cardKeyOf, showCard } from "./card.ts";
+import { KEPT_DAYS } from "./contract.ts";
 import { saveChange, sessionsAtWork, withChange, worktreeOf } from "./records.ts";
 import { refuseIfInUse } from "./shared.ts";
 import { emptyChange, snapshotsRefOf, takeSnapshot } from "./snapshots.ts";
 
-export const KEPT_DAYS = 7;
 const IDENTITY = ["-c", "user.name=Bobbin", "-c", "user.email=bobbin@localhost"];
 
 /** Keeps the worktree's files as a commit on no branch, then removes it. Its sessions have been closed. */

@@ -16,7 +16,7 @@ import { discard, expireDiscarded, forgetIfRemoved, removeDiscarded } from "./di
 import { isFixTurn, passOnFailure } from "./fixes.ts";
 import { recordChange } from "./recording.ts";
 import { changeIdOf, findChange, sessionsAtWork, withChange, worktreeOf } from "./records.ts";
-import { refuseIfInUse } from "./shared.ts";
+import { refuseIfInUse, sharedBy } from "./shared.ts";
 import { finishStep, takeStep } from "./undo.ts";
 
 /** Snapshots a worktree after each turn, checks it, and keeps its card. */
@@ -105,15 +105,19 @@ export const changes: CreateHostFeature = (host) => {
       expiries.start();
     },
 
-    stop: async () => expiries.stop(),
+    async stop() {
+      expiries.stop();
+      sharedBy(host).shutdown.abort(new ShuttingDown());
+    },
 
     stopWork: (fits) => stopChecks(host, fits),
 
     // What people have edited since the last turn must not count as this turn's.
     async beforeTurn({ session, entries }) {
       if (!session.worktree || entries.some(({ kind }) => kind === "resumed")) return;
-      const isNew = session.lastTurnAt === undefined && !(await findChange(host, session));
-      if (isNew) return;
+      // The lock also makes the turn wait while files are being moved.
+      const change = await withChange(host, session.worktree, async (known) => known);
+      if (!change && session.lastTurnAt === undefined) return;
       const atWork = await sessionsAtWork(host, session.worktree);
       if (atWork.every(({ key }) => key === session.key)) await recordChange(host, session);
     },

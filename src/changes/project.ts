@@ -4,6 +4,6 @@ import { findProject } from "../projects/registry.ts";
 import type { Services } from "../transport/services.ts";
 
 /** A session whose project has been removed goes on as one outside any. */
-export async function projectOf(services: Services, { project }: Session): Promise<Project | undefined> {
-  return project === undefined ? undefined : findProject(services, project);
+export function projectOf(services: Services, { project }: Session): Promise<Project | undefined> {
+  return findProject(services, project);
 }

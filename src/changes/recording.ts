@@ -32,6 +32,7 @@ export function recordChange(host: HostContext, session: Session, turn?: Turn): 
     );
     const askedBy = change.askedBy ?? (turn && change !== before ? askerOf(turn) : undefined);
     const discarded = change.discarded && { ...change.discarded, state: "resumed" as const };
-    return saveChange(host, { ...change, sessions, steps, askedBy, discarded });
+    // What a failed undo left behind has just become a step like any other.
+    return saveChange(host, { ...change, sessions, steps, askedBy, discarded, moving: undefined });
   });
 }

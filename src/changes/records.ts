@@ -34,7 +34,8 @@ function dueAtOf({ moving, check, discarded }: Change): number | undefined {
   return discarded?.keptUntil;
 }
 
-export async function saveChange({ store, worker }: HostContext, change: Change): Promise<Change> {
+export async function saveChange(host: HostContext, change: Change): Promise<Change> {
+  const { store, worker } = host;
   const { id } = change;
   const dueAt = dueAtOf(change);
   // In this order, a crash can only leave a start too much to look at.
@@ -42,6 +43,7 @@ export async function saveChange({ store, worker }: HostContext, change: Change)
   await store.changes.save(change);
   if (dueAt === undefined) await store.changes.removeDue(id);
   else if (dueAt > 0) await store.changes.saveDue({ id, worker, dueAt });
+  for (const extension of sharedBy(host).extensions) extension.onSave?.(change);
   return change;
 }
 

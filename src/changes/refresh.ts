@@ -5,7 +5,7 @@ import { showCard } from "./card.ts";
 import { checkChange } from "./check.ts";
 import { recordChange } from "./recording.ts";
 import { saveChange, withChange, worktreeOf } from "./records.ts";
-import { sizeOf, takeSnapshot } from "./snapshots.ts";
+import { keepTrees, sizeOf, takeSnapshot } from "./snapshots.ts";
 
 /** Takes a snapshot, checks it unless that has been done, and renews the card. */
 export async function refreshChange(
@@ -29,7 +29,8 @@ export function moveBase(host: HostContext, session: Session, commit: string): P
     const snapshot = await takeSnapshot(host, session, { ...change, from: commit });
     const { from, tree } = snapshot;
     const size = await sizeOf(snapshot);
-    const askedBy = size.files > 0 ? change.askedBy : undefined;
-    await saveChange(host, { ...change, from, tree, size, steps: [], applied: 0, fixes: undefined, askedBy });
+    await keepTrees(snapshot.git, change, [tree]);
+    const afresh = size.files === 0 && { askedBy: undefined, firstCheck: undefined };
+    await saveChange(host, { ...change, from, tree, size, steps: [], applied: 0, fixes: undefined, ...afresh });
   });
 }

@@ -1,4 +1,6 @@
+import { basename } from "node:path";
 import { oneLine } from "../base/text.ts";
+import type { Settings } from "../config/settings.ts";
 import { type Change, checkOf, type Step } from "../domain/change.ts";
 import type { Session, Worktree } from "../domain/session.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
@@ -7,7 +9,7 @@ import { SCRATCH } from "../workspace/files/scratch.ts";
 import type { Git } from "../workspace/git/git.ts";
 import { baseCommitsOf, mergeBaseOf } from "../workspace/git/worktree-base.ts";
 import { countLines } from "../workspace/git/worktree-diff.ts";
-import { gitInside, repositoryOf } from "../workspace/git/worktree-git.ts";
+import { repositoryOf } from "../workspace/git/worktree-git.ts";
 import { snapshotWorktree } from "../workspace/git/worktree-snapshot.ts";
 import { projectOf } from "./project.ts";
 import { changeIdOf, worktreeOf } from "./records.ts";
@@ -25,19 +27,23 @@ export interface Snapshot extends Pick<Change, "from" | "tree"> {
 
 /** The worktree as it stands, without the files from `copy` and Bobbin's own folders. */
 export async function takeSnapshot(host: HostContext, session: Session, known?: Change): Promise<Snapshot> {
-  const { settings } = host;
-  const worktree = worktreeOf(session);
-  const project = await projectOf(host, session);
+  return snapshotOf(host.settings, worktreeOf(session), (await projectOf(host, session))?.copy ?? [], known);
+}
+
+export async function snapshotOf(
+  settings: Settings,
+  worktree: Worktree,
+  copied: string[],
+  known?: Change,
+): Promise<Snapshot> {
   const repository = await repositoryOf(settings, worktree);
   const { git } = repository;
-  const [tip, bases] = await Promise.all([
-    gitInside(settings, worktree, repository).then((inside) => inside.commitOf("HEAD")),
-    baseCommitsOf(git, worktree),
-  ]);
   const lastFrom = known?.from ?? worktree.base;
-  const head = tip ?? lastFrom;
-  const from = (await mergeBaseOf(git, head, [lastFrom, ...bases])) ?? lastFrom;
-  const leftOut = { paths: project?.copy ?? [], folderName: SCRATCH, asIn: from };
+  const head = (await git.commitOf(`worktrees/${basename(repository.ownDir)}/HEAD`)) ?? lastFrom;
+  const fork =
+    head === lastFrom ? head : await mergeBaseOf(git, head, [lastFrom, ...(await baseCommitsOf(git, worktree))]);
+  const from = fork ?? lastFrom;
+  const leftOut = { paths: copied, folderName: SCRATCH, asIn: from };
   return { git, head, from, tree: await snapshotWorktree(settings, worktree, repository, leftOut) };
 }
 
@@ -61,12 +67,15 @@ export async function withSnapshot(change: Change, snapshot: Snapshot, turn?: Tu
   if (from === change.from && tree === change.tree) return change;
   // Going back past a newer base would take back other people's commits.
   const steps = from === change.from ? stepsUpTo(change, tree, turn) : [];
-  const next = { ...change, from, tree, size: await sizeOf(snapshot), steps, applied: steps.length };
-  // Git would collect trees that no ref leads to.
-  const trees = new Set([tree, ...steps.flatMap(({ before, after }) => [before, after])]);
-  const all = await git.run(["mktree"], [...trees].map((each) => `040000 tree ${each}\t${each}\n`).join(""));
-  await git.run(["update-ref", snapshotsRefOf(change), all]);
-  return next;
+  const trees = [tree, ...steps.flatMap(({ before, after }) => [before, after])];
+  const [size] = await Promise.all([sizeOf(snapshot), keepTrees(git, change, trees)]);
+  return { ...change, from, tree, size, steps, applied: steps.length };
+}
+
+/** Git would collect trees that no ref leads to. */
+export async function keepTrees(git: Git, change: Change, trees: string[]): Promise<void> {
+  const listing = [...new Set(trees)].map((each) => `040000 tree ${each}\t${each}\n`).join("");
+  await git.run(["update-ref", snapshotsRefOf(change), await git.run(["mktree"], listing)]);
 }
 
 function stepsUpTo(change: Change, after: string, turn: Turn | undefined): Step[] {

@@ -50,6 +50,8 @@ export interface Change {
   size: { files: number; added: number; removed: number; largest: ChangedFile[] };
   /** It counts only while its tree is `tree`. */
   check?: Check;
+  /** The first check that came to a result. It is forgotten once the base has taken the change in. */
+  firstCheck?: Pick<Check, "tree" | "state">;
   /** How often a failed check has gone back since somebody last asked for something, and after which turn. */
   fixes?: { attempts: number; turnId: string };
   /** Oldest first. The first `applied` are in the files, and the rest are undone. */

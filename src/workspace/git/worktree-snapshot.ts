@@ -1,12 +1,9 @@
-import { mkdtemp, rm, utimes, writeFile } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import type { Settings } from "../../config/settings.ts";
 import type { Worktree } from "../../domain/session.ts";
-import { withFile } from "../files/files.ts";
-import { gitInside, type Repository } from "./worktree-git.ts";
+import { copyIndex, withScratchIndex } from "./scratch-index.ts";
+import type { Repository } from "./worktree-git.ts";
 
-const CHANGED = ["diff-files", "-z", "--name-only", "--ignore-submodules=dirty"];
+const CHANGED = ["diff-files", "-z", "--name-status", "--ignore-submodules=dirty"];
 const NEW = ["ls-files", "-z", "--others", "--exclude-standard"];
 
 /** What a snapshot has as the commit `asIn` has it, whatever the worktree holds. */
@@ -28,38 +25,32 @@ function pathspecsOf(leftOut: LeftOut | undefined, ...magic: string[]): string[]
  * Stores the worktree's files as a git tree, and gives its id. Its index and its branch are not touched. Ignored files
  * and untracked nested repositories are left out.
  */
-export async function snapshotWorktree(
+export function snapshotWorktree(
   settings: Settings,
   worktree: Worktree,
   repository: Repository,
   leftOut?: LeftOut,
 ): Promise<string> {
-  const folder = await mkdtemp(join(tmpdir(), "bobbin-index-"));
-  try {
-    const index = join(folder, "index");
-    await withFile(join(repository.ownDir, "index"), async (real) => {
-      const { atime, mtime } = await real.stat();
-      await writeFile(index, real.createReadStream({ autoClose: false }));
-      // Git rereads the files that are as new as the index. A fresh date would hide a quick edit.
-      await utimes(index, atime, new Date(mtime.getTime() - 1));
-    });
-    const git = await gitInside(settings, worktree, repository, index);
+  return withScratchIndex(settings, worktree, repository, async (git, index) => {
+    await copyIndex(worktree, repository, git, index);
+    const asInCommit = leftOut && [leftOut.asIn, ...pathspecsOf(leftOut)];
+    const [changes, added, staged] = await Promise.all([
+      git.bytes([...CHANGED, ...pathspecsOf(leftOut, "exclude")]),
+      git.bytes([...NEW, ...pathspecsOf(leftOut, "exclude")]),
+      // An agent may have staged or committed what is left out.
+      asInCommit && git.run(["diff-index", "--cached", "--name-only", ...asInCommit]),
+    ]);
+    // Latin-1 keeps the bytes of a name that is not UTF-8.
+    const changed = [...changes.toString("latin1").matchAll(/(\w)\0([^\0]+\0)/g)];
+    const pathsOf = (areDeleted: boolean): Buffer =>
+      Buffer.from(changed.map(([, status, path]) => ((status === "D") === areDeleted ? path : "")).join(""), "latin1");
     // Not `git add`, which would run git in a nested repository, under a config that an agent wrote.
-    const update = async (listing: string[], ...how: string[]): Promise<void> => {
-      const paths = await git.bytes([...listing, ...pathspecsOf(leftOut, "exclude")]);
+    const update = async (paths: Buffer, ...how: string[]): Promise<void> => {
       if (paths.length > 0) await git.run(["update-index", ...how, "-z", "--stdin"], paths);
     };
-    await update([...CHANGED, "--diff-filter=D"], "--force-remove");
-    await update(CHANGED, "--add", "--remove");
-    await update(NEW, "--add");
-    if (leftOut) {
-      // An agent may have staged or committed them.
-      const which = [leftOut.asIn, ...pathspecsOf(leftOut)];
-      if (await git.run(["diff-index", "--cached", "--name-only", ...which]))
-        await git.run(["reset", "--quiet", ...which]);
-    }
-    return await git.run(["write-tree"]);
-  } finally {
-    await rm(folder, { recursive: true });
-  }
+    await update(pathsOf(true), "--force-remove");
+    await update(Buffer.concat([pathsOf(false), added]), "--add", "--remove", "--replace");
+    if (asInCommit && staged) await git.run(["reset", "--quiet", ...asInCommit]);
+    return git.run(["write-tree"]);
+  });
 }

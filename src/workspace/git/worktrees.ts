@@ -9,6 +9,7 @@ import { exists, unlessMissing } from "../files/files.ts";
 import { isWithin, resolveLinks, worktreesFolder } from "../files/paths.ts";
 import { freeBranchName, reservationOf } from "./branch-names.ts";
 import { Git } from "./git.ts";
+import { settledIndexOf } from "./scratch-index.ts";
 import { baseCommitsOf, currentBranch, isMerged, isReachable } from "./worktree-base.ts";
 import { gitInside, type Repository, repositoryOf } from "./worktree-git.ts";
 
@@ -129,6 +130,7 @@ async function clear(worktree: Worktree, { ownDir }: Repository): Promise<void> 
   await writeFile(unfinishedMarkerOf(worktree), "");
   await rm(worktree.path, { recursive: true, force: true });
   await rm(ownDir, { recursive: true, force: true });
+  await rm(settledIndexOf(worktree), { force: true });
 }
 
 async function hasChanges(git: Git, path: string): Promise<boolean> {
