@@ -10,6 +10,7 @@ const TOOL_CALLS = {
   tool: (title) => call("write", { path: `${title}.txt`, content: "" }),
   edit: (path, ...words) => call("write", { path, content: `${words.join(" ")}\n` }),
   file: (path) => call("message", { path }),
+  run: (...words) => call("exec", { command: words.join(" ") }),
 };
 
 /** A model that obeys those of the scripted agent's `[[words]]` that make sense for both. */

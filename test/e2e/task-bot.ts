@@ -15,7 +15,7 @@ export async function startShop(runtime, { project = {}, files, hasRemote, confi
       const own = typeof project === "function" ? project(bot) : project;
       const agent = runtime === "acp" ? "scripted" : undefined;
       const shop = { source: repository.checkout, channels: [bot.general], sandbox: false, agent, ...own };
-      return { projects: { shop }, ...config };
+      return { projects: { shop }, tools: { exec: { ask: "off" } }, ...config };
     },
   });
   const { bot } = parts;
@@ -47,6 +47,8 @@ export async function startShop(runtime, { project = {}, files, hasRemote, confi
     cardIn,
     cardsIn,
     folderOf,
+    /** A card's own buttons answer with nothing to see, so there is no reply to wait for. */
+    tap: (card, label) => void bot.owner.click(card, label),
     /** A file of the thread's worktree, if it is there. */
     read(thread, name) {
       const path = join(folderOf(thread), name);
