@@ -36,4 +36,7 @@ const change = sessionButton(async (context, session, _, action, tree) => {
   }
 });
 
-export const frontFeature = (): FrontFeature => ({ commands: [undo, redo, discard], components: { change } });
+export const frontFeature = (): FrontFeature => ({
+  commands: [undo, redo, discard],
+  components: { change: { ...change, movesMessage: true } },
+});

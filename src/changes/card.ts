@@ -9,7 +9,7 @@ import { addUsage, formatCost, NO_USAGE } from "../domain/usage.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import { postCard } from "../transport/cards.ts";
 import { projectOf } from "./project.ts";
-import { withChange } from "./records.ts";
+import { settleDue, withChange } from "./records.ts";
 import { type Additions, sharedBy } from "./shared.ts";
 
 /** With its counts, a path of this length fits one line of a phone. */
@@ -45,6 +45,7 @@ function postCards(host: HostContext, worktree: Worktree, atFootFor?: string): P
         inPlace: each.key !== atFootFor,
       });
     }
+    await settleDue(host, change);
   });
 }
 

@@ -9,7 +9,7 @@ import { Git } from "../workspace/git/git.ts";
 import { removeWorktreeAndBranch } from "../workspace/git/worktrees.ts";
 import { cardKeyOf, showCard } from "./card.ts";
 import { KEPT_DAYS } from "./contract.ts";
-import { saveChange, sessionsAtWork, withChange, worktreeOf } from "./records.ts";
+import { saveChange, sessionsAtWork, settleDue, withChange, worktreeOf } from "./records.ts";
 import { refuseIfInUse } from "./shared.ts";
 import { emptyChange, snapshotsRefOf, takeSnapshot } from "./snapshots.ts";
 
@@ -54,7 +54,8 @@ export async function removeDiscarded(host: HostContext, change: Change): Promis
 export async function expireDiscarded(host: HostContext, change: Change): Promise<void> {
   if (!change.discarded || change.discarded.keptUntil > host.clock.now()) return;
   await deleteRef(host, change, change.discarded.ref);
-  if (change.discarded.state === "resumed") await saveChange(host, { ...change, discarded: undefined });
+  if (change.discarded.state === "resumed")
+    await settleDue(host, await saveChange(host, { ...change, discarded: undefined }));
   else await removeRecord(host, change);
 }
 

@@ -28,23 +28,23 @@ export function withChange<T>(
   return sharedBy(host).locks.run(id, async () => task(await host.store.changes.find(id)));
 }
 
-/** When a start would have something to do for it, if ever. */
-function dueAtOf({ moving, check, discarded }: Change): number | undefined {
-  if (moving || check?.state === "running" || discarded?.state === "removing") return 0;
-  return discarded?.keptUntil;
-}
+const isUnfinished = ({ moving, check, discarded }: Change): boolean =>
+  Boolean(moving) || check?.state === "running" || discarded?.state === "removing";
 
+/** One that is unfinished stays due until `settleDue`, so that a crash cannot leave an old card either. */
 export async function saveChange(host: HostContext, change: Change): Promise<Change> {
   const { store, worker } = host;
-  const { id } = change;
-  const dueAt = dueAtOf(change);
-  // In this order, a crash can only leave a start too much to look at.
-  if (dueAt === 0) await store.changes.saveDue({ id, worker, dueAt });
+  if (isUnfinished(change)) await store.changes.saveDue({ id: change.id, worker, dueAt: 0 });
   await store.changes.save(change);
-  if (dueAt === undefined) await store.changes.removeDue(id);
-  else if (dueAt > 0) await store.changes.saveDue({ id, worker, dueAt });
   for (const extension of sharedBy(host).extensions) extension.onSave?.(change);
   return change;
+}
+
+/** Once its card is posted, a start has nothing to do for a finished change but to let a discarded one expire. */
+export async function settleDue({ store, worker }: HostContext, change: Change): Promise<void> {
+  const { id, discarded } = change;
+  if (isUnfinished(change)) return;
+  await (discarded ? store.changes.saveDue({ id, worker, dueAt: discarded.keptUntil }) : store.changes.removeDue(id));
 }
 
 /** The sessions that have a turn running or waiting in the worktree. */

@@ -56,7 +56,7 @@ test.each(RUNTIMES)(
     const told = () => bot.texts(thread).filter((text) => text.startsWith("↩️")).length;
     const deaths = await diesAtEachWrite(bot, ["changes", "dueChanges", "entries", "sessions"], {
       async prepare(nth) {
-        await exchange(thread, `[[edit extra.txt ${nth}]] [[say Extra.]]`, "Extra.");
+        await exchange(thread, `More\n[[edit extra.txt ${nth}]] [[say Extra.]]`, "Extra.");
         await cardIn(thread, "2 files changed");
       },
       act: () => bot.run(thread, "undo"),

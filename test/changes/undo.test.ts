@@ -9,7 +9,11 @@ test.each(RUNTIMES)("%s: undo and redo step through what a shell did, and the ag
     files: { "cart.txt": "total\n", "old.txt": "old\n" },
   });
   const thread = await spawned("[[edit cart.txt first]] [[say One.]]");
-  await exchange(thread, "[[run rm old.txt; mkdir new; echo x > new/x; echo second > cart.txt]] [[say Two.]]", "Two.");
+  await exchange(
+    thread,
+    "More\n[[run rm old.txt; mkdir new; echo x > new/x; echo second > cart.txt]] [[say Two.]]",
+    "Two.",
+  );
   await cardIn(thread, "3 files changed");
   const folder = folderOf(thread);
   const index = git(folder, "rev-parse", "--git-path", "index");

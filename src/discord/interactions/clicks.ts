@@ -19,19 +19,18 @@ export async function handleComponent(
     if (!component.checksAccess) bot.access.requirePrompt(context.member, context.place);
     return component.run(context, interaction, details);
   };
+  const defer = async (): Promise<void> => {
+    if (!interaction.deferred) await acknowledge(bot, interaction, "deferred", () => interaction.deferUpdate());
+  };
+  if (component?.movesMessage) await defer();
   const outcome = admit()
     .then(run)
     .catch((error: unknown) => explain(bot, error));
   // Discord opens a modal only as a click's first response.
   const opensModal = interaction.isButton() && component?.opensModal;
-  if (!opensModal && (await within(bot.clock, DEFER_AFTER, outcome)) === undefined) {
-    await acknowledge(bot, interaction, "deferred", () => interaction.deferUpdate());
-  }
+  if (!opensModal && (await within(bot.clock, DEFER_AFTER, outcome)) === undefined) await defer();
   const reply = (request: () => Promise<unknown>): Promise<void> => acknowledge(bot, interaction, "replied", request);
   const result = await outcome;
-  const defer = async (): Promise<void> => {
-    if (!interaction.deferred) await acknowledge(bot, interaction, "deferred", () => interaction.deferUpdate());
-  };
   const tell = async (answer: Reply): Promise<void> => {
     const [message] = messagesOf(bot, answer, false);
     // An upload may take longer than Discord waits.

@@ -34,6 +34,8 @@ export interface Component {
   isRelayed?: boolean;
   /** Its button may answer with a modal, so the click is never deferred. */
   opensModal?: boolean;
+  /** It may move the clicked card, so the click is deferred first: one on a deleted message cannot be. */
+  movesMessage?: boolean;
   /** `details` are the parts of the custom id after its prefix. */
   run(context: Context, interaction: ComponentInteraction, details: string[]): Promise<ClickResult>;
 }
