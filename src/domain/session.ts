@@ -16,6 +16,8 @@ export interface Worktree {
   base: string;
   /** The full name of the branch that it started from. */
   baseBranch?: string;
+  /** Worktrees that share it are alternatives, such as a race's entrants: only one of them is meant to ship. */
+  alternativeGroup?: string;
 }
 
 export interface AcpState {
