@@ -1,5 +1,5 @@
 // Installs the real agents into a scratch folder, then runs their tests with no network but loopback.
-// Usage: npm run test:agents [claude codex gemini opencode droid]
+// Usage: npm run test:agents [claude codex gemini opencode droid] [NAME.offline.ts]
 // BOBBIN_AGENTS_DIR moves the folder, BOBBIN_BUILD names a build other than dist/, and BOBBIN_SHOW_THREAD=1 prints
 // each thread.
 import { spawnSync } from "node:child_process";
@@ -12,7 +12,9 @@ const here = dirname(fileURLToPath(import.meta.url));
 const root = join(here, "../..");
 const packages = JSON.parse(readFileSync(join(here, "versions.json"), "utf8"));
 const scratch = resolve(process.env.BOBBIN_AGENTS_DIR ?? join(root, "node_modules/.cache/bobbin-agents"));
-const ids = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(packages);
+const files = process.argv.slice(2).filter((word) => word.endsWith(".ts"));
+const named = process.argv.slice(2).filter((word) => !files.includes(word));
+const ids = named.length > 0 ? named : Object.keys(packages);
 
 function fail(message) {
   console.error(message);
@@ -51,6 +53,5 @@ const unknown = ids.find((id) => !Object.hasOwn(packages, id));
 if (unknown) fail(`There is no agent "${unknown}". Choose from: ${Object.keys(packages).join(", ")}.`);
 if (offline(["true"]) !== 0) fail("These tests need Linux with `unshare`, `ip`, and the right to make a namespace.");
 for (const id of ids) install(id);
-process.exit(
-  offline([process.execPath, "node_modules/vitest/vitest.mjs", "run", "--config", join(here, "vitest.config.ts")]),
-);
+const vitest = ["node_modules/vitest/vitest.mjs", "run", "--config", join(here, "vitest.config.ts")];
+process.exit(offline([process.execPath, ...vitest, ...files]));
