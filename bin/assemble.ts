@@ -1,9 +1,12 @@
+import { reloadSettings } from "../src/admin/reload.ts";
 import { type Clock, DAY, systemClock } from "../src/base/clock.ts";
 import { Refusal, ShuttingDown } from "../src/base/errors.ts";
+import { keepingFaults } from "../src/base/faults.ts";
 import { inBackground, type Logger } from "../src/base/log.ts";
 import { deferred, repeat } from "../src/base/waiting.ts";
 import { allAgents } from "../src/config/agents.ts";
 import { NO_MODEL, providerOf } from "../src/config/providers.ts";
+import { Reloader } from "../src/config/reloader.ts";
 import type { Settings } from "../src/config/settings.ts";
 import { NO_TOKEN } from "../src/discord/set-up-problems.ts";
 import { LOCAL_WORKER } from "../src/domain/addresses.ts";
@@ -29,6 +32,8 @@ export interface Options {
   /** `bot` faces Discord, and also runs the sessions unless `DATABASE_URL` is set. `worker` only runs sessions. */
   role: "bot" | "worker";
   settings: Settings;
+  /** Reads them again, for a reload. */
+  readSettings?(): Settings;
   log: Logger;
   clock?: Clock;
   /** When the process started. */
@@ -43,19 +48,27 @@ export interface Bobbin {
   started: Promise<void>;
   /** Resolves if Bobbin cannot go on, with the reason. */
   failed: Promise<Refusal>;
+  /** Takes up changed settings, or logs why not. */
+  reload(): void;
   /** Gives running turns `graceMs` to end; the others go on at the next start. It may be called at any time. */
   stop(graceMs: number): Promise<void>;
 }
 
 /** The one place where Bobbin's parts are put together. */
 export function assemble(options: Options): Bobbin {
-  const { role, settings, log, clock = systemClock, startedAt = clock.now() } = options;
+  const { role, settings, clock = systemClock, startedAt = clock.now() } = options;
+  const { log, faults } = keepingFaults(options.log, clock);
   const { DATABASE_URL, DISCORD_TOKEN, BOBBIN_WORKER } = settings.env;
   const worker = DATABASE_URL ? (role === "worker" ? BOBBIN_WORKER : undefined) : LOCAL_WORKER;
   const failed = deferred<Refusal>();
   /** In the order of stopping: sessions, then Discord, then the store. */
   const stops: { rank: number; stop(graceMs: number): Promise<void> }[] = [];
   const tools = new ToolRegistry();
+  const reloader = new Reloader(settings, () => {
+    const fresh = options.readSettings?.() ?? settings;
+    if (worker) requireAnAgent(fresh, log);
+    return fresh;
+  });
   const draining = new AbortController();
   let stopped: Promise<void> | undefined;
 
@@ -114,8 +127,10 @@ export function assemble(options: Options): Bobbin {
     const services = {
       ...backend,
       settings,
+      reloader,
       clock,
       log,
+      faults,
       tools,
       poster: createPoster(backend, clock, settings.secrets),
     };
@@ -134,6 +149,7 @@ export function assemble(options: Options): Bobbin {
     tools,
     started: start(),
     failed: failed.promise,
+    reload: () => inBackground(log, "reloading the settings", reloadSettings({ reloader, settings, tools, log })),
     stop(graceMs) {
       stopped ??= stop(graceMs);
       return stopped;

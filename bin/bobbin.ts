@@ -1,13 +1,9 @@
 #!/usr/bin/env node
-import { createRequire } from "node:module";
 import { Command, InvalidArgumentError } from "commander";
 import { Refusal } from "../src/base/errors.ts";
+import { description, version } from "../src/base/version.ts";
 import type { Settings } from "../src/config/settings.ts";
 import { followProxies } from "../src/proxy/follow.ts";
-
-const { version, description }: { version: string; description: string } = createRequire(import.meta.url)(
-  "bobbin/package.json",
-);
 
 /** Following a proxy writes to the environment, and the settings may be read twice. */
 const givenVariables = { ...process.env };
@@ -16,6 +12,11 @@ async function readSettings(): Promise<Settings> {
   const settings = (await import("../src/config/load.ts")).loadSettings(process.cwd(), givenVariables);
   await followProxies(settings.env);
   return settings;
+}
+
+async function serve(role: "bot" | "worker", settings: Settings): Promise<void> {
+  const [{ run }, { loadSettings }] = await Promise.all([import("./run.ts"), import("../src/config/load.ts")]);
+  await run(role, settings, () => loadSettings(process.cwd(), givenVariables));
 }
 
 function parsePort(typed: string): number {
@@ -50,7 +51,7 @@ program
       await (await import("./setup.ts")).offerSetUp(settings);
       settings = await readSettings();
     }
-    await (await import("./run.ts")).run("bot", settings);
+    await serve("bot", settings);
   });
 
 program
@@ -76,7 +77,7 @@ program
 program
   .command("worker")
   .description("run sessions for a bot on another machine (needs DATABASE_URL)")
-  .action(async () => (await import("./run.ts")).run("worker", await readSettings()));
+  .action(async () => serve("worker", await readSettings()));
 
 program
   .command("terminal <session> [arguments...]")

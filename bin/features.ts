@@ -1,3 +1,4 @@
+import { admin } from "../src/admin/host-feature.ts";
 import { audit } from "../src/audit/host-feature.ts";
 import { budgets } from "../src/budgets/host-feature.ts";
 import { changes } from "../src/changes/host-feature.ts";
@@ -17,6 +18,7 @@ const SHIP_WAYS: ShipWay[] = [merge];
 /** What is added to each process that runs sessions. Their steps run in this order. */
 export const HOST_FEATURES: CreateHostFeature[] = [
   audit,
+  admin,
   shipping(SHIP_WAYS),
   projects,
   worktrees,
@@ -38,5 +40,7 @@ export const FRONT_FEATURES: (() => Promise<{ frontFeature: MakeFrontFeature }>)
   () => import("../commands/budgets/index.ts"),
   () => import("../commands/rules/index.ts"),
   () => import("../commands/audit/index.ts"),
+  () => import("../commands/access/index.ts"),
+  () => import("../commands/admin/index.ts"),
   () => import("../commands/monitoring/index.ts"),
 ];

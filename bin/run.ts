@@ -1,3 +1,4 @@
+import { isatty } from "node:tty";
 import { SECOND } from "../src/base/clock.ts";
 import { createLogger } from "../src/base/log.ts";
 import { deferred } from "../src/base/waiting.ts";
@@ -10,8 +11,8 @@ const GRACE = { bot: 3 * SECOND, worker: 60 * SECOND };
 /** Under npm, one Ctrl-C arrives twice: from the terminal, and passed on. */
 const ECHO_WITHIN = SECOND / 2;
 
-/** Runs until SIGTERM or SIGINT. A second signal does not wait for the shutdown. */
-export async function run(role: Options["role"], settings: Settings): Promise<void> {
+/** Runs until SIGTERM or SIGINT. A second signal does not wait for the shutdown. SIGHUP reloads. */
+export async function run(role: Options["role"], settings: Settings, readSettings: () => Settings): Promise<void> {
   const log = await createLogger(settings);
   process.on("unhandledRejection", (error) => log.error({ err: error }, "A promise failed unheard."));
   process.on("uncaughtException", (error) => {
@@ -29,7 +30,13 @@ export async function run(role: Options["role"], settings: Settings): Promise<vo
     });
   }
 
-  const bobbin = assemble({ role, settings, log, startedAt: performance.timeOrigin });
+  const bobbin = assemble({ role, settings, readSettings, log, startedAt: performance.timeOrigin });
+  const hadTerminal = isatty(1);
+  process.on("SIGHUP", () => {
+    // A terminal that closes sends the same signal, and leaves nowhere to log.
+    if (hadTerminal && !isatty(1)) process.exit(1);
+    bobbin.reload();
+  });
   const failure = bobbin.started.then(() => bobbin.failed).then((refusal) => Promise.reject(refusal));
   try {
     await Promise.race([signalled.promise, failure]);

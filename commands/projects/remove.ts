@@ -30,7 +30,7 @@ export const remove = (projects: Projects): Action =>
       }
       const worker = await bot.store.projects.workerOf(project.id);
       if (!worker || (await bot.liveWorkers()).includes(worker))
-        throw new Refusal(`${id} is in the config. Take it out of \`projects\` there, and restart Bobbin.`);
+        throw new Refusal(`${id} is in the config. Take it out of \`projects\` there, and run \`/admin reload\`.`);
       await bot.store.projects.removeWorker(project.id);
       return `${id} is in the config, so it stays. It has left ${quote(worker)}: its next task picks another worker.`;
     },

@@ -25,7 +25,7 @@ export const remove = defineAction({
     const rule = (await reachableRules(context)).find((each) => shortIdOf(each) === unquote(id).toLowerCase());
     if (!rule) throw new Refusal(`There is no rule ${quote(id, 40)} here. \`/rules list\` shows the ids.`);
     if (!bot.access.mayApprove(member, place) && !bot.access.isOwner(member.id))
-      throw new Refusal("Only those in `channels.discord.approvers`, or the bot's owner, may remove a rule.");
+      throw new Refusal("Only approvers, or the bot's owner, may remove a rule.");
     await bot.store.rules.remove(rule.id);
     return `Removed the rule for ${quote(rule.command, 200)}.`;
   },

@@ -108,7 +108,10 @@ function valueOptions(
       resolved.attachments = { ...resolved.attachments, [attachment.id]: attachment };
       return { type: OptionType.Attachment, name, value: attachment.id };
     }
-    if (type === OptionType.User) resolved.users = { ...resolved.users, [`${value}`]: world.user(`${value}`) };
+    const role = type === OptionType.Mentionable ? channel.guild?.roles.get(`${value}`) : undefined;
+    if (role) resolved.roles = { ...resolved.roles, [role.id]: role };
+    else if (type === OptionType.User || type === OptionType.Mentionable)
+      resolved.users = { ...resolved.users, [`${value}`]: world.user(`${value}`) };
     return { type, name, value } as DataOption;
   });
 }
@@ -131,6 +134,7 @@ function accepts(option: APIApplicationCommandOption, value: OptionValue): boole
     case OptionType.Attachment:
       return typeof value === "object";
     case OptionType.User:
+    case OptionType.Mentionable:
       return typeof value === "string";
     default:
       throw new Error(`The stand-in cannot fill ${OptionType[option.type]} options`);

@@ -16,7 +16,7 @@ const ENCODINGS: ((text: string) => Buffer)[] = [
 
 /** Keeps the operator's tokens and keys out of logs, threads and transcripts. */
 export class Secrets {
-  readonly #values: string[];
+  #values: string[] = [];
 
   constructor(values: (string | undefined)[]) {
     const secrets = values.filter((value): value is string => (value?.length ?? 0) >= SHORTEST_SECRET);
@@ -25,8 +25,17 @@ export class Secrets {
       JSON.stringify(value).slice(1, -1),
       value.replace(/\s+/g, " "),
     ]);
+    this.#include(spellings);
+  }
+
+  /** The earlier ones stay hidden: a key that was replaced may still work. */
+  add(others: Secrets): void {
+    this.#include(others.#values);
+  }
+
+  #include(spellings: string[]): void {
     // Longest first, since one secret may hold another.
-    this.#values = [...new Set(spellings)].sort((a, b) => b.length - a.length);
+    this.#values = [...new Set([...this.#values, ...spellings])].sort((a, b) => b.length - a.length);
   }
 
   /** Also hides what a cut has left of a secret, so code that shortens text need not know of secrets. */

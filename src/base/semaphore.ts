@@ -3,15 +3,16 @@ import { deferred, unlessAborted } from "./waiting.ts";
 /** A fair semaphore. */
 export class Semaphore {
   readonly #queue = new Set<() => void>();
-  #free: number;
+  #size: number;
+  #taken = 0;
 
   constructor(size: number) {
-    this.#free = size;
+    this.#size = size;
   }
 
   tryTake(): boolean {
-    if (this.#free === 0) return false;
-    this.#free--;
+    if (this.#taken >= this.#size) return false;
+    this.#taken++;
     return true;
   }
 
@@ -29,8 +30,21 @@ export class Semaphore {
   }
 
   give(): void {
-    const [next] = this.#queue;
-    if (next && this.#queue.delete(next)) next();
-    else this.#free++;
+    this.#taken--;
+    this.#admit();
+  }
+
+  /** Whoever holds a slot keeps it. */
+  resize(size: number): void {
+    this.#size = size;
+    this.#admit();
+  }
+
+  #admit(): void {
+    for (const next of this.#queue) {
+      if (!this.tryTake()) return;
+      this.#queue.delete(next);
+      next();
+    }
   }
 }

@@ -44,6 +44,9 @@ export class BindingManager {
       const check = channelLocks.run(threadId, () => this.#unlessExpired(threadId, services.clock.now()));
       inBackground(services.log, "expiring a binding", check);
     });
+    services.reloader.on("reloaded", () => {
+      for (const binding of this.all()) this.#arm(binding);
+    });
   }
 
   async load(): Promise<void> {

@@ -46,6 +46,6 @@ function isSpent(spent: number, limit: number | undefined): limit is number {
 function refuseIfSpent(whose: string, key: string, spent: number, limit: number | undefined, otherwise: string): void {
   if (!isSpent(spent, limit)) return;
   throw new Refusal(
-    `${whose} budget is spent (${formatUsd(spent)} of ${formatUsd(limit)}). Raise \`budget.${key}\` in the config and restart Bobbin, or ${otherwise}.`,
+    `${whose} budget is spent (${formatUsd(spent)} of ${formatUsd(limit)}). Raise \`budget.${key}\` in the config and run \`/admin reload\`, or ${otherwise}.`,
   );
 }

@@ -66,7 +66,7 @@ export function providerOf({ config, env }: Settings, model: string): Provider {
   }
   const apiKey = own?.apiKey || (builtIn && env[builtIn.variable]);
   if (builtIn && !apiKey && !own?.baseUrl) {
-    throw new Refusal(`The model ${quote(model)} needs ${builtIn.variable}. Put it in .env and restart Bobbin.`);
+    throw new Refusal(`The model ${quote(model)} needs ${builtIn.variable}. Put it in .env and run \`/admin reload\`.`);
   }
   const keySetting = builtIn && !own?.apiKey ? builtIn.variable : `models.providers.${id}.apiKey`;
   const api = own?.api ?? builtIn?.api ?? "openai-completions";

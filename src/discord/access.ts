@@ -1,6 +1,8 @@
 import { type APIGuildMember, Routes } from "discord.js";
 import { Refusal } from "../base/errors.ts";
+import { KeyedMutex } from "../base/keyed-mutex.ts";
 import type { Config } from "../config/schema.ts";
+import type { AccessGrant } from "../domain/access-grant.ts";
 import type { Binding } from "../domain/binding.ts";
 import type { Place } from "../domain/place.ts";
 import type { Member } from "../sessions/parts.ts";
@@ -8,17 +10,39 @@ import type { Connection } from "./connection.ts";
 import { unlessRefused } from "./failures.ts";
 
 export function notAllowed(userId: string): string {
-  return `You may not use this bot. Its operator can let you in by adding your id to the config: \`channels: { discord: { allowFrom: ["${userId}"] } }\``;
+  return `You may not use this bot. Its owner can let you in with \`/access add\`, or by adding your id to the config: \`channels: { discord: { allowFrom: ["${userId}"] } }\``;
 }
 
 /** Who may do what. Spawning an agent is remote code execution, so whatever is not granted is refused. */
 export class Access {
   readonly #connection: Connection;
-  readonly #config: Config["channels"]["discord"];
+  readonly #loads = new KeyedMutex();
+  #grants: AccessGrant[] = [];
 
   constructor(connection: Connection) {
     this.#connection = connection;
-    this.#config = connection.settings.config.channels.discord;
+  }
+
+  /** What was added to the config's lists in Discord. */
+  get grants(): readonly AccessGrant[] {
+    return this.#grants;
+  }
+
+  /** Users and roles. With none, whoever may prompt approves. */
+  get approvers(): string[] {
+    const added = this.#grants.filter(({ as }) => as === "approver").map(({ id }) => id);
+    return [...new Set([...this.#config.approvers, ...added])];
+  }
+
+  get #config(): Config["channels"]["discord"] {
+    return this.#connection.settings.config.channels.discord;
+  }
+
+  /** Call it after each change to the stored grants. One at a time, so that no older list replaces a newer. */
+  loadGrants(): Promise<void> {
+    return this.#loads.run("grants", async () => {
+      this.#grants = await this.#connection.store.accessGrants.list();
+    });
   }
 
   serves({ guildId }: Pick<Place, "guildId">): boolean {
@@ -31,34 +55,39 @@ export class Access {
 
   /** Everybody who may prompt in a DM. */
   directUsers(): string[] {
-    return [...new Set([...this.#connection.application.ownerIds, ...this.#config.allowFrom])];
+    const added = this.#grants.filter(({ as, kind }) => as === "member" && kind === "user").map(({ id }) => id);
+    return [...new Set([...this.#connection.application.ownerIds, ...this.#config.allowFrom, ...added])];
   }
 
   mayPrompt({ id, roles }: Pick<Member, "id" | "roles">, place: Place): boolean {
     if (!this.serves(place)) return false;
-    if (this.isOwner(id) || this.#config.allowFrom.includes(id)) return true;
-    const guild = this.#config.guilds?.[place.guildId ?? ""];
-    return Boolean(guild?.users.includes(id) || guild?.roles.some((role) => hasRole(roles, role, place)));
+    if (this.directUsers().includes(id) || this.#config.guilds?.[place.guildId ?? ""]?.users.includes(id)) return true;
+    return this.#memberRolesAt(place).some((role) => hasRole(roles, role, place));
   }
 
   /** Looks up the roles of somebody who acted earlier, such as the author of a message from history. */
   async mayPromptNow(userId: string, place: Place): Promise<boolean> {
     const { guildId } = place;
     if (this.mayPrompt({ id: userId, roles: [] }, place)) return true;
-    if (!guildId || !this.#config.guilds?.[guildId]?.roles.length) return false;
+    if (!guildId || this.#memberRolesAt(place).length === 0) return false;
     const fetching = (): Promise<unknown> => this.#connection.client.rest.get(Routes.guildMember(guildId, userId));
     const member = (await unlessRefused(this.#connection, fetching)) as APIGuildMember | undefined;
     return member !== undefined && this.mayPrompt({ id: userId, roles: member.roles }, place);
   }
 
   mayApprove(member: Member, place: Place): boolean {
-    const { approvers } = this.#config;
+    const { approvers } = this;
     if (approvers.length === 0) return this.mayPrompt(member, place);
     return this.serves(place) && approvers.some((id) => id === member.id || hasRole(member.roles, id, place));
   }
 
   requirePrompt(member: Member, place: Place): void {
     if (!this.mayPrompt(member, place)) throw new Refusal(notAllowed(member.id));
+  }
+
+  /** `deed` ends the sentence "Only the bot's owner may …". */
+  requireOwner(member: Member, deed: string): void {
+    if (!this.isOwner(member.id)) throw new Refusal(`Only the bot's owner may ${deed}.`);
   }
 
   /** To unbind a thread, or change its timers. */
@@ -72,6 +101,12 @@ export class Access {
     throw new Refusal(
       `Only <@${binding.boundBy}>, who bound it, the bot's owner or a member with Manage Server may do that.`,
     );
+  }
+
+  #memberRolesAt({ guildId }: Place): string[] {
+    if (!guildId) return [];
+    const added = this.#grants.filter((grant) => grant.as === "member" && grant.guildId === guildId);
+    return [...(this.#config.guilds?.[guildId]?.roles ?? []), ...added.map(({ id }) => id)];
   }
 }
 

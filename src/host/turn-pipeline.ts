@@ -38,7 +38,7 @@ export class TurnPipeline {
   constructor(services: WorkerServices, parts: Parts) {
     this.#services = services;
     this.#parts = parts;
-    this.#limits = new ConcurrencyLimits(services.settings);
+    this.#limits = new ConcurrencyLimits(services);
   }
 
   /** The caller holds the session's lock. `mayStart` is asked at the last moment, as a stop may have come meanwhile. */

@@ -41,7 +41,7 @@ export const projects: CreateHostFeature = (host) => {
       const project = await findProject(host, request.project);
       if (!project) {
         throw new Refusal(
-          `This worker has no project ${quote(request.project)}. Add it to its config, and restart it.`,
+          `This worker has no project ${quote(request.project)}. Add it to its config, and run \`/admin reload\`.`,
         );
       }
       // A request that is repeated after a restart needs no fetch.

@@ -1,5 +1,6 @@
 import { Unreachable } from "../base/errors.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
+import { inBackground } from "../base/log.ts";
 import { quote } from "../base/text.ts";
 import type { Place } from "../domain/place.ts";
 import type { Project } from "../domain/project.ts";
@@ -18,6 +19,7 @@ export class Projects {
 
   constructor(bot: FrontParts) {
     this.#bot = bot;
+    bot.reloader.on("reloaded", () => inBackground(bot.log, "reading the projects", this.load()));
   }
 
   get all(): readonly Project[] {

@@ -21,7 +21,7 @@ export interface Runtimes {
 }
 
 export function createRuntimes(services: Services, processes: Processes, tools: ToolRegistry): Runtimes {
-  const { settings, clock, log, store } = services;
+  const { settings, reloader, clock, log, store } = services;
   let loadedAcp: Promise<AcpRuntime> | undefined;
   let loadedNative: Promise<import("./native/runtime.ts").NativeRuntime> | undefined;
   let closed = false;
@@ -35,7 +35,7 @@ export function createRuntimes(services: Services, processes: Processes, tools: 
   async function acp(): Promise<AcpRuntime> {
     if (closed) throw new ShuttingDown();
     loadedAcp ??= import("./acp/runtime.ts").then(({ createAcpRuntime }) =>
-      createAcpRuntime({ settings, clock, log, processes, holdConversation, readBlob: store.blobs.find }),
+      createAcpRuntime({ settings, reloader, clock, log, processes, holdConversation, readBlob: store.blobs.find }),
     );
     return loadedAcp;
   }

@@ -1,4 +1,5 @@
 import { DAY } from "../base/clock.ts";
+import type { AccessGrant } from "../domain/access-grant.ts";
 import type { AuditEntry } from "../domain/audit.ts";
 import type { Binding, Timers } from "../domain/binding.ts";
 import type { Change, DueChange } from "../domain/change.ts";
@@ -90,6 +91,7 @@ export interface RecordTypes extends Shapes {
   moves: Move;
   rules: StandingRule;
   audit: AuditEntry;
+  accessGrants: AccessGrant;
   /** Posts that are not yet in Discord. */
   outbox: Post;
   slots: PostedMessages;
@@ -104,7 +106,7 @@ export type TableName = keyof RecordTypes;
 export const TABLE_NAMES = [
   ...(["meta", "sessions", "entries", "blobs", "directory", "mail", "seen", "spawns", "runs", "tasks"] as const),
   ...(["questions", "answers", "resting", "spending", "workers", "bindings", "timers", "schedules"] as const),
-  ...(["moves", "outbox", "slots", "lastSent", "watermarks", "rules", "audit"] as const),
+  ...(["moves", "outbox", "slots", "lastSent", "watermarks", "rules", "audit", "accessGrants"] as const),
   ...(["projects", "projectWorkers", "triggers"] as const),
   ...(["changes", "dueChanges", "ships", "shipments", "commitMessages"] as const),
 ] satisfies TableName[];

@@ -108,6 +108,7 @@ export const SHAPES = {
   moves: z.object({ id: text, sessionKey: text, at: place, memberId: text, opensAt: number }),
   outbox: z.object({ id: text, place, body: z.object({ kind: text }), at: number, order: number }),
   slots: z.object({ generation: number, messages: z.array(z.object({ id: text, digest: text })) }),
+  accessGrants: z.object({ id: text, kind: z.enum(["user", "role"]), name: text, as: z.enum(["member", "approver"]) }),
   audit: z.object({ id: text, at: number, order: number, action: text, userId: text, place, audiences: texts }),
   rules: z.object({ id: text, folder: text, command: text, audiences: texts, by: person, at: number }),
   projects: z.object({ id: text, source: text, channels: texts, copy: texts, network: texts, sandbox: z.boolean() }),

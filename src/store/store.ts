@@ -1,6 +1,7 @@
 import { Catalog } from "./catalog/catalog.ts";
 import type { Database } from "./database.ts";
 import { migrate } from "./format.ts";
+import { type AccessGrantsRepository, accessGrantsRepository } from "./repositories/access-grants.ts";
 import { type AgentSessionsRepository, agentSessionsRepository } from "./repositories/agent-sessions.ts";
 import { type AuditRepository, auditRepository } from "./repositories/audit.ts";
 import { type BindingsRepository, bindingsRepository } from "./repositories/bindings.ts";
@@ -37,6 +38,7 @@ export { type PostedMessages, REPLAY_WINDOW } from "./schema.ts";
 export interface Store {
   /** For tests and benchmarks, which set up and damage rows. The product uses the repositories. */
   tables: Tables;
+  accessGrants: AccessGrantsRepository;
   agentSessions: AgentSessionsRepository;
   audit: AuditRepository;
   bindings: BindingsRepository;
@@ -67,6 +69,7 @@ export interface Store {
 function createStore(tables: Tables, catalog: Catalog): Store {
   return {
     tables,
+    accessGrants: accessGrantsRepository(tables),
     agentSessions: agentSessionsRepository(tables, catalog),
     audit: auditRepository(tables, catalog),
     bindings: bindingsRepository(tables),

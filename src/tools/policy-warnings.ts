@@ -1,14 +1,14 @@
 import { quote } from "../base/text.ts";
 import type { Config, ToolRule } from "../config/schema.ts";
+import type { Services } from "../transport/services.ts";
 import { mcpTraits } from "./mcp-traits.ts";
 import { covers } from "./policy.ts";
-import type { ToolRegistry } from "./registry.ts";
 
 type Rule = [key: string, rule: (ToolRule & { alsoAllow?: string[] }) | undefined];
 type ToolsSection = Config["agents"]["list"][number]["tools"];
 
 /** A line for each list that names something which is no tool: a misspelt `deny` would protect nothing. */
-export async function policyWarnings(config: Config, registry: ToolRegistry): Promise<string[]> {
+export async function policyWarnings(config: Config, registry: Services["tools"]): Promise<string[]> {
   const lists = rulesOf(config).flatMap(([key, rule]) =>
     (["allow", "alsoAllow", "deny"] as const).map((list) => ({ key: `${key}.${list}`, patterns: rule?.[list] ?? [] })),
   );

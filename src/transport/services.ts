@@ -1,5 +1,7 @@
 import type { Clock } from "../base/clock.ts";
+import type { Fault } from "../base/faults.ts";
 import type { Logger } from "../base/log.ts";
+import type { Reloader } from "../config/reloader.ts";
 import type { Settings } from "../config/settings.ts";
 import type { ToolTraits } from "../domain/tool-traits.ts";
 import type { Backend } from "./backend.ts";
@@ -7,9 +9,13 @@ import type { Poster } from "./poster.ts";
 
 /** What every part of a running Bobbin stands on. */
 export interface Services extends Backend {
+  /** A reload changes them in place. */
   settings: Settings;
+  reloader: Reloader;
   clock: Clock;
   log: Logger;
+  /** The latest errors that this process logged, newest first. */
+  faults: readonly Fault[];
   poster: Poster;
   /** The tool registry, as far as policy needs it. */
   tools: { list(): Promise<ToolTraits[]> };

@@ -8,20 +8,22 @@ import { ASKING, gistOf, shellModel, trailOf } from "./trail.ts";
 
 const COMMAND = "echo ran >> ran.log";
 const AT_ONCE = 3;
+const PATIENCE_MS = 60_000;
 
 /** A spawn, an approval, a command and a setting, with a crash after the `nth` write. Gives that write. */
 async function play(nth) {
-  const bot = await startBot({ script: shellModel, discord: { interactionDeadlineMs: 60_000 }, start: false });
+  const bot = await startBot({ script: shellModel, discord: { interactionDeadlineMs: PATIENCE_MS }, start: false });
   const first = new Life(bot, { at: "write", nth });
   let life = first;
   await life.begin();
   const thread = () => bot.discord.threads()[0]?.id;
   const find = (pattern) => thread() && bot.posts(thread()).find(({ content }) => pattern.test(content));
-  const hasRows = async (table) => (await life.database.rowsIn(table)) > 0;
 
   /** `ask` is what a person does, again after the crash if it has had no effect. */
   async function until(check, ask) {
+    const deadline = Date.now() + PATIENCE_MS;
     for (let askedIn: Life | undefined; ; await delay(5)) {
+      if (Date.now() > deadline) throw new Error(`After write ${nth} (${first.diedAt}), never came true: ${check}`);
       if (life.isDead) {
         await life.bury();
         life = new Life(bot);
@@ -43,14 +45,14 @@ async function play(nth) {
     );
     await until(() => find(ASKING));
     await until(
-      () => hasRows("answers"),
+      async () => (await life.database.rowsIn("answers")) > 0,
       () => owner.click(find(ASKING), "Allow once"),
     );
     await until(async () => find(/\*\*success\*\*/) && !(await life.database.hasOpenWork()));
     let tries = 0;
     await until(
-      () => hasRows("timers"),
-      () => ++tries && owner.command(general, "session idle", { duration: "1h" }),
+      async () => (await life.database.sql(`SELECT key FROM bindings WHERE value LIKE '%"idle":3600000%'`)).length > 0,
+      () => ++tries && owner.command(thread(), "session idle", { duration: "1h" }),
     );
 
     const gists = (await trailOf(bot)).map(gistOf);

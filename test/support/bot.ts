@@ -131,7 +131,8 @@ class TestBot {
   async start(options = {}) {
     const settings = loadSettings(this.folder, this.env);
     const log = await createLogger(settings, { write: (line) => this.logs.push(JSON.parse(line)) });
-    const parts = { settings, log, clock: this.clock, openDatabase: openUnsynced };
+    const readSettings = () => loadSettings(this.folder, this.env);
+    const parts = { settings, readSettings, log, clock: this.clock, openDatabase: openUnsynced };
     this.running = assemble({ role: "bot", ...parts, startedAt: Date.now(), ...options });
     await this.running.started;
   }

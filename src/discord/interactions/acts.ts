@@ -1,5 +1,6 @@
+import type { Attachment } from "discord.js";
 import { Refusal, ShuttingDown } from "../../base/errors.ts";
-import { type Action, type Context, type Form, isForm, type Reply } from "./command.ts";
+import { type Action, type Context, type Form, isForm, type Mentionable, type Reply } from "./command.ts";
 import type { Component, ComponentInteraction } from "./component.ts";
 
 /** One use of a command or a button that may change something. */
@@ -47,6 +48,11 @@ async function perform<T>(
 
 const textOf = (reply: Reply | undefined): string | undefined => (typeof reply === "object" ? reply.text : reply);
 
+function describeValue(value: string | number | boolean | Attachment | Mentionable): string {
+  if (typeof value !== "object") return String(value);
+  return "kind" in value ? `${value.name} (${value.id})` : value.name;
+}
+
 export function actionWithSteps(steps: ActSteps[], action: Action, group?: string): Action {
   const name = `/${group ? `${group} ` : ""}${action.name}`;
   return {
@@ -56,7 +62,7 @@ export function actionWithSteps(steps: ActSteps[], action: Action, group?: strin
       const run = (): Promise<Reply | Form> => action.run(context, values);
       if (isRelayed || (typeof isReadOnly === "string" ? !values[isReadOnly] : isReadOnly)) return run();
       const given = Object.entries(values).flatMap(([option, value]) =>
-        value === undefined ? [] : [[option, typeof value === "object" ? value.name : String(value)]],
+        value === undefined ? [] : [[option, describeValue(value)]],
       );
       const act: Act = { kind: "command", name, options: Object.fromEntries(given), isPublic };
       return perform(steps, [context, act], run, (reply) =>

@@ -30,7 +30,7 @@ function answerQuestion(
     if (!bot.access.mayApprove(member, place)) {
       bot.access.requirePrompt(member, place);
       if (asked.question.kind === "approval")
-        throw new Refusal("Only those in `channels.discord.approvers` may answer an approval.");
+        throw new Refusal("Only an approver may answer this. The config's `approvers` and `/access add` name them.");
     }
 
     const answer = answerOf(interaction, asked, { id: member.id, name: member.name }, detail);

@@ -3,6 +3,7 @@ import {
   type APIModalInteractionResponseCallbackData,
   ApplicationIntegrationType,
   type Attachment,
+  type CommandInteractionOption,
   InteractionContextType,
   ApplicationCommandOptionType as OptionType,
   type RESTPutAPIApplicationCommandsJSONBody,
@@ -33,11 +34,20 @@ export interface Suggestion {
 /** All that could be offered. What does not fit the typed text is filtered out afterwards. */
 export type Suggest = (context: Context, typed: string, others: Record<string, unknown>) => Promise<Suggestion[]>;
 
+/** A user or a role that was picked. */
+export interface Mentionable {
+  id: string;
+  kind: "user" | "role";
+  name: string;
+  isBot: boolean;
+}
+
 interface OptionValues {
   string: string;
   boolean: boolean;
   integer: number;
   attachment: Attachment;
+  mentionable: Mentionable;
 }
 
 export interface Option {
@@ -87,6 +97,14 @@ export interface Group extends Offer {
 
 export type Command = Action | Group;
 
+/** An option as a command is given it. */
+export function valueOfOption(option: CommandInteractionOption | null): OptionValues[keyof OptionValues] | undefined {
+  const { user, role, attachment, value } = option ?? {};
+  if (user) return { id: user.id, kind: "user", name: user.displayName, isBot: user.bot };
+  if (role) return { id: role.id, kind: "role", name: role.name, isBot: false };
+  return attachment ?? (typeof value === "string" ? value.trim() : value);
+}
+
 /** Infers the type of each value from its option. */
 export function defineAction<const All extends Options>(
   action: Action<All> & { isReadOnly?: boolean | NoInfer<keyof All> },
@@ -99,6 +117,7 @@ const OPTION_TYPES = {
   boolean: OptionType.Boolean,
   integer: OptionType.Integer,
   attachment: OptionType.Attachment,
+  mentionable: OptionType.Mentionable,
 };
 
 function optionsOf({ options = {} }: Action): APIApplicationCommandBasicOption[] {

@@ -17,6 +17,7 @@ import { TOO_FAST } from "../rate-limit.ts";
 import { storeTroubleText } from "../store-alarm.ts";
 import { handleComponent } from "./clicks.ts";
 import type { Action, Command, Context, Form, Reply, Suggestion, Values } from "./command.ts";
+import { valueOfOption } from "./command.ts";
 import type { Components } from "./component.ts";
 import { handleMessageCommand, type MessageCommand } from "./message-command.ts";
 import { explain, respond } from "./responder.ts";
@@ -68,11 +69,10 @@ export class Dispatcher {
     const context = await this.#admit(interaction);
     if (!action?.checksAccess) this.#bot.access.requirePrompt(context.member, context.place);
     if (!action) throw new Refusal(NO_SUCH_COMMAND);
-    const values = Object.keys(action.options ?? {}).map((name) => {
-      const option = interaction.options.get(name);
-      const value = option?.attachment ?? option?.value;
-      return [name, typeof value === "string" ? value.trim() : value];
-    });
+    const values = Object.keys(action.options ?? {}).map((name) => [
+      name,
+      valueOfOption(interaction.options.get(name)),
+    ]);
     return action.run(context, Object.fromEntries(values) as Values<NonNullable<Action["options"]>>);
   }
 

@@ -10,7 +10,7 @@ import { SECOND } from "../../base/clock.ts";
 import { within } from "../../base/waiting.ts";
 import type { Place } from "../../domain/place.ts";
 import type { Post } from "../../domain/post.ts";
-import type { Connection } from "../connection.ts";
+import type { Bot } from "../bot.ts";
 import type { Audience } from "../view/question.ts";
 
 const HOLDERS_REMEMBERED = 5;
@@ -24,18 +24,19 @@ const LOOK_UP_WITHIN = 5 * SECOND;
 export class Approvers {
   /** By server, the latest people who wrote or clicked with an approver's role, newest first. */
   readonly #seen = new Map<string, string[]>();
-  readonly #connection: Connection;
-  readonly #ids: string[];
+  readonly #connection: Bot;
 
-  constructor(connection: Connection) {
+  constructor(connection: Bot) {
     this.#connection = connection;
-    this.#ids = connection.settings.config.channels.discord.approvers;
-    if (this.#ids.length === 0) return;
     connection.client.on(Events.Raw, ({ t: type, d: data }: GatewayDispatchPayload) => {
       if (type === Dispatch.MessageCreate && !data.author.bot)
         this.#note(data.guild_id, data.author.id, data.member?.roles);
       if (type === Dispatch.InteractionCreate) this.#note(data.guild_id, data.member?.user.id, data.member?.roles);
     });
+  }
+
+  get #ids(): string[] {
+    return this.#connection.access.approvers;
   }
 
   async toPingFor({ place, body }: Post): Promise<Audience> {
@@ -71,15 +72,15 @@ export class Approvers {
 
   /** The approval does not wait long for these: one who cannot be looked up goes without a ping. */
   async #holdersOf(roles: string[], guild: Guild, promptedBy: string): Promise<string[]> {
-    const { client, application, settings, clock, log } = this.#connection;
-    const { allowFrom, guilds } = settings.config.channels.discord;
+    const { client, application, access, settings, clock, log } = this.#connection;
+    const { guilds } = settings.config.channels.discord;
     const known = new Set([
       promptedBy,
       ...(this.#seen.get(guild.id) ?? []),
       ...application.ownerIds,
       guild.ownerId,
       ...(guilds?.[guild.id]?.users ?? []),
-      ...allowFrom,
+      ...access.directUsers(),
     ]);
     const lookUps = [...known].slice(0, MOST_LOOK_UPS).map(async (id) => {
       try {

@@ -4,7 +4,7 @@ import { count } from "../../base/text.ts";
 import { deferred, within } from "../../base/waiting.ts";
 import type { BindingManager } from "../../bindings/manager.ts";
 import type { Post } from "../../domain/post.ts";
-import type { Connection } from "../connection.ts";
+import type { Bot } from "../bot.ts";
 import type { MessageWriter } from "./message-writer.ts";
 import { PostSender } from "./post-sender.ts";
 
@@ -18,14 +18,14 @@ const foldAtHeadOf = (queue: Post[]): Post | undefined =>
 export class Outbox {
   readonly #queues = new Map<string, Post[]>();
   readonly #intake = new KeyedMutex();
-  readonly #connection: Connection;
+  readonly #connection: Bot;
   readonly #sender: PostSender;
   /** Reads of the store that are due, the one at the start included. Each may bring a post for any channel. */
   #unread = 1;
   #onEmpty?: () => void;
   #onDelivered?: (channelId: string) => void;
 
-  constructor(connection: Connection, writer: MessageWriter, bindings: BindingManager) {
+  constructor(connection: Bot, writer: MessageWriter, bindings: BindingManager) {
     this.#connection = connection;
     this.#sender = new PostSender(connection, writer, bindings);
   }

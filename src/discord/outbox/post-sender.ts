@@ -3,7 +3,7 @@ import { ShuttingDown } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import type { BindingManager } from "../../bindings/manager.ts";
 import type { Post } from "../../domain/post.ts";
-import type { Connection } from "../connection.ts";
+import type { Bot } from "../bot.ts";
 import { causeOf, type FailureKind, kindOf, mayPass } from "../failure-kinds.ts";
 import { levelOf } from "../failures.ts";
 import type { Part } from "../view/message.ts";
@@ -35,13 +35,13 @@ interface Failure {
 export class PostSender {
   /** How many writes are under way. */
   sending = 0;
-  readonly #connection: Connection;
+  readonly #connection: Bot;
   readonly #writer: MessageWriter;
   readonly #bindings: BindingManager;
   readonly #approvers: Approvers;
   readonly #stranded: StrandedQuestions;
 
-  constructor(connection: Connection, writer: MessageWriter, bindings: BindingManager) {
+  constructor(connection: Bot, writer: MessageWriter, bindings: BindingManager) {
     this.#connection = connection;
     this.#writer = writer;
     this.#bindings = bindings;

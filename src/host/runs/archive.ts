@@ -33,6 +33,7 @@ export class Archive {
     this.deadlines = new Deadlines(services.clock, (key) =>
       inBackground(services.log, "archiving a session", this.#archiveIfDue(key)),
     );
+    services.reloader.on("reloaded", () => inBackground(services.log, "reading the resting sessions", this.load()));
   }
 
   async load(): Promise<void> {

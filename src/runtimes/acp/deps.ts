@@ -1,11 +1,14 @@
 import type { Clock } from "../../base/clock.ts";
 import type { Logger } from "../../base/log.ts";
+import type { Reloader } from "../../config/reloader.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Session } from "../../domain/session.ts";
 import type { Processes } from "../../workspace/processes/processes.ts";
 
 export interface AcpDeps {
   settings: Settings;
+  /** Absent where no session runs. */
+  reloader?: Reloader;
   clock: Clock;
   log: Logger;
   processes: Processes;

@@ -52,6 +52,7 @@ export class Pool {
     this.#deps = deps;
     this.#onEnd = onEnd;
     this.#slots = new Semaphore(deps.settings.config.acp.maxConcurrentSessions);
+    deps.reloader?.on("reloaded", () => this.#slots.resize(deps.settings.config.acp.maxConcurrentSessions));
   }
 
   peek(key: string): AcpConnection | undefined {

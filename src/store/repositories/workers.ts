@@ -4,6 +4,8 @@ import type { Tables } from "../tables.ts";
 
 /** What is remembered of each worker. */
 export interface WorkersRepository {
+  /** Of all that have ever started. */
+  names(): Promise<string[]>;
   lastStartOf(worker: string): Promise<number | undefined>;
   saveStart(worker: string, at: number): Promise<void>;
   /** The latest folders that its sessions have worked in. */
@@ -15,6 +17,7 @@ export function workersRepository({ workers, directory }: Tables): WorkersReposi
   const writes = new KeyedMutex();
   const foldersOf = async (worker: string): Promise<string[]> => (await directory.get(`folders/${worker}`)) ?? [];
   return {
+    names: async () => (await workers.all()).map(([name]) => name),
     lastStartOf: (worker) => workers.get(worker),
     saveStart: (worker, at) => workers.set(worker, at),
     foldersOf,
