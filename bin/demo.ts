@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import type { Cast } from "../playground/demo/protocol.ts";
+import { BUG_REPORT } from "../playground/demo/sample-project.ts";
 import { commitSampleProject } from "../playground/demo/sample-repository.ts";
 import { createScratch, demoSettings, findModelKeys, WORKSPACE } from "../playground/demo/scratch.ts";
 import { demoScript } from "../playground/demo/script.ts";
@@ -32,10 +33,12 @@ export async function runDemo({ port = 0, scripted = false }: { port?: number; s
   try {
     const model = Object.keys(keys).length === 0 ? await ScriptedModel.start(demoScript) : undefined;
     if (model) closers.unshift(() => model.close());
-    const setUp = { discord, keys, scriptedModelUrl: model?.baseUrl, withAgents: !scripted };
+    const projectChannelId = gitProblem ? undefined : openProjectChannel(discord);
+    const setUp = { discord, keys, projectChannelId, scriptedModelUrl: model?.baseUrl, withAgents: !scripted };
     const settings = demoSettings(scratch, process.env, setUp);
     await followProxies(settings.env);
-    const cast = { model: model ? undefined : offeredModels(settings)[0], agents: installedHarnesses(settings) };
+    const agents = installedHarnesses(settings);
+    const cast = { model: model ? undefined : offeredModels(settings)[0], agents, projectChannelId };
     const page = await PageServer.start(new Visitor(discord, cast), port);
     closers.unshift(() => page.close());
 
@@ -55,6 +58,13 @@ export async function runDemo({ port = 0, scripted = false }: { port?: number; s
   console.log("\nThe demo has stopped. To put Bobbin in your own server, run `npm run setup` or `bobbin setup`.");
 }
 
+/** It starts with somebody's bug report, to try Start a task on. */
+function openProjectChannel(discord: DiscordStandIn): string {
+  const channelId = discord.addChannel({ name: WORKSPACE });
+  discord.addPerson("sam").say(channelId, BUG_REPORT);
+  return channelId;
+}
+
 function greeting(link: string, { model, agents }: Cast, scratch: string, gitProblem?: string): string {
   return [
     "Bobbin's demo is running. Open this link, and keep it to yourself:",
@@ -64,7 +74,7 @@ function greeting(link: string, { model, agents }: Cast, scratch: string, gitPro
     `Model:   ${model ? `${model}, billed to your key` : "scripted (with a model key, the demo uses a real one)"}`,
     ...(agents.length > 0 ? [`Agents:  ${agents.join(", ")}`] : []),
     `Folder:  ${scratch} (removed at the end)`,
-    ...(gitProblem ? [`Git:     ${gitProblem}, so \`worktree: True\` will not work`] : []),
+    ...(gitProblem ? [`Git:     ${gitProblem}, so there is no project, and \`worktree: True\` will not work`] : []),
     "",
     "Nothing reaches Discord. Press Ctrl-C to stop.",
   ].join("\n");

@@ -18,6 +18,7 @@ export const actionSchema: z.ZodType<Action> = z.discriminatedUnion("type", [
     typed: z.string(),
     values,
   }),
+  onMessage.extend({ type: z.literal("message-command"), name: z.string() }),
   onMessage.extend({ type: z.literal("click"), label: z.string() }),
   onMessage.extend({ type: z.literal("select"), index: z.int(), values: z.array(z.string()) }),
   onMessage.extend({ type: z.literal("dismiss") }),

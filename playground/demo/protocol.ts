@@ -4,6 +4,8 @@ export interface Choice {
   label: string;
   value: string;
   description?: string;
+  /** It is chosen at first. */
+  default?: boolean;
 }
 
 export interface OptionView {
@@ -47,7 +49,7 @@ export interface FileView {
 
 export interface MessageView {
   id: string;
-  kind: "text" | "thinking" | "thread-created";
+  kind: "text" | "starter" | "thinking" | "thread-created";
   author: { name: string; isBot: boolean };
   sentAt: string;
   content: string;
@@ -55,6 +57,7 @@ export interface MessageView {
   pingsMe: boolean;
   /** The slash command that it answers. */
   command?: string;
+  /** The thread that it announces, or that was opened on it. */
   threadId?: string;
   rows: (ButtonView | SelectView)[][];
   files: FileView[];
@@ -63,7 +66,7 @@ export interface MessageView {
 
 export interface ChannelView {
   id: string;
-  kind: "channel" | "thread" | "direct";
+  kind: "project" | "channel" | "thread" | "direct";
   name: string;
   parentId?: string;
   /** For how much longer the bot counts as typing. */
@@ -77,6 +80,8 @@ export interface FieldView {
   description?: string;
   required: boolean;
   multiple: boolean;
+  /** What a text starts with. */
+  value?: string;
   /** None for a text. */
   choices?: Choice[];
 }
@@ -98,6 +103,7 @@ export type Action = { channelId: string } & (
   | { type: "say"; text: string; files: Upload[] }
   | { type: "command"; line: string; values: Values }
   | { type: "autocomplete"; line: string; focused: string; typed: string; values: Values }
+  | { type: "message-command"; messageId: string; name: string }
   | { type: "click"; messageId: string; label: string }
   | { type: "select"; messageId: string; index: number; values: string[] }
   | { type: "submit"; modalId: string; fields: Record<string, string | string[]> }
@@ -105,6 +111,8 @@ export type Action = { channelId: string } & (
 );
 
 export interface Outcome {
+  /** Of what was said. A thread that opens on it has the same id. */
+  messageId?: string;
   content?: string;
   choices?: Choice[];
   modal?: ModalView;
@@ -121,6 +129,8 @@ export interface Cast {
   /** None where the model is scripted. */
   model?: string;
   agents: string[];
+  /** The sample project's channel. Without git there is none. */
+  projectChannelId?: string;
 }
 
 export interface Welcome {
@@ -128,6 +138,7 @@ export interface Welcome {
   me: { id: string; name: string };
   bot: { id: string; name: string };
   commands: CommandView[];
+  messageCommands: string[];
   suggestions: Suggestion[];
 }
 

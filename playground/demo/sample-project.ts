@@ -1,7 +1,10 @@
 export const FAULTY_LINE = "  return Array.from({ length: people }, () => share);";
 export const MENDED_LINE = "  return Array.from({ length: people }, (_, i) => share + (i < cents % people ? 1 : 0));";
 
-/** The agents' workspace: small enough to read at a glance, with one bug to find. */
+export const CHECK = "node test.js";
+export const BUG_REPORT = "Three of us split $10.00 and each paid $3.33. Where did the last cent go?";
+
+/** The project, and the agents' workspace: small enough to read at a glance, with one bug to find. */
 export const SAMPLE_PROJECT: Record<string, string> = {
   "package.json": `{ "name": "tally", "type": "module", "scripts": { "test": "node test.js" } }\n`,
   "README.md": `# tally

@@ -4,6 +4,9 @@ import { join } from "node:path";
 import { codeOf, messageOf } from "../../src/base/errors.ts";
 import { oneLine } from "../../src/base/text.ts";
 
+/** Beside the checkout. Merges go there, so they never meet what an agent has edited in the checkout. */
+const REMOTE = "../tally.git";
+
 const STEPS = [
   ["-c", "init.defaultBranch=main", "init", "--template="],
   // In the repository's own config, so that an agent can commit there too.
@@ -11,9 +14,11 @@ const STEPS = [
   ["config", "user.email", "demo@example.invalid"],
   ["add", "."],
   ["commit", "--message", "Split a bill in whole cents"],
+  ["clone", "--bare", "--template=", ".", REMOTE],
+  ["remote", "add", "origin", REMOTE],
 ];
 
-/** Makes `folder` a repository with one commit. Gives the reason if it could not: all but worktrees works without. */
+/** Makes `folder` a repository with one commit and a remote. Gives the reason if it could not. */
 export function commitSampleProject(folder: string): string | undefined {
   // With no HOME and no GIT_* variable, none of the person's hooks, signing or repositories is involved.
   const env = { PATH: process.env.PATH, GIT_CONFIG_NOSYSTEM: "1" };

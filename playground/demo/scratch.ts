@@ -9,7 +9,7 @@ import { BUILT_IN_PROVIDERS } from "../../src/config/providers.ts";
 import { PROXY_VARIABLE } from "../../src/config/proxy.ts";
 import type { Settings } from "../../src/config/settings.ts";
 import type { DiscordStandIn } from "../discord/stand-in.ts";
-import { SAMPLE_PROJECT } from "./sample-project.ts";
+import { CHECK, SAMPLE_PROJECT } from "./sample-project.ts";
 
 export const WORKSPACE = "tally";
 const FREE = { input: 0, output: 0 };
@@ -19,6 +19,7 @@ export interface DemoSetUp {
   keys: Variables;
   scriptedModelUrl?: string;
   withAgents: boolean;
+  projectChannelId?: string;
 }
 
 /** A new folder with the sample project. It is removed when the process exits, be that in a crash. */
@@ -56,13 +57,17 @@ function readDotenv(file: string): Variables {
 }
 
 export function demoSettings(scratch: string, processEnv: Variables, setUp: DemoSetUp): Settings {
-  const { discord, keys, scriptedModelUrl: baseUrl, withAgents } = setUp;
+  const { discord, keys, scriptedModelUrl: baseUrl, withAgents, projectChannelId } = setUp;
   const config = {
     models: baseUrl && { providers: { demo: { baseUrl, models: [{ id: "scripted", cost: FREE }] } } },
     // A slash spawn is at depth 1 already, and the fan-out needs one more.
     agents: { defaults: { workspace: WORKSPACE, subagents: { maxSpawnDepth: 2 } } },
     tools: { alsoAllow: ["message"] },
     acp: { enabled: withAgents },
+    // The demo must run where the sandbox is not installed.
+    projects: projectChannelId && {
+      tally: { source: WORKSPACE, channels: [projectChannelId], check: CHECK, sandbox: false },
+    },
   };
   writeFileSync(join(scratch, "bobbin.json5"), JSON.stringify(config, null, 2));
   // Bobbin reads its variables in any letter case.

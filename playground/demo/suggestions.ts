@@ -1,6 +1,7 @@
 import type { Cast, Suggestion, Values } from "./protocol.ts";
 
 const EXPLAIN = "Read this project and explain it in a few lines";
+const BUG = "Fix the lost cent when three split $10";
 const TEST = "Run the tests and tell me what fails";
 const REVIEW = "Review the project with three sub-agents in parallel, each in a thread";
 
@@ -9,7 +10,11 @@ const say = (text: string): Suggestion["send"] => ({ type: "say", text, files: [
 const spawn = (label: string, task: string): Suggestion["send"] => command("subagents spawn", { task, label });
 
 /** Only what a person could type. The scripted model knows these words, and a real one understands them. */
-export function suggestionsFor({ agents }: Cast): Suggestion[] {
+export function suggestionsFor({ agents }: Cast, botId: string): Suggestion[] {
+  const inProject = {
+    "Fix a bug, then merge it": say(`<@${botId}> ${BUG}`),
+    ...Object.fromEntries(agents.map((agent) => [`Have ${agent} fix it`, command("acp spawn", { agent, task: BUG })])),
+  };
   const inChannel = {
     "Watch a tool call": spawn("Explain the project", EXPLAIN),
     "Approve a command": spawn("Run the tests", TEST),
@@ -25,6 +30,7 @@ export function suggestionsFor({ agents }: Cast): Suggestion[] {
     "/session status": command("session status"),
   };
   return [
+    ...offer("project", inProject),
     ...offer("channel", inChannel),
     ...offer("thread", { ...followUps, "Fan out a review": say(REVIEW) }),
     ...offer("direct", followUps),

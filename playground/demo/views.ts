@@ -102,6 +102,7 @@ export function modalView({ custom_id, title, components }: Modal): ModalView {
         description: row.type === ComponentType.Label ? row.description : undefined,
         required: input.required ?? true,
         multiple: "max_values" in input && (input.max_values ?? 1) > 1,
+        value: "value" in input && typeof input.value === "string" ? input.value : undefined,
         choices: input.type === ComponentType.TextInput ? undefined : input.options,
       },
     ];

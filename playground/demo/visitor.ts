@@ -1,9 +1,9 @@
 import { EventEmitter } from "node:events";
-import { MessageFlags, PermissionFlagsBits as Permission } from "discord-api-types/v10";
+import { MessageFlags, MessageType, PermissionFlagsBits as Permission } from "discord-api-types/v10";
 import type { OptionValues } from "../discord/command-input.ts";
 import { hasFlag } from "../discord/messages.ts";
 import type { DiscordStandIn, FileInput, Reply, StoredMessage } from "../discord/stand-in.ts";
-import type { Action, Cast, ChannelView, Outcome, Upload, Values, Welcome } from "./protocol.ts";
+import type { Action, Cast, ChannelView, MessageView, Outcome, Upload, Values, Welcome } from "./protocol.ts";
 import { suggestionsFor } from "./suggestions.ts";
 import { choiceView, commandViews, messageView, modalView } from "./views.ts";
 
@@ -28,7 +28,7 @@ export class Visitor {
   constructor(discord: DiscordStandIn, cast: Cast) {
     this.#discord = discord;
     this.#cast = cast;
-    this.#channelIds = [discord.general, discord.addChannel({ name: "ideas" })];
+    this.#channelIds = cast.projectChannelId ? [cast.projectChannelId, discord.general] : [discord.general];
     this.#directId = discord.owner.dm();
     discord.setRoles(discord.owner.id, [discord.addRole({ permissions: Permission.ManageGuild })]);
     discord.events.on("change", (channelId?: string) => {
@@ -36,17 +36,21 @@ export class Visitor {
       const count = discord.typingCount(channelId);
       if (count > (this.#typing.get(channelId)?.count ?? 0)) this.#typing.set(channelId, { count, since: Date.now() });
       this.changes.emit("change", channelId);
+      // The message that a thread was opened on links to it.
+      const channel = discord.channel(channelId);
+      if (channel && "parent_id" in channel && channel.parent_id) this.changes.emit("change", channel.parent_id);
     });
   }
 
   welcome(): Welcome {
-    const { owner, botId, commands } = this.#discord;
+    const { owner, botId, commands, messageCommands } = this.#discord;
     return {
       cast: this.#cast,
       me: { id: owner.id, name: owner.name },
       bot: { id: botId, name: BOT_NAME },
       commands: commands.flatMap(commandViews),
-      suggestions: suggestionsFor(this.#cast),
+      messageCommands: messageCommands.map(({ name }) => name),
+      suggestions: suggestionsFor(this.#cast, botId),
     };
   }
 
@@ -61,13 +65,11 @@ export class Visitor {
     const messages = this.#messages(id);
     return {
       id,
-      kind: id === this.#directId ? "direct" : parentId ? "thread" : "channel",
+      kind: parentId ? "thread" : this.#kindOf(id),
       name: channel.name ?? BOT_NAME,
       parentId,
       typingMs: this.#typingMs(id, messages),
-      messages: messages.map((message) =>
-        messageView(message, this.#discord.owner.id, this.#commandsByReply.get(message.id)),
-      ),
+      messages: messages.map((message) => this.#view(message)),
     };
   }
 
@@ -82,8 +84,9 @@ export class Visitor {
     const { channelId } = action;
     switch (action.type) {
       case "say":
-        owner.say(channelId, action.text, { files: action.files.map(fileOf) });
-        return {};
+        return { messageId: owner.say(channelId, action.text, { files: action.files.map(fileOf) }).id };
+      case "message-command":
+        return this.#receive(await owner.messageCommand(this.#message(action), action.name));
       case "command": {
         const reply = await owner.command(channelId, action.line, optionsOf(action.values));
         if (reply.message) this.#commandsByReply.set(reply.message.id, action.line);
@@ -108,6 +111,22 @@ export class Visitor {
         this.changes.emit("change", channelId);
         return {};
     }
+  }
+
+  #kindOf(channelId: string): ChannelView["kind"] {
+    if (channelId === this.#directId) return "direct";
+    return channelId === this.#cast.projectChannelId ? "project" : "channel";
+  }
+
+  #view(message: StoredMessage): MessageView {
+    const { id, type, message_reference: { channel_id = "", message_id } = {} } = message;
+    // A thread starts with the message that it was opened on.
+    const starter =
+      type === MessageType.ThreadStarterMessage &&
+      this.#discord.messages(channel_id).find((each) => each.id === message_id);
+    const view = messageView(starter || message, this.#discord.owner.id, this.#commandsByReply.get(id));
+    if (starter) return { ...view, id, kind: "starter" };
+    return this.#discord.channel(id) ? { ...view, threadId: id } : view;
   }
 
   #receive(reply: Reply): Outcome {

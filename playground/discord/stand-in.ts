@@ -239,6 +239,10 @@ export class DiscordStandIn {
     return this.#world.commands.filter(({ type }) => type === ApplicationCommandType.ChatInput);
   }
 
+  get messageCommands(): APIApplicationCommand[] {
+    return this.#world.commands.filter(({ type }) => type === ApplicationCommandType.Message);
+  }
+
   get gateway(): Readonly<Pick<Gateway, "connected" | "identifyCount" | "resumeCount">> {
     return this.#gateway;
   }

@@ -59,6 +59,8 @@ class Chat {
   }
 
   async enter(name) {
+    const drawer = this.page.getByRole("button", { name: "Show the channels" });
+    if (await drawer.isVisible()) await drawer.click();
     await this.page.getByRole("navigation").getByRole("button", { name }).click();
   }
 }

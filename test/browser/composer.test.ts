@@ -6,6 +6,8 @@ const hasFocus = (chat) => chat.input.evaluate((node) => node === document.activ
 test("on a phone, Send runs a typed command, a task stays whole, and a reload returns to the thread", async () => {
   const chat = await openDemo(PHONE, { programs: ["git"] });
   const { page } = chat;
+  await chat.input.waitFor();
+  await chat.enter("general");
   const typeAndSend = async (text) => {
     await chat.input.tap();
     await page.keyboard.type(text);

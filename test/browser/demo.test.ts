@@ -55,7 +55,6 @@ test("on a phone, one tap fans out to three threads, and nothing is wider than t
   const summary = await (await chat.shows("Each reviewer")).innerText();
   for (const reviewer of ["Logic:", "Tests:", "Docs:"]) expect(summary).toContain(reviewer);
 
-  await chat.press("Show the channels");
   await chat.enter("Docs");
   await chat.shows("who pays the odd cent");
   await chat.send(`${"wide".repeat(100)}\n\`\`\`\n${"wide".repeat(100)}\n\`\`\``);

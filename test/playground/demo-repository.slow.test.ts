@@ -26,6 +26,6 @@ test.each([
 test("without git the demo starts, and says what is missing", async () => {
   const demo = launchDemo();
   await demo.link();
-  expect(demo.output).toContain("not installed, so `worktree: True` will not work");
+  expect(demo.output).toContain("not installed, so there is no project, and `worktree: True` will not work");
   expect(readdirSync(projectOf(demo))).not.toContain(".git");
 });

@@ -89,9 +89,9 @@ export class App {
   }
 
   async #follow({ send, where }: Suggestion, channelId: string): Promise<void> {
-    const { content = "" } = await this.#act({ ...send, channelId });
-    const linked = /<#(\d+)>/.exec(content)?.[1];
-    if (linked && where === "channel") this.#open(linked);
+    const { content = "", messageId } = await this.#act({ ...send, channelId });
+    const threadId = /<#(\d+)>/.exec(content)?.[1] ?? messageId;
+    if (threadId && (where === "channel" || where === "project")) this.#open(threadId);
   }
 
   async #act(action: Action): Promise<Outcome> {

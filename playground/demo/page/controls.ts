@@ -37,8 +37,8 @@ export function controlRow(controls: (ButtonView | SelectView)[], source: Source
 }
 
 export function select(choices: Choice[], placeholder: string, multiple: boolean): HTMLSelectElement {
-  const options = choices.map(({ label, value, description }) =>
-    element("option", { value }, description ? `${label} · ${description}` : label),
+  const options = choices.map(({ label, value, description, default: selected = false }) =>
+    element("option", { value, selected }, description ? `${label} · ${description}` : label),
   );
   const blank = !multiple && element("option", { value: "" }, placeholder);
   return element("select", { multiple, ariaLabel: placeholder }, blank, ...options);

@@ -1,4 +1,5 @@
 import type { MessageView } from "../protocol.ts";
+import { appsButton } from "./apps-menu.ts";
 import { attachment } from "./attachment.ts";
 import type { Client } from "./client.ts";
 import { controlRow } from "./controls.ts";
@@ -27,22 +28,24 @@ export function renderMessage(
   client: Client,
 ): HTMLElement {
   const { id: messageId, author, content, command, threadId, reactions } = message;
-  if (threadId) {
-    const link = button("mention", () => client.open(threadId), `#${content}`);
-    return element("article", { className: "notice" }, `${author.name} started a thread: `, link);
-  }
+  const thread =
+    threadId && button("mention", () => client.open(threadId), `#${client.channels.get(threadId)?.name ?? content}`);
+  if (message.kind === "thread-created")
+    return element("article", { className: "notice" }, `${author.name} started a thread: `, thread);
 
   const dismiss = (): void => client.attempt(client.act({ type: "dismiss", channelId, messageId }));
   const node = element(
     "article",
     { className: "message" },
     command !== undefined && div("invocation", `${client.me.name} used `, span("mention", `/${command}`)),
+    message.kind === "text" && !author.isBot && appsButton(channelId, messageId, client),
     ...(continued ? [] : heading(message)),
     message.kind === "thinking"
       ? div("muted", `${author.name} is thinking…`)
       : div("content", ...markdown(content, client)),
     ...message.files.map((file) => attachment(file, client)),
     ...message.rows.map((row) => controlRow(row, { channelId, messageId }, client)),
+    thread && div("subtext", "Thread: ", thread),
     reactions.length > 0 && div("reactions", ...reactions.map((emoji) => span("reaction", `${emoji} 1`))),
     message.ephemeral && div("subtext", "Only you can see this · ", button("link", dismiss, "Dismiss")),
   );

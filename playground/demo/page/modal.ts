@@ -5,7 +5,8 @@ import { button, div, element, span } from "./dom.ts";
 
 export function showModal({ id, title, fields }: ModalView, channelId: string, client: Client): void {
   const inputs = fields.map((field) => {
-    const input = field.choices ? select(field.choices, "Choose…", field.multiple) : element("textarea", { rows: 2 });
+    const { choices, multiple, value = "" } = field;
+    const input = choices ? select(choices, "Choose…", multiple) : element("textarea", { rows: 3, value });
     input.ariaLabel = field.label;
     input.required = field.required;
     return { ...field, input };

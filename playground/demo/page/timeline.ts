@@ -36,7 +36,9 @@ export class Timeline {
 
   #explain({ kind }: ChannelView): string {
     const { name } = this.#client.bot;
-    if (kind === "thread") return "While a session is bound to this thread, all that you write here goes to it.";
+    if (kind === "thread") return "All that you write here goes to this thread's session.";
+    if (kind === "project")
+      return `This channel is a project: a git repository with a bug, and tests that show it. Tap the suggestion below, and ${name} starts a task in a thread. Or tap ⋯ on a report. There is more to try in #general.`;
     if (kind === "direct") return `Here ${name} answers every message, with no mention.`;
     return `${name} gives each agent session a thread of its own. Tap a suggestion below, type / for its commands, or mention @${name}.`;
   }
@@ -63,5 +65,5 @@ export class Timeline {
 }
 
 export function titleOf({ kind, name }: ChannelView): string {
-  return { channel: `#${name}`, direct: `@${name}`, thread: name }[kind];
+  return { project: `#${name}`, channel: `#${name}`, direct: `@${name}`, thread: name }[kind];
 }
