@@ -90,6 +90,21 @@ program
   });
 
 program
+  .command("backup <file>")
+  .description("save the database and unshipped work in one file, also while the bot runs")
+  .action(async (file: string) => {
+    process.exitCode = (await (await import("./backup.ts")).backUp(await readSettings(), file)) ? 0 : 1;
+  });
+
+program
+  .command("restore <file>")
+  .description("bring a backup back, while the bot is stopped")
+  .option("--replace", "move aside the database that is there")
+  .action(async (file: string, { replace }: { replace?: boolean }) =>
+    (await import("./backup.ts")).restore(await readSettings(), file, replace),
+  );
+
+program
   .command("copy-to-postgres")
   .description("copy this machine's SQLite database to DATABASE_URL")
   .option("--worker <name>", "the worker that takes over its sessions (default: BOBBIN_WORKER)")

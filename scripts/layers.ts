@@ -16,6 +16,7 @@ export const LAYERS = [
     "schedules",
     "voice",
     "monitoring",
+    "backup",
     "audit",
   ],
   "discord",

@@ -8,7 +8,10 @@ import { databaseFileIn, NO_DRIVER, refuseEmptied } from "./sqlite.ts";
 
 /** What Node's own driver and better-sqlite3 have in common. Keyv cannot open a database without writing to it. */
 export interface Connection {
-  prepare(sql: string): { all(...parameters: string[]): Record<string, unknown>[] };
+  prepare(sql: string): {
+    all(...parameters: string[]): Record<string, unknown>[];
+    run(...parameters: string[]): unknown;
+  };
   close(): void;
 }
 type Driver = new (file: string, options: object) => Connection;
@@ -36,7 +39,8 @@ export function checkSqliteFormat(connection: Connection, file: string): void {
   if (format) refuseNewerFormat(storedFormat.parse(JSON.parse(String(format))).value, file);
 }
 
-export function openSqliteReader(dataDir: string): StoreReader {
+/** Gives a connection, and what explains the failures of its use. */
+function openForReading(dataDir: string): { file: string; connection: Connection; explaining<T>(read: () => T): T } {
   const file = databaseFileIn(dataDir);
   if (!existsSync(file)) {
     throw new Refusal(`There is no database at ${file}. Run this in the bot's folder, or set BOBBIN_DATA_DIR.`);
@@ -50,7 +54,25 @@ export function openSqliteReader(dataDir: string): StoreReader {
       throw new Refusal(`Cannot read ${file} (${messageOf(error)}). \`bobbin doctor\` checks it.`);
     }
   };
-  const connection = explaining(() => loadSqliteDriver()(file));
+  return { file, connection: explaining(() => loadSqliteDriver()(file)), explaining };
+}
+
+/** Writes the database as it is at one moment into another folder, while its bot may go on writing. */
+export function copySqlite(dataDir: string, folder: string): void {
+  const { file, connection, explaining } = openForReading(dataDir);
+  try {
+    explaining(() => {
+      firstValue(connection, "PRAGMA busy_timeout = 5000");
+      checkSqliteFormat(connection, file);
+      connection.prepare("VACUUM INTO ?").run(databaseFileIn(folder));
+    });
+  } finally {
+    connection.close();
+  }
+}
+
+export function openSqliteReader(dataDir: string): StoreReader {
+  const { file, connection, explaining } = openForReading(dataDir);
   return {
     rowsAfter: async (table, after, limit) =>
       explaining(() => {

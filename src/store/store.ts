@@ -15,6 +15,7 @@ import { type OutboxRepository, outboxRepository } from "./repositories/outbox.t
 import { type ProjectsRepository, projectsRepository } from "./repositories/projects.ts";
 import { type QuestionsRepository, questionsRepository } from "./repositories/questions.ts";
 import { type RestingRepository, restingRepository } from "./repositories/resting.ts";
+import { type RestoringRepository, restoringRepository } from "./repositories/restoring.ts";
 import { type RulesRepository, rulesRepository } from "./repositories/rules.ts";
 import { type RunsRepository, runsRepository } from "./repositories/runs.ts";
 import { type SchedulesRepository, schedulesRepository } from "./repositories/schedules.ts";
@@ -52,6 +53,7 @@ export interface Store {
   projects: ProjectsRepository;
   questions: QuestionsRepository;
   resting: RestingRepository;
+  restoring: RestoringRepository;
   rules: RulesRepository;
   runs: RunsRepository;
   schedules: SchedulesRepository;
@@ -83,6 +85,7 @@ function createStore(tables: Tables, catalog: Catalog): Store {
     projects: projectsRepository(tables),
     questions: questionsRepository(tables),
     resting: restingRepository(tables),
+    restoring: restoringRepository(tables),
     rules: rulesRepository(tables),
     runs: runsRepository(tables, catalog),
     schedules: schedulesRepository(tables),

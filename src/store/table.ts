@@ -36,6 +36,12 @@ export interface Supervisor {
   reportDamage(finding: string, row?: DamagedRow): void;
 }
 
+/** For a command that a person waits for: a failure ends it. */
+export const UNSUPERVISED: Supervisor = {
+  attempt: (_, operation) => operation(),
+  reportDamage: (finding) => console.warn(finding),
+};
+
 export interface TableSource {
   name: string;
   adapter: KeyvStorageAdapter;

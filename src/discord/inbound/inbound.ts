@@ -51,6 +51,8 @@ export class Inbound {
   /** Bound threads that were archived when the session began, each with the time from which it is still unread. */
   readonly #unread = new Map<string, number>();
   #epoch = 0;
+  /** The overlap stops there, as a restored store cannot tell which earlier messages were answered. */
+  #restoredAt = 0;
 
   constructor(bot: Bot, startedAt: number) {
     this.#bot = bot;
@@ -60,8 +62,9 @@ export class Inbound {
   }
 
   async start(): Promise<void> {
-    const { client, bindings, stopping } = this.#bot;
+    const { client, bindings, stopping, store } = this.#bot;
     await this.#watermarks.load();
+    this.#restoredAt = (await store.restoring.lastRestoreAt()) ?? 0;
     client.on(Events.Raw, (event: GatewayDispatchPayload) => {
       if (!stopping.aborted) this.#dispatch(event);
     });
@@ -216,7 +219,7 @@ export class Inbound {
     const { channelLocks, client, log } = this.#bot;
     this.#unread.delete(id);
     // Of an older message the store no longer knows whether it was answered.
-    const from = Math.max(since - OVERLAP, Date.now() - REPLAY_WINDOW);
+    const from = Math.max(since - OVERLAP, Math.min(since, this.#restoredAt), Date.now() - REPLAY_WINDOW);
     if (!last_message_id || timeOf(last_message_id) < from) return;
     const key = guild_id ?? DMS;
     const attempt = (request: () => Promise<unknown>): Promise<unknown> =>

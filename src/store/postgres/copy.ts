@@ -3,7 +3,7 @@ import { Refusal } from "../../base/errors.ts";
 import { DISCORD_ADDRESS, LOCAL_WORKER } from "../../domain/addresses.ts";
 import type { Database } from "../database.ts";
 import { TABLE_NAMES, type TableName } from "../schema.ts";
-import { envelopeOf } from "../table.ts";
+import { envelopeOf, UNSUPERVISED } from "../table.ts";
 import { createTables } from "../tables.ts";
 import { cannotUse, SCHEMA } from "./client.ts";
 import { COPYING_KEY, openDatabase } from "./database.ts";
@@ -25,7 +25,7 @@ export async function copyIntoPostgres(source: Database, url: string, worker: st
   const link = new Link(url, DISCORD_ADDRESS);
   try {
     const target = await openDatabase(link);
-    const { meta } = createTables(target, { attempt: (_, operation) => operation(), reportDamage: console.warn });
+    const { meta } = createTables(target, UNSUPERVISED);
     if ((await readSeats(link.query)).some(({ live }) => live)) {
       throw new Refusal("A worker is running on this DATABASE_URL. Stop it, then copy again.");
     }

@@ -1,0 +1,50 @@
+import { isDeepStrictEqual } from "node:util";
+import type { TableName } from "../schema.ts";
+import type { Table } from "../table.ts";
+import type { Tables } from "../tables.ts";
+
+const RESTORED_AT = "restoredAt";
+
+/** What a start would take up. Without watermarks, it reads no history either. */
+const OPEN_WORK = ["mail", "spawns", "runs", "questions", "moves", "ships", "watermarks"] satisfies TableName[];
+/** Those whose records name folders. */
+const WITH_PATHS = ["sessions", "changes", "directory"] satisfies TableName[];
+
+/** For a store that was brought back from a backup. */
+export interface RestoringRepository {
+  /** Whatever happened before this may have been dealt with, though no record says so. */
+  lastRestoreAt(): Promise<number | undefined>;
+  /** Unsent posts go too, except the notices of a restore. */
+  dropOpenWork(now: number): Promise<void>;
+  /** Makes the records name `to` where they name the folder `from`, or something in it. */
+  moveFolder(from: string, to: string): Promise<void>;
+}
+
+export function restoringRepository(tables: Tables): RestoringRepository {
+  return {
+    lastRestoreAt: () => tables.meta.get(RESTORED_AT),
+
+    async dropOpenWork(now) {
+      await tables.meta.set(RESTORED_AT, now);
+      for (const name of [...OPEN_WORK, "outbox"] as const) {
+        for (const [key] of await tables[name].all()) if (!key.startsWith("restored/")) await tables[name].delete(key);
+      }
+    },
+
+    async moveFolder(from, to) {
+      for (const name of WITH_PATHS) {
+        const table: Table<unknown> = tables[name];
+        for (const [key, value] of await table.all()) {
+          const moved = withFolderMoved(value, from, to);
+          if (!isDeepStrictEqual(moved, value)) await table.set(key, moved);
+        }
+      }
+    },
+  };
+}
+
+export function withFolderMoved<T>(value: T, from: string, to: string): T {
+  return JSON.parse(JSON.stringify(value), (_, each: unknown) =>
+    typeof each === "string" && `${each}/`.startsWith(`${from}/`) ? to + each.slice(from.length) : each,
+  );
+}
