@@ -6,7 +6,7 @@ import type { Entry } from "../src/domain/entry.ts";
 import type { Session } from "../src/domain/session.ts";
 import { sessionIdOf } from "../src/domain/session-keys.ts";
 import { openSqlite } from "../src/store/sqlite.ts";
-import type { Store } from "../src/store/store.ts";
+import type { Tables } from "../src/store/tables.ts";
 import { Transcript } from "../src/store/transcript.ts";
 import { localBackend } from "../src/transport/local.ts";
 import type { Stage } from "./stage.ts";
@@ -14,9 +14,9 @@ import type { Stage } from "./stage.ts";
 const BATCH = 2000;
 const SENTENCE = "A sentence of the length that people and models write to each other all day. ";
 
-async function withStore(stage: Stage, work: (store: Store) => Promise<void>): Promise<void> {
+async function withTables(stage: Stage, work: (tables: Tables) => Promise<void>): Promise<void> {
   const backend = await localBackend(await openSqlite(stage.dataDir), systemClock, pino({ level: "silent" }));
-  await work(backend.store)
+  await work(backend.tables)
     .then(() => backend.prune())
     .finally(() => backend.close());
 }
@@ -30,11 +30,11 @@ export function seedHistory(
   size: { sessions: number; bindings: number; archived: number },
 ): Promise<void> {
   const { discord } = stage;
-  return withStore(stage, async (store) => {
-    const [[, binding] = []] = await store.tables.bindings.all();
-    const [[, session] = []] = await store.tables.sessions.all();
+  return withTables(stage, async (tables) => {
+    const [[, binding] = []] = await tables.bindings.all();
+    const [[, session] = []] = await tables.sessions.all();
     if (!binding || !session) throw new Error("Spawn a session first.");
-    const transcript = (await Transcript.load(store.tables.entries, session.key)).from(0);
+    const transcript = (await Transcript.load(tables.entries, session.key)).from(0);
 
     for (let from = 1; from < size.sessions; from += BATCH) {
       const rows = {
@@ -54,21 +54,21 @@ export function seedHistory(
         rows.bindings.push([id, { ...binding, sessionKey: key, place: { ...binding.place, channelId } }]);
       }
       await Promise.all([
-        store.tables.sessions.setMany(rows.sessions),
-        store.tables.entries.setMany(rows.entries),
-        store.tables.bindings.setMany(rows.bindings),
+        tables.sessions.setMany(rows.sessions),
+        tables.entries.setMany(rows.entries),
+        tables.bindings.setMany(rows.bindings),
       ]);
     }
     // All of that happened, and was answered, some time ago.
-    await store.tables.watermarks.set(discord.guildId, Date.now() + 11_000);
+    await tables.watermarks.set(discord.guildId, Date.now() + 11_000);
   });
 }
 
 /** Lengthens a thread's transcript to `entries` entries, all of them messages that the model is sent. */
 export function seedTranscript(stage: Stage, threadId: string, entries: number): Promise<void> {
-  return withStore(stage, async (store) => {
-    const binding = (await store.tables.bindings.all()).find(([, { place }]) => place.channelId === threadId)?.[1];
-    const transcript = await Transcript.load(store.tables.entries, binding?.sessionKey ?? "");
+  return withTables(stage, async (tables) => {
+    const binding = (await tables.bindings.all()).find(([, { place }]) => place.channelId === threadId)?.[1];
+    const transcript = await Transcript.load(tables.entries, binding?.sessionKey ?? "");
     const added = Array.from({ length: entries - transcript.length }, (_, index): Entry => {
       if (index % 2 === 1)
         return { kind: "assistant", parts: [{ type: "text", text: SENTENCE.repeat(3) }], model: "local/m" };

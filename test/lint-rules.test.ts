@@ -8,7 +8,7 @@ import { LAYERS } from "../scripts/layers.ts";
 const RESTRICTED = "lint/style/noRestrictedImports";
 const CYCLE = "lint/suspicious/noImportCycles";
 
-/** A file, what it imports, and the rule that must refuse it. */
+/** A file, what it imports, and the rule that must refuse it. A `.type.ts` file imports only a type. */
 const CASES = [
   ["src/host/discord.ts", "discord.js", RESTRICTED],
   ["src/host/front.ts", "../discord/allowed.ts", RESTRICTED],
@@ -21,6 +21,9 @@ const CASES = [
   ["src/runtimes/bin.ts", "../../bin/run.ts", RESTRICTED],
   ["src/base/hen.ts", "./egg.ts", CYCLE],
   ["src/base/egg.ts", "./hen.ts", CYCLE],
+  ["src/base/hen.type.ts", "./egg.type.ts", CYCLE],
+  ["src/base/egg.type.ts", "./hen.type.ts", CYCLE],
+  ["src/host/front.type.ts", "../discord/allowed.ts", RESTRICTED],
   ["src/discord/allowed.ts", "discord.js"],
   ["src/runtimes/allowed.ts", "@ai-sdk/openai"],
   ["src/store/postgres/allowed.ts", "pg"],
@@ -32,13 +35,16 @@ test("every folder of src/ has its place among the layers", () => {
   expect(LAYERS).toEqual(expect.arrayContaining(readdirSync("src")));
 });
 
-test("the linter refuses an import across the layers, and a cycle", () => {
+test("the linter refuses an import across the layers, and a cycle, also of types", () => {
   const folder = mkdtempSync(join(tmpdir(), "bobbin-lint-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   for (const file of ["biome.json", "scripts/layers.biome.json"]) cpSync(file, join(folder, file));
   for (const [file, imported] of CASES) {
     mkdirSync(dirname(join(folder, file)), { recursive: true });
-    writeFileSync(join(folder, file), `import { it as other } from "${imported}";\nexport const it = () => other;\n`);
+    const source = file.endsWith(".type.ts")
+      ? `import type { It as Other } from "${imported}";\nexport type It = Other[];\n`
+      : `import { it as other } from "${imported}";\nexport const it = () => other;\n`;
+    writeFileSync(join(folder, file), source);
   }
 
   const biome = resolve("node_modules/.bin/biome");

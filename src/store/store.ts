@@ -37,8 +37,6 @@ export { type PostedMessages, REPLAY_WINDOW } from "./schema.ts";
 
 /** All that the rest of Bobbin sees of the database: one repository for each subject. */
 export interface Store {
-  /** For tests and benchmarks, which set up and damage rows. The product uses the repositories. */
-  tables: Tables;
   accessGrants: AccessGrantsRepository;
   agentSessions: AgentSessionsRepository;
   audit: AuditRepository;
@@ -70,7 +68,6 @@ export interface Store {
 
 function createStore(tables: Tables, catalog: Catalog): Store {
   return {
-    tables,
     accessGrants: accessGrantsRepository(tables),
     agentSessions: agentSessionsRepository(tables, catalog),
     audit: auditRepository(tables, catalog),

@@ -7,20 +7,18 @@ import { LOCAL_WORKER } from "../domain/addresses.ts";
 import type { Mail } from "../domain/mail.ts";
 import type { Database } from "../store/database.ts";
 import { StoreHealth } from "../store/health.ts";
-import { openStore } from "../store/store.ts";
+import { type OpenStore, openStore } from "../store/store.ts";
 import type { Backend, Bus, Mailbox } from "./backend.ts";
 import { proxyOf } from "./proxy-of.ts";
 
-export async function localBackend(database: Database, clock: Clock, log: Logger): Promise<Backend> {
+export async function localBackend(database: Database, clock: Clock, log: Logger): Promise<Backend & OpenStore> {
   const health = new StoreHealth(clock, log);
-  const { store, prune } = await openStore(database, health);
   return {
-    store,
+    ...(await openStore(database, health)),
     health,
     mailbox: localMailbox(),
     bus: localBus(),
     liveWorkers: async () => [LOCAL_WORKER],
-    prune,
     async close() {
       health.close();
       await database.close();

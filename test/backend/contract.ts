@@ -9,35 +9,30 @@ const mail = (sessionKey, id, text = id) => ({ id, sessionKey, kind: "message", 
 export function backendContract(open) {
   test("a value that one side stores is what the other reads", async () => {
     const { front, back } = await open();
-    await front.store.tables.blobs.set("a", AWKWARD);
-    await front.store.tables.blobs.setMany([
+    await front.tables.blobs.set("a", AWKWARD);
+    await front.tables.blobs.setMany([
       ["b", "2"],
       ["blobs:a", "3"],
     ]);
-    expect(await back.store.tables.blobs.getMany(["b", "missing", "a", "blobs:a"])).toEqual([
-      "2",
-      undefined,
-      AWKWARD,
-      "3",
-    ]);
-    expect(await back.store.tables.directory.get("a")).toBeUndefined();
-    await back.store.tables.blobs.delete("a", "missing", "blobs:a");
-    expect(await front.store.tables.blobs.all()).toEqual([["b", "2"]]);
+    expect(await back.tables.blobs.getMany(["b", "missing", "a", "blobs:a"])).toEqual(["2", undefined, AWKWARD, "3"]);
+    expect(await back.tables.directory.get("a")).toBeUndefined();
+    await back.tables.blobs.delete("a", "missing", "blobs:a");
+    expect(await front.tables.blobs.all()).toEqual([["b", "2"]]);
   });
 
   test("a table of several pages is read whole", async () => {
     const { front } = await open();
-    await front.store.tables.watermarks.setMany(Array.from({ length: 2500 }, (_, n) => [`k${n}`, n]));
-    expect(new Set((await front.store.tables.watermarks.all()).map(([, n]) => n)).size).toBe(2500);
+    await front.tables.watermarks.setMany(Array.from({ length: 2500 }, (_, n) => [`k${n}`, n]));
+    expect(new Set((await front.tables.watermarks.all()).map(([, n]) => n)).size).toBe(2500);
   });
 
   test("a record whose time is up is gone, and pruning keeps the rest", async () => {
     const { front } = await open();
-    await front.store.tables.seen.set("brief", true, 1);
-    await front.store.tables.seen.setMany([["lasting", true]], 600_000);
-    await eventually(async () => (await front.store.tables.seen.get("brief")) === undefined);
+    await front.tables.seen.set("brief", true, 1);
+    await front.tables.seen.setMany([["lasting", true]], 600_000);
+    await eventually(async () => (await front.tables.seen.get("brief")) === undefined);
     await front.prune();
-    expect(await front.store.tables.seen.all()).toEqual([["lasting", true]]);
+    expect(await front.tables.seen.all()).toEqual([["lasting", true]]);
   });
 
   test("mail arrives whole, and in order for each session", async () => {
@@ -68,7 +63,7 @@ export function backendContract(open) {
     const heard = { front: [], back: [] };
     front.bus.subscribe("posted", ({ id }) => heard.front.push(id));
     back.bus.subscribe("posted", ({ id }) => heard.back.push(id));
-    await front.store.tables.meta.get("format");
+    await front.tables.meta.get("format");
     const ids = ["same", "same", "x".repeat(100_000) + AWKWARD, "last"];
     for (const id of ids) back.bus.publish("posted", { id });
     await eventually(() => heard.front.length >= ids.length);

@@ -27,7 +27,7 @@ test("a seat that is taken is refused, and free again as soon as its holder has 
   await expect(join(url, "one")).rejects.toThrow(/worker one is already running.*BOBBIN_WORKER/);
   await expect(join(url)).rejects.toThrow(/Another `bobbin start` is running/);
   await back.close();
-  expect(await (await join(url, "one")).store.tables.meta.get("format")).toBe(2);
+  expect(await (await join(url, "one")).tables.meta.get("format")).toBe(2);
 });
 
 test("a process whose seat was taken while it was cut off can write no more", async () => {
@@ -38,7 +38,7 @@ test("a process whose seat was taken while it was cut off can write no more", as
     url,
     "UPDATE bobbin.seats SET holder = 'a successor'; SELECT pg_terminate_backend(pid) FROM bobbin.seats",
   );
-  await expect(old.store.tables.blobs.set("late", "write")).rejects.toBeInstanceOf(ShuttingDown);
+  await expect(old.tables.blobs.set("late", "write")).rejects.toBeInstanceOf(ShuttingDown);
   expect((await lost.opened).message).toMatch(/Another process took this one's place/);
   expect(await postgres.query(url, "SELECT * FROM bobbin.blobs")).toEqual([]);
 });
@@ -62,16 +62,16 @@ test("a write and a call that a restart of PostgreSQL interrupts both go through
 
   await postgres.kill();
   await eventually(() => front.health.trouble !== undefined && back.health.trouble !== undefined);
-  const writing = front.store.tables.blobs.set("during", "outage");
+  const writing = front.tables.blobs.set("during", "outage");
   finish.open();
   await postgres.start();
   await writing;
-  expect([await calling, runs, await back.store.tables.blobs.get("during")]).toEqual(["done", 1, "outage"]);
+  expect([await calling, runs, await back.tables.blobs.get("during")]).toEqual(["done", 1, "outage"]);
 });
 
 test("a database from a newer Bobbin is refused, and a server that is down is named", async () => {
   const { url, front, back } = await open();
-  await front.store.tables.meta.set("format", 99);
+  await front.tables.meta.set("format", 99);
   await back.close();
   await expect(join(url, "one")).rejects.toThrow(/format 99, from a newer Bobbin/);
   await postgres.kill();
@@ -85,5 +85,5 @@ test("a process starts while a dump holds its locks", async () => {
   await dump.connect();
   onTestFinished(() => dump.end());
   await dump.query("BEGIN; LOCK TABLE bobbin.sessions IN ACCESS SHARE MODE");
-  expect(await (await join(url, "two")).store.tables.sessions.get("any")).toBeUndefined();
+  expect(await (await join(url, "two")).tables.sessions.get("any")).toBeUndefined();
 });

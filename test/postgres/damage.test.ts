@@ -31,17 +31,17 @@ async function withTwoTranscripts() {
   const url = await postgres.addDatabase();
   const backend = await open(url);
   for (const key of ["sound", "hurt"]) {
-    await (await Transcript.load(backend.store.tables.entries, key)).appendAll(Array(10).fill(briefing));
+    await (await Transcript.load(backend.tables.entries, key)).appendAll(Array(10).fill(briefing));
   }
   return { url, backend };
 }
 
-async function expectContained({ store, health }) {
-  const hurt = await Transcript.load(store.tables.entries, "hurt");
+async function expectContained({ tables, health }) {
+  const hurt = await Transcript.load(tables.entries, "hurt");
   expect([hurt.length, hurt.isDamagedFrom(0)]).toEqual([10, true]);
   await hurt.append(briefing);
-  expect((await Transcript.load(store.tables.entries, "hurt", 10)).from(0)).toEqual([briefing]);
-  expect((await Transcript.load(store.tables.entries, "sound")).from(0)).toHaveLength(10);
+  expect((await Transcript.load(tables.entries, "hurt", 10)).from(0)).toEqual([briefing]);
+  expect((await Transcript.load(tables.entries, "sound")).from(0)).toHaveLength(10);
   expect(health.trouble).toBeUndefined();
 }
 

@@ -13,7 +13,7 @@ test("a post that a recovery makes again keeps its place in the outbox", async (
   const poster = createPoster(backend, clock, loadSettings(folder, env).secrets);
   for (const id of ["answer", "announce", "answer"])
     await poster.post(id, { channelId: "1" }, { kind: "text", text: id });
-  const posts = (await backend.store.tables.outbox.all()).map(([, post]) => post).sort((a, b) => a.order - b.order);
+  const posts = (await backend.tables.outbox.all()).map(([, post]) => post).sort((a, b) => a.order - b.order);
   expect(posts.map(({ id }) => id)).toEqual(["answer", "announce"]);
 });
 
@@ -23,7 +23,7 @@ test("a post follows those that an earlier start left, though the clock has step
   onTestFinished(backend.close);
   const order = (Date.now() + 3_600_000) * 1000;
   const left = { id: "left", place: { channelId: "1" }, body: { kind: "text", text: "a" }, at: 0, order };
-  await backend.store.tables.outbox.set(left.id, left);
+  await backend.tables.outbox.set(left.id, left);
   await createPoster(backend, clock, loadSettings(folder, env).secrets).post("new", left.place, left.body);
-  expect((await backend.store.tables.outbox.get("new")).order).toBeGreaterThan(order);
+  expect((await backend.tables.outbox.get("new")).order).toBeGreaterThan(order);
 });

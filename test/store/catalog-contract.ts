@@ -9,8 +9,8 @@ export const spawned = (n, more = {}) => ({
   ...{ origin: { channelId: "1", guildId: "9" }, startedBy: "7", createdAt: n, firstEntry: 0 },
   ...{ usage: NO_USAGE, treeUsd: 0, label: `Job ${n}`, ...more },
 });
-export const save = ({ store }, ...sessions) =>
-  store.tables.sessions.setMany(sessions.map((session) => [sessionIdOf(session.key), session]));
+export const save = ({ tables }, ...sessions) =>
+  tables.sessions.setMany(sessions.map((session) => [sessionIdOf(session.key), session]));
 export const named = async ({ store }, start, audiences = HERE) =>
   (await store.listings.namedFor(audiences, start, 5)).map(({ label }) => label);
 
@@ -36,7 +36,7 @@ export function catalogContract(prepare) {
     await save(first, spawned(1), spawned(2));
     expect(await named(first, "job")).toHaveLength(2);
     await save(first, spawned(1, { label: "Other" }));
-    await first.store.tables.sessions.delete(sessionIdOf(spawned(2).key));
+    await first.tables.sessions.delete(sessionIdOf(spawned(2).key));
     await first.close();
     const second = await open();
     expect([await named(second, "job"), await named(second, "other")]).toEqual([[], ["Other"]]);

@@ -29,18 +29,17 @@ export async function postgresBackend({ url, worker, clock, log, onLost }: Postg
     onLost(reason);
   });
   try {
-    const { store, prune } = await openPostgresStore(link, url, health);
+    const opened = await openPostgresStore(link, url, health);
     const mailbox = await link.settingUp(() => openMailbox(url, health.attempt, log));
     const presence = new Presence(link, health.attempt, log);
     const bus = await openBus(link, presence, log);
     if (worker === undefined) presence.watchWorkers((name) => bus.publish("workerLeft", { worker: name }));
     return {
-      store,
+      ...opened,
       health,
       mailbox,
       bus,
       liveWorkers: () => presence.liveWorkers(),
-      prune,
       async close() {
         presence.stop();
         health.close();
