@@ -14,10 +14,10 @@ import { inBackground } from "../base/log.ts";
 import { quote } from "../base/text.ts";
 import { unlessAborted } from "../base/waiting.ts";
 import type { McpServerConfig } from "../config/mcp.ts";
+import type { ServerDeps } from "./deps.ts";
 import { SessionExpired } from "./failures.ts";
 import { httpLink } from "./http-link.ts";
 import type { Link } from "./link.ts";
-import type { ServerDeps } from "./server.ts";
 import { stdioLink } from "./stdio-link.ts";
 
 /** `npx` may have to download the server first. */

@@ -1,18 +1,15 @@
 import type { CallToolResult, Tool as ListedTool } from "@modelcontextprotocol/client";
-import { type Clock, SECOND } from "../base/clock.ts";
+import { SECOND } from "../base/clock.ts";
 import { messageOf, Refusal, ShuttingDown } from "../base/errors.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
-import type { Logger } from "../base/log.ts";
 import { unlessAborted, within } from "../base/waiting.ts";
 import type { McpServerConfig } from "../config/mcp.ts";
-import type { Settings } from "../config/settings.ts";
 import type { ToolTraits } from "../domain/tool-traits.ts";
 import { mcpTraits } from "../tools/mcp-traits.ts";
-import type { ToolRegistry } from "../tools/registry.ts";
 import type { AnyTool } from "../tools/tool.ts";
-import type { Processes } from "../workspace/processes/processes.ts";
 import type { Connection } from "./connection.ts";
 import type { ServerStatus } from "./contract.ts";
+import type { ServerDeps } from "./deps.ts";
 import { SessionExpired } from "./failures.ts";
 
 /** How long turns wait for a server's tools. Those that come later join at the next model call. */
@@ -20,14 +17,6 @@ const FIRST_WAIT = 10 * SECOND;
 const RETRY_WAIT = 2 * SECOND;
 /** After a failed start, turns leave the server alone for this long. */
 const REST = 30 * SECOND;
-
-export interface ServerDeps {
-  settings: Settings;
-  clock: Clock;
-  log: Logger;
-  processes: Processes;
-  tools: ToolRegistry;
-}
 
 /** One entry of `mcp.servers`, through all its connections. Its tools outlast each, so the cached prefix does too. */
 export class McpServer {

@@ -1,11 +1,20 @@
-import type { Tool as ListedTool } from "@modelcontextprotocol/client";
+import type { CallToolResult, Tool as ListedTool } from "@modelcontextprotocol/client";
 import { z } from "zod";
 import { count, quote, shorten } from "../base/text.ts";
+import type { McpServerConfig } from "../config/mcp.ts";
+import type { ToolTraits } from "../domain/tool-traits.ts";
 import { portableName } from "../tools/mcp-traits.ts";
 import { type AnyTool, defineTool } from "../tools/tool.ts";
 import { outputOf } from "./results.ts";
 import { type ObjectSchema, portableSchema } from "./schema.ts";
-import type { McpServer } from "./server.ts";
+
+/** What a tool needs of its server. */
+interface McpServer {
+  name: string;
+  config: McpServerConfig;
+  traits: ToolTraits;
+  call(tool: string, input: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult>;
+}
 
 /** The limit of OpenAI and of Gemini. */
 const LONGEST_NAME = 64;
