@@ -49,8 +49,6 @@ export interface Session {
   spawnedUnder?: string;
   /** The sessions that asked for it, nearest first. Empty where a person did. */
   lineage: string[];
-  /** Format 1 listed its children here. The catalog does now. */
-  children: string[];
   /** Where its tree was started. That channel's rules follow it. */
   origin: Place;
   /** The private thread that an agent spawned it in, where its tree was started in the open. */

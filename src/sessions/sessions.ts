@@ -79,7 +79,7 @@ export class Sessions {
     const agentId = agentIdAt(this.#services.settings.config, place);
     const direct = isOwner ? mainKey(agentId) : dmKey(agentId, userId);
     const key = place.guildId ? channelKey(agentId, place.channelId) : direct;
-    const blank = { depth: 0, lineage: [], children: [], firstEntry: 0, usage: NO_USAGE, treeUsd: 0 };
+    const blank = { depth: 0, lineage: [], firstEntry: 0, usage: NO_USAGE, treeUsd: 0 };
     const createdAt = this.#services.clock.now();
     return (
       (await this.records.find(key)) ?? {

@@ -31,7 +31,6 @@ export function remainsOf(key: string, worker: string, binding: Binding | undefi
     depth: key.match(/:(subagent|acp):/g)?.length ?? 0,
     confinement: binding?.confinement,
     lineage: [],
-    children: [],
     origin: binding?.place ?? { channelId: "" },
     startedBy: binding?.boundBy ?? "",
     createdAt: binding?.boundAt ?? 0,

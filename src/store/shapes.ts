@@ -18,7 +18,6 @@ const session = z.object({
   agentId: text,
   depth: number,
   lineage: texts,
-  children: texts,
   origin: place,
   startedBy: text,
   createdAt: number,

@@ -5,7 +5,7 @@ import { NO_USAGE } from "../../src/domain/usage.ts";
 const HERE = ["place/1"];
 
 export const spawned = (n, more = {}) => ({
-  ...{ key: `agent:main:subagent:${n}`, worker: "local", agentId: "main", depth: 1, lineage: [], children: [] },
+  ...{ key: `agent:main:subagent:${n}`, worker: "local", agentId: "main", depth: 1, lineage: [] },
   ...{ origin: { channelId: "1", guildId: "9" }, startedBy: "7", createdAt: n, firstEntry: 0 },
   ...{ usage: NO_USAGE, treeUsd: 0, label: `Job ${n}`, ...more },
 });

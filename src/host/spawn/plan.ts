@@ -35,7 +35,6 @@ export async function planSpawn(services: WorkerServices, steps: Steps, request:
     depth: caller.depth + 1,
     spawnedUnder: caller.spawnedUnder ?? caller.key,
     lineage: requester.kind === "session" ? [caller.key, ...caller.lineage] : [],
-    children: [],
     origin: requester.kind === "person" ? requester.place : caller.origin,
     privateTo: request.place.isPrivate && !caller.origin.isPrivate ? request.place : caller.privateTo,
     startedBy: request.payer,
