@@ -11,6 +11,7 @@ import { outsideText } from "./outside-text.ts";
 import { findPostgres } from "./postgres-server.ts";
 import { formatRow, holds, type Row, TABLE_HEAD } from "./row.ts";
 import { sandboxedCommand } from "./sandboxed-command.ts";
+import { search } from "./search.ts";
 
 const PARTS: Record<string, () => Promise<Row[]>> = {
   floor: againstTheFloor,
@@ -20,6 +21,7 @@ const PARTS: Record<string, () => Promise<Row[]>> = {
   flood: besideAFlood,
   history: withHistory,
   lists: listsAndLookUps,
+  search,
   transcript: withLongTranscript,
   postgres: onPostgres,
   diff: manyNewFiles,

@@ -5,7 +5,7 @@ import { median, Stage } from "./stage.ts";
 const ROUNDS = 60;
 const WARM_UP = 10;
 
-async function stageWith(sessions: number): Promise<Stage> {
+export async function stageWith(sessions: number): Promise<Stage> {
   const stage = await Stage.open();
   await stage.launch("bobbin");
   await stage.spawn();
@@ -22,21 +22,31 @@ async function timeOf({ discord }: Stage, command: string, options: Record<strin
   return performance.now() - began;
 }
 
-export async function listsAndLookUps(): Promise<Row[]> {
-  const [few, many] = [await stageWith(100), await stageWith(100_000)];
-  async function compare(measure: string, command: string, options: Record<string, string> = {}): Promise<Row> {
-    const times = { few: [] as number[], many: [] as number[] };
-    for (let round = 0; round < WARM_UP + ROUNDS; round++) {
-      times.few.push(await timeOf(few, command, options));
-      times.many.push(await timeOf(many, command, options));
-    }
-    const base = { name: "100 sessions", value: median(times.few.slice(WARM_UP)) };
-    return { measure, value: median(times.many.slice(WARM_UP)), unit: "ms", base, limit: 1.5 };
+/** The time of a command with many sessions, against that with few. */
+export async function compareCommand(
+  { few, many }: Record<"few" | "many", Stage>,
+  { measure, base, limit }: { measure: string; base: string; limit: number },
+  command: string,
+  options: Record<string, string> = {},
+): Promise<Row> {
+  const times = { few: [] as number[], many: [] as number[] };
+  for (let round = 0; round < WARM_UP + ROUNDS; round++) {
+    times.few.push(await timeOf(few, command, options));
+    times.many.push(await timeOf(many, command, options));
   }
+  const usual = (all: number[]): number => median(all.slice(WARM_UP));
+  return { measure, value: usual(times.many), unit: "ms", base: { name: base, value: usual(times.few) }, limit };
+}
+
+export async function listsAndLookUps(): Promise<Row[]> {
+  const stages = { few: await stageWith(100), many: await stageWith(100_000) };
+  const target = { base: "100 sessions", limit: 1.5 };
   const rows = [
-    await compare("`/subagents list` with 100,000 sessions", "subagents list"),
-    await compare("Look-up of the oldest by its label", "subagents info", { target: "job 1" }),
+    await compareCommand(stages, { measure: "`/subagents list` with 100,000 sessions", ...target }, "subagents list"),
+    await compareCommand(stages, { measure: "Look-up of the oldest by its label", ...target }, "subagents info", {
+      target: "job 1",
+    }),
   ];
-  await Promise.all([few.close(), many.close()]);
+  await Promise.all([stages.few.close(), stages.many.close()]);
   return rows;
 }

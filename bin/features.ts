@@ -43,4 +43,5 @@ export const FRONT_FEATURES: (() => Promise<{ frontFeature: MakeFrontFeature }>)
   () => import("../commands/access/index.ts"),
   () => import("../commands/admin/index.ts"),
   () => import("../commands/monitoring/index.ts"),
+  () => import("../commands/search/index.ts"),
 ];

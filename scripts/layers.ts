@@ -19,6 +19,7 @@ export const LAYERS = [
     "backup",
     "audit",
   ],
+  "search",
   "discord",
 ];
 

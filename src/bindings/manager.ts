@@ -147,6 +147,10 @@ export class BindingManager {
     return this.#update(threadId, ({ activeAt }) => ({ activeAt: Math.max(activeAt, time) }));
   }
 
+  setBoundBy(threadId: string, boundBy: string): Promise<void> {
+    return this.#update(threadId, () => ({ boundBy }));
+  }
+
   /** With `from`, as seen from that level: what a thread would inherit, say. */
   timer(name: TimerName, place: Place, from: TimerScope = "thread"): TimerValue {
     return resolveTimer(this.#services.settings.config, name, {
@@ -235,7 +239,7 @@ export class BindingManager {
     const { store, bus, clock } = this.#services;
     const { sessionKey: key, worker } = binding;
     await store.resting.save({ ...(await store.resting.find(key)), key, worker, since: clock.now() });
-    await store.bindings.remove(key);
+    await store.bindings.remove(binding);
     this.#bySession.delete(key);
     this.#forgetThread(binding);
     bus.publish("unbound", { key, worker });

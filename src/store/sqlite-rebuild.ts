@@ -7,7 +7,8 @@ import { commitTogether } from "./sqlite-transaction.ts";
 const ROWS_PER_STEP = 500;
 const listing = z.array(z.object({ key: z.coerce.string(), id: z.number() }));
 
-export const isSetAside = (table: string): boolean => /_damaged_\d+$/.test(table);
+/** A full-text table takes its helper tables along, each with a suffix. */
+export const isSetAside = (table: string): boolean => /_damaged_\d+(_[a-z]+)?$/.test(table);
 
 /**
  * A damaged page also stops the writes that would land on it, whichever session they are for. So what can be read moves

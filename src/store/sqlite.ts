@@ -10,6 +10,7 @@ import { FORMAT_KEY, refuseNewerFormat } from "./format.ts";
 import { TABLE_NAMES } from "./schema.ts";
 import { rebuildTable } from "./sqlite-rebuild.ts";
 import { mapTables } from "./tables.ts";
+import { sqliteTextIndex } from "./text-index/sqlite.ts";
 
 const BUSY_TIMEOUT_MS = 1000;
 const ROWS_PER_READ = 1000;
@@ -111,6 +112,7 @@ export async function openSqlite(dataDir: string): Promise<Database> {
     return {
       adapters,
       catalog: sqliteCatalog(first),
+      textIndex: sqliteTextIndex(first),
       rebuild: (table) => rebuildTable(first, table, create),
       close: first.close,
     };

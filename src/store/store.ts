@@ -25,6 +25,7 @@ import { type ShipsRepository, shipsRepository } from "./repositories/ships.ts";
 import { type SpawnsRepository, spawnsRepository } from "./repositories/spawns.ts";
 import { type SpendingRepository, spendingRepository } from "./repositories/spending.ts";
 import { type StrangersRepository, strangersRepository } from "./repositories/strangers.ts";
+import { type TextIndexRepository, textIndexRepository } from "./repositories/text-index.ts";
 import { type TriggersRepository, triggersRepository } from "./repositories/triggers.ts";
 import { type WatermarksRepository, watermarksRepository } from "./repositories/watermarks.ts";
 import { type WorkersRepository, workersRepository } from "./repositories/workers.ts";
@@ -62,11 +63,12 @@ export interface Store {
   spending: SpendingRepository;
   strangers: StrangersRepository;
   triggers: TriggersRepository;
+  textIndex: TextIndexRepository;
   watermarks: WatermarksRepository;
   workers: WorkersRepository;
 }
 
-function createStore(tables: Tables, catalog: Catalog): Store {
+function createStore(tables: Tables, catalog: Catalog, textIndex: TextIndexRepository): Store {
   return {
     accessGrants: accessGrantsRepository(tables),
     agentSessions: agentSessionsRepository(tables, catalog),
@@ -93,6 +95,7 @@ function createStore(tables: Tables, catalog: Catalog): Store {
     spending: spendingRepository(tables),
     strangers: strangersRepository(tables),
     triggers: triggersRepository(tables),
+    textIndex,
     watermarks: watermarksRepository(tables),
     workers: workersRepository(tables),
   };
@@ -136,7 +139,8 @@ export async function openStore(
   });
   if (wasMissing) await catalog.update();
   return {
-    store: createStore(tables, catalog),
+    store: createStore(tables, catalog, textIndexRepository(tables, database, supervisor)),
+    tables,
     async prune() {
       await pruneTables(database, supervisor);
       await catalog.update();

@@ -1,3 +1,4 @@
+import { setImmediate } from "node:timers/promises";
 import type { Entry } from "../domain/entry.ts";
 import { sessionIdOf } from "../domain/session-keys.ts";
 import { DAMAGED, type Table } from "./table.ts";
@@ -89,5 +90,31 @@ export class Transcript {
 
   #keyAt(index: number): string {
     return `${this.#id}/${index}`;
+  }
+}
+
+/** All that can be read of a transcript, a page at a time, for a reader that may meet one of any length. */
+export async function* entriesFrom(
+  table: Table<Entry>,
+  sessionKey: string,
+  from: number,
+): AsyncGenerator<[index: number, entry: Entry]> {
+  const id = sessionIdOf(sessionKey);
+  for (let start = from, size = FIRST_PAGE; ; start += size, size = Math.min(size * 4, LARGEST_PAGE)) {
+    const rows = await table.getMany(Array.from({ length: size }, (_, offset) => `${id}/${start + offset}`));
+    for (const [offset, row] of rows.entries()) if (row) yield [start + offset, row];
+    if (!rows.slice(-FIRST_PAGE / 2).some(Boolean)) return;
+    await setImmediate();
+  }
+}
+
+/** From the end backwards, so that a crash leaves no gap for the rest to hide behind. */
+export async function deleteEntries(table: Table<Entry>, sessionKey: string): Promise<void> {
+  const id = sessionIdOf(sessionKey);
+  // Damaged rows may follow the last one that can be read.
+  let end = FIRST_PAGE;
+  for await (const [index] of entriesFrom(table, sessionKey, 0)) end = index + FIRST_PAGE;
+  for (; end > 0; end -= LARGEST_PAGE) {
+    await table.delete(...Array.from({ length: Math.min(end, LARGEST_PAGE) }, (_, back) => `${id}/${end - 1 - back}`));
   }
 }

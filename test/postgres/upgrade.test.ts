@@ -58,6 +58,7 @@ test.each(["SQLite", "PostgreSQL"])("what the release left in %s goes on, throug
   bot.owner.say(done, "again");
   await bot.shows(done, "echo: again");
   expect(await bot.run(bot.general, "subagents info", { target: "notes" })).toContain("**Notes**");
+  expect(await bot.run(bot.general, "search", { query: "hello" })).toContain(`<#${done}>`);
   await eventually(async () => (await bot.run(bot.general, "tasks")).match(/succeeded/g)?.length === 2);
   expect(bot.texts(open).filter((text) => text.includes("**success**"))).toHaveLength(1);
 

@@ -33,6 +33,7 @@ test.each(FORMATS)("a store of format %i opens whole", async (format) => {
   expect(request.raw).toContain("plum");
   expect(await bot.run(thread, "session idle")).toContain("**off** (set for the thread)");
   expect(await bot.run(bot.general, "subagents list")).toContain("**Notes**");
+  expect(await bot.run(bot.general, "search", { query: "unfinished" })).toContain(`<#${thread}>`);
   expect(await bot.run(bot.general, "tasks")).toContain("succeeded");
   expect(await bot.run(bot.general, "schedule list")).toMatch(/tidy up.*Europe\/Berlin/s);
 });

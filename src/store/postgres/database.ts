@@ -6,6 +6,7 @@ import { mapTables } from "../tables.ts";
 import { postgresCatalog } from "./catalog.ts";
 import { type Query, SCHEMA } from "./client.ts";
 import type { Link } from "./link.ts";
+import { postgresTextIndex } from "./text-index.ts";
 
 const ROWS_PER_READ = 1000;
 
@@ -38,6 +39,11 @@ export function openDatabase(link: Link): Promise<Database> {
     const adapters = mapTables((table) => new LinkedAdapter({ schema: SCHEMA, table, iterationLimit: ROWS_PER_READ }));
     // Each read waits for its table to be made, and fails if that failed.
     await Promise.all(Object.values(adapters).map((adapter) => adapter.get(FORMAT_KEY)));
-    return { adapters, catalog: postgresCatalog(link.query), close: () => link.close() };
+    return {
+      adapters,
+      catalog: postgresCatalog(link.query),
+      textIndex: postgresTextIndex(link.query),
+      close: () => link.close(),
+    };
   });
 }

@@ -1,13 +1,15 @@
 import { Refusal } from "../../base/errors.ts";
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
 import { quote } from "../../base/text.ts";
+import type { Entry } from "../../domain/entry.ts";
 import type { Place } from "../../domain/place.ts";
 import type { Session } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import { isRemains, refuseDamaged, remainsOf, restored } from "../damaged-session.ts";
 import { DAMAGED } from "../table.ts";
 import type { Tables } from "../tables.ts";
-import { Transcript } from "../transcript.ts";
+import { deleteEntries, entriesFrom, Transcript } from "../transcript.ts";
+import { lastThreadKeyOf } from "./bindings.ts";
 
 /** Stored sessions, by key. Nothing is cached, so a session that is not in use takes no memory. */
 export class SessionsRepository {
@@ -56,6 +58,14 @@ export class SessionsRepository {
     });
   }
 
+  /** For a relative, which may have been deleted. */
+  updateIfStored(key: string, change: (session: Session) => Partial<Session>): Promise<void> {
+    return this.#writes.run(key, async () => {
+      const session = await this.find(key);
+      if (session) await this.#save({ ...session, ...change(session) });
+    });
+  }
+
   /** Writes over a damaged record. */
   async restore(remains: Session): Promise<void> {
     await this.#save(restored(remains));
@@ -63,6 +73,13 @@ export class SessionsRepository {
 
   delete(key: string): Promise<void> {
     return this.#tables.sessions.delete(sessionIdOf(key));
+  }
+
+  /** Safe to repeat, as the record goes last. */
+  async deleteWithTranscript(key: string): Promise<void> {
+    await deleteEntries(this.#tables.entries, key);
+    await this.#tables.directory.delete(lastThreadKeyOf(key));
+    await this.#writes.run(key, () => this.delete(key));
   }
 
   /** The thread that the session is bound to. */
@@ -79,6 +96,11 @@ export class SessionsRepository {
 
   transcriptOf({ key, firstEntry }: Session, from = firstEntry): Promise<Transcript> {
     return Transcript.load(this.#tables.entries, key, from);
+  }
+
+  /** With their indexes, also those before a reset. Damaged ones are left out. */
+  entriesOf({ key }: Session, from = 0): AsyncIterable<[index: number, entry: Entry]> {
+    return entriesFrom(this.#tables.entries, key, from);
   }
 
   async #remainsOf(key: string): Promise<Session> {
