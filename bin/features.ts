@@ -6,9 +6,11 @@ import type { MakeFrontFeature } from "../src/discord/feature.ts";
 import type { CreateHostFeature } from "../src/host/lifecycle/feature.ts";
 import { monitoring } from "../src/monitoring/host-feature.ts";
 import { projects } from "../src/projects/host-feature.ts";
+import { retention } from "../src/retention/host-feature.ts";
 import { shipping } from "../src/shipping/host-feature.ts";
 import { merge } from "../src/shipping/merge.ts";
 import type { ShipWay } from "../src/shipping/way.ts";
+import { transfer } from "../src/transfer/host-feature.ts";
 import { voice } from "../src/voice/host-feature.ts";
 import { worktrees } from "../src/worktrees/host-feature.ts";
 
@@ -24,6 +26,8 @@ export const HOST_FEATURES: CreateHostFeature[] = [
   worktrees,
   changes,
   budgets,
+  transfer,
+  retention,
   voice,
   monitoring,
 ];
@@ -44,4 +48,6 @@ export const FRONT_FEATURES: (() => Promise<{ frontFeature: MakeFrontFeature }>)
   () => import("../commands/admin/index.ts"),
   () => import("../commands/monitoring/index.ts"),
   () => import("../commands/search/index.ts"),
+  () => import("../commands/deletion/index.ts"),
+  () => import("../commands/transfer/index.ts"),
 ];

@@ -19,7 +19,7 @@ export const LAYERS = [
     "backup",
     "audit",
   ],
-  "search",
+  ...["search", "transfer", "retention"],
   "discord",
 ];
 

@@ -1,3 +1,4 @@
+import { inBackground } from "../../src/base/log.ts";
 import { count } from "../../src/base/text.ts";
 import type { Bot } from "../../src/discord/bot.ts";
 import type { FrontFeature } from "../../src/discord/feature.ts";
@@ -13,6 +14,10 @@ export function frontFeature(bot: Bot): FrontFeature {
   bot.closeSteps.push(async (session, cause) => {
     const paused = await scheduler.pauseAllOf(session.key, cause);
     return paused > 0 ? `paused ${count(paused, "schedule")}` : undefined;
+  });
+  bot.transferSteps.push(({ key }, from, to) => scheduler.transferAllOf(key, from, to));
+  bot.bus.subscribe("lifecycle", ({ type, sessionKey }) => {
+    if (type === "deleted") inBackground(bot.log, "removing a session's schedules", scheduler.removeAllOf(sessionKey));
   });
   const actions = [add, list, pause, resume, remove].map((action) => action(scheduler));
   return {

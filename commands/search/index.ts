@@ -26,6 +26,7 @@ export function frontFeature(bot: Bot): FrontFeature {
   const search = defineAction({
     name: "search",
     description: "Find sessions by what was said in them",
+    isReadOnly: true,
     options: { query: { type: "string", description: "Words that were all said", required: true } },
     async run(context, { query }) {
       const { hits, hasMore, isIndexing } = await searchSessions(context, indexer, query);

@@ -27,7 +27,7 @@ export const budgets: CreateHostFeature = ({ settings, store, clock, worker, rec
       await store.spending.add(dayOf(clock.now()), worker, payer, usage);
       if (usage.usd === 0) return;
       for (const ancestor of session.lineage) {
-        await records.update(ancestor, ({ treeUsd }) => ({ treeUsd: treeUsd + usage.usd }));
+        await records.updateIfStored(ancestor, ({ treeUsd }) => ({ treeUsd: treeUsd + usage.usd }));
       }
     },
 

@@ -14,6 +14,7 @@ import { checkChange, checkInBackground, stopChecks } from "./check.ts";
 import { CHANGES } from "./contract.ts";
 import { discard, expireDiscarded, forgetIfRemoved, removeDiscarded } from "./discard.ts";
 import { isFixTurn, passOnFailure } from "./fixes.ts";
+import { forgetSession } from "./forget.ts";
 import { recordChange } from "./recording.ts";
 import { changeIdOf, findChange, sessionsAtWork, withChange, worktreeOf } from "./records.ts";
 import { refuseIfInUse, sharedBy } from "./shared.ts";
@@ -132,6 +133,13 @@ export const changes: CreateHostFeature = (host) => {
     },
 
     afterLastPost: (session) => showCard(host, session),
+
+    async beforeDelete(session) {
+      const change = await findChange(host, session);
+      if (change) await refuseIfInUse(host, change);
+    },
+
+    deleteSession: async (session) => session.worktree && forgetSession(host, session),
 
     closeSession: async (session) => session.worktree && forgetIfRemoved(host, session),
   };

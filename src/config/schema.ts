@@ -217,6 +217,11 @@ export const configSchema = section({
   people,
   triggers,
   channels: section({ discord: discord.prefault({}) }).prefault({}),
+  retention: section({
+    days: integer(1, 36_500)
+      .optional()
+      .describe("Deletes sessions this long after they were archived, but never unshipped work. Unset: keep all."),
+  }).prefault({}),
   budget: section({
     sessionUsd: usd.describe("For one session with its descendants."),
     userDailyUsd: usd.describe("For one person's day (UTC)."),

@@ -41,6 +41,7 @@ export function assembleBot(connection: Connection): Bot {
     access: new Access(connection),
     threads: new Threads(connection, bindings, sessions),
     closeSteps: [],
+    transferSteps: [],
     spawnSteps: [],
     messageClaims: [],
     botMessageClaims: [],

@@ -17,6 +17,8 @@ export interface PromptMessage {
   /** As the agent reads it: under its author's name, with its files. */
   text: string;
   images: PromptImage[];
+  /** Of all its files, so that they go when the session is deleted. Format 1 lacks it. */
+  blobIds?: string[];
 }
 
 export interface ToolCallPart {

@@ -16,4 +16,5 @@ export type LifecycleEvent = { sessionKey: string } & (
   | { type: "run-ended"; runId: string; ending: Ending }
   | { type: "shipped"; shipId: string }
   | { type: "archived" }
+  | { type: "deleted" }
 );

@@ -23,6 +23,7 @@ import { OpenRuns } from "./queue/open-runs.ts";
 import { Workload } from "./queue/workload.ts";
 import { Announcer } from "./runs/announce.ts";
 import { Archive } from "./runs/archive.ts";
+import { Deletions } from "./runs/deletions.ts";
 import { Endings } from "./runs/endings.ts";
 import { Spawner } from "./spawn/spawner.ts";
 import { TranscriptCache } from "./turn/transcript-cache.ts";
@@ -56,7 +57,7 @@ export function createHost(
   const delivery = new Delivery(services, records, inbox);
   const workload = new Workload(clock, inbox, runs);
   const transcripts = new TranscriptCache(clock, records);
-  const context = { ...services, records, transcripts, workload, delivery, processes };
+  const context = { ...services, records, inbox, runs, transcripts, workload, delivery, processes };
   const created = features.map((create) => create(context));
   const steps = new Steps(services, created);
   const questions = new Questions(services, steps);
@@ -66,10 +67,12 @@ export function createHost(
   const endings = new Endings(services, { ...base, archive, announcer });
   const spawner = new Spawner(services, { ...base, endings }, stopping.signal);
   const parts = { ...base, archive, endings, spawner };
+  const deletions = new Deletions(services, { ...parts, processes });
   const turns = new TurnStarter(log, { inbox, workload, pipeline: new TurnPipeline(services, parts) });
 
   const contracts = [
     ...[servePlacement, serveSessionControl, serveCodingAgents, serveSkills].map((serve) => serve(services, parts)),
+    deletions.contract,
     ...created.flatMap((feature) => feature.contracts ?? []),
   ];
 
@@ -103,6 +106,7 @@ export function createHost(
       runs.timeouts.start();
       archive.deadlines.start();
       await steps.run((feature) => feature.start?.());
+      await deletions.resume();
       turns.start();
       await mailbox.receive(worker, (mail) => delivery.receive(mail));
       repeat(clock, DAY, stopping.signal, () => inBackground(log, "pruning spilled results", pruneFolders()));

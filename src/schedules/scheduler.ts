@@ -4,7 +4,7 @@ import { Refusal, ShuttingDown, Unreachable } from "../base/errors.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
 import { inBackground } from "../base/log.ts";
 import { quote } from "../base/text.ts";
-import { type Place, scopeOf } from "../domain/place.ts";
+import { type Person, type Place, scopeOf } from "../domain/place.ts";
 import type { Schedule } from "../domain/schedule.ts";
 import type { FrontParts } from "../sessions/parts.ts";
 import { fireSchedule, PlaceGone } from "./fire.ts";
@@ -46,7 +46,12 @@ export class Scheduler {
   }
 
   async load(): Promise<void> {
-    for (const schedule of await this.#services.store.schedules.list()) this.#remember(schedule);
+    const { schedules, sessions } = this.#services.store;
+    for (const schedule of await schedules.list()) {
+      // Its session may have been deleted while this process was away.
+      if (schedule.sessionKey && !(await sessions.find(schedule.sessionKey))) await this.#delete(schedule.id);
+      else this.#remember(schedule);
+    }
   }
 
   /** Those that a person reaches from here, the next to fire first and the paused last. */
@@ -82,7 +87,7 @@ export class Scheduler {
   /** For a session that is being closed. Gives how many it paused. Each says so where it was made. */
   async pauseAllOf(sessionKey: string, cause: string): Promise<number> {
     let paused = 0;
-    for (const { id } of [...this.#schedules.values()].filter((each) => each.sessionKey === sessionKey)) {
+    for (const { id } of this.#allOf(sessionKey)) {
       await this.#changes.run(id, async () => {
         const schedule = this.#schedules.get(id);
         if (!schedule || schedule.paused) return;
@@ -91,6 +96,20 @@ export class Scheduler {
       });
     }
     return paused;
+  }
+
+  async removeAllOf(sessionKey: string): Promise<void> {
+    for (const { id } of this.#allOf(sessionKey)) await this.remove(id);
+  }
+
+  /** Its creator pays for a schedule's runs, and is pinged. */
+  async transferAllOf(sessionKey: string, from: string, to: Person): Promise<void> {
+    for (const { id } of this.#allOf(sessionKey)) {
+      await this.#changes.run(id, async () => {
+        const schedule = this.#schedules.get(id);
+        if (schedule?.creator.id === from) await this.#save({ ...schedule, creator: to });
+      });
+    }
   }
 
   /** The firings that fell in the pause are left out. */
@@ -106,6 +125,10 @@ export class Scheduler {
       }
       return { paused: undefined, owedNoticeId: undefined, nextAt };
     });
+  }
+
+  #allOf(sessionKey: string): Schedule[] {
+    return [...this.#schedules.values()].filter((each) => each.sessionKey === sessionKey);
   }
 
   #change(id: string, change: (schedule: Schedule) => Promise<Partial<Schedule>>): Promise<Schedule> {

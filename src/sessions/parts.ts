@@ -20,6 +20,9 @@ export type CloseStep = (session: Session, cause: string) => Promise<string | un
 /** May change what a person's spawn asks for, before a worker gets it. */
 export type SpawnStep = (request: SpawnRequest) => Promise<SpawnRequest>;
 
+/** Gives `to` what `from` has in a session that is handed over. A crash can repeat it. */
+export type TransferStep = (session: Session, from: string, to: Person) => Promise<void>;
+
 /** The parts of the front that need no discord.js to be used. `src/discord/bot.ts` builds them. */
 export interface FrontParts extends Services {
   sessions: Sessions;
@@ -28,6 +31,7 @@ export interface FrontParts extends Services {
   channelLocks: KeyedMutex;
   /** A feature adds its steps while it is being made. */
   closeSteps: CloseStep[];
+  transferSteps: TransferStep[];
   spawnSteps: SpawnStep[];
   stopping: AbortSignal;
   access: {

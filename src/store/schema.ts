@@ -40,6 +40,12 @@ export interface Resting {
   atOnce?: boolean;
 }
 
+/** A session that is being deleted. */
+export interface Deletion {
+  key: string;
+  worker: string;
+}
+
 /** Everything that Bobbin stores. A change to these shapes needs a migration in `format.ts`. */
 export interface RecordTypes extends Shapes {
   meta: number;
@@ -49,7 +55,7 @@ export interface RecordTypes extends Shapes {
   entries: Entry;
   /** Base64, by id. */
   blobs: string;
-  /** Short lists: who holds a coding agent's conversation, and the folders that a worker has used. */
+  /** Short lists: who holds a coding agent's conversation, a session's last thread, a worker's folders. */
   directory: string[];
   /** Mail whose turn has not ended. */
   mail: WaitingMail;
@@ -66,6 +72,8 @@ export interface RecordTypes extends Shapes {
   answers: Answer;
   /** By session id. */
   resting: Resting;
+  /** By session id. */
+  deletions: Deletion;
   /** Usage by person, for one day on one worker. */
   spending: Record<string, Usage>;
   /** When each worker last started. */
@@ -106,7 +114,7 @@ export type TableName = keyof RecordTypes;
 export const TABLE_NAMES = [
   ...(["meta", "sessions", "entries", "blobs", "directory", "mail", "seen", "spawns", "runs", "tasks"] as const),
   ...(["questions", "answers", "resting", "spending", "workers", "bindings", "timers", "schedules"] as const),
-  ...(["moves", "outbox", "slots", "lastSent", "watermarks", "rules", "audit", "accessGrants"] as const),
+  ...(["deletions", "moves", "outbox", "slots", "lastSent", "watermarks", "rules", "audit", "accessGrants"] as const),
   ...(["projects", "projectWorkers", "triggers"] as const),
   ...(["changes", "dueChanges", "ships", "shipments", "commitMessages"] as const),
 ] satisfies TableName[];

@@ -84,6 +84,7 @@ export const SHAPES = {
   tasks: run,
   questions: z.object({ id: text, sessionKey: text, worker: text, place, question: anyObject, askedAt: number }),
   answers: z.object({ decision: text }),
+  deletions: z.object({ key: text, worker: text }),
   resting: z.object({ key: text, worker: text, since: number }),
   spending: z.record(text, usage),
   workers: number,

@@ -8,6 +8,7 @@ import { type BindingsRepository, bindingsRepository } from "./repositories/bind
 import { type BlobsRepository, blobsRepository } from "./repositories/blobs.ts";
 import { type ChangesRepository, changesRepository } from "./repositories/changes.ts";
 import { type DamageRepository, damageRepository } from "./repositories/damage.ts";
+import { type DeletionsRepository, deletionsRepository } from "./repositories/deletions.ts";
 import { type ListingsRepository, listingsRepository } from "./repositories/listings.ts";
 import { type MailRepository, mailRepository } from "./repositories/mail.ts";
 import { type MovesRepository, movesRepository } from "./repositories/moves.ts";
@@ -45,6 +46,7 @@ export interface Store {
   blobs: BlobsRepository;
   changes: ChangesRepository;
   damage: DamageRepository;
+  deletions: DeletionsRepository;
   listings: ListingsRepository;
   mail: MailRepository;
   moves: MovesRepository;
@@ -77,6 +79,7 @@ function createStore(tables: Tables, catalog: Catalog, textIndex: TextIndexRepos
     blobs: blobsRepository(tables),
     changes: changesRepository(tables),
     damage: damageRepository(tables),
+    deletions: deletionsRepository(tables),
     listings: listingsRepository(tables, catalog),
     mail: mailRepository(tables),
     moves: movesRepository(tables),

@@ -1,10 +1,17 @@
 import { Refusal } from "../base/errors.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
+import { quote } from "../base/text.ts";
 import { workspaceOf } from "../config/session-settings.ts";
 import type { CreateHostFeature } from "../host/lifecycle/feature.ts";
-import { createWorktree, diffWorktree, planWorktree, removeWorktreeIfUnused } from "../workspace/git/worktrees.ts";
+import {
+  createWorktree,
+  diffWorktree,
+  holdsUnmergedWork,
+  planWorktree,
+  removeWorktreeIfUnused,
+} from "../workspace/git/worktrees.ts";
 import { type Diff, shownDiffOf, WORKTREES } from "./contract.ts";
-import { othersUsing } from "./sharing.ts";
+import { othersUsing, ownerOf } from "./sharing.ts";
 
 /** Gives a session a git worktree when its spawn asks for one, and removes it once nobody needs it. */
 export const worktrees: CreateHostFeature = (host) => {
@@ -37,6 +44,16 @@ export const worktrees: CreateHostFeature = (host) => {
 
     async openSession({ worktree }) {
       if (worktree) await folders.run(worktree.path, () => createWorktree(settings, worktree));
+    },
+
+    // The work stays with the worktree's owner, so the sessions that only shared it may go.
+    async beforeDelete(session) {
+      const { worktree } = session;
+      if (!worktree || (await ownerOf(host, worktree))?.key !== session.key) return;
+      if (!(await folders.run(worktree.path, () => holdsUnmergedWork(settings, worktree)))) return;
+      throw new Refusal(
+        `This session has work on ${quote(worktree.branch)} that is not merged. Ship it, or \`/discard\` it in its thread, then delete.`,
+      );
     },
 
     async closeSession(session) {

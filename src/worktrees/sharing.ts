@@ -14,3 +14,9 @@ export async function othersUsing(
   }
   return keys;
 }
+
+/** The session that the worktree was made for, or the oldest that is left. */
+export async function ownerOf({ store, worker }: HostContext, worktree: Worktree): Promise<Session | undefined> {
+  const sessions = await store.listings.inWorktree(worker, worktree);
+  return sessions.sort((a, b) => a.createdAt - b.createdAt || a.depth - b.depth)[0];
+}

@@ -17,7 +17,8 @@ export interface Context extends Asker {
   bot: Bot;
 }
 
-export type Reply = string | { text: string; files?: OutgoingFile[]; components?: Row[] };
+/** `ping` is the one person whom it pings, if its text mentions them. */
+export type Reply = string | { text: string; files?: OutgoingFile[]; components?: Row[]; ping?: string };
 
 /** Discord opens a form only as the first response, so a command must come to it quickly. */
 export interface Form {
@@ -48,6 +49,8 @@ interface OptionValues {
   integer: number;
   attachment: Attachment;
   mentionable: Mentionable;
+  /** Their id. */
+  user: string;
 }
 
 export interface Option {
@@ -118,6 +121,7 @@ const OPTION_TYPES = {
   integer: OptionType.Integer,
   attachment: OptionType.Attachment,
   mentionable: OptionType.Mentionable,
+  user: OptionType.User,
 };
 
 function optionsOf({ options = {} }: Action): APIApplicationCommandBasicOption[] {

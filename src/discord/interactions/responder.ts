@@ -99,9 +99,13 @@ export function messagesOf(
   reply: Reply,
   isPublic: boolean,
 ): [InteractionReplyOptions, ...InteractionReplyOptions[]] {
-  const { text, files = [], components } = typeof reply === "string" ? { text: reply } : reply;
+  const { text, files = [], components, ping } = typeof reply === "string" ? { text: reply } : reply;
   const [first = "Done.", ...rest] = splitMessage(settings.secrets.hide(text));
   const flags = MessageFlags.SuppressEmbeds | (isPublic ? 0 : MessageFlags.Ephemeral);
   const attachments = files.map(({ name, data }) => ({ name, attachment: settings.secrets.hideInBytes(data) }));
-  return [{ content: first, flags, files: attachments, components }, ...rest.map((content) => ({ content, flags }))];
+  const allowedMentions = { users: ping ? [ping] : [] };
+  return [
+    { content: first, flags, files: attachments, components, allowedMentions },
+    ...rest.map((content) => ({ content, flags })),
+  ];
 }

@@ -11,6 +11,8 @@ import type { Served } from "../../transport/contracts/contract.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import type { Processes } from "../../workspace/processes/processes.ts";
 import type { Delivery } from "../queue/delivery.ts";
+import type { Inbox } from "../queue/inbox.ts";
+import type { OpenRuns } from "../queue/open-runs.ts";
 import type { Workload } from "../queue/workload.ts";
 import type { TranscriptCache } from "../turn/transcript-cache.ts";
 
@@ -19,6 +21,8 @@ export interface HostContext extends WorkerServices {
   records: SessionsRepository;
   transcripts: TranscriptCache;
   workload: Workload;
+  inbox: Inbox;
+  runs: OpenRuns;
   delivery: Delivery;
   processes: Processes;
 }
@@ -45,6 +49,10 @@ export interface HostFeature {
   openSession?(session: Session): Promise<void>;
   /** Frees that again: when the session is archived, or its spawn has failed. */
   closeSession?(session: Session): Promise<void>;
+  /** Throws a `Refusal` while it has something of the session that must not be lost. It changes nothing. */
+  beforeDelete?(session: Session): Promise<void>;
+  /** Removes what it keeps of a session that is being deleted. The session is closed, and its record still there. */
+  deleteSession?(session: Session): Promise<void>;
 
   /** Gives the text that stands for a sent file in the prompt, if the file is of its kind. It does not refuse. */
   readFile?(turn: Turn, file: SentFile): Promise<string | undefined>;

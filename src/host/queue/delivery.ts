@@ -20,7 +20,12 @@ export class Delivery {
   /** From this worker, to a session on any. */
   async send(mail: Mail): Promise<void> {
     const { worker, mailbox } = this.#services;
-    const { worker: home } = await this.#records.get(mail.sessionKey);
+    // Whoever asked for a run may have been deleted before it ends.
+    const session = await (mail.kind === "announce"
+      ? this.#records.find(mail.sessionKey)
+      : this.#records.get(mail.sessionKey));
+    if (!session) return;
+    const home = session.worker;
     await (home === worker ? this.#inbox.accept(mail) : mailbox.send(home, mail));
   }
 

@@ -15,6 +15,8 @@ export class Inbox extends EventEmitter<{ mail: [WaitingMail] }> {
   /** Mail that wore a reaction when the last process ended. */
   #inherited: WaitingMail[] = [];
   readonly #arrivals = new KeyedMutex();
+  /** One entry for each deletion that is under way. */
+  readonly #closed: string[] = [];
   #nextOrder = sequence();
   readonly #services: WorkerServices;
   readonly #runs: OpenRuns;
@@ -55,6 +57,10 @@ export class Inbox extends EventEmitter<{ mail: [WaitingMail] }> {
     const { store, worker } = this.#services;
     return this.#arrivals.run(mail.sessionKey, async () => {
       if (await this.knows(mail)) return;
+      if (this.#closed.includes(mail.sessionKey) || !(await store.sessions.find(mail.sessionKey))) {
+        if (mail.kind === "announce") return;
+        throw new Refusal("That session has been deleted, so the message was not taken. Start a new one.");
+      }
       const ahead = this.#waiting.get(mail.sessionKey)?.size ?? 0;
       if (ahead >= MAX_WAITING && mail.kind !== "announce") {
         throw new Refusal(
@@ -69,6 +75,26 @@ export class Inbox extends EventEmitter<{ mail: [WaitingMail] }> {
     });
   }
 
+  /** No new mail is taken for the session until `task` has settled. */
+  async whileClosed(sessionKey: string, task: () => Promise<void>): Promise<void> {
+    await this.#arrivals.run(sessionKey, async () => this.#closed.push(sessionKey));
+    try {
+      await task();
+    } finally {
+      this.#closed.splice(this.#closed.indexOf(sessionKey), 1);
+    }
+  }
+
+  /** Changes the session's mail in place, so that a running turn sees it too. */
+  update(sessionKey: string, change: (mail: WaitingMail) => Partial<Mail> | undefined): Promise<void> {
+    return this.#arrivals.run(sessionKey, async () => {
+      for (const mail of this.of(sessionKey)) {
+        const changed = change(mail);
+        if (changed) await this.#services.store.mail.save(Object.assign(mail, changed));
+      }
+    });
+  }
+
   /** Takes the reactions off messages whose turn has come. */
   unflag(mails: WaitingMail[]): void {
     for (const mail of mails) {
@@ -77,7 +103,12 @@ export class Inbox extends EventEmitter<{ mail: [WaitingMail] }> {
     }
   }
 
-  async finish(mails: WaitingMail[]): Promise<void> {
+  /** All of it is one session's. The lock keeps `update` from storing it again. */
+  finish(mails: WaitingMail[]): Promise<void> {
+    return this.#arrivals.run(mails[0]?.sessionKey ?? "", () => this.#remove(mails));
+  }
+
+  async #remove(mails: WaitingMail[]): Promise<void> {
     const { store } = this.#services;
     // The first goes last: as long as it waits, a restart settles its turn again, and finishes the rest.
     const ids = mails.map(({ id }) => id).reverse();

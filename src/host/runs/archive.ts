@@ -59,7 +59,7 @@ export class Archive {
   async review(key: string): Promise<void> {
     const { store, worker, clock } = this.#services;
     if (!(await store.resting.find(key))) {
-      if ((await this.#parts.records.threadOf(key)) || (await this.#parts.records.get(key)).depth === 0) return;
+      if ((await this.#parts.records.threadOf(key)) || !(await this.#parts.records.find(key))?.depth) return;
       await store.resting.save({ key, worker, since: clock.now() });
     }
     this.deadlines.set(key, clock.now());

@@ -59,7 +59,6 @@ export class ActiveTurn implements Turn {
   readonly begunAt: number;
   readonly startedAt: number;
   readonly runId: string | undefined;
-  readonly payer: string;
   readonly hops: number;
   readonly bound: boolean;
   readonly place: Place | undefined;
@@ -68,6 +67,7 @@ export class ActiveTurn implements Turn {
   readonly view: LiveView;
   session: Session;
 
+  readonly #first: WaitingMail;
   readonly #services: WorkerServices;
   readonly #parts: TurnParts;
   readonly #waits: WaitState;
@@ -90,7 +90,7 @@ export class ActiveTurn implements Turn {
     this.signal = setting.signal;
     this.resumed = setting.begunAt !== undefined;
     this.runId = first.runId;
-    this.payer = first.payer;
+    this.#first = first;
     this.hops = Math.max(...mails.map(({ hops }) => hops ?? 0));
     this.bound = thread !== undefined;
     const own = thread ?? first.place ?? (session.depth === 0 ? session.origin : undefined);
@@ -110,6 +110,11 @@ export class ActiveTurn implements Turn {
       over: this.#over.signal,
     });
     setMaxListeners(0, signal);
+  }
+
+  /** It changes if the session is handed over during the turn. */
+  get payer(): string {
+    return this.#first.payer;
   }
 
   get entries(): Entry[] {

@@ -41,7 +41,7 @@ export function endPostOf(
     toolCount: turn.view.toolCount,
     waitingFor: runs.countUnreported(turn.session.key, place),
     messageCount: turn.mails.filter(({ kind, author }) => kind === "task" || author).length,
-    startedBy: first?.kind === "message" ? first.author?.id : undefined,
+    startedBy: first?.kind === "message" && first.author ? first.payer : undefined,
     inRun: turn.runId !== undefined,
     closes: turn.runId === undefined && !(silent && ending.status === "success"),
   };

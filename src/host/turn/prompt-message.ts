@@ -51,7 +51,8 @@ export class PromptBuilder {
     const opening = opensConversation && mail.threadOpening;
     const parts = [opening, name, mail.text, ...files.map((file) => file.text), await this.#skillOf(mail)];
     const text = parts.filter(Boolean).join("\n");
-    return { mailId: mail.id, kind: mail.kind, text, images: files.flatMap(({ image }) => image ?? []) };
+    const blobIds = mail.files?.length ? mail.files.map(({ blobId }) => blobId) : undefined;
+    return { mailId: mail.id, kind: mail.kind, text, blobIds, images: files.flatMap(({ image }) => image ?? []) };
   }
 
   /** The skill that the message calls with `/name`. A coding agent has its own. */

@@ -65,6 +65,13 @@ export const CATALOG_TABLES: CatalogTable[] = [
       return id ? spawnAudiencesOf(session).map((audience) => ({ audience, agent_session: id })) : [];
     },
   },
+  {
+    name: "catalog_archived",
+    source: "sessions",
+    columns: { worker: "text", archived_at: "bigint" },
+    indexes: ["worker, archived_at"],
+    rowsOf: ({ worker, archivedAt }: Session) => (archivedAt ? [{ worker, archived_at: archivedAt }] : []),
+  },
   runsOf("runs"),
   runsOf("tasks"),
   {

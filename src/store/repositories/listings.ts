@@ -18,6 +18,8 @@ export interface ListingsRepository {
   /** The newest in the trees of a channel's or a DM's session. */
   latestUnder(key: string, limit: number): Promise<Session[]>;
   inWorktree(worker: string, worktree: Worktree): Promise<Session[]>;
+  /** Oldest first, and one at a time, as they may be all. */
+  archivedBefore(worker: string, time: number): AsyncIterable<Session>;
 }
 
 export function listingsRepository({ sessions }: Tables, catalog: Catalog): ListingsRepository {
@@ -50,5 +52,9 @@ export function listingsRepository({ sessions }: Tables, catalog: Catalog): List
       load(await catalog.select("catalog_sessions", "id", `root = ? ORDER BY created_at DESC LIMIT ${limit}`, key)),
     inWorktree: async (worker, { path }) =>
       load(await catalog.select("catalog_sessions", "id", "worktree = ? AND worker = ?", path, worker)),
+    async *archivedBefore(worker, time) {
+      const clauses = "worker = ? AND archived_at < ? ORDER BY archived_at";
+      for (const id of await catalog.select("catalog_archived", "id", clauses, worker, time)) yield* await load([id]);
+    },
   };
 }

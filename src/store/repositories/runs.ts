@@ -17,6 +17,7 @@ export interface RunsRepository {
   saveOpen(run: Run): Promise<void>;
   saveEnded(run: Run): Promise<void>;
   removeOpen(id: string): Promise<void>;
+  removeEnded(...ids: string[]): Promise<void>;
 }
 
 export function runsRepository({ runs, tasks }: Tables, catalog: Catalog): RunsRepository {
@@ -38,5 +39,6 @@ export function runsRepository({ runs, tasks }: Tables, catalog: Catalog): RunsR
     saveOpen: (run) => runs.set(run.id, run),
     saveEnded: (run) => tasks.set(run.id, run, ENDED_KEPT),
     removeOpen: (id) => runs.delete(id),
+    removeEnded: (...ids) => tasks.delete(...ids),
   };
 }

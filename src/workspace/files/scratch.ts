@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { lstat, mkdir, readdir, realpath } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { idFrom } from "../../base/ids.ts";
 import { tail } from "../../base/text.ts";
 import { removeTree, replaceFile, unlessMissing, unlessPresent, withParentOpen } from "./files.ts";
@@ -60,6 +60,18 @@ export function saveSentFile(workspace: string, id: string, name: string, data: 
     .replace(/[^\p{L}\p{N}._-]+/gu, "_")
     .replace(/^\.+$/, "");
   return save(workspace, SENT_FILES, `${prefix}-${tail(safe, LONGEST_NAME) || "file"}`, data);
+}
+
+/** The sent files and spilled results that Bobbin's own notes in a prompt or a tool result name. */
+export function scratchFilesNamedIn(text: string): string[] {
+  const notes =
+    /(?:^\[File saved at|truncated; the whole result is in) (\.openclaw\/(?:files|results)\/\w[\p{L}\p{N}._-]*)/gmu;
+  return [...text.matchAll(notes)].flatMap(([, path]) => path ?? []);
+}
+
+export async function removeScratchFile(workspace: string, path: string): Promise<void> {
+  const folder = await findScratchFolder(workspace, dirname(path));
+  if (folder) await removeTree(join(folder, basename(path)));
 }
 
 /** Removes spilled results, sent files and the sandbox's temporary files last changed before `olderThan`. */

@@ -81,26 +81,32 @@ export async function createWorktree(settings: Settings, worktree: Worktree): Pr
   await rm(marker);
 }
 
-/** Gives whether it is gone. Ignored files go with it, and so does a branch that never got a commit. */
-export async function removeWorktreeIfUnused(settings: Settings, worktree: Worktree): Promise<boolean> {
+/** Whether it, or its branch, has anything that is not merged. Ignored files do not count. */
+export async function holdsUnmergedWork(settings: Settings, worktree: Worktree): Promise<boolean> {
   const { path, branch, base } = worktree;
-  const marker = unfinishedMarkerOf(worktree);
-  if (!(await exists(worktree.repository))) return !(await exists(path));
+  if (!(await exists(worktree.repository))) return exists(path);
   const repository = await repositoryOf(settings, worktree);
   const { git } = repository;
   const tip = await git.commitOf(`refs/heads/${branch}`);
   const bases = [...new Set([...(await baseCommitsOf(git, worktree)), (await git.commitOf("HEAD")) ?? base])];
-  const unfinished = await exists(marker);
+  const unfinished = await exists(unfinishedMarkerOf(worktree));
   if (!unfinished && (await exists(path))) {
     const inside = await gitInside(settings, worktree, repository);
     const head = await inside.commitOf("HEAD");
-    if (!head || (await hasChanges(inside, path))) return false;
+    if (!head || (await hasChanges(inside, path))) return true;
     // Commits that are not on its branch could be lost with the worktree.
-    if (!(await isReachable(git, head, [tip ?? base, ...bases]))) return false;
+    if (!(await isReachable(git, head, [tip ?? base, ...bases]))) return true;
   }
-  if (tip && !(await isMerged(git, tip, bases))) return false;
+  return tip !== undefined && !(await isMerged(git, tip, bases));
+}
 
-  await remove(worktree, repository, tip === base ? tip : undefined);
+/** Gives whether it is gone. Ignored files go with it, and so does a branch that never got a commit. */
+export async function removeWorktreeIfUnused(settings: Settings, worktree: Worktree): Promise<boolean> {
+  if (await holdsUnmergedWork(settings, worktree)) return false;
+  if (!(await exists(worktree.repository))) return true;
+  const repository = await repositoryOf(settings, worktree);
+  const tip = await repository.git.commitOf(`refs/heads/${worktree.branch}`);
+  await remove(worktree, repository, tip === worktree.base ? tip : undefined);
   return true;
 }
 

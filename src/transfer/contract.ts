@@ -1,0 +1,10 @@
+import type { Person } from "../domain/place.ts";
+import { defineContract } from "../transport/contracts/contract.ts";
+
+/** What the front asks of a worker to hand a session over. */
+export interface TransferApi {
+  /** Gives `to` the session, and all its open work that `from` pays for. It is safe to repeat. */
+  transfer(input: { key: string; from: string; to: Person }): Promise<void>;
+}
+
+export const TRANSFER = defineContract<TransferApi>("transfer");
