@@ -1,4 +1,5 @@
-import type { Command, Context, Offer } from "../../src/discord/interactions/command.ts";
+import type { Context } from "../../src/discord/interactions/command.ts";
+import type { Offer, OfferedCommand } from "../../src/discord/interactions/offer.ts";
 import type { Session } from "../../src/domain/session.ts";
 
 /** Where somebody is, and what they are there. */
@@ -32,7 +33,7 @@ export async function hereOf({ bot: { access, bindings, sessions }, place, membe
 }
 
 /** A line of mentions for each group, then one for the commands that stand alone. */
-export function offeredLines(commands: Command[], here: Here, ids: Map<string, string>): string[] {
+export function offeredLines(commands: OfferedCommand[], here: Here, ids: Map<string, string>): string[] {
   const isOffered = ({ usedIn = "anywhere", usedBy }: Offer): boolean =>
     here.places[usedIn] && (usedBy ? here.roles[usedBy] : here.mayPrompt);
   const mention = (name: string, line = name): string =>

@@ -5,7 +5,7 @@ import { Sessions } from "../sessions/sessions.ts";
 import { Access } from "./access.ts";
 import type { Connection } from "./connection.ts";
 import type { BotMessageClaim, MessageClaim } from "./inbound/claim.ts";
-import type { Command } from "./interactions/command.ts";
+import type { OfferedCommand } from "./interactions/offer.ts";
 import { Pager } from "./interactions/pager.ts";
 import { RateLimit } from "./rate-limit.ts";
 import { StoreAlarm } from "./store-alarm.ts";
@@ -22,7 +22,7 @@ export interface Bot extends Connection, FrontParts {
   messageClaims: MessageClaim[];
   botMessageClaims: BotMessageClaim[];
   /** Every feature's, once they are all made. */
-  commands: Command[];
+  commands: OfferedCommand[];
   pager: Pager;
   rateLimit: RateLimit;
   storeAlarm: StoreAlarm;

@@ -11,6 +11,7 @@ import {
 import type { Asker } from "../../sessions/parts.ts";
 import type { Bot } from "../bot.ts";
 import type { OutgoingFile, Row } from "../view/message.ts";
+import type { Offer } from "./offer.ts";
 
 /** Who asked and where, with all the parts of the front. */
 export interface Context extends Asker {
@@ -67,14 +68,6 @@ type ValueOf<O extends Option> = O extends { choices: readonly (infer Choice)[] 
 export type Values<All extends Options> = {
   [Name in keyof All]: All[Name] extends { required: true } ? ValueOf<All[Name]> : ValueOf<All[Name]> | undefined;
 };
-
-/** Where `/help` lists a command, and for whom. It grants and refuses nothing. A group's holds for its subcommands. */
-export interface Offer {
-  /** `channel` is any place with no bound session; the last three are bound threads. Unset: anywhere. */
-  usedIn?: "anywhere" | "channel" | "thread" | "coding-agent" | "worktree";
-  /** Unset: whoever may prompt. */
-  usedBy?: "owner" | "approver" | "thread-manager";
-}
 
 /** A command with no subcommands, or one subcommand. */
 export interface Action<All extends Options = Options> extends Offer {
