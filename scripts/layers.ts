@@ -3,6 +3,7 @@ export const LAYERS = [
   ...["base", "domain", "config", "proxy", "store", "transport", "workspace", "tools", "runtimes", "host"],
   // The features. One may build on those before it.
   ...[
+    "mcp",
     "bindings",
     "sessions",
     "worktrees",

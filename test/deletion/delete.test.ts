@@ -114,8 +114,8 @@ test("retention.days deletes old archived sessions, but no unshipped work, as /s
   const listed = () => bot.run(other, "subagents list");
   bot.clock.advance(2 * HOUR);
   await eventually(async () => (await listed()).match(/ · archived/g)?.length === 4);
-  await bot.run(threads[3], "session idle", { duration: "off", scope: "channel" });
   await bot.run(threads[3], "focus", { target: "resumed" });
+  await bot.run(threads[3], "session idle", { duration: "off" });
 
   const sweeps = () => bot.logs.filter(({ msg }) => msg.includes("Went through"));
   bot.clock.advance(2 * DAY);
@@ -124,6 +124,7 @@ test("retention.days deletes old archived sessions, but no unshipped work, as /s
   await eventually(() => sweeps().length > 0);
   expect(sweeps()).toMatchObject([{ deleted: 1, kept: 3 }]);
   expect(await listed()).not.toContain("**Old**");
+  expect(await listed()).toContain("**Resumed** · idle");
   expect(existsSync(join(folder, "work.txt"))).toBe(true);
 
   // Once it is merged, the worktree goes with its session.
