@@ -23,11 +23,11 @@ const offer = defineAction({
   isPublic: true,
   checksAccess: true,
   options: { to: { type: "user", description: "Who takes it over", required: true }, target },
-  async run(context, { to, target: typed }) {
+  async run(context, { to: { id: to, isBot }, target: typed }) {
     const { bot, member, place } = context;
     if (!member.managesServer) bot.access.requirePrompt(member, place);
     const session = await resolveTarget(context, typed);
-    if (bot.client.users.cache.get(to)?.bot) throw new Refusal("A bot cannot take over a session. Choose a person.");
+    if (isBot) throw new Refusal("A bot cannot take over a session. Choose a person.");
     await checkOffer(context, session, to);
     const details = [sessionIdOf(session.key), holderOf(bot, session), to];
     return {

@@ -50,8 +50,7 @@ interface OptionValues {
   integer: number;
   attachment: Attachment;
   mentionable: Mentionable;
-  /** Their id. */
-  user: string;
+  user: Mentionable;
 }
 
 export interface Option {
