@@ -20,7 +20,7 @@ export const LAYERS = [
     "backup",
     "audit",
   ],
-  ...["search", "transfer", "retention"],
+  ...["admin", "search", "transfer", "retention"],
   "discord",
 ];
 

@@ -106,6 +106,8 @@ function createStore(tables: Tables, catalog: Catalog, textIndex: TextIndexRepos
 
 export interface OpenStore {
   store: Store;
+  /** For tests and benchmarks, which set up and damage rows. The product's types do not lead here. */
+  tables: Tables;
   /** Deletes the records whose time is up, and brings the catalog up to date. */
   prune(): Promise<void>;
 }
