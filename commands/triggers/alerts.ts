@@ -29,7 +29,6 @@ async function ownerIfAllowed(bot: Bot, { owner }: Trigger, place: Place): Promi
 
 /** Starts a confined task on each message that a trigger names. The first trigger that fits counts. */
 export function alerts(bot: Bot, tasks: MessageTasks): BotMessageClaim {
-  const { triggers } = bot.settings.config;
   const limits = new TriggerLimits(bot);
 
   async function start(trigger: Trigger, message: Incoming, author: Person, place: Place): Promise<void> {
@@ -47,13 +46,13 @@ export function alerts(bot: Bot, tasks: MessageTasks): BotMessageClaim {
 
   return {
     wants: (message) =>
-      triggers.some(
+      bot.settings.config.triggers.some(
         (trigger) => (trigger.channel === message.channel_id || opensPost(message)) && fits(trigger, message),
       ),
 
     async take(message, place) {
       const channelId = opensPost(message) ? place.parentId : place.channelId;
-      const trigger = triggers.find((each) => each.channel === channelId && fits(each, message));
+      const trigger = bot.settings.config.triggers.find((each) => each.channel === channelId && fits(each, message));
       if (!trigger) return;
       const about = { messageId: message.id, place };
       const owner = await ownerIfAllowed(bot, trigger, place);

@@ -10,6 +10,8 @@ export interface CommandRequest {
   title: string;
   /** The runtime's setting: `tools.exec.ask`, or what `acp.permissionMode` comes to. */
   ask: "always" | "unsandboxed" | "off" | "approve-all";
+  /** Whether its runner is in the sandbox. The settings cannot say: a reload confines nothing that already runs. */
+  isConfined?: boolean;
   /** Where it would run, if the agent names a folder. */
   cwd?: string;
   /** `line` may be only a description of the command, so no rule can allow it. */

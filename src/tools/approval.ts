@@ -13,7 +13,7 @@ export async function requireApproval(
   const { turn, callId } = context;
   const command = tool.command?.(input, context);
   if (command) {
-    const verdict = await turn.approveCommand(callId, command);
+    const verdict = await turn.approveCommand(callId, { ...command, isConfined: context.sandboxed });
     if ("deniedBy" in verdict) throw new Refusal(describeDenial(verdict.deniedBy));
     return { id: callId, tool: tool.name, detail: command.line, ...verdict };
   }

@@ -1,6 +1,7 @@
 import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
+import { ScriptedModel } from "../../playground/scripted-model.ts";
 import { HOUR } from "../../src/base/clock.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
 import { ASKING, shellModel } from "../audit/trail.ts";
@@ -106,4 +107,20 @@ test("/admin status shows the version, uptime, turns, unsent posts, disk, spend 
   await database.close();
   await bot.run(bot.general, "rules list");
   expect(await status()).toMatch(/\*\*Latest faults\*\*\n<t:\d+:R> `The row broken of the table rules is damaged/);
+});
+
+test("a reload changes the address and prices of a model that is in use, and adds a trigger", async () => {
+  const bot = await startBot();
+  const ci = bot.discord.addPerson("ci", { bot: true });
+  const thread = await bot.spawned();
+  const moved = await ScriptedModel.start(() => ({ text: "Moved.", usage: { input: 0, output: 100_000 } }));
+  onTestFinished(() => moved.close());
+  bot.configure({
+    models: { providers: { local: { baseUrl: moved.baseUrl, models: [{ id: "m", cost: { input: 0, output: 20 } }] } } },
+    triggers: [{ channel: bot.general, from: ci.id, task: "Find out why.", owner: bot.owner.id }],
+  });
+  await reload(bot);
+  bot.owner.say(thread, "again");
+  await bot.shows(thread, /Moved\..*\$2\.00/s);
+  await bot.shows(ci.say(bot.general, "The build failed.").id, "Moved.");
 });

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { idFrom } from "../../base/ids.ts";
-import { isSandboxed, workspaceOf } from "../../config/session-settings.ts";
+import { workspaceOf } from "../../config/session-settings.ts";
 import type { Settings } from "../../config/settings.ts";
 import { audiencesOf } from "../../domain/audience.ts";
 import type { CommandRequest, CommandVerdict } from "../../domain/command-approval.ts";
@@ -27,16 +27,16 @@ export async function approveCommand(
   asking: Asking,
 ): Promise<CommandVerdict> {
   const { session } = asking.turn;
-  const { line, title, ask, tool = EXEC.name } = request;
+  const { line, title, ask, isConfined, tool = EXEC.name } = request;
   const { allow, alwaysAsk } = request.tool ? { allow: [], alwaysAsk: [] } : settings.config.tools.exec;
   const language = request.tool ? "" : "sh";
-  const confined = isSandboxed(settings, session);
-  if (confined && ask !== "always") return { allowedBy: { kind: "confined" } };
+  if (isConfined && ask !== "always") return { allowedBy: { kind: "confined" } };
   if (ask === "off") return { allowedBy: { kind: "ask-off" } };
   if (ask === "approve-all") return { allowedBy: { kind: "approve-all" } };
 
   const approval: Approval = { kind: "approval", title, detail: line, language, offersSession: false };
-  const guard = !confined && alwaysAsk.length > 0 && (await import("./always-ask.ts")).entryAskingFor(line, alwaysAsk);
+  const guard =
+    !isConfined && alwaysAsk.length > 0 && (await import("./always-ask.ts")).entryAskingFor(line, alwaysAsk);
   if (guard) return askPerson(asking, tool, { ...approval, title: `${title} (${guard} always asks)` });
 
   const offer = await ruleOfferFor(settings, session, request);

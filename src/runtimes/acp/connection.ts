@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type * as acp from "@agentclientprotocol/sdk";
 import { type Cancel, SECOND } from "../../base/clock.ts";
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
@@ -57,6 +58,19 @@ export class AcpConnection implements AgentListener {
     const { agent } = this.abilities;
     const { commands } = options;
     return { running: this.process.alive, agent, mode: options.get("mode"), model: options.get("model"), commands };
+  }
+
+  /**
+   * Whether a reload has changed how this process would be started. An agent that cannot restore its conversation loses
+   * that only for a change in whether it is confined, or asks.
+   */
+  isOutdatedBy(wanted: Harness): boolean {
+    const { harness } = this.process;
+    const isConfined = !!wanted.confinement;
+    if (isConfined !== !!harness.confinement) return true;
+    if (permissionModeOf(this.#deps.settings, isConfined) !== this.#permissionMode) return true;
+    const startOf = ({ command, args, env, confinement }: Harness): unknown => [command, args, env, confinement?.rules];
+    return !!this.abilities.restoresWith && !isDeepStrictEqual(startOf(wanted), startOf(harness));
   }
 
   async initialize(): Promise<void> {
@@ -150,11 +164,11 @@ export class AcpConnection implements AgentListener {
     const { toolCall, options } = request;
     const verdict = await this.#ask(async (turn) => {
       const call = this.relay.tools.enrich(toolCall);
-      const { savesRules = false } = this.process.harness;
+      const { savesRules = false, confinement } = this.process.harness;
       const permissionMode = this.#permissionMode;
       const folder = workspaceOf(this.#deps.settings, turn.session);
       const noteAllowed = await this.relay.uses.asked(turn, call);
-      const asked = { call, options, withdrawn, savesRules, folder };
+      const asked = { call, options, withdrawn, savesRules, folder, isConfined: !!confinement };
       const { decision: given, allowedBy } = await decidePermission(turn, permissionMode, asked);
       if (allowedBy) await noteAllowed(allowedBy);
       const widens = given === "session" || (given === "once" && call.kind === "switch_mode");

@@ -76,6 +76,7 @@ export interface PermissionRequest {
   options: PermissionOption[];
   withdrawn: AbortSignal;
   savesRules: boolean;
+  isConfined: boolean;
   /** The session's workspace. */
   folder: string;
 }
@@ -85,13 +86,13 @@ export async function decidePermission(
   mode: Config["acp"]["permissionMode"],
   request: PermissionRequest,
 ): Promise<{ decision: PermissionDecision; allowedBy?: Allowance }> {
-  const { call, withdrawn } = request;
+  const { call, withdrawn, isConfined } = request;
   if (turn.signal.aborted) return { decision: "cancel" };
   const command = mode === "deny-all" ? undefined : commandRequestOf(call, turn.session.acp?.harness);
   // With no `allow_once`, any yes is the agent's own "always", and the approval has to say so.
   if (command && (mode === "approve-all" || request.options.some(({ kind }) => kind === "allow_once"))) {
     const ask = mode === "approve-all" ? mode : "always";
-    const verdict = await turn.approveCommand(randomUUID(), { ...command, ask }, withdrawn);
+    const verdict = await turn.approveCommand(randomUUID(), { ...command, ask, isConfined }, withdrawn);
     // Never the agent's "always": it would stop asking, and `alwaysAsk` could not hold.
     if ("allowedBy" in verdict) return { decision: "once", ...verdict };
     return { decision: verdict.deniedBy.decision === "lapsed" ? "cancel" : "deny" };

@@ -43,7 +43,7 @@ export class Relay {
 
   constructor(deps: AcpDeps, harness: Harness) {
     this.#deps = deps;
-    this.uses = new ToolUses(deps.settings);
+    this.uses = new ToolUses(!!harness.confinement);
     this.#name = quote(harness.id);
     this.#meter = new UsageMeter(harness);
   }

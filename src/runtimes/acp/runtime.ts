@@ -14,7 +14,7 @@ import { AcpConnection } from "./connection.ts";
 import type { AcpRuntime } from "./controls.ts";
 import type { AcpDeps } from "./deps.ts";
 import { ContextLost, NoRoom } from "./failures.ts";
-import { NO_CONFINED_RESUME, resolveHarness } from "./harnesses.ts";
+import { type Harness, NO_CONFINED_RESUME, resolveHarness } from "./harnesses.ts";
 import { type Launch, Pool } from "./pool.ts";
 import { promptTurn } from "./prompt-turn.ts";
 import { sessionsOf } from "./session-list.ts";
@@ -144,14 +144,10 @@ class Agents implements AcpRuntime {
     if (!acp) throw new Refusal("This session is not run by a coding agent.");
     await this.#deps.holdConversation?.(session);
     const { settings } = this.#deps;
-    const launch = this.#launch(
-      key,
-      acp.harness,
-      workspaceOf(settings, session),
-      sessionConfinement(settings, session),
-      acp,
-    );
-    return this.#pool.use(key, launch, work, turn);
+    const harness = this.#harnessOf(acp.harness, sessionConfinement(settings, session));
+    // Only as a turn begins: anything else may come in the middle of one.
+    if (turn && this.#pool.peek(key)?.isOutdatedBy(harness)) await this.#pool.end(key);
+    return this.#pool.use(key, this.#launch(key, harness, workspaceOf(settings, session), acp), work, turn);
   }
 
   /** A process that belongs to no session, and ends with `work`. */
@@ -165,7 +161,7 @@ class Agents implements AcpRuntime {
     try {
       return await this.#pool.use(
         key,
-        this.#launch(key, harness, cwd, probeConfinement(this.#deps.settings, caller)),
+        this.#launch(key, this.#harnessOf(harness, probeConfinement(this.#deps.settings, caller)), cwd),
         work,
       );
     } finally {
@@ -173,9 +169,12 @@ class Agents implements AcpRuntime {
     }
   }
 
-  /** Resolves the harness at once, so that no other agent is ended to make room for one that is not installed. */
-  #launch(key: string, harnessId: string, cwd: string, confinement?: AgentConfinement, state?: AcpState): Launch {
-    const harness = { ...resolveHarness(this.#deps.settings, harnessId), confinement };
+  /** Comes before the pool, so that no other agent is ended to make room for one that is not installed. */
+  #harnessOf(id: string, confinement: AgentConfinement | undefined): Harness {
+    return { ...resolveHarness(this.#deps.settings, id), confinement };
+  }
+
+  #launch(key: string, harness: Harness, cwd: string, state?: AcpState): Launch {
     return {
       spawn: async () => {
         let connection: AcpConnection | undefined;

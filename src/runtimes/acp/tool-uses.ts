@@ -1,7 +1,5 @@
 import { randomUUID } from "node:crypto";
 import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
-import { isSandboxed } from "../../config/session-settings.ts";
-import type { Settings } from "../../config/settings.ts";
 import type { Allowance } from "../../domain/command-approval.ts";
 import { EXEC } from "../../tools/spawn-traits.ts";
 import type { Turn } from "../runtime.ts";
@@ -21,10 +19,10 @@ interface Followed {
  */
 export class ToolUses {
   readonly #calls = new Map<string, Followed>();
-  readonly #settings: Settings;
+  readonly #isConfined: boolean;
 
-  constructor(settings: Settings) {
-    this.#settings = settings;
+  constructor(isConfined: boolean) {
+    this.#isConfined = isConfined;
   }
 
   async seen(turn: Turn, call: ToolCallUpdate): Promise<void> {
@@ -34,7 +32,7 @@ export class ToolUses {
     const line = commandOf(call) ?? (isOver(call) ? call.title : commandRequestOf(call)?.line);
     if (!line || line === followed.notedLine) return;
     followed.notedLine = line;
-    const kind = isSandboxed(this.#settings, turn.session) ? "confined" : "agent-mode";
+    const kind = this.#isConfined ? "confined" : "agent-mode";
     await turn.noteToolUse({ id: followed.id, tool: EXEC.name, detail: line, allowedBy: { kind } });
   }
 

@@ -14,7 +14,7 @@ import { ModelChain } from "./model-chain.ts";
 
 /** Bobbin's own agent: a model and its tools. Between turns it holds nothing of a session. */
 export class NativeRuntime {
-  readonly #models = new Map<string, Model>();
+  #models = new Map<string, Model>();
   readonly #services: Services;
   readonly #processes: Processes;
   readonly #tools: ToolRegistry;
@@ -23,6 +23,10 @@ export class NativeRuntime {
     this.#services = services;
     this.#processes = processes;
     this.#tools = tools;
+    // Each holds its provider's key, address and prices.
+    services.reloader.on("reloaded", () => {
+      this.#models = new Map();
+    });
   }
 
   run(turn: Turn, peers: Peers): Promise<Ending> {
@@ -49,8 +53,9 @@ export class NativeRuntime {
   }
 
   async #open(name: string): Promise<Model> {
-    const model = this.#models.get(name) ?? (await openModel(this.#services.settings, name));
-    this.#models.set(name, model);
+    const models = this.#models;
+    const model = models.get(name) ?? (await openModel(this.#services.settings, name));
+    models.set(name, model);
     return model;
   }
 }

@@ -26,6 +26,8 @@ export interface Confinement {
   mounts?: Mount[];
   /** Tells the session's thread, for example of a refused host. */
   notify?(text: string): Promise<void>;
+  /** `notify` reaches a terminal instead, which knows nothing of what the thread was told. */
+  isInTerminal?: boolean;
 }
 
 export interface ConfinedProcess {

@@ -25,7 +25,7 @@ export class Sandbox {
   readonly #log: Logger;
   readonly #wrapper: Wrapper;
   readonly #git: PrivateGit;
-  readonly #refused = new RefusedHosts();
+  readonly #refused: RefusedHosts;
   /** Each process that is not tidied yet, with its owner. */
   readonly #running = new Map<ConfinedProcess["tidy"], string>();
 
@@ -34,6 +34,7 @@ export class Sandbox {
     this.#log = log;
     this.#git = new PrivateGit(settings, log);
     this.#wrapper = new Wrapper(settings);
+    this.#refused = new RefusedHosts(settings);
   }
 
   /** How to run a program confined, with its input and output untouched. Refuses where the sandbox cannot start. */
@@ -106,7 +107,7 @@ export class Sandbox {
       for (const layout of layouts) rules.mounts.push(...mountsOf(layout));
       // With no host listed it passes nothing, but the thread still hears what was wanted.
       const gateway = canReachProxy(settings)
-        ? await openGateway(settings, hosts, (entry) => this.#tellOfRefusal(confinement, entry))
+        ? await openGateway(settings, hosts, await this.#onRefusal(confinement))
         : undefined;
       if (gateway) steps.push(gateway.close);
       const launch = launchOf(settings, spec, gateway);
@@ -130,12 +131,12 @@ export class Sandbox {
     }
   }
 
-  #tellOfRefusal(confinement: Confinement, entry: string): void {
-    const { owner, rules } = confinement;
-    const notice = this.#refused.noticeOf(owner, entry, rules);
-    if (!notice) return;
-    this.#log.info({ owner, host: entry }, "The sandbox refused a host");
-    this.#tell(confinement, notice);
+  async #onRefusal(confinement: Confinement): Promise<(entry: string) => void> {
+    const tell = await this.#refused.tellerFor(confinement);
+    return (entry) => {
+      this.#log.debug({ owner: confinement.owner, host: entry }, "The sandbox refused a host");
+      inBackground(this.#log, "telling of a refused host", tell(entry));
+    };
   }
 
   #tell({ notify }: Confinement, notice: string): void {

@@ -9,6 +9,8 @@ import { resolveLinks } from "../files/paths.ts";
 /** Git's lowest level of config, so that a commit works where nobody has set a name. */
 const GIT_DEFAULTS = "[user]\nname = Bobbin\nemail = bobbin@localhost\n[include]\npath = /etc/gitconfig\n";
 
+export const REFUSED_HOSTS_FILE = "refused-hosts";
+
 function sessionsFolder({ dataDir }: Settings): Promise<string> {
   return resolveLinks(join(dataDir, "sandbox/sessions"));
 }
@@ -68,7 +70,7 @@ export async function pruneCaches(settings: Settings, olderThan: number, inUse: 
     const folder = join(parent, name);
     if (kept.includes(folder) || (await stat(folder)).mtimeMs >= olderThan) continue;
     const parts = await readdir(folder);
-    const disposable = parts.filter((part) => part === "tmp" || part === "cache");
+    const disposable = parts.filter((part) => ["tmp", "cache", REFUSED_HOSTS_FILE].includes(part));
     for (const part of disposable) await removeTree(join(folder, part));
     if (disposable.length === parts.length) await removeTree(folder);
   }

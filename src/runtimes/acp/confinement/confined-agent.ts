@@ -15,7 +15,7 @@ import { providerHostsOf } from "./provider-hosts.ts";
 import { SharedLogin } from "./shared-login.ts";
 import { allAgentState, pathInHome, type StatePaths, statePathsOf } from "./state-paths.ts";
 
-type OwnedConfinement = AgentConfinement & Pick<Confinement, "owner" | "notify">;
+type OwnedConfinement = AgentConfinement & Pick<Confinement, "owner" | "notify" | "isInTerminal">;
 
 export async function spawnConfined(
   deps: AcpDeps,

@@ -30,6 +30,7 @@ export async function runConfinedCli(
         hosts,
         worktree,
         state: "kept",
+        isInTerminal: true,
         notify: async (text) => void notices.push(text),
       },
     );
