@@ -5,6 +5,13 @@ import { list } from "./list.ts";
 import { remove } from "./remove.ts";
 
 export const frontFeature = ({ access }: Bot): FrontFeature => ({
-  commands: [{ name: "access", description: "Who may use Bobbin, and who approves", actions: [add, remove, list] }],
+  commands: [
+    {
+      name: "access",
+      description: "Who may use Bobbin, and who approves",
+      usedBy: "owner",
+      actions: [add, remove, list],
+    },
+  ],
   load: () => access.loadGrants(),
 });

@@ -4,5 +4,7 @@ import { reload } from "./reload.ts";
 import { status } from "./status.ts";
 
 export const frontFeature = ({ clock }: Bot): FrontFeature => ({
-  commands: [{ name: "admin", description: "Look after Bobbin", actions: [status(clock.monotonic()), reload] }],
+  commands: [
+    { name: "admin", description: "Look after Bobbin", usedBy: "owner", actions: [status(clock.monotonic()), reload] },
+  ],
 });

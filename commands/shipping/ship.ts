@@ -23,7 +23,7 @@ interface Choice extends Task {
 export function requireApprover({ bot, member, place }: Context): void {
   if (bot.access.mayApprove(member, place)) return;
   bot.access.requirePrompt(member, place);
-  throw new Refusal("Only those in `channels.discord.approvers` may ship a change. Ask one of them.");
+  throw new Refusal("Only approvers may ship a change. Ask one of them.");
 }
 
 /** Reads only the store, as Discord waits three seconds for a form. The worker has the last word. */

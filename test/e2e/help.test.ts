@@ -27,18 +27,28 @@ test("/help fits a phone, and lists what this person can do in this place", asyn
     "rules remove",
     "unfocus",
     "acp mode",
+    "access add",
+    "admin status",
     "session diff",
   ];
   const among = async (...asked) => (await helpOf(...asked)).filter((line) => probes.includes(line)).sort();
 
   expect(await among(bot.owner, bot.general)).toEqual([
+    "access add",
+    "admin status",
     "project add",
     "rules remove",
     "schedule add",
     "subagents spawn",
   ]);
   expect(await among(ada, bot.general)).toEqual(["schedule add", "subagents spawn"]);
-  expect(await among(bot.owner, native)).toEqual(["rules remove", "subagents spawn", "unfocus"]);
+  expect(await among(bot.owner, native)).toEqual([
+    "access add",
+    "admin status",
+    "rules remove",
+    "subagents spawn",
+    "unfocus",
+  ]);
   expect(await among(ada, coding)).toEqual(["acp mode", "subagents spawn"]);
   expect((await stranger.command(coding, "help")).content).toMatch(/^You may not use this bot[^\n]*$/);
 

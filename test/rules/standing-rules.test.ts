@@ -66,7 +66,7 @@ test("people see only the rules within their reach, and only approvers make or r
   bot.configure({ channels: { discord: { allowFrom: [ann.id, ben.id], approvers: [ann.id], guilds } } });
   await bot.start();
   const thread = await bot.spawn("go", {}, { at: secret, by: ben });
-  expect((await ben.click(await bot.shows(thread, ASKING), "Always allow")).content).toContain("Only those in");
+  expect((await ben.click(await bot.shows(thread, ASKING), "Always allow")).content).toContain("Only an approver");
   await allowAlways(bot, thread, ann);
 
   const reply = async (person, at, ...command) => (await person.command(at, ...command)).content;
@@ -75,6 +75,6 @@ test("people see only the rules within their reach, and only approvers make or r
   expect(await ann.autocomplete(bot.general, "rules remove", "id", "")).toEqual([]);
   expect(await reply(ann, bot.general, "rules remove", { id })).toContain("There is no rule");
   expect(await reply(ben, bot.general, "rules list")).toContain("echo hi");
-  expect(await reply(ben, secret, "rules remove", { id })).toContain("Only those in");
+  expect(await reply(ben, secret, "rules remove", { id })).toContain("Only approvers");
   expect(await reply(ann, secret, "rules remove", { id })).toContain("Removed");
 });

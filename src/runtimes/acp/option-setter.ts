@@ -98,7 +98,7 @@ export class OptionSetter {
     else if (mayLoosen || !this.#asksLess(choice.value, current)) await this.#setMode(choice.value);
     else {
       throw new Refusal(
-        `The mode ${quote(choice.name, 60)} asks less than this one, so only someone in \`channels.discord.approvers\` may choose it.`,
+        `The mode ${quote(choice.name, 60)} asks less than this one, so only an approver may choose it.`,
       );
     }
     return choice;
