@@ -1,9 +1,10 @@
+import { MessageFlags } from "discord.js";
 import { Refusal } from "../../base/errors.ts";
 import { within } from "../../base/waiting.ts";
 import type { Bot } from "../bot.ts";
 import type { Context, Reply } from "./command.ts";
 import type { ClickResult, ComponentInteraction, Components } from "./component.ts";
-import { acknowledge, DEFER_AFTER, explain, hasFiles, messagesOf, retryResponse } from "./responder.ts";
+import { acknowledge, DEFER_AFTER, explain, fillIn, hasFiles, messagesOf, retryResponse } from "./responder.ts";
 
 /** Runs the component that the custom id names, and shows its result or its refusal. */
 export async function handleComponent(
@@ -19,8 +20,12 @@ export async function handleComponent(
     if (!component.checksAccess) bot.access.requirePrompt(context.member, context.place);
     return component.run(context, interaction, details);
   };
+  // A form that a command opened has no message to update, so Discord takes only a deferred reply for it.
+  const hasMessage = interaction.isMessageComponent() || interaction.isFromMessage();
+  const deferral = (): Promise<unknown> =>
+    hasMessage ? interaction.deferUpdate() : interaction.deferReply({ flags: MessageFlags.Ephemeral });
   const defer = async (): Promise<void> => {
-    if (!interaction.deferred) await acknowledge(bot, interaction, "deferred", () => interaction.deferUpdate());
+    if (!interaction.deferred) await acknowledge(bot, interaction, "deferred", deferral);
   };
   if (component?.movesMessage) await defer();
   const outcome = admit()
@@ -35,8 +40,9 @@ export async function handleComponent(
     const [message] = messagesOf(bot, answer, false);
     // An upload may take longer than Discord waits.
     if (hasFiles(answer)) await defer();
-    if (interaction.deferred) await retryResponse(bot, () => interaction.followUp(message));
-    else await reply(() => interaction.reply(message));
+    if (!interaction.deferred) await reply(() => interaction.reply(message));
+    else if (hasMessage) await retryResponse(bot, () => interaction.followUp(message));
+    else await fillIn(bot, interaction, message);
   };
   if (typeof result === "string") return tell(result);
   if (result.reply) return tell(result.reply);

@@ -1,4 +1,10 @@
-import { type CommandInteraction, type InteractionReplyOptions, MessageFlags, RESTJSONErrorCodes } from "discord.js";
+import {
+  type CommandInteraction,
+  type InteractionReplyOptions,
+  MessageFlags,
+  RESTJSONErrorCodes,
+  type RepliableInteraction,
+} from "discord.js";
 import { MINUTE, SECOND } from "../../base/clock.ts";
 import { codeOf, Refusal, ShuttingDown } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
@@ -62,7 +68,11 @@ export async function respond(
 }
 
 /** A deferred reply that Discord refuses, as for the size of its file, would show "thinking" for good. */
-async function fillIn(bot: Bot, interaction: CommandInteraction, reply: InteractionReplyOptions): Promise<void> {
+export async function fillIn(
+  bot: Bot,
+  interaction: Pick<RepliableInteraction, "editReply">,
+  reply: InteractionReplyOptions,
+): Promise<void> {
   try {
     await retryResponse(bot, () => interaction.editReply({ ...reply, flags: MessageFlags.SuppressEmbeds }));
   } catch (error) {
