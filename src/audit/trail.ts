@@ -1,11 +1,10 @@
 import { idFrom, sequence } from "../base/ids.ts";
+import { hideUrlLogins } from "../base/secrets.ts";
 import { shorten } from "../base/text.ts";
 import type { AuditEntry, AuditEvent } from "../domain/audit.ts";
 import type { Services } from "../transport/services.ts";
 
 const LONGEST_TEXT = 8000;
-/** A login in a URL is a secret that the operator never told Bobbin of. */
-const URL_LOGIN = /(?<=:\/\/)[^\s/@]+(?=@)/g;
 
 export type NewEntry = AuditEvent & Pick<AuditEntry, "userId" | "place" | "session" | "audiences">;
 
@@ -33,7 +32,7 @@ export class Trail {
 
   #withoutSecrets(entry: NewEntry): NewEntry {
     const { secrets } = this.#services.settings;
-    const clean = (text: string): string => shorten(secrets.hide(text).replace(URL_LOGIN, "[secret]"), LONGEST_TEXT);
+    const clean = (text: string): string => shorten(hideUrlLogins(secrets.hide(text)), LONGEST_TEXT);
     return JSON.parse(JSON.stringify(entry, (_, value: unknown) => (typeof value === "string" ? clean(value) : value)));
   }
 }

@@ -14,6 +14,11 @@ const ENCODINGS: ((text: string) => Buffer)[] = [
   (text) => Buffer.from(text, "utf16le").swap16(),
 ];
 
+/** A login in a URL is a secret that the operator never told Bobbin of. */
+export function hideUrlLogins(text: string): string {
+  return text.replace(/(?<=:\/\/)[^\s/]+(?=@)/g, HIDDEN);
+}
+
 /** Keeps the operator's tokens and keys out of logs, threads and transcripts. */
 export class Secrets {
   #values: string[] = [];

@@ -1,4 +1,5 @@
 import { Refusal } from "../../base/errors.ts";
+import { hideUrlLogins } from "../../base/secrets.ts";
 import { quote } from "../../base/text.ts";
 import type { Settings } from "../../config/settings.ts";
 import { exists } from "../files/files.ts";
@@ -65,8 +66,11 @@ export class Git {
     ]);
   }
 
-  attempt(args: string[], options?: RunOptions): Promise<Finished> {
-    return runProgram(this.#settings, { command: this.#program, args, cwd: this.#cwd, env: this.#env }, options);
+  async attempt(args: string[], options?: RunOptions): Promise<Finished> {
+    const spec = { command: this.#program, args, cwd: this.#cwd, env: this.#env };
+    const finished = await runProgram(this.#settings, spec, options);
+    // Git leaves a password out of its errors, but not a token that stands in the user's place.
+    return { ...finished, stderr: hideUrlLogins(finished.stderr) };
   }
 
   /** Output past `maxBytes` is cut. Any other failure is a refusal. */
