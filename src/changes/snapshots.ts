@@ -3,6 +3,7 @@ import { oneLine } from "../base/text.ts";
 import type { Settings } from "../config/settings.ts";
 import { type Change, checkOf, type Step } from "../domain/change.ts";
 import type { Session, Worktree } from "../domain/session.ts";
+import { nameOf } from "../domain/session.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import type { Turn } from "../runtimes/runtime.ts";
 import { SCRATCH } from "../workspace/files/scratch.ts";
@@ -92,6 +93,8 @@ function stepsUpTo(change: Change, after: string, turn: Turn | undefined): Step[
   return [...steps, step].slice(-MOST_STEPS);
 }
 
-function titleOf({ mails: [first] }: Turn): string {
-  return oneLine(first?.run?.title ?? first?.text.split("\n", 1)[0] ?? "", 80);
+/** A line in brackets is Bobbin's own, such as the heading of a quotation. */
+function titleOf({ mails: [first], session }: Turn): string {
+  const asked = first?.text.split("\n").find((line) => !/^(\[.*\]|>.*|\s*)$/.test(line));
+  return oneLine(first?.run?.title ?? asked ?? nameOf(session), 80);
 }

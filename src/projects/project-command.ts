@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import { MINUTE } from "../base/clock.ts";
 import { agentOf } from "../config/agents.ts";
 import { isSandboxed } from "../config/session-settings.ts";
@@ -23,7 +24,7 @@ export interface ProjectCheckout {
 
 export interface CommandResult {
   passed: boolean;
-  /** Its start and its end, with secrets hidden. */
+  /** Its start and its end, without colours and with secrets hidden. */
   output: string;
   elapsedMs: number;
   /** Such as "exit code 1". */
@@ -49,7 +50,7 @@ export async function runProjectCommand(
     const child = await processes.spawn(owner, confined?.spec ?? shellSpec(settings, line, workspace));
     const command = new Command(child, clock, LIMITS);
     const { failed, summary } = await command.runToEnd(signal);
-    const output = settings.secrets.hide(command.output.since(0).trimEnd());
+    const output = settings.secrets.hide(stripVTControlCharacters(command.output.since(0)).trimEnd());
     const startFailure = failed && confined && startFailureIn(output);
     if (startFailure) throw startFailure;
     return { passed: !failed, output, elapsedMs: clock.monotonic() - began, summary };

@@ -14,6 +14,7 @@ import { prepareCheckout } from "./project-command.ts";
 
 const SHOWN_LINES = 10;
 const LINE_CHARS = 150;
+const FAILED = "The set-up failed, so the agent has not started. Mend the cause, then tap Try again.";
 
 /** The prefix of the Try again button. */
 export const TRY_AGAIN = "set-up";
@@ -24,6 +25,7 @@ export async function setUp(host: HostContext, turn: Turn, project: Project, wor
   // It goes with the worktree, so one that is brought back is set up again.
   const marker = join((await repositoryOf(host.settings, worktree)).ownDir, "bobbin-set-up");
   if (await exists(marker)) return;
+  await removeLastCard(host, turn);
   const step = { type: "tool", id: "set-up", title: `Setting up: ${project.setup ?? "copying files"}` } as const;
   turn.emit({ ...step, status: "running" });
   const failure = await failureOf(host, turn, project, worktree);
@@ -35,7 +37,15 @@ export async function setUp(host: HostContext, turn: Turn, project: Project, wor
     text: failure,
     buttons: [{ label: "Try again", action: [TRY_AGAIN, sessionIdOf(turn.session.key), turn.id], style: "primary" }],
   });
-  throw new Refusal("The set-up failed, so the agent has not started. Mend the cause, then tap Try again.");
+  throw new Refusal(FAILED);
+}
+
+/** Any message tries again, and the button would then ask for the task a second time. */
+async function removeLastCard({ poster }: HostContext, { transcript, place, id }: Turn): Promise<void> {
+  if (!place || transcript.last("end")?.reason !== FAILED) return;
+  const [prompt] = transcript.from(transcript.lastIndexOf((entry) => entry.kind === "prompt" && entry.turnId !== id));
+  if (prompt?.kind === "prompt")
+    await postCard(poster, place, { key: setUpCardKey(prompt.turnId), text: "", buttons: [] });
 }
 
 async function failureOf(
@@ -49,7 +59,7 @@ async function failureOf(
     const notify = (text: string): Promise<void> => turn.notify(text);
     const result = await prepareCheckout(host, { session, project, worktree, signal, notify });
     if (!result || result.passed) return undefined;
-    const lines = result.output.split("\n").filter((line) => line.trim());
+    const lines = result.output.split(/[\r\n]/).filter((line) => line.trim());
     const shown = lines.slice(-SHOWN_LINES).map((line) => quote(line, LINE_CHARS));
     return [`**Set-up failed** · ${quote(project.setup ?? "", 100)} · ${result.summary}`, ...shown].join("\n");
   } catch (error) {

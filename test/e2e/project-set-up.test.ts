@@ -43,3 +43,20 @@ test("/stop ends a set-up, and the next message runs it again", async () => {
   await bot.shows(thread, /echo:.*go on/s);
   expect(existsSync(join(bot.folder, "begun"))).toBe(true);
 });
+
+test("after a failed set-up, a message brings a coding agent the task too, and takes the button away", async () => {
+  const { bot, startTask } = await startProject({
+    project: ({ folder }) => ({ agent: "scripted", sandbox: false, setup: `test -e ${folder}/mended` }),
+    config: (bot) => ({
+      acp: { agents: { scripted: { command: process.execPath, args: [SCRIPTED_AGENT], env: { HOME: bot.folder } } } },
+    }),
+  });
+  const thread = await startTask("mend the cart");
+  await bot.shows(thread, "has not started");
+  bot.owner.say(thread, "and now?");
+  await bot.shows(thread, "has not started", 2);
+  writeFileSync(join(bot.folder, "mended"), "");
+  bot.owner.say(thread, "go on");
+  await bot.shows(thread, /echo:.*mend the cart.*and now.*go on/is);
+  expect(bot.texts(thread).join()).not.toContain("**Set-up failed**");
+});

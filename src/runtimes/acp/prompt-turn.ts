@@ -13,6 +13,7 @@ import type { AcpDeps } from "./deps.ts";
 import { AgentGone, LoginNeeded } from "./failures.ts";
 import { logInWithKey } from "./login.ts";
 import { startSteering } from "./steering.ts";
+import { unheardMessages } from "./unheard.ts";
 import { updateAcp } from "./usage-meter.ts";
 
 const CANCEL_TIME = 5 * SECOND;
@@ -61,12 +62,11 @@ async function stop(
 }
 
 /** An agent takes a command only at the very start of its prompt, so what Bobbin puts above a message is left out. */
-async function withCommandFirst(
-  connection: AcpConnection,
-  { mails: [mail], messages }: Turn,
-): Promise<PromptMessage[]> {
+async function messagesFor(connection: AcpConnection, turn: Turn): Promise<PromptMessage[]> {
+  const { messages } = turn;
+  const [mail] = turn.mails;
   const name = mail && invokedBy(mail);
-  if (!name) return messages;
+  if (!name) return [...unheardMessages(turn), ...messages];
   await connection.awaitCommands();
   const command = connection.state.commands.find(({ value }) => value.toLowerCase() === name);
   return messages.map((message) => {
@@ -83,7 +83,7 @@ async function withCommandFirst(
 export async function promptTurn(deps: AcpDeps, connection: AcpConnection, turn: Turn): Promise<Ending> {
   const { process, relay, sessionId, abilities } = connection;
   await unlessAborted(connection.prepare(turn), turn.signal);
-  const messages = await withCommandFirst(connection, turn);
+  const messages = await messagesFor(connection, turn);
   const { blocks, notice } = await promptOf(deps, messages, { ...abilities, name: process.name });
   if (notice) await turn.notify(notice);
   // Again, because the wait for a process can be long.
