@@ -7,7 +7,7 @@ import { type SpawnExtras, spawnSession } from "../../src/sessions/spawn.ts";
 import { spawnedText } from "../wording.ts";
 
 /** `author` asks and pays, and `text` is the task. */
-type MessageTask = ClaimedMessage & Pick<SpawnExtras, "isConfined" | "threadId">;
+type MessageTask = ClaimedMessage & Pick<SpawnExtras, "isConfined" | "threadId"> & { label?: string };
 
 /** Starts tasks on messages, in the channel's project if it has one. Their ids follow from the message's. */
 export class MessageTasks {
@@ -39,12 +39,12 @@ export class MessageTasks {
     }
   }
 
-  async #spawn({ id, place, author, text, files, ...extras }: MessageTask): Promise<void> {
+  async #spawn({ id, place, author, text, label, files, ...extras }: MessageTask): Promise<void> {
     const bot = this.#bot;
     // It was started before a restart, or by hand.
     if (bot.bindings.at(id)) return;
     const asker = { bot, place, member: author, cause: `message/${id}` };
-    const parameters = { task: text, thread: true, context: "isolated" as const };
+    const parameters = { task: text, label, thread: true, context: "isolated" as const };
     const spawned = await spawnSession(asker, parameters, async () => files, extras);
     if (spawned.threadOpensAt) {
       await bot.poster.post(`task-waits/${id}`, place, { kind: "notice", text: await spawnedText(bot, spawned) });

@@ -5,8 +5,9 @@ import type { Trigger } from "../../src/config/triggers.ts";
 import type { Bot } from "../../src/discord/bot.ts";
 import { unlessRefused } from "../../src/discord/failures.ts";
 import type { BotMessageClaim } from "../../src/discord/inbound/claim.ts";
-import { authorOf, type Incoming, textWithEmbedsOf } from "../../src/discord/inbound/reading.ts";
+import { authorOf, type Incoming, lines, textWithEmbedsOf } from "../../src/discord/inbound/reading.ts";
 import type { Person, Place } from "../../src/domain/place.ts";
+import { headlineOf, holds } from "../../src/triggers/alert-text.ts";
 import { TriggerLimits } from "../../src/triggers/limits.ts";
 import type { MessageTasks } from "../projects/message-tasks.ts";
 import { quoteReport } from "../projects/report.ts";
@@ -16,7 +17,7 @@ const opensPost = ({ id, channel_id }: Incoming): boolean => id === channel_id;
 
 function fits({ from, contains = "" }: Trigger, message: Incoming): boolean {
   const isSender = from === message.author.id || from === message.webhook_id;
-  return isSender && textWithEmbedsOf(message).toLowerCase().includes(contains.toLowerCase());
+  return isSender && holds(textWithEmbedsOf(message), contains);
 }
 
 /** Asked anew for each alert, as roles change and people leave. */
@@ -36,8 +37,19 @@ export function alerts(bot: Bot, tasks: MessageTasks): BotMessageClaim {
     const { background, files } = await quoteReport(bot, message);
     // A thread of alerts is left to them, so the task gets one beside it.
     const threadId = opensPost(message) || !place.parentId ? id : undefined;
+    const label = headlineOf(lines(...message.embeds.map(({ title }) => title), textWithEmbedsOf(message)));
     try {
-      await tasks.start({ id, place, author, text: trigger.task, background, files, threadId, isConfined: true });
+      await tasks.start({
+        id,
+        place,
+        author,
+        text: trigger.task,
+        label,
+        background,
+        files,
+        threadId,
+        isConfined: true,
+      });
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       throw new Refusal(`That alert started no task for <@${author.id}>. ${error.message}`);

@@ -130,3 +130,20 @@ test("a bot's forum post becomes the task's thread, and a task that cannot start
   alert("failed");
   await bot.shows(bot.general, /started no task.*not the top of a git checkout/);
 });
+
+test("an alert in a thread gets a thread beside it, and leaves that one free", async () => {
+  const { bot, alert, threadIds } = await startTriggered({
+    trigger: ({ bot }) => ({ channel: bot.discord.addThread({ parentId: bot.general, name: "builds" }) }),
+  });
+  const [builds] = threadIds();
+  alert("failed", { at: builds });
+  await bot.shows(await bot.discord.waitFor(() => threadIds()[1]), "> failed");
+  expect(bot.texts(builds)).toEqual([]);
+});
+
+test("words are found as Discord shows them, and the thread is named after the alert", async () => {
+  const { bot, alert } = await startTriggered({ trigger: () => ({ contains: "build #12 failed" }) });
+  const thread = alert("@here\n## Build [#12](https://ci.example/12)\u00a0**failed**\nSee the log");
+  await bot.shows(thread, "**success**");
+  expect(bot.discord.channel(thread).name).toBe("Build #12 failed");
+});

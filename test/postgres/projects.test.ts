@@ -16,9 +16,11 @@ test("projects spread over the workers, and each keeps its tasks on one, for bot
   const cluster = await startCluster({
     config(bot) {
       bot.blog = bot.discord.addChannel({ name: "blog" });
+      bot.ci = bot.discord.addPerson("ci", { bot: true });
       const [shop, blog] = ["shop", "blog"].map((name) => `file://${makeRepository(bot.folder, { name }).remote}`);
       const scripted = { command: process.execPath, args: [SCRIPTED_AGENT], env: { HOME: bot.folder } };
       return {
+        triggers: [{ channel: bot.general, from: bot.ci.id, task: "Look.", owner: bot.owner.id }],
         acp: { agents: { scripted } },
         projects: {
           shop: { source: shop, channels: [bot.general], setup: "touch ready" },
@@ -46,6 +48,10 @@ test("projects spread over the workers, and each keeps its tasks on one, for bot
   expect(bot.discord.threads()).toHaveLength(5);
   const folder = /Folder: `(.*)`/.exec(await bot.run(id, "session status"))[1];
   expect(existsSync(join(folder, "ready"))).toBe(true);
+
+  const alert = bot.ci.say(bot.general, "It failed");
+  await bot.shows(alert.id, "> It failed");
+  expect(await cluster.workerOf(alert.id)).toBe(shop);
 });
 
 test("/project add finds the worker that has the checkout, with no restart of any", async () => {
