@@ -10,6 +10,7 @@ import {
 } from "../../src/discord/inspection.ts";
 import { HAS_ENDPOINT, NEEDS_CODE_GRANT, NO_INTENT, NO_TOKEN } from "../../src/discord/set-up-problems.ts";
 import { type Finding, type Findings, fail, failureOf, ok, skip, warn } from "./finding.ts";
+import { checkTaskChannels } from "./task-channels.ts";
 
 export async function* checkDiscord({ env, config }: Settings): Findings {
   if (!env.DISCORD_TOKEN) {
@@ -31,16 +32,19 @@ export async function* checkDiscord({ env, config }: Settings): Findings {
     if (servers.some((server) => server.id === id)) continue;
     yield fail(`channels.discord.guilds names ${id}, a server that the bot is not in. ${invite}`);
   }
+  const servedChannels: Grant[] = [];
   for (const server of servers) {
     const served = guilds ? guilds[server.id] : { channels: {} };
     if (served) {
       const channels = await discord.channels(server, application.botId);
+      servedChannels.push(...channels);
       yield* checkServer(discord, application, server, channels, Object.keys(served.channels));
       if (!channels.every(mayPingAnyRole)) yield* checkApprovers(discord, server, approvers);
     } else {
       yield skip(`${quote(server.name)} is not in channels.discord.guilds, so Bobbin ignores it.`);
     }
   }
+  yield* checkTaskChannels(discord, config, servedChannels);
 }
 
 async function* checkServer(

@@ -16,17 +16,29 @@ function commandLines({ setup, check }: Pick<Project, "setup" | "check">): strin
   return `Set-up: ${setup ? quote(setup) : "none"}\nCheck: ${check ? quote(check) : "none"}`;
 }
 
+/** Without what comes with pasting: the command from a forge's page, and the brackets that keep Discord from a preview. */
+function sourceFrom(typed: string): string {
+  return unquote(unquote(typed).replace(/^git clone\s+/, ""))
+    .replace(/^<(.*)>$/, "$1")
+    .replace(/(?<=[^/])\/$/, "");
+}
+
+/** Backticks around a whole command would have the shell run its output. `"a" && "b"` keeps its quotes. */
+function commandFrom(typed: string | undefined): string | undefined {
+  return typed?.trim().replace(/^`+([^`]*)`+$|^["“]([^"“”]*)["”]$|^['‘]([^'‘’]*)['’]$/, "$1$2$3");
+}
+
 /** Adding a project again ties one more channel to it. */
 function projectFrom(projects: Projects, { place }: Context, name: string, source: string): Project {
   if (!place.guildId) throw new Refusal("A project needs threads, and a DM has none. Do this in a server's channel.");
   const id = nameSchema.safeParse(unquote(name)).data;
   if (!id) throw new Refusal(`${quote(name, 40)} cannot be a project's name. Use up to 32 letters, digits, - and _.`);
-  const entry = projectSchema.safeParse({ source: unquote(source) }).data;
-  if (!entry) throw new Refusal(`${quote(source)} is no source. Give a checkout or a git URL.`);
+  const entry = projectSchema.safeParse({ source: sourceFrom(source) }).data;
+  if (!entry) throw new Refusal("That is no source. Give a checkout or a git URL.");
   const [known, here] = [projects.find(id), projects.at(place)];
   if (here && here !== known) throw new Refusal(`This channel belongs to ${quote(here.id)}. Use another channel.`);
   if (known && projects.isConfigured(known)) throw new Refusal(`${quote(id)} is in the config. Change it there.`);
-  if (known && known.source !== entry.source)
+  if (known && sourceFrom(known.source) !== entry.source)
     throw new Refusal(`${quote(id)} has another source. Choose another name, or \`/project remove\` it first.`);
   const project = known ?? { id, ...entry };
   return { ...project, channels: [...new Set([...project.channels, place.parentId ?? place.channelId])] };
@@ -49,8 +61,9 @@ export const add = (projects: Projects): Action =>
       setup: { type: "string", description: "The command that makes a new worktree ready" },
       check: { type: "string", description: "The command that a change must pass" },
     },
-    async run(context, { source, name, ...given }) {
+    async run(context, { source, name, setup, check }) {
       requireOwner(context);
+      const given = { setup: commandFrom(setup), check: commandFrom(check) };
       const project = withCommands(projectFrom(projects, context, name, source), given);
       const { branch, lockFile, ...proposed } = await projects.inspect(project);
       await projects.save(project);

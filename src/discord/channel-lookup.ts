@@ -9,6 +9,12 @@ const IS_DM = "That is a DM, which has no threads. Give the id of a channel in a
 const MENTION = /^<#(\d+)>$/;
 const LINK = /^<?(?:https?:\/\/)?(?:\w+\.)?discord(?:app)?\.com\/channels\/(@me|\d+)\/(\d+)/i;
 const THREADS: number[] = [ChannelType.PublicThread, ChannelType.PrivateThread, ChannelType.AnnouncementThread];
+const WITH_THREADS: number[] = [
+  ChannelType.GuildText,
+  ChannelType.GuildAnnouncement,
+  ChannelType.GuildForum,
+  ChannelType.GuildMedia,
+];
 
 const channelSchema = z.object({
   id: z.string(),
@@ -32,8 +38,10 @@ export function parseChannelId(typed: string): string {
   throw new Refusal(`That is not a channel's id or link. ${COPY_ID}`);
 }
 
+export const hasThreads = ({ type }: ServerChannel): boolean => WITH_THREADS.includes(type);
+
 /** A server's list of channels leaves out those hidden from the bot, so only this tells them from deleted ones. */
-export async function lookUpChannel(rest: REST, id: string): Promise<ServerChannel> {
+export async function lookUpChannel(rest: REST, id: string, { takesThread = false } = {}): Promise<ServerChannel> {
   const answer = await rest.get(Routes.channel(id)).catch((error: unknown) => {
     const code = error instanceof DiscordAPIError ? error.code : undefined;
     if (code === Code.UnknownChannel) throw new Refusal(`Discord has no channel ${id}. ${COPY_ID}`);
@@ -45,6 +53,7 @@ export async function lookUpChannel(rest: REST, id: string): Promise<ServerChann
   const { name, guild_id, ...channel } = channelSchema.parse(answer);
   if (!guild_id) throw new Refusal(IS_DM);
   if (THREADS.includes(channel.type)) {
+    if (takesThread && channel.parent_id) return lookUpChannel(rest, channel.parent_id);
     throw new Refusal(`${quote(name ?? id)} is a thread. Give the id of its channel, ${channel.parent_id}.`);
   }
   return { ...channel, name: name ?? id, guild_id };

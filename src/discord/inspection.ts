@@ -1,4 +1,11 @@
-import { PermissionFlagsBits, PermissionsBitField, type PermissionsString, REST, Routes } from "discord.js";
+import {
+  DiscordAPIError,
+  PermissionFlagsBits,
+  PermissionsBitField,
+  type PermissionsString,
+  REST,
+  Routes,
+} from "discord.js";
 import { z } from "zod";
 import { SECOND } from "../base/clock.ts";
 import { messageOf, Refusal, Unreachable } from "../base/errors.ts";
@@ -94,6 +101,23 @@ export class Inspection {
   /** Refuses, with the cause, unless it is a server's channel that the bot can see. */
   channel(id: string): Promise<ServerChannel> {
     return this.#explained(() => lookUpChannel(this.#rest, id));
+  }
+
+  /** As `channel`, but a thread stands for the channel that it is in. */
+  channelOrParent(id: string): Promise<ServerChannel> {
+    return this.#explained(() => lookUpChannel(this.#rest, id, { takesThread: true }));
+  }
+
+  hasMember(serverId: string, userId: string): Promise<boolean> {
+    return this.#explained(() =>
+      this.#rest.get(Routes.guildMember(serverId, userId)).then(
+        () => true,
+        (error: unknown) => {
+          if (error instanceof DiscordAPIError && error.status === 404) return false;
+          throw error;
+        },
+      ),
+    );
   }
 
   /** The names of those roles among `ids` that are not mentionable, except @everyone, which Bobbin never pings. */

@@ -1,8 +1,9 @@
 import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { PermissionFlagsBits } from "discord.js";
 import { expect, test } from "vitest";
 import { doctor } from "../cli/run-doctor.ts";
-import { call, echo, startBot } from "../support/bot.ts";
+import { call, echo, eventually, gate, startBot } from "../support/bot.ts";
 import { serveRepository } from "../support/git-server.ts";
 import { git, makeRepository, startProject, writeFiles } from "../support/project.ts";
 import { SCRIPTED_AGENT } from "./acp-bot.ts";
@@ -114,19 +115,26 @@ test.each([
   ["a coding agent", "scripted"],
 ])("a failed set-up shows its output, and Try again gives %s the task", async (_, agent) => {
   const { bot, checkout, startTask } = await startProject({
-    project: { agent, sandbox: false, setup: "test -e mended || { echo no lock @everyone; exit 3; }" },
+    project: {
+      agent,
+      sandbox: false,
+      setup: "test -e mended || { printf '9%%\\r\\033[31mno lock @everyone'; exit 3; }",
+    },
     config: (bot) => ({
       acp: { agents: { scripted: { command: process.execPath, args: [SCRIPTED_AGENT], env: { HOME: bot.folder } } } },
     }),
   });
   const thread = await startTask("mend the cart");
-  const card = await bot.shows(thread, /Set-up failed.*exit code 3\n`no lock @everyone`/);
+  const card = await bot.shows(thread, /Set-up failed.*exit code 3\n`9%`\n`no lock @everyone`/);
   await bot.shows(thread, "has not started");
   expect(bot.model.requests).toEqual([]);
   writeFileSync(join(worktreesOf(checkout)[0], "mended"), "");
   await bot.owner.click(card, "Try again");
-  await bot.shows(thread, /echo:.*mend the cart/is);
-  expect(bot.model.requests.length).toBe(agent ? 0 : 1);
+  const { content } = await bot.shows(thread, /echo:/i);
+  const heard = agent ? content : bot.model.requests[0].messages.map(({ text }) => text).join();
+  expect(heard.match(/mend the cart/g)).toHaveLength(1);
+  bot.owner.say(thread, "next");
+  expect((await bot.shows(thread, /echo:.*next/is)).content).not.toContain("cart");
 });
 
 test.each([
@@ -156,6 +164,28 @@ test("Start a task quotes anybody's report with its files, from any channel", as
   expect(bot.model.requests[0].prompt).toMatch(/Fix it\n\n\[Quoted report by stranger\]\n> It adds twice.*total=4/s);
   expect((await start()).content).toMatch(new RegExp(`in <#(?!${report.id})`));
   expect(worktreesOf(checkout)).toHaveLength(2);
+});
+
+test("the form of Start a task is answered when the fetch is slow", async () => {
+  const { bot, remote } = await startProject({ start: false });
+  const fetched = gate();
+  const source = await serveRepository(remote, "bot:a-dummy", fetched.opened);
+  bot.configure({ projects: { shop: { source, channels: [bot.general], sandbox: false } } });
+  await bot.start();
+  const report = bot.owner.say(bot.general, "It adds twice");
+  const answer = bot.owner.submitModal(await bot.owner.messageCommand(report, "Start a task"), { task: "Fix it" });
+  await eventually(() => bot.discord.requests.filter(({ path }) => path.endsWith("/callback")).length === 2);
+  fetched.open();
+  expect((await answer).content).toContain(`<#${report.id}>`);
+});
+
+test("/project add takes what people paste, and shows no token that was refused", async () => {
+  const bot = await startBot();
+  const url = await serveRepository(makeRepository(bot.folder).remote, "bot:a-dummy");
+  const add = (source, more) => bot.run(bot.general, "project add", { source, name: "shop", ...more });
+  expect(await add(url.replace("bot:", ""))).toMatch(/could not fetch.*\[secret\]@127/);
+  expect(await add(`<${url}>`, { setup: "`npm ci`", check: "“npm test”" })).toContain("`npm ci`\nCheck: `npm test`");
+  expect(await add(`git clone ${url}/`, { check: '"a" && "b"' })).toContain('Check: `"a" && "b"`');
 });
 
 test("/project add ties the channel at once and proposes commands, and remove unties it", async () => {
@@ -193,4 +223,25 @@ test("doctor names what is wrong with each project", async () => {
     expect.stringMatching(/^typo: .*cluade/),
   ]);
   expect(warnings).toContainEqual(expect.stringMatching(/^leaky: .*holds a login/));
+});
+
+test("doctor names the channels and owners with which a project or a trigger would never start", async () => {
+  const { bot, checkout } = await startProject({ start: false });
+  const [unknown, closed] = ["123456789012345678", bot.discord.addChannel({ name: "closed" })];
+  bot.discord.denyBot(closed, PermissionFlagsBits.CreatePublicThreads);
+  const thread = bot.discord.addThread({ parentId: bot.general, name: "builds" });
+  const trigger = { channel: thread, from: unknown, task: "Look.", owner: bot.owner.id };
+  bot.configure({
+    projects: { shop: { source: checkout, sandbox: false, channels: [bot.general, unknown, thread, closed] } },
+    triggers: [trigger, { ...trigger, channel: unknown }, { ...trigger, owner: unknown }],
+  });
+  const { failures, text } = await doctor(bot);
+  expect(text).toContain("triggers.0 can start tasks in `#general`");
+  expect(failures).toEqual([
+    expect.stringMatching(/^projects.shop.channels: Discord has no channel/),
+    expect.stringMatching(/^projects.shop.channels: `builds` is a thread/),
+    expect.stringMatching(/^projects.shop.channels: .*lacks Create Public Threads/),
+    expect.stringMatching(/^triggers.1: Discord has no channel/),
+    expect.stringMatching(/^triggers.2: .*is not in that server/),
+  ]);
 });

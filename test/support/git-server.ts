@@ -6,9 +6,10 @@ import { onTestFinished } from "vitest";
 import { git } from "./project.ts";
 
 /** Serves a bare repository for fetching, by git's dumb protocol, to `user:password` alone. Gives the URL with it. */
-export async function serveRepository(remote, login) {
+export async function serveRepository(remote, login, ready) {
   git(remote, "update-server-info");
   const server = createServer(async ({ url, headers }, response) => {
+    await ready;
     if (headers.authorization !== `Basic ${btoa(login)}`)
       return response.writeHead(401, { "www-authenticate": 'Basic realm="git"' }).end();
     await readFile(join(remote, new URL(url, "http://127.0.0.1").pathname.replace("/repo.git", ""))).then(
