@@ -6,6 +6,8 @@ import type { MakeFrontFeature } from "../src/discord/feature.ts";
 import type { CreateHostFeature } from "../src/host/lifecycle/feature.ts";
 import { monitoring } from "../src/monitoring/host-feature.ts";
 import { projects } from "../src/projects/host-feature.ts";
+import { pullRequests } from "../src/pull-requests/host-feature.ts";
+import { pullRequest } from "../src/pull-requests/way.ts";
 import { retention } from "../src/retention/host-feature.ts";
 import { shipping } from "../src/shipping/host-feature.ts";
 import { merge } from "../src/shipping/merge.ts";
@@ -15,7 +17,7 @@ import { voice } from "../src/voice/host-feature.ts";
 import { worktrees } from "../src/worktrees/host-feature.ts";
 
 /** In the order of their buttons on a card. */
-const SHIP_WAYS: ShipWay[] = [merge];
+const SHIP_WAYS: ShipWay[] = [pullRequest, merge];
 
 /** What is added to each process that runs sessions. Their steps run in this order. */
 export const HOST_FEATURES: CreateHostFeature[] = [
@@ -25,6 +27,7 @@ export const HOST_FEATURES: CreateHostFeature[] = [
   projects,
   worktrees,
   changes,
+  pullRequests,
   budgets,
   transfer,
   retention,
@@ -40,6 +43,7 @@ export const FRONT_FEATURES: (() => Promise<{ frontFeature: MakeFrontFeature }>)
   () => import("../commands/triggers/index.ts"),
   () => import("../commands/changes/index.ts"),
   () => import("../commands/shipping/index.ts").then(({ shippingBy }) => shippingBy(SHIP_WAYS)),
+  () => import("../commands/pull-requests/index.ts"),
   () => import("../commands/schedule/index.ts"),
   () => import("../commands/budgets/index.ts"),
   () => import("../commands/rules/index.ts"),

@@ -35,7 +35,10 @@ async function choose({ bot }: Context, ways: ShipWay[], session: Session, how?:
 async function formFor({ bot }: Context, choice: Choice): Promise<APIModalInteractionResponseCallbackData> {
   const { project, session, change, way, shownTree } = choice;
   requirePassed(project, change);
-  const value = head(bot.settings.secrets.hide(await proposedMessage(bot, session, change)), MESSAGE_CHARS);
+  const value = head(
+    bot.settings.secrets.hide(way.message ?? (await proposedMessage(bot, session, change))),
+    MESSAGE_CHARS,
+  );
   return {
     custom_id: customId("ship", way.name, sessionIdOf(session.key), shownTree),
     title: `${way.label} · ${count(change.size.files, "file")}`,

@@ -54,7 +54,8 @@ async function cardOf(host: HostContext, change: Change, session: Session, cost:
   const key = cardKeyOf(change);
   if (discarded && discarded.state !== "resumed") {
     const until = `<t:${Math.ceil(discarded.keptUntil / 1000)}:D>`;
-    const text = `🗑️ **Discarded** by ${quote(discarded.by, 60)}\n-# Its files are kept until ${until}, as ${quote(discarded.ref)} in the repository.`;
+    const { headline = `🗑️ **Discarded** by ${quote(discarded.by, 60)}` } = discarded;
+    const text = `${headline}\n-# Its files are kept until ${until}, as ${quote(discarded.ref)} in the repository.`;
     return { key, text, buttons: [] };
   }
   const additions: Additions[] = await Promise.all(

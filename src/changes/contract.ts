@@ -16,7 +16,7 @@ export interface ChangesApi {
   /** The keys of the sessions that a discard ends. Refuses while there can be none. */
   planDiscard(input: { key: string }): Promise<string[]>;
   /** Gives nothing where the worktree had no work to keep. */
-  discard(input: { key: string; by: string }): Promise<Change["discarded"]>;
+  discard(input: { key: string; by: string; headline?: string }): Promise<Change["discarded"]>;
 }
 
 export const CHANGES = defineContract<ChangesApi>("changes");

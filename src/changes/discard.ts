@@ -16,7 +16,12 @@ import { emptyChange, snapshotsRefOf, takeSnapshot } from "./snapshots.ts";
 const IDENTITY = ["-c", "user.name=Bobbin", "-c", "user.email=bobbin@localhost"];
 
 /** Keeps the worktree's files as a commit on no branch, then removes it. Its sessions have been closed. */
-export async function discard(host: HostContext, session: Session, by: string): Promise<Change["discarded"]> {
+export async function discard(
+  host: HostContext,
+  session: Session,
+  by: string,
+  headline?: string,
+): Promise<Change["discarded"]> {
   const worktree = worktreeOf(session);
   const change = await withChange(host, worktree, async (known) => {
     if (known?.discarded?.state === "removing") return removeDiscarded(host, known);
@@ -35,7 +40,7 @@ export async function discard(host: HostContext, session: Session, by: string): 
     const ref = `refs/bobbin-discarded/${empty.id}`;
     await git.run(["update-ref", ref, commit]);
     const sessions = known?.sessions ?? [{ key: session.key }];
-    const discarded = { by, ref, keptUntil: host.clock.now() + KEPT_DAYS * DAY, state: "removing" as const };
+    const discarded = { by, headline, ref, keptUntil: host.clock.now() + KEPT_DAYS * DAY, state: "removing" as const };
     return removeDiscarded(host, await saveChange(host, { ...empty, sessions, discarded }));
   });
   await showCard(host, session);

@@ -7,7 +7,7 @@ import type { Turn } from "../runtimes/runtime.ts";
 import { projectOf } from "./project.ts";
 import { saveChange, withChange, worktreeOf } from "./records.ts";
 
-const FIX_MAIL = "failed-check/";
+export const FIX_MAIL = "failed-check/";
 
 /** Gives the agent a problem to solve in a turn of its own. It gets each `id` once. */
 export async function handToAgent(

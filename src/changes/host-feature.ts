@@ -83,9 +83,9 @@ export const changes: CreateHostFeature = (host) => {
           return [key, ...(await othersUsing(host, session, worktreeOf(session)))];
         },
 
-        async discard({ key, by }) {
+        async discard({ key, by, headline }) {
           const session = await records.get(key);
-          const discarded = await discard(host, session, by);
+          const discarded = await discard(host, session, by, headline);
           if (discarded) expiries.set(changeIdOf(worktreeOf(session)), discarded.keptUntil);
           return discarded;
         },

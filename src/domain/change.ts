@@ -71,7 +71,14 @@ export interface Change {
     transcriptLength?: number;
   };
   /** Its last snapshot is kept under `ref` until `keptUntil`. */
-  discarded?: { by: string; ref: string; keptUntil: number; state: "removing" | "removed" | "resumed" };
+  discarded?: {
+    by: string;
+    /** What the card says in place of "Discarded", where the work has not been given up. */
+    headline?: string;
+    ref: string;
+    keptUntil: number;
+    state: "removing" | "removed" | "resumed";
+  };
 }
 
 /** A change with something left to do at `dueAt`. Start-up reads these, and no change. */

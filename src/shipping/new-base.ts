@@ -1,6 +1,8 @@
 import { withChange } from "../changes/records.ts";
 import { moveBase } from "../changes/refresh.ts";
 import { takeSnapshot } from "../changes/snapshots.ts";
+import type { Settings } from "../config/settings.ts";
+import type { Worktree } from "../domain/session.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import { exists } from "../workspace/files/files.ts";
 import { commitTree, mergeTrees } from "../workspace/git/merge-trees.ts";
@@ -29,9 +31,20 @@ export async function moveToNewBase(host: HostContext, job: ShipJob, commit: str
       move = { before, after };
       await job.save({ move });
     }
-    await moveFiles(settings, worktree, move.before, move.after);
-    await git.run(["symbolic-ref", "HEAD", branch]);
-    await git.run(["reset", "--quiet", "--mixed", commit, "--"]);
+    await standOn(settings, worktree, commit, move);
   });
   await moveBase(host, job.session, commit);
+}
+
+/** Moves the files between two trees, and the branch to `commit`. Harmless when repeated. The caller holds the change's lock. */
+export async function standOn(
+  settings: Settings,
+  worktree: Worktree,
+  commit: string,
+  { before, after }: { before: string; after: string },
+): Promise<void> {
+  const git = await gitInside(settings, worktree, await repositoryOf(settings, worktree));
+  await moveFiles(settings, worktree, before, after);
+  await git.run(["symbolic-ref", "HEAD", `refs/heads/${worktree.branch}`]);
+  await git.run(["reset", "--quiet", "--mixed", commit, "--"]);
 }

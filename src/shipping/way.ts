@@ -31,6 +31,8 @@ export interface ShipWay {
   label: string;
   /** The label of the form's field. */
   messageLabel: string;
+  /** What that field starts with. Unset: what was asked for. */
+  message?: string;
   /** What the card says meanwhile. */
   underWay: string;
   /** Starts the line that says why it did not happen. */
@@ -40,6 +42,8 @@ export interface ShipWay {
    * another. It runs on the front too, and reads only the store.
    */
   objection?(services: Services, how: string, task: Task): Promise<string | undefined>;
+  /** What its button and its form say for this task, where that differs. It too reads only the store. */
+  wordingFor?(services: Services, task: Task): Promise<Partial<Pick<ShipWay, "label" | "messageLabel" | "message">>>;
   /** A restart calls it again, so it looks at the outside world before it acts. A `Refusal` is shown in the thread. */
   carryOut(host: HostContext, job: ShipJob, project: Project): Promise<ShipOutcome>;
 }
@@ -54,9 +58,13 @@ export async function objectionTo(
   return objections.find(Boolean);
 }
 
+async function worded(services: Services, way: ShipWay, task: Task): Promise<ShipWay> {
+  return { ...way, ...(await way.wordingFor?.(services, task)) };
+}
+
 export async function openWays(services: Services, ways: ShipWay[], task: Task): Promise<ShipWay[]> {
   const objections = await Promise.all(ways.map((way) => objectionTo(services, ways, way, task)));
-  return ways.filter((_, index) => !objections[index]);
+  return Promise.all(ways.filter((_, index) => !objections[index]).map((way) => worded(services, way, task)));
 }
 
 /** The way of that name, or with no name the first that is open. */
@@ -70,5 +78,5 @@ export async function requireWay(
   if (!way) throw new Refusal("Bobbin no longer has that way to ship. Use `/ship`.");
   const objection = await objectionTo(services, ways, way, task);
   if (objection) throw new Refusal(objection);
-  return way;
+  return worded(services, way, task);
 }

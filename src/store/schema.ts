@@ -9,6 +9,7 @@ import type { WaitingMail } from "../domain/mail.ts";
 import type { Move } from "../domain/move.ts";
 import type { Post } from "../domain/post.ts";
 import type { Project } from "../domain/project.ts";
+import type { PullRequest } from "../domain/pull-request.ts";
 import type { Answer, AskedQuestion } from "../domain/question.ts";
 import type { Run } from "../domain/run.ts";
 import type { Schedule } from "../domain/schedule.ts";
@@ -96,6 +97,8 @@ export interface RecordTypes extends Shapes {
   shipments: Shipment;
   /** By the change's id: what was typed for a ship that has not landed. */
   commitMessages: string;
+  /** Those that are followed, by the id of their change. */
+  pullRequests: PullRequest;
   moves: Move;
   rules: StandingRule;
   audit: AuditEntry;
@@ -116,5 +119,5 @@ export const TABLE_NAMES = [
   ...(["questions", "answers", "resting", "spending", "workers", "bindings", "timers", "schedules"] as const),
   ...(["deletions", "moves", "outbox", "slots", "lastSent", "watermarks", "rules", "audit", "accessGrants"] as const),
   ...(["projects", "projectWorkers", "triggers"] as const),
-  ...(["changes", "dueChanges", "ships", "shipments", "commitMessages"] as const),
+  ...(["changes", "dueChanges", "ships", "shipments", "commitMessages", "pullRequests"] as const),
 ] satisfies TableName[];

@@ -113,6 +113,10 @@ export const SHAPES = {
   rules: z.object({ id: text, folder: text, command: text, audiences: texts, by: person, at: number }),
   projects: z.object({ id: text, source: text, channels: texts, copy: texts, network: texts, sandbox: z.boolean() }),
   projectWorkers: text,
+  pullRequests: z.object({
+    ...{ id: text, worker: text, project: text, sessionKey: text, worktree: anyObject, place, branch: text },
+    ...{ shared: anyObject, activeAt: number, handled: texts, wakes: anyObject, fixTurns: texts },
+  }),
   triggers: z.object({ starts: z.array(z.object({ messageId: text, at: number })), toldAt: z.record(text, number) }),
   lastSent: text,
   watermarks: number,

@@ -14,6 +14,7 @@ import { type MailRepository, mailRepository } from "./repositories/mail.ts";
 import { type MovesRepository, movesRepository } from "./repositories/moves.ts";
 import { type OutboxRepository, outboxRepository } from "./repositories/outbox.ts";
 import { type ProjectsRepository, projectsRepository } from "./repositories/projects.ts";
+import { type PullRequestsRepository, pullRequestsRepository } from "./repositories/pull-requests.ts";
 import { type QuestionsRepository, questionsRepository } from "./repositories/questions.ts";
 import { type RestingRepository, restingRepository } from "./repositories/resting.ts";
 import { type RestoringRepository, restoringRepository } from "./repositories/restoring.ts";
@@ -52,6 +53,7 @@ export interface Store {
   moves: MovesRepository;
   outbox: OutboxRepository;
   projects: ProjectsRepository;
+  pullRequests: PullRequestsRepository;
   questions: QuestionsRepository;
   resting: RestingRepository;
   restoring: RestoringRepository;
@@ -85,6 +87,7 @@ function createStore(tables: Tables, catalog: Catalog, textIndex: TextIndexRepos
     moves: movesRepository(tables),
     outbox: outboxRepository(tables),
     projects: projectsRepository(tables),
+    pullRequests: pullRequestsRepository(tables),
     questions: questionsRepository(tables),
     resting: restingRepository(tables),
     restoring: restoringRepository(tables),

@@ -8,7 +8,7 @@ const RESTORED_AT = "restoredAt";
 /** What a start would take up. Without watermarks, it reads no history either. */
 const OPEN_WORK = ["mail", "spawns", "runs", "questions", "moves", "ships", "watermarks"] satisfies TableName[];
 /** Those whose records name folders. */
-const WITH_PATHS = ["sessions", "changes", "directory"] satisfies TableName[];
+const WITH_PATHS = ["sessions", "changes", "pullRequests", "directory"] satisfies TableName[];
 
 /** For a store that was brought back from a backup. */
 export interface RestoringRepository {

@@ -13,9 +13,14 @@ export interface MergedTrees {
 }
 
 /** A commit on no branch. */
-export function commitTree(git: Git, tree: string, parent: string | undefined, message: string): Promise<string> {
+export function commitTree(
+  git: Git,
+  tree: string,
+  parent: string | string[] | undefined,
+  message: string,
+): Promise<string> {
   const identity = ["-c", "user.name=Bobbin", "-c", "user.email=bobbin@noreply.invalid"];
-  const parents = parent ? ["-p", parent] : [];
+  const parents = [parent ?? []].flat().flatMap((each) => ["-p", each]);
   return git.run([...identity, "commit-tree", "--no-gpg-sign", ...parents, `${tree}^{tree}`], message);
 }
 

@@ -1,0 +1,42 @@
+import { showCard } from "../changes/card.ts";
+import { handToAgent } from "../changes/fixes.ts";
+import { sessionsAtWork } from "../changes/records.ts";
+import type { Card } from "../domain/card.ts";
+import type { Place } from "../domain/place.ts";
+import type { Held, PullRequest } from "../domain/pull-request.ts";
+import { sessionIdOf } from "../domain/session-keys.ts";
+import type { HostContext } from "../host/lifecycle/feature.ts";
+import { postCard } from "../transport/cards.ts";
+
+/** Starts the id of a mail that the forge caused, with no person in between. */
+export const WAKE_MAIL = "pull-request/";
+
+export const heldCardOf = ({ id, text }: Held): Card => ({ key: `held/${id}`, text, buttons: [] });
+
+/** The session's thread, else where the pull request was opened: a review may come after the binding has ended. */
+export async function placeOf({ records }: HostContext, pull: PullRequest): Promise<Place> {
+  return (await records.threadOf(pull.sessionKey)) ?? pull.place;
+}
+
+/** Sends what is due, and renews the card. Each part is harmless when repeated. The caller holds the lock. */
+export async function sendDue(host: HostContext, pull: PullRequest): Promise<void> {
+  if (!pull.due) return;
+  const { poster, records, store } = host;
+  const [session, place] = [await records.get(pull.sessionKey), await placeOf(host, pull)];
+  for (const dispatch of pull.due) {
+    const id = WAKE_MAIL + dispatch.id;
+    if (dispatch.kind === "notice") await poster.post(id, place, { kind: "notice", text: dispatch.text });
+    if (dispatch.kind === "note")
+      await records.update(session.key, ({ notes = [] }) => ({ notes: [...new Set([...notes, dispatch.text])] }));
+    if (dispatch.kind !== "held") continue;
+    const action: [string, ...string[]] = ["pr", sessionIdOf(session.key), "pass", dispatch.id];
+    await postCard(poster, place, { ...heldCardOf(dispatch), buttons: [{ label: "Pass on", action }] });
+  }
+  // Last, so that the answer does not come between the notices.
+  for (const { kind, id, text } of pull.due) {
+    if (kind === "mail") await handToAgent(host, session, { id: WAKE_MAIL + id, text, payer: pull.askedBy.id, place });
+  }
+  // A turn shows the card when it ends.
+  if ((await sessionsAtWork(host, pull.worktree)).length === 0) await showCard(host, session);
+  await store.pullRequests.save({ ...pull, due: undefined });
+}

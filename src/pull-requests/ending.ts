@@ -1,0 +1,34 @@
+import { Refusal } from "../base/errors.ts";
+import { idFrom } from "../base/ids.ts";
+import { DISCORD_ADDRESS } from "../domain/addresses.ts";
+import type { OpenedPullRequest } from "../domain/pull-request.ts";
+import type { HostContext } from "../host/lifecycle/feature.ts";
+import { agentNameOf } from "../shipping/commit-message.ts";
+import { MERGED_TASKS } from "./contract.ts";
+import { linkOf, withPull } from "./records.ts";
+
+/** After a merge. Each part is harmless when repeated, and the record goes last. */
+export async function endTask(host: HostContext, pull: OpenedPullRequest): Promise<void> {
+  const { settings, store, records, bus, clock, log } = host;
+  const { project, sessionKey, place, askedBy, title, mergedBy, opened } = pull;
+  const id = idFrom("merged", pull.branch);
+  const by = mergedBy ?? pull.openedBy;
+  try {
+    await MERGED_TASKS.at(bus, DISCORD_ADDRESS).end({
+      key: sessionKey,
+      by,
+      cause: id,
+      headline: `🏁 **Done**: ${linkOf(pull)} is merged`,
+    });
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return log.warn({ err: error, session: sessionKey }, "A merged task could not be ended yet.");
+  }
+  await store.ships.saveShipment({
+    ...{ id, how: mergedBy ? "pr-merge" : "pr-merged-on-forge", project, sessionKey, place, approver: by, askedBy },
+    ...{ commit: opened.status.mergeCommit ?? opened.status.head, subject: title, isMerged: true, at: clock.now() },
+    agent: agentNameOf(settings, await records.get(sessionKey)),
+  });
+  bus.publish("lifecycle", { type: "shipped", sessionKey, shipId: id });
+  await withPull(host, pull.id, () => store.pullRequests.remove(pull.id));
+}

@@ -1,0 +1,108 @@
+import { isDeepStrictEqual } from "node:util";
+import { DAY, MINUTE } from "../base/clock.ts";
+import { Refusal } from "../base/errors.ts";
+import { idFrom } from "../base/ids.ts";
+import type { Dispatch, OpenedPullRequest, PullRequest } from "../domain/pull-request.ts";
+import { ForgeError } from "../forges/errors.ts";
+import type { HostContext } from "../host/lifecycle/feature.ts";
+import { exists } from "../workspace/files/files.ts";
+import { pushIfAllowed } from "./auto-push.ts";
+import { placeOf, sendDue } from "./dispatch.ts";
+import { endTask } from "./ending.ts";
+import { newsIn } from "./news.ts";
+import { type Reading, readForge } from "./reading.ts";
+import { linkOf, projectOfPull, withPull } from "./records.ts";
+
+/** A shorter outage is not worth a line. */
+const OUTAGE_TOLD_AFTER = 5 * MINUTE;
+/** How long a closed one is watched, in case it is opened again. */
+const CLOSED_FOLLOWED_FOR = 7 * DAY;
+const MOST_HELD = 30;
+
+/** Reads a pull request once, and does all that follows from it. */
+export async function lookAt(host: HostContext, id: string): Promise<void> {
+  const { pullRequests } = host.store;
+  await withPull(host, id, async (pull) => pull && sendDue(host, pull));
+  const pull = await pullRequests.find(id);
+  if (!pull) return;
+  if (pull.opened?.status.state !== "merged") {
+    if (await isOver(host, pull)) return forget(host, pull);
+    if (pull.opened) await takeIn(host, { ...pull, opened: pull.opened });
+  }
+  const latest = await pullRequests.find(id);
+  if (latest?.opened?.status.state === "merged") await endTask(host, { ...latest, opened: latest.opened });
+  else if (latest) await pushIfAllowed(host, latest);
+}
+
+async function isOver({ clock }: HostContext, { opened, activeAt, worktree }: PullRequest): Promise<boolean> {
+  const isStale = opened?.status.state !== "open" && clock.now() - activeAt > CLOSED_FOLLOWED_FOR;
+  return isStale || !(await exists(worktree.path));
+}
+
+function forget(host: HostContext, { id, branch }: PullRequest): Promise<void> {
+  return withPull(host, id, async (pull) => {
+    if (pull?.branch !== branch) return;
+    if (pull.opened?.status.state === "open") {
+      const text = `Bobbin no longer follows ${linkOf({ ...pull, opened: pull.opened })}, as its worktree is gone. Close it on the forge if it is not wanted.`;
+      await host.poster.post(`pull-request/${branch}/left`, await placeOf(host, pull), { kind: "notice", text });
+    }
+    await host.store.pullRequests.remove(id);
+  });
+}
+
+/** The forge is read without the lock, so that a slow one holds up no turn. */
+async function takeIn(host: HostContext, before: OpenedPullRequest): Promise<void> {
+  let changesTo: (pull: OpenedPullRequest) => Partial<PullRequest> | undefined;
+  try {
+    const project = await projectOfPull(host, before);
+    const reading = await readForge(host, project, before);
+    changesTo = (pull) => afterReading(host, pull, reading, project.fixAttempts);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    host.log.debug({ err: error, session: before.sessionKey }, "A pull request could not be read.");
+    changesTo = (pull) => afterFailure(host, pull, error);
+  }
+  await withPull(host, before.id, async (pull) => {
+    // After a push meanwhile, the reading is out of date.
+    if (pull?.branch !== before.branch || pull.opened?.status.head !== before.opened.status.head) return;
+    const changes = changesTo({ ...pull, opened: pull.opened });
+    if (!changes) return;
+    const next = { ...pull, ...changes };
+    await host.store.pullRequests.save(next);
+    await sendDue(host, next);
+  });
+}
+
+function afterReading(
+  { clock, settings }: HostContext,
+  pull: OpenedPullRequest,
+  reading: Reading,
+  fixAttempts: number,
+): Partial<PullRequest> | undefined {
+  const { status, failures, remarks } = reading;
+  const isSame = isDeepStrictEqual(JSON.parse(JSON.stringify(status)), pull.opened.status);
+  if (isSame && failures.length + remarks.length === 0 && !pull.outage) return undefined;
+  const { dispatches, wakes } = newsIn(pull, reading, fixAttempts);
+  const due = settings.secrets.hideIn(dispatches);
+  return {
+    ...{ opened: { ...pull.opened, status }, activeAt: clock.now(), outage: undefined, wakes, due },
+    handled: [...pull.handled, ...[...failures, ...remarks].map(({ id }) => id)],
+    held: [...pull.held, ...due.filter((dispatch) => dispatch.kind === "held")].slice(-MOST_HELD),
+  };
+}
+
+/** The thread is told once, and once more if an outage turns into something that a person must mend. */
+function afterFailure(
+  { clock }: HostContext,
+  pull: OpenedPullRequest,
+  error: Refusal,
+): Partial<PullRequest> | undefined {
+  const { since = clock.now(), told } = pull.outage ?? {};
+  // A failed fetch does not say which it is.
+  const kind = error instanceof ForgeError && !error.mayPass ? "lasting" : "passing";
+  const isNews = kind === "lasting" ? told !== kind : !told && clock.now() - since >= OUTAGE_TOLD_AFTER;
+  if (!isNews) return pull.outage ? undefined : { outage: { since } };
+  const text = `⚠️ Bobbin cannot follow ${linkOf(pull)} for now. ${error.message} The work is kept.`;
+  const notice: Dispatch = { kind: "notice", id: idFrom(pull.branch, since, kind), text };
+  return { outage: { since, told: kind }, due: [notice] };
+}

@@ -1,0 +1,71 @@
+import { Refusal } from "../base/errors.ts";
+import { KeyedMutex } from "../base/keyed-mutex.ts";
+import { quote } from "../base/text.ts";
+import { changeIdOf } from "../changes/records.ts";
+import type { Project } from "../domain/project.ts";
+import type { OpenedPullRequest, PullRequest } from "../domain/pull-request.ts";
+import type { Session } from "../domain/session.ts";
+import type { Forge } from "../forges/forge.ts";
+import type { HostContext } from "../host/lifecycle/feature.ts";
+import { findProject } from "../projects/registry.ts";
+import type { Services } from "../transport/services.ts";
+
+/** What this feature keeps in memory, for one host. */
+interface Shared {
+  locks: KeyedMutex;
+  /** By project. Each remembers its ETags and its rate limit. */
+  forges: Map<string, Forge>;
+  stopping: AbortController;
+  /** Has the forge read at once. */
+  lookSoon?(id: string): void;
+}
+
+const byHost = new WeakMap<HostContext, Shared>();
+
+export function sharedBy(host: HostContext): Shared {
+  const shared = byHost.get(host) ?? { locks: new KeyedMutex(), forges: new Map(), stopping: new AbortController() };
+  byHost.set(host, shared);
+  return shared;
+}
+
+export async function forgeOf(host: HostContext, project: Project): Promise<Forge> {
+  const { forges, stopping } = sharedBy(host);
+  const { connectForge } = await import("../forges/connect.ts");
+  const forge = forges.get(project.id) ?? (await connectForge(host, project, stopping.signal));
+  forges.set(project.id, forge);
+  return forge;
+}
+
+export async function projectOfPull(services: Services, { project: id }: PullRequest): Promise<Project> {
+  const project = await findProject(services, id);
+  if (project) return project;
+  throw new Refusal(`The project ${quote(id)} is no longer in the config. Put it back, and restart Bobbin.`);
+}
+
+export async function findPull({ store }: Services, { worktree }: Session): Promise<PullRequest | undefined> {
+  return worktree && store.pullRequests.find(changeIdOf(worktree));
+}
+
+/** One at a time for each pull request. Whatever saves it holds this lock, and takes the change's only after it. */
+export function withPull<T>(
+  host: HostContext,
+  id: string,
+  task: (pull: PullRequest | undefined) => Promise<T>,
+): Promise<T> {
+  return sharedBy(host).locks.run(id, async () => task(await host.store.pullRequests.find(id)));
+}
+
+export function updatePull(
+  host: HostContext,
+  id: string,
+  changesTo: (pull: PullRequest) => Partial<PullRequest>,
+): Promise<void> {
+  return withPull(host, id, async (pull) => pull && host.store.pullRequests.save({ ...pull, ...changesTo(pull) }));
+}
+
+export const linkTo = (text: string, url: string): string =>
+  URL.canParse(url) ? `[${text}](<${new URL(url).href}>)` : text;
+
+export const linkOf = ({ opened }: OpenedPullRequest): string => linkTo(`#${opened.number}`, opened.url);
+
+export const shortCommit = (commit: string): string => quote(commit.slice(0, 7));

@@ -1,0 +1,94 @@
+import { Refusal } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
+import { handToAgent } from "../changes/fixes.ts";
+import { findChange, sessionsAtWork } from "../changes/records.ts";
+import { refuseIfInUse } from "../changes/shared.ts";
+import { isOpen, type OpenedPullRequest, type PullRequest } from "../domain/pull-request.ts";
+import type { Session } from "../domain/session.ts";
+import type { HostContext } from "../host/lifecycle/feature.ts";
+import { postCard } from "../transport/cards.ts";
+import { BASE_CONFLICT_MAIL, resolveConflicts } from "./catch-up.ts";
+import type { PullRequestsApi } from "./contract.ts";
+import { heldCardOf, placeOf } from "./dispatch.ts";
+import type { Follower } from "./follower.ts";
+import { findPull, forgeOf, projectOfPull, updatePull, withPull } from "./records.ts";
+
+const PASSED_MAIL = "passed-on/";
+
+/** A person has stepped in, so the agent's attempts count anew. */
+export const afresh = (): Partial<PullRequest> => ({ wakes: { commits: [], remarks: 0 }, isResting: undefined });
+
+function requireOpen(pull: PullRequest | undefined): OpenedPullRequest {
+  if (isOpen(pull)) return pull;
+  throw new Refusal("This button has lapsed: its pull request is no longer open.");
+}
+
+/** What people do with a pull request from Discord. */
+export function taps(host: HostContext, follower: Follower): PullRequestsApi {
+  const { records, store, poster } = host;
+
+  async function openFor(key: string): Promise<[Session, OpenedPullRequest]> {
+    const session = await records.get(key);
+    return [session, requireOpen(await findPull(host, session))];
+  }
+
+  async function requireIdle(session: Session, { worktree }: PullRequest): Promise<void> {
+    if ((await sessionsAtWork(host, worktree)).length > 0)
+      throw new Refusal("A turn is running in this worktree. Wait for it, or `/stop` it, and try again.");
+    const change = await findChange(host, session);
+    if (change) await refuseIfInUse(host, change);
+  }
+
+  return {
+    async merge({ key, by, commit }) {
+      const [session, known] = await openFor(key);
+      await requireIdle(session, known);
+      await withPull(host, known.id, async (latest) => {
+        const pull = requireOpen(latest);
+        const { number, status } = pull.opened;
+        if (!commit || !status.head.startsWith(commit))
+          throw new Refusal("Its branch has moved since that card, so nothing was merged. Look at the new card.");
+        const forge = await forgeOf(host, await projectOfPull(host, pull));
+        // A second tap, or somebody was quicker on the forge.
+        if ((await forge.readPull(number)).state !== "open") return;
+        await store.pullRequests.save({ ...pull, mergedBy: by });
+        try {
+          await forge.merge(number, status.head);
+        } catch (error) {
+          // Only the reply may have been lost.
+          if (error instanceof Refusal && (await forge.readPull(number)).state === "merged") return;
+          await store.pullRequests.save(pull);
+          throw error;
+        }
+      }).finally(() => follower.lookSoon(known.id));
+    },
+
+    async resolve({ key, by, cause }) {
+      const [session, pull] = await openFor(key);
+      await requireIdle(session, pull);
+      const text = resolveConflicts(`the latest commits of ${quote(pull.base)}`);
+      await handToAgent(host, session, {
+        id: BASE_CONFLICT_MAIL + cause,
+        text,
+        payer: by.id,
+        place: await placeOf(host, pull),
+      });
+    },
+
+    async passOn({ key, by, id }) {
+      const [session, pull] = await openFor(key);
+      const held = pull.held.find((each) => each.id === id);
+      if (!held) throw new Refusal("This button has lapsed. Write in the thread what the agent should do.");
+      const place = await placeOf(host, pull);
+      await handToAgent(host, session, { id: PASSED_MAIL + id, text: held.mail, payer: by.id, place });
+      await updatePull(host, pull.id, afresh);
+      const text = `${held.text}\n-# Passed on by <@${by.id}>`;
+      await postCard(poster, place, { ...heldCardOf(held), text, inPlace: true });
+    },
+
+    async rest({ key }) {
+      const pull = await findPull(host, await records.get(key));
+      if (pull) await updatePull(host, pull.id, () => ({ isResting: true }));
+    },
+  };
+}
