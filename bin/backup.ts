@@ -34,4 +34,5 @@ export async function restore(settings: Settings, typed: string, replace?: boole
   }
   if (replaced) console.log(`The database that was here is in ${replaced}.`);
   console.log("Bobbin will not answer what was written between the backup and its next start.");
+  console.log("Rights that were taken away since are back. Check /access list and /rules list.");
 }

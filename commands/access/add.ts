@@ -6,11 +6,13 @@ import { A_LEVEL, holdersOf, mentionOf } from "./holders.ts";
 
 const MOST_NAMED = 20;
 
-function meaningForMember({ access }: Bot, { kind, id, guildId }: AccessGrant): string[] {
-  const who = id === guildId ? "Everybody in this server, now or later," : "Whoever has this role";
+const holdersOfRole = ({ id, guildId }: AccessGrant): string =>
+  id === guildId ? "Everybody in this server, now or later," : "Whoever has this role";
+
+function meaningForMember({ access }: Bot, grant: AccessGrant): string[] {
   const may =
-    kind === "role"
-      ? `${who} can start agents here`
+    grant.kind === "role"
+      ? `${holdersOfRole(grant)} can start agents here`
       : "They can start agents in every server that Bobbin serves, and in DMs";
   return [
     `${may}, at your cost. Outside the sandbox, that is like a shell on Bobbin's machine.`,
@@ -18,12 +20,15 @@ function meaningForMember({ access }: Bot, { kind, id, guildId }: AccessGrant): 
   ];
 }
 
-function meaningForApprover(bot: Bot, { id, kind }: AccessGrant): string[] {
+function meaningForApprover(bot: Bot, grant: AccessGrant): string[] {
+  const { id, kind, guildId } = grant;
   const members = holdersOf(bot).filter(({ as }) => as === "member");
-  const lines = ["They decide which commands run on Bobbin's machine."];
+  const lines = [
+    `${kind === "role" ? holdersOfRole(grant) : "They"} can decide which commands run on Bobbin's machine.`,
+  ];
   if (!members.some((member) => member.id === id)) lines.push("To start agents too, they must also be a member.");
   const others = [...new Set(members.filter((member) => member.id !== id).map(({ mention }) => mention))];
-  if (bot.access.approvers.length > 1 || others.length === 0) return lines;
+  if (bot.access.approvers.length > 1 || others.length === 0 || id === guildId) return lines;
   const named = others.slice(0, MOST_NAMED).join(", ") + (others.length > MOST_NAMED ? " and more" : "");
   const unless = kind === "role" ? ", unless they have this role" : "";
   return [...lines, `Until now every member could approve. These no longer can${unless}: ${named}.`];

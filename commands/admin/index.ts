@@ -5,6 +5,12 @@ import { status } from "./status.ts";
 
 export const frontFeature = ({ clock }: Bot): FrontFeature => ({
   commands: [
-    { name: "admin", description: "Look after Bobbin", usedBy: "owner", actions: [status(clock.monotonic()), reload] },
+    {
+      name: "admin",
+      description: "Look after Bobbin",
+      usedIn: "channel",
+      usedBy: "owner",
+      actions: [status(clock.monotonic()), reload],
+    },
   ],
 });

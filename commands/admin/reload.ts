@@ -6,6 +6,8 @@ import { codeBlock } from "../../src/discord/markdown/escape.ts";
 import { askEveryWorker } from "./workers.ts";
 
 const MOST_NAMED = 10;
+const NO_LONGER_SERVED =
+  "`channels.discord.guilds` now leaves this server out. To undo that, add it, and reload in a DM with Bobbin.";
 
 function named(keys: string[]): string {
   const more = keys.length > MOST_NAMED ? ` and ${keys.length - MOST_NAMED} more` : "";
@@ -35,12 +37,15 @@ function describe(report: ReloadReport | undefined): string {
 export const reload = defineAction({
   name: "reload",
   description: "Read the config and .env again. Running turns go on",
-  async run({ bot, member }) {
+  async run({ bot, member, place }) {
     bot.access.requireOwner(member, "reload the settings");
     const own = await reloadSettings(bot);
     if ("problems" in own) throw new Refusal(describe(own));
-    if (!bot.settings.env.DATABASE_URL) return describe(own);
-    const workers = await askEveryWorker(bot, (api) => api.reload({}));
-    return [describe(own), ...workers.map(([name, report]) => `Worker ${quote(name)}: ${describe(report)}`)].join("\n");
+    const workers = bot.settings.env.DATABASE_URL ? await askEveryWorker(bot, (api) => api.reload({})) : [];
+    return [
+      describe(own),
+      ...workers.map(([name, report]) => `Worker ${quote(name)}: ${describe(report)}`),
+      ...(bot.access.serves(place) ? [] : [NO_LONGER_SERVED]),
+    ].join("\n");
   },
 });

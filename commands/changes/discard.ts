@@ -34,5 +34,6 @@ export async function discardNow(context: Context, session: Session): Promise<st
 export const discard = defineAction({
   name: "discard",
   description: "End this session and remove its worktree",
+  usedIn: "worktree",
   run: async (context) => askToDiscard(context, await sessionHere(context)),
 });

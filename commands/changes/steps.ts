@@ -18,11 +18,13 @@ export function takeStep(
 export const undo = defineAction({
   name: "undo",
   description: "Take back the last turn that changed files",
+  usedIn: "worktree",
   run: async (context) => takeStep(context, await sessionHere(context), "undo"),
 });
 
 export const redo = defineAction({
   name: "redo",
   description: "Bring back what /undo took",
+  usedIn: "worktree",
   run: async (context) => takeStep(context, await sessionHere(context), "redo"),
 });

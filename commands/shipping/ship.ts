@@ -64,6 +64,8 @@ export const shipCommand = (ways: ShipWay[]): Action =>
   defineAction({
     name: "ship",
     description: "Send this task's checked change to the project's base branch",
+    usedIn: "worktree",
+    usedBy: "approver",
     options: {
       how: { type: "string", description: "Default: the card's first choice", choices: ways.map(({ name }) => name) },
       message: { type: "string", description: "The commit message. Without it, a form opens" },

@@ -56,6 +56,8 @@ test("a role lets its holders in, in its server only, also for what they wrote d
 
   expect(await bot.run(bot.general, "access add", { who: bot.discord.guildId })).toContain("Everybody in this server");
   expect([await isLetIn(bob, bot.general), await isLetIn(bob, elsewhere)]).toEqual([true, false]);
+  const forAll = await bot.run(bot.general, "access add", { who: bot.discord.guildId, as: "approver" });
+  expect(forAll).toMatch(/Everybody in this server, now or later, can decide[^\n]*$/);
   expect(await bot.run(bot.general, "access add", { who: bot.discord.botId })).toContain("never answers a bot");
 });
 

@@ -124,3 +124,12 @@ test("a reload changes the address and prices of a model that is in use, and add
   await bot.shows(thread, /Moved\..*\$2\.00/s);
   await bot.shows(ci.say(bot.general, "The build failed.").id, "Moved.");
 });
+
+test("a reload that shuts out its own server says the way back", async () => {
+  const bot = await startBot();
+  bot.configure({ channels: { discord: { guilds: { "123456789012345678": {} } } } });
+  expect(await reload(bot)).toContain("reload in a DM");
+  bot.configure({});
+  await bot.run(bot.owner.dm(), "admin reload");
+  await bot.spawned();
+});

@@ -145,3 +145,16 @@ test("a coding agent's commands are on record whether it asks or not, and a deni
   await bot.run(thread, "stop");
   expect((await gists(bot)).slice(2)).toEqual([...expected, "command | /stop | done"]);
 });
+
+test("a stop during a command is on record, and the thread says it once", async () => {
+  const bot = await startBot({ script: shellModel, config: { tools: { exec: { allow: ["sleep"] } } } });
+  const thread = await bot.spawn("$ sleep 100");
+  await eventually(async () => (await trailOf(bot)).some(({ action }) => action === "ran"));
+  await bot.run(thread, "stop");
+  expect((await bot.shows(thread, "**stopped**")).content.match(/Stopped by/g)).toHaveLength(1);
+  expect((await trailOf(bot)).map(gistOf)).toEqual([
+    "spawned",
+    "ran | sleep 100 | config-rule",
+    "command | /stop | done",
+  ]);
+});

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { createRepository } from "../workspace/fixture.ts";
 import { startAcpBot } from "./acp-bot.ts";
 
 const MENTION = /<\/([\w -]+):(\d+)>/g;
@@ -11,6 +12,7 @@ async function helpOf(person, place) {
     .split("\n")
     .reduce((sum, { length }) => sum + Math.ceil(length / PHONE.columns), 0);
   expect([ephemeral, rows <= PHONE.rows]).toEqual([true, true]);
+  expect(content, "all of it fits in one message").toMatch(/Tap one to see what it does\.$/);
   return [...content.matchAll(MENTION)].map(([, line]) => line);
 }
 
@@ -30,6 +32,8 @@ test("/help fits a phone, and lists what this person can do in this place", asyn
     "access add",
     "admin status",
     "session diff",
+    "undo",
+    "ship",
   ];
   const among = async (...asked) => (await helpOf(...asked)).filter((line) => probes.includes(line)).sort();
 
@@ -42,14 +46,12 @@ test("/help fits a phone, and lists what this person can do in this place", asyn
     "subagents spawn",
   ]);
   expect(await among(ada, bot.general)).toEqual(["schedule add", "subagents spawn"]);
-  expect(await among(bot.owner, native)).toEqual([
-    "access add",
-    "admin status",
-    "rules remove",
-    "subagents spawn",
-    "unfocus",
-  ]);
+  expect(await among(bot.owner, native)).toEqual(["rules remove", "subagents spawn", "unfocus"]);
   expect(await among(ada, coding)).toEqual(["acp mode", "subagents spawn"]);
+  createRepository(bot.workspace);
+  const inWorktree = await spawned("hello", { worktree: true });
+  expect(await among(ada, inWorktree)).toEqual(["acp mode", "session diff", "subagents spawn", "undo"]);
+  expect(await among(bot.owner, inWorktree)).toContain("ship");
   expect((await stranger.command(coding, "help")).content).toMatch(/^You may not use this bot[^\n]*$/);
 
   const { content } = await bot.owner.command(bot.general, "help");

@@ -45,7 +45,9 @@ export class Endings {
     const { runs } = this.#parts;
     const run = runs.get(turn.runId);
     if (!run) return;
-    const { text, toolResult } = turn.results();
+    const { text, toolResult: lastOutput } = turn.results();
+    // A call that was cut short says only why, which the announce says already.
+    const toolResult = lastOutput === ending.reason ? undefined : lastOutput;
     if (run.lastTurnId !== turn.id) {
       // Silence between two reports of its children must not become the result of the whole run.
       const lastText = text === undefined || isSilent(text) ? run.lastText : text;
