@@ -4,7 +4,7 @@ import type { Project } from "../../src/domain/project.ts";
 import type { Projects } from "../../src/projects/projects.ts";
 
 /** The owner reaches all. Anybody else reaches those with a channel in this server that they can see. */
-export function projectsInReach(projects: Projects, { bot, place, member }: Context): Project[] {
+export function projectsInReach(projects: Pick<Projects, "all">, { bot, place, member }: Context): Project[] {
   const { channels } = bot.client.guilds.cache.get(place.guildId ?? "") ?? {};
   const isSeen = (id: string): boolean =>
     channels?.cache.get(id)?.permissionsFor(member.id)?.has("ViewChannel") ?? false;

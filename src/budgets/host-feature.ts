@@ -1,13 +1,13 @@
-import { Refusal } from "../base/errors.ts";
-import { formatUsd } from "../domain/usage.ts";
 import type { CreateHostFeature } from "../host/lifecycle/feature.ts";
-import { dayOf, ROUNDING_USD, totalOf } from "./spending.ts";
+import { isSpent, refuseIfDaySpent, refuseIfSpent } from "./limits.ts";
+import { dayOf } from "./spending.ts";
 
 /** Counts each model call's cost, and refuses the next once a budget is spent. */
-export const budgets: CreateHostFeature = ({ settings, store, clock, worker, records }) => {
+export const budgets: CreateHostFeature = (host) => {
+  const { settings, store, clock, worker, records } = host;
   return {
     async beforeModelCall({ session, payer }) {
-      const { sessionUsd, userDailyUsd, dailyUsd } = settings.config.budget;
+      const { sessionUsd } = settings.config.budget;
       if (sessionUsd !== undefined) {
         for (const { key, depth, treeUsd } of await records.findAll([session.key, ...session.lineage])) {
           const whose = key === session.key ? "This session's" : "Its parent session's";
@@ -15,11 +15,7 @@ export const budgets: CreateHostFeature = ({ settings, store, clock, worker, rec
           refuseIfSpent(whose, "sessionUsd", treeUsd, sessionUsd, otherwise);
         }
       }
-      if (userDailyUsd === undefined && dailyUsd === undefined) return;
-      const today = await store.spending.byPersonOn(dayOf(clock.now()));
-      const tomorrow = "wait for midnight UTC";
-      refuseIfSpent(`<@${payer}>'s daily`, "userDailyUsd", today.get(payer)?.usd ?? 0, userDailyUsd, tomorrow);
-      refuseIfSpent("Everybody's daily", "dailyUsd", totalOf(today.values()).usd, dailyUsd, tomorrow);
+      await refuseIfDaySpent(host, payer);
     },
 
     /** Against the payer's day and the session's ancestors. The turn keeps the session's own record. */
@@ -38,14 +34,3 @@ export const budgets: CreateHostFeature = ({ settings, store, clock, worker, rec
     },
   };
 };
-
-function isSpent(spent: number, limit: number | undefined): limit is number {
-  return limit !== undefined && spent >= limit - ROUNDING_USD;
-}
-
-function refuseIfSpent(whose: string, key: string, spent: number, limit: number | undefined, otherwise: string): void {
-  if (!isSpent(spent, limit)) return;
-  throw new Refusal(
-    `${whose} budget is spent (${formatUsd(spent)} of ${formatUsd(limit)}). Raise \`budget.${key}\` in the config and run \`/admin reload\`, or ${otherwise}.`,
-  );
-}

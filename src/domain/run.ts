@@ -41,7 +41,8 @@ export interface Run {
   worker: string;
   source: "subagent" | "cron";
   runtime: "subagent" | "acp";
-  notify: "done_only";
+  /** `silent`: its announce pings nobody. */
+  notify: "done_only" | "silent";
   requester: Requester;
   /** Whose day the cost counts against. */
   payer: string;

@@ -4,7 +4,7 @@ import type { Project } from "../domain/project.ts";
 import type { SpawnParameters, SpawnRequest } from "../domain/spawn.ts";
 
 /** What a project's `agent` stands for. A native agent wins over a coding agent of the same name. */
-export function agentChoiceOf(settings: Settings, { agent }: Project): SpawnParameters {
+export function agentChoiceOf(settings: Settings, { agent }: Pick<Project, "agent">): SpawnParameters {
   if (!agent) return {};
   if (agent.includes("/")) return { runtime: "subagent", model: agent };
   const agentId = agent.toLowerCase();

@@ -38,6 +38,17 @@ export async function personSpawnRequest(
   return { cause, caller, place, forkFrom, parameters, requester, payer: person.id };
 }
 
+/** The request as a worker gets it, after the features' steps. */
+export async function prepareSpawn(
+  asker: SpawnAsker,
+  parameters: SpawnParameters,
+  extras: SpawnExtras,
+): Promise<SpawnRequest> {
+  let request: SpawnRequest = { ...(await spawnRequestFor(asker, parameters)), ...extras };
+  for (const step of asker.bot.spawnSteps) request = await step(request);
+  return request;
+}
+
 /** `receiveFiles` is called only once the place is known to work. */
 export async function spawnSession(
   asker: SpawnAsker,
@@ -45,8 +56,7 @@ export async function spawnSession(
   receiveFiles: () => Promise<SpawnRequest["files"]>,
   extras: SpawnExtras = {},
 ): Promise<Spawned> {
-  let request: SpawnRequest = { ...(await spawnRequestFor(asker, parameters)), ...extras };
-  for (const step of asker.bot.spawnSteps) request = await step(request);
+  const request = await prepareSpawn(asker, parameters, extras);
   return asker.bot.sessions.spawn({ ...request, files: await receiveFiles() });
 }
 

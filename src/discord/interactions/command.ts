@@ -31,6 +31,8 @@ export const isForm = (answer: Reply | Form): answer is Form => typeof answer !=
 export interface Suggestion {
   name: string;
   value: string;
+  /** It was chosen for the typed text, so it is not filtered by that again. */
+  isMatched?: boolean;
 }
 
 /** All that could be offered. What does not fit the typed text is filtered out afterwards. */

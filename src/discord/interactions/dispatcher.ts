@@ -92,8 +92,8 @@ export class Dispatcher {
     const others = Object.keys(action?.options ?? {}).map((other) => [other, interaction.options.get(other)?.value]);
     const all = (await action?.options?.[name]?.suggest?.(context, typed, Object.fromEntries(others))) ?? [];
     const wanted = typed.trim().toLowerCase();
-    const fits = ({ name, value }: Suggestion): boolean =>
-      name.toLowerCase().includes(wanted) || value.toLowerCase().startsWith(wanted);
+    const fits = ({ name, value, isMatched = false }: Suggestion): boolean =>
+      isMatched || name.toLowerCase().includes(wanted) || value.toLowerCase().startsWith(wanted);
     return all
       .filter((suggestion) => fits(suggestion) && suggestion.value && suggestion.value.length <= LONGEST_CHOICE)
       .filter(({ value }) => this.#bot.settings.secrets.hide(value) === value)

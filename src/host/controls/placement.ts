@@ -29,7 +29,7 @@ export function servePlacement(services: WorkerServices, parts: Parts): Served {
       draining: services.draining.aborted,
     }),
 
-    checkSpawn: async (request) => void (await planSpawn(services, steps, withRuntime(settings, request))),
+    checkSpawn: (request) => planSpawn(services, steps, withRuntime(settings, request)),
 
     async checkChannelSession({ session }) {
       const agent = codingAgentOf(settings, session);

@@ -60,7 +60,8 @@ export class Announcer {
     const asker = run.requester.kind === "person" ? run.requester : undefined;
     const place = outcome.shownIn ?? (await this.#records.threadOf(run.sessionKey)) ?? asker?.place;
     if (!place) return;
-    const body = { run, outcome, withResult: !outcome.shownIn && !isSilent(outcome.result), ping: asker?.person.id };
+    const ping = run.notify === "silent" ? undefined : asker?.person.id;
+    const body = { run, outcome, withResult: !outcome.shownIn && !isSilent(outcome.result), ping };
     await this.#services.poster.post(announceIdOf(run.id), place, { kind: "announce", ...body });
   }
 }

@@ -1,5 +1,5 @@
 import type { Session } from "../../domain/session.ts";
-import type { Spawned, SpawnRequest } from "../../domain/spawn.ts";
+import type { Spawned, SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
 import { defineContract } from "./contract.ts";
 
 export interface Offer {
@@ -14,8 +14,8 @@ export interface Offer {
 export interface PlacementApi {
   /** What it can run, and its load. */
   offer(input: Record<string, never>): Promise<Offer>;
-  /** Refuses unless it has the folder, the model or the harness that this session needs. */
-  checkSpawn(request: SpawnRequest): Promise<void>;
+  /** Refuses unless it has the folder, the model or the harness that this session needs. It starts nothing. */
+  checkSpawn(request: SpawnRequest): Promise<SpawnPlan>;
   checkChannelSession(input: { session: Session }): Promise<Pick<Session, "acp">>;
   checkHarness(input: { harness?: string }): Promise<void>;
   spawn(request: SpawnRequest): Promise<Spawned>;
