@@ -4,10 +4,12 @@ import { budgets } from "../src/budgets/host-feature.ts";
 import { changes } from "../src/changes/host-feature.ts";
 import type { MakeFrontFeature } from "../src/discord/feature.ts";
 import type { CreateHostFeature } from "../src/host/lifecycle/feature.ts";
+import { league } from "../src/league/host-feature.ts";
 import { monitoring } from "../src/monitoring/host-feature.ts";
 import { projects } from "../src/projects/host-feature.ts";
 import { pullRequests } from "../src/pull-requests/host-feature.ts";
 import { pullRequest } from "../src/pull-requests/way.ts";
+import { races } from "../src/races/host-feature.ts";
 import { retention } from "../src/retention/host-feature.ts";
 import { shipping } from "../src/shipping/host-feature.ts";
 import { merge } from "../src/shipping/merge.ts";
@@ -28,6 +30,8 @@ export const HOST_FEATURES: CreateHostFeature[] = [
   worktrees,
   changes,
   pullRequests,
+  league,
+  races,
   budgets,
   transfer,
   retention,
@@ -46,6 +50,8 @@ export const FRONT_FEATURES: (() => Promise<{ frontFeature: MakeFrontFeature }>)
   () => import("../commands/pull-requests/index.ts"),
   () => import("../commands/schedule/index.ts"),
   () => import("../commands/budgets/index.ts"),
+  () => import("../commands/league/index.ts"),
+  () => import("../commands/races/index.ts"),
   () => import("../commands/rules/index.ts"),
   () => import("../commands/audit/index.ts"),
   () => import("../commands/access/index.ts"),

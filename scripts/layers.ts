@@ -14,6 +14,8 @@ export const LAYERS = [
     "forges",
     "pull-requests",
     "budgets",
+    "league",
+    "races",
     "schedules",
     "voice",
     "monitoring",

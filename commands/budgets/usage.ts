@@ -5,6 +5,7 @@ import { groupsOf } from "../../src/discord/interactions/pager.ts";
 import { quiet } from "../../src/discord/view/message.ts";
 import { formatUsage, formatUsd } from "../../src/domain/usage.ts";
 import { titleOf } from "../wording.ts";
+import { moreSectionsOf } from "./more-sections.ts";
 
 const PAGE_ROWS = 6;
 const UNPRICED = quiet(
@@ -38,6 +39,7 @@ export const usage = defineAction({
       section("People today", userDailyUsd, "each", byPerson),
       section("Days, UTC", dailyUsd, "a day", byDay, DAYS_REPORTED),
       report.days.some(([, used]) => used.unpriced) ? [UNPRICED] : [],
+      ...(await Promise.all(moreSectionsOf(context.bot).map((more) => more(context)))),
     ];
     const length = Math.max(...sections.map((shares) => shares.length));
     const pages = Array.from({ length }, (_, page) => sections.flatMap((shares) => shares[page] ?? []).join("\n\n"));

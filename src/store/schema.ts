@@ -5,12 +5,14 @@ import type { Binding, Timers } from "../domain/binding.ts";
 import type { Change, DueChange } from "../domain/change.ts";
 import type { StandingRule } from "../domain/command-approval.ts";
 import type { Entry } from "../domain/entry.ts";
+import type { TaskResult } from "../domain/league.ts";
 import type { WaitingMail } from "../domain/mail.ts";
 import type { Move } from "../domain/move.ts";
 import type { Post } from "../domain/post.ts";
 import type { Project } from "../domain/project.ts";
 import type { PullRequest } from "../domain/pull-request.ts";
 import type { Answer, AskedQuestion } from "../domain/question.ts";
+import type { Race } from "../domain/race.ts";
 import type { Run } from "../domain/run.ts";
 import type { Schedule } from "../domain/schedule.ts";
 import type { Session } from "../domain/session.ts";
@@ -99,6 +101,11 @@ export interface RecordTypes extends Shapes {
   commitMessages: string;
   /** Those that are followed, by the id of their change. */
   pullRequests: PullRequest;
+  /** Races with something left to do. */
+  races: Race;
+  settledRaces: Race;
+  /** By the change's id. */
+  taskResults: TaskResult;
   moves: Move;
   rules: StandingRule;
   audit: AuditEntry;
@@ -120,4 +127,5 @@ export const TABLE_NAMES = [
   ...(["deletions", "moves", "outbox", "slots", "lastSent", "watermarks", "rules", "audit", "accessGrants"] as const),
   ...(["projects", "projectWorkers", "triggers"] as const),
   ...(["changes", "dueChanges", "ships", "shipments", "commitMessages", "pullRequests"] as const),
+  ...(["races", "settledRaces", "taskResults"] as const),
 ] satisfies TableName[];

@@ -61,6 +61,16 @@ const run = z.object({
   outcome: z.object({ status, result: text, endedAt: number }).optional(),
 });
 
+const race = z.object({
+  id: text,
+  worker: text,
+  place,
+  by: person,
+  title: text,
+  baseCommit: text,
+  entrants: z.array(z.object({ name: text, sessionKey: text, runId: text, score: z.object({ state: text, usage }) })),
+});
+
 /** What each table's records cannot do without. A row that does not fit is damaged. */
 export const SHAPES = {
   meta: number,
@@ -105,6 +115,9 @@ export const SHAPES = {
   shipments: z.object({ id: text, project: text, commit: text, approver: person, askedBy: person, at: number }),
   commitMessages: text,
   dueChanges: z.object({ id: text, worker: text, dueAt: number }),
+  races: race,
+  settledRaces: race,
+  taskResults: z.object({ id: text, project: text, agent: text, usage: z.record(text, usage) }),
   moves: z.object({ id: text, sessionKey: text, at: place, memberId: text, opensAt: number }),
   outbox: z.object({ id: text, place, body: z.object({ kind: text }), at: number, order: number }),
   slots: z.object({ generation: number, messages: z.array(z.object({ id: text, digest: text })) }),

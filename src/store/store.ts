@@ -16,6 +16,7 @@ import { type OutboxRepository, outboxRepository } from "./repositories/outbox.t
 import { type ProjectsRepository, projectsRepository } from "./repositories/projects.ts";
 import { type PullRequestsRepository, pullRequestsRepository } from "./repositories/pull-requests.ts";
 import { type QuestionsRepository, questionsRepository } from "./repositories/questions.ts";
+import { type RacesRepository, racesRepository } from "./repositories/races.ts";
 import { type RestingRepository, restingRepository } from "./repositories/resting.ts";
 import { type RestoringRepository, restoringRepository } from "./repositories/restoring.ts";
 import { type RulesRepository, rulesRepository } from "./repositories/rules.ts";
@@ -27,6 +28,7 @@ import { type ShipsRepository, shipsRepository } from "./repositories/ships.ts";
 import { type SpawnsRepository, spawnsRepository } from "./repositories/spawns.ts";
 import { type SpendingRepository, spendingRepository } from "./repositories/spending.ts";
 import { type StrangersRepository, strangersRepository } from "./repositories/strangers.ts";
+import { type TaskResultsRepository, taskResultsRepository } from "./repositories/task-results.ts";
 import { type TextIndexRepository, textIndexRepository } from "./repositories/text-index.ts";
 import { type TriggersRepository, triggersRepository } from "./repositories/triggers.ts";
 import { type WatermarksRepository, watermarksRepository } from "./repositories/watermarks.ts";
@@ -55,6 +57,7 @@ export interface Store {
   projects: ProjectsRepository;
   pullRequests: PullRequestsRepository;
   questions: QuestionsRepository;
+  races: RacesRepository;
   resting: RestingRepository;
   restoring: RestoringRepository;
   rules: RulesRepository;
@@ -66,6 +69,7 @@ export interface Store {
   spawns: SpawnsRepository;
   spending: SpendingRepository;
   strangers: StrangersRepository;
+  taskResults: TaskResultsRepository;
   triggers: TriggersRepository;
   textIndex: TextIndexRepository;
   watermarks: WatermarksRepository;
@@ -89,6 +93,7 @@ function createStore(tables: Tables, catalog: Catalog, textIndex: TextIndexRepos
     projects: projectsRepository(tables),
     pullRequests: pullRequestsRepository(tables),
     questions: questionsRepository(tables),
+    races: racesRepository(tables),
     resting: restingRepository(tables),
     restoring: restoringRepository(tables),
     rules: rulesRepository(tables),
@@ -100,6 +105,7 @@ function createStore(tables: Tables, catalog: Catalog, textIndex: TextIndexRepos
     spawns: spawnsRepository(tables),
     spending: spendingRepository(tables),
     strangers: strangersRepository(tables),
+    taskResults: taskResultsRepository(tables),
     triggers: triggersRepository(tables),
     textIndex,
     watermarks: watermarksRepository(tables),

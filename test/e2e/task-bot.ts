@@ -15,7 +15,11 @@ export async function startShop(runtime, { project = {}, files, hasRemote, confi
       const own = typeof project === "function" ? project(bot) : project;
       const agent = runtime === "acp" ? "scripted" : undefined;
       const shop = { source: repository.checkout, channels: [bot.general], sandbox: false, agent, ...own };
-      return { projects: { shop }, tools: { exec: { ask: "off" } }, ...config };
+      return {
+        projects: { shop },
+        tools: { exec: { ask: "off" } },
+        ...(typeof config === "function" ? config(bot) : config),
+      };
     },
   });
   const { bot } = parts;

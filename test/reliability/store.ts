@@ -2,7 +2,7 @@ import { openSqlite } from "../../src/store/sqlite.ts";
 import { mapTables } from "../../src/store/tables.ts";
 
 const WRITES = ["set", "setMany", "delete", "deleteMany"];
-const OPEN_WORK = ["mail", "spawns", "runs", "questions", "outbox"];
+const OPEN_WORK = ["mail", "spawns", "runs", "questions", "outbox", "races"];
 
 /** Real SQLite, with every write going through `around(apply, table, method)`. */
 export async function openWatched(dataDir, around = (apply) => apply()) {

@@ -6,7 +6,16 @@ import type { Tables } from "../tables.ts";
 const RESTORED_AT = "restoredAt";
 
 /** What a start would take up. Without watermarks, it reads no history either. */
-const OPEN_WORK = ["mail", "spawns", "runs", "questions", "moves", "ships", "watermarks"] satisfies TableName[];
+const OPEN_WORK = [
+  "mail",
+  "spawns",
+  "runs",
+  "questions",
+  "moves",
+  "ships",
+  "races",
+  "watermarks",
+] satisfies TableName[];
 /** Those whose records name folders. */
 const WITH_PATHS = ["sessions", "changes", "pullRequests", "directory"] satisfies TableName[];
 

@@ -1,0 +1,18 @@
+import type { Usage } from "./usage.ts";
+
+/** For how long after its last turn a task counts. */
+export const LEAGUE_DAYS = 90;
+
+/** How one of a project's tasks has fared. It outlives the task's worktree. */
+export interface TaskResult {
+  /** Its change's id. */
+  id: string;
+  project: string;
+  /** The coding agent or the model that it was given to. */
+  agent: string;
+  /** By the key of each session that has taken a turn in its worktree. */
+  usage: Record<string, Usage>;
+  firstCheck?: "passed" | "failed";
+  /** The race that it was in, once an entrant has been kept. */
+  race?: { id: string; hasWon: boolean };
+}

@@ -1,0 +1,59 @@
+import type { TaskResult } from "../domain/league.ts";
+import type { Usage } from "../domain/usage.ts";
+import type { Store } from "../store/store.ts";
+import { costOf } from "./cost.ts";
+
+/** One agent's tasks in one project. */
+export interface Standing {
+  project: string;
+  agent: string;
+  tasks: number;
+  /** The tasks on which a check has come to a result, and those where the first one passed. */
+  checked: number;
+  passedFirst: number;
+  /** Those in which an entrant was kept. */
+  races: number;
+  racesWon: number;
+  /** Changes that have reached the base. */
+  shipped: number;
+  /** Of all its tasks, shipped or not. */
+  cost: Usage;
+}
+
+/** The best first: by changes shipped, then races won, then checks passed. A task counts from its first turn's end. */
+export async function standingsOf(store: Store): Promise<Standing[]> {
+  const groups = new Map<string, { project: string; agent: string; results: TaskResult[] }>();
+  for (const result of await store.taskResults.list()) {
+    if (Object.keys(result.usage).length === 0) continue;
+    const { project, agent } = result;
+    const group = groups.get(`${project} ${agent}`) ?? { project, agent, results: [] };
+    group.results.push(result);
+    groups.set(`${project} ${agent}`, group);
+  }
+  if (groups.size === 0) return [];
+  const merged = (await store.ships.listShipments()).filter(({ isMerged }) => isMerged);
+
+  const standings = [...groups.values()].map(({ project, agent, results }): Standing => {
+    const sessions = new Map(results.flatMap(({ usage }) => Object.entries(usage)));
+    const races = results.flatMap(({ race }) => race ?? []);
+    return {
+      project,
+      agent,
+      tasks: results.length,
+      checked: results.filter(({ firstCheck }) => firstCheck).length,
+      passedFirst: results.filter(({ firstCheck }) => firstCheck === "passed").length,
+      // An agent can race against itself.
+      races: new Set(races.map(({ id }) => id)).size,
+      racesWon: races.filter(({ hasWon }) => hasWon).length,
+      shipped: merged.filter(({ sessionKey }) => sessions.has(sessionKey)).length,
+      cost: costOf([...sessions.values()]),
+    };
+  });
+  return standings.sort(
+    (a, b) =>
+      b.shipped - a.shipped ||
+      b.racesWon - a.racesWon ||
+      b.passedFirst - a.passedFirst ||
+      a.agent.localeCompare(b.agent),
+  );
+}

@@ -1,0 +1,56 @@
+import { Refusal } from "../base/errors.ts";
+import { count, oneLine, quote } from "../base/text.ts";
+import { refuseIfDaySpent } from "../budgets/limits.ts";
+import { agentOf } from "../config/agents.ts";
+import { workerAddress } from "../domain/addresses.ts";
+import type { Entrant, Race } from "../domain/race.ts";
+import type { SpawnRequest } from "../domain/spawn.ts";
+import { NO_USAGE } from "../domain/usage.ts";
+import type { HostContext } from "../host/lifecycle/feature.ts";
+import { isChildOf } from "../host/spawn/rules.ts";
+import { competitorOf } from "../league/competitor.ts";
+import { findProject } from "../projects/registry.ts";
+import { fetchBase } from "../projects/repository.ts";
+import { PLACEMENT } from "../transport/contracts/placement.ts";
+import { activityEverywhere } from "../transport/workers.ts";
+import type { RaceRequest } from "./contract.ts";
+
+/** Refuses whatever can be foreseen to keep an entrant from starting, and chooses the commit. It makes nothing. */
+export async function planRace(host: HostContext, { spawns, ...race }: RaceRequest): Promise<Race> {
+  const { settings, bus, worker } = host;
+  const project = await findProject(host, race.project);
+  if (!project)
+    throw new Refusal(`This worker has no project ${quote(race.project)}. Add it to its config, and restart it.`);
+  const placement = PLACEMENT.at(bus, workerAddress(worker));
+  // With the project, each of these would fetch its base.
+  const plans = await Promise.all(spawns.map((spawn) => placement.checkSpawn({ ...spawn, project: undefined })));
+  await refuseIfTooMany(host, spawns);
+  await refuseIfDaySpent(host, race.by.id);
+  const { commit: baseCommit } = await fetchBase(host, project);
+
+  const title = plans[0]?.session.task ?? "";
+  const names = plans.map(({ session }) => competitorOf(settings, session));
+  const entrants = plans.map(({ session, mail }, index): Entrant => {
+    const [name = "", spawn] = [names[index], spawns[index]];
+    if (!mail || !spawn) throw new Error("An entrant has no task.");
+    const hasTwin = names.indexOf(name) !== names.lastIndexOf(name);
+    const label = oneLine(`${oneLine(name.replace(/^.*\//, ""), 30)}${hasTwin ? ` ${index + 1}` : ""} · ${title}`, 60);
+    const request = { ...spawn, baseCommit, parameters: { ...spawn.parameters, label } };
+    return { name, sessionKey: session.key, runId: mail.run.id, request, score: { state: "queued", usage: NO_USAGE } };
+  });
+  return { ...race, worker, title, baseCommit, entrants };
+}
+
+async function refuseIfTooMany(host: HostContext, spawns: SpawnRequest[]): Promise<void> {
+  const [first] = spawns;
+  if (!first) return;
+  const limit = agentOf(host.settings, first.caller.agentId).subagents.maxChildrenPerAgent;
+  const working = await host.records.findAll((await activityEverywhere(host)).keys());
+  const busy = working.filter((session) => isChildOf(first.requester, session)).length;
+  if (busy + spawns.length <= limit) return;
+  const wayOn = spawns.length > limit ? "Name fewer, or raise it" : "Wait for one, or stop one with `/subagents kill`";
+  const already = busy > 0 ? `, with ${count(busy, "sub-agent")} of yours at work,` : "";
+  throw new Refusal(
+    `${spawns.length} entrants${already} would pass your limit of ${limit} (\`maxChildrenPerAgent\`). ${wayOn}.`,
+  );
+}
