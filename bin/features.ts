@@ -2,6 +2,7 @@ import { admin } from "../src/admin/host-feature.ts";
 import { audit } from "../src/audit/host-feature.ts";
 import { budgets } from "../src/budgets/host-feature.ts";
 import { changes } from "../src/changes/host-feature.ts";
+import { collisions } from "../src/collisions/host-feature.ts";
 import type { MakeFrontFeature } from "../src/discord/feature.ts";
 import type { CreateHostFeature } from "../src/host/lifecycle/feature.ts";
 import { league } from "../src/league/host-feature.ts";
@@ -26,6 +27,7 @@ export const HOST_FEATURES: CreateHostFeature[] = [
   audit,
   admin,
   shipping(SHIP_WAYS),
+  collisions,
   projects,
   worktrees,
   changes,
@@ -48,6 +50,7 @@ export const FRONT_FEATURES: (() => Promise<{ frontFeature: MakeFrontFeature }>)
   () => import("../commands/changes/index.ts"),
   () => import("../commands/shipping/index.ts").then(({ shippingBy }) => shippingBy(SHIP_WAYS)),
   () => import("../commands/pull-requests/index.ts"),
+  () => import("../commands/collisions/index.ts"),
   () => import("../commands/schedule/index.ts"),
   () => import("../commands/budgets/index.ts"),
   () => import("../commands/league/index.ts"),

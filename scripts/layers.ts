@@ -11,6 +11,7 @@ export const LAYERS = [
     "triggers",
     "changes",
     "shipping",
+    "collisions",
     "forges",
     "pull-requests",
     "budgets",

@@ -86,12 +86,15 @@ async function cardOf(host: HostContext, change: Change, session: Session, cost:
   return { key, text: lines.join("\n"), buttons };
 }
 
+/** Of a long one, its end. */
+export const quotePath = (path: string): string =>
+  quote(path.length > PATH_CHARS ? `…${tail(path, PATH_CHARS - 1)}` : path);
+
 function sizeLines({ files, added, removed, largest }: Change["size"]): string[] {
   if (files === 0) return ["**No changes**"];
-  const endOf = (path: string): string => (path.length > PATH_CHARS ? `…${tail(path, PATH_CHARS - 1)}` : path);
   return [
     `**${count(files, "file")} changed** · +${added} −${removed}`,
-    ...largest.map((file) => `-# ${quote(endOf(file.path))} +${file.added} −${file.removed}`),
+    ...largest.map((file) => `-# ${quotePath(file.path)} +${file.added} −${file.removed}`),
     ...(files > largest.length ? [`-# and ${files - largest.length} more`] : []),
   ];
 }

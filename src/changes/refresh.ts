@@ -25,12 +25,16 @@ export async function refreshChange(
  */
 export function moveBase(host: HostContext, session: Session, commit: string): Promise<void> {
   return withChange(host, worktreeOf(session), async (change) => {
-    if (!change) return;
-    const snapshot = await takeSnapshot(host, session, { ...change, from: commit });
-    const { from, tree } = snapshot;
-    const size = await sizeOf(snapshot);
-    await keepTrees(snapshot.git, change, [tree]);
-    const afresh = size.files === 0 && { askedBy: undefined, firstCheck: undefined };
-    await saveChange(host, { ...change, from, tree, size, steps: [], applied: 0, fixes: undefined, ...afresh });
+    if (change) await measureFrom(host, session, change, commit);
   });
+}
+
+/** `moveBase`, for a caller that holds the change's lock. */
+export async function measureFrom(host: HostContext, session: Session, change: Change, commit: string): Promise<void> {
+  const snapshot = await takeSnapshot(host, session, { ...change, from: commit });
+  const { from, tree } = snapshot;
+  const size = await sizeOf(snapshot);
+  await keepTrees(snapshot.git, change, [tree]);
+  const afresh = size.files === 0 && { askedBy: undefined, firstCheck: undefined };
+  await saveChange(host, { ...change, from, tree, size, steps: [], applied: 0, fixes: undefined, ...afresh });
 }

@@ -1,5 +1,4 @@
 import { Refusal } from "../base/errors.ts";
-import { count, quote } from "../base/text.ts";
 import { showCard } from "../changes/card.ts";
 import { checkInBackground } from "../changes/check.ts";
 import { projectOf } from "../changes/project.ts";
@@ -11,7 +10,7 @@ import type { Session } from "../domain/session.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import type { Services } from "../transport/services.ts";
 import { Git } from "../workspace/git/git.ts";
-import { unresolvedIn } from "../workspace/git/merge-trees.ts";
+import { refuseIfMarked } from "./conflicts.ts";
 
 const NOTHING = "There is nothing to ship: no file differs from the base. Ask for a change first.";
 
@@ -56,8 +55,6 @@ export async function admit(host: HostContext, session: Session, project: Projec
     throw new Refusal("The files have changed since that card, so nothing was shipped. Look at the new card.");
   }
   requirePassed(project, change);
-  const [first, ...more] = await unresolvedIn(await Git.open(host.settings, change.worktree.repository), change.tree);
-  if (first === undefined) return change;
-  const where = quote(first, 100) + (more.length > 0 ? ` and ${count(more.length, "other file")}` : "");
-  throw new Refusal(`A conflict is still marked in ${where}. Ask the agent to resolve it.`);
+  await refuseIfMarked(await Git.open(host.settings, change.worktree.repository), change.tree);
+  return change;
 }

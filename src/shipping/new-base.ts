@@ -19,21 +19,25 @@ export async function moveToNewBase(host: HostContext, job: ShipJob, commit: str
   const { worktree } = job.ship;
   if (!(await exists(worktree.path))) return;
   await withChange(host, worktree, async (change) => {
-    const git = await gitInside(settings, worktree, await repositoryOf(settings, worktree));
-    const branch = `refs/heads/${worktree.branch}`;
     let { move } = job.ship;
     if (!move) {
-      const { tree: before, head, git: checkout } = await takeSnapshot(host, job.session, change);
+      const { tree: before, git: checkout } = await takeSnapshot(host, job.session, change);
       const after = before === job.ship.tree ? tree : (await mergeTrees(checkout, job.ship.tree, before, tree)).tree;
-      // The branch's reflog then has the files as they were, and the agent's own commits.
-      const kept = await commitTree(checkout, before, head, "Before moving to the new base");
-      await git.run(["update-ref", "--create-reflog", "-m", "bobbin: before the new base", branch, kept]);
+      await keepInReflog(settings, worktree, before);
       move = { before, after };
       await job.save({ move });
     }
     await standOn(settings, worktree, commit, move);
   });
   await moveBase(host, job.session, commit);
+}
+
+/** Before `standOn`. The branch's reflog then has the files as they were, and the agent's own commits. */
+export async function keepInReflog(settings: Settings, worktree: Worktree, tree: string): Promise<void> {
+  const git = await gitInside(settings, worktree, await repositoryOf(settings, worktree));
+  const kept = await commitTree(git, tree, await git.commitOf("HEAD"), "Before moving to the new base");
+  const branch = `refs/heads/${worktree.branch}`;
+  await git.run(["update-ref", "--create-reflog", "-m", "bobbin: before the new base", branch, kept]);
 }
 
 /** Moves the files between two trees, and the branch to `commit`. Harmless when repeated. The caller holds the change's lock. */

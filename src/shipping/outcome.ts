@@ -1,5 +1,5 @@
 import { Refusal } from "../base/errors.ts";
-import { count, quote, shorten } from "../base/text.ts";
+import { quote } from "../base/text.ts";
 import { handToAgent } from "../changes/fixes.ts";
 import { changeIdOf } from "../changes/records.ts";
 import type { Project } from "../domain/project.ts";
@@ -7,10 +7,9 @@ import type { Ship, ShipOutcome } from "../domain/ship.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import { findProject } from "../projects/registry.ts";
 import { agentNameOf } from "./commit-message.ts";
+import { conflictProblem, movedTo, namedFiles } from "./conflicts.ts";
 import { moveToNewBase } from "./new-base.ts";
 import type { ShipJob } from "./way.ts";
-
-const REPORT_CHARS = 4000;
 
 /** An outcome that was reached on top of the latest base. */
 type Tried = Extract<ShipOutcome, { on: unknown }>;
@@ -72,11 +71,8 @@ function noticeOf(ship: Ship, outcome: Tried, failed: string, goesToAgent: boole
       ].join("\n");
     case "already-there":
       return `${branch} already has this change, so no commit was made.`;
-    case "conflict": {
-      const [first = "", ...more] = outcome.paths;
-      const where = quote(first, 80) + (more.length > 0 ? ` and ${count(more.length, "other file")}` : "");
-      return `🔀 ${failed}: it conflicts with the latest ${branch} in ${where}. ${next}`;
-    }
+    case "conflict":
+      return `🔀 ${failed}: it conflicts with the latest ${branch} in ${namedFiles(outcome.paths)}. ${next}`;
     case "check-failed":
       return `❌ ${failed}: the check fails on top of the latest ${branch}. ${next}\n-# ${outcome.summary}`;
   }
@@ -84,19 +80,12 @@ function noticeOf(ship: Ship, outcome: Tried, failed: string, goesToAgent: boole
 
 /** What the agent is asked to do, if anything. */
 function problemOf(outcome: Tried, project: Project | undefined): string | undefined {
-  const branch = quote(outcome.on.branch);
-  const moved = `Bobbin has moved this worktree to the latest ${branch}, with your changes on top, uncommitted.`;
-  if (outcome.kind === "conflict") {
-    return [
-      `Resolve the conflicts with ${branch}`,
-      `[${moved} Edit the files below so that both sides' intent is kept, and remove the conflict markers. A file with no markers has your version, or the one that was not deleted. No git command is needed.]`,
-      `[What git reports]\n${shorten(outcome.report, REPORT_CHARS)}`,
-    ].join("\n");
-  }
+  const { branch } = outcome.on;
+  if (outcome.kind === "conflict") return conflictProblem(branch, outcome.report);
   if (outcome.kind !== "check-failed" || !project?.check || project.fixAttempts === 0) return undefined;
   return [
-    `Fix the check that failed on the latest ${branch}`,
-    `[${moved} It ran ${quote(project.check)} on those files in a fresh checkout: ${outcome.summary}]`,
+    `Fix the check that failed on the latest ${quote(branch)}`,
+    `[${movedTo(branch)} It ran ${quote(project.check)} on those files in a fresh checkout: ${outcome.summary}]`,
     `[The end of its output]\n${outcome.output.trim() || "(none)"}`,
   ].join("\n");
 }

@@ -3,6 +3,7 @@ import type { AccessGrant } from "../domain/access-grant.ts";
 import type { AuditEntry } from "../domain/audit.ts";
 import type { Binding, Timers } from "../domain/binding.ts";
 import type { Change, DueChange } from "../domain/change.ts";
+import type { BaseUpdate, Findings } from "../domain/collision.ts";
 import type { StandingRule } from "../domain/command-approval.ts";
 import type { Entry } from "../domain/entry.ts";
 import type { TaskResult } from "../domain/league.ts";
@@ -94,6 +95,10 @@ export interface RecordTypes extends Shapes {
   /** The work in each worktree. */
   changes: Change;
   dueChanges: DueChange;
+  /** By worker and project. */
+  collisions: Findings;
+  /** Those that are under way. */
+  baseUpdates: BaseUpdate;
   /** Ships that are under way. */
   ships: Ship;
   shipments: Shipment;
@@ -125,6 +130,7 @@ export const TABLE_NAMES = [
   ...(["meta", "sessions", "entries", "blobs", "directory", "mail", "seen", "spawns", "runs", "tasks"] as const),
   ...(["questions", "answers", "resting", "spending", "workers", "bindings", "timers", "schedules"] as const),
   ...(["deletions", "moves", "outbox", "slots", "lastSent", "watermarks", "rules", "audit", "accessGrants"] as const),
+  ...(["collisions", "baseUpdates"] as const),
   ...(["projects", "projectWorkers", "triggers"] as const),
   ...(["changes", "dueChanges", "ships", "shipments", "commitMessages", "pullRequests"] as const),
   ...(["races", "settledRaces", "taskResults"] as const),

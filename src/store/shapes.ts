@@ -111,6 +111,12 @@ export const SHAPES = {
     applied: number,
     sessions: z.array(z.object({ key: text })),
   }),
+  collisions: z.object({
+    tasks: z.record(text, z.object({ from: text, tree: text })),
+    collisions: z.array(z.object({ between: texts, files: z.object({ first: texts, count: number }) })),
+    staleCards: texts,
+  }),
+  baseUpdates: z.object({ id: text, worker: text, sessionKey: text, by: person, place, branch: text, commit: text }),
   ships: z.object({ id: text, how: text, worker: text, sessionKey: text, tree: text, place, approver: person }),
   shipments: z.object({ id: text, project: text, commit: text, approver: person, askedBy: person, at: number }),
   commitMessages: text,

@@ -7,6 +7,7 @@ import { type AuditRepository, auditRepository } from "./repositories/audit.ts";
 import { type BindingsRepository, bindingsRepository } from "./repositories/bindings.ts";
 import { type BlobsRepository, blobsRepository } from "./repositories/blobs.ts";
 import { type ChangesRepository, changesRepository } from "./repositories/changes.ts";
+import { type CollisionsRepository, collisionsRepository } from "./repositories/collisions.ts";
 import { type DamageRepository, damageRepository } from "./repositories/damage.ts";
 import { type DeletionsRepository, deletionsRepository } from "./repositories/deletions.ts";
 import { type ListingsRepository, listingsRepository } from "./repositories/listings.ts";
@@ -48,6 +49,7 @@ export interface Store {
   bindings: BindingsRepository;
   blobs: BlobsRepository;
   changes: ChangesRepository;
+  collisions: CollisionsRepository;
   damage: DamageRepository;
   deletions: DeletionsRepository;
   listings: ListingsRepository;
@@ -84,6 +86,7 @@ function createStore(tables: Tables, catalog: Catalog, textIndex: TextIndexRepos
     bindings: bindingsRepository(tables),
     blobs: blobsRepository(tables),
     changes: changesRepository(tables),
+    collisions: collisionsRepository(tables),
     damage: damageRepository(tables),
     deletions: deletionsRepository(tables),
     listings: listingsRepository(tables, catalog),

@@ -72,6 +72,13 @@ export const CATALOG_TABLES: CatalogTable[] = [
     indexes: ["worker, archived_at"],
     rowsOf: ({ worker, archivedAt }: Session) => (archivedAt ? [{ worker, archived_at: archivedAt }] : []),
   },
+  {
+    name: "catalog_open_tasks",
+    source: "sessions",
+    columns: { project: "text", worker: "text" },
+    indexes: ["project"],
+    rowsOf: ({ project, worker, archivedAt }: Session) => (project && !archivedAt ? [{ project, worker }] : []),
+  },
   runsOf("runs"),
   runsOf("tasks"),
   {

@@ -4,6 +4,7 @@ import type { Tables } from "../tables.ts";
 /** The work in each worktree. */
 export interface ChangesRepository {
   find(id: string): Promise<Change | undefined>;
+  findAll(ids: string[]): Promise<Change[]>;
   save(change: Change): Promise<void>;
   remove(id: string): Promise<void>;
   listDue(): Promise<DueChange[]>;
@@ -14,6 +15,7 @@ export interface ChangesRepository {
 export function changesRepository({ changes, dueChanges }: Tables): ChangesRepository {
   return {
     find: (id) => changes.get(id),
+    findAll: async (ids) => (await changes.getMany(ids)).flatMap((change) => change ?? []),
     save: (change) => changes.set(change.id, change),
     remove: (id) => changes.delete(id),
     listDue: () => dueChanges.values(),

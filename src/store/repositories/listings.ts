@@ -17,6 +17,8 @@ export interface ListingsRepository {
   childrenOf(key: string): Promise<Session[]>;
   /** The newest in the trees of a channel's or a DM's session. */
   latestUnder(key: string, limit: number): Promise<Session[]>;
+  /** The sessions of a project's tasks that are not archived. */
+  openInProject(worker: string, project: string): Promise<Session[]>;
   inWorktree(worker: string, worktree: Worktree): Promise<Session[]>;
   /** Oldest first, and one at a time, as they may be all. */
   archivedBefore(worker: string, time: number): AsyncIterable<Session>;
@@ -50,6 +52,8 @@ export function listingsRepository({ sessions }: Tables, catalog: Catalog): List
       load(await catalog.select("catalog_sessions", "id", "parent = ? ORDER BY created_at DESC", key)),
     latestUnder: async (key, limit) =>
       load(await catalog.select("catalog_sessions", "id", `root = ? ORDER BY created_at DESC LIMIT ${limit}`, key)),
+    openInProject: async (worker, project) =>
+      load(await catalog.select("catalog_open_tasks", "id", "project = ? AND worker = ?", project, worker)),
     inWorktree: async (worker, { path }) =>
       load(await catalog.select("catalog_sessions", "id", "worktree = ? AND worker = ?", path, worker)),
     async *archivedBefore(worker, time) {

@@ -1,0 +1,54 @@
+import type { Person, Place } from "./place.ts";
+
+/** Of a list of files, what a card has room for. */
+export interface SomeFiles {
+  first: string[];
+  count: number;
+}
+
+/** How a change stands to the latest commit of its base branch. */
+export interface BaseState {
+  commit: string;
+  /** Whether the change lacks that commit. */
+  hasMoved: boolean;
+  conflicts?: SomeFiles;
+}
+
+/** A change as it was when it was last compared. */
+export interface Compared {
+  from: string;
+  tree: string;
+  /** Absent where its base branch is gone. */
+  base?: BaseState;
+}
+
+export interface Collision {
+  /** The ids of two changes. */
+  between: [string, string];
+  files: SomeFiles;
+}
+
+/** What comparing a project's open tasks has found. It follows from their changes, and is made anew if missing. */
+export interface Findings {
+  /** By the change's id. */
+  tasks: Record<string, Compared>;
+  collisions: Collision[];
+  /** The changes whose cards may not show all this yet. */
+  staleCards: string[];
+}
+
+/** A worktree that is taking in its base. It is stored before the first file moves. */
+export interface BaseUpdate {
+  /** That of the tap. */
+  id: string;
+  worker: string;
+  sessionKey: string;
+  by: Person;
+  place: Place;
+  /** The base's short name, and its latest commit. */
+  branch: string;
+  commit: string;
+  /** The trees between which the files move. Absent once they have, and everybody has been told. */
+  move?: { before: string; after: string };
+  conflict?: { paths: string[]; report: string };
+}
