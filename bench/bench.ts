@@ -1,4 +1,5 @@
 import { availableParallelism, cpus, totalmem } from "node:os";
+import { manyOpenTasks } from "./collisions.ts";
 import { confinedAgentStart } from "./confined-agent.ts";
 import { manyNewFiles } from "./diff.ts";
 import { besideAFlood } from "./flood.ts";
@@ -12,6 +13,7 @@ import { findPostgres } from "./postgres-server.ts";
 import { formatRow, holds, type Row, TABLE_HEAD } from "./row.ts";
 import { sandboxedCommand } from "./sandboxed-command.ts";
 import { search } from "./search.ts";
+import { turnSnapshot } from "./snapshot.ts";
 
 const PARTS: Record<string, () => Promise<Row[]>> = {
   floor: againstTheFloor,
@@ -26,6 +28,8 @@ const PARTS: Record<string, () => Promise<Row[]>> = {
   postgres: onPostgres,
   diff: manyNewFiles,
   mention: mentionToStart,
+  snapshot: turnSnapshot,
+  collisions: manyOpenTasks,
   heap: heapGrowth,
   text: outsideText,
   command: sandboxedCommand,

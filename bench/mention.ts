@@ -1,31 +1,11 @@
-import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { deferred } from "../src/base/waiting.ts";
+import { git, makeRepository } from "./repository.ts";
 import type { Row } from "./row.ts";
 import { median, Stage } from "./stage.ts";
 
-const FOLDERS = 200;
-const FILES_EACH = 100;
 const ROUNDS = 7;
-
-function git(cwd: string, ...args: string[]): void {
-  const config = ["user.name=Bench", "user.email=bench@example.com", "gc.auto=0"].flatMap((entry) => ["-c", entry]);
-  execFileSync("git", [...config, ...args], { cwd, stdio: "ignore" });
-}
-
-/** 20,000 files, packed as after a clone. It has no remote, so nothing is fetched. */
-function makeRepository(checkout: string): void {
-  for (let folder = 0; folder < FOLDERS; folder++) {
-    mkdirSync(join(checkout, `${folder}`), { recursive: true });
-    for (let file = 0; file < FILES_EACH; file++)
-      writeFileSync(join(checkout, `${folder}`, `${file}.txt`), `File ${folder}/${file}\n`.repeat(50));
-  }
-  git(checkout, "init", "--quiet");
-  git(checkout, "add", "--all");
-  git(checkout, "commit", "--quiet", "--message=Start");
-  git(checkout, "gc", "--quiet");
-}
 
 /** The agent has started when its model gets the first request. */
 async function timeMention({ discord, model }: Stage): Promise<number> {
