@@ -1,0 +1,138 @@
+import { renameSync } from "node:fs";
+import { expect, test } from "vitest";
+import { HOST_FEATURES } from "../../bin/features.ts";
+import { MINUTE } from "../../src/base/clock.ts";
+import { RUNTIMES } from "../e2e/either-runtime.ts";
+import { labelsOf } from "../e2e/task-bot.ts";
+import { inQueue, shellGate } from "../shipping/shop.ts";
+import { eventually } from "../support/bot.ts";
+import { git, writeFiles } from "../support/project.ts";
+import { list, startTasks, writing } from "./tasks.ts";
+
+const linksOf = ({ content }) => [...content.matchAll(/Collides with <#(\d+)>/g)].map(([, id]) => id).sort();
+
+test("a collision comes and goes with edits, undo, discard and closing, and moves no other card", async () => {
+  const { bot, task, cardIn, cardWithout, exchange } = await startTasks("native");
+  const first = await task({ "list.txt": list({ one: "1" }) });
+  const { id } = await cardIn(first);
+  const apart = await task({ "list.txt": list({ eight: "8" }) });
+  const second = await task({ "list.txt": list({ one: "I" }) });
+  expect(linksOf(await cardIn(first, `<#${second}>`))).toEqual([second]);
+  expect(linksOf(await cardIn(apart))).toEqual([]);
+
+  await bot.run(second, "undo");
+  await cardWithout(first, "Collides");
+  await bot.run(second, "redo");
+  await cardIn(first, `<#${second}>`);
+  await bot.owner.click((await bot.owner.command(second, "discard")).message, "Discard");
+  await cardWithout(first, "Collides");
+
+  await exchange(apart, writing({ "list.txt": list({ one: "uno" }) }), "Done.");
+  await cardIn(first, `<#${apart}>`);
+  await bot.run(apart, "acp close");
+  expect((await cardWithout(first, "Collides")).id).toBe(id);
+});
+
+test("a private thread is not named outside it, and a crowd is counted", async () => {
+  const { bot, task, cardIn } = await startTasks("native");
+  const open = await task({ "cart.txt": "open" });
+  const at = bot.discord.addThread({ parentId: bot.general, name: "hideout", private: true });
+  const hidden = await task({ "cart.txt": "hidden", "layoffs.txt": "soon" }, { at });
+  await cardIn(hidden, `Collides with <#${open}>`);
+  await cardIn(open, "💥 Collides with a private task\n-# `cart.txt`\n");
+  for (const text of ["a", "b", "c"]) await task({ "cart.txt": text });
+  await cardIn(open, "💥 Collides with 1 more task\n");
+  const sent = JSON.stringify(bot.discord.requests.filter(({ path }) => path.includes(open)));
+  for (const secret of [hidden, at, "hideout", "layoffs"]) expect(sent).not.toContain(secret);
+});
+
+test("alternatives do not collide with each other, but do with other tasks", async () => {
+  const racing = () => ({
+    async planSpawn(plan) {
+      const { session } = plan;
+      const alternativeGroup = session.task.includes("entrant") ? "race" : undefined;
+      return { ...plan, session: { ...session, worktree: { ...session.worktree, alternativeGroup } } };
+    },
+  });
+  HOST_FEATURES.push(racing);
+  const { task, cardIn } = await startTasks("native").finally(() => HOST_FEATURES.pop());
+  const entrants = [await task({ "cart.txt": "entrant 1" }), await task({ "cart.txt": "entrant 2" })];
+  const other = await task({ "cart.txt": "other" });
+  expect(linksOf(await cardIn(other, "Collides"))).toEqual(entrants);
+  for (const entrant of entrants) expect(linksOf(await cardIn(entrant, `<#${other}>`))).toEqual([other]);
+});
+
+test.each(RUNTIMES)("%s: a push from elsewhere is noticed, and Update brings it in with no turn", async (runtime) => {
+  const shop = await startTasks(runtime, { project: { check: "test ! -e broken" } });
+  const { bot, task, cardIn, tap, read, prompts, exchange, pushElsewhere, folderOf } = shop;
+  const thread = await task({ "list.txt": list({ one: "1" }) });
+  const commit = pushElsewhere({ "list.txt": list({ eight: "8" }), broken: "" });
+  bot.clock.advance(5 * MINUTE);
+  const card = await cardIn(thread, "🔄 `main` has moved, and this still merges");
+  writeFiles(folderOf(thread), { "by-hand.txt": "kept" });
+  const asked = prompts().length;
+  tap(card, "Update");
+  tap(card, "Update");
+
+  const updated = await cardIn(thread, "Check failed");
+  expect(updated.content).toMatch(/^\*\*2 files changed/);
+  expect(labelsOf(updated)).toEqual(["Diff", "Run check", "Discard"]);
+  expect(bot.texts(thread).filter((text) => text.includes("brought in the latest `main`."))).toHaveLength(1);
+  expect([read(thread, "list.txt"), read(thread, "by-hand.txt")]).toEqual([list({ one: "1", eight: "8" }), "kept"]);
+  expect(git(folderOf(thread), "rev-parse", "HEAD")).toBe(commit);
+  expect(git(folderOf(thread), "show", "@{1}:list.txt")).toBe(list({ one: "1" }).trim());
+  expect(prompts()).toHaveLength(asked);
+  await exchange(thread, "[[say Seen.]]", "Seen.");
+  expect(prompts().at(-1)).toContain("Bobbin has moved this worktree to the latest `main`");
+});
+
+test("an Update that cannot be done names the cause, and changes nothing", async () => {
+  const gate = shellGate();
+  const shop = await startTasks("native", { project: { check: inQueue(gate.line) } });
+  const { bot, task, cardIn, cardsIn, tap, merge, read, open, pushElsewhere, remote, folderOf } = shop;
+  const thread = await task({ "cart.txt": "mine" });
+  const refusal = async () => (await bot.owner.click(cardsIn(thread).at(-1), "Update")).content;
+  async function moveBase(files) {
+    pushElsewhere(files);
+    bot.clock.advance(5 * MINUTE);
+    await cardIn(thread, "has moved");
+  }
+  await moveBase({ "other.txt": "theirs" });
+
+  await bot.owner.say(thread, "[[say Busy]] [[until go]] [[say  no more.]]");
+  await bot.shows(thread, "Busy");
+  expect(await refusal()).toContain("A turn is running");
+  open("go");
+  await bot.shows(thread, "no more.");
+  await cardIn(thread);
+
+  await merge(thread);
+  await gate.reached();
+  await cardIn(thread, "In the merge queue");
+  expect(await refusal()).toContain("being shipped");
+  await bot.run(thread, "stop");
+  await bot.shows(thread, "Not merged");
+  await cardIn(thread);
+
+  renameSync(remote, `${remote}.away`);
+  expect(await refusal()).toContain("could not fetch");
+  bot.clock.advance(5 * MINUTE);
+  await eventually(() => bot.logs.some(({ msg }) => msg.includes("could not be fetched")));
+  renameSync(`${remote}.away`, remote);
+  expect([read(thread, "cart.txt"), read(thread, "other.txt")]).toEqual(["mine\n", undefined]);
+
+  const lock = `${git(folderOf(thread), "rev-parse", "--absolute-git-dir")}/index.lock`;
+  writeFiles("/", { [lock]: "" });
+  expect(await refusal()).toMatch(/could not move to the new base.*index\.lock/);
+  renameSync(lock, `${lock}.away`);
+  tap(cardsIn(thread).at(-1), "Update");
+  await bot.shows(thread, "brought in");
+  await cardIn(thread, /^\*\*1 file changed.*Check passed/s);
+  expect([read(thread, "cart.txt"), read(thread, "other.txt")]).toEqual(["mine\n", "theirs"]);
+
+  await moveBase({ "cart.txt": "theirs\n" });
+  tap(await cardIn(thread), "Update");
+  await bot.shows(thread, "Echo:");
+  await moveBase({ "cart.txt": "theirs again\n" });
+  expect(await refusal()).toContain("A conflict is still marked in `cart.txt`");
+}, 120_000);
