@@ -13,6 +13,7 @@ const OPEN_WORK = [
   "questions",
   "moves",
   "ships",
+  "baseUpdates",
   "races",
   "watermarks",
 ] satisfies TableName[];
