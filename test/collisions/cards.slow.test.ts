@@ -7,30 +7,33 @@ import { labelsOf } from "../e2e/task-bot.ts";
 import { inQueue, shellGate } from "../shipping/shop.ts";
 import { eventually } from "../support/bot.ts";
 import { git, writeFiles } from "../support/project.ts";
-import { list, startTasks, writing } from "./tasks.ts";
+import { list, startTasks } from "./tasks.ts";
 
 const linksOf = ({ content }) => [...content.matchAll(/Collides with <#(\d+)>/g)].map(([, id]) => id).sort();
 
-test("a collision comes and goes with edits, undo, discard and closing, and moves no other card", async () => {
-  const { bot, task, cardIn, cardWithout, exchange } = await startTasks("native");
-  const first = await task({ "list.txt": list({ one: "1" }) });
+test("a collision goes with undo and discard, and the other card stays where it is", async () => {
+  const { bot, task, cardIn, cardWithout } = await startTasks("native");
+  const first = await task({ "cart.txt": "net" });
   const { id } = await cardIn(first);
-  const apart = await task({ "list.txt": list({ eight: "8" }) });
-  const second = await task({ "list.txt": list({ one: "I" }) });
-  expect(linksOf(await cardIn(first, `<#${second}>`))).toEqual([second]);
-  expect(linksOf(await cardIn(apart))).toEqual([]);
-
+  const second = await task({ "cart.txt": "gross" });
+  await cardIn(first, `<#${second}>`);
   await bot.run(second, "undo");
   await cardWithout(first, "Collides");
   await bot.run(second, "redo");
   await cardIn(first, `<#${second}>`);
   await bot.owner.click((await bot.owner.command(second, "discard")).message, "Discard");
-  await cardWithout(first, "Collides");
-
-  await exchange(apart, writing({ "list.txt": list({ one: "uno" }) }), "Done.");
-  await cardIn(first, `<#${apart}>`);
-  await bot.run(apart, "acp close");
   expect((await cardWithout(first, "Collides")).id).toBe(id);
+});
+
+test("only edits to the same part of a file collide, and only until a task is closed", async () => {
+  const { bot, task, cardIn, cardWithout } = await startTasks("acp");
+  const first = await task({ "list.txt": list({ one: "1" }) });
+  const apart = await task({ "list.txt": list({ eight: "8" }) });
+  const second = await task({ "list.txt": list({ one: "I" }) });
+  expect(linksOf(await cardIn(first, `<#${second}>`))).toEqual([second]);
+  expect(linksOf(await cardIn(apart))).toEqual([]);
+  await bot.run(second, "acp close");
+  await cardWithout(first, "Collides");
 });
 
 test("a private thread is not named outside it, and a crowd is counted", async () => {
