@@ -1,3 +1,4 @@
+import { inBackground } from "../../src/base/log.ts";
 import { quote } from "../../src/base/text.ts";
 import type { Bot } from "../../src/discord/bot.ts";
 import type { FrontFeature } from "../../src/discord/feature.ts";
@@ -23,6 +24,9 @@ async function describeHit({ store, bindings }: Bot, { session, excerpt }: Hit):
 
 export function frontFeature(bot: Bot): FrontFeature {
   const indexer = new Indexer(bot);
+  bot.bus.subscribe("lifecycle", ({ type, sessionKey }) => {
+    if (type === "deleted") inBackground(bot.log, "dropping a deleted session's passages", indexer.forget(sessionKey));
+  });
   const search = defineAction({
     name: "search",
     description: "Find sessions by what was said in them",

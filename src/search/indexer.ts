@@ -32,6 +32,11 @@ export class Indexer {
     });
   }
 
+  /** A step that had read a session before its deletion may have put its passages back since. */
+  forget(sessionKey: string): Promise<void> {
+    return this.#updates.run("", () => this.#bot.store.textIndex.remove(sessionKey));
+  }
+
   /** Gives whether more is left. */
   async #step(): Promise<boolean> {
     const { textIndex } = this.#bot.store;

@@ -2,6 +2,7 @@ import { Refusal } from "../base/errors.ts";
 import { unlessAborted } from "../base/waiting.ts";
 import { projectOf } from "../changes/project.ts";
 import { extendCard } from "../changes/shared.ts";
+import type { Session } from "../domain/session.ts";
 import { sessionIdOf } from "../domain/session-keys.ts";
 import type { CreateHostFeature } from "../host/lifecycle/feature.ts";
 import { hasPassed } from "./admission.ts";
@@ -14,6 +15,11 @@ export const shipping =
   (ways: ShipWay[]): CreateHostFeature =>
   (host) => {
     const queue = new ShipQueue(host, ways);
+
+    async function refuseIfShipping({ worktree }: Pick<Session, "worktree">): Promise<void> {
+      if (worktree && queue.whenFree(worktree))
+        throw new Refusal("This change is being shipped. Wait until the thread says how it went, or `/stop` it.");
+    }
 
     extendCard(host, {
       async additionsTo(change, session) {
@@ -28,10 +34,7 @@ export const shipping =
         };
       },
 
-      async refuseIfInUse({ worktree }) {
-        if (queue.whenFree(worktree))
-          throw new Refusal("This change is being shipped. Wait until the thread says how it went, or `/stop` it.");
-      },
+      refuseIfInUse: refuseIfShipping,
     });
 
     return {
@@ -39,6 +42,8 @@ export const shipping =
       start: () => queue.start(),
       stop: async () => queue.shutDown(),
       stopWork: (fits) => queue.stop(fits),
+      // Ahead of the worktree's own refusal, which would ask for a ship.
+      beforeDelete: refuseIfShipping,
 
       // The ship is about to move the worktree's files.
       async beforeTurn({ session: { worktree }, signal }) {

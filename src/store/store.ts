@@ -88,7 +88,7 @@ function createStore(tables: Tables, catalog: Catalog, textIndex: TextIndexRepos
     changes: changesRepository(tables),
     collisions: collisionsRepository(tables),
     damage: damageRepository(tables),
-    deletions: deletionsRepository(tables),
+    deletions: deletionsRepository(tables, catalog),
     listings: listingsRepository(tables, catalog),
     mail: mailRepository(tables),
     moves: movesRepository(tables),

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/base/clock.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
 import { startShop } from "../e2e/task-bot.ts";
-import { call, echo, eventually, hang, startBot } from "../support/bot.ts";
+import { call, echo, eventually, gate, hang, startBot } from "../support/bot.ts";
 import { git } from "../support/project.ts";
 import { deleteHere, tablesWith } from "./helpers.ts";
 
@@ -96,6 +96,25 @@ test("a deletion that a crash cut short is finished at the next start", async ()
   await bot.stop();
   expect(await tablesWith(bot, "aardvark")).toContain("entries");
   await bot.start();
+  await eventually(async () => (await tablesWith(bot, "aardvark")).length === 0);
+});
+
+test("a session that is deleted while it is being indexed leaves nothing in the index", async () => {
+  const bot = await startBot({ start: false });
+  const [read, deleted] = [gate(), gate()];
+  async function openDatabase(dataDir) {
+    const database = await openSqlite(dataDir);
+    const { apply } = database.textIndex;
+    database.textIndex.apply = (changes) => void read.open() ?? deleted.opened.then(() => apply(changes));
+    return database;
+  }
+  await bot.start({ openDatabase });
+  const thread = await bot.spawned("aardvark");
+  const searching = bot.run(bot.general, "search", { query: "aardvark" });
+  await read.opened;
+  expect(await deleteHere(bot.owner, thread)).toBe("Deleted.");
+  deleted.open();
+  expect(await searching).toContain("No session");
   await eventually(async () => (await tablesWith(bot, "aardvark")).length === 0);
 });
 

@@ -104,7 +104,7 @@ export class Deletions {
     }
     await store.textIndex.remove(key);
     await store.resting.remove(key);
-    await store.deletions.remove(key);
+    await store.deletions.finish(key);
     bus.publish("lifecycle", { type: "deleted", sessionKey: key });
   }
 

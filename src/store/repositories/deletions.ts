@@ -1,4 +1,5 @@
 import { sessionIdOf } from "../../domain/session-keys.ts";
+import type { Catalog } from "../catalog/catalog.ts";
 import type { Deletion } from "../schema.ts";
 import type { Tables } from "../tables.ts";
 
@@ -6,13 +7,17 @@ import type { Tables } from "../tables.ts";
 export interface DeletionsRepository {
   list(): Promise<Deletion[]>;
   save(deletion: Deletion): Promise<void>;
-  remove(sessionKey: string): Promise<void>;
+  /** The catalog drops the session's name now, and not at the next listing. */
+  finish(sessionKey: string): Promise<void>;
 }
 
-export function deletionsRepository({ deletions }: Tables): DeletionsRepository {
+export function deletionsRepository({ deletions }: Tables, catalog: Catalog): DeletionsRepository {
   return {
     list: () => deletions.values(),
     save: (deletion) => deletions.set(sessionIdOf(deletion.key), deletion),
-    remove: (sessionKey) => deletions.delete(sessionIdOf(sessionKey)),
+    async finish(sessionKey) {
+      await catalog.update();
+      await deletions.delete(sessionIdOf(sessionKey));
+    },
   };
 }

@@ -5,7 +5,10 @@ import type { Tables } from "../tables.ts";
 
 const RESTORED_AT = "restoredAt";
 
-/** What a start would take up. Without watermarks, it reads no history either. */
+/**
+ * What a start would take up. Without watermarks, it reads no history either. `deletions` stay, since half of a
+ * deleted session is of use to nobody.
+ */
 const OPEN_WORK = [
   "mail",
   "spawns",
