@@ -11,7 +11,6 @@ import type { Settings } from "../src/config/settings.ts";
 import { NO_TOKEN } from "../src/discord/set-up-problems.ts";
 import { LOCAL_WORKER } from "../src/domain/addresses.ts";
 import { createHost } from "../src/host/host.ts";
-import { mcp } from "../src/mcp/host-feature.ts";
 import { installedHarnesses } from "../src/runtimes/acp/harnesses.ts";
 import { createRuntimes } from "../src/runtimes/runtimes.ts";
 import { createDataDir, lockDataDir, openSqlite } from "../src/store/sqlite.ts";
@@ -87,10 +86,8 @@ export function assemble(options: Options): Bobbin {
   async function startSessions(services: Services, name: string): Promise<void> {
     const processes = new Processes(settings, log);
     const runtimes = createRuntimes(services, processes, tools);
-    const host = createHost({ ...services, worker: name, draining: draining.signal }, runtimes, processes, [
-      ...HOST_FEATURES,
-      (context) => mcp({ ...context, tools }),
-    ]);
+    const workerServices = { ...services, worker: name, draining: draining.signal };
+    const host = createHost(workerServices, { runtimes, processes, tools }, HOST_FEATURES);
     await onStop(1, (graceMs) => host.stop(graceMs).finally(runtimes.close));
     await processes.endLeftovers();
     repeat(clock, DAY, draining.signal, () =>

@@ -6,6 +6,7 @@ import { collisions } from "../src/collisions/host-feature.ts";
 import type { MakeFrontFeature } from "../src/discord/feature.ts";
 import type { CreateHostFeature } from "../src/host/lifecycle/feature.ts";
 import { league } from "../src/league/host-feature.ts";
+import { mcp } from "../src/mcp/host-feature.ts";
 import { monitoring } from "../src/monitoring/host-feature.ts";
 import { projects } from "../src/projects/host-feature.ts";
 import { pullRequests } from "../src/pull-requests/host-feature.ts";
@@ -39,6 +40,7 @@ export const HOST_FEATURES: CreateHostFeature[] = [
   retention,
   voice,
   monitoring,
+  mcp,
 ];
 
 /** Imported on demand, because a worker never loads discord.js. */

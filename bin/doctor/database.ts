@@ -1,8 +1,8 @@
 import { count, megabytes, quote } from "../../src/base/text.ts";
 import type { Settings } from "../../src/config/settings.ts";
+import { inspectSqlite } from "../../src/store/sqlite-inspect.ts";
 import { canWriteIn } from "../writable.ts";
 import { type Findings, fail, ok, warn } from "./finding.ts";
-import { inspectSqlite } from "./sqlite.ts";
 
 export async function* checkDatabase({ env, dataDir }: Settings, usesDataDir: boolean): Findings {
   if (usesDataDir && !canWriteIn(dataDir)) {

@@ -6,6 +6,7 @@ import { repeat } from "../base/waiting.ts";
 import { allWorkspaces } from "../config/agents.ts";
 import { workerAddress } from "../domain/addresses.ts";
 import type { Runtimes } from "../runtimes/runtimes.ts";
+import type { ToolRegistry } from "../tools/registry.ts";
 import { serveAll } from "../transport/contracts/contract.ts";
 import type { WorkerServices } from "../transport/services.ts";
 import { pruneScratch } from "../workspace/files/scratch.ts";
@@ -26,7 +27,7 @@ import { Archive } from "./runs/archive.ts";
 import { Deletions } from "./runs/deletions.ts";
 import { Endings } from "./runs/endings.ts";
 import { Spawner } from "./spawn/spawner.ts";
-import { TranscriptCache } from "./turn/transcript-cache.ts";
+import { TranscriptCache } from "./transcript-cache.ts";
 import { TurnPipeline } from "./turn-pipeline.ts";
 import { TurnStarter } from "./turn-starter.ts";
 
@@ -42,8 +43,7 @@ export interface Host {
 /** Everything that runs sessions: a part of `bobbin start` on one machine, and all of `bobbin worker` on several. */
 export function createHost(
   services: WorkerServices,
-  runtimes: Runtimes,
-  processes: Processes,
+  { runtimes, processes, tools }: { runtimes: Runtimes; processes: Processes; tools: ToolRegistry },
   features: CreateHostFeature[],
 ): Host {
   const { store, bus, mailbox, clock, log, worker, settings } = services;
@@ -57,7 +57,7 @@ export function createHost(
   const delivery = new Delivery(services, records, inbox);
   const workload = new Workload(clock, inbox, runs);
   const transcripts = new TranscriptCache(clock, records);
-  const context = { ...services, records, inbox, runs, transcripts, workload, delivery, processes };
+  const context = { ...services, records, inbox, runs, transcripts, workload, delivery, processes, tools };
   const created = features.map((create) => create(context));
   const steps = new Steps(services, created);
   const questions = new Questions(services, steps);

@@ -12,10 +12,10 @@ import { Interrupted, type Interruption } from "./queue/interruption.ts";
 import type { Workload } from "./queue/workload.ts";
 import type { Archive } from "./runs/archive.ts";
 import { codingAgentOf } from "./spawn/no-model.ts";
+import type { TranscriptCache } from "./transcript-cache.ts";
 import { ActiveTurn, type TurnParts } from "./turn/active-turn.ts";
 import { ConcurrencyLimits } from "./turn/concurrency.ts";
 import { displayOf, endPostOf } from "./turn/end-post.ts";
-import type { TranscriptCache } from "./turn/transcript-cache.ts";
 
 const MAX_INTERRUPTIONS = 3;
 

@@ -1,12 +1,11 @@
 import { unlessAborted } from "../base/waiting.ts";
-import type { HostContext, HostFeature } from "../host/lifecycle/feature.ts";
+import type { CreateHostFeature } from "../host/lifecycle/feature.ts";
 import { denialOf, policyOf } from "../tools/policy.ts";
 import { MCP } from "./contract.ts";
-import type { ServerDeps } from "./deps.ts";
 import { McpServer } from "./server.ts";
 
 /** Puts the tools of `mcp.servers` in the registry. A server starts when a session first could use it. */
-export const mcp = (host: HostContext & ServerDeps): HostFeature => {
+export const mcp: CreateHostFeature = (host) => {
   const { settings, tools } = host;
   const servers = Object.entries(settings.config.mcp.servers).map(
     ([name, config]) => new McpServer(host, name, config),

@@ -2,8 +2,8 @@ import fs from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { KeyvSqlite } from "@keyv/sqlite";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { inspectSqlite } from "../../bin/doctor/sqlite.ts";
 import { databaseFileIn } from "../../src/store/sqlite.ts";
+import { inspectSqlite } from "../../src/store/sqlite-inspect.ts";
 import { startWatched } from "./helpers.ts";
 
 /** Two threads, of which `hurt` has the newest rows. */

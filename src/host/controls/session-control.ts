@@ -11,7 +11,7 @@ import type { Interruption } from "../queue/interruption.ts";
 import type { Workload } from "../queue/workload.ts";
 import type { Archive } from "../runs/archive.ts";
 import type { Endings } from "../runs/endings.ts";
-import type { TranscriptCache } from "../turn/transcript-cache.ts";
+import type { TranscriptCache } from "../transcript-cache.ts";
 import { checkedModelOf } from "./checked-model.ts";
 
 interface Parts {

@@ -7,6 +7,7 @@ import type { SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
 import type { Usage } from "../../domain/usage.ts";
 import type { Turn } from "../../runtimes/runtime.ts";
 import type { SessionsRepository } from "../../store/repositories/sessions.ts";
+import type { ToolRegistry } from "../../tools/registry.ts";
 import type { Served } from "../../transport/contracts/contract.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import type { Processes } from "../../workspace/processes/processes.ts";
@@ -14,7 +15,7 @@ import type { Delivery } from "../queue/delivery.ts";
 import type { Inbox } from "../queue/inbox.ts";
 import type { OpenRuns } from "../queue/open-runs.ts";
 import type { Workload } from "../queue/workload.ts";
-import type { TranscriptCache } from "../turn/transcript-cache.ts";
+import type { TranscriptCache } from "../transcript-cache.ts";
 
 /** What a feature may use of the host. For the rest, such as spawning, it calls the worker's contracts over the bus. */
 export interface HostContext extends WorkerServices {
@@ -25,6 +26,7 @@ export interface HostContext extends WorkerServices {
   runs: OpenRuns;
   delivery: Delivery;
   processes: Processes;
+  tools: ToolRegistry;
 }
 
 /**

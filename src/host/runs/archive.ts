@@ -11,7 +11,7 @@ import type { WorkerServices } from "../../transport/services.ts";
 import { removeAttachments } from "../../workspace/files/attachments.ts";
 import type { Steps } from "../lifecycle/steps.ts";
 import type { Workload } from "../queue/workload.ts";
-import type { TranscriptCache } from "../turn/transcript-cache.ts";
+import type { TranscriptCache } from "../transcript-cache.ts";
 
 interface Parts {
   records: SessionsRepository;

@@ -2,7 +2,7 @@ import type { CutEntry, Entry } from "../../domain/entry.ts";
 import { historyOf } from "../../domain/history.ts";
 import type { Session } from "../../domain/session.ts";
 import type { SessionsRepository } from "../../store/repositories/sessions.ts";
-import type { TranscriptCache } from "./transcript-cache.ts";
+import type { TranscriptCache } from "../transcript-cache.ts";
 
 const isReset = (entry: Entry): boolean => entry.kind === "cut" && !entry.summary && entry.repeats === undefined;
 

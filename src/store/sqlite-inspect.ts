@@ -1,9 +1,9 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
-import { messageOf, Refusal } from "../../src/base/errors.ts";
-import { quote } from "../../src/base/text.ts";
-import { databaseFileIn, refuseEmptied } from "../../src/store/sqlite.ts";
-import { type Connection, checkSqliteFormat, firstValue, loadSqliteDriver } from "../../src/store/sqlite-reader.ts";
-import { isSetAside } from "../../src/store/sqlite-rebuild.ts";
+import { messageOf, Refusal } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
+import { databaseFileIn, refuseEmptied } from "./sqlite.ts";
+import { type Connection, checkSqliteFormat, firstValue, loadSqliteDriver } from "./sqlite-reader.ts";
+import { isSetAside } from "./sqlite-rebuild.ts";
 
 /** Undefined where there is no database yet. Refuses one that Bobbin could not use, and changes nothing. */
 export function inspectSqlite(dataDir: string): { file: string; bytes: number } | undefined {

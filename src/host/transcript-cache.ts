@@ -1,7 +1,7 @@
-import { type Cancel, type Clock, MINUTE } from "../../base/clock.ts";
-import type { Session } from "../../domain/session.ts";
-import type { SessionsRepository } from "../../store/repositories/sessions.ts";
-import type { Transcript } from "../../store/transcript.ts";
+import { type Cancel, type Clock, MINUTE } from "../base/clock.ts";
+import type { Session } from "../domain/session.ts";
+import type { SessionsRepository } from "../store/repositories/sessions.ts";
+import type { Transcript } from "../store/transcript.ts";
 
 const KEPT_FOR = 5 * MINUTE;
 
