@@ -43,4 +43,4 @@ export function forgeSettingsOf(
 }
 
 export const noForge = (project: string): string =>
-  `${quote(project)} has no forge. Give it \`forge: { token }\` in the config, and restart Bobbin.`;
+  `${quote(project)} has no forge. Give it \`forge: { token }\` in the config, and run \`/admin reload\`.`;

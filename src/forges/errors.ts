@@ -59,7 +59,9 @@ export function refusalFor({ host, repo, doing }: Attempt, status: number, said:
   const words = quote(said, 200);
   if (status >= 500) return error(`${host} is down (${status}). Wait until it is back.`, true);
   if (status === 401)
-    return error(`${host} refuses the token: it is revoked or has expired. Renew \`forge.token\`, and restart Bobbin.`);
+    return error(
+      `${host} refuses the token: it is revoked or has expired. Renew \`forge.token\`, and run \`/admin reload\`.`,
+    );
   if (status === 403) return error(`The token may not ${doing} in ${quote(repo)}: ${words}. Give it that right.`);
   if (status === 404)
     return error(

@@ -26,9 +26,13 @@ export class Follower {
   }
 
   async start(): Promise<void> {
+    await this.lookAtAllSoon();
+    this.#deadlines.start();
+  }
+
+  async lookAtAllSoon(): Promise<void> {
     const { store, worker } = this.#host;
     for (const pull of await store.pullRequests.list()) if (pull.worker === worker) this.lookSoon(pull.id);
-    this.#deadlines.start();
   }
 
   stop(): void {

@@ -16,6 +16,11 @@ export const pullRequests: CreateHostFeature = (host) => {
   const { store, workload, clock, log } = host;
   const follower = new Follower(host);
   sharedBy(host).lookSoon = (id) => follower.lookSoon(id);
+  host.reloader.on("reloaded", () => {
+    // Each holds its token and address.
+    sharedBy(host).forges = new Map();
+    inBackground(log, "reading the pull requests", follower.lookAtAllSoon());
+  });
 
   extendCard(host, {
     async additionsTo(change, session) {

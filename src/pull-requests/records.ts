@@ -39,7 +39,7 @@ export async function forgeOf(host: HostContext, project: Project): Promise<Forg
 export async function projectOfPull(services: Services, { project: id }: PullRequest): Promise<Project> {
   const project = await findProject(services, id);
   if (project) return project;
-  throw new Refusal(`The project ${quote(id)} is no longer in the config. Put it back, and restart Bobbin.`);
+  throw new Refusal(`The project ${quote(id)} is no longer in the config. Put it back, and run \`/admin reload\`.`);
 }
 
 export async function findPull({ store }: Services, { worktree }: Session): Promise<PullRequest | undefined> {
