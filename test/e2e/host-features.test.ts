@@ -24,8 +24,10 @@ test("a feature hears a session's whole life, in order", async () => {
   expect(events).toEqual([
     "spawned",
     "turn-started",
+    "charged",
     "question-asked",
     "question-answered",
+    "charged",
     "turn-ended",
     "run-ended",
     "archived",

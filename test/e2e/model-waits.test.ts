@@ -6,6 +6,8 @@ const busy = (status, headers) => ({ error: { status, message: "Overloaded", hea
 
 /** Lets time pass in steps until the thread shows the text. */
 async function showsInTime(bot, thread, text, step) {
+  // Or a slow start could let the whole outage pass unseen.
+  await eventually(() => bot.model.requests.length > 0);
   await eventually(() => {
     bot.clock.advance(step);
     return bot.texts(thread).some((shown) => shown.includes(text));

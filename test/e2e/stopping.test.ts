@@ -31,6 +31,9 @@ async function withBacklog(order) {
   await waiting(bot, `missing-${STEPS - 1}`);
   return { bot, thread, clear };
 }
+/** Until the fold is being sent, a line from before the stop may still be on its way. */
+const folding = (bot) =>
+  bot.discord.waitFor(() => bot.discord.requests.some(({ body }) => body?.content?.includes("left out")));
 const idle = (bot, thread) => eventually(async () => /idle/i.test(await bot.run(thread, "subagents list")));
 
 test.each([false, true])(
@@ -38,7 +41,7 @@ test.each([false, true])(
   async (restart) => {
     const { bot, thread, clear } = await withBacklog("chatter on");
     expect(await bot.run(thread, "stop")).toMatch(/^Stopped/);
-    if (restart) await bot.stop();
+    await (restart ? bot.stop() : folding(bot));
     clear();
     if (restart) await bot.start();
     await bot.shows(thread, "Stopped by");
@@ -55,6 +58,7 @@ test("/stop folds the backlog of a turn that has ended, also after /unfocus, and
   await idle(bot, thread);
   await bot.run(thread, "unfocus");
   expect(await bot.run(thread, "stop")).toMatch(/^Stopped/);
+  await folding(bot);
   clear();
   await bot.shows(thread, "the answer");
   expect(lines(bot, thread)).toEqual([]);
