@@ -18,6 +18,7 @@ export const LAYERS = [
     "league",
     "races",
     "schedules",
+    "mcp",
     "voice",
     "monitoring",
     "backup",

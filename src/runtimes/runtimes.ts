@@ -35,7 +35,16 @@ export function createRuntimes(services: Services, processes: Processes, tools: 
   async function acp(): Promise<AcpRuntime> {
     if (closed) throw new ShuttingDown();
     loadedAcp ??= import("./acp/runtime.ts").then(({ createAcpRuntime }) =>
-      createAcpRuntime({ settings, reloader, clock, log, processes, holdConversation, readBlob: store.blobs.find }),
+      createAcpRuntime({
+        settings,
+        reloader,
+        clock,
+        log,
+        processes,
+        tools,
+        holdConversation,
+        readBlob: store.blobs.find,
+      }),
     );
     return loadedAcp;
   }

@@ -10,6 +10,11 @@ export function mcpTraits(serverName: string): ToolTraits {
   return { name, aliases: [name.slice(0, -2).toLowerCase()], group: MCP_GROUP, profiles: ["coding"] };
 }
 
+/** A coding agent has tools of its own for files, commands and the web, and gets the rest from Bobbin. */
+export function isForCodingAgents({ group }: ToolTraits): boolean {
+  return group === "messaging" || group === "sessions" || group === MCP_GROUP;
+}
+
 /** A name that every provider takes. One that is too long, or that `isTaken`, ends in a digest of the whole. */
 export function portableName(name: string, longest: number, isTaken = false): string {
   const clean = name.replace(/[^\w-]/g, "_");

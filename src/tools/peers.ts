@@ -3,6 +3,12 @@ import type { Entry } from "../domain/entry.ts";
 import type { Session } from "../domain/session.ts";
 import type { Spawned, SpawnParameters } from "../domain/spawn.ts";
 
+export interface Wait {
+  seconds: number;
+  /** Once it aborts, the answer goes to a later turn. */
+  signal: AbortSignal;
+}
+
 /** What one turn may do with other sessions. The session tools are thin wrappers of this. */
 export interface Peers {
   spawn(cause: string, parameters: SpawnParameters): Promise<Spawned>;
@@ -20,6 +26,6 @@ export interface Peers {
   kill(child: Session): Promise<number>;
   /** Gives false where the child was idle, and got the message as a new run. */
   steer(cause: string, child: Session, message: string): Promise<boolean>;
-  /** Gives the target's announce, or undefined if it is still at work after `waitSeconds`. */
-  send(cause: string, target: Session, message: string, waitSeconds: number): Promise<string | undefined>;
+  /** Gives the target's announce, or undefined if it is still at work after `wait.seconds`. */
+  send(cause: string, target: Session, message: string, wait: Wait): Promise<string | undefined>;
 }

@@ -27,10 +27,16 @@ export class BuiltBot {
   #process?: ChildProcess;
   #log = "";
 
-  constructor(discord: DiscordStandIn, agent: RealAgent, acp: object = {}) {
+  constructor(
+    discord: DiscordStandIn,
+    agent: RealAgent,
+    acp: object = {},
+    more: { subagents?: object; mcp?: object } = {},
+  ) {
     const home = join(this.folder, "home");
     const config = {
-      agents: { defaults: { workspace: this.workspace } },
+      agents: { defaults: { workspace: this.workspace, subagents: more.subagents } },
+      mcp: more.mcp,
       acp: { ...acp, agents: { [agent.id]: agent.config } },
     };
     for (const folder of [home, this.workspace]) mkdirSync(folder);

@@ -1,4 +1,10 @@
-import { type ChatCompletionRequest, type ChatMessage, type FixtureResponse, LLMock } from "@copilotkit/aimock";
+import {
+  type ChatCompletionRequest,
+  type ChatMessage,
+  type FixtureResponse,
+  LLMock,
+  type ToolDefinition,
+} from "@copilotkit/aimock";
 
 const ORDER = /\[\[(\w+) ?(.*?)\]\]/gs;
 const WHY = "The test asks for it";
@@ -16,6 +22,25 @@ function textOf({ content }: ChatMessage): string {
   return typeof content === "string" ? content : (content ?? []).map((part) => part.text ?? "").join("\n");
 }
 
+/** Calls one of Bobbin's tools, whatever the agent has put before its name, and repeats what comes of it. */
+function callOf(order: string, tools: ToolDefinition[], messages: ChatMessage[], index: number): FixtureResponse {
+  const since = messages.slice(index + 1);
+  const announce = since.find((message) => message.role === "user" && textOf(message).includes("[Announce]"));
+  if (announce) return { content: `Woken by: ${/Said: \w+/.exec(textOf(announce))}` };
+  const [, wanted = "", input = "{}"] = /^(\S+) (.*)$/s.exec(order) ?? [];
+  const pattern = new RegExp(`\\w*bobbin\\w*_${wanted.replaceAll("-", "[-_]")}\\b`);
+  const called = since.flatMap((message) => message.tool_calls ?? []).map((call) => call.function.name);
+  const result = since.findLast(({ role }) => role === "tool");
+  if (result && called.at(-1) !== "ToolSearch") return { content: `Result: ${textOf(result)}` };
+  const names = tools.map((tool) => tool.function.name);
+  const name = names.find((each) => pattern.test(each));
+  if (name) return { toolCalls: [{ name, arguments: input }] };
+  // droid only names such tools, and offers one once it has been asked for.
+  const named = !result && pattern.exec(JSON.stringify([messages, tools]).replaceAll("\\n", " "));
+  if (named) return { toolCalls: [{ name: "ToolSearch", arguments: JSON.stringify({ query: `select:${named}` }) }] };
+  return { content: `Result: no ${wanted} in ${names}` };
+}
+
 function answer({ messages, tools = [] }: ChatCompletionRequest): FixtureResponse {
   const shell = Object.entries(SHELL_TOOLS).find(([name]) => tools.some((tool) => tool.function.name === name));
   // Titles and summaries are asked for without tools.
@@ -31,6 +56,7 @@ function answer({ messages, tools = [] }: ChatCompletionRequest): FixtureRespons
     const said = orders.filter((order) => order.word === "say").map((order) => order.rest);
     return { content: `Recalled: ${said.join(", ")}` };
   }
+  if (word === "call") return callOf(rest, tools, messages, index);
   if (word !== "run" && word !== "do") return { content: `Said: ${rest}` };
   if (messages.slice(index).some((message) => message.role === "tool")) return { content: "The command is over." };
   // With no sandbox of its own, codex refuses a request to leave it.
@@ -41,7 +67,7 @@ function answer({ messages, tools = [] }: ChatCompletionRequest): FixtureRespons
 /**
  * A model on loopback, in every agent's wire format, that obeys the last order in the conversation:
  * `[[say words]]`, `[[run command]]`, `[[do command]]` for a confined agent,
- * or `[[recall]]`, which lists what it was told to say.
+ * `[[call tool {arguments}]]` for one of Bobbin's tools, or `[[recall]]`, which lists what it was told to say.
  */
 export async function startScriptedModel(): Promise<LLMock> {
   const model = new LLMock({ host: "127.0.0.1", port: 0 });

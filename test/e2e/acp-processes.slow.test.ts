@@ -20,7 +20,9 @@ test.each([
   await eventually(() => living().length === 0);
 
   await exchange(thread, "[[recall]]", "Recalled: apple, pear");
-  expect(calls(method).map(({ params }) => params)).toMatchObject([{ cwd: bot.workspace, mcpServers: [] }]);
+  expect(calls(method).map(({ params }) => params)).toMatchObject([
+    { cwd: bot.workspace, mcpServers: [{ name: "bobbin" }] },
+  ]);
   expect(bot.texts(thread).join()).not.toContain("Replayed");
 });
 

@@ -22,6 +22,9 @@
  *   run COMMAND          asks (not in mode `auto`), runs it in a shell, says `Ran: <output>` or `Not allowed: <option>`
  *   edit PATH TEXT       asks with a diff, writes the file, says `Edited PATH`
  *   read PATH            asks, says `Read PATH`
+ *   tools                `Tools: <those of its first MCP server>`, which it lists once, and again when told of a change
+ *   call TOOL [JSON]     asks as codex does, calls that tool, says `Result: <text>` or `Failed: <text>`
+ *   giveup               cancels its calls that are under way; `aside WORD …` obeys WORD without waiting for it
  *   withdraw MS          asks, and takes the request back after MS
  *   ask                  a form with one choice of colour; `form` has six fields of every type; both say the answer
  *   image [BYTES]        sends a PNG; `file NAME TEXT` an embedded file; `link URI` a link
@@ -81,6 +84,9 @@ let client;
 let alwaysAllowed = false;
 let deaf = false;
 let lapsed;
+let mcpServers;
+let mcp;
+let mcpCalls = new AbortController();
 const authMethod = process.argv.find((flag) => flag.startsWith("--auth="))?.slice("--auth=".length);
 let loggedIn = !has("needs-login") && !authMethod;
 
@@ -158,6 +164,40 @@ async function runShell(command) {
   return `Ran: ${output.trim()}`;
 }
 
+/** Started at first use, which spares the other tests a process. */
+async function connectMcp() {
+  const { Client } = await import("@modelcontextprotocol/client");
+  const { StdioClientTransport } = await import("@modelcontextprotocol/client/stdio");
+  const [{ command, args }] = mcpServers;
+  const server = new Client({ name: "scripted-agent", version: "1" });
+  const connected = { server };
+  const list = async () => (await server.listTools()).tools;
+  server.setNotificationHandler("notifications/tools/list_changed", async () => {
+    connected.tools = await list();
+    record("tools changed");
+  });
+  await server.connect(new StdioClientTransport({ command, args }));
+  connected.tools = await list();
+  return connected;
+}
+
+function useMcp() {
+  mcp ??= connectMcp();
+  return mcp;
+}
+
+async function callMcp(name, input) {
+  const { server } = await useMcp();
+  const options = { signal: mcpCalls.signal, onprogress: () => record("progress") };
+  const { content, isError } = await server.callTool({ name, arguments: input }, options).catch((error) => ({
+    content: [{ text: error.message }],
+    isError: true,
+  }));
+  const text = content.map((block) => block.text ?? block.mimeType).join(" ");
+  record("mcp", { text });
+  return `${isError ? "Failed" : "Result"}: ${text.slice(0, 1500)}`;
+}
+
 async function plainTool(title, status) {
   const toolCallId = randomUUID();
   await update("tool_call", { toolCallId, title, kind: "search", status: "in_progress" });
@@ -231,6 +271,18 @@ const WORDS = {
     });
   },
   read: (path) => useTool({ title: `Read ${path}`, kind: "read", locations: [{ path }] }, () => `Read ${path}`),
+  tools: async () => say(`Tools: ${(await useMcp()).tools.map(({ name }) => name).join(" ")}`),
+  call(rest) {
+    const [tool, json] = firstAndRest(rest);
+    const rawInput = { server: mcpServers[0].name, tool, arguments: JSON.parse(json || "{}") };
+    const call = { title: `${rawInput.server}: ${tool}`, kind: "execute", rawInput, _meta: { is_mcp_tool_call: true } };
+    return useTool(call, () => callMcp(tool, rawInput.arguments));
+  },
+  giveup() {
+    mcpCalls.abort();
+    mcpCalls = new AbortController();
+  },
+  aside: (order) => void obey(order),
   withdraw: (ms) => useTool({ title: "Never mind", kind: "other" }, () => "Went on", AbortSignal.timeout(Number(ms))),
   ask: () => elicit("Which colour?", { colour: COLOUR }),
   form: () => elicit("Tell me more", EVERY_TYPE),
@@ -402,6 +454,7 @@ const app = agent({ name: "scripted-agent" }).onNotification("session/cancel", (
 for (const [method, answer] of Object.entries(REQUESTS)) {
   const handle = ({ params }) => {
     record(method, params);
+    mcpServers ??= params.mcpServers;
     return answer(params);
   };
   if (method === "session/set_model" || method.startsWith("_")) app.onRequest(method, (params) => params, handle);

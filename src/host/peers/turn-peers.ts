@@ -11,7 +11,7 @@ import { nameOf, type Session } from "../../domain/session.ts";
 import { inTreeOrder } from "../../domain/session-tree.ts";
 import type { Spawned, SpawnParameters } from "../../domain/spawn.ts";
 import type { SessionsRepository } from "../../store/repositories/sessions.ts";
-import type { Peers } from "../../tools/peers.ts";
+import type { Peers, Wait } from "../../tools/peers.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import { activityEverywhere } from "../../transport/workers.ts";
 import type { Delivery } from "../queue/delivery.ts";
@@ -94,7 +94,7 @@ export class TurnPeers implements Peers {
     return false;
   }
 
-  async send(cause: string, target: Session, message: string, waitSeconds: number): Promise<string | undefined> {
+  async send(cause: string, target: Session, message: string, { seconds, signal }: Wait): Promise<string | undefined> {
     const turn = this.#turn;
     const { inbox, delivery } = this.#parts;
     if (target.key === turn.session.key) throw new Refusal("That is your own session.");
@@ -109,8 +109,8 @@ export class TurnPeers implements Peers {
     inbox.on("mail", onMail);
     try {
       await delivery.send(mail);
-      if (waitSeconds === 0) return undefined;
-      const wait = within(this.#services.clock, waitSeconds * SECOND, unlessAborted(reply.promise, turn.signal));
+      if (seconds === 0) return undefined;
+      const wait = within(this.#services.clock, seconds * SECOND, unlessAborted(reply.promise, signal));
       const announce = await turn.waitingFor("waiting-for-children", wait);
       // This turn has heard it, so it starts no turn of its own.
       if (announce) turn.mails.push(announce);

@@ -19,6 +19,7 @@ import { OptionSetter } from "./option-setter.ts";
 import { AgentOptions } from "./options.ts";
 import { decidePermission, responseFor } from "./permissions.ts";
 import { Relay } from "./relay.ts";
+import type { BobbinServer } from "./tool-server/bobbin-server.ts";
 
 const MOST_OPEN_QUESTIONS = 20;
 /** Between turns nothing marks the end of an agent's work, so a silence this long does. */
@@ -29,6 +30,8 @@ const SIGNS_OF_WORK = new Set(["agent_message_chunk", "agent_thought_chunk", "to
 export class AcpConnection implements AgentListener {
   readonly process: AgentProcess;
   readonly relay: Relay;
+  /** Absent for a process that belongs to no session. */
+  readonly server?: BobbinServer;
   abilities: Abilities = { takesImages: false, steers: false, lists: false, authMethods: [] };
   sessionId = "";
   /** When the agent last showed that it is at work, which it may be between turns too. */
@@ -46,8 +49,9 @@ export class AcpConnection implements AgentListener {
   /** When it last worked after the end of its latest turn. */
   #lateWorkAt?: number;
 
-  constructor(deps: AcpDeps, harness: Harness, child: Child) {
+  constructor(deps: AcpDeps, harness: Harness, child: Child, server?: BobbinServer) {
     this.#deps = deps;
+    this.server = server;
     this.#permissionMode = permissionModeOf(deps.settings, !!harness.confinement);
     this.relay = new Relay(deps, harness);
     this.process = new AgentProcess(deps, harness, child, this);
@@ -80,8 +84,9 @@ export class AcpConnection implements AgentListener {
   async open(cwd: string, state: AcpState): Promise<void> {
     const permissionMode = this.#permissionMode;
     const _meta = permissionMode === "approve-all" ? undefined : this.process.harness.askingMeta;
+    const mcpServers = this.server ? [this.server.entry] : [];
     const { sessionId, answer } = await withLogin(this.process, this.abilities.authMethods, () =>
-      openSession(this.process, this.abilities, { cwd, mcpServers: [], _meta }, state),
+      openSession(this.process, this.abilities, { cwd, mcpServers, _meta }, state),
     );
     const options = this.#options;
     this.sessionId = sessionId;
@@ -138,7 +143,7 @@ export class AcpConnection implements AgentListener {
   }
 
   async end(): Promise<void> {
-    await this.process.end();
+    await this.process.end().finally(() => this.server?.close());
     this.#cancelLook?.();
     inBackground(this.#deps.log, "posting an agent's last words", this.relay.settle());
   }
@@ -182,6 +187,11 @@ export class AcpConnection implements AgentListener {
 
   async elicit(request: acp.CreateElicitationRequest, withdrawn: AbortSignal): Promise<acp.CreateElicitationResponse> {
     return (await this.#ask((turn) => fillForm(turn, request, withdrawn))) ?? { action: "cancel" };
+  }
+
+  /** A call of one of Bobbin's tools counts as a question, since it may become one. */
+  useTool<T>(work: (turn: Turn, isOver: boolean) => Promise<T>): Promise<T | undefined> {
+    return this.#ask((turn) => work(turn, this.relay.isBetweenTurns)).finally(() => this.#noteWork());
   }
 
   warn(text: string): void {

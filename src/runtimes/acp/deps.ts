@@ -3,6 +3,7 @@ import type { Logger } from "../../base/log.ts";
 import type { Reloader } from "../../config/reloader.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Session } from "../../domain/session.ts";
+import type { ToolRegistry } from "../../tools/registry.ts";
 import type { Processes } from "../../workspace/processes/processes.ts";
 
 export interface AcpDeps {
@@ -12,6 +13,8 @@ export interface AcpDeps {
   clock: Clock;
   log: Logger;
   processes: Processes;
+  /** Absent where no session runs. */
+  tools?: ToolRegistry;
   /** Refuses while another session has the same conversation of the agent's open. Absent where no session runs. */
   holdConversation?(session: Session): Promise<void>;
   /** A file that a person sent, in base64. */

@@ -15,6 +15,8 @@ import { EXEC } from "../../tools/spawn-traits.ts";
 import type { Turn } from "../runtime.ts";
 import { commandRequestOf } from "./command-request.ts";
 import { commandOf, diffOf, outputOf } from "./tool-calls.ts";
+import { SERVER_NAME } from "./tool-server/bobbin-server.ts";
+import { mcpServerOf } from "./tool-server/call-origin.ts";
 
 export type PermissionDecision = "once" | "session" | "deny" | "cancel";
 
@@ -88,9 +90,12 @@ export async function decidePermission(
 ): Promise<{ decision: PermissionDecision; allowedBy?: Allowance }> {
   const { call, withdrawn, isConfined } = request;
   if (turn.signal.aborted) return { decision: "cancel" };
+  // Bobbin judges the call itself when it comes, and asks then if it must.
+  const offersOnce = request.options.some(({ kind }) => kind === "allow_once");
+  if (mode !== "deny-all" && offersOnce && mcpServerOf(call) === SERVER_NAME) return { decision: "once" };
   const command = mode === "deny-all" ? undefined : commandRequestOf(call, turn.session.acp?.harness);
   // With no `allow_once`, any yes is the agent's own "always", and the approval has to say so.
-  if (command && (mode === "approve-all" || request.options.some(({ kind }) => kind === "allow_once"))) {
+  if (command && (mode === "approve-all" || offersOnce)) {
     const ask = mode === "approve-all" ? mode : "always";
     const verdict = await turn.approveCommand(randomUUID(), { ...command, ask, isConfined }, withdrawn);
     // Never the agent's "always": it would stop asking, and `alwaysAsk` could not hold.

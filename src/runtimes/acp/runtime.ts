@@ -5,17 +5,18 @@ import { count, quote } from "../../base/text.ts";
 import { workspaceOf } from "../../config/session-settings.ts";
 import type { AgentSession, AgentState, Choice, Diagnosis, TerminalCommand } from "../../domain/coding-agent.ts";
 import type { Ending } from "../../domain/run.ts";
-import type { AcpState, Session } from "../../domain/session.ts";
+import type { Session } from "../../domain/session.ts";
 import { NO_USAGE } from "../../domain/usage.ts";
+import type { Peers } from "../../tools/peers.ts";
 import type { Turn } from "../runtime.ts";
-import { spawnAgent } from "./agent-process.ts";
 import { type AgentConfinement, probeConfinement, sessionConfinement } from "./confinement/agent-confinement.ts";
-import { AcpConnection } from "./connection.ts";
+import type { AcpConnection } from "./connection.ts";
 import type { AcpRuntime } from "./controls.ts";
 import type { AcpDeps } from "./deps.ts";
 import { ContextLost, NoRoom } from "./failures.ts";
 import { type Harness, NO_CONFINED_RESUME, resolveHarness } from "./harnesses.ts";
-import { type Launch, Pool } from "./pool.ts";
+import { launchOf } from "./launch.ts";
+import { Pool } from "./pool.ts";
 import { promptTurn } from "./prompt-turn.ts";
 import { sessionsOf } from "./session-list.ts";
 import { prepareTerminal } from "./terminal/hand-over.ts";
@@ -47,7 +48,7 @@ class Agents implements AcpRuntime {
     this.#pool = new Pool(deps, (key, { state }) => this.#lastStates.set(key, state));
   }
 
-  async run(turn: Turn): Promise<Ending> {
+  async run(turn: Turn, peers: Peers): Promise<Ending> {
     const indexOf = (wanted: string): number => turn.transcript.lastIndexOf(({ kind }) => kind === wanted);
     if (indexOf("hand-over") > indexOf("end")) {
       await turn.charge({ ...NO_USAGE, unpriced: true });
@@ -55,8 +56,12 @@ class Agents implements AcpRuntime {
     }
     await turn.beforeModelCall();
     if (turn.session.acp?.leftForTerminal) await this.#returnFromTerminal(turn);
+    const prompt = async (connection: AcpConnection): Promise<Ending> => {
+      await connection.server?.beginTurn(turn, peers);
+      return promptTurn(this.#deps, connection, turn);
+    };
     try {
-      return await this.#use(turn.session, (connection) => promptTurn(this.#deps, connection, turn), turn);
+      return await this.#use(turn.session, prompt, turn);
     } catch (error) {
       if (error instanceof ContextLost) return { status: "error", reason: error.message, offer: "start-afresh" };
       throw error;
@@ -147,7 +152,7 @@ class Agents implements AcpRuntime {
     const harness = this.#harnessOf(acp.harness, sessionConfinement(settings, session));
     // Only as a turn begins: anything else may come in the middle of one.
     if (turn && this.#pool.peek(key)?.isOutdatedBy(harness)) await this.#pool.end(key);
-    return this.#pool.use(key, this.#launch(key, harness, workspaceOf(settings, session), acp), work, turn);
+    return this.#pool.use(key, launchOf(this.#deps, key, harness, workspaceOf(settings, session), session), work, turn);
   }
 
   /** A process that belongs to no session, and ends with `work`. */
@@ -161,7 +166,7 @@ class Agents implements AcpRuntime {
     try {
       return await this.#pool.use(
         key,
-        this.#launch(key, this.#harnessOf(harness, probeConfinement(this.#deps.settings, caller)), cwd),
+        launchOf(this.#deps, key, this.#harnessOf(harness, probeConfinement(this.#deps.settings, caller)), cwd),
         work,
       );
     } finally {
@@ -172,21 +177,6 @@ class Agents implements AcpRuntime {
   /** Comes before the pool, so that no other agent is ended to make room for one that is not installed. */
   #harnessOf(id: string, confinement: AgentConfinement | undefined): Harness {
     return { ...resolveHarness(this.#deps.settings, id), confinement };
-  }
-
-  #launch(key: string, harness: Harness, cwd: string, state?: AcpState): Launch {
-    return {
-      spawn: async () => {
-        let connection: AcpConnection | undefined;
-        const child = await spawnAgent(this.#deps, key, harness, cwd, async (text) => connection?.warn(text));
-        connection = new AcpConnection(this.#deps, harness, child);
-        return connection;
-      },
-      prepare: async (connection) => {
-        await connection.initialize();
-        if (state) await connection.open(cwd, state);
-      },
-    };
   }
 }
 

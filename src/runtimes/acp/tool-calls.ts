@@ -6,6 +6,7 @@ import { oneLine } from "../../base/text.ts";
 import type { ToolView } from "../../domain/post.ts";
 import { isWithin } from "../../workspace/files/paths.ts";
 import { hunksBetween } from "./hunks.ts";
+import { mcpServerOf } from "./tool-server/call-origin.ts";
 
 const MOST_REMEMBERED = 200;
 
@@ -17,7 +18,7 @@ const commandInput = z.object({ command: commandText, cmd: commandText }).catch(
 
 /** `patch` over `call`, where a field that is null or left out stays as it was. */
 function merge(call: ToolCallUpdate | undefined, patch: ToolCallUpdate): ToolCallUpdate {
-  return {
+  const merged = {
     toolCallId: patch.toolCallId,
     title: patch.title ?? call?.title,
     kind: patch.kind ?? call?.kind,
@@ -26,7 +27,10 @@ function merge(call: ToolCallUpdate | undefined, patch: ToolCallUpdate): ToolCal
     locations: patch.locations?.length ? patch.locations : call?.locations,
     // The patch that ends an edit often replaces its diff with a line of text.
     content: hasDiff(call) && !hasDiff(patch) ? call?.content : (patch.content ?? call?.content),
+    _meta: patch._meta ? { ...call?._meta, ...patch._meta } : call?._meta,
   };
+  // codex gives the call of an MCP tool the kind of a command.
+  return merged.kind === "execute" && mcpServerOf(merged) ? { ...merged, kind: "other" } : merged;
 }
 
 function hasDiff(call: ToolCallUpdate | undefined): boolean {

@@ -13,8 +13,9 @@ export const sessionsSendTool = defineSessionTool({
     timeoutSeconds: z.number().min(0).max(3600).default(30).describe("0: do not wait"),
   }),
   subject: ({ message }) => message,
-  async run({ sessionKey, message, timeoutSeconds }, { peers, callId }) {
-    const answer = await peers.send(callId, await peers.reach(sessionKey), message, timeoutSeconds);
+  async run({ sessionKey, message, timeoutSeconds }, { peers, callId, turn }) {
+    const wait = { seconds: timeoutSeconds, signal: turn.signal };
+    const answer = await peers.send(callId, await peers.reach(sessionKey), message, wait);
     return { text: answer ?? "Sent, and not yet answered. The answer will arrive as an announce." };
   },
 });

@@ -5,7 +5,7 @@ import type { Session } from "../../../domain/session.ts";
 import type { Confinement } from "../../../workspace/sandbox/confinement.ts";
 
 /** What a session, or a probe, adds to an agent's confinement. */
-export interface AgentConfinement extends Pick<Confinement, "rules" | "worktree" | "hosts" | "hide"> {
+export interface AgentConfinement extends Pick<Confinement, "rules" | "worktree" | "hosts" | "read" | "hide"> {
   /** `kept` holds a conversation. The others start from the operator's settings, and `throwaway` ends with its process. */
   state: "kept" | "fresh" | "throwaway";
 }

@@ -66,7 +66,7 @@ export async function confineAgent(
       workspace: spec.cwd,
       hosts: [...(await providerHostsOf(harness, paths)), ...(confinement.hosts ?? [])],
       write: [home],
-      read: await programPathsOf(harness, secret),
+      read: [...(await programPathsOf(harness, secret)), ...(confinement.read ?? [])],
       hide,
       mounts: await mountsOf(paths, home),
     },

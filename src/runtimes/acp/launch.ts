@@ -1,0 +1,34 @@
+import type { Session } from "../../domain/session.ts";
+import { spawnAgent } from "./agent-process.ts";
+import { AcpConnection } from "./connection.ts";
+import type { AcpDeps } from "./deps.ts";
+import type { Harness } from "./harnesses.ts";
+import type { Launch } from "./pool.ts";
+import { BobbinServer } from "./tool-server/bobbin-server.ts";
+
+/** How to start an agent. A probe has no `session`, and gets no conversation and no tools. */
+export function launchOf(deps: AcpDeps, key: string, wanted: Harness, cwd: string, session?: Session): Launch {
+  const { confinement } = wanted;
+  return {
+    async spawn() {
+      let connection: AcpConnection | undefined;
+      const server =
+        session &&
+        deps.tools &&
+        (await BobbinServer.open(deps, deps.tools, session, async (work) => connection?.useTool(work)));
+      const harness = { ...wanted, confinement: confinement && (server?.reachableFrom(confinement) ?? confinement) };
+      try {
+        const child = await spawnAgent(deps, key, harness, cwd, async (text) => connection?.warn(text));
+        connection = new AcpConnection(deps, harness, child, server);
+        return connection;
+      } catch (error) {
+        await server?.close();
+        throw error;
+      }
+    },
+    async prepare(connection) {
+      await connection.initialize();
+      if (session?.acp) await connection.open(cwd, session.acp);
+    },
+  };
+}
