@@ -13,6 +13,7 @@ import { pullRequests } from "../src/pull-requests/host-feature.ts";
 import { pullRequest } from "../src/pull-requests/way.ts";
 import { races } from "../src/races/host-feature.ts";
 import { retention } from "../src/retention/host-feature.ts";
+import { reviews } from "../src/reviews/host-feature.ts";
 import { shipping } from "../src/shipping/host-feature.ts";
 import { merge } from "../src/shipping/merge.ts";
 import type { ShipWay } from "../src/shipping/way.ts";
@@ -35,6 +36,7 @@ export const HOST_FEATURES: CreateHostFeature[] = [
   pullRequests,
   league,
   races,
+  reviews,
   budgets,
   transfer,
   retention,
@@ -53,6 +55,7 @@ export const FRONT_FEATURES: (() => Promise<{ frontFeature: MakeFrontFeature }>)
   () => import("../commands/shipping/index.ts").then(({ shippingBy }) => shippingBy(SHIP_WAYS)),
   () => import("../commands/pull-requests/index.ts"),
   () => import("../commands/collisions/index.ts"),
+  () => import("../commands/reviews/index.ts"),
   () => import("../commands/schedule/index.ts"),
   () => import("../commands/budgets/index.ts"),
   () => import("../commands/league/index.ts"),

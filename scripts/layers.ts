@@ -14,6 +14,7 @@ export const LAYERS = [
     "collisions",
     "forges",
     "pull-requests",
+    "reviews",
     "budgets",
     "league",
     "races",

@@ -68,10 +68,13 @@ async function* checkProject(settings: Settings, scratch: { settings: Settings }
   for (const path of copy.map((name) => join(copiedFrom, name))) {
     if (!(await exists(path))) throw new Refusal(`${quote(path)} does not exist. Add it, or take it out of \`copy\`.`);
   }
-  const { runtime, agentId, model } = agentChoiceOf(settings, project);
-  if (runtime === "acp") resolveHarness(settings, agentId);
-  if (model) parseModel(settings, model);
-  const problem = sandbox && (await sandboxProblem(settings, network.length > 0 || runtime === "acp"));
+  const agents = [project.agent, project.review].map((agent) => agentChoiceOf(settings, { agent }));
+  for (const { runtime, agentId, model } of agents) {
+    if (runtime === "acp") resolveHarness(settings, agentId);
+    if (model) parseModel(settings, model);
+  }
+  const needsNetwork = network.length > 0 || agents.some(({ runtime }) => runtime === "acp");
+  const problem = sandbox && (await sandboxProblem(settings, needsNetwork));
   if (problem) throw new Refusal(`The sandbox cannot start: ${problem} Or set the project's \`sandbox\` to false.`);
   yield ok(
     `${id}: tasks start from ${quote(branch)} of ${quote(shownSource(project))}${remote ? "" : ", with no remote"}.`,

@@ -30,6 +30,7 @@ export const project = z.strictObject({
   setup: text.optional().describe("The command that makes a new worktree ready."),
   check: text.optional().describe("The command that a change must pass."),
   fixAttempts: integer(0, 20).default(2).describe("How often a failed check goes back to the agent."),
+  review: text.optional().describe("The agent or provider/id that reviews a change once it has passed."),
   sandbox: flag.default(true).describe("Confines its sessions, with setup and check."),
   network: hostList.default([]).describe("Added to sandbox.network."),
   ship: word(["merge", "pr"]).optional().describe("The only way to ship. Unset: each that is possible."),

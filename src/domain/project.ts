@@ -13,6 +13,8 @@ export interface Project {
   setup?: string;
   check?: string;
   fixAttempts: number;
+  /** Who reviews a change once it has passed, named as `agent` is. */
+  review?: string;
   sandbox: boolean;
   network: string[];
   /** The only way in which it is shipped. */

@@ -41,8 +41,8 @@ export interface Run {
   worker: string;
   source: "subagent" | "cron";
   runtime: "subagent" | "acp";
-  /** `silent`: its announce pings nobody. */
-  notify: "done_only" | "silent";
+  /** `silent`: its announce pings nobody. `none`: it is not posted, as a feature shows the result. */
+  notify: "done_only" | "silent" | "none";
   requester: Requester;
   /** Whose day the cost counts against. */
   payer: string;

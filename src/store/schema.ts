@@ -14,6 +14,7 @@ import type { Project } from "../domain/project.ts";
 import type { PullRequest } from "../domain/pull-request.ts";
 import type { Answer, AskedQuestion } from "../domain/question.ts";
 import type { Race } from "../domain/race.ts";
+import type { ChangeReviews, Review } from "../domain/review.ts";
 import type { Run } from "../domain/run.ts";
 import type { Schedule } from "../domain/schedule.ts";
 import type { Session } from "../domain/session.ts";
@@ -111,6 +112,11 @@ export interface RecordTypes extends Shapes {
   settledRaces: Race;
   /** By the change's id. */
   taskResults: TaskResult;
+  reviews: Review;
+  /** Those whose result is not yet shown. */
+  openReviews: Review;
+  /** By the change's id. */
+  changeReviews: ChangeReviews;
   moves: Move;
   rules: StandingRule;
   audit: AuditEntry;
@@ -134,4 +140,5 @@ export const TABLE_NAMES = [
   ...(["projects", "projectWorkers", "triggers"] as const),
   ...(["changes", "dueChanges", "ships", "shipments", "commitMessages", "pullRequests"] as const),
   ...(["races", "settledRaces", "taskResults"] as const),
+  ...(["reviews", "openReviews", "changeReviews"] as const),
 ] satisfies TableName[];

@@ -26,6 +26,8 @@ const session = z.object({
   treeUsd: number,
 });
 
+const review = z.object({ id: text, changeId: text, authorKey: text, tree: text, place, reviewer: anyObject });
+
 const part = z.discriminatedUnion("type", [
   z.object({ type: z.enum(["text", "reasoning"]), text }),
   z.object({ type: z.literal("tool-call"), id: text, name: text }),
@@ -120,6 +122,9 @@ export const SHAPES = {
   ships: z.object({ id: text, how: text, worker: text, sessionKey: text, tree: text, place, approver: person }),
   shipments: z.object({ id: text, project: text, commit: text, approver: person, askedBy: person, at: number }),
   commitMessages: text,
+  reviews: review,
+  openReviews: review,
+  changeReviews: z.object({ latestId: text.optional() }),
   dueChanges: z.object({ id: text, worker: text, dueAt: number }),
   races: race,
   settledRaces: race,

@@ -20,6 +20,7 @@ import { type QuestionsRepository, questionsRepository } from "./repositories/qu
 import { type RacesRepository, racesRepository } from "./repositories/races.ts";
 import { type RestingRepository, restingRepository } from "./repositories/resting.ts";
 import { type RestoringRepository, restoringRepository } from "./repositories/restoring.ts";
+import { type ReviewsRepository, reviewsRepository } from "./repositories/reviews.ts";
 import { type RulesRepository, rulesRepository } from "./repositories/rules.ts";
 import { type RunsRepository, runsRepository } from "./repositories/runs.ts";
 import { type SchedulesRepository, schedulesRepository } from "./repositories/schedules.ts";
@@ -62,6 +63,7 @@ export interface Store {
   races: RacesRepository;
   resting: RestingRepository;
   restoring: RestoringRepository;
+  reviews: ReviewsRepository;
   rules: RulesRepository;
   runs: RunsRepository;
   schedules: SchedulesRepository;
@@ -99,6 +101,7 @@ function createStore(tables: Tables, catalog: Catalog, textIndex: TextIndexRepos
     races: racesRepository(tables),
     resting: restingRepository(tables),
     restoring: restoringRepository(tables),
+    reviews: reviewsRepository(tables),
     rules: rulesRepository(tables),
     runs: runsRepository(tables, catalog),
     schedules: schedulesRepository(tables),

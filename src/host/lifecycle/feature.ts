@@ -1,7 +1,7 @@
 import type { ToolUse } from "../../domain/command-approval.ts";
 import type { SentFile } from "../../domain/mail.ts";
 import type { Answer, AskedQuestion } from "../../domain/question.ts";
-import type { Ending } from "../../domain/run.ts";
+import type { Ending, Run } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
 import type { SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
 import type { Usage } from "../../domain/usage.ts";
@@ -65,6 +65,8 @@ export interface HostFeature {
    * that it sends with the turn's `runId` keeps the run open. A failure is shown, and does not change the ending.
    */
   afterTurn?(turn: Turn, ending: Ending): Promise<void>;
+  /** After a run's announce, with its `outcome`. */
+  afterRun?(run: Run): Promise<void>;
   /** After the last post of a turn, and after a run's announce: what it posts stands below those. */
   afterLastPost?(session: Session): Promise<void>;
   /** On a stop: ends what it does between turns for the sessions that fit. Gives their keys. */

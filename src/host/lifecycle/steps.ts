@@ -1,7 +1,7 @@
 import { Refusal, ShuttingDown } from "../../base/errors.ts";
 import { workspaceOf } from "../../config/session-settings.ts";
 import type { SentFile } from "../../domain/mail.ts";
-import type { Ending } from "../../domain/run.ts";
+import type { Ending, Run } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
 import type { SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
 import type { Turn } from "../../runtimes/runtime.ts";
@@ -67,16 +67,12 @@ export class Steps {
     }
   }
 
-  /** As `afterTurn`, it holds nothing up by failing. */
-  async afterLastPost(session: Session): Promise<void> {
-    for (const feature of this.#features) {
-      try {
-        await feature.afterLastPost?.(session);
-      } catch (error) {
-        if (error instanceof ShuttingDown) throw error;
-        this.#services.log.error({ err: error }, "A step after a turn's last post failed.");
-      }
-    }
+  afterRun(run: Run): Promise<void> {
+    return this.#runAll("a run", (feature) => feature.afterRun?.(run));
+  }
+
+  afterLastPost(session: Session): Promise<void> {
+    return this.#runAll("a turn's last post", (feature) => feature.afterLastPost?.(session));
   }
 
   stopWork(fits: (session: Session) => boolean): string[] {
@@ -86,5 +82,17 @@ export class Steps {
   async refusedPayers(): Promise<Set<string>> {
     const lists = await Promise.all(this.#features.map((feature) => feature.refusedPayers?.() ?? []));
     return new Set(lists.flat());
+  }
+
+  /** As in `afterTurn`, a failure holds nothing up. */
+  async #runAll(after: string, step: (feature: HostFeature) => Promise<void> | undefined): Promise<void> {
+    for (const feature of this.#features) {
+      try {
+        await step(feature);
+      } catch (error) {
+        if (error instanceof ShuttingDown) throw error;
+        this.#services.log.error({ err: error }, `A step after ${after} failed.`);
+      }
+    }
   }
 }

@@ -56,7 +56,7 @@ export class Announcer {
 
   /** Shows it in the session's thread, else where a person asked for it. */
   async post(run: Run, outcome: Outcome): Promise<void> {
-    if (outcome.status === "success" && isSilent(outcome.result)) return;
+    if (run.notify === "none" || (outcome.status === "success" && isSilent(outcome.result))) return;
     const asker = run.requester.kind === "person" ? run.requester : undefined;
     const place = outcome.shownIn ?? (await this.#records.threadOf(run.sessionKey)) ?? asker?.place;
     if (!place) return;

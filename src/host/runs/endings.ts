@@ -120,6 +120,7 @@ export class Endings {
       lastStopped: outcome.stopped,
     }));
     await announcer.post(run, outcome);
+    await steps.afterRun(run);
     await steps.afterLastPost(session);
     await this.#countDown(run);
     await archive.noteRunEnd(run);

@@ -16,10 +16,12 @@ export interface Job {
   opensSession?: boolean;
 }
 
+export const runIdOf = (cause: string): string => uuidFrom("run", cause);
+
 /** The mail that starts a run in `session`. */
 export function taskMail({ settings, clock }: Services, session: Session, occasion: Occasion, job: Job): TaskMail {
   const { cause, requester, payer, hops = 0, source = "subagent" } = occasion;
-  const id = uuidFrom("run", cause);
+  const id = runIdOf(cause);
   const timeoutSeconds = job.timeoutSeconds ?? agentOf(settings, session.agentId).subagents.runTimeoutSeconds;
   const run: Run = {
     id,

@@ -18,6 +18,7 @@ const OPEN_WORK = [
   "ships",
   "baseUpdates",
   "races",
+  "openReviews",
   "watermarks",
 ] satisfies TableName[];
 /** Those whose records name folders. */

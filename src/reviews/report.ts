@@ -1,0 +1,61 @@
+import { quote, shorten } from "../base/text.ts";
+import type { Additions } from "../changes/shared.ts";
+import type { CardButton } from "../domain/card.ts";
+import type { Fact } from "../domain/post.ts";
+import type { Review } from "../domain/review.ts";
+import { sessionIdOf } from "../domain/session-keys.ts";
+import { postCard } from "../transport/cards.ts";
+import type { Poster } from "../transport/poster.ts";
+import { REVIEW_BUTTON } from "./contract.ts";
+import { summaryOf, textOf } from "./findings.ts";
+
+const reviewerOf = ({ reviewer }: Review): string => quote(reviewer.name, 60);
+const treeOf = ({ tree }: Review): string => `tree ${quote(tree.slice(0, 7))}`;
+
+function buttonOf({ id, authorKey }: Review, label: string, action: "send" | "stop"): CardButton {
+  return { label, action: [REVIEW_BUTTON, sessionIdOf(authorKey), action, id] };
+}
+
+/** Tells the author's thread how a review ended. Doing so twice has the effect of once. */
+export async function postResult(poster: Poster, review: Review): Promise<void> {
+  const { id, place, ending, verdict, askedBy, isAutomatic } = review;
+  const ping = isAutomatic || ending?.stopped ? undefined : askedBy.id;
+  const say = (text: string): Promise<void> =>
+    poster.post(`review/${id}`, place, { kind: "notice", text: ping ? `${text} <@${ping}>` : text, ping });
+  if (ending?.stopped) return say(`⏹️ The review by ${reviewerOf(review)} was stopped.`);
+  if (!verdict) return say(`⚠️ The review by ${reviewerOf(review)} failed. ${shorten(ending?.reason ?? "", 1000)}`);
+
+  await say(`🔍 **Review** by ${reviewerOf(review)}: ${summaryOf(verdict)}`);
+  const text = textOf(verdict);
+  if (!/^no findings\.?$/i.test(text)) await poster.post(`review/${id}/findings`, place, { kind: "text", text });
+  await postFooter(poster, review);
+}
+
+/** The line below the findings, with their button until it has been used. */
+export function postFooter(poster: Poster, review: Review): Promise<void> {
+  const { id, place, verdict, stats, isConfined, sentBy } = review;
+  const notes = [treeOf(review), stats, !isConfined && "it ran outside the sandbox"].filter(Boolean);
+  return postCard(poster, place, {
+    key: `review/${id}`,
+    text: `-# ${notes.join(" · ")}${sentBy ? `\n-# Sent to the author by <@${sentBy}>` : ""}`,
+    buttons: sentBy || verdict?.isClean ? [] : [{ ...buttonOf(review, "Send to author", "send"), style: "primary" }],
+    inPlace: sentBy !== undefined,
+  });
+}
+
+/** What a change's card says of its reviews. */
+export function cardAdditionsOf(tree: string, latest: Review | undefined, running: Review | undefined): Additions {
+  if (running) {
+    return { lines: [`⏳ ${reviewerOf(running)} is reviewing…`], buttons: [buttonOf(running, "Stop review", "stop")] };
+  }
+  if (!latest?.verdict) return {};
+  const detail = `-# ${summaryOf(latest.verdict)} · ${treeOf(latest)}`;
+  const what = latest.tree === tree ? "🔍 Reviewed" : "🔍 An earlier version was reviewed";
+  return { lines: [`${what} by ${reviewerOf(latest)}`, detail] };
+}
+
+export function receiptFactsOf(tree: string, latest: Review | undefined): Fact[] {
+  if (!latest?.verdict) return [];
+  const which = latest.tree === tree ? "this tree" : `the earlier tree ${latest.tree}`;
+  return [["Review", `${latest.reviewer.name}, on ${which}: ${summaryOf(latest.verdict)}`]];
+}

@@ -1,0 +1,90 @@
+import { Refusal } from "../base/errors.ts";
+import { quote } from "../base/text.ts";
+import { projectOf } from "../changes/project.ts";
+import { recordChange } from "../changes/recording.ts";
+import { changeIdOf, findChange, sessionsAtWork, worktreeOf } from "../changes/records.ts";
+import type { Change } from "../domain/change.ts";
+import type { Review } from "../domain/review.ts";
+import type { Session } from "../domain/session.ts";
+import type { HostContext } from "../host/lifecycle/feature.ts";
+import { runIdOf } from "../host/runs/task-mail.ts";
+import type { Turn } from "../runtimes/runtime.ts";
+import { hasPassed } from "../shipping/admission.ts";
+import { exists } from "../workspace/files/files.ts";
+import type { ReviewRequest } from "./contract.ts";
+import { defaultReviewers, reviewerNamed, shouldConfine, withFirstUsable } from "./reviewer.ts";
+import type { Reviews } from "./reviews.ts";
+
+type Occasion = Pick<Review, "cause" | "place" | "askedBy" | "focus" | "isAutomatic">;
+
+async function draftOf(
+  { settings, worker }: HostContext,
+  author: Session,
+  { id: changeId, from, tree }: Change,
+  occasion: Occasion,
+): Promise<Omit<Review, "reviewer">> {
+  const isConfined = await shouldConfine(settings, author);
+  return { ...occasion, id: runIdOf(occasion.cause), worker, changeId, authorKey: author.key, from, tree, isConfined };
+}
+
+/** `/review`. Gives the reviewer's name. */
+export async function startAsked(host: HostContext, reviews: Reviews, request: ReviewRequest): Promise<string> {
+  const { settings, records } = host;
+  const { key, agent, ...occasion } = request;
+  const author = await records.get(key);
+  const worktree = worktreeOf(author);
+  if ((await sessionsAtWork(host, worktree)).length > 0)
+    throw new Refusal("A turn is running in this worktree. Ask for the review when it has ended.");
+  const change = (await exists(worktree.path)) ? await recordChange(host, author) : undefined;
+  if (!change?.size.files) throw new Refusal("There is nothing to review: no file has changed here.");
+
+  const named = agent ?? (await projectOf(host, author))?.review;
+  const reviewers = named ? [reviewerNamed(settings, author, named, !agent)] : defaultReviewers(settings, author);
+  const draft = await draftOf(host, author, change, { ...occasion, isAutomatic: false });
+  const review = await withFirstUsable(host, draft, author, reviewers);
+  await reviews.locks.run(change.id, async () => {
+    const running = reviews.runningOn(change.id);
+    if (running)
+      throw new Refusal(`${quote(running.reviewer.name)} is still reviewing. Wait for it, or tap Stop review.`);
+    await reviews.open(review, author);
+  });
+  await reviews.spawnNow(review, author);
+  return review.reviewer.name;
+}
+
+/** Remembers the turn's last message from a person, which earns one automatic review. */
+export async function noteRequest(host: HostContext, reviews: Reviews, { mails, session }: Turn): Promise<void> {
+  const request = mails
+    .flatMap(({ id: mailId, author, run }) => {
+      const person = author ?? (run?.requester.kind === "person" ? run.requester.person : undefined);
+      return person ? { mailId, person } : [];
+    })
+    .at(-1);
+  if (!request || !(await projectOf(host, session))?.review) return;
+  const { store } = host;
+  const changeId = changeIdOf(worktreeOf(session));
+  await reviews.locks.run(changeId, async () =>
+    store.reviews.saveOfChange(changeId, { ...(await store.reviews.ofChange(changeId)), request }),
+  );
+}
+
+/** Starts the project's own reviewer, if the change has passed and a person's message has not had its review. */
+export async function startIfDue(host: HostContext, reviews: Reviews, author: Session): Promise<void> {
+  const { settings, store, records } = host;
+  const project = await projectOf(host, author);
+  const named = project?.review;
+  const change = named && (await findChange(host, author));
+  const place = change && (await records.threadOf(author.key));
+  if (!place || change.size.files === 0 || !hasPassed(project, change)) return;
+
+  await reviews.locks.run(change.id, async () => {
+    const { request } = await store.reviews.ofChange(change.id);
+    if (!request || reviews.runningOn(change.id) || (await reviews.latestOn(change.id))?.tree === change.tree) return;
+    const cause = `review/${request.mailId}`;
+    if (await store.reviews.find(runIdOf(cause))) return;
+    const draft = await draftOf(host, author, change, { cause, place, askedBy: request.person, isAutomatic: true });
+    const review = { ...draft, reviewer: reviewerNamed(settings, author, named, true) };
+    await reviews.open(review, author);
+    reviews.spawnInBackground(review, author);
+  });
+}
