@@ -1,11 +1,9 @@
 /** The folders of `src/`, lowest first. Each may import only those before it. `npm run generate` tells the linter. */
 export const LAYERS = [
   ...["base", "domain", "config", "proxy", "store", "transport", "workspace", "tools", "runtimes", "host"],
+  ...["bindings", "sessions"],
   // The features. One may build on those before it.
   ...[
-    "mcp",
-    "bindings",
-    "sessions",
     "worktrees",
     "projects",
     "triggers",
@@ -24,8 +22,11 @@ export const LAYERS = [
     "monitoring",
     "backup",
     "audit",
+    "admin",
+    "search",
+    "transfer",
+    "retention",
   ],
-  ...["admin", "search", "transfer", "retention"],
   "discord",
 ];
 
