@@ -20,7 +20,9 @@ export async function planRace(host: HostContext, { spawns, ...race }: RaceReque
   const { settings, bus, worker } = host;
   const project = await findProject(host, race.project);
   if (!project)
-    throw new Refusal(`This worker has no project ${quote(race.project)}. Add it to its config, and restart it.`);
+    throw new Refusal(
+      `This worker has no project ${quote(race.project)}. Add it to its config, and run \`/admin reload\`.`,
+    );
   const placement = PLACEMENT.at(bus, workerAddress(worker));
   // With the project, each of these would fetch its base.
   const plans = await Promise.all(spawns.map((spawn) => placement.checkSpawn({ ...spawn, project: undefined })));
