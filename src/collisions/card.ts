@@ -4,6 +4,7 @@ import type { Additions } from "../changes/shared.ts";
 import type { Change } from "../domain/change.ts";
 import type { Findings, SomeFiles } from "../domain/collision.ts";
 import type { Place } from "../domain/place.ts";
+import { isOpen } from "../domain/pull-request.ts";
 import type { Session } from "../domain/session.ts";
 import { sessionIdOf } from "../domain/session-keys.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
@@ -39,6 +40,9 @@ export async function cardAdditions(host: HostContext, change: Change, session: 
     lines.push(`💥 Collides with ${await nameOfTask(host, id)}`, filesLine(files));
   if (others.length > TASKS_NAMED) lines.push(`💥 Collides with ${count(others.length - TASKS_NAMED, "more task")}`);
   if (!hasBaseMoved) return { lines };
+  // The pull request's own line and button already deal with that conflict.
+  const pull = await host.store.pullRequests.find(change.id);
+  if (isOpen(pull) && pull.opened.status.hasConflict) return { lines };
 
   const branch = quote(change.worktree.baseBranch?.replace(/^refs\/(heads|remotes\/[^/]+)\//, "") ?? "", 30);
   if (baseConflicts) lines.push(`🔀 ${branch} has moved, and **conflicts**`, filesLine(baseConflicts));

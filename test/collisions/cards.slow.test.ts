@@ -1,13 +1,13 @@
 import { renameSync } from "node:fs";
 import { expect, test } from "vitest";
-import { HOST_FEATURES } from "../../bin/features.ts";
 import { MINUTE } from "../../src/base/clock.ts";
 import { RUNTIMES } from "../e2e/either-runtime.ts";
 import { labelsOf } from "../e2e/task-bot.ts";
+import { startTrack, threadsOn, WRONG } from "../races/track.ts";
 import { inQueue, shellGate } from "../shipping/shop.ts";
 import { eventually } from "../support/bot.ts";
 import { git, writeFiles } from "../support/project.ts";
-import { list, startTasks } from "./tasks.ts";
+import { list, startTasks, writing } from "./tasks.ts";
 
 const linksOf = ({ content }) => [...content.matchAll(/Collides with <#(\d+)>/g)].map(([, id]) => id).sort();
 
@@ -49,19 +49,13 @@ test("a private thread is not named outside it, and a crowd is counted", async (
   for (const secret of [hidden, at, "hideout", "layoffs"]) expect(sent).not.toContain(secret);
 });
 
-test("alternatives do not collide with each other, but do with other tasks", async () => {
-  const racing = () => ({
-    async planSpawn(plan) {
-      const { session } = plan;
-      const alternativeGroup = session.task.includes("entrant") ? "race" : undefined;
-      return { ...plan, session: { ...session, worktree: { ...session.worktree, alternativeGroup } } };
-    },
-  });
-  HOST_FEATURES.push(racing);
-  const { task, cardIn } = await startTasks("native").finally(() => HOST_FEATURES.pop());
-  const entrants = [await task({ "cart.txt": "entrant 1" }), await task({ "cart.txt": "entrant 2" })];
-  const other = await task({ "cart.txt": "other" });
-  expect(linksOf(await cardIn(other, "Collides"))).toEqual(entrants);
+test("a race's entrants do not collide with each other, but do with other tasks", async () => {
+  const { race, board, spawned, cardIn } = await startTrack({ scripted: WRONG }, { project: { check: undefined } });
+  await race("scripted, local/m");
+  const entrants = threadsOn(await board(/<#\d+>.*<#\d+>/s)).sort();
+  for (const entrant of entrants) await cardIn(entrant);
+  const other = await spawned(writing({ "cart.txt": "other" }));
+  expect(linksOf(await cardIn(other, /Collides.*Collides/s))).toEqual(entrants);
   for (const entrant of entrants) expect(linksOf(await cardIn(entrant, `<#${other}>`))).toEqual([other]);
 });
 

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { MINUTE } from "../../src/base/clock.ts";
 import { labelsOf } from "../shipping/shop.ts";
 import { eventually } from "../support/bot.ts";
 import { KINDS } from "./forges.ts";
@@ -111,6 +112,27 @@ describe.each(KINDS)("%s", (kind) => {
       "more",
       "mine",
     ]);
+  });
+
+  test("Update brings the base into a pull request, and gives way to Resolve", async () => {
+    const shop = await startForgeShop(kind);
+    const { bot, forge, tap, shows, card } = shop;
+    const thread = await shop.opened();
+    function moveBase(files) {
+      const commit = forge.push("main", files);
+      bot.clock.advance(5 * MINUTE);
+      return commit;
+    }
+    const base = moveBase({ "tax.txt": "more\n" });
+    await tap(thread, "Update", undefined, "still merges");
+    await tap(thread, "Update PR", "Merge main");
+    await shows(thread, "**Pushed**");
+    expect(forge.git("rev-parse", `${await shop.head()}^2`)).toBe(base);
+
+    moveBase({ "tax.txt": "less\n" });
+    await card(thread, "Update", "still merges");
+    forge.push("main", { "cart.txt": "other\n" });
+    expect(labelsOf(await card(thread, "Resolve"))).not.toContain("Update");
   });
 
   test("after a deleted branch the work is kept, and a deleted repository is told once", async () => {
