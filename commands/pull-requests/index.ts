@@ -4,7 +4,7 @@ import type { Bot } from "../../src/discord/bot.ts";
 import type { MakeFrontFeature } from "../../src/discord/feature.ts";
 import type { Component } from "../../src/discord/interactions/component.ts";
 import { isOpen } from "../../src/domain/pull-request.ts";
-import { homeOf } from "../../src/domain/session.ts";
+import { homeOf, type Session } from "../../src/domain/session.ts";
 import { MERGED_TASKS, type MergedTasksApi, PULL_REQUESTS } from "../../src/pull-requests/contract.ts";
 import { findPull } from "../../src/pull-requests/records.ts";
 import { closeSession } from "../../src/sessions/close.ts";
@@ -43,10 +43,14 @@ const mergedTasks = (bot: Bot): MergedTasksApi => ({
 });
 
 export const frontFeature: MakeFrontFeature = (bot) => {
-  bot.closeSteps.push(async (session) => {
+  async function hasOpenPull(session: Session): Promise<boolean> {
     const pull = await findPull(bot, session);
-    if (isOpen(pull) && pull.sessionKey === session.key)
-      await bot.sessions.workerOf(session, PULL_REQUESTS).rest({ key: session.key });
+    return isOpen(pull) && pull.sessionKey === session.key;
+  }
+  // A review may take days.
+  bot.bindings.waitTests.push(hasOpenPull);
+  bot.closeSteps.push(async (session) => {
+    if (await hasOpenPull(session)) await bot.sessions.workerOf(session, PULL_REQUESTS).rest({ key: session.key });
     return undefined;
   });
   return { components: { pr }, contracts: [MERGED_TASKS.servedBy(mergedTasks(bot))] };

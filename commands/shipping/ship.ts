@@ -63,7 +63,7 @@ async function submit(context: Context, { session, way, shownTree }: Choice, mes
 export const shipCommand = (ways: ShipWay[]): Action =>
   defineAction({
     name: "ship",
-    description: "Send this task's checked change to the project's base branch",
+    description: "Merge this task's checked change, or open its pull request",
     usedIn: "worktree",
     usedBy: "approver",
     options: {

@@ -28,6 +28,8 @@ interface SessionLookup {
 export class BindingManager {
   /** Stopped while Discord is out of reach: a message that was sent in time may still be on its way. */
   readonly expiries: Deadlines;
+  /** A feature adds a test for sessions that wait on the outside world, and so are not idle. */
+  readonly waitTests: ((session: Session) => Promise<boolean>)[] = [];
   readonly #byThread = new Map<string, Binding>();
   readonly #bySession = new Map<string, Binding>();
   readonly #defaults = new Map<string, Timers>();
@@ -177,10 +179,12 @@ export class BindingManager {
     return this.#expiryOf({ ...binding, activeAt: await this.#lastActivityOf(binding) });
   }
 
-  /** A session that is at work, or whose worker cannot be asked, is active now. */
+  /** A session that is at work or waits, or whose worker cannot be asked, is active now. */
   async #lastActivityOf({ sessionKey, worker, activeAt }: Binding): Promise<number> {
     if (await this.#sessions.mayBeBusy({ key: sessionKey, worker })) return this.#services.clock.now();
-    return Math.max(activeAt, (await this.#sessions.records.find(sessionKey))?.lastTurnAt ?? 0);
+    const session = await this.#sessions.records.find(sessionKey);
+    for (const waits of this.waitTests) if (session && (await waits(session))) return this.#services.clock.now();
+    return Math.max(activeAt, session?.lastTurnAt ?? 0);
   }
 
   #expiryOf(binding: Binding): Expiry | undefined {

@@ -36,6 +36,8 @@ export interface PullRequest {
   place: Place;
   askedBy: Person;
   openedBy: Person;
+  /** The ship that opens it, or did. */
+  openingShip?: string;
   title: string;
   branch: string;
   base: string;
@@ -53,6 +55,10 @@ export interface PullRequest {
   /** Stored together with `handled`, and removed once they are out and the card is renewed. */
   due?: Dispatch[];
   held: Held[];
+  /** The time of the last `bobbin restore` that this record has been put right for. */
+  knownRestore?: number;
+  /** Until the first reading after a restore, `handled` may lack what has been dealt with. */
+  isBehind?: boolean;
   /** Since when the forge cannot be read, and whether the thread knows. */
   outage?: { since: number; told?: "passing" | "lasting" };
 

@@ -1,4 +1,5 @@
 import { Refusal } from "../base/errors.ts";
+import { idFrom } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
 import type { Project } from "../domain/project.ts";
 import type { PullRequest } from "../domain/pull-request.ts";
@@ -7,11 +8,16 @@ import { type Base, fetchBase, fetchBranch } from "../projects/repository.ts";
 import { BRANCH_FOLDER } from "../workspace/git/branch-names.ts";
 import type { Git } from "../workspace/git/git.ts";
 
+const markOf = (changeId: string): string => idFrom("branch", changeId).slice(0, 7);
+
 /** From the confirmed title, since the worktree's own branch may be named after private words. */
-export function branchFor(title: string, shipId: string): string {
-  const words = title.toLowerCase().match(/[a-z0-9]+/g) ?? [];
-  return `${BRANCH_FOLDER}/${[...words.slice(0, 5).map((word) => word.slice(0, 12)), shipId.slice(0, 6)].join("-")}`;
+export function branchFor(title: string, changeId: string, shipId: string): string {
+  const words = (title.toLowerCase().match(/[a-z0-9]+/g) ?? []).slice(0, 5).map((word) => word.slice(0, 12));
+  return `${BRANCH_FOLDER}/${[...words, markOf(changeId) + shipId.slice(0, 3)].join("-")}`;
 }
+
+/** Fits every branch that `branchFor` gives for the change. */
+export const branchPatternOf = (changeId: string): string => `refs/heads/${BRANCH_FOLDER}/*${markOf(changeId)}???`;
 
 /** The commit at the tip of its branch, if the remote has that branch. */
 export function fetchTip(host: HostContext, project: Project, { branch }: PullRequest): Promise<string | undefined> {

@@ -1,15 +1,21 @@
+import { Refusal } from "../base/errors.ts";
 import { showCard } from "../changes/card.ts";
 import { handToAgent } from "../changes/fixes.ts";
 import { sessionsAtWork } from "../changes/records.ts";
 import type { Card } from "../domain/card.ts";
 import type { Place } from "../domain/place.ts";
-import type { Held, PullRequest } from "../domain/pull-request.ts";
+import type { Dispatch, Held, PullRequest } from "../domain/pull-request.ts";
 import { sessionIdOf } from "../domain/session-keys.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import { postCard } from "../transport/cards.ts";
 
 /** Starts the id of a mail that the forge caused, with no person in between. */
 export const WAKE_MAIL = "pull-request/";
+
+const MOST_HELD = 30;
+
+export const withHeld = ({ held }: PullRequest, due: Dispatch[]): Held[] =>
+  [...held, ...due.filter((dispatch) => dispatch.kind === "held")].slice(-MOST_HELD);
 
 export const heldCardOf = ({ id, text }: Held): Card => ({ key: `held/${id}`, text, buttons: [] });
 
@@ -19,8 +25,8 @@ export async function placeOf({ records }: HostContext, pull: PullRequest): Prom
 }
 
 /** Sends what is due, and renews the card. Each part is harmless when repeated. The caller holds the lock. */
-export async function sendDue(host: HostContext, pull: PullRequest): Promise<void> {
-  if (!pull.due) return;
+export async function sendDue(host: HostContext, pull: PullRequest): Promise<PullRequest> {
+  if (!pull.due) return pull;
   const { poster, records, store } = host;
   const [session, place] = [await records.get(pull.sessionKey), await placeOf(host, pull)];
   for (const dispatch of pull.due) {
@@ -33,10 +39,18 @@ export async function sendDue(host: HostContext, pull: PullRequest): Promise<voi
     await postCard(poster, place, { ...heldCardOf(dispatch), buttons: [{ label: "Pass on", action }] });
   }
   // Last, so that the answer does not come between the notices.
-  for (const { kind, id, text } of pull.due) {
-    if (kind === "mail") await handToAgent(host, session, { id: WAKE_MAIL + id, text, payer: pull.askedBy.id, place });
+  const refused: Held[] = [];
+  for (const { id, text } of pull.due.filter(({ kind }) => kind === "mail")) {
+    try {
+      await handToAgent(host, session, { id: WAKE_MAIL + id, text, payer: session.startedBy, place });
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      refused.push({ kind: "held", id, text: `⚠️ It has not reached the agent. ${error.message}`, mail: text });
+    }
   }
   // A turn shows the card when it ends.
   if ((await sessionsAtWork(host, pull.worktree)).length === 0) await showCard(host, session);
-  await store.pullRequests.save({ ...pull, due: undefined });
+  const sent = { ...pull, due: refused.length > 0 ? refused : undefined, held: withHeld(pull, refused) };
+  await store.pullRequests.save(sent);
+  return sendDue(host, sent);
 }

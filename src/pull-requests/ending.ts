@@ -1,10 +1,11 @@
 import { Refusal } from "../base/errors.ts";
 import { idFrom } from "../base/ids.ts";
 import { DISCORD_ADDRESS } from "../domain/addresses.ts";
-import type { OpenedPullRequest } from "../domain/pull-request.ts";
+import { isOpen, type OpenedPullRequest, type PullRequest } from "../domain/pull-request.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import { agentNameOf } from "../shipping/commit-message.ts";
 import { MERGED_TASKS } from "./contract.ts";
+import { placeOf } from "./dispatch.ts";
 import { linkOf, withPull } from "./records.ts";
 
 /** After a merge. Each part is harmless when repeated, and the record goes last. */
@@ -31,4 +32,16 @@ export async function endTask(host: HostContext, pull: OpenedPullRequest): Promi
   });
   bus.publish("lifecycle", { type: "shipped", sessionKey, shipId: id });
   await withPull(host, pull.id, () => store.pullRequests.remove(pull.id));
+}
+
+/** Stops following it. The forge is left as it is. */
+export function forget(host: HostContext, { id, branch }: PullRequest, why: string): Promise<void> {
+  return withPull(host, id, async (pull) => {
+    if (pull?.branch !== branch) return;
+    if (isOpen(pull)) {
+      const text = `Bobbin no longer follows ${linkOf(pull)}, as ${why}. Close it on the forge if it is not wanted.`;
+      await host.poster.post(`pull-request/${branch}/left`, await placeOf(host, pull), { kind: "notice", text });
+    }
+    await host.store.pullRequests.remove(id);
+  });
 }

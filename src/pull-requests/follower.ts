@@ -6,6 +6,7 @@ import { forgeSettingsOf, POLL_SECONDS } from "../config/forge.ts";
 import type { PullRequest } from "../domain/pull-request.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import { sharedBy } from "./records.ts";
+import { dropIntentsIfRestored } from "./restored.ts";
 
 /** The pause is this share of the time for which nothing has happened, and at most so many times `pollSeconds`. */
 const SHARE_OF_QUIET = 0.1;
@@ -32,7 +33,11 @@ export class Follower {
 
   async lookAtAllSoon(): Promise<void> {
     const { store, worker } = this.#host;
-    for (const pull of await store.pullRequests.list()) if (pull.worker === worker) this.lookSoon(pull.id);
+    for (const pull of await store.pullRequests.list()) {
+      if (pull.worker !== worker) continue;
+      await dropIntentsIfRestored(this.#host, pull);
+      this.lookSoon(pull.id);
+    }
   }
 
   stop(): void {

@@ -7,6 +7,7 @@ import { cardAdditions } from "./card.ts";
 import { catchUp } from "./catch-up.ts";
 import { PULL_REQUESTS } from "./contract.ts";
 import { WAKE_MAIL } from "./dispatch.ts";
+import { forget } from "./ending.ts";
 import { Follower } from "./follower.ts";
 import { findPull, sharedBy, updatePull } from "./records.ts";
 import { afresh, taps } from "./taps.ts";
@@ -16,11 +17,7 @@ export const pullRequests: CreateHostFeature = (host) => {
   const { store, workload, clock, log } = host;
   const follower = new Follower(host);
   sharedBy(host).lookSoon = (id) => follower.lookSoon(id);
-  host.reloader.on("reloaded", () => {
-    // Each holds its token and address.
-    sharedBy(host).forges = new Map();
-    inBackground(log, "reading the pull requests", follower.lookAtAllSoon());
-  });
+  host.reloader.on("reloaded", () => inBackground(log, "reading the pull requests", follower.lookAtAllSoon()));
 
   extendCard(host, {
     async additionsTo(change, session) {
@@ -38,9 +35,17 @@ export const pullRequests: CreateHostFeature = (host) => {
       sharedBy(host).stopping.abort(new ShuttingDown());
     },
 
+    async deleteSession(session) {
+      const pull = await findPull(host, session);
+      if (pull?.sessionKey === session.key) await forget(host, pull, "its session is deleted");
+    },
+
     async beforeTurn(turn) {
       const pull = turn.session.project && (await findPull(host, turn.session));
-      if (pull) await catchUp(host, turn, pull.id);
+      if (!pull) return;
+      // Not at the turn's end, which may be a close that has just put it to rest.
+      if (turn.mails.some(({ author }) => author)) await updatePull(host, pull.id, afresh);
+      await catchUp(host, turn, pull.id);
     },
 
     async afterTurn({ id: turnId, session, mails }, { status }) {
@@ -51,7 +56,6 @@ export const pullRequests: CreateHostFeature = (host) => {
       await updatePull(host, pull.id, ({ fixTurns }) => ({
         activeAt: clock.now(),
         fixTurns: isFix ? [...fixTurns, turnId] : fixTurns,
-        ...(mails.some(({ author }) => author) && afresh()),
       }));
       const looking = workload.whenIdle(session.key, async () => follower.lookSoon(pull.id));
       inBackground(log, "waiting for a turn's end", looking);

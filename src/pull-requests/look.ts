@@ -7,8 +7,8 @@ import { ForgeError } from "../forges/errors.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import { exists } from "../workspace/files/files.ts";
 import { pushIfAllowed } from "./auto-push.ts";
-import { placeOf, sendDue } from "./dispatch.ts";
-import { endTask } from "./ending.ts";
+import { sendDue, withHeld } from "./dispatch.ts";
+import { endTask, forget } from "./ending.ts";
 import { newsIn } from "./news.ts";
 import { type Reading, readForge } from "./reading.ts";
 import { linkOf, projectOfPull, withPull } from "./records.ts";
@@ -17,16 +17,15 @@ import { linkOf, projectOfPull, withPull } from "./records.ts";
 const OUTAGE_TOLD_AFTER = 5 * MINUTE;
 /** How long a closed one is watched, in case it is opened again. */
 const CLOSED_FOLLOWED_FOR = 7 * DAY;
-const MOST_HELD = 30;
 
 /** Reads a pull request once, and does all that follows from it. */
 export async function lookAt(host: HostContext, id: string): Promise<void> {
   const { pullRequests } = host.store;
-  await withPull(host, id, async (pull) => pull && sendDue(host, pull));
-  const pull = await pullRequests.find(id);
+  // Under the lock, no push and no merge is half done.
+  const pull = await withPull(host, id, async (known) => known && sendDue(host, known));
   if (!pull) return;
   if (pull.opened?.status.state !== "merged") {
-    if (await isOver(host, pull)) return forget(host, pull);
+    if (await isOver(host, pull)) return forget(host, pull, "its worktree is gone");
     if (pull.opened) await takeIn(host, { ...pull, opened: pull.opened });
   }
   const latest = await pullRequests.find(id);
@@ -39,24 +38,18 @@ async function isOver({ clock }: HostContext, { opened, activeAt, worktree }: Pu
   return isStale || !(await exists(worktree.path));
 }
 
-function forget(host: HostContext, { id, branch }: PullRequest): Promise<void> {
-  return withPull(host, id, async (pull) => {
-    if (pull?.branch !== branch) return;
-    if (pull.opened?.status.state === "open") {
-      const text = `Bobbin no longer follows ${linkOf({ ...pull, opened: pull.opened })}, as its worktree is gone. Close it on the forge if it is not wanted.`;
-      await host.poster.post(`pull-request/${branch}/left`, await placeOf(host, pull), { kind: "notice", text });
-    }
-    await host.store.pullRequests.remove(id);
-  });
-}
-
 /** The forge is read without the lock, so that a slow one holds up no turn. */
 async function takeIn(host: HostContext, before: OpenedPullRequest): Promise<void> {
   let changesTo: (pull: OpenedPullRequest) => Partial<PullRequest> | undefined;
   try {
     const project = await projectOfPull(host, before);
     const reading = await readForge(host, project, before);
-    changesTo = (pull) => afterReading(host, pull, reading, project.fixAttempts);
+    // A crash has come between the tap and the merge.
+    const lapsed = before.mergedBy && reading.status.state === "open" ? { mergedBy: undefined } : undefined;
+    changesTo = (pull) => {
+      const changes = afterReading(host, pull, reading, project.fixAttempts);
+      return lapsed ? { ...changes, ...lapsed } : changes;
+    };
   } catch (error) {
     if (!(error instanceof Refusal)) throw error;
     host.log.debug({ err: error, session: before.sessionKey }, "A pull request could not be read.");
@@ -81,13 +74,20 @@ function afterReading(
 ): Partial<PullRequest> | undefined {
   const { status, failures, remarks } = reading;
   const isSame = isDeepStrictEqual(JSON.parse(JSON.stringify(status)), pull.opened.status);
-  if (isSame && failures.length + remarks.length === 0 && !pull.outage) return undefined;
+  if (isSame && failures.length + remarks.length === 0 && !pull.outage && !pull.isBehind) return undefined;
   const { dispatches, wakes } = newsIn(pull, reading, fixAttempts);
   const due = settings.secrets.hideIn(dispatches);
   return {
-    ...{ opened: { ...pull.opened, status }, activeAt: clock.now(), outage: undefined, wakes, due },
+    ...{
+      opened: { ...pull.opened, status },
+      activeAt: clock.now(),
+      outage: undefined,
+      isBehind: undefined,
+      wakes,
+      due,
+    },
     handled: [...pull.handled, ...[...failures, ...remarks].map(({ id }) => id)],
-    held: [...pull.held, ...due.filter((dispatch) => dispatch.kind === "held")].slice(-MOST_HELD),
+    held: withHeld(pull, due),
   };
 }
 

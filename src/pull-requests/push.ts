@@ -7,7 +7,7 @@ import type { OpenedPullRequest, PullRequest, PullStatus } from "../domain/pull-
 import type { Ship, ShipOutcome } from "../domain/ship.ts";
 import type { Forge, Pull } from "../forges/forge.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
-import { networkGit } from "../projects/repository.ts";
+import { type Base, networkGit } from "../projects/repository.ts";
 import { requireChange } from "../shipping/admission.ts";
 import { pushCommit } from "../shipping/base-branch.ts";
 import { withTrailer } from "../shipping/commit-message.ts";
@@ -21,6 +21,7 @@ import { branchFor, fetchItsBase, fetchTip, treeOf } from "./branch.ts";
 import { CONFLICT_MAIL, resolveConflicts } from "./catch-up.ts";
 import { closingNothing, inert, receiptOf, withReceipt } from "./receipt.ts";
 import { forgeOf, linkOf, sharedBy, shortCommit, withPull } from "./records.ts";
+import { findForgotten } from "./restored.ts";
 
 const TITLE_CHARS = 200;
 
@@ -36,6 +37,14 @@ const statusAt = (head: string): PullStatus => ({
   ...{ checks: { passed: 0, pending: 0, failed: [] }, approvedBy: [], changesRequestedBy: [] },
 });
 
+const openedAs = ({ number, url, head }: Pull): OpenedPullRequest["opened"] => ({
+  number,
+  url,
+  status: statusAt(head),
+});
+
+const titleOf = ({ message }: Ship): string => oneLine(message.split("\n", 1)[0] ?? "", TITLE_CHARS);
+
 /**
  * The branch's name is stored before anything leaves, and each attempt looks at the forge and the branch first: neither
  * a crash nor a lost reply makes a second commit or a second pull request.
@@ -46,12 +55,13 @@ export async function pushAndOpen(host: HostContext, job: ShipJob, project: Proj
   const forge = await forgeOf(host, project);
   const id = changeIdOf(ship.worktree);
   return withPull(host, id, async (known): Promise<ShipOutcome> => {
-    let pull = known && known.opened?.status.state !== "closed" ? known : await begin(host, ship, project);
+    let pull = known && known.opened?.status.state !== "closed" ? known : await begin(host, forge, ship, project);
+    if (!pull.opened) pull = await takeOver(host, project, pull, ship);
     const push = { host, job, project, pull };
     let found = await (pull.opened ? forge.readPull(pull.opened.number) : forge.findPull(pull.branch, pull.base));
     if (found && found.state !== "open") {
       // The next look at it tells the thread.
-      const opened = pull.opened ?? { number: found.number, url: found.url, status: statusAt(found.head) };
+      const opened = pull.opened ?? openedAs(found);
       await store.pullRequests.save({ ...pull, opened, activeAt: clock.now() });
       throw new Refusal(`${linkOf({ ...pull, opened })} has been ${found.state} meanwhile. Wait for the new card.`);
     }
@@ -67,23 +77,38 @@ export async function pushAndOpen(host: HostContext, job: ShipJob, project: Proj
     const status = pull.opened?.status.head === commit ? pull.opened.status : statusAt(commit);
     const opened = { number: found.number, url: found.url, status };
     const wakes = isAutoPush(ship) ? pull.wakes : { ...pull.wakes, remarks: 0 };
-    const isNew = !pull.opened || pull.branch === branchFor(pull.title, ship.id);
     await store.pullRequests.save({ ...pull, opened, wakes, activeAt: clock.now() });
     await store.ships.removeMessage(pull.id);
-    return { kind: "sent", commit, notice: noticeOf({ ...pull, opened }, ship, isNew) + warning };
+    return { kind: "sent", commit, notice: noticeOf({ ...pull, opened }, ship) + warning };
   }).finally(() => sharedBy(host).lookSoon?.(id));
 }
 
-async function begin(host: HostContext, ship: Ship, project: Project): Promise<PullRequest> {
+async function begin(host: HostContext, forge: Forge, ship: Ship, project: Project): Promise<PullRequest> {
+  const { settings, store, clock } = host;
   const { worker, sessionKey, worktree, place, askedBy, from } = ship;
-  const title = oneLine(ship.message.split("\n", 1)[0] ?? "", TITLE_CHARS);
-  const { branch: base } = await fetchItsBase(host, project);
-  const shared = { from, tree: await treeOf(await Git.open(host.settings, worktree.repository), from) };
+  const [id, title] = [changeIdOf(worktree), titleOf(ship)];
+  const base = await fetchItsBase(host, project);
+  const shared = { from, tree: await treeOf(await Git.open(settings, worktree.repository), from) };
+  const knownRestore = await store.restoring.lastRestoreAt();
+  const forgotten = knownRestore === undefined ? undefined : await findForgotten(host, forge, project, id, base);
   const pull: PullRequest = {
-    ...{ id: changeIdOf(worktree), worker, project: project.id, sessionKey, worktree, place, askedBy },
-    ...{ openedBy: ship.approver, title, branch: branchFor(title, ship.id), base, shared, activeAt: host.clock.now() },
+    ...{ id, worker, project: project.id, sessionKey, worktree, place, askedBy, openedBy: ship.approver, title },
+    ...{ branch: branchFor(title, id, ship.id), base: base.branch, shared, activeAt: clock.now(), knownRestore },
     ...{ handled: [], held: [], wakes: { commits: [], remarks: 0 }, fixTurns: [] },
+    ...(forgotten
+      ? { branch: forgotten.branch, opened: openedAs(forgotten), isBehind: true }
+      : { openingShip: ship.id }),
   };
+  await store.pullRequests.save(pull);
+  return pull;
+}
+
+/** After a try that failed, only what was confirmed this time counts. A branch that has been pushed keeps its name. */
+async function takeOver(host: HostContext, project: Project, earlier: PullRequest, ship: Ship): Promise<PullRequest> {
+  if (earlier.openingShip === ship.id) return earlier;
+  const title = titleOf(ship);
+  const branch = (await fetchTip(host, project, earlier)) ? earlier.branch : branchFor(title, earlier.id, ship.id);
+  const pull = { ...earlier, title, branch, openedBy: ship.approver, openingShip: ship.id, activeAt: host.clock.now() };
   await host.store.pullRequests.save(pull);
   return pull;
 }
@@ -101,6 +126,7 @@ async function pushChange(push: Push): Promise<{ commit: string; tree: string }>
     const name = quote(`${base.remote}/${base.branch}`);
     throw new Refusal(`The change stands on commits that ${name} lacks. Push those, or have it rebased on ${name}.`);
   }
+  if (!tip) await refuseIfThere(git, ship, base);
   const tree = tip ? await combine(push, git, tip) : ship.tree;
   if (hasFrom && tree === (await treeOf(git, tip))) return { commit: tip, tree };
 
@@ -116,6 +142,13 @@ async function pushChange(push: Push): Promise<{ commit: string; tree: string }>
   await job.save({ candidate: { commit, on: { branch: pull.branch, base: tip ?? ship.from, tree } } });
   await pushCommit(await networkGit(host, project), base.remote, pull.branch, commit);
   return { commit, tree };
+}
+
+async function refuseIfThere(git: Git, ship: Ship, base: Base): Promise<void> {
+  if (base.commit === ship.from) return;
+  const { tree, conflict } = await mergeTrees(git, ship.from, ship.tree, base.commit);
+  if (!conflict && tree === (await treeOf(git, base.commit)))
+    throw new Refusal(`${quote(base.branch, 60)} already has this change. Discard the task, or ask for more.`);
 }
 
 /** The change together with what people have pushed to the branch. */
@@ -167,7 +200,8 @@ async function renewReceipt(forge: Forge, { number, body }: Pull, receipt: strin
   }
 }
 
-function noticeOf(pull: OpenedPullRequest, ship: Ship, isNew: boolean): string {
+function noticeOf(pull: OpenedPullRequest, ship: Ship): string {
+  const isNew = pull.openingShip === ship.id;
   const commit = shortCommit(pull.opened.status.head);
   return [
     isNew ? `📬 **Opened** pull request ${linkOf(pull)}` : `⬆️ **Pushed** ${commit} to ${linkOf(pull)}`,

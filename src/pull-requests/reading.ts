@@ -1,3 +1,4 @@
+import { Refusal } from "../base/errors.ts";
 import type { Project } from "../domain/project.ts";
 import type { OpenedPullRequest, PullStatus } from "../domain/pull-request.ts";
 import type { ForgeCheck, Remark } from "../forges/forge.ts";
@@ -40,7 +41,6 @@ export async function readForge(host: HostContext, project: Project, pull: Opene
   const failures: FailedCheck[] = inState("failed")
     .map((check) => ({ ...check, id: `check/${head}/${check.name}` }))
     .filter(({ id }) => !handled.has(id));
-  for (const failure of failures.slice(0, LOGS_READ)) failure.log = await failure.readLog?.();
 
   const all = await forge.remarksOn(number);
   const verdicts = new Map(all.flatMap(({ author, verdict }) => (verdict ? [[author, verdict]] : [])));
@@ -55,7 +55,19 @@ export async function readForge(host: HostContext, project: Project, pull: Opene
     ...{ state, head, hasConflict, approvedBy: whoSaid("approved"), changesRequestedBy: whoSaid("changes-requested") },
     checks: { passed: inState("passed").length, pending: inState("pending").length, failed: failed.sort() },
   };
+  // Last, so that no other failure has a long log fetched twice.
+  for (const failure of failures.slice(0, LOGS_READ)) failure.log = await logOf(failure, pull);
   return { status, failures, remarks: fresh.map((remark) => ({ ...remark, canWrite: writers.has(remark.author) })) };
+}
+
+/** A log that cannot be had at the second try does not keep its failure from the agent. */
+async function logOf(check: ForgeCheck, { outage }: OpenedPullRequest): Promise<string | undefined> {
+  try {
+    return await check.readLog?.();
+  } catch (error) {
+    if (!(error instanceof Refusal) || !outage) throw error;
+    return `(Bobbin could not read it: ${error.message})`;
+  }
 }
 
 async function conflictsWithBase(

@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import { Refusal } from "../base/errors.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
 import { quote } from "../base/text.ts";
 import { changeIdOf } from "../changes/records.ts";
+import { forgeSettingsOf } from "../config/forge.ts";
 import type { Project } from "../domain/project.ts";
 import type { OpenedPullRequest, PullRequest } from "../domain/pull-request.ts";
 import type { Session } from "../domain/session.ts";
@@ -13,8 +15,8 @@ import type { Services } from "../transport/services.ts";
 /** What this feature keeps in memory, for one host. */
 interface Shared {
   locks: KeyedMutex;
-  /** By project. Each remembers its ETags and its rate limit. */
-  forges: Map<string, Forge>;
+  /** By project. Each remembers its ETags and its rate limit, until a reload changes its settings. */
+  forges: Map<string, { madeFrom: unknown; forge: Forge }>;
   stopping: AbortController;
   /** Has the forge read at once. */
   lookSoon?(id: string): void;
@@ -30,9 +32,12 @@ export function sharedBy(host: HostContext): Shared {
 
 export async function forgeOf(host: HostContext, project: Project): Promise<Forge> {
   const { forges, stopping } = sharedBy(host);
+  const madeFrom = [project.source, forgeSettingsOf(host.settings, project)];
+  const known = forges.get(project.id);
+  if (known && isDeepStrictEqual(known.madeFrom, madeFrom)) return known.forge;
   const { connectForge } = await import("../forges/connect.ts");
-  const forge = forges.get(project.id) ?? (await connectForge(host, project, stopping.signal));
-  forges.set(project.id, forge);
+  const forge = await connectForge(host, project, stopping.signal);
+  forges.set(project.id, { madeFrom, forge });
   return forge;
 }
 

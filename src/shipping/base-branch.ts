@@ -16,7 +16,7 @@ export async function pushCommit(git: Git, remote: string, branch: string, commi
   const said = [...stderr.matchAll(/^remote: (.*)/gm)].map(([, line]) => line).join(" ");
   const fix = /protect/i.test(said + verdict)
     ? "Let Bobbin's git login push to that protected branch, or choose another `base`."
-    : "Mend that, and merge again.";
+    : "Mend that, and ship again.";
   throw new Refusal(`The remote refused the push to ${quote(branch)}: ${quote(said.trim() || verdict)}. ${fix}`);
 }
 

@@ -36,7 +36,7 @@ async function onGitea(_folder, { owner = "maintainer", organization } = {}) {
   const STATES = { passed: "success", failed: "failure", pending: "pending" };
   const EVENTS = { approve: "APPROVED", reject: "REQUEST_CHANGES", comment: "COMMENT", draft: "PENDING" };
   return {
-    settings: { kind: "gitea", apiUrl: `${url}/api/v1`, token: tokens.bobbin },
+    settings: { kind: "gitea", apiUrl: `${url}/api/v1`, token: tokens.narrow },
     repo,
     call,
     grant,

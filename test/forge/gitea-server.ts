@@ -38,7 +38,7 @@ async function freePort() {
   return port;
 }
 
-/** A real Gitea on loopback, in a scratch folder. Gives its address, and a token for each user. */
+/** A real Gitea on loopback, in a scratch folder. Gives its address, a token for each user, and bobbin's `narrow` one. */
 export async function startGiteaServer(program) {
   const folder = mkdtempSync(join(tmpdir(), "bobbin-gitea-"));
   const user = process.getuid() === 0 ? { uid: NOBODY, gid: NOBODY } : {};
@@ -56,6 +56,9 @@ export async function startGiteaServer(program) {
     const printed = run("admin", "user", "create", ...account, "--must-change-password=false", "--access-token");
     [tokens[name]] = /\b[0-9a-f]{40}\b/.exec(printed);
   }
+  // The least that the docs ask for.
+  const narrow = ["--token-name", "narrow", "--scopes", "write:repository,read:issue"];
+  [tokens.narrow] = /\b[0-9a-f]{40}\b/.exec(run("admin", "user", "generate-access-token", "-u", "bobbin", ...narrow));
   const server = spawn(program, ["--config", config, "web"], { ...options, stdio: "ignore" });
   const exited = once(server, "exit");
   async function close() {

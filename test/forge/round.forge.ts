@@ -1,18 +1,13 @@
-import { readdirSync } from "node:fs";
-import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { MINUTE } from "../../src/base/clock.ts";
 import { labelsOf } from "../shipping/shop.ts";
-import { eventually } from "../support/bot.ts";
 import { KINDS } from "./forges.ts";
 import { startForgeShop } from "./shop.ts";
-
-const worktreesOf = ({ dataDir }) => readdirSync(join(dataDir, "worktrees"));
 
 describe.each(KINDS)("%s", (kind) => {
   test("open, a failed check, a fix, a review comment, a fix, merge", async () => {
     const shop = await startForgeShop(kind);
-    const { bot, forge, prompts, card, shows, tap, head } = shop;
+    const { forge, prompts, card, shows, tap, head } = shop;
     const thread = await shop.task("[[edit cart.txt right]] for @maintainer, fixes #7");
     expect(labelsOf(await card(thread, "Open PR"))).toContain("Merge");
     await tap(thread, "Open PR", "Mend the total\n\nIt closes #7.");
@@ -52,16 +47,13 @@ describe.each(KINDS)("%s", (kind) => {
     expect(renewed.match(/on tree `\w+`/g)).toEqual([
       `on tree \`${forge.git("rev-parse", `${await head()}^{tree}`)}\``,
     ]);
-    if (process.env.BOBBIN_SHOW_THREAD)
-      console.log(renewed, "\n\n", bot.texts(thread).at(-1), "\n\n", prompts.join("\n\n"));
 
     await tap(thread, "Merge");
     await shows(thread, "**Done**");
     await shows(thread, `into \`main\` as \`${forge.git("rev-parse", "origin/main").slice(0, 7)}\``);
     expect(forge.git("show", "origin/main:cart.txt")).toBe("best");
-    expect([worktreesOf(bot), prompts.length, (await forge.pulls()).length]).toEqual([[], 3, 1]);
+    expect([shop.worktrees(), prompts.length, (await forge.pulls()).length]).toEqual([[], 3, 1]);
     shop.expectTokenKept(thread);
-    if (process.env.BOBBIN_SHOW_THREAD) console.log(bot.texts(thread).join("\n---\n"));
   });
 
   test("a stranger's comment reaches the model only when passed on, and a merge on the forge ends the task", async () => {
@@ -81,7 +73,7 @@ describe.each(KINDS)("%s", (kind) => {
 
     await forge.merge();
     await shop.shows(thread, "**Done**");
-    expect([forge.git("show", "origin/main:cart.txt"), worktreesOf(bot)]).toEqual(["right", []]);
+    expect([forge.git("show", "origin/main:cart.txt"), shop.worktrees()]).toEqual(["right", []]);
     expect(shop.count(thread, "Merged on the forge")).toBe(1);
   });
 
@@ -100,7 +92,7 @@ describe.each(KINDS)("%s", (kind) => {
 
     const base = forge.push("main", { "cart.txt": "other\n", "tax.txt": "more\n" });
     await tap(thread, "Resolve", undefined, "Conflicts with `main`");
-    await eventually(() => shop.prompts.length === 3);
+    await shows(thread, "Done.", 3);
     await card(thread, "Update PR");
     expect(await bot.run(thread, "ship", { how: "pr", message: "Too soon" })).toContain("conflict is still marked");
     bot.owner.say(thread, "[[edit cart.txt both]]");
@@ -146,6 +138,6 @@ describe.each(KINDS)("%s", (kind) => {
     await forge.remove();
     await shop.shows(thread, "is gone, or hidden from the token");
     await shop.card(thread, "Diff", "out of date");
-    expect([shop.count(thread, "cannot follow"), worktreesOf(shop.bot).length]).toEqual([1, 1]);
+    expect([shop.count(thread, "cannot follow"), shop.worktrees().length]).toEqual([1, 1]);
   });
 });
