@@ -18,7 +18,7 @@ import type { RealAgent } from "./real-agents.ts";
 
 const ERROR_LEVEL = 50;
 
-/** `bobbin start` as a process of its own, with a scratch HOME and one real agent on its PATH. */
+/** `bobbin start` as a process of its own, with a scratch HOME and real agents on its PATH. */
 export class BuiltBot {
   readonly folder = realpathSync(mkdtempSync(join(tmpdir(), "bobbin-agent-")));
   readonly workspace = join(this.folder, "workspace");
@@ -29,25 +29,29 @@ export class BuiltBot {
 
   constructor(
     discord: DiscordStandIn,
-    agent: RealAgent,
+    agent: RealAgent | RealAgent[],
     acp: object = {},
     more: { subagents?: object; mcp?: object } = {},
   ) {
+    const agents = [agent].flat();
     const home = join(this.folder, "home");
     const config = {
       agents: { defaults: { workspace: this.workspace, subagents: more.subagents } },
       mcp: more.mcp,
-      acp: { ...acp, agents: { [agent.id]: agent.config } },
+      acp: { ...acp, agents: Object.fromEntries(agents.map(({ id, config }) => [id, config])) },
     };
     for (const folder of [home, this.workspace]) mkdirSync(folder);
     writeFileSync(join(this.folder, "bobbin.json5"), JSON.stringify(config));
-    for (const [name, text] of Object.entries(agent.files)) {
+    for (const [name, text] of agents.flatMap(({ files }) => Object.entries(files))) {
       mkdirSync(dirname(join(home, name)), { recursive: true });
       writeFileSync(join(home, name), text);
     }
     this.#discord = discord;
     this.env = {
-      PATH: `${process.env.BOBBIN_AGENTS_DIR}/${agent.id}/node_modules/.bin:${process.env.PATH}`,
+      PATH: [
+        ...agents.map(({ id }) => `${process.env.BOBBIN_AGENTS_DIR}/${id}/node_modules/.bin`),
+        process.env.PATH,
+      ].join(":"),
       HOME: home,
       DISCORD_TOKEN: discord.token,
       DISCORD_API_URL: discord.apiUrl,
