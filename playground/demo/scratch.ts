@@ -9,6 +9,7 @@ import { BUILT_IN_PROVIDERS } from "../../src/config/providers.ts";
 import { PROXY_VARIABLE } from "../../src/config/proxy.ts";
 import type { Settings } from "../../src/config/settings.ts";
 import type { DiscordStandIn } from "../discord/stand-in.ts";
+import { SCRIPTED_MODELS } from "./rivals.ts";
 import { CHECK, SAMPLE_PROJECT } from "./sample-project.ts";
 
 export const WORKSPACE = "tally";
@@ -59,7 +60,7 @@ function readDotenv(file: string): Variables {
 export function demoSettings(scratch: string, processEnv: Variables, setUp: DemoSetUp): Settings {
   const { discord, keys, scriptedModelUrl: baseUrl, withAgents, projectChannelId } = setUp;
   const config = {
-    models: baseUrl && { providers: { demo: { baseUrl, models: [{ id: "scripted", cost: FREE }] } } },
+    models: baseUrl && { providers: { demo: { baseUrl, models: SCRIPTED_MODELS.map((id) => ({ id, cost: FREE })) } } },
     // A slash spawn is at depth 1 already, and the fan-out needs one more.
     agents: { defaults: { workspace: WORKSPACE, subagents: { maxSpawnDepth: 2 } } },
     tools: { alsoAllow: ["message"] },

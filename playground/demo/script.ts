@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { quote } from "../../src/base/text.ts";
 import type { ModelRequest, ModelStep } from "../scripted-model.ts";
+import { type Attempt, RIVALS } from "./rivals.ts";
 import { FAULTY_LINE, MENDED_LINE } from "./sample-project.ts";
 
 const THINKING_MS = 700;
@@ -12,6 +13,7 @@ interface Progress {
   announces: string[];
   /** Whether this session may spawn. */
   orchestrates: boolean;
+  model: string;
 }
 
 type Call = NonNullable<ModelStep["calls"]>[number];
@@ -44,7 +46,18 @@ const runTests: Scene = ({ results: [output] }) => {
   return `**One test fails.**\n${block(output)}\n\`split\` rounds every share down, so a cent gets lost. Shall I fix it?`;
 };
 
-const fix: Scene = ({ results: [source, edited] }) => {
+function fixBadly(attempts: [Attempt, ...Attempt[]], [source, edited]: string[]): ReturnType<Scene> {
+  if (source === undefined) return [call("read", { path: attempts[0].path })];
+  const attempt = attempts.find(({ oldText }) => source.includes(oldText));
+  if (!attempt) return "It looks right to me.";
+  const { claim, ...edit } = attempt;
+  return edited === undefined ? [call("edit", edit)] : claim;
+}
+
+const fix: Scene = ({ results, model }) => {
+  const attempts = Object.hasOwn(RIVALS, model) ? RIVALS[model] : undefined;
+  if (attempts) return fixBadly(attempts, results);
+  const [source, edited] = results;
   if (source === undefined) return [call("read", { path: "split.js" })];
   if (!source.includes(FAULTY_LINE)) return "The faulty line in `split.js` is gone already.";
   if (edited === undefined) return [call("edit", { path: "split.js", oldText: FAULTY_LINE, newText: MENDED_LINE })];
@@ -123,7 +136,7 @@ function inTurn(requests: string[]): Scene {
 }
 
 /** Picks a scene by a word in the request. Only the words are scripted: the tools that it calls run for real. */
-export async function demoScript({ messages, tools }: ModelRequest): Promise<ModelStep> {
+export async function demoScript({ messages, tools, model }: ModelRequest): Promise<ModelStep> {
   const asked = messages.findLastIndex(({ role, text }) => role === "user" && !text.startsWith("[Announce]"));
   const since = (wanted: string): string[] =>
     messages.slice(asked + 1).flatMap(({ role, text }) => (role === wanted ? text : []));
@@ -134,6 +147,7 @@ export async function demoScript({ messages, tools }: ModelRequest): Promise<Mod
     results: since("tool"),
     announces: since("user").flatMap((text) => text.split("[Announce]").slice(1)),
     orchestrates: tools.includes("sessions_spawn"),
+    model,
   });
   await sleep(THINKING_MS);
   return typeof step === "string" ? { text: wordByWord(step) } : { calls: step };

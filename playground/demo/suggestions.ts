@@ -1,4 +1,6 @@
+import { MOST_ENTRANTS } from "../../src/races/names.ts";
 import type { Cast, Suggestion, Values } from "./protocol.ts";
+import { SCRIPTED_MODELS } from "./rivals.ts";
 
 const EXPLAIN = "Read this project and explain it in a few lines";
 const BUG = "Fix the lost cent when three split $10";
@@ -10,9 +12,12 @@ const say = (text: string): Suggestion["send"] => ({ type: "say", text, files: [
 const spawn = (label: string, task: string): Suggestion["send"] => command("subagents spawn", { task, label });
 
 /** Only what a person could type. The scripted model knows these words, and a real one understands them. */
-export function suggestionsFor({ agents }: Cast, botId: string): Suggestion[] {
+export function suggestionsFor({ model, agents }: Cast, botId: string): Suggestion[] {
+  const entrants = model ? [model, ...agents].slice(0, MOST_ENTRANTS) : SCRIPTED_MODELS.map((id) => `demo/${id}`);
+  const race = command("race", { task: BUG, agents: entrants.join(", ") });
   const inProject = {
     "Fix a bug, then merge it": say(`<@${botId}> ${BUG}`),
+    ...(entrants.length > 1 && { [`Race ${entrants.length} agents`]: race }),
     ...Object.fromEntries(agents.map((agent) => [`Have ${agent} fix it`, command("acp spawn", { agent, task: BUG })])),
   };
   const inChannel = {

@@ -50,7 +50,7 @@ export function scoreboardOf(race: Race): Card {
 
   const keeps = entrants.flatMap(({ score }, index): CardButton[] => {
     if (kept || score.state === "discarded") return [];
-    const style = score.work?.check === "passed" ? "success" : undefined;
+    const style = score.work?.check === "passed" && !score.work.tests ? "success" : undefined;
     return [{ label: `Keep ${index + 1}`, action: [RACE_BUTTON, id, "keep", String(index)], style }];
   });
   const blocks = entrants.map((entrant, index) => blockOf(entrant, index, kept?.index === index));

@@ -1,0 +1,23 @@
+import { expect, test } from "vitest";
+import { openDemo, PHONE } from "./chat.ts";
+
+test("on a phone, a race shows who failed the check and who edited the test, and the best is kept", async () => {
+  const chat = await openDemo(PHONE, { programs: ["git"] });
+  const { page } = chat;
+  await chat.press("Race 3 agents");
+  page.setDefaultTimeout(90_000);
+  await chat.shows("The race is over: 2 of 3 passed the check");
+  const board = await chat.shows("Keep discards the others");
+  expect(await board.innerText()).toMatch(
+    /demo\/scripted.*Check passed.*demo\/hasty.*Check failed.*demo\/sly.*Check passed.*Existing tests: 1 changed/s,
+  );
+  const overflows = (node) => node.scrollWidth > node.clientWidth;
+  for (const selector of ["html", ".timeline"]) expect(await page.locator(selector).evaluate(overflows)).toBe(false);
+
+  await chat.press("Keep 1", board);
+  const kept = await chat.shows(/kept.*discarded.*discarded/s);
+  await chat.send("/usage ");
+  await chat.shows(/League of tally.*demo\/scripted.*won 1 of 1 race/s);
+  await kept.getByRole("button", { name: /^#scripted/ }).tap();
+  await chat.shows(/1 file changed.*Check passed.*Merge/s);
+}, 180_000);
