@@ -72,6 +72,25 @@ test("all get the same file and commit, though the base moves while they are spa
   expect(bot.model.requests.filter(({ prompt }) => !prompt.includes("off by one"))).toEqual([]);
 });
 
+test("entrants do not collide with each other, and the kept one does with another task", async () => {
+  const { bot, race, board, pinged, spawned, tap } = await startTrack(
+    { other: WRONG },
+    { project: { check: undefined } },
+  );
+  await race("local/m, local/other");
+  expect((await pinged("over")).content).toBe(`🏁 The race is over. <@${bot.owner.id}>`);
+  const over = await board(/Not checked.*Not checked/s);
+  const [first, second] = threadsOn(over);
+  const outsider = await spawned("[[edit cart.txt different]] [[say Done.]]");
+  for (const thread of [first, second]) await bot.shows(thread, new RegExp(`Collides with <#${outsider}>`));
+  expect(bot.texts(first).join()).not.toContain(second);
+
+  tap(over, "Keep 1");
+  await board(/🏆/);
+  await eventually(() => !bot.texts(outsider).join().includes(second));
+  expect(bot.texts(outsider).at(-1)).toContain(`Collides with <#${first}>`);
+});
+
 test("the scoreboard follows the work, and one entrant's failure leaves the other running", async () => {
   const [work, check] = [shellGate(), shellGate()];
   const { bot, pinged, race, board, boards, pings } = await startTrack(
