@@ -1,6 +1,7 @@
 import { Refusal } from "../../src/base/errors.ts";
 import { count, quote, tail } from "../../src/base/text.ts";
 import { type Context, defineAction, type Reply } from "../../src/discord/interactions/command.ts";
+import { codeBlock } from "../../src/discord/markdown/escape.ts";
 import { quiet } from "../../src/discord/view/message.ts";
 import { sessionHere } from "../../src/sessions/reach.ts";
 import { type Diff, WORKTREES } from "../../src/worktrees/contract.ts";
@@ -8,9 +9,20 @@ import { paged } from "../wording.ts";
 
 const PATH_CHARS = 80;
 const PAGE_ROWS = 15;
+const SHOWN_PATCH_BYTES = 1200;
+/** What Discord would not show as it is: binary data, another encoding, and characters that hide or reorder text. */
+const UNREADABLE = /^GIT binary patch$|[^\P{Cc}\t\r\n]|[\p{Bidi_Control}\ufffd]/mu;
 
 /** A long path loses its start, since the file's name says most. */
 const endOf = (path: string): string => (path.length > PATH_CHARS ? `…${tail(path, PATH_CHARS - 1)}` : path);
+
+/** A short patch is also written out, so that a phone need not open a file. */
+function shownPatch(patch: Buffer): string[] {
+  const text = patch.length <= SHOWN_PATCH_BYTES ? patch.toString().trimEnd() : "";
+  if (!text || UNREADABLE.test(text)) return [];
+  const lines = text.split(/\r?\n/).filter((line) => !/^(diff --git|index) /.test(line));
+  return [codeBlock(lines.join("\n"), "diff")];
+}
 
 export function diffReply(context: Context, { branch, files, patchBase64, truncated, hidesSecrets }: Diff): Reply {
   if (files.length === 0) return `No changes on ${quote(branch)} yet.`;
@@ -19,13 +31,16 @@ export function diffReply(context: Context, { branch, files, patchBase64, trunca
     `**${count(files.length, "file")} changed**, +${total("added")} −${total("removed")}, on ${quote(branch)}`,
   ];
   const rows = files.map(({ path, added, removed }) => `${quote(endOf(path))} +${added} −${removed}`);
+  const patch = Buffer.from(patchBase64, "base64");
   const below = [
-    ...(truncated ? [quiet("The patch leaves out files that do not fit in 8 MB. The worktree has them.")] : []),
+    ...(truncated
+      ? [quiet("The patch leaves out files that do not fit in 8 MB. The worktree has them.")]
+      : shownPatch(patch)),
     ...(hidesSecrets ? [quiet("A secret is hidden in the patch, so it may not apply.")] : []),
   ];
   return {
     ...paged(context, rows, PAGE_ROWS, { above, below }),
-    files: patchBase64 ? [{ name: "changes.patch", data: Buffer.from(patchBase64, "base64") }] : [],
+    files: patchBase64 ? [{ name: "changes.patch", data: patch }] : [],
   };
 }
 

@@ -81,7 +81,7 @@ async function cardOf(host: HostContext, change: Change, session: Session, cost:
     ...button("Redo", "redo", !isRunning && applied < steps.length),
     ...button("Run check", "check", hasFiles && hasCheck && !isRunning && check?.state !== "passed"),
     ...additions.flatMap(({ buttons = [] }) => buttons),
-    ...button("Discard", "discard", !isRunning, "danger"),
+    ...button("Discard", "discard", !isRunning, hasFiles ? "danger" : undefined),
   ];
   return { key, text: lines.join("\n"), buttons };
 }

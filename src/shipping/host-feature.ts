@@ -10,6 +10,9 @@ import { SHIPPING, shownTreeOf } from "./contract.ts";
 import { ShipQueue } from "./queue.ts";
 import { openWays, type ShipWay } from "./way.ts";
 
+/** Right under a merge, Discard would seem to take it back. */
+const NOTHING_LEFT = "-# Write here to go on. Discard ends the task, and what is merged stays.";
+
 /** Adds a button for each way to a project's cards, and carries out what is approved. */
 export const shipping =
   (ways: ShipWay[]): CreateHostFeature =>
@@ -26,6 +29,7 @@ export const shipping =
         const underWay = queue.wayOf(change.worktree)?.underWay;
         if (underWay) return { lines: [`⏳ ${underWay}…`] };
         const project = await projectOf(host, session);
+        if (project && change.size.files === 0 && change.steps.length === 0) return { lines: [NOTHING_LEFT] };
         if (!project || change.size.files === 0 || !hasPassed(project, change)) return {};
         const open = await openWays(host, ways, { project, session, change });
         const details = [sessionIdOf(session.key), shownTreeOf(change)];

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { git } from "../support/project.ts";
@@ -23,8 +23,7 @@ test("on a phone, a newcomer gets from one tap to a merged commit", async () => 
   await chat.shows("@Bobbin Fix the lost cent");
   const card = await chat.shows(/1 file changed.*Check passed.*Merge/s);
   await chat.press("Diff", card);
-  const [patch] = await Promise.all([page.waitForEvent("download"), chat.press("Download changes.patch")]);
-  expect(readFileSync(await patch.path(), "utf8")).toContain("cents % people");
+  await chat.shows(/cents % people.*Only you can see this/s);
   await chat.press("Merge", card);
   const form = page.getByRole("dialog");
   expect(await form.getByLabel("Commit message").inputValue()).toBe("Fix the lost cent when three split $10");

@@ -145,6 +145,21 @@ test("only the asker turns a public reply's pages, and its file stays", async ()
   expect(message.attachments).toMatchObject([{ filename: "changes.patch" }]);
 });
 
+test("a short patch is written out as text, and any other is only attached", async () => {
+  const bot = await startBot();
+  createRepository(bot.workspace);
+  const thread = await bot.spawned("hello", { worktree: true });
+  const [, folder] = /Folder: `(.*)`/.exec(await bot.run(thread, "session status"));
+  function diffWith(content) {
+    put(folder, { "new.txt": content });
+    return bot.run(thread, "session diff");
+  }
+  const shown = await diffWith("index 1\r\n```\r\n@everyone\r\n");
+  expect(shown.split("```")).toEqual([expect.anything(), expect.stringMatching(/\+index 1\n.*\n\+@everyone\n$/), ""]);
+  for (const content of ["long\n".repeat(300), "\0", "a\u202eb", Buffer.from("é", "latin1")])
+    expect(await diffWith(content)).not.toContain("```");
+});
+
 test("one sub-agent is no plural", async () => {
   const bot = await startBot({ script: hang, config: subagents({ maxChildrenPerAgent: 1 }) });
   await bot.spawn("first");

@@ -34,7 +34,9 @@ describe.each(RUNTIMES)("%s", (runtime) => {
     bot.owner.say(red, "[[say Read.]]", sent);
     await bot.shows(red, /Read\.\n-# /);
     const { content, files } = await bot.owner.command(red, "session diff");
-    expect(content).toBe("**2 files changed**, +2 −1, on `bobbin/red`\n`a.txt` +1 −1\n`new.txt` +1 −0");
+    const [summary, shown] = content.split("\n```diff\n");
+    expect(summary).toBe("**2 files changed**, +2 −1, on `bobbin/red`\n`a.txt` +1 −1\n`new.txt` +1 −0");
+    expect(shown).toMatch(/^--- a\/a.txt\n.*\n-one\n\+red\n.*\n\+fresh\n```$/s);
     expect(git(bot.workspace, "status", "--porcelain", "--branch")).toBe("## main");
     expect(textOf(bot.workspace, "a.txt")).toBe("one\n");
 

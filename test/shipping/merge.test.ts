@@ -32,6 +32,7 @@ test.each([
   );
   expect(git(remote, "show", "--name-only", "--format=", "main")).toBe("cart.txt");
 
+  await bot.shows(thread, /No changes.*what is merged stays/s);
   const next = await shop.edit(thread, "tax.txt", "added");
   const [worktree, ...others] = shop.worktrees();
   expect(others).toEqual([]);
