@@ -5,7 +5,8 @@ import { commitSampleProject } from "../playground/demo/sample-repository.ts";
 import { createScratch, demoSettings, findModelKeys, WORKSPACE } from "../playground/demo/scratch.ts";
 import { demoScript } from "../playground/demo/script.ts";
 import { PageServer } from "../playground/demo/server.ts";
-import { Visitor } from "../playground/demo/visitor.ts";
+import { visitorsOf } from "../playground/demo/visitor.ts";
+import type { Person } from "../playground/discord/person.ts";
 import { DiscordStandIn } from "../playground/discord/stand-in.ts";
 import { ScriptedModel } from "../playground/scripted-model.ts";
 import { MINUTE, SECOND } from "../src/base/clock.ts";
@@ -33,13 +34,14 @@ export async function runDemo({ port = 0, scripted = false }: { port?: number; s
   try {
     const model = Object.keys(keys).length === 0 ? await ScriptedModel.start(demoScript) : undefined;
     if (model) closers.unshift(() => model.close());
-    const projectChannelId = gitProblem ? undefined : openProjectChannel(discord);
+    const stranger = discord.addPerson("sam");
+    const projectChannelId = gitProblem ? undefined : openProjectChannel(discord, stranger);
     const setUp = { discord, keys, projectChannelId, scriptedModelUrl: model?.baseUrl, withAgents: !scripted };
     const settings = demoSettings(scratch, process.env, setUp);
     await followProxies(settings.env);
     const agents = installedHarnesses(settings);
     const cast = { model: model ? undefined : offeredModels(settings)[0], agents, projectChannelId };
-    const page = await PageServer.start(new Visitor(discord, cast), port);
+    const page = await PageServer.start(visitorsOf(discord, cast, stranger), port);
     closers.unshift(() => page.close());
 
     const log = await createLogger(settings);
@@ -59,9 +61,9 @@ export async function runDemo({ port = 0, scripted = false }: { port?: number; s
 }
 
 /** It starts with somebody's bug report, to try Start a task on. */
-function openProjectChannel(discord: DiscordStandIn): string {
+function openProjectChannel(discord: DiscordStandIn, reporter: Person): string {
   const channelId = discord.addChannel({ name: WORKSPACE });
-  discord.addPerson("sam").say(channelId, BUG_REPORT);
+  reporter.say(channelId, BUG_REPORT);
   return channelId;
 }
 

@@ -47,6 +47,16 @@ export interface FileView {
   path: string;
 }
 
+export interface PersonView {
+  id: string;
+  name: string;
+}
+
+export interface Invocation {
+  line: string;
+  by: string;
+}
+
 export interface MessageView {
   id: string;
   kind: "text" | "starter" | "thinking" | "thread-created";
@@ -56,7 +66,7 @@ export interface MessageView {
   ephemeral: boolean;
   pingsMe: boolean;
   /** The slash command that it answers. */
-  command?: string;
+  command?: Invocation;
   /** The thread that it announces, or that was opened on it. */
   threadId?: string;
   rows: (ButtonView | SelectView)[][];
@@ -135,8 +145,10 @@ export interface Cast {
 
 export interface Welcome {
   cast: Cast;
-  me: { id: string; name: string };
-  bot: { id: string; name: string };
+  me: PersonView;
+  /** Whom the page can be, the bot's owner first. */
+  people: PersonView[];
+  bot: PersonView;
   commands: CommandView[];
   messageCommands: string[];
   suggestions: Suggestion[];

@@ -40,22 +40,22 @@ export class PageServer {
   readonly #token = randomBytes(24).toString("base64url");
   readonly #assets = loadAssets();
   readonly #server: Server;
-  readonly #visitor: Visitor;
+  readonly #visitors: Visitor[];
   readonly #hosts: string[];
 
-  static async start(visitor: Visitor, port: number): Promise<PageServer> {
+  static async start(visitors: Visitor[], port: number): Promise<PageServer> {
     const server = createServer({ noDelay: true }).listen(port, LOOPBACK);
     await once(server, "listening").catch((cause: unknown) => {
       const problem = codeOf(cause) === "EADDRINUSE" ? "is in use" : `cannot be opened (${codeOf(cause)})`;
       throw new Refusal(`Port ${port} ${problem}. Choose another with --port, or leave that out for any free one.`);
     });
-    return new PageServer(server, visitor);
+    return new PageServer(server, visitors);
   }
 
-  private constructor(server: Server, visitor: Visitor) {
+  private constructor(server: Server, visitors: Visitor[]) {
     const { port } = server.address() as AddressInfo;
     this.#server = server;
-    this.#visitor = visitor;
+    this.#visitors = visitors;
     this.#hosts = [LOOPBACK, "localhost"].map((name) => new URL(`http://${name}:${port}`).host);
     this.link = `http://${LOOPBACK}:${port}/#${this.#token}`;
     server.on("request", (request, response) => {
@@ -85,11 +85,15 @@ export class PageServer {
       return refuse(response, 401, "This address lacks the demo's token. Open the whole link from your terminal.");
     }
 
+    const name = request.headers["demo-person"];
+    const visitor = this.#visitors.find(({ person }) => !name || person.name === name);
+    if (!visitor) return refuse(response, 404, "The demo has no such person. Open its link in a new tab.");
+
     const route = `${request.method} ${path}`;
-    if (route === "GET /api/updates") return this.#streamUpdates(response);
-    if (route === "POST /api/actions") return this.#act(request, response);
+    if (route === "GET /api/updates") return this.#streamUpdates(visitor, response);
+    if (route === "POST /api/actions") return this.#act(visitor, request, response);
     const [, channelId = "", messageId = "", fileId = ""] = /^GET \/api\/files\/(\d+)\/(\d+)\/(\d+)$/.exec(route) ?? [];
-    const file = this.#visitor.file(channelId, messageId, fileId);
+    const file = visitor.file(channelId, messageId, fileId);
     if (file) return send(response, "application/octet-stream", file);
     refuse(response, 404, "There is nothing at this address.");
   }
@@ -99,16 +103,15 @@ export class PageServer {
     return given.length === wanted.length && timingSafeEqual(given, wanted);
   }
 
-  async #act(request: IncomingMessage, response: ServerResponse): Promise<void> {
+  async #act(visitor: Visitor, request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (Number(request.headers["content-length"] ?? Number.POSITIVE_INFINITY) > MOST_BODY_MB * 2 ** 20) {
       return refuse(response, 413, `The demo takes up to ${MOST_BODY_MB} MB at once. Send fewer or smaller files.`);
     }
-    const outcome = await this.#visitor.act(actionSchema.parse(await json(request)));
+    const outcome = await visitor.act(actionSchema.parse(await json(request)));
     send(response, "application/json", JSON.stringify(outcome));
   }
 
-  #streamUpdates(response: ServerResponse): void {
-    const visitor = this.#visitor;
+  #streamUpdates(visitor: Visitor, response: ServerResponse): void {
     const changed = new Set(visitor.channelIds());
     let timer: NodeJS.Timeout | undefined;
 

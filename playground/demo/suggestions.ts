@@ -1,5 +1,5 @@
 import { MOST_ENTRANTS } from "../../src/races/names.ts";
-import type { Cast, Suggestion, Values } from "./protocol.ts";
+import type { Cast, PersonView, Suggestion, Values } from "./protocol.ts";
 import { SCRIPTED_MODELS } from "./rivals.ts";
 
 const EXPLAIN = "Read this project and explain it in a few lines";
@@ -40,6 +40,16 @@ export function suggestionsFor({ model, agents }: Cast, botId: string): Suggesti
     ...offer("thread", { ...followUps, "Fan out a review": say(REVIEW) }),
     ...offer("direct", followUps),
   ];
+}
+
+/** For the owner: the two steps from a stranger to a member who cannot merge. */
+export function accessSuggestions(me: PersonView, [owner, stranger]: PersonView[]): Suggestion[] {
+  if (!stranger || me.id !== owner?.id) return [];
+  const sends = {
+    [`Let ${stranger.name} in`]: command("access add", { who: stranger.id }),
+    "Be the only approver": command("access add", { who: owner.id, as: "approver" }),
+  };
+  return [...offer("project", sends), ...offer("channel", sends)];
 }
 
 function offer(where: Suggestion["where"], byLabel: Record<string, Suggestion["send"]>): Suggestion[] {

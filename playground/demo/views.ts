@@ -12,7 +12,7 @@ import { hasFlag } from "../discord/messages.ts";
 import type { StoredMessage } from "../discord/model.ts";
 import { flattenComponents } from "../discord/schemas/components.ts";
 import { inputOf, type Modal } from "../discord/schemas/modal.ts";
-import type { Choice, CommandView, FieldView, MessageView, ModalView, OptionView } from "./protocol.ts";
+import type { Choice, CommandView, FieldView, Invocation, MessageView, ModalView, OptionView } from "./protocol.ts";
 
 const OPTION_KINDS: Partial<Record<OptionType, OptionView["kind"]>> = {
   [OptionType.Integer]: "number",
@@ -28,22 +28,24 @@ interface CommandNode {
 }
 
 /** One view for each line that can be run. */
-export function commandViews({ name, description, options = [] }: CommandNode): CommandView[] {
+export function commandViews({ name, description, options = [] }: CommandNode, people: Choice[]): CommandView[] {
   const values = options.filter(
     (option) => option.type !== OptionType.Subcommand && option.type !== OptionType.SubcommandGroup,
   );
-  if (values.length === options.length) return [{ line: name, description, options: values.map(optionView) }];
-  return options.flatMap((branch) => commandViews({ ...branch, name: `${name} ${branch.name}` }));
+  if (values.length === options.length)
+    return [{ line: name, description, options: values.map((option) => optionView(option, people)) }];
+  return options.flatMap((branch) => commandViews({ ...branch, name: `${name} ${branch.name}` }, people));
 }
 
-function optionView(option: APIApplicationCommandBasicOption): OptionView {
+function optionView(option: APIApplicationCommandBasicOption, people: Choice[]): OptionView {
+  const namesPerson = option.type === OptionType.User || option.type === OptionType.Mentionable;
   return {
     name: option.name,
     description: option.description,
     kind: OPTION_KINDS[option.type] ?? "text",
     required: option.required ?? false,
     autocomplete: "autocomplete" in option && option.autocomplete === true,
-    choices: ("choices" in option && option.choices?.map(choiceView)) || [],
+    choices: namesPerson ? people : ("choices" in option && option.choices?.map(choiceView)) || [],
   };
 }
 
@@ -51,7 +53,7 @@ export function choiceView({ name, value }: APIApplicationCommandOptionChoice): 
   return { label: name, value: String(value) };
 }
 
-export function messageView(message: StoredMessage, viewerId: string, command: string | undefined): MessageView {
+export function messageView(message: StoredMessage, viewerId: string, command: Invocation | undefined): MessageView {
   const opensThread = message.type === MessageType.ThreadCreated;
   return {
     id: message.id,

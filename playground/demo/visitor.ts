@@ -2,35 +2,65 @@ import { EventEmitter } from "node:events";
 import { MessageFlags, MessageType, PermissionFlagsBits as Permission } from "discord-api-types/v10";
 import type { OptionValues } from "../discord/command-input.ts";
 import { hasFlag } from "../discord/messages.ts";
+import type { Person } from "../discord/person.ts";
 import type { DiscordStandIn, FileInput, Reply, StoredMessage } from "../discord/stand-in.ts";
-import type { Action, Cast, ChannelView, MessageView, Outcome, Upload, Values, Welcome } from "./protocol.ts";
-import { suggestionsFor } from "./suggestions.ts";
+import type {
+  Action,
+  Cast,
+  ChannelView,
+  Invocation,
+  MessageView,
+  Outcome,
+  Upload,
+  Values,
+  Welcome,
+} from "./protocol.ts";
+import { accessSuggestions, suggestionsFor } from "./suggestions.ts";
 import { choiceView, commandViews, messageView, modalView } from "./views.ts";
 
 const BOT_NAME = "Bobbin";
 /** For how long Discord shows one typing signal. */
 const TYPING_MS = 10_000;
 
-/** The person at the page: what they see of the stand-in, and what they do there. */
+/** What all visitors have in common. */
+interface Scene {
+  discord: DiscordStandIn;
+  cast: Cast;
+  people: Person[];
+  commandsByReply: Map<string, Invocation>;
+}
+
+/** The bot's owner, who also manages the server, and a second person, of whom the bot knows nothing. */
+export function visitorsOf(discord: DiscordStandIn, cast: Cast, stranger: Person): Visitor[] {
+  discord.setRoles(discord.owner.id, [discord.addRole({ permissions: Permission.ManageGuild })]);
+  const scene: Scene = { discord, cast, people: [discord.owner, stranger], commandsByReply: new Map() };
+  return scene.people.map((person) => new Visitor(scene, person));
+}
+
+/** A person at the page: what they see of the stand-in, and what they do there. */
 export class Visitor {
   readonly changes = new EventEmitter<{ change: [channelId: string] }>().setMaxListeners(0);
+  readonly person: Person;
 
   readonly #discord: DiscordStandIn;
+  readonly #people: Person[];
   readonly #cast: Cast;
   readonly #channelIds: string[];
   readonly #directId: string;
   /** As on Discord, only the client remembers ephemeral messages and open modals. */
   readonly #replies: Reply[] = [];
   readonly #dismissed = new Set<string>();
-  readonly #commandsByReply = new Map<string, string>();
+  readonly #commandsByReply: Map<string, Invocation>;
   readonly #typing = new Map<string, { count: number; since: number }>();
 
-  constructor(discord: DiscordStandIn, cast: Cast) {
+  constructor({ discord, cast, people, commandsByReply }: Scene, person: Person) {
+    this.person = person;
+    this.#people = people;
+    this.#commandsByReply = commandsByReply;
     this.#discord = discord;
     this.#cast = cast;
     this.#channelIds = cast.projectChannelId ? [cast.projectChannelId, discord.general] : [discord.general];
-    this.#directId = discord.owner.dm();
-    discord.setRoles(discord.owner.id, [discord.addRole({ permissions: Permission.ManageGuild })]);
+    this.#directId = person.dm();
     discord.events.on("change", (channelId?: string) => {
       if (!channelId) return;
       const count = discord.typingCount(channelId);
@@ -43,14 +73,17 @@ export class Visitor {
   }
 
   welcome(): Welcome {
-    const { owner, botId, commands, messageCommands } = this.#discord;
+    const { botId, commands, messageCommands } = this.#discord;
+    const people = this.#people.map(({ id, name }) => ({ id, name }));
+    const choices = people.map(({ id, name }) => ({ label: name, value: id }));
     return {
       cast: this.#cast,
-      me: { id: owner.id, name: owner.name },
+      me: { id: this.person.id, name: this.person.name },
+      people,
       bot: { id: botId, name: BOT_NAME },
-      commands: commands.flatMap(commandViews),
+      commands: commands.flatMap((command) => commandViews(command, choices)),
       messageCommands: messageCommands.map(({ name }) => name),
-      suggestions: suggestionsFor(this.#cast, botId),
+      suggestions: [...suggestionsFor(this.#cast, botId), ...accessSuggestions(this.person, people)],
     };
   }
 
@@ -60,7 +93,7 @@ export class Visitor {
 
   channel(id: string): ChannelView | undefined {
     const channel = this.#discord.channel(id);
-    if (!channel) return undefined;
+    if (!channel || !this.channelIds().includes(id)) return undefined;
     const parentId = ("parent_id" in channel && channel.parent_id) || undefined;
     const messages = this.#messages(id);
     return {
@@ -80,31 +113,31 @@ export class Visitor {
 
   /** Rejects wherever Discord's client would not go on. */
   async act(action: Action): Promise<Outcome> {
-    const { owner } = this.#discord;
+    const { person } = this;
     const { channelId } = action;
     switch (action.type) {
       case "say":
-        return { messageId: owner.say(channelId, action.text, { files: action.files.map(fileOf) }).id };
+        return { messageId: person.say(channelId, action.text, { files: action.files.map(fileOf) }).id };
       case "message-command":
-        return this.#receive(await owner.messageCommand(this.#message(action), action.name));
+        return this.#receive(await person.messageCommand(this.#message(action), action.name));
       case "command": {
-        const reply = await owner.command(channelId, action.line, optionsOf(action.values));
-        if (reply.message) this.#commandsByReply.set(reply.message.id, action.line);
+        const reply = await person.command(channelId, action.line, optionsOf(action.values));
+        if (reply.message) this.#commandsByReply.set(reply.message.id, { line: action.line, by: person.name });
         return this.#receive(reply);
       }
       case "autocomplete": {
         const { line, focused, typed, values } = action;
-        const choices = await owner.autocomplete(channelId, line, focused, typed, optionsOf(values));
+        const choices = await person.autocomplete(channelId, line, focused, typed, optionsOf(values));
         return { choices: choices.map(choiceView) };
       }
       case "click":
-        return this.#receive(await owner.click(this.#message(action), action.label));
+        return this.#receive(await person.click(this.#message(action), action.label));
       case "select":
-        return this.#receive(await owner.select(this.#message(action), action.values, action.index));
+        return this.#receive(await person.select(this.#message(action), action.values, action.index));
       case "submit": {
         const opened = this.#replies.findLast(({ modal }) => modal?.custom_id === action.modalId);
         if (!opened) throw new Error("That form is not open.");
-        return this.#receive(await owner.submitModal(opened, action.fields));
+        return this.#receive(await person.submitModal(opened, action.fields));
       }
       case "dismiss":
         this.#dismissed.add(action.messageId);
@@ -124,7 +157,7 @@ export class Visitor {
     const starter =
       type === MessageType.ThreadStarterMessage &&
       this.#discord.messages(channel_id).find((each) => each.id === message_id);
-    const view = messageView(starter || message, this.#discord.owner.id, this.#commandsByReply.get(id));
+    const view = messageView(starter || message, this.person.id, this.#commandsByReply.get(id));
     if (starter) return { ...view, id, kind: "starter" };
     return this.#discord.channel(id) ? { ...view, threadId: id } : view;
   }

@@ -58,9 +58,15 @@ class Chat {
     await this.page.keyboard.press("Enter");
   }
 
+  /** Presses an entry of the sidebar. */
   async enter(name) {
     const drawer = this.page.getByRole("button", { name: "Show the channels" });
     if (await drawer.isVisible()) await drawer.click();
     await this.page.getByRole("navigation").getByRole("button", { name }).click();
+  }
+
+  async switchTo(name) {
+    await this.enter(`Switch to ${name}`);
+    await this.page.getByPlaceholder(` as ${name}`).waitFor();
   }
 }

@@ -1,9 +1,19 @@
 import type { Action, Outcome, Update, Upload } from "../protocol.ts";
 
 const STOPPED = "The demo has stopped. Start it again, and open the new link.";
+/** Kept for each tab, so two tabs can be two people. */
+const PERSON_KEY = `person${location.hash}`;
+
+export function switchTo(name: string): void {
+  sessionStorage.setItem(PERSON_KEY, name);
+  location.reload();
+}
 
 async function request(path: string, init: RequestInit = {}): Promise<Response> {
-  const headers = { authorization: `Bearer ${location.hash.slice(1)}` };
+  const headers = {
+    authorization: `Bearer ${location.hash.slice(1)}`,
+    "demo-person": sessionStorage.getItem(PERSON_KEY) ?? "",
+  };
   const response = await fetch(path, { ...init, headers }).catch(reportStopped);
   if (!response.ok) throw new Error(await response.text());
   return response;

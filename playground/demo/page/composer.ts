@@ -24,7 +24,7 @@ export class Composer {
     this.#channelId = channel.id;
     this.#client = client;
     this.node = div("composer", this.#menu.node, this.#attached, this.#box, this.#chooser);
-    this.#text.placeholder = channel.kind === "thread" ? "Message this thread" : `Message ${titleOf(channel)}`;
+    this.#text.placeholder = `Message ${channel.kind === "thread" ? "here" : titleOf(channel)} as ${client.me.name}`;
     this.#text.oninput = () => this.#onInput();
     this.#text.onblur = () => this.#menu.hide();
     this.#text.onpaste = ({ clipboardData }) => this.#attach([...this.#files, ...(clipboardData?.files ?? [])]);

@@ -12,8 +12,8 @@ function link(href: string, ...children: Child[]): Child {
   return element("a", { href, title: href, target: "_blank", rel: "noreferrer" }, ...children);
 }
 
-function userMention([id]: string[], { me, bot }: Client): Child {
-  return span("mention", `@${[me, bot].find((user) => user.id === id)?.name ?? "unknown"}`);
+function userMention([id]: string[], { people, bot }: Client): Child {
+  return span("mention", `@${[...people, bot].find((user) => user.id === id)?.name ?? "unknown"}`);
 }
 
 function channelMention([id = ""]: string[], client: Client): Child {

@@ -37,7 +37,7 @@ export function renderMessage(
   const node = element(
     "article",
     { className: "message" },
-    command !== undefined && div("invocation", `${client.me.name} used `, span("mention", `/${command}`)),
+    command !== undefined && div("invocation", `${command.by} used `, span("mention", `/${command.line}`)),
     message.kind === "text" && !author.isBot && appsButton(channelId, messageId, client),
     ...(continued ? [] : heading(message)),
     message.kind === "thinking"

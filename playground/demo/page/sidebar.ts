@@ -1,4 +1,5 @@
 import type { ChannelView } from "../protocol.ts";
+import { switchTo } from "./api.ts";
 import type { Client } from "./client.ts";
 import { button, div, element, fill, span } from "./dom.ts";
 import { avatar } from "./message.ts";
@@ -13,7 +14,10 @@ export class Sidebar {
   #shown = "";
 
   constructor(client: Client) {
-    const { bot, me, cast } = client;
+    const { bot, me, people, cast } = client;
+    const switches = people
+      .filter(({ id }) => id !== me.id)
+      .map(({ name }) => button("chip", () => switchTo(name), `Switch to ${name}`));
     this.#client = client;
     const about = cast.model
       ? `Answers come from ${cast.model}, billed to your key.`
@@ -24,7 +28,7 @@ export class Sidebar {
       div("brand", avatar({ ...bot, isBot: true }), `${bot.name} demo`),
       this.#list,
       element("p", { className: "about" }, about, cast.agents.length > 0 && ` Real agents: ${cast.agents.join(", ")}.`),
-      div("me", avatar({ ...me, isBot: false }), me.name),
+      div("me", avatar({ ...me, isBot: false }), span("name", me.name), ...switches),
     );
   }
 

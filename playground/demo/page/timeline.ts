@@ -37,8 +37,11 @@ export class Timeline {
   #explain({ kind }: ChannelView): string {
     const { name } = this.#client.bot;
     if (kind === "thread") return "All that you write here goes to this thread's session.";
+    const { me, people } = this.#client;
+    if (me.id !== people[0]?.id)
+      return `You are ${me.name}, a stranger to ${name} until its owner runs /access add. Try a suggestion before and after that.`;
     if (kind === "project")
-      return `This channel is a project: a git repository with a bug, and tests that show it. Tap the suggestion below, and ${name} starts a task in a thread. Or tap ⋯ on a report. There is more to try in #general.`;
+      return `This channel is a git repository with a bug. Tap the first suggestion, and ${name} fixes it in a thread. Or tap ⋯ on a report. The channel list has more to try, and a second person to switch to.`;
     if (kind === "direct") return `Here ${name} answers every message, with no mention.`;
     return `${name} gives each agent session a thread of its own. Tap a suggestion below, type / for its commands, or mention @${name}.`;
   }
