@@ -2,7 +2,8 @@ import { Refusal } from "../../src/base/errors.ts";
 import type { Bot } from "../../src/discord/bot.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { ACCESS_LEVELS, type AccessGrant } from "../../src/domain/access-grant.ts";
-import { A_LEVEL, holdersOf, mentionOf } from "./holders.ts";
+import { mentionOf } from "../wording.ts";
+import { A_LEVEL, holdersOf } from "./holders.ts";
 
 const MOST_NAMED = 20;
 

@@ -1,5 +1,6 @@
 import type { Bot } from "../../src/discord/bot.ts";
 import type { AccessGrant, AccessLevel } from "../../src/domain/access-grant.ts";
+import { mentionOf } from "../wording.ts";
 
 /** A user or a role that has access, and where that comes from. */
 export interface Holder {
@@ -10,13 +11,6 @@ export interface Holder {
 }
 
 export const A_LEVEL: Record<AccessLevel, string> = { member: "a member", approver: "an approver" };
-
-/** The @everyone role has its server's id. Replies ping nobody. */
-export function mentionOf({ client }: Bot, id: string, kind?: AccessGrant["kind"]): string {
-  const guilds = client.guilds.cache;
-  if (guilds.has(id)) return "@everyone";
-  return (kind ? kind === "role" : guilds.some(({ roles }) => roles.cache.has(id))) ? `<@&${id}>` : `<@${id}>`;
-}
 
 export function holdersOf(bot: Bot): Holder[] {
   const { allowFrom, approvers, guilds = {} } = bot.settings.config.channels.discord;

@@ -11,9 +11,11 @@ import { requireChange, requirePassed, requireProject } from "../../src/shipping
 import { proposedMessage } from "../../src/shipping/commit-message.ts";
 import { SHIPPING, shownTreeOf } from "../../src/shipping/contract.ts";
 import { requireWay, type ShipWay, type Task } from "../../src/shipping/way.ts";
+import { mentionOf } from "../wording.ts";
 
 /** The most that Discord lets a text field hold. */
 const MESSAGE_CHARS = 4000;
+const APPROVERS_NAMED = 3;
 
 interface Choice extends Task {
   way: ShipWay;
@@ -23,7 +25,8 @@ interface Choice extends Task {
 export function requireApprover({ bot, member, place }: Context): void {
   if (bot.access.mayApprove(member, place)) return;
   bot.access.requirePrompt(member, place);
-  throw new Refusal("Only approvers may ship a change. Ask one of them.");
+  const named = bot.access.approvers.slice(0, APPROVERS_NAMED).map((id) => mentionOf(bot, id));
+  throw new Refusal(`Only an approver may ship a change. Ask ${named.join(" or ")}.`);
 }
 
 /** Reads only the store, as Discord waits three seconds for a form. The worker has the last word. */

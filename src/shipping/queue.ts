@@ -85,6 +85,8 @@ export class ShipQueue {
     // Taken before the files are looked at, so that no turn and no second tap can slip in.
     const hold = this.#hold(worktree);
     try {
+      // First, so that a refusal loses nothing that was typed.
+      await store.ships.saveMessage(changeIdOf(worktree), message);
       const change = await admit(host, session, project, shownTree);
       await requireWay(host, this.#ways, how, { project, session, change });
       const { from, tree, askedBy = approver } = change;
@@ -92,7 +94,6 @@ export class ShipQueue {
         ...{ id: idFrom("ship", cause), how, worker, order: this.#nextOrder(), project: project.id, sessionKey: key },
         ...{ worktree, place, approver, askedBy, from, tree, message, author: authorOf(settings, askedBy) },
       };
-      await store.ships.saveMessage(changeIdOf(worktree), message);
       await store.ships.save(ship);
       const ahead = [...this.#holds.values()].filter(({ job }) => job?.ship.project === project.id).length;
       this.#enqueue(ship, session, hold);

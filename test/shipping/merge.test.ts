@@ -53,8 +53,12 @@ test("only an approver merges, and the author is the person who asked", async ()
   });
   await bot.start();
   const { thread, card } = await task("cart.txt", "right", asker);
-  expect((await asker.click(card, "Merge")).content).toContain("approvers");
-  expect((await asker.command(thread, "ship", { message: "Mine" })).content).toContain("approvers");
+  const refusal = `Only an approver may ship a change. Ask <@${bot.owner.id}>.`;
+  expect((await asker.click(card, "Merge")).content).toBe(refusal);
+  expect((await asker.command(thread, "ship", { message: "Mine" })).content).toBe(refusal);
+  const offered = async (who, place) => (await who.command(place, "help")).content.match(/(?<=<\/)(ship|undo)(?=:)/g);
+  expect((await offered(bot.owner, thread)).sort()).toEqual(["ship", "undo"]);
+  expect([await offered(asker, thread), await offered(bot.owner, bot.general)]).toEqual([["undo"], null]);
 
   await bot.owner.submitModal(await bot.owner.command(thread, "ship"), { message: "Fix\n\nFixes: the cart" });
   await bot.shows(thread, "**Merged**");

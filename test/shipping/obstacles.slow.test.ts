@@ -17,7 +17,8 @@ test("files that changed since the card are refused, and the card is renewed", a
   writeFiles(worktrees()[0], { "unseen.txt": "x" });
   expect(await bot.run(thread, "ship", { message: "Fix" })).toContain("changed since that card");
   const renewed = await bot.shows(thread, "2 files changed");
-  expect((await bot.owner.submitModal(form, { message: "Fix" })).content).toContain("changed since that card");
+  expect((await bot.owner.submitModal(form, { message: "Typed" })).content).toContain("changed since that card");
+  expect((await bot.owner.click(renewed, "Merge")).modal.components[0].component.value).toBe("Typed");
   expect(subjects()).toEqual(["Begin"]);
   await tapMerge(renewed, "Both");
   await bot.shows(thread, "**Merged**");
