@@ -25,7 +25,7 @@ function meaningForApprover(bot: Bot, grant: AccessGrant): string[] {
   const { id, kind, guildId } = grant;
   const members = holdersOf(bot).filter(({ as }) => as === "member");
   const lines = [
-    `${kind === "role" ? holdersOfRole(grant) : "They"} can decide which commands run on Bobbin's machine.`,
+    `${kind === "role" ? holdersOfRole(grant) : "They"} can decide which commands run on Bobbin's machine, and which changes ship.`,
   ];
   if (!members.some((member) => member.id === id)) lines.push("To start agents too, they must also be a member.");
   const others = [...new Set(members.filter((member) => member.id !== id).map(({ mention }) => mention))];
