@@ -1,4 +1,5 @@
 import { Refusal } from "../../src/base/errors.ts";
+import { oneLine } from "../../src/base/text.ts";
 import type { MessageClaim } from "../../src/discord/inbound/claim.ts";
 import type { Projects } from "../../src/projects/projects.ts";
 import type { MessageTasks } from "./message-tasks.ts";
@@ -23,6 +24,8 @@ export const taskMessages = (projects: Projects, tasks: MessageTasks): MessageCl
       throw new Refusal("Say what should be done, in the same message as the mention.");
     // A forum post or a thread is the task's own. In a channel, the thread takes the message's id.
     const threadId = place.parentId ? place.channelId : id;
-    await tasks.start({ ...message, text: text || "Look at this.", threadId });
+    // A bare mention is about what it replies to.
+    const quoted = text ? undefined : /^> (.+)/m.exec(background)?.[1];
+    await tasks.start({ ...message, text: text || "Look at this.", label: quoted && oneLine(quoted, 60), threadId });
   },
 });

@@ -62,6 +62,16 @@ test("a project's coding agent is confined, and works unasked in the worktree th
   expect(existsSync(join(bot.folder, "escaped"))).toBe(false);
 });
 
+test("a thread is named after the request, wherever the mention stands", async () => {
+  const { bot } = await startProject({ project: { sandbox: false }, hasRemote: false });
+  const report = bot.discord.addPerson("dana").say(bot.general, "It adds twice");
+  bot.owner.say(bot.general, `${bot.mention}, mend it`);
+  bot.owner.say(bot.general, `mend that ${bot.mention}`);
+  bot.owner.say(bot.general, bot.mention, { replyTo: report.id });
+  await bot.discord.waitFor(() => bot.discord.threads().length === 3);
+  expect(bot.discord.threads().map(({ name }) => name)).toEqual(["mend it", "mend that", "It adds twice"]);
+});
+
 test("a mention during downtime starts one task, however often Bobbin restarts", async () => {
   const { bot } = await startProject({ project: { sandbox: false }, hasRemote: false });
   await bot.stop();

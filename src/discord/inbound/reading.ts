@@ -10,6 +10,7 @@ export type Incoming = APIMessage & { guild_id?: string; member?: Pick<APIGuildM
 const QUOTED_CHARS = 2000;
 const USER_MENTION = /<@!?(\d+)>/g;
 const OPENING_MENTION = /^\s*<@[!&]?(\d+)>/;
+const CLOSING_MENTION = /<@[!&]?(\d+)>$/;
 
 /** Not a notice of Discord's own, nor a bot's answer to somebody's command. */
 const isWritten = ({ author, type }: Incoming): boolean =>
@@ -59,7 +60,15 @@ export function textOfMessage(message: Incoming, ownIds: string[]): string {
   return lines(repliedToIn(message), ownWordsOf(message, ownIds));
 }
 
-export function ownWordsOf(message: Incoming, ownIds: string[]): string {
+/** Its words as a task, which also names a thread and a commit: "@Bobbin, fix it" and "fix it @Bobbin" are "fix it". */
+export function taskWordsOf(message: Incoming, ownIds: string[]): string {
+  const content = message.content
+    .trim()
+    .replace(CLOSING_MENTION, (mention, id: string) => (ownIds.includes(id) ? "" : mention));
+  return ownWordsOf({ ...message, content }, ownIds).replace(/^[,:]\s+/, "");
+}
+
+function ownWordsOf(message: Incoming, ownIds: string[]): string {
   const { content } = message;
   const opensWithUs = ownIds.includes(OPENING_MENTION.exec(content)?.[1] ?? "");
   return wordsOf({ ...message, content: opensWithUs ? content.replace(OPENING_MENTION, "") : content });

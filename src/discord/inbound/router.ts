@@ -16,8 +16,8 @@ import {
   isFromOtherBot,
   isFromPerson,
   lines,
-  ownWordsOf,
   repliedToIn,
+  taskWordsOf,
   textOfMessage,
   uploadsFor,
 } from "./reading.ts";
@@ -128,7 +128,7 @@ export class Router {
     const { files, skipped } = await this.#filesOf(message, place);
     const opening = place.parentId && (await threadOpeningOf(this.#bot, message));
     const background = lines(opening, repliedToIn(message), ...skipped.map((line) => `[${line}]`));
-    const text = ownWordsOf(message, this.#ownIds(message));
+    const text = taskWordsOf(message, this.#ownIds(message));
     await claim.take({ id: message.id, place, author: authorOf(message), text, background, files });
     await this.#bot.store.mail.markHandled(mailIdOf(message));
   }
