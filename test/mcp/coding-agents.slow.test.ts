@@ -79,6 +79,12 @@ test("an agent hands a job to a native child in a thread, and between turns it c
   await bot.shows(thread, "sessions_spawn works only during one");
 });
 
+test("a child's cost counts against its parent's budget", async () => {
+  const { bot, thread, say } = await start({ config: { ...NESTING, budget: { sessionUsd: 1 } } });
+  say(`[[${order("sessions_spawn", { runtime: "acp", label: "Spender", task: "[[cost 1]] [[say done]]" })}]]`);
+  await bot.shows(thread, "This session's budget is spent ($1.00 of $1.00)");
+});
+
 test("a turn's posts are limited, and the next turn can post again", async () => {
   const { bot, thread, say, use, called } = await start();
   say('[[call message {"text":"x"}]]'.repeat(51));

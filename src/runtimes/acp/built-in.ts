@@ -20,6 +20,10 @@ export interface HarnessFacts {
   titleIsCommand?: boolean;
   /** The tokens that it reports for a turn are those of the turn's last model call. */
   countsLastCallOnly?: boolean;
+  /** It takes a prompt before its MCP servers have started, and then answers without their tools. */
+  startsMcpLate?: boolean;
+  /** Why it may leave out its MCP servers without a word, and the fix. It starts them before its first answer. */
+  whyNoMcp?: string;
 }
 
 /** For an agent from `acp.agents`: the names that agents commonly give their modes. */
@@ -65,6 +69,8 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
       askingModes: ["default", "plan"],
       looserModes: ["autoEdit", "yolo"],
       titleIsCommand: true,
+      whyNoMcp:
+        "It takes them only in a folder that it trusts. Trust the folder in `gemini`, or put `GEMINI_CLI_TRUST_WORKSPACE: \"true\"` in `acp.agents.gemini.env`.",
     },
     opencode: {
       command: "opencode",
@@ -83,6 +89,7 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
       login: "droid",
       askingModes: ["normal", "spec"],
       looserModes: ["auto-low", "auto-medium", "auto-high"],
+      startsMcpLate: true,
     },
     cursor: {
       command: "cursor-agent",

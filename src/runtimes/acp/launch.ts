@@ -29,6 +29,7 @@ export function launchOf(deps: AcpDeps, key: string, wanted: Harness, cwd: strin
     async prepare(connection) {
       await connection.initialize();
       if (session?.acp) await connection.open(cwd, session.acp);
+      if (wanted.startsMcpLate) await connection.server?.awaitListing();
     },
   };
 }

@@ -37,6 +37,13 @@ function endingOf({ process: { name }, denied }: AcpConnection, answer: PromptRe
   }
 }
 
+function warnOfMissingServers({ settings }: AcpDeps, connection: AcpConnection): void {
+  const { name, harness } = connection.process;
+  const hasServers = Object.keys(settings.config.mcp.servers).length > 0;
+  if (hasServers && harness.whyNoMcp && !connection.server?.wasAskedForTools)
+    connection.warn(`${name} has left out the MCP servers. ${harness.whyNoMcp}`);
+}
+
 /** Cancels the prompt, and gives its answer if one comes. */
 async function stop(
   { clock }: AcpDeps,
@@ -101,6 +108,7 @@ export async function promptTurn(deps: AcpDeps, connection: AcpConnection, turn:
   let answer: PromptResponse | undefined;
   try {
     answer = await unlessAborted(prompt, turn.signal);
+    if (!hasHistory) warnOfMissingServers(deps, connection);
     return endingOf(connection, answer);
   } catch (error) {
     if (turn.signal.aborted) {

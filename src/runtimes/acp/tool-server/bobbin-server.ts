@@ -1,6 +1,8 @@
 import type { Duplex } from "node:stream";
 import type { McpServer } from "@agentclientprotocol/sdk";
+import { SECOND } from "../../../base/clock.ts";
 import { inBackground } from "../../../base/log.ts";
+import { deferred, within } from "../../../base/waiting.ts";
 import type { Session } from "../../../domain/session.ts";
 import type { ToolDefinition } from "../../../tools/definition.ts";
 import type { Peers } from "../../../tools/peers.ts";
@@ -13,6 +15,7 @@ import { type AgentCall, AgentTools } from "./agent-tools.ts";
 import { type Endpoint, openEndpoint } from "./endpoint.ts";
 
 export const SERVER_NAME = "bobbin";
+const LISTING_TIME = 15 * SECOND;
 const NOT_NOW = "Bobbin takes no call now: your work was stopped or has not begun, or too many calls are open.";
 
 /** Runs `work` with the agent's turn, or its last one. Gives undefined where the agent may not act. */
@@ -25,6 +28,7 @@ export class BobbinServer {
   readonly #withTurn: WithTurn;
   /** For each open connection, what tells it that the tools have changed. */
   readonly #connections = new Map<Duplex, () => Promise<void>>();
+  readonly #firstListing = deferred();
   #endpoint!: Endpoint;
   #listed?: ToolDefinition[];
   #closed?: Promise<void>;
@@ -46,6 +50,15 @@ export class BobbinServer {
   /** What the agent is told when its session opens. */
   get entry(): McpServer {
     return { name: SERVER_NAME, command: process.execPath, args: [this.#endpoint.bridge], env: [] };
+  }
+
+  get wasAskedForTools(): boolean {
+    return this.#listed !== undefined;
+  }
+
+  /** Resolves once the agent has been given its tools, or after a while without. */
+  async awaitListing(): Promise<void> {
+    await within(this.#deps.clock, LISTING_TIME, this.#firstListing.promise);
   }
 
   /** The confinement, with a way to this server. */
@@ -77,6 +90,7 @@ export class BobbinServer {
 
   async #list(): Promise<ToolDefinition[]> {
     this.#listed = await this.#tools.list();
+    this.#firstListing.resolve();
     return this.#listed;
   }
 

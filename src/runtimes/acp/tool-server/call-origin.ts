@@ -1,7 +1,7 @@
-import type { ToolCallUpdate } from "@agentclientprotocol/sdk";
+import type { PermissionOption, ToolCallUpdate } from "@agentclientprotocol/sdk";
 import { z } from "zod";
 
-/** ACP has no field for this, so each agent has its own. A title will not do, since a model can word one. */
+/** ACP has no field for this, so each agent has its own. A title alone will not do, since a model can word one. */
 const server = z.union([
   z
     .object({ _meta: z.object({ claudeCode: z.object({ mcpServer: z.object({ name: z.string() }) }) }) })
@@ -16,6 +16,8 @@ const server = z.union([
 ]);
 
 /** The MCP server that a call goes to, where the agent tells. */
-export function mcpServerOf(call: ToolCallUpdate): string | undefined {
-  return call._meta ? server.safeParse(call).data : undefined;
+export function mcpServerOf(call: ToolCallUpdate, options: PermissionOption[] = []): string | undefined {
+  if (call._meta) return server.safeParse(call).data;
+  // droid offers this for an MCP tool only, whose title is then `SERVER___TOOL`.
+  return options.some(({ optionId }) => optionId === "proceed_always_server") ? call.title?.split("___")[0] : undefined;
 }
