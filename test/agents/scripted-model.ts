@@ -33,7 +33,8 @@ function callOf(order: string, tools: ToolDefinition[], messages: ChatMessage[],
   const result = since.findLast(({ role }) => role === "tool");
   if (result && called.at(-1) !== "ToolSearch") return { content: `Result: ${textOf(result)}` };
   const names = tools.map((tool) => tool.function.name);
-  const name = names.find((each) => pattern.test(each));
+  // The shortest, since a server may have a tool that ends alike.
+  const [name] = names.filter((each) => pattern.test(each)).sort((a, b) => a.length - b.length);
   if (name) return { toolCalls: [{ name, arguments: input }] };
   // droid only names such tools, and offers one once it has been asked for.
   const named = !result && pattern.exec(JSON.stringify([messages, tools]).replaceAll("\\n", " "));

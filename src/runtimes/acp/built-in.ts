@@ -70,7 +70,7 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
       looserModes: ["autoEdit", "yolo"],
       titleIsCommand: true,
       whyNoMcp:
-        "It takes them only in a folder that it trusts. Trust the folder in `gemini`, or put `GEMINI_CLI_TRUST_WORKSPACE: \"true\"` in `acp.agents.gemini.env`.",
+        'It takes them only in a folder that it trusts. Trust the folder in `gemini`, or put `GEMINI_CLI_TRUST_WORKSPACE: "true"` in `acp.agents.gemini.env`.',
     },
     opencode: {
       command: "opencode",

@@ -92,7 +92,8 @@ export async function decidePermission(
   if (turn.signal.aborted) return { decision: "cancel" };
   // Bobbin judges the call itself when it comes, and asks then if it must.
   const offersOnce = request.options.some(({ kind }) => kind === "allow_once");
-  if (mode !== "deny-all" && offersOnce && mcpServerOf(call, request.options) === SERVER_NAME) return { decision: "once" };
+  if (mode !== "deny-all" && offersOnce && mcpServerOf(call, request.options) === SERVER_NAME)
+    return { decision: "once" };
   const command = mode === "deny-all" ? undefined : commandRequestOf(call, turn.session.acp?.harness);
   // With no `allow_once`, any yes is the agent's own "always", and the approval has to say so.
   if (command && (mode === "approve-all" || offersOnce)) {
