@@ -14,4 +14,6 @@ export interface Card {
   buttons: CardButton[];
   /** It is only rewritten where it stands, if it is shown at all. */
   inPlace?: boolean;
+  /** With `inPlace`: where it is not shown, as after somebody deleted it, it is posted. */
+  isNeeded?: boolean;
 }

@@ -13,6 +13,7 @@ export interface TaskResult {
   /** By the key of each session that has taken a turn in its worktree. */
   usage: Record<string, Usage>;
   firstCheck?: "passed" | "failed";
-  /** The race that it was in, once an entrant has been kept. */
-  race?: { id: string; hasWon: boolean };
+  /** The race that it is an entrant of, and whether somebody kept it. */
+  raceId?: string;
+  isKept?: boolean;
 }

@@ -20,7 +20,8 @@ export const league: CreateHostFeature = (host) => {
       const { worktree, project } = session;
       if (!ownsWorktree || !worktree || !project) return;
       const agent = competitorOf(settings, session);
-      await store.taskResults.create({ id: changeIdOf(worktree), project, agent, usage: {} });
+      const raceId = worktree.alternativeGroup;
+      await store.taskResults.create({ id: changeIdOf(worktree), project, agent, raceId, usage: {} });
     },
 
     async afterTurn({ session: { key, worktree, project, usage } }) {

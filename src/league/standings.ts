@@ -11,7 +11,7 @@ export interface Standing {
   /** The tasks on which a check has come to a result, and those where the first one passed. */
   checked: number;
   passedFirst: number;
-  /** Those in which an entrant was kept. */
+  /** Those that have a winner: an entrant that was kept, or whose change has reached the base. */
   races: number;
   racesWon: number;
   /** Changes that have reached the base. */
@@ -20,10 +20,14 @@ export interface Standing {
   cost: Usage;
 }
 
+/** Each once, as an agent can race against itself. */
+const racesOf = (results: TaskResult[]): string[] => [...new Set(results.flatMap(({ raceId }) => raceId ?? []))];
+
 /** The best first: by changes shipped, then races won, then checks passed. A task counts from its first turn's end. */
 export async function standingsOf(store: Store): Promise<Standing[]> {
+  const all = await store.taskResults.list();
   const groups = new Map<string, { project: string; agent: string; results: TaskResult[] }>();
-  for (const result of await store.taskResults.list()) {
+  for (const result of all) {
     if (Object.keys(result.usage).length === 0) continue;
     const { project, agent } = result;
     const group = groups.get(`${project} ${agent}`) ?? { project, agent, results: [] };
@@ -32,19 +36,21 @@ export async function standingsOf(store: Store): Promise<Standing[]> {
   }
   if (groups.size === 0) return [];
   const merged = (await store.ships.listShipments()).filter(({ isMerged }) => isMerged);
+  const shippers = new Set(merged.map(({ sessionKey }) => sessionKey));
+  const hasWon = ({ isKept, usage }: TaskResult): boolean =>
+    isKept || Object.keys(usage).some((key) => shippers.has(key));
+  const decided = new Set(racesOf(all.filter(hasWon)));
 
   const standings = [...groups.values()].map(({ project, agent, results }): Standing => {
     const sessions = new Map(results.flatMap(({ usage }) => Object.entries(usage)));
-    const races = results.flatMap(({ race }) => race ?? []);
     return {
       project,
       agent,
       tasks: results.length,
       checked: results.filter(({ firstCheck }) => firstCheck).length,
       passedFirst: results.filter(({ firstCheck }) => firstCheck === "passed").length,
-      // An agent can race against itself.
-      races: new Set(races.map(({ id }) => id)).size,
-      racesWon: races.filter(({ hasWon }) => hasWon).length,
+      races: racesOf(results).filter((id) => decided.has(id)).length,
+      racesWon: racesOf(results.filter(hasWon)).length,
       shipped: merged.filter(({ sessionKey }) => sessions.has(sessionKey)).length,
       cost: costOf([...sessions.values()]),
     };

@@ -27,15 +27,15 @@ export async function discardOthers(host: HostContext, race: Race, kept: NonNull
   const { records, store } = host;
   const winner = race.entrants[kept.index]?.sessionKey;
   const sessions = await records.findAll(race.entrants.map(({ sessionKey }) => sessionKey));
-  for (const { key, worktree } of sessions) {
-    const result = { race: { id: race.id, hasWon: key === winner } };
-    if (worktree) await store.taskResults.update(changeIdOf(worktree), () => result);
-  }
+  const worktree = sessions.find(({ key }) => key === winner)?.worktree;
+  if (worktree) await store.taskResults.update(changeIdOf(worktree), () => ({ isKept: true }));
   for (const { key } of sessions) if (key !== winner) await discardEntrant(host, race, key, kept.by);
 }
 
-/** All at once, or the slot that one gives back would start another. */
-export async function stopEntrants({ bus, worker }: HostContext, { entrants }: Race, by: string): Promise<void> {
-  const control = SESSION_CONTROL.at(bus, workerAddress(worker));
-  await Promise.all(entrants.filter(({ ended }) => !ended).map(({ sessionKey: key }) => control.stop({ key, by })));
+/** Not those at rest, as a stop would call off their merge. */
+export async function stopEntrants(host: HostContext, { entrants }: Race, by: string): Promise<void> {
+  const control = SESSION_CONTROL.at(host.bus, workerAddress(host.worker));
+  const atWork = entrants.filter(({ ended, sessionKey }) => !ended || host.workload.isBusy(sessionKey));
+  // All at once, or the slot that one gives back would start another.
+  await Promise.all(atWork.map(({ sessionKey: key }) => control.stop({ key, by })));
 }

@@ -21,11 +21,14 @@ export const races: CreateHostFeature = (host) => {
     inBackground(log, "waiting for an entrant to rest", nudging);
   }
 
-  async function hear({ type, sessionKey }: LifecycleEvent): Promise<void> {
+  async function hear(event: LifecycleEvent): Promise<void> {
+    const { type, sessionKey } = event;
     if (type !== "question-asked" && type !== "question-answered" && type !== "shipped") return;
     const session = await records.find(sessionKey);
     const id = session?.worker === worker ? session.worktree?.alternativeGroup : undefined;
-    if (id && type === "shipped") all.noteShipped(id, sessionKey);
+    // One whose pull request has only been opened can still be mended or discarded.
+    if (id && type === "shipped" && (await store.ships.findShipment(event.shipId))?.isMerged)
+      all.noteShipped(id, sessionKey);
     else all.nudge(id);
   }
 

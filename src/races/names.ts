@@ -2,9 +2,12 @@ import { Refusal } from "../base/errors.ts";
 
 export const MOST_ENTRANTS = 4;
 
-/** No agent's or model's name holds a space or a quote, so whatever people put between two names parts them. */
+const JOINER = /^(and|vs|versus|[&+|/])?$/i;
+
+/** No agent's or model's name holds a space or a quote, or ends in a full stop. */
 export function splitNames(typed: string): string[] {
-  return typed.split(/[\s,;，、"'`“”‘’]+/).filter(Boolean);
+  const words = typed.split(/[\s,;，、"'`“”‘’]+/).map((word) => word.replace(/\.$/, ""));
+  return words.filter((word) => !JOINER.test(word));
 }
 
 export function parseEntrants(typed: string): string[] {

@@ -148,7 +148,7 @@ export class Races {
       if (race.startedAt === undefined && !race.calledOff)
         race = await this.#saveOpen(await gather(host, race, isAwaited));
       if (race.calledOff) await disband(host, race, race.calledOff.reason);
-      else if (race.stoppedBy) await stopEntrants(host, race, race.stoppedBy);
+      else if (race.stoppedBy && !race.isOver) await stopEntrants(host, race, race.stoppedBy);
       const { kept } = race;
       if (kept && !kept.areOthersDiscarded) {
         await discardOthers(host, race, kept);
@@ -181,7 +181,7 @@ export class Races {
     if (last && isNew && !isOver && clock.monotonic() - last.at < EDIT_GAP) last.isBehind = true;
     else if (isNew || notice) {
       // It stays where it is until the end, and then comes down to stand above its ping.
-      await postCard(poster, place, { ...card, inPlace: isShown && !notice });
+      await postCard(poster, place, { ...card, inPlace: !notice, isNeeded: !race.isOver });
       if (last) this.#open.set(id, { looks, at: clock.monotonic() });
     }
     if (notice) await poster.post(`race/${id}/end`, place, { kind: "notice", text: notice, ping: race.by.id });

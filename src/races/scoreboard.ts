@@ -48,13 +48,16 @@ export function scoreboardOf(race: Race): Card {
     return { key, text: `${heading}\nIt starts once every entrant has a thread${when}.`, buttons: stop };
   }
 
+  const shipped = entrants.findIndex(({ score }) => score.state === "shipped");
   const keeps = entrants.flatMap(({ score }, index): CardButton[] => {
     if (kept || score.state === "discarded") return [];
-    const style = score.work?.check === "passed" && !score.work.tests ? "success" : undefined;
+    const isFavourite = shipped >= 0 ? index === shipped : score.work?.check === "passed" && !score.work.tests;
+    const style = isFavourite ? "success" : undefined;
     return [{ label: `Keep ${index + 1}`, action: [RACE_BUTTON, id, "keep", String(index)], style }];
   });
   const blocks = entrants.map((entrant, index) => blockOf(entrant, index, kept?.index === index));
-  const hint = keeps.length > 0 ? ["-# Keep discards the others."] : [];
+  const keep = shipped >= 0 ? `${shipped + 1} has shipped. Keep ${shipped + 1}` : "Keep";
+  const hint = keeps.length > 1 ? [`-# ${keep} discards the others.`] : [];
   const foot = kept ? [`-# <@${kept.by.id}> kept ${kept.index + 1}.`] : hint;
   return { key, text: [heading, ...blocks, ...foot].join("\n\n"), buttons: [...keeps, ...stop] };
 }

@@ -11,6 +11,11 @@ test.each(["a,b/c", " a , b/c, ", '"a, b/c"', "“a”, “b/c”", "\ufeffa\u00
   (typed) => expect(parseEntrants(typed)).toEqual(["a", "b/c"]),
 );
 
+test.each(["a and b/c", "a, and b/c.", "a VS. b/c", "a + b/c", "a & b/c", "a / b/c"])(
+  "%j is read as a sentence",
+  (typed) => expect(parseEntrants(typed)).toEqual(["a", "b/c"]),
+);
+
 test("tests are known by their path", () => {
   const tests = [
     ...["test/cart.js", "src/__tests__/cart.tsx", "cart.test.ts", "cart.spec.js", "cart_test.go", "test_cart.py"],

@@ -14,7 +14,11 @@ export async function startTrack(work = {}, { project, files, config } = {}) {
   const cases = Object.entries(work).map(([name, line]) => `bobbin/${name}-*) ${line};;`);
   const script = `case "$(git rev-parse --abbrev-ref HEAD)" in\n${cases.join("\n")}\n*) ${RIGHT};;\nesac\n`;
   const shop = await startShop("native", {
-    project: { check: "grep -qx right cart.txt", fixAttempts: 0, ...project },
+    project: (bot) => ({
+      check: "grep -qx right cart.txt",
+      fixAttempts: 0,
+      ...(typeof project === "function" ? project(bot) : project),
+    }),
     files: { "cart.txt": "total\n", "work.sh": script, ...files },
     config,
   });

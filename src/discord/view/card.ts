@@ -7,7 +7,7 @@ import { buttons, customId, type Part, type Row } from "./message.ts";
 const BUTTONS_IN_A_ROW = 4;
 const STYLES = { primary: ButtonStyle.Primary, success: ButtonStyle.Success, danger: ButtonStyle.Danger } as const;
 
-export function cardPart({ key, text, buttons: all, inPlace }: Card): Part {
+export function cardPart({ key, text, buttons: all, inPlace, isNeeded }: Card): Part {
   const rows: Row[] = [];
   for (let start = 0; start < all.length; start += BUTTONS_IN_A_ROW) {
     const row = all.slice(start, start + BUTTONS_IN_A_ROW);
@@ -25,5 +25,5 @@ export function cardPart({ key, text, buttons: all, inPlace }: Card): Part {
     content,
     components: index === pages.length - 1 ? rows : undefined,
   }));
-  return { key: `card/${key}`, messages: text ? messages : [], onlyIfShown: inPlace, atFoot: !inPlace };
+  return { key: `card/${key}`, messages: text ? messages : [], onlyIfShown: inPlace && !isNeeded, atFoot: !inPlace };
 }
