@@ -34,7 +34,8 @@ async function startMortalShop(options) {
     await eventually(async () => life.isDead || ((await isDone()) && (await mortal.isQuiet())), PATIENCE);
     fate.at = "nothing";
     if (life.diedAt) mortal.deaths.push(life.diedAt);
-    if (life.diedAt) await mortal.revive();
+    // Also if it has survived, since a life counts its writes only once.
+    await mortal.revive();
     return life.diedAt;
   };
   await beginLife();
@@ -48,6 +49,7 @@ test("at whichever write Bobbin dies, one pull request opens, and its merge ends
     const thread = await shop.task(`[[edit cart.txt version ${nth}]]`);
     const open = () => bot.run(thread, "ship", { how: "pr", message: `Ship ${nth}` });
     const opening = await shop.diesDuring(nth, ["ships", "pullRequests"], open, () => shop.count(thread, "Opened"));
+    await eventually(shop.isQuiet, PATIENCE);
     await shop.card(thread, "Merge", "Pull request");
     expect([forge.pulls().length, shop.count(thread, "**Opened**")]).toEqual([nth, 1]);
     expect(forge.git("rev-list", "--count", `origin/main..${await shop.head()}`)).toBe("1");
@@ -57,7 +59,10 @@ test("at whichever write Bobbin dies, one pull request opens, and its merge ends
     const merging = await shop.diesDuring(nth, tables, () => shop.tap(thread, "Merge"), isOver);
     // It died before it had asked the forge.
     if (nth === 1 && (await shop.pull()).state === "open") await shop.tap(thread, "Merge");
-    await eventually(async () => (await isOver()) && (await shop.isQuiet()), PATIENCE);
+    await eventually(async () => {
+      const story = [`${nth}: ${merging}`, ...bot.texts(thread)].join("\n---\n");
+      expect([await isOver(), await shop.isQuiet()], story).toEqual([true, true]);
+    }, PATIENCE);
     expect([shop.count(thread, "**Merged**"), shop.count(thread, "**Done**"), shop.worktrees()]).toEqual([1, 1, []]);
     expect(await shop.life.database.rowsIn("shipments")).toBe(2 * nth);
     expect(bot.texts(thread).join()).not.toMatch(/Not sent|no longer follows|\*\*Pushed/);

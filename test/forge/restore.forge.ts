@@ -22,6 +22,7 @@ test("what was answered or pushed after the backup is not done again, and follow
   forge.comment("maintainer", "[[edit cart.txt better]]");
   forge.comment("stranger", "Hello");
   await shop.shows(thread, "By `autoPush`");
+  await shop.card(thread, "Merge", "Pull request");
   const pushed = await shop.head();
 
   await loseAndRestore(bot);
@@ -42,6 +43,7 @@ test("a pull request that was opened after the backup is taken up, and not opene
   await shop.shows(thread, "**Opened**");
   forge.comment("maintainer", "Why?");
   await shop.shows(thread, "Done.", 2);
+  await shop.card(thread, "Merge", "Pull request");
   const pushed = await shop.head();
 
   await loseAndRestore(bot);

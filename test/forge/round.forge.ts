@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { MINUTE } from "../../src/base/clock.ts";
 import { labelsOf } from "../shipping/shop.ts";
@@ -138,6 +140,7 @@ describe.each(KINDS)("%s", (kind) => {
     await forge.remove();
     await shop.shows(thread, "is gone, or hidden from the token");
     await shop.card(thread, "Diff", "out of date");
-    expect([shop.count(thread, "cannot follow"), shop.worktrees().length]).toEqual([1, 1]);
+    expect(shop.count(thread, "cannot follow")).toBe(1);
+    expect(readFileSync(join(shop.bot.dataDir, "worktrees", shop.worktrees()[0], "cart.txt"), "utf8")).toBe("right\n");
   });
 });
