@@ -54,7 +54,8 @@ test("front matter is read as people save it, and /tools says why a skill is ski
     a: "\uFEFF---\r\nname: a\r\ndescription: Use when: it fails\r\n---\r\nBody",
     b: "\n--- \nName: 'B'  \nDescription: \"Use when: it fails\"\nallowed-tools: [Read]\n--- \n",
     c: "---\ndescription: >\n  Use when:\n  it fails\nmore: *nowhere\n---",
-    d: "---\nname: D\ndescription: Use when:\n  it fails\n---\n",
+    d: "---\nname: D\ndescription: Use when:\n  it fails\nargument-hint: [a] [b]\nmore:\n  name: other\n---\n",
+    e: "---\ndescription: Only by name\ndisable-model-invocation: true\n---\n",
     x: "# No front matter",
     y: "---\nname: y\n---\n",
   };
@@ -64,7 +65,8 @@ test("front matter is read as people save it, and /tools says why a skill is ski
   expect(job.requests[0].system.split("\n").slice(-4)).toEqual(
     [..."abcd"].map((name) => `- ${name} (.agents/skills/${name}/SKILL.md): Use when: it fails`),
   );
-  expect((await bot.run(thread, "tools")).split("\n").slice(-3)).toEqual([
+  expect((await bot.run(thread, "tools")).split("\n").slice(-4)).toEqual([
+    "Skills: `/a`, `/b`, `/c`, `/d`, `/e`",
     "- Skipped `.agents/skills/x/SKILL.md`: It must begin with front matter between two lines of `---`.",
     "- Skipped `.agents/skills/y/SKILL.md`: Its front matter needs a `description`.",
     expect.stringMatching(/gone` does not exist\.$/),

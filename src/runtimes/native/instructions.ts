@@ -43,7 +43,7 @@ async function readInstructionFile(
 }
 
 async function listSkills(scope: FileScope): Promise<string | undefined> {
-  const { skills } = await findSkills(scope);
+  const skills = (await findSkills(scope)).skills.filter(({ isManual }) => !isManual);
   if (skills.length === 0) return undefined;
   const lines = skills.map(({ name, path, description }) => `- ${name} (${path}): ${description}`);
   return ["# Skills", "When one fits the task, read its file and follow it.", ...lines].join("\n");

@@ -21,6 +21,8 @@ export interface Skill {
   /** Of its SKILL.md, as the `read` tool takes it. */
   path: string;
   body: string;
+  /** Only a person's `/name` runs it. */
+  isManual: boolean;
 }
 
 export interface SkippedSkill {
@@ -83,5 +85,6 @@ async function readSkill(scope: FileScope, path: string): Promise<Skill> {
   if (!COMMAND_NAME.test(name)) throw new Refusal("Its `name` must be up to 64 letters, digits and hyphens.");
   const description = fields.get("description");
   if (!description) throw new Refusal("Its front matter needs a `description`.");
-  return { name, description: oneLine(description, DESCRIPTION_CHARS), path, body };
+  const isManual = /^(true|yes)$/i.test(fields.get("disable-model-invocation") ?? "");
+  return { name, description: oneLine(description, DESCRIPTION_CHARS), path, body, isManual };
 }
