@@ -1,5 +1,5 @@
 import { execSync } from "node:child_process";
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { SCRIPTED_AGENT, startAcpBot } from "./acp-bot.ts";
@@ -38,4 +38,18 @@ test("/acp terminal says why it cannot, and leaves the agent running", async () 
   await bot.run(thread, "acp cancel");
   expect(await bot.run(thread, "acp terminal")).toContain("no way to continue a conversation of `scripted`");
   expect(living()).toHaveLength(1);
+});
+
+test("a confined session's command names the data folder and the config, which a terminal may not know", async () => {
+  const { bot, home, spawned, configure } = await startAcpBot();
+  mkdirSync(home);
+  const command = join(bot.folder, "gemini");
+  writeFileSync(command, `#!/bin/sh\nexec ${process.execPath} ${SCRIPTED_AGENT}`, { mode: 0o755 });
+  configure({ acp: { sandbox: true, agents: { gemini: { command, env: { SCRIPTED_HOME: home }, state: [home] } } } });
+  bot.env.BOBBIN_CONFIG = "bobbin.json5";
+  await bot.restart();
+  const thread = await spawned("[[say apple]]", { agent: "gemini" });
+  expect(await bot.run(thread, "acp terminal")).toContain(
+    `&& env BOBBIN_DATA_DIR=${bot.dataDir} BOBBIN_CONFIG=${bot.folder}/bobbin.json5 ${process.execPath} `,
+  );
 });

@@ -51,11 +51,14 @@ export function serveCodingAgents(services: WorkerServices, parts: Parts): Serve
 
     async leaveForTerminal({ key }) {
       if (workload.isBusy(key)) throw new Refusal("The agent is at work. Wait for its answer, or use `/acp cancel`.");
-      const session = await withItsRuntime(key);
-      await steps.openSession(session);
-      const command = await (await acp()).leaveForTerminal(session);
-      await records.update(key, (latest) => ({ acp: latest.acp && { ...latest.acp, leftForTerminal: true } }));
-      return command;
+      // Or a turn that began meanwhile would lose its process.
+      return workload.whenIdle(key, async () => {
+        const session = await withItsRuntime(key);
+        await steps.openSession(session);
+        const command = await (await acp()).leaveForTerminal(session);
+        await records.update(key, (latest) => ({ acp: latest.acp && { ...latest.acp, leftForTerminal: true } }));
+        return command;
+      });
     },
 
     async listAgentSessions({ harness, caller }) {

@@ -27,6 +27,8 @@ export async function prepareTerminal(settings: Settings, session: Session): Pro
     hosts,
     worktree: worktree && { ...worktree },
   });
-  const bobbin = process.argv.slice(0, 2);
+  // A service may have got these from its own environment, which a terminal lacks.
+  const config = settings.env.BOBBIN_CONFIG ? [`BOBBIN_CONFIG=${settings.configFile}`] : [];
+  const bobbin = ["env", `BOBBIN_DATA_DIR=${settings.dataDir}`, ...config, ...process.argv.slice(0, 2)];
   return { folder: dirname(settings.envFile), words: [...bobbin, "terminal", key], variables: [], isConfined: true };
 }
