@@ -88,6 +88,16 @@ const inspections = REVIEWS.map(({ label, path, finding }): [RegExp, Scene] => [
   ({ results }) => (results.length === 0 ? [call("read", { path })] : `**${label}:** ${finding}`),
 ]);
 
+/** `/review`, judged by the diff in its brief. */
+function reviewOf(brief: string): string {
+  if (/^-.*\[1000, 3\]/m.test(brief))
+    return "[high] test.js:3 The failing case was deleted, and the cent is still lost.";
+  if (!brief.includes(`+${MENDED_LINE}`)) return "[high] split.js:3 The shares of $10.00 among three do not add up.";
+  return "[low] README.md:3 The first few people now pay the odd cents, and the README does not say so.";
+}
+
+const answerReview: Scene = () => "I have read the findings. A real model would mend them now; I am only a script.";
+
 const acknowledgeFile: Scene = () =>
   "Your file is in my workspace. A real model would read it now; I am only a script.";
 
@@ -103,6 +113,7 @@ const offScript: Scene = () =>
 /** The first that fits is played. */
 const SCENES: [RegExp, Scene][] = [
   [/^\[File saved at /m, acknowledgeFile],
+  [/^Answer the review$/m, answerReview],
   ...inspections,
   [/\b(review|parallel|fan)/i, fanOut],
   [/\b(fix|yes)\b/i, fix],
@@ -142,6 +153,8 @@ export async function demoScript({ messages, tools, model }: ModelRequest): Prom
     messages.slice(asked + 1).flatMap(({ role, text }) => (role === wanted ? text : []));
   const prompt = messages[asked]?.text ?? "";
   const requests = prompt.split(/^\[From [^\]\n]*\]$/m).slice(1);
+  if (prompt.startsWith("[Subagent Task]\nReview another agent's change."))
+    return { text: wordByWord(reviewOf(prompt)) };
   const scene = requests.length > 1 ? inTurn(requests) : sceneFor(prompt);
   const step = scene({
     results: since("tool"),

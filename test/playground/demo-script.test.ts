@@ -1,4 +1,5 @@
 import { expect, test, vi } from "vitest";
+import { MENDED_LINE } from "../../playground/demo/sample-project.ts";
 import { demoScript } from "../../playground/demo/script.ts";
 
 vi.mock("node:timers/promises", () => ({ setTimeout: async () => undefined }));
@@ -30,4 +31,16 @@ test("the script names and answers each of several messages", async () => {
     expect.stringMatching(/^`review it`\n### Review\n- fine/),
   ]);
   expect((await play("hello")).answer).toMatch(/^I am a/);
+});
+
+test.each([
+  [`+${MENDED_LINE}`, "[low] README.md"],
+  ["-for (const each of [[900, 3], [1000, 3]]) {", "[high] test.js"],
+  ["+Math.ceil", "[high] split.js"],
+])("the script reviews a change by its diff: %s", async (diff, finding) => {
+  const brief = `[Subagent Task]\nReview another agent's change.\n[From a]\nfix\n[From a]\ntest\n${diff}`;
+  const { text } = await demoScript({ messages: [{ role: "user", text: brief }], tools: [] });
+  let answer = "";
+  for await (const word of text) answer += word;
+  expect(answer).toContain(finding);
 });
