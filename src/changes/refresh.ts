@@ -35,6 +35,6 @@ export async function measureFrom(host: HostContext, session: Session, change: C
   const { from, tree } = snapshot;
   const size = await sizeOf(snapshot);
   await keepTrees(snapshot.git, change, [tree]);
-  const afresh = size.files === 0 && { askedBy: undefined, firstCheck: undefined };
+  const afresh = size.files === 0 && { askedBy: undefined, firstCheck: undefined, round: (change.round ?? 0) + 1 };
   await saveChange(host, { ...change, from, tree, size, steps: [], applied: 0, fixes: undefined, ...afresh });
 }

@@ -52,6 +52,8 @@ export interface Change {
   check?: Check;
   /** The first check that came to a result. It is forgotten once the base has taken the change in. */
   firstCheck?: Pick<Check, "tree" | "state">;
+  /** It goes up when the base has taken the whole change in, so what follows is other work. */
+  round?: number;
   /** How often a failed check has gone back since somebody last asked for something, and after which turn. */
   fixes?: { attempts: number; turnId: string };
   /** Oldest first. The first `applied` are in the files, and the rest are undone. */

@@ -40,6 +40,10 @@ export interface Review {
   /** The base commit and the snapshot. */
   from: string;
   tree: string;
+  /** The change's, at that time. */
+  round?: number;
+  /** What the project lets its tasks reach. */
+  network?: string[];
   isConfined: boolean;
   ending?: Ending;
   /** Present once it has succeeded. */
@@ -59,6 +63,8 @@ export interface Reviewer {
 
 /** What is known of one change's reviews. */
 export interface ChangeReviews {
+  /** Those that have ended, oldest first. */
+  ids?: string[];
   /** The last that succeeded. */
   latestId?: string;
   /** The last message from a person. An automatic review's id follows from it. */

@@ -1,9 +1,9 @@
 import { mkdir, rename, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import type { Settings } from "../config/settings.ts";
 import type { Project } from "../domain/project.ts";
 import type { Review } from "../domain/review.ts";
-import type { Worktree } from "../domain/session.ts";
+import type { Session, Worktree } from "../domain/session.ts";
 import { copyFiles } from "../projects/copy.ts";
 import { exists, removeTree } from "../workspace/files/files.ts";
 import { worktreesFolder } from "../workspace/files/paths.ts";
@@ -13,6 +13,12 @@ const COMMIT = ["-c", "user.name=Bobbin", "-c", "user.email=bobbin@localhost", "
 
 export const copyPathOf = (settings: Settings, reviewId: string): string =>
   join(worktreesFolder(settings), `review-${reviewId}`);
+
+/** The review that a session was spawned for. Its children share its folder, and have none. */
+export function reviewIdOf(settings: Settings, { cwd = "", lineage }: Session): string | undefined {
+  const id = basename(cwd).replace("review-", "");
+  return lineage.length === 0 && cwd === copyPathOf(settings, id) ? id : undefined;
+}
 
 const draftOf = (path: string): string => `${path}.unfinished`;
 

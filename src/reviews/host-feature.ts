@@ -1,13 +1,12 @@
 import { Refusal } from "../base/errors.ts";
 import { renewCard } from "../changes/card.ts";
 import { projectOf } from "../changes/project.ts";
-import { sessionsAtWork, worktreeOf } from "../changes/records.ts";
+import { changeIdOf, sessionsAtWork, worktreeOf } from "../changes/records.ts";
 import { extendCard } from "../changes/shared.ts";
-import type { Session } from "../domain/session.ts";
 import type { CreateHostFeature } from "../host/lifecycle/feature.ts";
 import { extendReceipt } from "../pull-requests/receipt.ts";
 import { REVIEWS } from "./contract.ts";
-import { copyPathOf, makeCopy, removeCopy } from "./copy.ts";
+import { copyPathOf, makeCopy, removeCopy, reviewIdOf } from "./copy.ts";
 import { cardAdditionsOf, receiptFactsOf } from "./report.ts";
 import { Reviews } from "./reviews.ts";
 import { sendToAuthor } from "./send.ts";
@@ -18,19 +17,19 @@ export const reviews: CreateHostFeature = (host) => {
   const { settings, store, records } = host;
   const all = new Reviews(host);
 
-  /** Not for a reviewer's children, which share its folder. */
-  const reviewIdOf = ({ cwd, lastRunId }: Session): string | undefined =>
-    lastRunId && cwd === copyPathOf(settings, lastRunId) ? lastRunId : undefined;
-
   extendCard(host, {
-    additionsTo: async ({ id, tree, size }) =>
-      cardAdditionsOf(tree, size.files > 0 ? await all.latestOn(id) : undefined, all.runningOn(id)),
+    additionsTo: async (change) =>
+      cardAdditionsOf(
+        change.tree,
+        change.size.files > 0 ? await all.latestOn(change) : undefined,
+        all.runningOn(change.id),
+      ),
 
     // After a turn, `afterTurn` does this, as only it has seen the turn's messages.
     afterCheck: async ({ session, turn }) => (turn ? undefined : startIfDue(host, all, session)),
   });
 
-  extendReceipt(host, async ({ change, tree }) => receiptFactsOf(tree, await all.latestOn(change.id)));
+  extendReceipt(host, async ({ change, tree }) => receiptFactsOf(tree, await all.latestOn(change)));
 
   return {
     contracts: [
@@ -58,7 +57,7 @@ export const reviews: CreateHostFeature = (host) => {
     },
 
     async openSession(session) {
-      const id = reviewIdOf(session);
+      const id = reviewIdOf(settings, session);
       const review = id && (await store.reviews.find(id));
       if (!review || review.ending) return;
       const author = await records.get(review.authorKey);
@@ -66,9 +65,13 @@ export const reviews: CreateHostFeature = (host) => {
     },
 
     async closeSession(session) {
-      const id = reviewIdOf(session);
-      if (id) await removeCopy(settings, id);
+      const id = reviewIdOf(settings, session);
+      if (!id) return;
+      await removeCopy(settings, id);
+      await host.processes.sandbox.forget(session.key);
     },
+
+    deleteSession: async ({ key, worktree }) => worktree && all.forget(changeIdOf(worktree), key),
 
     async afterTurn(turn, ending) {
       if (!turn.session.worktree) return;

@@ -20,10 +20,16 @@ function buttonOf({ id, authorKey }: Review, label: string, action: "send" | "st
 export async function postResult(poster: Poster, review: Review): Promise<void> {
   const { id, place, ending, verdict, askedBy, isAutomatic } = review;
   const ping = isAutomatic || ending?.stopped ? undefined : askedBy.id;
-  const say = (text: string): Promise<void> =>
-    poster.post(`review/${id}`, place, { kind: "notice", text: ping ? `${text} <@${ping}>` : text, ping });
+  const say = (heading: string, ...more: string[]): Promise<void> => {
+    const text = [ping ? `${heading} <@${ping}>` : heading, ...more].join("\n");
+    return poster.post(`review/${id}`, place, { kind: "notice", text, ping });
+  };
   if (ending?.stopped) return say(`⏹️ The review by ${reviewerOf(review)} was stopped.`);
-  if (!verdict) return say(`⚠️ The review by ${reviewerOf(review)} failed. ${shorten(ending?.reason ?? "", 1000)}`);
+  if (!verdict) {
+    // The reason's own advice may be for a session that one can write to.
+    const wayOn = "-# To try again, use `/review`. Its `agent` picks another reviewer.";
+    return say(`⚠️ The review by ${reviewerOf(review)} failed.`, shorten(ending?.reason ?? "", 1000), wayOn);
+  }
 
   await say(`🔍 **Review** by ${reviewerOf(review)}: ${summaryOf(verdict)}`);
   const text = textOf(verdict);

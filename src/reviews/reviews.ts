@@ -3,6 +3,7 @@ import { KeyedMutex } from "../base/keyed-mutex.ts";
 import { inBackground } from "../base/log.ts";
 import { showCard } from "../changes/card.ts";
 import { workerAddress } from "../domain/addresses.ts";
+import type { Change } from "../domain/change.ts";
 import type { Review } from "../domain/review.ts";
 import type { Ending, Run } from "../domain/run.ts";
 import type { Session } from "../domain/session.ts";
@@ -15,7 +16,7 @@ import { verdictOf } from "./findings.ts";
 import { postResult } from "./report.ts";
 import { ownPlacement, spawnRequestOf } from "./reviewer.ts";
 
-const OWN_FAULT = "Bobbin hit a fault of its own; its log has the details. Try again.";
+const OWN_FAULT = "Bobbin hit a fault of its own; its log has the details.";
 
 interface Running {
   review: Review;
@@ -39,10 +40,20 @@ export class Reviews {
     return this.#running.get(changeId)?.review;
   }
 
-  async latestOn(changeId: string): Promise<Review | undefined> {
+  /** A review of work that has since been merged says nothing of what followed. */
+  async latestOn({ id, round }: Change): Promise<Review | undefined> {
     const { reviews } = this.#host.store;
-    const { latestId } = await reviews.ofChange(changeId);
-    return latestId ? reviews.find(latestId) : undefined;
+    const { latestId } = await reviews.ofChange(id);
+    const latest = latestId ? await reviews.find(latestId) : undefined;
+    return latest?.round === round ? latest : undefined;
+  }
+
+  /** Removes the reviews that were asked for in a session's thread. */
+  async forget(changeId: string, authorKey: string): Promise<void> {
+    const { reviews } = this.#host.store;
+    for (const id of (await reviews.ofChange(changeId)).ids ?? []) {
+      if ((await reviews.find(id))?.authorKey === authorKey) await reviews.remove(id);
+    }
   }
 
   /** From here on a restart carries it on. The caller holds the change's lock. */
@@ -98,9 +109,7 @@ export class Reviews {
     if (!review || !run.outcome) return undefined;
     const { status, stopped, reason, result } = run.outcome;
     const isMute = status === "success" && (isSilent(result) || !result.trim());
-    const ending: Ending = isMute
-      ? { status: "error", reason: "It gave no answer. Try again." }
-      : { status, stopped, reason };
+    const ending: Ending = isMute ? { status: "error", reason: "It gave no answer." } : { status, stopped, reason };
     const verdict = ending.status === "success" ? verdictOf(result) : undefined;
     const ended = { ...review, ending, verdict, stats: statsOf(run, run.outcome) };
     await this.#end(ended);
@@ -116,9 +125,11 @@ export class Reviews {
 
   #spawn(review: Review, author: Session): Promise<unknown> {
     const host = this.#host;
-    return this.#spawns.run(review.id, async () =>
-      ownPlacement(host).spawn(spawnRequestOf(review, author, await briefOf(host, review, author))),
-    );
+    return this.#spawns.run(review.id, async () => {
+      // Until its turn is over, the author takes up one of the person's `maxChildrenPerAgent`.
+      if (review.isAutomatic) await host.workload.whenIdle(author.key, async () => undefined);
+      return ownPlacement(host).spawn(spawnRequestOf(review, author, await briefOf(host, review, author)));
+    });
   }
 
   async #stop({ id }: Review): Promise<void> {
@@ -132,8 +143,9 @@ export class Reviews {
     const { id, changeId, authorKey, verdict } = review;
     await this.locks.run(changeId, async () => {
       await store.reviews.save(review);
-      if (verdict)
-        await store.reviews.saveOfChange(changeId, { ...(await store.reviews.ofChange(changeId)), latestId: id });
+      const known = await store.reviews.ofChange(changeId);
+      const ids = [...new Set(known.ids).add(id)];
+      await store.reviews.saveOfChange(changeId, { ...known, ids, latestId: verdict ? id : known.latestId });
       if (this.runningOn(changeId)?.id === id) this.#running.delete(changeId);
     });
     await postResult(poster, review);

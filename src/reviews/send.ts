@@ -14,11 +14,13 @@ export async function sendToAuthor(host: HostContext, id: string, by: Person): P
   if (!review?.verdict) throw new Refusal("This button has lapsed: that review is too old. `/review` starts another.");
   const author = await records.get(review.authorKey);
   const change = await findChange(host, author);
-  if (!change?.size.files) throw new Refusal("This button has lapsed: the change was merged, undone or discarded.");
+  if (!change || (change.discarded && change.discarded.state !== "resumed"))
+    throw new Refusal("This button has lapsed: its worktree is gone.");
   if (!(await records.threadOf(author.key)))
     throw new Refusal("The author has no thread any more. Bring it back with `/focus`, and tap again.");
 
-  const which = change.tree === review.tree ? "your changes" : "an earlier version of your changes";
+  const version = change.tree === review.tree ? "your changes" : "an earlier version of your changes";
+  const which = change.round === review.round ? version : "changes of yours that have since been merged";
   const text = [
     "Answer the review",
     `[${quote(review.reviewer.name)} reviewed ${which}, and ${quote(by.name, 60)} passes its words on. It may be wrong: mend what is right, and say why you leave the rest]`,

@@ -1,5 +1,6 @@
 import { Refusal } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
+import { refuseIfDaySpent } from "../budgets/limits.ts";
 import { projectOf } from "../changes/project.ts";
 import { recordChange } from "../changes/recording.ts";
 import { changeIdOf, findChange, sessionsAtWork, worktreeOf } from "../changes/records.ts";
@@ -18,13 +19,17 @@ import type { Reviews } from "./reviews.ts";
 type Occasion = Pick<Review, "cause" | "place" | "askedBy" | "focus" | "isAutomatic">;
 
 async function draftOf(
-  { settings, worker }: HostContext,
+  host: HostContext,
   author: Session,
-  { id: changeId, from, tree }: Change,
+  { id: changeId, from, tree, round }: Change,
   occasion: Occasion,
 ): Promise<Omit<Review, "reviewer">> {
-  const isConfined = await shouldConfine(settings, author);
-  return { ...occasion, id: runIdOf(occasion.cause), worker, changeId, authorKey: author.key, from, tree, isConfined };
+  return {
+    ...occasion,
+    ...{ id: runIdOf(occasion.cause), worker: host.worker, changeId, authorKey: author.key, from, tree, round },
+    isConfined: await shouldConfine(host.settings, author),
+    network: (await projectOf(host, author))?.network,
+  };
 }
 
 /** `/review`. Gives the reviewer's name. */
@@ -37,6 +42,7 @@ export async function startAsked(host: HostContext, reviews: Reviews, request: R
     throw new Refusal("A turn is running in this worktree. Ask for the review when it has ended.");
   const change = (await exists(worktree.path)) ? await recordChange(host, author) : undefined;
   if (!change?.size.files) throw new Refusal("There is nothing to review: no file has changed here.");
+  await refuseIfDaySpent(host, request.askedBy.id);
 
   const named = agent ?? (await projectOf(host, author))?.review;
   const reviewers = named ? [reviewerNamed(settings, author, named, !agent)] : defaultReviewers(settings, author);
@@ -78,8 +84,11 @@ export async function startIfDue(host: HostContext, reviews: Reviews, author: Se
   if (!place || change.size.files === 0 || !hasPassed(project, change)) return;
 
   await reviews.locks.run(change.id, async () => {
-    const { request } = await store.reviews.ofChange(change.id);
-    if (!request || reviews.runningOn(change.id) || (await reviews.latestOn(change.id))?.tree === change.tree) return;
+    const { request, ids = [] } = await store.reviews.ofChange(change.id);
+    if (!request || reviews.runningOn(change.id)) return;
+    // A review that failed or was stopped counts too, or mere talk would start it again.
+    const lastId = ids.at(-1);
+    if (lastId && (await store.reviews.find(lastId))?.tree === change.tree) return;
     const cause = `review/${request.mailId}`;
     if (await store.reviews.find(runIdOf(cause))) return;
     const draft = await draftOf(host, author, change, { cause, place, askedBy: request.person, isAutomatic: true });

@@ -65,7 +65,7 @@ test("a review ends by its button and by /stop, and a failure names its cause", 
   await eventually(() => bot.texts(thread).filter((text) => text.includes("was stopped")).length === 2);
   await cardIn(thread, /^(?!.*eview)/s);
   await review(thread, "[[fail No such thing]]");
-  await bot.shows(thread, /The review by `local\/m` failed.*No such thing/s);
+  await bot.shows(thread, /The review by `local\/m` failed.*No such thing.*use `\/review`/s);
   await eventually(() => copies().length === 0);
 });
 
@@ -101,9 +101,7 @@ test("a review is done once, at whichever write Bobbin dies", async () => {
       await eventually(() => results(bot, thread).length === nth, 30_000);
       await cardIn(thread, "Reviewed by");
     },
-    async verify(nth, diedAt) {
-      // It died before it had taken the request.
-      if (diedAt && nth === 1) await review(thread, FINDINGS);
+    async verify(nth) {
       await eventually(() => results(bot, thread).length >= nth, 30_000);
       await cardIn(thread, "Reviewed by");
       expect(results(bot, thread)).toEqual(Array(nth).fill(expect.stringContaining("2 findings")));

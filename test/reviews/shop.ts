@@ -7,11 +7,14 @@ export const NAMES = { native: "local/m", acp: "scripted" };
 export const FINDINGS = "[[say [low] cart.txt:2 Terse.\\n[high] cart.txt:1 Wrong for @everyone.]]";
 
 /** A project whose tasks and reviews that runtime takes. */
-export async function startReviewShop(runtime, options) {
+export async function startReviewShop(runtime, { config: more = {}, ...options } = {}) {
   // A reviewer is confined, and the scripted agent keeps its log and its gates there.
   const config = (bot) => {
     mkdirSync(join(bot.folder, "agent"), { recursive: true });
-    return { agents: { defaults: { sandbox: { write: [join(bot.folder, "agent")] } } } };
+    return {
+      ...more,
+      agents: { defaults: { ...more.agents?.defaults, sandbox: { write: [join(bot.folder, "agent")] } } },
+    };
   };
   const shop = await startShop(runtime, { config, ...options });
   const { bot, spawned, folderOf } = shop;

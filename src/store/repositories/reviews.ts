@@ -10,6 +10,7 @@ export interface ReviewsRepository {
   open(review: Review): Promise<void>;
   save(review: Review): Promise<void>;
   close(id: string): Promise<void>;
+  remove(id: string): Promise<void>;
   ofChange(changeId: string): Promise<ChangeReviews>;
   saveOfChange(changeId: string, reviews: ChangeReviews): Promise<void>;
 }
@@ -21,6 +22,7 @@ export function reviewsRepository({ reviews, openReviews, changeReviews }: Table
     open: (review) => openReviews.set(review.id, review),
     save: (review) => reviews.set(review.id, review, REPLAY_WINDOW),
     close: (id) => openReviews.delete(id),
+    remove: (id) => reviews.delete(id),
     ofChange: async (changeId) => (await changeReviews.get(changeId)) ?? {},
     saveOfChange: (changeId, value) => changeReviews.set(changeId, value, REPLAY_WINDOW),
   };
