@@ -1,9 +1,20 @@
+import { spawnSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFailed, onTestFinished } from "vitest";
 import { bobbin, Program } from "../../bench/program.ts";
 import { startBot } from "../support/bot.ts";
 import { postgres } from "./server.ts";
+
+/** A coding agent outlives its killed worker, and would write in the test's folder while that is being removed. */
+function killWithChildren(program) {
+  // Frozen first, so that it starts no more of them.
+  if (program.process.kill("SIGSTOP")) {
+    const { stdout } = spawnSync("pgrep", ["-P", String(program.process.pid)], { encoding: "utf8" });
+    for (const pid of stdout.match(/\d+/g) ?? []) process.kill(Number(pid), "SIGKILL");
+  }
+  return program.end("SIGKILL");
+}
 
 /**
  * The built bot and its workers as processes, each with a data folder and so a workspace of its own.
@@ -19,7 +30,7 @@ export async function startCluster({ script, config = {}, workers = ["a", "b"], 
   const running = {};
   onTestFailed(() => console.log(launched.map(({ lines }) => lines.join("\n")).join("\n\n")));
   onTestFinished(async () => {
-    await Promise.all(launched.map((program) => program.end("SIGKILL")));
+    await Promise.all(launched.map(killWithChildren));
     const faults = launched.flatMap(({ lines }) => lines.filter((line) => /^\{"level":[56]0/.test(line)));
     expect(faults.filter((line) => !/A database \w+ failed/.test(line))).toEqual([]);
   });
