@@ -3,8 +3,9 @@ import { expect, test, vi } from "vitest";
 import { MINUTE } from "../../src/base/clock.ts";
 import { labelsOf } from "../e2e/task-bot.ts";
 import { inQueue, shellGate } from "../shipping/shop.ts";
+import { eventually } from "../support/bot.ts";
 import { git } from "../support/project.ts";
-import { RIGHT, startTrack, TASK, threadsOn } from "./track.ts";
+import { RIGHT, startTrack, TASK, threadsOn, WRONG } from "./track.ts";
 
 // Each test takes several agents through a whole task.
 vi.setConfig({ testTimeout: 90_000 });
@@ -103,4 +104,22 @@ test.each([
   tap(over, "Keep 2");
   await bot.shows(at, "kept 2");
   expect([branches().length, bot.texts(bot.general)]).toEqual([1, []]);
+});
+
+test("the race waits for an entrant's fixes, and a budget that runs out ends it with the work kept", async () => {
+  const { bot, race, board, pinged, pings } = await startTrack(
+    { m: WRONG },
+    { project: { fixAttempts: 2 }, config: { budget: { userDailyUsd: 5 } } },
+  );
+  await race("local/m, local/other");
+  await pinged("1 of 2 passed");
+  const [failed] = threadsOn(await board(/done\n❌.*done\n✅/s));
+  await bot.shows(failed, "still fails after 2 attempts");
+  expect(pings()).toHaveLength(1);
+
+  await race("local/other, local/other", "[[cost 5]] [[run sh work.sh]] [[say Done.]]");
+  await eventually(() => pings().length === 2, 25_000);
+  const spent = await board(/⚠️ error\n✅ Check passed/);
+  expect(labelsOf(spent)).toEqual(["Keep 1", "Keep 2"]);
+  for (const thread of threadsOn(spent)) await bot.shows(thread, "daily budget is spent");
 });
