@@ -106,13 +106,13 @@ test("with no idle process a turn queues, and can be stopped there", async () =>
 test("a task that was still queued for a process is sent after a restart", async () => {
   const { bot, spawn } = await startAcpBot({ acp: { maxConcurrentSessions: 1 } });
   const busy = await spawn("[[say Busy.]] [[tool wait]] [[hang]]");
-  await bot.shows(busy, "Busy.");
+  await bot.shows(busy, /^Busy\./m);
   const queued = await spawn("[[say At last.]]");
   await bot.shows(queued, "Queued");
   expect(await bot.run(bot.general, "tasks")).toContain("queued");
 
   await bot.restart();
   await bot.shows(busy, "**unknown**");
-  await bot.shows(queued, "At last.");
+  await bot.shows(queued, /^At last\./m);
   await bot.shows(queued, "**success**");
 });
