@@ -23,7 +23,7 @@ import { localBackend } from "../src/transport/local.ts";
 import { createPoster } from "../src/transport/poster.ts";
 import type { Services } from "../src/transport/services.ts";
 import { Processes } from "../src/workspace/processes/processes.ts";
-import { FRONT_FEATURES, HOST_FEATURES } from "./features.ts";
+import { HOST_FEATURES } from "./features.ts";
 
 const OUTBOX_GRACE_MS = 2000;
 
@@ -97,13 +97,11 @@ export function assemble(options: Options): Bobbin {
   }
 
   async function startDiscord(services: Services): Promise<void> {
-    const [{ createFront }, { COMMANDS }, ...modules] = await Promise.all([
+    const [{ createFront }, { FRONT_FEATURES }] = await Promise.all([
       import("../src/discord/front.ts"),
-      import("../commands/index.ts"),
-      ...FRONT_FEATURES.map((load) => load()),
+      import("./front-features.ts"),
     ]);
-    const features = modules.map(({ frontFeature }) => frontFeature);
-    const front = createFront(services, [() => ({ commands: COMMANDS }), ...features], startedAt);
+    const front = createFront(services, FRONT_FEATURES, startedAt);
     await onStop(2, (graceMs) => front.stop(Math.min(graceMs, OUTBOX_GRACE_MS)));
     (await front.start()).lost.then(failed.resolve);
   }

@@ -3,7 +3,6 @@ import { audit } from "../src/audit/host-feature.ts";
 import { budgets } from "../src/budgets/host-feature.ts";
 import { changes } from "../src/changes/host-feature.ts";
 import { collisions } from "../src/collisions/host-feature.ts";
-import type { MakeFrontFeature } from "../src/discord/feature.ts";
 import type { CreateHostFeature } from "../src/host/lifecycle/feature.ts";
 import { league } from "../src/league/host-feature.ts";
 import { mcp } from "../src/mcp/host-feature.ts";
@@ -22,7 +21,7 @@ import { voice } from "../src/voice/host-feature.ts";
 import { worktrees } from "../src/worktrees/host-feature.ts";
 
 /** In the order of their buttons on a card. */
-const SHIP_WAYS: ShipWay[] = [pullRequest, merge];
+export const SHIP_WAYS: ShipWay[] = [pullRequest, merge];
 
 /** What is added to each process that runs sessions. Their steps run in this order. */
 export const HOST_FEATURES: CreateHostFeature[] = [
@@ -43,29 +42,4 @@ export const HOST_FEATURES: CreateHostFeature[] = [
   voice,
   monitoring,
   mcp,
-];
-
-/** Imported on demand, because a worker never loads discord.js. */
-export const FRONT_FEATURES: (() => Promise<{ frontFeature: MakeFrontFeature }>)[] = [
-  () => import("../commands/help/index.ts"),
-  () => import("../commands/worktrees/index.ts"),
-  () => import("../commands/projects/index.ts"),
-  () => import("../commands/triggers/index.ts"),
-  () => import("../commands/changes/index.ts"),
-  () => import("../commands/shipping/index.ts").then(({ shippingBy }) => shippingBy(SHIP_WAYS)),
-  () => import("../commands/pull-requests/index.ts"),
-  () => import("../commands/collisions/index.ts"),
-  () => import("../commands/reviews/index.ts"),
-  () => import("../commands/schedule/index.ts"),
-  () => import("../commands/budgets/index.ts"),
-  () => import("../commands/league/index.ts"),
-  () => import("../commands/races/index.ts"),
-  () => import("../commands/rules/index.ts"),
-  () => import("../commands/audit/index.ts"),
-  () => import("../commands/access/index.ts"),
-  () => import("../commands/admin/index.ts"),
-  () => import("../commands/monitoring/index.ts"),
-  () => import("../commands/search/index.ts"),
-  () => import("../commands/deletion/index.ts"),
-  () => import("../commands/transfer/index.ts"),
 ];

@@ -42,7 +42,8 @@ async function bundleCommand() {
     input: "dist/bin/bobbin.js",
     platform: "node",
     external: (id) => id !== "zod" && !id.startsWith(".") && !isAbsolute(id),
-    output: { dir: "dist/bin", chunkFileNames: "chunks/[name]-[hash].js" },
+    // V8 keeps each file's text in memory, and at two bytes a character if it holds one emoji.
+    output: { dir: "dist/bin", chunkFileNames: "chunks/[name]-[hash].js", charset: "ascii", comments: false },
   });
   copyFileSync("node_modules/zod/LICENSE", "dist/bin/chunks/zod.LICENSE");
 }

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { FRONT_FEATURES } from "../../bin/features.ts";
+import { FRONT_FEATURES } from "../../bin/front-features.ts";
 import { deferred } from "../../src/base/waiting.ts";
 import { spawnSession } from "../../src/sessions/spawn.ts";
 import { git, startProject } from "../support/project.ts";
@@ -10,7 +10,7 @@ test("another feature can start tasks of a project on one commit, while the base
     front.resolve(bot);
     return {};
   };
-  FRONT_FEATURES.push(async () => ({ frontFeature }));
+  FRONT_FEATURES.push(frontFeature);
   onTestFinished(() => void FRONT_FEATURES.pop());
   const { bot, pushElsewhere } = await startProject({ project: { sandbox: false } });
   async function start(cause, baseCommit) {
