@@ -6,14 +6,13 @@ import type { HostContext } from "../host/lifecycle/feature.ts";
 import { postCard } from "../transport/cards.ts";
 import { exists } from "../workspace/files/files.ts";
 import { Git } from "../workspace/git/git.ts";
+import { commitTree } from "../workspace/git/merge-trees.ts";
 import { removeWorktreeAndBranch } from "../workspace/git/worktrees.ts";
 import { cardKeyOf, showCard } from "./card.ts";
 import { KEPT_DAYS } from "./contract.ts";
 import { saveChange, sessionsAtWork, settleDue, withChange, worktreeOf } from "./records.ts";
 import { refuseIfInUse } from "./shared.ts";
 import { emptyChange, snapshotsRefOf, takeSnapshot } from "./snapshots.ts";
-
-const IDENTITY = ["-c", "user.name=Bobbin", "-c", "user.email=bobbin@localhost"];
 
 /** Keeps the worktree's files as a commit on no branch, then removes it. Its sessions have been closed. */
 export async function discard(
@@ -34,9 +33,7 @@ export async function discard(
     const { git, head, from, tree } = await takeSnapshot(host, session, known);
     const empty = await emptyChange(git, worktree, from);
     const tips = new Set([head, (await git.commitOf(`refs/heads/${worktree.branch}`)) ?? head]);
-    const parents = [...tips].flatMap((tip) => ["-p", tip]);
-    const message = `Discarded from ${worktree.branch}`;
-    const commit = await git.run([...IDENTITY, "commit-tree", "--no-gpg-sign", ...parents, "-m", message, tree]);
+    const commit = await commitTree(git, tree, [...tips], `Discarded from ${worktree.branch}\n`);
     const ref = `refs/bobbin-discarded/${empty.id}`;
     await git.run(["update-ref", ref, commit]);
     const sessions = known?.sessions ?? [{ key: session.key }];

@@ -16,7 +16,7 @@ import { afresh, taps } from "./taps.ts";
 export const pullRequests: CreateHostFeature = (host) => {
   const { store, workload, clock, log } = host;
   const follower = new Follower(host);
-  sharedBy(host).lookSoon = (id) => follower.lookSoon(id);
+  sharedBy(host).events.on("pushed", (id) => follower.lookSoon(id));
   host.reloader.on("reloaded", () => inBackground(log, "reading the pull requests", follower.lookAtAllSoon()));
 
   extendCard(host, {

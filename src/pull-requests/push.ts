@@ -80,7 +80,7 @@ export async function pushAndOpen(host: HostContext, job: ShipJob, project: Proj
     await store.pullRequests.save({ ...pull, opened, wakes, activeAt: clock.now() });
     await store.ships.removeMessage(pull.id);
     return { kind: "sent", commit, notice: noticeOf({ ...pull, opened }, ship) + warning };
-  }).finally(() => sharedBy(host).lookSoon?.(id));
+  }).finally(() => sharedBy(host).events.emit("pushed", id));
 }
 
 async function begin(host: HostContext, forge: Forge, ship: Ship, project: Project): Promise<PullRequest> {

@@ -1,3 +1,4 @@
+import { EventEmitter } from "node:events";
 import { isDeepStrictEqual } from "node:util";
 import { Refusal } from "../base/errors.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
@@ -18,14 +19,19 @@ interface Shared {
   /** By project. Each remembers its ETags and its rate limit, until a reload changes its settings. */
   forges: Map<string, { madeFrom: unknown; forge: Forge }>;
   stopping: AbortController;
-  /** Has the forge read at once. */
-  lookSoon?(id: string): void;
+  /** After each try at a push, with the change's id. */
+  events: EventEmitter<{ pushed: [id: string] }>;
 }
 
 const byHost = new WeakMap<HostContext, Shared>();
 
 export function sharedBy(host: HostContext): Shared {
-  const shared = byHost.get(host) ?? { locks: new KeyedMutex(), forges: new Map(), stopping: new AbortController() };
+  const shared = byHost.get(host) ?? {
+    locks: new KeyedMutex(),
+    forges: new Map(),
+    stopping: new AbortController(),
+    events: new EventEmitter(),
+  };
   byHost.set(host, shared);
   return shared;
 }

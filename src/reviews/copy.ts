@@ -8,8 +8,7 @@ import { copyFiles } from "../projects/copy.ts";
 import { exists, removeTree } from "../workspace/files/files.ts";
 import { worktreesFolder } from "../workspace/files/paths.ts";
 import { Git } from "../workspace/git/git.ts";
-
-const COMMIT = ["-c", "user.name=Bobbin", "-c", "user.email=bobbin@localhost", "commit-tree", "--no-gpg-sign"];
+import { commitTree } from "../workspace/git/merge-trees.ts";
 
 export const copyPathOf = (settings: Settings, reviewId: string): string =>
   join(worktreesFolder(settings), `review-${reviewId}`);
@@ -45,8 +44,8 @@ export async function makeCopy(
   await git.run(["init", "--quiet", "--template=", `--object-format=${format}`, "--initial-branch=review"]);
   const borrowed = join(draft, ".git/objects/info/alternates");
   await writeFile(borrowed, `${objects}\n`);
-  const base = await git.run([...COMMIT, "-m", "Before the change", `${from}^{tree}`]);
-  await git.run(["reset", "--quiet", "--hard", await git.run([...COMMIT, "-m", "The change", "-p", base, tree])]);
+  const base = await commitTree(git, from, undefined, "Before the change\n");
+  await git.run(["reset", "--quiet", "--hard", await commitTree(git, tree, base, "The change\n")]);
   await git.run(["repack", "-adq"]);
   await rm(borrowed);
 

@@ -1,5 +1,6 @@
 import type { Worktree } from "../../domain/session.ts";
 import type { Git } from "./git.ts";
+import { commitTree } from "./merge-trees.ts";
 
 /** The full name of the branch that is checked out, if one is. */
 export async function currentBranch(git: Git): Promise<string | undefined> {
@@ -34,7 +35,8 @@ export async function isMerged(git: Git, tip: string, bases: string[]): Promise<
   for (const base of bases) {
     const fork = await mergeBaseOf(git, tip, [base]);
     if (!fork || fork === base) continue;
-    if ((await isCopied(git, tip, base)) || (await isCopied(git, await squash(git, fork, tip), base))) return true;
+    if ((await isCopied(git, tip, base)) || (await isCopied(git, await commitTree(git, tip, fork, "Squashed"), base)))
+      return true;
   }
   return false;
 }
@@ -42,10 +44,4 @@ export async function isMerged(git: Git, tip: string, bases: string[]): Promise<
 /** Compares patches. A trial merge would run the merge drivers that the repository names. */
 async function isCopied(git: Git, tip: string, base: string): Promise<boolean> {
   return !(await git.run(["rev-list", "--cherry-pick", "--right-only", `${base}...${tip}`, "--"]));
-}
-
-/** A commit on no branch. */
-function squash(git: Git, fork: string, tip: string): Promise<string> {
-  const identity = ["-c", "user.name=Bobbin", "-c", "user.email=bobbin@localhost"];
-  return git.run([...identity, "commit-tree", "--no-gpg-sign", "-p", fork, "-m", "Squashed", `${tip}^{tree}`]);
 }
