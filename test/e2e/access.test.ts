@@ -29,7 +29,7 @@ test("every command refuses a stranger, and administering the server lets nobody
     const values = Object.fromEntries(options.filter(({ required }) => required).map(({ name }) => [name, "1"]));
     const refusal = line === "unfocus" ? { ephemeral: true, content: expect.stringContaining("Only") } : REFUSED;
     expect(await stranger.command(thread, line, values), line).toMatchObject(refusal);
-    if (["unfocus", "session idle", "session max-age"].includes(line)) continue;
+    if (["unfocus", "session idle", "session max-age", "session delete"].includes(line)) continue;
     expect(await admin.command(thread, line, values), line).toMatchObject(REFUSED);
   }
   expect(await stranger.autocomplete(thread, "subagents info", "target", "")).toEqual([]);
