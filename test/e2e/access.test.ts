@@ -1,7 +1,8 @@
-import { PermissionFlagsBits as Permission } from "discord-api-types/v10";
+import { ApplicationCommandOptionType as OptionType, PermissionFlagsBits as Permission } from "discord-api-types/v10";
 import { expect, test } from "vitest";
 import { call, startBot } from "../support/bot.ts";
 
+const PEOPLE_OPTIONS = [OptionType.User, OptionType.Mentionable];
 const REFUSED = { ephemeral: true, content: expect.stringContaining("You may not use this bot") };
 const discordConfig = (discord) => ({ channels: { discord } });
 const heardByModel = (bot) => bot.model.requests.map(({ raw }) => raw).join();
@@ -26,10 +27,11 @@ test("every command refuses a stranger, and administering the server lets nobody
   );
   expect(actions.length).toBeGreaterThan(30);
   for (const [line, options] of actions) {
-    const values = Object.fromEntries(options.filter(({ required }) => required).map(({ name }) => [name, "1"]));
+    const sample = ({ name, type }) => [name, PEOPLE_OPTIONS.includes(type) ? stranger.id : "1"];
+    const values = Object.fromEntries(options.filter(({ required }) => required).map(sample));
     const refusal = line === "unfocus" ? { ephemeral: true, content: expect.stringContaining("Only") } : REFUSED;
     expect(await stranger.command(thread, line, values), line).toMatchObject(refusal);
-    if (["unfocus", "session idle", "session max-age", "session delete"].includes(line)) continue;
+    if (["unfocus", "session idle", "session max-age", "session delete", "session transfer"].includes(line)) continue;
     expect(await admin.command(thread, line, values), line).toMatchObject(REFUSED);
   }
   expect(await stranger.autocomplete(thread, "subagents info", "target", "")).toEqual([]);
