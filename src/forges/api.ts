@@ -75,7 +75,9 @@ export class RepositoryApi {
   #parse<T>(schema: z.ZodType<T>, value: unknown): T {
     const parsed = schema.safeParse(value);
     if (parsed.success) return parsed.data;
-    throw new ForgeError(`${this.#host} does not answer as a forge does. Check \`forge.kind\` and \`forge.apiUrl\`.`);
+    // Gitea gives half-empty answers while it deletes a repository.
+    const message = `${this.#host} does not answer as a forge does. Check \`forge.kind\` and \`forge.apiUrl\`.`;
+    throw new ForgeError(message, { mayPass: true });
   }
 
   async #request<T>(doing: string, path: string, call: Call, read: (response: Response) => Promise<T>): Promise<T> {

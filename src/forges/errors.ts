@@ -6,7 +6,7 @@ import { quote } from "../base/text.ts";
 export class ForgeError extends Refusal {
   /** The forge's answer, if it gave one. */
   readonly status?: number;
-  /** It is down, or has limited the rate: the same request may work later. */
+  /** It is down, answers oddly or has limited the rate: the same request may work later. */
   readonly mayPass: boolean;
 
   constructor(message: string, { status, mayPass = false }: { status?: number; mayPass?: boolean } = {}) {

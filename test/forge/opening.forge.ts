@@ -15,7 +15,7 @@ test("only an approver opens or merges, two taps open one, and `ship: pr` refuse
   const card = await shop.card(thread, "Open PR");
   expect(labelsOf(card)).not.toContain("Merge");
   expect(await bot.run(thread, "ship", { how: "merge", message: "Fix" })).toContain("takes only pull requests");
-  expect((await asker.click(card, "Open PR")).content).toContain("Only approvers");
+  expect((await asker.click(card, "Open PR")).content).toContain("Only an approver");
 
   const forms = [await bot.owner.click(card, "Open PR"), await bot.owner.click(card, "Open PR")];
   forge.double.intercept = (route) => (route.startsWith("POST") ? "lose-response" : undefined);
@@ -25,7 +25,7 @@ test("only an approver opens or merges, two taps open one, and `ship: pr` refuse
     expect(await bot.run(thread, "ship", { how: "pr", message: "Again" })).toContain("has these files already"),
   );
   expect([forge.pulls().length, forge.git("rev-list", "--count", await shop.head())]).toEqual([1, "2"]);
-  expect((await asker.click(opened, "Merge")).content).toContain("Only approvers");
+  expect((await asker.click(opened, "Merge")).content).toContain("Only an approver");
 
   // The push comes after Bobbin's last look.
   const { branch } = await shop.pull();
