@@ -12,8 +12,12 @@ export async function tablesWith(bot, text) {
   const database = new KeyvSqlite({ uri: `sqlite://${databaseFileIn(bot.dataDir)}`, table: "meta", busyTimeout: 5000 });
   const found = [];
   for (const { name } of await database.query("SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY name")) {
-    if (!name.includes("audit") && JSON.stringify(await database.query(`SELECT * FROM ${name}`)).includes(text))
-      found.push(name);
+    if (name.includes("audit")) continue;
+    // In SQL, since Node's own driver cannot read the full-text index's large ids.
+    const columns = await database.query("SELECT name FROM pragma_table_info(?)", name);
+    const holdsText = columns.map((column) => `instr(CAST("${column.name}" AS blob), CAST(? AS blob))`).join(" OR ");
+    const rows = await database.query(`SELECT 1 FROM ${name} WHERE ${holdsText}`, ...columns.map(() => text));
+    if (rows.length > 0) found.push(name);
   }
   await database.disconnect();
   return found;

@@ -131,6 +131,7 @@ test("the Stop button works for as long as its turn's backlog waits", async () =
   await waiting(bot, `missing-${STEPS - 1}`);
   await idle(bot, thread);
   await bot.owner.click(progress, "Stop");
+  await folding(bot);
   clear();
   await bot.shows(thread, "the answer");
   expect(lines(bot, thread)).toEqual(["line 0"]);
