@@ -46,7 +46,7 @@ test("removes the transcript, files, schedules and index entries after a confirm
   await bot.stop();
   expect(await tablesWith(bot, "aardvark")).toEqual([]);
   expect(await tablesWith(bot, btoa("aardvark"))).toEqual([]);
-  expect(await tablesWith(bot, "walrus")).toEqual(["entries", "sessions", "tasks", "text_passages"]);
+  expect(await tablesWith(bot, "walrus")).toEqual(["entries", "sessions", "tasks", "text_passages", "text_terms"]);
 });
 
 test("is for whoever may unfocus it, and a DM's conversation starts afresh", async () => {

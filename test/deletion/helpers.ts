@@ -12,7 +12,14 @@ export async function tablesWith(bot, text) {
   const database = new KeyvSqlite({ uri: `sqlite://${databaseFileIn(bot.dataDir)}`, table: "meta", busyTimeout: 5000 });
   const found = [];
   for (const { name } of await database.query("SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY name")) {
-    if (name.includes("audit")) continue;
+    // FTS5 marks a row as deleted, and drops its words from its own tables at a later merge. So it is asked instead.
+    if (name.includes("audit") || name.startsWith("text_terms_")) continue;
+    if (name === "text_terms") {
+      const [word] = text.toLowerCase().match(/\w+/);
+      if ((await database.query("SELECT 1 FROM text_terms WHERE text_terms MATCH ?", `"${word}"`)).length > 0)
+        found.push(name);
+      continue;
+    }
     // In SQL, since Node's own driver cannot read the full-text index's large ids.
     const columns = await database.query("SELECT name FROM pragma_table_info(?)", name);
     const holdsText = columns.map((column) => `instr(CAST("${column.name}" AS blob), CAST(? AS blob))`).join(" OR ");
