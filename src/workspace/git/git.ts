@@ -7,8 +7,9 @@ import { findOnPath } from "../programs/find-program.ts";
 import { type Finished, type RunOptions, runProgram } from "../programs/run-program.ts";
 
 type Variables = Record<string, string>;
+type Config = [key: string, value: string][];
 
-const INERT: [string, string][] = [
+const INERT: Config = [
   ["core.hooksPath", "/dev/null"],
   ["core.fsmonitor", "false"],
   ["core.quotePath", "false"],
@@ -16,61 +17,59 @@ const INERT: [string, string][] = [
   ["submodule.recurse", "false"],
 ];
 
+const ALL_CORES: Config[number] = ["checkout.workers", "0"];
+
+/** These read no file of a worktree, so no filter can run. */
+const WITHOUT_FILTERS = new Set([
+  ...["check-ref-format", "config", "for-each-ref", "ls-remote", "merge-base", "mktree"],
+  ...["remote", "rev-parse", "symbolic-ref", "update-ref"],
+]);
+
 /** Git for a repository that an agent has worked in. It runs outside the sandbox, so it starts no program named there. */
 export class Git {
   readonly #settings: Settings;
   readonly #program: string;
   readonly #cwd: string;
   readonly #env: Variables;
+  #filtersOff?: Promise<Config>;
 
-  private constructor(settings: Settings, program: string, cwd: string, env: Variables, config: [string, string][]) {
+  private constructor(settings: Settings, program: string, cwd: string, env: Variables) {
     this.#settings = settings;
     this.#program = program;
     this.#cwd = cwd;
-    this.#env = {
-      // A partial clone would fetch what it lacks, through a command that its config names.
-      GIT_ALLOW_PROTOCOL: "none",
-      ...env,
-      ...Object.fromEntries(
-        config.flatMap(([key, value], index) => [
-          [`GIT_CONFIG_KEY_${index}`, key],
-          [`GIT_CONFIG_VALUE_${index}`, value],
-        ]),
-      ),
-      GIT_CONFIG_COUNT: String(config.length),
-
-      GIT_OPTIONAL_LOCKS: "0",
-      GIT_TERMINAL_PROMPT: "0",
-      LC_ALL: "C",
-    };
+    this.#env = env;
   }
 
   static async open(settings: Settings, cwd: string, env: Variables = {}): Promise<Git> {
     const program = findOnPath("git", settings);
     if (!program) throw new Refusal("Worktrees need git, which is not on Bobbin's PATH. Install git 2.31 or later.");
     if (!(await exists(cwd))) throw new Refusal(`The folder ${quote(cwd)} does not exist.`);
-    const plain = new Git(settings, program, cwd, env, INERT);
-    const { stdout } = await plain.attempt([
+    return new Git(settings, program, cwd, env);
+  }
+
+  async attempt(args: string[], options?: RunOptions): Promise<Finished> {
+    const config = WITHOUT_FILTERS.has(args[0] ?? "")
+      ? INERT
+      : [...INERT, ALL_CORES, ...(await this.#turnFiltersOff())];
+    const env = environmentOf(this.#env, config);
+    const finished = await runProgram(this.#settings, { command: this.#program, args, cwd: this.#cwd, env }, options);
+    // Git leaves a password out of its errors, but not a token that stands in the user's place.
+    return { ...finished, stderr: hideUrlLogins(finished.stderr) };
+  }
+
+  /** Only the repository's own. The operator's global filters, such as Git LFS, stay. */
+  #turnFiltersOff(): Promise<Config> {
+    this.#filtersOff ??= this.attempt([
       "config",
       "-z",
       "--show-scope",
       "--name-only",
       "--get-regexp",
       "^filter\\.",
-    ]);
-    // The operator's global filters, such as Git LFS, stay.
-    const filters = [...stdout.matchAll(/(?:local|worktree)\0(filter\.[^\0]*)\0/g)];
-    return new Git(settings, program, cwd, env, [
-      ...INERT,
-      ...filters.map(([, key = ""]): [string, string] => [key, ""]),
-    ]);
-  }
-
-  async attempt(args: string[], options?: RunOptions): Promise<Finished> {
-    const spec = { command: this.#program, args, cwd: this.#cwd, env: this.#env };
-    const finished = await runProgram(this.#settings, spec, options);
-    // Git leaves a password out of its errors, but not a token that stands in the user's place.
-    return { ...finished, stderr: hideUrlLogins(finished.stderr) };
+    ]).then(({ stdout }) =>
+      [...stdout.matchAll(/(?:local|worktree)\0(filter\.[^\0]*)\0/g)].map(([, key = ""]) => [key, ""]),
+    );
+    return this.#filtersOff;
   }
 
   /** Output past `maxBytes` is cut. Any other failure is a refusal. */
@@ -97,4 +96,22 @@ export class Git {
     const { code, stdout } = await this.attempt(["rev-parse", "--verify", "--quiet", `${name}^{commit}`]);
     return code === 0 ? stdout.trim() : undefined;
   }
+}
+
+function environmentOf(own: Variables, config: Config): Variables {
+  return {
+    // A partial clone would fetch what it lacks, through a command that its config names.
+    GIT_ALLOW_PROTOCOL: "none",
+    ...own,
+    ...Object.fromEntries(
+      config.flatMap(([key, value], index) => [
+        [`GIT_CONFIG_KEY_${index}`, key],
+        [`GIT_CONFIG_VALUE_${index}`, value],
+      ]),
+    ),
+    GIT_CONFIG_COUNT: String(config.length),
+    GIT_OPTIONAL_LOCKS: "0",
+    GIT_TERMINAL_PROMPT: "0",
+    LC_ALL: "C",
+  };
 }
