@@ -2,8 +2,8 @@
 // Types are `npm run typecheck`'s business.
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { copyFileSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
-import { isAbsolute, join } from "node:path";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 
 const COMPILER = "node_modules/typescript/bin/tsc";
@@ -32,25 +32,10 @@ function removeOrphans() {
   }
 }
 
-/**
- * Node finds, reads and links each module on its own, which is a large part of a start. So the command is joined, with
- * zod's hundred modules, into a few files. What it imports on demand stays in chunks of its own.
- */
-async function bundleCommand() {
-  const { build } = await import("rolldown");
-  await build({
-    input: "dist/bin/bobbin.js",
-    platform: "node",
-    external: (id) => id !== "zod" && !id.startsWith(".") && !isAbsolute(id),
-    // V8 keeps each file's text in memory, and at two bytes a character if it holds one emoji.
-    output: { dir: "dist/bin", chunkFileNames: "chunks/[name]-[hash].js", charset: "ascii", comments: false },
-  });
-  copyFileSync("node_modules/zod/LICENSE", "dist/bin/chunks/zod.LICENSE");
-}
-
 const sources = fingerprint([
   ...PROJECTS,
   "scripts/build.mjs",
+  "scripts/bundle-command.mjs",
   "node_modules/zod/package.json",
   ...folders.flatMap((folder) => filesIn(folder, ".ts").sort()),
 ]);
@@ -67,5 +52,5 @@ for (const project of PROJECTS) {
   if (status !== 0) process.exit(status ?? 1);
 }
 removeOrphans();
-await bundleCommand();
+await (await import("./bundle-command.mjs")).bundleCommand();
 writeFileSync(STAMP, sources);
