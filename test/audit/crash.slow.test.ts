@@ -10,10 +10,10 @@ const COMMAND = "echo ran >> ran.log";
 const AT_ONCE = 3;
 const PATIENCE_MS = 60_000;
 
-/** A spawn, an approval, a command and a setting, with a crash after the `nth` write. Gives that write. */
-async function play(nth) {
+/** A spawn, an approval, a command and a setting, with a crash after the `nth` write to `tables`. Gives that write. */
+async function play(nth, tables) {
   const bot = await startBot({ script: shellModel, discord: { interactionDeadlineMs: PATIENCE_MS }, start: false });
-  const first = new Life(bot, { at: "write", nth });
+  const first = new Life(bot, { at: "write", nth, tables });
   let life = first;
   await life.begin();
   const thread = () => bot.discord.threads()[0]?.id;
@@ -71,12 +71,21 @@ async function play(nth) {
   }
 }
 
-test("a crash after any write loses no entry, and doubles none", async () => {
+async function crashAfterEachWrite(tables) {
   const deaths = [];
   let next = 1;
   const playOn = async () => {
-    for (let diedAt = await play(next++); diedAt; diedAt = await play(next++)) deaths.push(diedAt);
+    for (let diedAt = await play(next++, tables); diedAt; diedAt = await play(next++, tables)) deaths.push(diedAt);
   };
   await Promise.all(Array.from({ length: AT_ONCE }, playOn));
-  expect(deaths.filter((write) => write === "set in audit").length).toBeGreaterThanOrEqual(5);
+  return deaths;
+}
+
+test("a crash after any write loses no entry, and doubles none", async () => {
+  expect(await crashAfterEachWrite()).toEqual(expect.arrayContaining(["set in audit", "set in bindings"]));
+}, 600_000);
+
+// The order of all writes varies from run to run, so counting through them can step over one of these.
+test("nor does a crash after each of the trail's own writes", async () => {
+  expect((await crashAfterEachWrite(["audit"])).length).toBeGreaterThanOrEqual(5);
 }, 600_000);
