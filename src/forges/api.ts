@@ -4,6 +4,7 @@ import { type Clock, MINUTE, SECOND } from "../base/clock.ts";
 import { formatDuration } from "../base/durations.ts";
 import { messageOf } from "../base/errors.ts";
 import { count, quote } from "../base/text.ts";
+import { sleep } from "../base/waiting.ts";
 import { complaintIn, ForgeError, rateLimitIn, refusalFor } from "./errors.ts";
 
 const TIMEOUT = 30 * SECOND;
@@ -70,6 +71,11 @@ export class RepositoryApi {
       for await (const chunk of body ?? []) end = Buffer.concat([end, chunk]).subarray(-LOG_BYTES_KEPT);
       return stripVTControlCharacters(end.toString()).replace(/^\uFEFF?\d{4}-\d\d-\d\dT[\d:.]+Z /gm, "");
     });
+  }
+
+  pause(ms: number): Promise<void> {
+    const { clock, signal = new AbortController().signal } = this.#connection;
+    return sleep(clock, ms, signal);
   }
 
   #parse<T>(schema: z.ZodType<T>, value: unknown): T {

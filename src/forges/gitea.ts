@@ -1,7 +1,8 @@
 import { z } from "zod";
+import { SECOND } from "../base/clock.ts";
 import { allPages, type RepositoryApi } from "./api.ts";
 import * as common from "./common.ts";
-import { noneOn } from "./errors.ts";
+import { ForgeError, noneOn } from "./errors.ts";
 import type { Forge, Remark } from "./forge.ts";
 
 const statuses = z.object({ statuses: z.array(common.status.extend({ status: z.string() })).nullable() });
@@ -12,6 +13,7 @@ const runs = z.object({ workflow_runs: z.array(z.object({ id: z.number(), html_u
 const jobs = z.object({ jobs: z.array(z.object({ id: z.number(), html_url: z.string() })) });
 
 const READING = "read reviews and comments";
+const MERGE_ATTEMPTS = 15;
 const JOB_PAGE = /(\/actions\/runs\/\d+)\/jobs\/\d+$/;
 
 /** https://docs.gitea.com/api */
@@ -41,8 +43,25 @@ export function gitea(api: RepositoryApi): Forge {
     return allWrite ? "assignees" : undefined;
   }
 
+  /** After a push to either branch Gitea tests the merge in the background, and refuses it meanwhile. */
+  async function merge(number: number, commit: string): Promise<void> {
+    for (let attempt = 0; attempt < MERGE_ATTEMPTS; attempt++) {
+      try {
+        return await common.mergePull(api, "POST", number, (Do) => ({ Do, head_commit_id: commit }));
+      } catch (error) {
+        if (!(error instanceof ForgeError && error.status === 405 && /try again later/i.test(error.message)))
+          throw error;
+      }
+      await api.pause(SECOND);
+    }
+    throw new ForgeError(
+      "Gitea has not found it mergeable yet. If the card shows no conflict, tap Merge again in a minute.",
+    );
+  }
+
   return {
     repo: api.repo,
+    merge,
     ...common.pullCalls(api),
 
     async rights() {
@@ -59,8 +78,6 @@ export function gitea(api: RepositoryApi): Forge {
       const found = await api.get("read pull requests", path, common.pull).catch(noneOn(404));
       return found && common.pullOf(found);
     },
-
-    merge: (number, commit) => common.mergePull(api, "POST", number, (Do) => ({ Do, head_commit_id: commit })),
 
     async checksOf(commit) {
       const found = await list(async (page) => {

@@ -1,7 +1,12 @@
-import { describe, expect, inject, test } from "vitest";
-import { HOUR, MINUTE } from "../../src/base/clock.ts";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { describe, expect, inject, onTestFinished, test } from "vitest";
+import { HOUR, MINUTE, systemClock } from "../../src/base/clock.ts";
+import { messageOf } from "../../src/base/errors.ts";
 import { loadSettings } from "../../src/config/load.ts";
+import { RepositoryApi } from "../../src/forges/api.ts";
 import { connectForge } from "../../src/forges/connect.ts";
+import { gitea } from "../../src/forges/gitea.ts";
 import { configuredProjects } from "../../src/projects/registry.ts";
 import { doctor } from "../cli/run-doctor.ts";
 import { eventually, startBot } from "../support/bot.ts";
@@ -27,7 +32,7 @@ describe.each(KINDS)("%s", (kind) => {
     expect(await open()).toMatchObject({ number: 1, state: "open", head, body: "Why" });
     await expect(open()).rejects.toThrow(/refused to open a pull request: .*already exists/);
     await client.setBody(1, "Because");
-    await eventually(() => expect(client.merge(1, "1".repeat(40))).rejects.toThrow("Its branch has moved"));
+    await expect(client.merge(1, "1".repeat(40))).rejects.toThrow("Its branch has moved");
     await client.merge(1, head);
     const mergeCommit = forge.git("rev-parse", "origin/main");
     expect(await client.findPull("bobbin/fix", "main")).toMatchObject({
@@ -80,6 +85,25 @@ describe.each(KINDS)("%s", (kind) => {
 });
 
 describe("gitea", () => {
+  // The real one answers so only for a moment, which a test cannot hit at will.
+  test.each([
+    [2, "merged"],
+    [Infinity, expect.stringContaining("tap Merge again")],
+  ])("a merge waits while the last push is tested, through %s refusals", async (refusals, outcome) => {
+    let asked = 0;
+    const server = createServer(({ method }, response) => {
+      if (method === "GET") response.end('{"default_branch":"main"}');
+      else if (asked++ < refusals) response.writeHead(405).end('{"message":"Please try again later"}');
+      else response.end();
+    }).listen(0, "127.0.0.1");
+    onTestFinished(() => void server.close());
+    await once(server, "listening");
+    const clock = { monotonic: () => 0, after: (_, callback) => systemClock.after(0, callback) };
+    const url = `http://127.0.0.1:${server.address().port}`;
+    const merging = gitea(new RepositoryApi({ url, repo: "acme/shop", token: "made-up", clock })).merge(1, "abc");
+    expect(await merging.then(() => "merged", messageOf)).toEqual(outcome);
+  });
+
   test("a member of a team that only reads is never taken for a writer", async () => {
     await callGitea("maintainer", "POST", "/orgs", { username: "acme" });
     const { forge, client } = await connect("gitea", { organization: "acme" });
