@@ -10,6 +10,14 @@ export function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise
   });
 }
 
+/** Aborts after `ms` of real time, or with `signal`. */
+export function withTimeout(ms: number, signal?: AbortSignal): AbortSignal {
+  const timeout = AbortSignal.timeout(ms);
+  // Node 20 collects a timeout that only `AbortSignal.any` refers to, and it never fires. A listener keeps it.
+  timeout.addEventListener("abort", () => undefined, { once: true });
+  return signal ? AbortSignal.any([signal, timeout]) : timeout;
+}
+
 /** What `work` gives, or undefined if `ms` pass first. */
 export async function within<T>(clock: Clock, ms: number, work: Promise<T>): Promise<T | undefined> {
   const late = deferred<undefined>();

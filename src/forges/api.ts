@@ -4,7 +4,7 @@ import { type Clock, MINUTE, SECOND } from "../base/clock.ts";
 import { formatDuration } from "../base/durations.ts";
 import { messageOf } from "../base/errors.ts";
 import { count, quote } from "../base/text.ts";
-import { sleep } from "../base/waiting.ts";
+import { sleep, withTimeout } from "../base/waiting.ts";
 import { complaintIn, ForgeError, rateLimitIn, refusalFor } from "./errors.ts";
 
 const TIMEOUT = 30 * SECOND;
@@ -102,7 +102,7 @@ export class RepositoryApi {
           ...(body && { "content-type": "application/json" }),
           ...(etag && { "if-none-match": etag }),
         },
-        signal: AbortSignal.any([AbortSignal.timeout(timeout), ...(signal ? [signal] : [])]),
+        signal: withTimeout(timeout, signal),
       });
       if (response.ok || response.status === 304) return await read(response);
       const said = await complaintIn(response);

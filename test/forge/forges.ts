@@ -58,7 +58,11 @@ async function onGitea(_folder, { owner = "maintainer", organization } = {}) {
     edit: (changes) => call("PATCH", "/pulls/1", changes),
     // It refuses while it tests the merge.
     merge: () => eventually(() => call("POST", "/pulls/1/merge", { Do: "squash" }), 30_000),
-    remove: () => call("DELETE", ""),
+    async remove() {
+      // Its test of a merge must be over too.
+      await eventually(async () => (await call("GET", "/pulls?state=open")).every((pull) => pull.mergeable), 30_000);
+      await call("DELETE", "");
+    },
   };
 }
 

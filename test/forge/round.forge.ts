@@ -137,7 +137,10 @@ describe.each(KINDS)("%s", (kind) => {
     await shop.shows(thread, "was closed unmerged");
     await shop.tap(thread, "Open PR", "Once more");
     await shop.card(thread, "Merge", "[#2]");
+    // Gitea can hang for good if it is asked about a repository that it is deleting.
+    await shop.bot.stop();
     await forge.remove();
+    await shop.bot.start();
     await shop.shows(thread, "is gone, or hidden from the token");
     await shop.card(thread, "Diff", "out of date");
     expect(shop.count(thread, "cannot follow")).toBe(1);

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { MINUTE, SECOND } from "../../base/clock.ts";
 import { messageOf, Refusal } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
-import { backoff, sleep } from "../../base/waiting.ts";
+import { backoff, sleep, withTimeout } from "../../base/waiting.ts";
 import { type Provider, providerOf, splitModelName } from "../../config/providers.ts";
 import type { Usage } from "../../domain/usage.ts";
 import type { Services } from "../../transport/services.ts";
@@ -39,7 +39,7 @@ export async function transcribe(
   const transcriber = await connect(provider, model);
   for (let attempt = 1; ; attempt++) {
     try {
-      const abortSignal = AbortSignal.any([signal, AbortSignal.timeout(TIME_LIMIT)]);
+      const abortSignal = withTimeout(TIME_LIMIT, signal);
       const result = await transcriber.doGenerate({ audio: base64, mediaType: "audio/ogg", abortSignal });
       return { words: result.text.trim(), usage: await usageOf(provider, model, result.usage, seconds) };
     } catch (error) {
