@@ -24,7 +24,7 @@ export async function callGitea(user, method, path, body) {
   return text ? JSON.parse(text) : undefined;
 }
 
-async function onGitea(_folder, { owner = "maintainer", organization } = {}) {
+async function onGitea(folder, { owner = "maintainer", organization } = {}) {
   const { url, tokens } = inject("gitea");
   const name = `shop-${crypto.randomUUID().slice(0, 8)}`;
   const repo = `${organization ?? owner}/${name}`;
@@ -59,7 +59,8 @@ async function onGitea(_folder, { owner = "maintainer", organization } = {}) {
     // It refuses while it tests the merge.
     merge: () => eventually(() => call("POST", "/pulls/1/merge", { Do: "squash" }), 30_000),
     async remove() {
-      // Its test of a merge must be over too.
+      // Its background work hangs for good on a deleted repository. Once a later push is taken in, so are these.
+      await makeForge("gitea", folder);
       await eventually(async () => (await call("GET", "/pulls?state=open")).every((pull) => pull.mergeable), 30_000);
       await call("DELETE", "");
     },
