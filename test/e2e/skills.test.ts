@@ -88,6 +88,33 @@ test("CLAUDE.md is read only where there is no AGENTS.md, and a hidden file not 
   expect(second.requests[0].system).not.toContain("rules for Claude");
 });
 
+test("imports inside the workspace are read once each, and the thread is told of a cut", async () => {
+  const bot = await startDelegating();
+  const files = {
+    "CLAUDE.md":
+      "\uFEFF@./docs/rules.md\r\nAsk @ann (see @docs/my\\ notes.md). Not `@a.md`, me@a.md\n```\n@a.md\n```\n@../out.md",
+    "docs/rules.md": "Use tabs. @style.md, @../CLAUDE.md",
+    "docs/style.md": "Be brief. @rules.md",
+    "docs/my notes.md": "Mind the gap.",
+    "a.md": "only an example",
+    "../out.md": "private words",
+  };
+  for (const [name, text] of Object.entries(files)) put(bot.workspace, name, text);
+  const [first, second] = [bot.job("Ready."), bot.job("Ready.")];
+  expect(bot.texts(await bot.spawned(first.name)).join()).not.toContain("Too long");
+  const { system } = first.requests[0];
+  expect(system.match(/^# .*\.md$/gm)).toEqual(
+    ["CLAUDE.md", "docs/rules.md", "docs/my notes.md", "../out.md", "docs/style.md"].map((name) => `# ${name}`),
+  );
+  expect(system).toMatch(/Use tabs.*Mind the gap.*is outside the workspace.*Be brief/s);
+  expect(system).not.toMatch(/only an example|private words/);
+
+  put(bot.workspace, "AGENTS.md", `@long.md @a.md ${"x".repeat(46_000)}`);
+  put(bot.workspace, "long.md", "y".repeat(46_000));
+  await bot.shows(await bot.spawned(second.name), "and cut: `AGENTS.md, long.md, a.md`");
+  expect(second.requests[0].system).toMatch(/ x{19985}\n\[Cut here.*\ny{40000}\n\[Cut here/s);
+});
+
 test("/name runs a skill, and any other slash stays a message", async () => {
   const { bot, exchange } = await startAcpBot({ script: ({ prompt }) => `got ${prompt.replaceAll("\n", " ")}` });
   put(bot.workspace, ".agents/skills/deploy/SKILL.md", skill("deploy"));
