@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { OPENCLAW_KEYS } from "./openclaw-keys.ts";
 import { BUILT_IN_PROVIDERS, modelChain, splitModelName } from "./providers.ts";
 import { type Config, configSchema } from "./schema.ts";
 
@@ -51,8 +52,11 @@ function without(value: unknown, paths: PropertyKey[][]): unknown {
 function describeIssue(issue: z.core.$ZodIssue): Problem[] {
   const { path } = issue;
   if (issue.code === "unrecognized_keys") {
-    const message = `is not a setting. Allowed here: ${keysAt(path).join(", ")}`;
-    return issue.keys.map((key) => ({ path: [...path, key], message }));
+    const allowed = `Allowed here: ${keysAt(path).join(", ")}`;
+    return issue.keys.map((key) => ({
+      path: [...path, key],
+      message: `is not a setting. ${OPENCLAW_KEYS.get([...path, key].join(".")) ?? allowed}`,
+    }));
   }
   if (issue.code === "invalid_key") return issue.issues.map(({ message }) => ({ path, message }));
   if (issue.code === "invalid_type" && issue.message.startsWith("Invalid input")) {
