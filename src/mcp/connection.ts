@@ -6,6 +6,7 @@ import {
   SdkError,
   SdkErrorCode,
   SdkHttpError,
+  type VersionNegotiationMode,
 } from "@modelcontextprotocol/client";
 import { DAY, MINUTE, SECOND } from "../base/clock.ts";
 import { formatDuration } from "../base/durations.ts";
@@ -15,7 +16,7 @@ import { quote } from "../base/text.ts";
 import { unlessAborted } from "../base/waiting.ts";
 import type { McpServerConfig } from "../config/mcp.ts";
 import type { ServerDeps } from "./deps.ts";
-import { SessionExpired } from "./failures.ts";
+import { HandshakeRefused, SessionExpired } from "./failures.ts";
 import { httpLink } from "./http-link.ts";
 import type { Link } from "./link.ts";
 import { stdioLink } from "./stdio-link.ts";
@@ -46,34 +47,44 @@ export class Connection {
   readonly #ended = new AbortController();
   #link?: Link;
 
+  /**
+   * Tries `initialize` first, and asks for the server's revisions only if that is refused. The other way round, older
+   * servers would break: some exit on a request that they do not know, and some never answer it.
+   */
   static async open(
     deps: ServerDeps,
     entry: Entry,
     closing: AbortSignal,
     listener: ConnectionListener,
+    mode: VersionNegotiationMode = "legacy",
   ): Promise<Connection> {
     closing.throwIfAborted();
-    const connection = new Connection(deps, entry, listener);
+    const connection = new Connection(deps, entry, listener, mode);
     const ended = connection.#ended.signal;
     try {
       await connection.#start(listener, closing);
       ended.throwIfAborted();
     } catch (error) {
       await connection.close();
+      if (error instanceof HandshakeRefused && mode === "legacy")
+        return Connection.open(deps, entry, closing, listener, "auto");
       throw error;
     }
     ended.addEventListener("abort", () => listener.onLost(ended.reason));
     return connection;
   }
 
-  private constructor(deps: ServerDeps, entry: Entry, listener: ConnectionListener) {
+  private constructor(deps: ServerDeps, entry: Entry, listener: ConnectionListener, mode: VersionNegotiationMode) {
     this.#deps = deps;
     this.#entry = entry;
     const onChanged = (error: Error | null, tools: ListedTool[] | null): void => {
       if (tools) inBackground(deps.log, "taking an MCP server's new tools", listener.onTools(tools));
       else deps.log.debug({ err: error, server: entry.name }, "An MCP server did not list its new tools");
     };
-    this.#client = new Client({ name: "bobbin", version: "1" }, { listChanged: { tools: { onChanged } } });
+    this.#client = new Client(
+      { name: "bobbin", version: "1" },
+      { listChanged: { tools: { onChanged } }, versionNegotiation: { mode } },
+    );
   }
 
   async call(name: string, input: Record<string, unknown>, signal: AbortSignal): Promise<CallToolResult> {
@@ -108,7 +119,10 @@ export class Connection {
     const late = `did not answer within ${formatDuration(START_TIME)} of its start. Check that it speaks MCP.`;
     const { tools } = await this.#limited(START_TIME, late, unlessAborted(listing, closing)).catch((error: unknown) => {
       closing.throwIfAborted();
-      throw this.#fail(error);
+      const failure = this.#fail(error);
+      const isRefused =
+        error instanceof ProtocolError || (error instanceof SdkHttpError && [400, 404].includes(error.status));
+      throw isRefused && !this.#client.getServerCapabilities() ? new HandshakeRefused(messageOf(failure)) : failure;
     });
     await listener.onTools(tools);
   }

@@ -4,3 +4,8 @@ import { Refusal } from "../base/errors.ts";
 export class SessionExpired extends Refusal {
   override readonly name = "SessionExpired";
 }
+
+/** The server turned down the first request, as one does that speaks only another revision of the protocol. */
+export class HandshakeRefused extends Refusal {
+  override readonly name = "HandshakeRefused";
+}
