@@ -1,14 +1,19 @@
+import { execFile } from "node:child_process";
 import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { systemClock } from "../../src/base/clock.ts";
+import { promisify } from "node:util";
+import { SECOND, systemClock } from "../../src/base/clock.ts";
+import { messageOf } from "../../src/base/errors.ts";
 import { createLogger } from "../../src/base/log.ts";
 import { quote } from "../../src/base/text.ts";
 import type { Settings } from "../../src/config/settings.ts";
+import { BUILT_IN } from "../../src/runtimes/acp/built-in.ts";
 import { installedHarnesses } from "../../src/runtimes/acp/harnesses.ts";
 import { createAcpRuntime } from "../../src/runtimes/acp/runtime.ts";
 import { tryPrompt } from "../../src/runtimes/acp/trial-prompt.ts";
 import { Processes } from "../../src/workspace/processes/processes.ts";
+import { findOnPath } from "../../src/workspace/programs/find-program.ts";
 import { type Findings, fail, failureOf, ok, skip, warn } from "./finding.ts";
 
 /** Starts each agent and opens a session. Only a live check prompts it, or fails for one that the config does not name. */
@@ -34,6 +39,7 @@ export async function* checkAgents(settings: Settings, hasModel: boolean, isLive
   let hasAgent = false;
   try {
     for (const id of ids) {
+      yield* checkNode(settings, id);
       const diagnosis = await runtime.diagnose(id, folder);
       hasAgent ||= diagnosis.ok;
       if (diagnosis.ok) yield ok(`${quote(id)}: ${diagnosis.text}`);
@@ -48,4 +54,22 @@ export async function* checkAgents(settings: Settings, hasModel: boolean, isLive
     await rm(scratch, { recursive: true, force: true });
   }
   if (!hasModel && !hasAgent) yield fail("Nothing can answer yet: Bobbin needs a working model or coding agent.");
+}
+
+/** An agent from npm runs on the first `node` on its PATH, which need not be the bot's. */
+async function* checkNode(settings: Settings, id: string): Findings {
+  const { oldestNode, install } = BUILT_IN.get(id) ?? {};
+  const own = settings.config.acp.agents[id];
+  const node = findOnPath("node", { ...settings, variables: { ...settings.variables, ...own?.env } });
+  if (!oldestNode || !node || own?.command) return;
+  const { PATH, HOME } = settings.variables;
+  try {
+    const { stdout } = await promisify(execFile)(node, ["--version"], { env: { PATH, HOME }, timeout: 30 * SECOND });
+    if (Number.parseInt(stdout.slice(1), 10) >= oldestNode) return;
+    yield warn(
+      `${quote(id)} needs Node ${oldestNode} or later, and ${quote(node)} is ${quote(stdout.trim())}. On that, npm installs an old release or one that crashes. Upgrade Node, then run \`${install}\` again.`,
+    );
+  } catch (error) {
+    yield warn(`${quote(id)} needs Node ${oldestNode} or later, and ${quote(node)} fails: ${quote(messageOf(error))}.`);
+  }
 }

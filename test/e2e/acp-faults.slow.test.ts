@@ -21,7 +21,9 @@ test("a missing login names the agent's login command, also where there is no ta
   const codex = { command: process.execPath, args: [SCRIPTED_AGENT, "--needs-login"] };
   const { bot, spawn } = await startAcpBot({ acp: { agents: { codex } } });
   const thread = await spawn(undefined, { agent: "codex" });
-  expect((await bot.shows(thread, "needs a login")).content).toMatch(/`codex-acp login`.*`acp.agents.codex.env`/);
+  expect((await bot.shows(thread, "needs a login")).content).toMatch(
+    /`codex-acp cli login --device-auth`.*`acp.agents.codex.env`/,
+  );
 });
 
 test("after a login that the first prompt asked for, a new process takes the message", async () => {

@@ -43,7 +43,11 @@ test.each([
 test.each(["", "401"])("a lapsed login (%s) shows the login command, and the next message is answered", async (how) => {
   const { spawned, exchange, living } = await startAs("codex");
   const thread = await spawned("[[say apple]]");
-  await exchange(thread, `[[lapse ${how}]]`, /needs a login.*could not be refreshed.*`codex-acp login`/);
+  await exchange(
+    thread,
+    `[[lapse ${how}]]`,
+    /needs a login.*could not be refreshed.*`codex-acp cli login --device-auth`/,
+  );
   expect(living()).toEqual([]);
   await exchange(thread, "[[recall]]", "Recalled: apple");
 });

@@ -3,7 +3,11 @@ export interface HarnessFacts {
   command: string;
   args: string[];
   install?: string;
+  /** The oldest major version of Node that its current release runs on, if Bobbin runs on older ones. */
+  oldestNode?: number;
   login?: string;
+  /** On macOS its login is in the Keychain, which the sandbox hides. `command` prints a token to put in `variable`. */
+  keychainToken?: { command: string; variable: string };
   /** Its own CLI, which continues the conversation whose id follows `resumeArgs`. */
   cli?: { program: string; resumeArgs: string[]; install?: string };
   /** The variables that it reads a key from, and the `authenticate` method without which it ignores them. */
@@ -40,7 +44,9 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
       command: "claude-agent-acp",
       args: [],
       install: "npm install -g @agentclientprotocol/claude-agent-acp",
+      oldestNode: 22,
       login: "claude-agent-acp --cli auth login",
+      keychainToken: { command: "claude setup-token", variable: "CLAUDE_CODE_OAUTH_TOKEN" },
       cli: { program: "claude-agent-acp", resumeArgs: ["--cli", "--resume"] },
       askingModes: ["default", "plan", "dontAsk"],
       looserModes: ["acceptEdits", "auto", "bypassPermissions"],
@@ -52,7 +58,8 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
       command: "codex-acp",
       args: [],
       install: "npm install -g @agentclientprotocol/codex-acp",
-      login: "codex-acp login",
+      oldestNode: 22,
+      login: "codex-acp cli login --device-auth",
       cli: { program: "codex", resumeArgs: ["resume"], install: "npm install -g @openai/codex" },
       apiKey: { variables: ["CODEX_API_KEY", "OPENAI_API_KEY"], method: "api-key" },
       askingModes: ["read-only"],

@@ -45,21 +45,24 @@ export function keyVariableOf({ apiKey, env }: Harness): string | undefined {
   return Object.keys(env).find((name) => env[name] && (apiKey?.variables.includes(name) ?? /API_?KEY$/i.test(name)));
 }
 
-function loginAdvice(harness: Harness): string {
-  const { id, login, apiKey } = harness;
-  const logIn = `${login ? `Run \`${login}\`` : "Log in to it"} on the bot's machine, as the bot's user`;
+function loginAdvice(harness: Harness, platform: NodeJS.Platform): string {
+  const { id, login, apiKey, keychainToken, confinement } = harness;
   const variable = keyVariableOf(harness);
+  if (keychainToken && confinement && platform === "darwin" && !variable) {
+    return `The sandbox hides its login in the Keychain. Run \`${keychainToken.command}\`, and put the token in \`acp.agents.${id}.env\`, as \`${keychainToken.variable}\`.`;
+  }
+  const logIn = `${login ? `Run \`${login}\`` : "Log in to it"} on the bot's machine, as the bot's user`;
   if (variable) {
     return `${logIn}, or check that the key in ${quote(`acp.agents.${id}.env.${variable}`)} is still valid.`;
   }
   return `${logIn}, or put its API key in \`acp.agents.${id}.env\`${apiKey ? `, as \`${apiKey.variables[0]}\`` : ""}.`;
 }
 
-export function refusalFor(harness: Harness, error: RequestError): Refusal {
+export function refusalFor(harness: Harness, error: RequestError, platform = process.platform): Refusal {
   const name = quote(harness.id);
   const said = quote(describe(error));
   if (error.code === AUTH_REQUIRED || lapsedLogin.safeParse(error.data).success) {
-    return new LoginNeeded(`${name} needs a login: ${said}. ${loginAdvice(harness)} Then try again.`);
+    return new LoginNeeded(`${name} needs a login: ${said}. ${loginAdvice(harness, platform)} Then try again.`);
   }
   return new Refusal(`${name} answered with an error: ${said}.`);
 }

@@ -50,11 +50,11 @@ export const FOOTPRINTS: ReadonlyMap<string, Footprint> = new Map(
         "settings.json .env GEMINI.md google_accounts.json trustedFolders.json commands extensions policies skills",
       ),
       providerFiles: [".gemini/.env"],
-      logins: [".gemini/oauth_creds.json"],
+      logins: inFolder(".gemini", "oauth_creds.json gemini-credentials.json"),
       confinedEnv: { GEMINI_SANDBOX: "false" },
     },
     opencode: {
-      hosts: ["opencode.ai", "models.dev", "openrouter.ai", ...ANTHROPIC, ...OPENAI, ...GOOGLE],
+      hosts: ["opencode.ai", "models.opencode.ai", "models.dev", "openrouter.ai", ...ANTHROPIC, ...OPENAI, ...GOOGLE],
       state: [".local/share/opencode", ".local/state/opencode", ".config/opencode", ".cache/opencode"],
       settings: [".config/opencode", ".local/state/opencode/model.json", ".cache/opencode/models.json"],
       providerFiles: inFolder(".config/opencode", "opencode.json opencode.jsonc config.json"),
