@@ -54,7 +54,7 @@ async function guide(settings: Settings): Promise<void> {
 
 async function canConfine(settings: Settings): Promise<boolean> {
   const { sandboxProblem } = await import("../src/workspace/sandbox/sandbox.ts");
-  const problem = await sandboxProblem(settings, true);
+  const problem = await sandboxProblem(settings);
   if (problem) log.warn(`Coding agents will not be confined: ${problem} Then set acp.sandbox to true.`);
   else log.success("The sandbox works here, so coding agents will run in it, unasked.");
   return !problem;

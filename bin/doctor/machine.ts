@@ -35,6 +35,6 @@ export async function* checkSandbox(settings: Settings): Findings {
   if (inUse.length === 0 && !confinesAgents) {
     return yield skip("It is off, so commands run with the bot's own rights. See agents.defaults.sandbox.mode.");
   }
-  const problem = await sandboxProblem(settings, confinesAgents || inUse.some(({ network }) => network.length > 0));
+  const problem = await sandboxProblem(settings);
   yield problem ? fail(problem) : ok("It ran a trial command.");
 }

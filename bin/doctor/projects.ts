@@ -61,7 +61,7 @@ export async function* checkProjects(settings: Settings, projects: Project[]): F
 }
 
 async function* checkProject(settings: Settings, scratch: { settings: Settings }, project: Project): Findings {
-  const { id, source, copy, sandbox, network, check } = project;
+  const { id, source, copy, sandbox, check } = project;
   const { branch, remote } = await fetchBase(scratch, project);
   const checkout = await checkoutOf(scratch, project);
   const copiedFrom = isUrl(source) ? await cloneFolderOf(settings, project) : checkout;
@@ -73,8 +73,7 @@ async function* checkProject(settings: Settings, scratch: { settings: Settings }
     if (runtime === "acp") resolveHarness(settings, agentId);
     if (model) parseModel(settings, model);
   }
-  const needsNetwork = network.length > 0 || agents.some(({ runtime }) => runtime === "acp");
-  const problem = sandbox && (await sandboxProblem(settings, needsNetwork));
+  const problem = sandbox && (await sandboxProblem(settings));
   if (problem) throw new Refusal(`The sandbox cannot start: ${problem} Or set the project's \`sandbox\` to false.`);
   yield ok(
     `${id}: tasks start from ${quote(branch)} of ${quote(shownSource(project))}${remote ? "" : ", with no remote"}.`,

@@ -2,7 +2,7 @@ import { quote } from "../../src/base/text.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { codeBlock } from "../../src/discord/markdown/escape.ts";
 import { CODING_AGENTS } from "../../src/transport/contracts/coding-agents.ts";
-import { shellWord } from "../../src/workspace/sandbox/wrapper.ts";
+import { shellWord } from "../../src/workspace/programs/shell.ts";
 import { acpTarget } from "./target.ts";
 
 const typed = (word: string): string => (/^[\w/.:@=+-]+$/.test(word) ? word : shellWord(word));

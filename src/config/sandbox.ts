@@ -4,6 +4,19 @@ import { text, word } from "./values.ts";
 /** In `sandbox.network`, it stands for the common package registries. */
 export const REGISTRIES = "registries";
 
+const REGISTRY_HOSTS = [
+  ...["registry.npmjs.org", "registry.yarnpkg.com", "repo.yarnpkg.com", "jsr.io", "npm.jsr.io"],
+  ...["pypi.org", "files.pythonhosted.org", "crates.io", "index.crates.io", "static.crates.io"],
+  ...["proxy.golang.org", "sum.golang.org", "rubygems.org", "index.rubygems.org", "api.nuget.org"],
+  ...["repo.maven.apache.org", "repo1.maven.org", "plugins.gradle.org", "plugins-artifacts.gradle.org"],
+  ...["repo.packagist.org", "repo.hex.pm", "pub.dev"],
+];
+
+/** `ownRegistries` are those that the operator's package managers are set to. */
+export function expandRegistries(entries: string[], ownRegistries: string[] = []): string[] {
+  return entries.flatMap((entry) => (entry === REGISTRIES ? [...REGISTRY_HOSTS, ...ownRegistries] : entry));
+}
+
 const HOST = /^(localhost|(\*\.)?[a-z0-9_-]+(\.[a-z0-9_-]+)+|\[[0-9a-f:]+\])(:[1-9]\d{0,4})?$/;
 export const LOOPBACK_HOST = /^(localhost|127(?:\.\d+){3}|\[::1\])(?::(\d+))?$/;
 
@@ -30,9 +43,11 @@ export const sandbox = z.strictObject({
     .default("off")
     .describe("Whose commands run in the sandbox. non-main is every session but the owner's DM."),
   write: pathList.default([]).describe("More paths that a confined session may write."),
-  read: pathList.default([]).describe("Hidden paths that it may read after all."),
-  hide: pathList.default([]).describe("More paths that it cannot read."),
-  network: hostList.default([]).describe("The hosts that it may reach. registries: the common package registries."),
+  read: pathList.default([]).describe("More paths that it may read."),
+  hide: pathList.default([]).describe("Paths that it cannot read, even inside its workspace or an installation."),
+  network: hostList
+    .default([])
+    .describe("The hosts that it may reach. registries: the common package registries, and yours."),
 });
 
 export type SandboxConfig = z.output<typeof sandbox>;

@@ -40,7 +40,7 @@ export function defaultReviewers(settings: Settings, author: Session): Reviewer[
 
 /** Only the sandbox keeps a reviewer from the author's files, so it is used wherever it starts. */
 export async function shouldConfine(settings: Settings, author: Session): Promise<boolean> {
-  return isSandboxed(settings, author) || (await sandboxProblem(settings, true)) === undefined;
+  return isSandboxed(settings, author) || (await sandboxProblem(settings)) === undefined;
 }
 
 /** Gives the review by the first of the reviewers that could be spawned. */

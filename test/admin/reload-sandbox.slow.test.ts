@@ -9,7 +9,7 @@ import { ASKING, gistOf, shellModel, trailOf } from "../audit/trail.ts";
 import { SCRIPTED_AGENT, startAcpBot } from "../e2e/acp-bot.ts";
 import { eventually, gate, startBot } from "../support/bot.ts";
 
-const problem = await sandboxProblem(loadSettings("/nowhere", { PATH: process.env.PATH }), true);
+const problem = await sandboxProblem(loadSettings("/nowhere", { PATH: process.env.PATH }));
 beforeEach(({ skip }) => skip(problem !== undefined, problem));
 
 const reload = async (bot) => expect(await bot.run(bot.general, "admin reload")).toMatch(/^Reloaded. Changed/);

@@ -7,7 +7,7 @@ import { eventually } from "../support/bot.ts";
 import { createRepository, git } from "../workspace/fixture.ts";
 import { SCRIPTED_AGENT, startAcpBot } from "./acp-bot.ts";
 
-const problem = await sandboxProblem(loadSettings("/nowhere", { PATH: process.env.PATH }), true);
+const problem = await sandboxProblem(loadSettings("/nowhere", { PATH: process.env.PATH }));
 beforeEach(({ skip }) => skip(problem !== undefined, problem));
 
 /** The scripted agent keeps its state in the operator's `~/agent`. */

@@ -10,7 +10,7 @@ import { SCRIPTED_AGENT, startAcpBot } from "../e2e/acp-bot.ts";
 import { eventually, call as modelCall } from "../support/bot.ts";
 import { KEY, referenceServer, scripted } from "./fixture.ts";
 
-const problem = await sandboxProblem(loadSettings("/nowhere", { PATH: process.env.PATH }), true);
+const problem = await sandboxProblem(loadSettings("/nowhere", { PATH: process.env.PATH }));
 const NESTING = { agents: { defaults: { subagents: { maxSpawnDepth: 2, maxChildrenPerAgent: 2 } } } };
 const OUTCOME = /^(Result|Failed): .*\n-#/s;
 

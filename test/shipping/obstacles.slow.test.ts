@@ -7,7 +7,7 @@ import { eventually } from "../support/bot.ts";
 import { git, writeFiles } from "../support/project.ts";
 import { inQueue, labelsOf, shellGate, startShop } from "./shop.ts";
 
-const canConfine = !(await sandboxProblem(loadSettings("/nowhere", { PATH: process.env.PATH }), true));
+const canConfine = !(await sandboxProblem(loadSettings("/nowhere", { PATH: process.env.PATH })));
 const read = (...path) => readFileSync(join(...path), "utf8");
 
 test("files that changed since the card are refused, and the card is renewed", async () => {

@@ -7,7 +7,6 @@ import { join } from "node:path";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { execTool } from "../../src/tools/builtin/exec.ts";
 import { readTool } from "../../src/tools/builtin/read.ts";
-import { findOnPath } from "../../src/workspace/programs/find-program.ts";
 import { runProgram } from "../../src/workspace/programs/run-program.ts";
 import { createCaller } from "../tools/fixture.ts";
 import { createSite, put, textOf } from "./fixture.ts";
@@ -61,13 +60,13 @@ describe.skipIf(process.platform !== "linux" || lacks("bwrap"))("a confined sess
   test("writes sandbox.write and its own folders, which no other session sees", async () => {
     const site = siteWith({ write: ["shared"] });
     put(site.home, { "shared/a": "", ".npmrc": "dummy=1" });
-    const made = await site.run(
-      'echo new > ~/shared/a; echo mine | tee "$TMPDIR/a" > "$XDG_CACHE_HOME/a"; echo "$TMPDIR/a"',
-    );
-    expect([textOf(site.home, "shared/a"), textOf(made)]).toEqual(["new\n", "mine\n"]);
+    await site.run("echo new > ~/shared/a; echo mine | tee /tmp/a > ~/a");
+    expect([textOf(site.home, "shared/a"), await site.run('cat "$TMPDIR/a" ~/a')]).toEqual(["new\n", "mine\nmine"]);
     expect(await site.run("npm cache verify")).toContain("Cache verified");
     const other = createCaller(site, { sandboxed: true }, { key: "other" });
-    expect(await other.text(execTool, { command: `cat ${made}` })).toContain("No such file");
+    const made = join(await site.run("echo ~"), "a");
+    expect(await other.text(execTool, { command: `cat /tmp/a ~/a ${made}` })).not.toContain("mine");
+    expect(existsSync(made)).toBe(true);
     await site.processes.sandbox.prune(Date.now() + 1000);
     expect(existsSync(made)).toBe(false);
   });
@@ -83,50 +82,31 @@ describe.skipIf(process.platform !== "linux" || lacks("bwrap"))("a confined sess
     expect(await runProgram(settings, spec, { input: "in" })).toMatchObject({ stdout: "it's $(x)||in", stderr: "" });
   });
 
-  test.skipIf(lacks("socat") || lacks("curl"))(
-    "reaches only its own hosts, and its thread hears once of another",
-    async () => {
-      const [listed, other] = [await serve("listed"), await serve("other")];
-      const site = siteWith({ network: [" Registries ", listed] });
-      const both = (host: string) =>
-        `curl -sf http://${host}; curl -sf --noproxy '' http://${host}; curl -sfp --noproxy '' http://${host};`;
-      expect(await site.run(`${both(listed)} ${both(other)} true`)).toBe("listed".repeat(3));
-      await site.run(both(other));
-      expect(site.caller.notices).toEqual([
-        expect.stringContaining(`network: ["registries", "${listed}", "${other}"]`),
-      ]);
+  test.skipIf(lacks("curl"))("reaches only its own hosts, and its thread hears once of another", async () => {
+    const [listed, other] = [await serve("listed"), await serve("other")];
+    const site = siteWith({ network: [" Registries ", listed] });
+    const both = (host: string) =>
+      `curl -sf http://${host}; curl -sf --noproxy '' http://${host}; curl -sfp --noproxy '' http://${host};`;
+    expect(await site.run(`${both(listed)} ${both(other)} true`)).toBe("listed".repeat(3));
+    await site.run(both(other));
+    expect(site.caller.notices).toEqual([expect.stringContaining(`network: ["registries", "${listed}", "${other}"]`)]);
 
-      const confinement = {
-        owner: "b",
-        workspace: site.workspace,
-        rules: { ...site.caller.context.agent.sandbox, network: [] },
-        hosts: [other],
-      };
-      const { spec } = await site.processes.sandbox.confineShell(
-        both(listed) + both(other),
-        site.workspace,
-        confinement,
-      );
-      expect((await runProgram(site.settings, spec)).stdout).toBe("other".repeat(3));
-    },
-  );
+    const confinement = {
+      owner: "b",
+      workspace: site.workspace,
+      rules: { ...site.caller.context.agent.sandbox, network: [] },
+      hosts: [other],
+    };
+    const { spec } = await site.processes.sandbox.confineShell(both(listed) + both(other), site.workspace, confinement);
+    expect((await runProgram(site.settings, spec)).stdout).toBe("other".repeat(3));
+  });
 
-  test.skipIf(lacks("socat"))("is not given the password of the operator's proxy", async () => {
+  test("is not given the password of the operator's proxy", async () => {
     const { settings, run } = siteWith({});
     settings.variables.HTTPS_PROXY = `http://me:dummy-word@${await serve("proxy")}`;
     const environments = await run(
       "cat /proc/[0-9]*/environ 2>/dev/null | tr '\\0' '\\n' | grep ^HTTPS_PROXY | sort -u",
     );
     expect(environments).toBe("HTTPS_PROXY=http://127.0.0.1:3128");
-  });
-
-  test.each([
-    [[], "ran"],
-    [["registries"], "apt install socat"],
-  ])("without socat, with the network %j", async (network, outcome) => {
-    const { settings, workspace, run } = siteWith({ network });
-    for (const name of ["bash", "bwrap"]) symlinkSync(findOnPath(name, settings) ?? "", join(workspace, name));
-    settings.variables.PATH = workspace;
-    expect(await run("echo ran").catch(String)).toContain(outcome);
   });
 });

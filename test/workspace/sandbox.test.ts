@@ -8,6 +8,7 @@ import { execTool } from "../../src/tools/builtin/exec.ts";
 import { createWorktree, planWorktree } from "../../src/workspace/git/worktrees.ts";
 import { findOnPath } from "../../src/workspace/programs/find-program.ts";
 import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.ts";
+import { explainFailure } from "../../src/workspace/sandbox/start-failure.ts";
 import { type Caller, createCaller } from "../tools/fixture.ts";
 import { createRepository, createSite, git, put, TOKEN, textOf } from "./fixture.ts";
 
@@ -25,7 +26,7 @@ describe("a sandboxed command", { timeout: 30_000 }, () => {
 
   test("passes the doctor's trial, with neither socat nor ripgrep", async () => {
     const { settings, workspace } = createSite();
-    for (const program of ["bash", "bwrap", "env"]) {
+    for (const program of ["bwrap", "nsenter"]) {
       const found = findOnPath(program, settings);
       if (found) symlinkSync(found, join(workspace, program));
     }
@@ -35,21 +36,22 @@ describe("a sandboxed command", { timeout: 30_000 }, () => {
   test("has its workspace, and not the bot's files, other workspaces or the network", async () => {
     const config = { agents: { list: [{ id: "main" }, { id: "other", workspace: "other" }] } };
     const site = createSite({ workspace: "data/workspaces/main", config });
-    put(site.home, { "other/file": "theirs", "data/workspaces/third/file": "theirs", plain: "readable" });
+    put(site.home, { "other/file": "theirs", "data/workspaces/third/file": "theirs", plain: "not its own" });
     const server = createServer((socket) => socket.end()).listen(0, "127.0.0.1");
     onTestFinished(() => void server.close());
     await once(server, "listening");
     const connect = `: </dev/tcp/127.0.0.1/${(server.address() as AddressInfo).port}`;
     expect(await thatWork(createCaller(site), [connect])).toEqual([connect]);
 
-    const allowed = ['echo "it\'s" > mine', "mktemp", "grep . ~/plain"];
+    const allowed = ['echo "it\'s" > mine', "mktemp", "touch ~/own /tmp/x.log /var/tmp/x"];
     const denied = [
-      ...[".env", "bobbin.json5", "data/bobbin.db", "other/file", "data/workspaces/third/file"].map(
-        (file) => `grep . ~/${file}`,
+      ...[".env", "bobbin.json5", "data/bobbin.db", "other/file", "data/workspaces/third/file", "plain"].map(
+        (file) => `grep . ${site.home}/${file}`,
       ),
       `env | grep ${TOKEN}`,
       `grep . /proc/${process.pid}/environ`,
-      "touch ~/outside",
+      `touch ${site.home}/outside`,
+      "touch /usr/outside",
       connect,
     ];
     expect(await thatWork(createCaller(site, { sandboxed: true }), [...allowed, ...denied])).toEqual(allowed);
@@ -63,7 +65,7 @@ describe("a sandboxed command", { timeout: 30_000 }, () => {
     rmSync(site.settings.configFile);
     const allowed = ["touch new && git add -A && git commit -m New", "echo . > .git/commondir"];
     const denied = [
-      ...["grep . .env", "rm .env", "grep . data/bobbin.db", "mv data moved", "mv .git moved"],
+      ...["grep . .env", "rm .env", "grep . data/bobbin.db", "mv data moved", "mv .git moved", "mv nested moved"],
       ...["git config a.b c", "git -C nested config a.b c", "touch .git/hooks/pre-commit"],
     ];
     const caller = createCaller(site, { sandboxed: true });
@@ -90,8 +92,8 @@ describe("a sandboxed command", { timeout: 30_000 }, () => {
       "echo x > ../.git",
       "git config a.b c",
       "git update-ref refs/heads/main HEAD",
-      "touch ~/project/.git/hooks/pre-commit",
-      "grep . ~/project/sub/a.txt",
+      `touch ${site.workspace}/.git/hooks/pre-commit`,
+      `grep . ${site.workspace}/sub/a.txt`,
     ];
     const caller = createCaller(site, { sandboxed: true, workspace: cwd }, { worktree });
     expect(await thatWork(caller, [...allowed, ...denied, redirect])).toEqual(allowed);
@@ -100,14 +102,10 @@ describe("a sandboxed command", { timeout: 30_000 }, () => {
     expect(git(site.workspace, "config", "--list")).not.toContain("a.b");
   });
 
-  test("reports its exit code, and the library starts no helper outside", async () => {
+  test("reports its exit code", async () => {
     const site = createSite();
-    put(site.home, { "bin/which": `#!/bin/sh\nenv > '${site.home}/seen'\ncommand -v "$1"\n` });
-    chmodSync(join(site.home, "bin/which"), 0o755);
-    site.settings.variables.PATH = `${site.home}/bin:${process.env.PATH}`;
     const output = await createCaller(site, { sandboxed: true }).call(execTool, { command: "echo no >&2; exit 3" });
     expect(output).toEqual({ text: "no\n[exit code 3]", failed: true });
-    expect(existsSync(join(site.home, "seen"))).toBe(false);
   });
 });
 
@@ -124,4 +122,15 @@ test.runIf(process.platform === "linux").each([
   );
   expect(existsSync(join(site.workspace, "ran"))).toBe(false);
   expect(await sandboxProblem(site.settings)).toContain(fix);
+});
+
+test.each([
+  [{ ".dockerenv": "" }, "--security-opt seccomp=unconfined"],
+  [{ "proc/sys/kernel/apparmor_restrict_unprivileged_userns": "1\n" }, /sudo cp '.*\/deploy\/bwrap.apparmor' /],
+  [{ "proc/sys/kernel/unprivileged_userns_clone": "0\n" }, "sysctl -w kernel.unprivileged_userns_clone=1"],
+  [{ "proc/sys/user/max_user_namespaces": "0\n" }, "sysctl -w user.max_user_namespaces="],
+])("a machine with %j is given its own fix", (files, fix) => {
+  const { workspace } = createSite();
+  put(workspace, files);
+  expect(explainFailure("bwrap: Permission denied", workspace)).toMatch(fix);
 });

@@ -25,13 +25,27 @@ export function shellSpec(
   cwd: string,
   env: Record<string, string> = {},
 ): ProcessSpec {
-  const spec = pipedSpec(settings, 'exec "$BASH" -c "$1" bash', cwd, env);
-  return { ...spec, args: [...spec.args, "bash", line] };
+  return pipedSpec(settings, { command: requireBash(settings), args: ["-c", line, "bash"], cwd, env });
 }
 
-/** The same for a line of Bobbin's own, which needs no fresh shell. */
-export function pipedSpec(settings: Settings, line: string, cwd: string, env: Record<string, string>): ProcessSpec {
+/** The same for any program. */
+export function pipedSpec(settings: Settings, { command, args, cwd, env }: ProcessSpec): ProcessSpec {
+  const script = `${THROUGH_A_PIPE}; exec "$@"`;
+  return {
+    command: requireBash(settings),
+    args: ["-c", script, "bash", command, ...args],
+    cwd,
+    env: { ...UNATTENDED, ...env },
+  };
+}
+
+export function requireBash(settings: Settings): string {
   const bash = findOnPath("bash", settings) ?? findOnPath("/bin/bash", settings);
   if (!bash) throw new Refusal("Commands need bash, which is not on Bobbin's PATH. Install it.");
-  return { command: bash, args: ["-c", `${THROUGH_A_PIPE}; ${line}`], cwd, env: { ...UNATTENDED, ...env } };
+  return bash;
+}
+
+/** Text as one word of a shell line. */
+export function shellWord(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`;
 }

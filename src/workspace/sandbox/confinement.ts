@@ -12,7 +12,7 @@ export interface Mount {
 
 /** What one session's process may reach. */
 export interface Confinement {
-  /** The session's key. */
+  /** The session's key. Processes with one owner share a HOME, a `/tmp` and a localhost. */
   owner: string;
   workspace: string;
   worktree?: Worktree;
@@ -36,12 +36,14 @@ export interface ConfinedProcess {
   tidy(): Promise<void>;
 }
 
-/** A confinement as paths. */
+/** A confinement as real paths. Nothing else is visible, and of two nested paths the inner one decides. */
 export interface SandboxRules {
   allowWrite: string[];
   denyWrite: string[];
   denyRead: string[];
   allowRead: string[];
+  /** The symbolic links that lead to those paths, each with its target. */
+  links: Map<string, string>;
   mounts: Mount[];
   /** Those that are replaced by private ones. */
   gitFolders: GitFolder[];

@@ -1,56 +1,77 @@
-import { messageOf } from "../../base/errors.ts";
+import { MINUTE } from "../../base/clock.ts";
 import { inBackground, type Logger } from "../../base/log.ts";
+import { expandRegistries } from "../../config/sandbox.ts";
 import type { Settings } from "../../config/settings.ts";
 import { removeTree } from "../files/files.ts";
 import { PrivateGit } from "../git/private/private-git.ts";
-import { runProgram } from "../programs/run-program.ts";
-import { pipedSpec, shellSpec } from "../programs/shell.ts";
+import { pipedSpec, requireBash } from "../programs/shell.ts";
 import type { ProcessSpec } from "../programs/spec.ts";
 import type { ConfinedProcess, Confinement } from "./confinement.ts";
-import { openGateway } from "./gateway.ts";
+import { homeVariables, proxyVariables } from "./environment.ts";
+import type { HostPolicy } from "./gateway.ts";
 import { mountsOf } from "./git-rules.ts";
-import { launchOf } from "./launch.ts";
+import { Installations } from "./installations.ts";
+import { confinedWords } from "./launch.ts";
 import { RefusedHosts } from "./refused-hosts.ts";
-import { NO_RULES, sandboxRules } from "./sandbox-rules.ts";
-import { prepareCaches, pruneCaches, sessionFolder } from "./session-folder.ts";
-import { cannotStart, canReachProxy, explainFailure, missingRequirement } from "./start-failure.ts";
-import { Wrapper } from "./wrapper.ts";
+import { linksInHome, sandboxRules } from "./sandbox-rules.ts";
+import { openSessionFolders, pruneSessionFolders, sessionFolder } from "./session-folder.ts";
+import { SessionMachine } from "./session-machine.ts";
+import { filesForHome } from "./tool-settings.ts";
 
 export type { ConfinedProcess, Confinement, Mount } from "./confinement.ts";
 export { startFailureIn } from "./start-failure.ts";
+export { sandboxProblem } from "./trial.ts";
+
+/** Making a session's network costs more than a command, so it waits this long for the next one. */
+const MACHINE_IDLE_MS = MINUTE;
+
+type Cleanup = () => Promise<void> | void;
 
 /** Confines native commands and coding agents alike. */
 export class Sandbox {
   readonly #settings: Settings;
   readonly #log: Logger;
-  readonly #wrapper: Wrapper;
+  readonly #installations: Installations;
   readonly #git: PrivateGit;
   readonly #refused: RefusedHosts;
-  /** Each process that is not tidied yet, with its owner. */
-  readonly #running = new Map<ConfinedProcess["tidy"], string>();
+  readonly #machines = new Map<string, SessionMachine>();
+  /** Each process that is not tidied yet. */
+  readonly #running = new Set<ConfinedProcess["tidy"]>();
 
   constructor(settings: Settings, log: Logger) {
     this.#settings = settings;
     this.#log = log;
     this.#git = new PrivateGit(settings, log);
-    this.#wrapper = new Wrapper(settings);
+    this.#installations = new Installations(settings);
     this.#refused = new RefusedHosts(settings);
   }
 
   /** How to run a program confined, with its input and output untouched. Refuses where the sandbox cannot start. */
   async confine(spec: ProcessSpec, confinement: Confinement): Promise<ConfinedProcess> {
-    const { line, env, tidy } = await this.#prepare(spec, confinement);
-    return { spec: { command: "/bin/sh", args: ["-c", line], cwd: spec.cwd, env }, tidy };
+    const cleanups: Cleanup[] = [];
+    let tidied: Promise<unknown> | undefined;
+    const tidy = async (): Promise<void> => {
+      tidied ??= Promise.all(cleanups.map((cleanup) => cleanup()));
+      await tidied.finally(() => this.#running.delete(tidy));
+    };
+    this.#running.add(tidy);
+    try {
+      return { spec: await this.#prepare(spec, confinement, cleanups), tidy };
+    } catch (error) {
+      await tidy();
+      throw error;
+    }
   }
 
   /** The confined form of `shellSpec`. */
-  async confineShell(command: string, cwd: string, confinement: Confinement): Promise<ConfinedProcess> {
-    const { line, env, tidy } = await this.#prepare({ command: "bash", args: ["-c", command], cwd }, confinement);
+  async confineShell(line: string, cwd: string, confinement: Confinement): Promise<ConfinedProcess> {
+    const shell = { command: requireBash(this.#settings), args: ["-c", line], cwd };
+    const { spec, tidy } = await this.confine(shell, confinement);
     // The shell's pipe stays outside: all inside is killed when the command ends, with output still on its way.
-    return { spec: pipedSpec(this.#settings, line, cwd, env), tidy };
+    return { spec: pipedSpec(this.#settings, spec), tidy };
   }
 
-  /** The session's private folder, which may not exist yet. Pass a subfolder in `write`. `tmp` and `cache` are taken. */
+  /** The session's private folder, which may not exist yet. Pass a subfolder in `write`. `home` and `tmp` are taken. */
   folderOf(owner: string): Promise<string> {
     return sessionFolder(this.#settings, owner);
   }
@@ -65,6 +86,7 @@ export class Sandbox {
   /** For a session that is gone for good. */
   async forget(owner: string): Promise<void> {
     this.#refused.forget(owner);
+    await this.#closeMachine(owner);
     await removeTree(await this.folderOf(owner));
   }
 
@@ -74,88 +96,92 @@ export class Sandbox {
   }
 
   async prune(olderThan: number): Promise<void> {
-    await pruneCaches(this.#settings, olderThan, [...this.#running.values()]);
+    const inUse = [...this.#machines].flatMap(([owner, { users }]) => (users > 0 ? owner : []));
+    await pruneSessionFolders(this.#settings, olderThan, inUse);
   }
 
   /** Call it once the processes have ended. */
   async close(): Promise<void> {
-    await Promise.all([...this.#running.keys()].map((tidy) => tidy()));
-    await this.#wrapper.close();
+    await Promise.all([...this.#running].map((tidy) => tidy()));
+    await Promise.all([...this.#machines.keys()].map((owner) => this.#closeMachine(owner)));
   }
 
-  async #prepare(
-    spec: ProcessSpec,
-    confinement: Confinement,
-  ): Promise<{ line: string; env: Record<string, string>; tidy: ConfinedProcess["tidy"] }> {
+  async #prepare(spec: ProcessSpec, confinement: Confinement, cleanups: Cleanup[]): Promise<ProcessSpec> {
     const settings = this.#settings;
-    const hosts = [...confinement.rules.network, ...(confinement.hosts ?? [])];
-    const missing = missingRequirement(settings, hosts.length > 0);
-    if (missing) throw cannotStart(missing);
+    const { owner, workspace, worktree } = confinement;
+    const machine = this.#useMachine(owner, cleanups);
+    const installed = this.#installations.current();
+    const [folders, tools] = await Promise.all([
+      openSessionFolders(settings, owner),
+      machine.toolSettings(worktree?.repository ?? workspace),
+    ]);
+    const policy = await this.#hostPolicyOf(confinement, tools.registryHosts);
+    cleanups.push(() => machine.network.leave(policy));
 
-    const steps: (() => Promise<void>)[] = [];
-    let tidied: Promise<void> | undefined;
-    const tidy = async (): Promise<void> => {
-      tidied ??= Promise.all(steps.map((step) => step())).then(() => undefined);
-      await tidied.finally(() => this.#running.delete(tidy));
-    };
-    this.#running.set(tidy, confinement.owner);
-    try {
-      const caches = await prepareCaches(settings, confinement.owner, hosts.length > 0);
-      const rules = await sandboxRules(settings, confinement, caches.write);
-      steps.push(...rules.removeAfter.map((file) => () => removeTree(file)));
-      const layouts = await Promise.all(rules.gitFolders.map((folder) => this.#git.layoutFor(folder)));
-      for (const layout of layouts) rules.mounts.push(...mountsOf(layout));
-      // With no host listed it passes nothing, but the thread still hears what was wanted.
-      const gateway = canReachProxy(settings)
-        ? await openGateway(settings, hosts, await this.#onRefusal(confinement))
-        : undefined;
-      if (gateway) steps.push(gateway.close);
-      const launch = launchOf(settings, spec, gateway);
+    const joining = machine.network.join(policy);
+    const mounting = (async () => {
+      const rules = await sandboxRules(settings, confinement, { folders, installed, certificates: tools.certificates });
+      cleanups.push(...rules.removeAfter.map((file) => () => removeTree(file)));
+      const user = { owner, tell: (notice: string) => this.#tell(confinement, notice) };
+      for (const folder of rules.gitFolders) {
+        const layout = await this.#git.layoutFor(folder);
+        cleanups.push(await this.#git.open(layout, user));
+        rules.mounts.push(...mountsOf(layout));
+      }
+      return rules;
+    })();
+    // Both must have ended before a failure is tidied up.
+    await Promise.allSettled([joining, mounting]);
+    const [proxy, rules] = await Promise.all([joining, mounting]);
+    await machine.updateHome(folders, filesForHome(tools, proxy), linksInHome(settings, confinement, installed));
 
-      const wrapping = this.#wrapper.wrap(launch, rules, gateway);
-      const user = { owner: confinement.owner, tell: (notice: string) => this.#tell(confinement, notice) };
-      const opening = layouts.map(async (layout) => steps.push(await this.#git.open(layout, user)));
-      // All must have ended before a failure is tidied up.
-      await Promise.allSettled([wrapping, ...opening]);
-      await Promise.all(opening);
-      const { TMPDIR = "", ...env } = { ...caches.env, ...spec.env };
-      return {
-        line: `exec ${await wrapping}`,
-        // At the first level, bash takes a socket for a remote login and reads ~/.bashrc.
-        env: { ...env, ...launch.env, BOBBIN_TMPDIR: TMPDIR, SHLVL: "1" },
-        tidy,
-      };
-    } catch (error) {
-      await tidy();
-      throw error;
-    }
+    const { namespace } = machine.network;
+    const [command = "", ...args] = await confinedWords(settings, {
+      words: [spec.command, ...spec.args],
+      cwd: spec.cwd,
+      env: homeVariables(folders.home, namespace ? "/tmp" : folders.tmp, proxy),
+      rules,
+      tmp: folders.tmp,
+      namespace,
+      proxy,
+    });
+    return { command, args, cwd: spec.cwd, env: { ...tools.env, ...spec.env, ...proxyVariables(proxy) } };
   }
 
-  async #onRefusal(confinement: Confinement): Promise<(entry: string) => void> {
+  #useMachine(owner: string, cleanups: Cleanup[]): SessionMachine {
+    const machine = this.#machines.get(owner) ?? new SessionMachine(this.#settings, this.#log);
+    this.#machines.set(owner, machine);
+    clearTimeout(machine.idleTimer);
+    machine.users++;
+    cleanups.push(() => {
+      if (--machine.users > 0 || this.#machines.get(owner) !== machine) return;
+      const close = (): void => inBackground(this.#log, "closing a sandbox", this.#closeMachine(owner));
+      machine.idleTimer = setTimeout(close, MACHINE_IDLE_MS).unref();
+    });
+    return machine;
+  }
+
+  async #closeMachine(owner: string): Promise<void> {
+    const machine = this.#machines.get(owner);
+    this.#machines.delete(owner);
+    clearTimeout(machine?.idleTimer);
+    await machine?.network.close();
+  }
+
+  async #hostPolicyOf(confinement: Confinement, registryHosts: string[]): Promise<HostPolicy> {
+    const { owner, rules, hosts = [] } = confinement;
+    const listed = expandRegistries([...rules.network, ...hosts], registryHosts);
     const tell = await this.#refused.tellerFor(confinement);
-    return (entry) => {
-      this.#log.debug({ owner: confinement.owner, host: entry }, "The sandbox refused a host");
-      inBackground(this.#log, "telling of a refused host", tell(entry));
+    return {
+      allowed: async () => listed,
+      onRefused: (entry) => {
+        this.#log.debug({ owner, host: entry }, "The sandbox refused a host");
+        inBackground(this.#log, "telling of a refused host", tell(entry));
+      },
     };
   }
 
   #tell({ notify }: Confinement, notice: string): void {
     if (notify) inBackground(this.#log, "posting the sandbox's notice", notify(notice));
-  }
-}
-
-/** Why the sandbox cannot start, and the fix. It tries a real command. */
-export async function sandboxProblem(settings: Settings, needsNetwork = false): Promise<string | undefined> {
-  const missing = missingRequirement(settings, needsNetwork);
-  if (missing) return missing;
-  const wrapper = new Wrapper(settings);
-  try {
-    const line = await wrapper.wrap({ prelude: "", script: "true" }, NO_RULES);
-    const trial = await runProgram(settings, shellSpec(settings, line, "/"));
-    return trial.code === 0 ? undefined : explainFailure(trial.stdout);
-  } catch (error) {
-    return messageOf(error);
-  } finally {
-    await wrapper.close();
   }
 }

@@ -3,12 +3,13 @@ import { messageOf, Refusal } from "../../../base/errors.ts";
 import { quote } from "../../../base/text.ts";
 import { exists, removeTree } from "../../../workspace/files/files.ts";
 import { isWithin, resolveLinks } from "../../../workspace/files/paths.ts";
-import { type Child, childEnvironment, type ProcessSpec } from "../../../workspace/processes/processes.ts";
+import type { Child, ProcessSpec } from "../../../workspace/processes/processes.ts";
 import type { ConfinedProcess, Confinement, Mount } from "../../../workspace/sandbox/confinement.ts";
+import { openSessionFolders } from "../../../workspace/sandbox/session-folder.ts";
 import type { AcpDeps } from "../deps.ts";
 import type { Harness } from "../harnesses.ts";
 import type { AgentConfinement } from "./agent-confinement.ts";
-import { ensureHome, homeIn } from "./agent-home.ts";
+import { ensureHome, homeIn, linkState } from "./agent-home.ts";
 import { FOOTPRINTS } from "./footprints.ts";
 import { programPathsOf } from "./program-paths.ts";
 import { providerHostsOf } from "./provider-hosts.ts";
@@ -31,7 +32,7 @@ export async function spawnConfined(
   return { ...child, end: () => child.end().finally(confined.tidy) };
 }
 
-/** How to run an agent in the sandbox, with a HOME of its own. */
+/** How to run an agent in the sandbox, with its own copy of its state. */
 export async function confineAgent(
   { settings, log, processes }: Pick<AcpDeps, "settings" | "log" | "processes">,
   harness: Harness,
@@ -49,25 +50,23 @@ export async function confineAgent(
     throw new Refusal(`The settings of ${quote(harness.id)} cannot be copied: ${cause}. Repair that file.`);
   });
   await login.sync();
+  await linkState(settings, paths, folder, (await openSessionFolders(settings, owner)).home);
 
-  const hide = [...allAgentState(settings), ...(confinement.hide ?? [])];
-  const secret = [paths.home, settings.dataDir, settings.envFile, settings.configFile, ...hide];
   const own = (value: string): string => (isOwnState(paths, value) ? pathInHome(paths, home, value) : value);
-  const variables = { ...childEnvironment(settings), ...spec.env };
-  const moved = Object.entries(variables).flatMap(([name, value]) => {
-    if (/^XDG_(CONFIG|DATA|STATE)_HOME$/.test(name)) return [[name, pathInHome(paths, home, value)]];
-    return own(value) === value ? [] : [[name, own(value)]];
-  });
-  const env = { ...FOOTPRINTS.get(harness.id)?.confinedEnv, ...spec.env, ...Object.fromEntries(moved) };
+  const env = Object.entries(spec.env ?? {}).map(([name, value]) => [name, own(value)]);
   const confined = await processes.sandbox.confine(
-    { ...spec, args: spec.args.map(own), env: { ...env, HOME: home } },
+    {
+      ...spec,
+      args: spec.args.map(own),
+      env: { ...FOOTPRINTS.get(harness.id)?.confinedEnv, ...Object.fromEntries(env) },
+    },
     {
       ...confinement,
       workspace: spec.cwd,
       hosts: [...(await providerHostsOf(harness, paths)), ...(confinement.hosts ?? [])],
       write: [home],
-      read: [...(await programPathsOf(harness, secret)), ...(confinement.read ?? [])],
-      hide,
+      read: [...programPathsOf(settings, harness), ...(confinement.read ?? [])],
+      hide: [...allAgentState(settings), ...(confinement.hide ?? [])],
       mounts: await mountsOf(paths, home),
     },
   );

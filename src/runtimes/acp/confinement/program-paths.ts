@@ -1,22 +1,22 @@
-import { realpath } from "node:fs/promises";
-import { dirname, isAbsolute } from "node:path";
-import { unlessMissing } from "../../../workspace/files/files.ts";
-import { isWithin } from "../../../workspace/files/paths.ts";
+import { isAbsolute } from "node:path";
+import type { Settings } from "../../../config/settings.ts";
+import { pathNeededBy } from "../../../workspace/sandbox/installations.ts";
+import { realPathOf } from "../../../workspace/sandbox/real-path.ts";
 import type { Harness } from "../harnesses.ts";
+import { allAgentState } from "./state-paths.ts";
 
 const SCRIPT = /\.([cm]?[jt]s|py|sh)$/;
 
 /**
  * What must be readable for the agent to start, even where it is installed in a hidden folder: its program and script,
- * each with the packages or files around it. A folder that holds one of `secret` is not opened for that.
+ * each with the packages or files around it. Bobbin's data and an agent's history are not opened for that.
  */
-export async function programPathsOf({ command, args }: Harness, secret: string[]): Promise<string[]> {
-  const named = [command, ...args.filter((arg) => isAbsolute(arg) && SCRIPT.test(arg))];
-  const real = await Promise.all(named.map((file) => unlessMissing(realpath(file))));
-  const paths = [...named, ...real].flatMap((file) => {
-    if (!file) return [];
-    const folder = /^.*?\/node_modules(?=\/)/.exec(file)?.[0] ?? dirname(file);
-    return secret.some((path) => isWithin(folder, path)) ? file : folder;
+export function programPathsOf(settings: Settings, { command, args }: Harness): string[] {
+  const secret = [settings.dataDir, ...allAgentState(settings)];
+  return [command, ...args.filter((arg) => isAbsolute(arg) && SCRIPT.test(arg))].flatMap((file) => {
+    const real = realPathOf(file);
+    if (!real) return [];
+    const around = pathNeededBy(settings, real);
+    return secret.includes(around) ? [file] : [file, around];
   });
-  return [...new Set(paths)];
 }
