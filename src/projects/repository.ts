@@ -10,13 +10,20 @@ import { isUrl, type Project } from "../domain/project.ts";
 import { exists } from "../workspace/files/files.ts";
 import { resolveLinks } from "../workspace/files/paths.ts";
 import { Git } from "../workspace/git/git.ts";
+import { fetchLfsObjects } from "../workspace/git/lfs.ts";
+import { fetchMissingObjects } from "../workspace/git/partial-clone.ts";
+import { fetchSubmodules, submodulesIn } from "../workspace/git/submodule-store.ts";
 import { currentBranch } from "../workspace/git/worktree-base.ts";
 
-/** How git finds the bot's own login. No session's process gets these. */
-const LOGIN_VARIABLE = /^(SSH_AUTH_SOCK|GIT_SSH|GIT_SSH_COMMAND|GIT_ASKPASS|GIT_SSL_CAINFO|GH_TOKEN|GITHUB_TOKEN)$/;
+/** How git finds the bot's own login and signing key. No session's process gets these. */
+const LOGIN_VARIABLE =
+  /^(SSH_AUTH_SOCK|GIT_SSH|GIT_SSH_COMMAND|GIT_ASKPASS|GIT_SSL_CAINFO|GH_TOKEN|GITHUB_TOKEN|GNUPGHOME)$/;
 
 /** Two fetches at once would fight over a ref's lock. */
 const checkouts = new KeyedMutex();
+
+/** For each checkout and base, the last commit whose content is all on this machine. */
+const completed = new Map<string, string>();
 
 interface Host {
   settings: Settings;
@@ -125,8 +132,18 @@ export async function fetchBase(host: Host, project: Project): Promise<Base> {
   const git = await openWithLogin(host.settings, project, checkout);
   const remote = await remoteOf(git);
   const branch = project.base ?? (await defaultBranch(git, project, remote));
-  const commit = await fetchBranch(host, project, branch);
-  if (commit) return { branch, commit, remote };
+  const commit = await fetchRef(git, project, { branch, remote });
+  if (commit) {
+    await checkouts.run(checkout, async () => {
+      const key = `${checkout}\0${branch}`;
+      if (completed.get(key) === commit) return;
+      await fetchContent(git, remote, commit);
+      // One that is out of reach stays empty, which the card says. Many a task does not need it.
+      const missing = await fetchSubmodules(git, remote, await submodulesIn(git, commit));
+      if (missing.length === 0) completed.set(key, commit);
+    });
+    return { branch, commit, remote };
+  }
   throw new Refusal(
     `${quote(project.id)} has no branch ${quote(branch)}${remote ? ` on ${quote(remote)}` : " with a commit"}. Make it, or set the project's \`base\`.`,
   );
@@ -137,11 +154,26 @@ export async function fetchBranch(host: Host, project: Project, branch: string):
   const checkout = await checkoutOf(host, project);
   const git = await openWithLogin(host.settings, project, checkout);
   const remote = await remoteOf(git);
+  const commit = await fetchRef(git, project, { branch, remote });
+  if (commit) await checkouts.run(checkout, () => fetchContent(git, remote, commit));
+  return commit;
+}
+
+/** What a fetch leaves out and a worktree needs. */
+async function fetchContent(git: Git, remote: string | undefined, commit: string): Promise<void> {
+  if (!remote) return;
+  await fetchMissingObjects(git, remote, commit);
+  await fetchLfsObjects(git, remote, commit);
+}
+
+function fetchRef(git: Git, project: Project, { branch, remote }: Omit<Base, "commit">): Promise<string | undefined> {
   const ref = baseRefOf({ branch, remote });
-  return checkouts.run(checkout, async () => {
+  return checkouts.run(git.cwd, async () => {
     if (remote) {
       const options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"];
-      const { code, stderr } = await git.attempt(["fetch", ...options, "--", remote, `+refs/heads/${branch}:${ref}`]);
+      const refspec = `+refs/heads/${branch}:${ref}`;
+      // Even in a partial clone, new commits come whole: Bobbin compares them with no network.
+      const { code, stderr } = await git.attempt(["fetch", ...options, "--no-filter", "--", remote, refspec]);
       if (code !== 0 && stderr.includes("couldn't find remote ref")) return undefined;
       if (code !== 0) throw unreachable(project, stderr);
     }

@@ -10,11 +10,12 @@ import type { HostContext } from "../host/lifecycle/feature.ts";
 import { type Base, networkGit } from "../projects/repository.ts";
 import { requireChange } from "../shipping/admission.ts";
 import { pushCommit } from "../shipping/base-branch.ts";
+import { commitToShip } from "../shipping/commit.ts";
 import { withTrailer } from "../shipping/commit-message.ts";
 import { checkCommit } from "../shipping/trial-checkout.ts";
 import type { ShipJob } from "../shipping/way.ts";
 import { Git } from "../workspace/git/git.ts";
-import { commitTree, mergeTrees } from "../workspace/git/merge-trees.ts";
+import { mergeTrees } from "../workspace/git/merge-trees.ts";
 import { isReachable } from "../workspace/git/worktree-base.ts";
 import { isAutoPush } from "./auto-push.ts";
 import { branchFor, fetchItsBase, fetchTip, treeOf } from "./branch.ts";
@@ -117,8 +118,7 @@ async function takeOver(host: HostContext, project: Project, earlier: PullReques
 async function pushChange(push: Push): Promise<{ commit: string; tree: string }> {
   const { host, job, project, pull } = push;
   const { ship, session } = job;
-  const author = { GIT_AUTHOR_NAME: ship.author.name, GIT_AUTHOR_EMAIL: ship.author.email };
-  const git = await Git.open(host.settings, ship.worktree.repository, author);
+  const git = await Git.open(host.settings, ship.worktree.repository);
   const base = await fetchItsBase(host, project, pull.base);
   const tip = await fetchTip(host, project, pull);
   const hasFrom = tip !== undefined && (await isReachable(git, ship.from, [tip]));
@@ -131,12 +131,8 @@ async function pushChange(push: Push): Promise<{ commit: string; tree: string }>
   if (hasFrom && tree === (await treeOf(git, tip))) return { commit: tip, tree };
 
   const parents = [...(tip ? [tip] : []), ...(hasFrom ? [] : [ship.from])];
-  const commit = await commitTree(
-    git,
-    tree,
-    parents,
-    withTrailer(host.settings, session, closingNothing(ship.message)),
-  );
+  const message = withTrailer(host.settings, session, closingNothing(ship.message));
+  const commit = await commitToShip(host, project, ship, { tree, parents, message });
   if (tree !== ship.tree) await requirePassing(push, commit);
   job.signal.throwIfAborted();
   await job.save({ candidate: { commit, on: { branch: pull.branch, base: tip ?? ship.from, tree } } });

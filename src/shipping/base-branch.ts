@@ -2,10 +2,13 @@ import { Refusal } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import type { Settings } from "../config/settings.ts";
 import { Git } from "../workspace/git/git.ts";
+import { pushLfsObjects, requireLfsObjects } from "../workspace/git/lfs.ts";
 
 /** Never with force, so it fails if the branch has moved on. */
 export async function pushCommit(git: Git, remote: string, branch: string, commit: string): Promise<void> {
-  const pushing = ["push", "--porcelain", "--no-follow-tags", "--", remote, `${commit}:refs/heads/${branch}`];
+  await pushLfsObjects(git, remote, commit);
+  const options = ["--porcelain", "--no-follow-tags", "--recurse-submodules=no"];
+  const pushing = ["push", ...options, "--", remote, `${commit}:refs/heads/${branch}`];
   const { code, stdout, stderr } = await git.attempt(pushing);
   if (code === 0) return;
   const verdict = /^!\t[^\t]*\t(.*)/m.exec(stdout)?.[1];
@@ -27,6 +30,7 @@ export async function advanceBranch(
   { branch, base }: { branch: string; base: string },
   commit: string,
 ): Promise<void> {
+  await requireLfsObjects(git, base, commit);
   const ref = `refs/heads/${branch}`;
   const checkout = await git.run(["for-each-ref", "--format=%(worktreepath)", ref]);
   if (!checkout) return void (await git.run(["update-ref", "-m", "bobbin: merge", ref, commit, base]));

@@ -1,13 +1,14 @@
 import { Refusal } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import type { Project } from "../domain/project.ts";
-import type { Combination, ShipOutcome } from "../domain/ship.ts";
+import type { ShipOutcome } from "../domain/ship.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import { type Base, fetchBase, networkGit } from "../projects/repository.ts";
 import { Git } from "../workspace/git/git.ts";
-import { commitTree, mergeTrees } from "../workspace/git/merge-trees.ts";
+import { mergeTrees } from "../workspace/git/merge-trees.ts";
 import { isReachable } from "../workspace/git/worktree-base.ts";
 import { advanceBranch, pushCommit } from "./base-branch.ts";
+import { commitToShip } from "./commit.ts";
 import { withTrailer } from "./commit-message.ts";
 import { checkCommit } from "./trial-checkout.ts";
 import type { ShipJob, ShipWay } from "./way.ts";
@@ -46,7 +47,11 @@ async function mergeIntoBase(host: HostContext, job: ShipJob, project: Project):
       const on = { branch: base.branch, base: base.commit, tree };
       if (conflict) return { kind: "conflict", on, ...conflict };
       if (tree === (await git.run(["rev-parse", `${base.commit}^{tree}`]))) return { kind: "already-there", on };
-      candidate = { on, commit: await squash(host, job, on) };
+      const message = withTrailer(host.settings, job.session, job.ship.message);
+      candidate = {
+        on,
+        commit: await commitToShip(host, project, job.ship, { tree, parents: [base.commit], message }),
+      };
       const failure = await checkCommit(host, { ...job, project }, candidate.commit);
       if (failure) return { kind: "check-failed", on, ...failure };
       job.signal.throwIfAborted();
@@ -65,12 +70,6 @@ async function mergeIntoBase(host: HostContext, job: ShipJob, project: Project):
 
 function unknownFate({ message }: Refusal): Refusal {
   return new Refusal(`${message} Then merge again: if the push did arrive, nothing lands twice.`);
-}
-
-async function squash({ settings }: HostContext, { ship, session }: ShipJob, on: Combination): Promise<string> {
-  const author = { GIT_AUTHOR_NAME: ship.author.name, GIT_AUTHOR_EMAIL: ship.author.email };
-  const git = await Git.open(settings, ship.worktree.repository, author);
-  return commitTree(git, on.tree, on.base, withTrailer(settings, session, ship.message));
 }
 
 async function moveBaseBranch(host: HostContext, project: Project, base: Base, commit: string): Promise<void> {

@@ -1,9 +1,24 @@
 import { randomUUID } from "node:crypto";
-import { constants } from "node:fs";
-import { type FileHandle, lstat, mkdir, open, readdir, readlink, rename, rm, rmdir, writeFile } from "node:fs/promises";
+import { constants, type Stats } from "node:fs";
+import {
+  chmod,
+  type FileHandle,
+  lstat,
+  mkdir,
+  open,
+  readdir,
+  readlink,
+  rename,
+  rm,
+  rmdir,
+  writeFile,
+} from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { codeOf, Refusal } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
+
+/** Linux: opens what may not be read. Node has no name for it. */
+const O_PATH = 0o10000000;
 
 export function isMissing(error: unknown): boolean {
   return codeOf(error) === "ENOENT" || codeOf(error) === "ENOTDIR";
@@ -85,13 +100,53 @@ export function replaceFile(path: string, data: string | Buffer, mode?: number):
   });
 }
 
-/** Removes a file, a link or a whole folder, and follows no link. */
+/** Removes a file, a link or a whole folder, even a read-only one, and follows no link. */
 export async function removeTree(path: string): Promise<void> {
   const stats = await unlessMissing(lstat(path));
   if (!stats) return;
   if (!stats.isDirectory()) return withParentOpen(path, (at) => rm(at, { force: true }));
+  if (!isOpenToOwner(stats)) await openToOwner(path);
   for (const name of await readdir(path)) await removeTree(join(path, name));
   await withParentOpen(path, (at) => rmdir(at));
+}
+
+/** Faster than `removeTree`, for a folder in which no process is at work any more. */
+export async function removeOwnFolder(path: string): Promise<void> {
+  try {
+    await rm(path, { recursive: true, force: true });
+  } catch (error) {
+    if (codeOf(error) !== "EACCES") throw error;
+    await openAllToOwner(path);
+    await rm(path, { recursive: true, force: true });
+  }
+}
+
+const isOpenToOwner = ({ mode }: Stats): boolean => (mode & 0o700) === 0o700;
+
+/** Only root can empty a read-only folder, such as those of Go's module cache. */
+async function openToOwner(folder: string): Promise<void> {
+  if (process.platform !== "linux") return chmod(folder, 0o700);
+  // Through a handle, as `chmod` would follow a link that has taken the folder's place.
+  const held = await open(folder, O_PATH | constants.O_DIRECTORY | constants.O_NOFOLLOW);
+  await chmod(`/proc/self/fd/${held.fd}`, 0o700).finally(() => held.close());
+}
+
+/** A removal that has failed may still be deleting, so whatever is gone is passed over. */
+async function openAllToOwner(folder: string): Promise<void> {
+  const stats = await unlessMissing(lstat(folder));
+  if (!stats?.isDirectory()) return;
+  if (!isOpenToOwner(stats)) await unlessMissing(openToOwner(folder));
+  for (const entry of (await unlessMissing(readdir(folder, { withFileTypes: true }))) ?? []) {
+    if (entry.isDirectory()) await openAllToOwner(join(folder, entry.name));
+  }
+}
+
+/** Whether there is anything but folders in it. */
+export async function holdsFiles(folder: string): Promise<boolean> {
+  for (const entry of (await unlessMissing(readdir(folder, { withFileTypes: true }))) ?? []) {
+    if (!entry.isDirectory() || (await holdsFiles(join(folder, entry.name)))) return true;
+  }
+  return false;
 }
 
 /** Leaves a file that exists as it is. */

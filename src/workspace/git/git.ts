@@ -1,3 +1,4 @@
+import { delimiter, isAbsolute } from "node:path";
 import { Refusal } from "../../base/errors.ts";
 import { hideUrlLogins } from "../../base/secrets.ts";
 import { quote } from "../../base/text.ts";
@@ -5,9 +6,9 @@ import type { Settings } from "../../config/settings.ts";
 import { exists } from "../files/files.ts";
 import { findOnPath } from "../programs/find-program.ts";
 import { type Finished, type RunOptions, runProgram } from "../programs/run-program.ts";
+import { type Config, FILTER_KEYS, safeFilters } from "./filters.ts";
 
 type Variables = Record<string, string>;
-type Config = [key: string, value: string][];
 
 const INERT: Config = [
   ["core.hooksPath", "/dev/null"],
@@ -23,21 +24,24 @@ const ALL_CORES: Config[number] = ["checkout.workers", "0"];
 const WITHOUT_FILTERS = new Set([
   ...["check-ref-format", "config", "for-each-ref", "ls-remote", "merge-base", "mktree"],
   ...["remote", "rev-parse", "symbolic-ref", "update-ref"],
+  ...["fetch", "lfs", "ls-tree", "push"],
 ]);
 
 /** Git for a repository that an agent has worked in. It runs outside the sandbox, so it starts no program named there. */
 export class Git {
-  readonly #settings: Settings;
+  readonly settings: Settings;
+  readonly cwd: string;
   readonly #program: string;
-  readonly #cwd: string;
   readonly #env: Variables;
-  #filtersOff?: Promise<Config>;
+  readonly #config: Config;
+  #filters?: Promise<Config>;
 
-  private constructor(settings: Settings, program: string, cwd: string, env: Variables) {
-    this.#settings = settings;
+  private constructor(settings: Settings, program: string, cwd: string, env: Variables, config: Config = []) {
+    this.settings = settings;
+    this.cwd = cwd;
     this.#program = program;
-    this.#cwd = cwd;
     this.#env = env;
+    this.#config = config;
   }
 
   static async open(settings: Settings, cwd: string, env: Variables = {}): Promise<Git> {
@@ -47,42 +51,42 @@ export class Git {
     return new Git(settings, program, cwd, env);
   }
 
+  withVariables(env: Variables): Git {
+    return new Git(this.settings, this.#program, this.cwd, { ...this.#env, ...env }, this.#config);
+  }
+
+  withConfig(config: Config): Git {
+    return new Git(this.settings, this.#program, this.cwd, this.#env, [...this.#config, ...config]);
+  }
+
   async attempt(args: string[], options?: RunOptions): Promise<Finished> {
-    const config = WITHOUT_FILTERS.has(args[0] ?? "")
-      ? INERT
-      : [...INERT, ALL_CORES, ...(await this.#turnFiltersOff())];
-    const env = environmentOf(this.#env, config);
-    const finished = await runProgram(this.#settings, { command: this.#program, args, cwd: this.#cwd, env }, options);
+    const config = WITHOUT_FILTERS.has(args[0] ?? "") ? INERT : [...INERT, ALL_CORES, ...(await this.#safeFilters())];
+    // A relative entry would let a filter's name find a program in the worktree.
+    const PATH = (this.settings.variables.PATH ?? "").split(delimiter).filter(isAbsolute).join(delimiter);
+    const env = environmentOf({ PATH, ...this.#env }, [...config, ...this.#config]);
+    const finished = await runProgram(this.settings, { command: this.#program, args, cwd: this.cwd, env }, options);
     // Git leaves a password out of its errors, but not a token that stands in the user's place.
     return { ...finished, stderr: hideUrlLogins(finished.stderr) };
   }
 
-  /** Only the repository's own. The operator's global filters, such as Git LFS, stay. */
-  #turnFiltersOff(): Promise<Config> {
-    this.#filtersOff ??= this.attempt([
-      "config",
-      "-z",
-      "--show-scope",
-      "--name-only",
-      "--get-regexp",
-      "^filter\\.",
-    ]).then(({ stdout }) =>
-      [...stdout.matchAll(/(?:local|worktree)\0(filter\.[^\0]*)\0/g)].map(([, key = ""]) => [key, ""]),
+  #safeFilters(): Promise<Config> {
+    this.#filters ??= this.attempt(["config", "-z", "--name-only", "--get-regexp", FILTER_KEYS]).then(({ stdout }) =>
+      safeFilters(this.settings, stdout.split("\0").filter(Boolean)),
     );
-    return this.#filtersOff;
+    return this.#filters;
   }
 
   /** Output past `maxBytes` is cut. Any other failure is a refusal. */
   async bounded(args: string[], options?: RunOptions): Promise<Finished> {
     const finished = await this.attempt(args, options);
     if (finished.code === 0 || finished.truncated) return finished;
-    throw new Refusal(`git ${args[0]} failed in ${quote(this.#cwd)}: ${quote(finished.stderr)}`);
+    throw new Refusal(`git ${args[0]} failed in ${quote(this.cwd)}: ${quote(finished.stderr)}`);
   }
 
   /** The whole output. File names and content need not be UTF-8. */
   async bytes(args: string[], input?: RunOptions["input"]): Promise<Buffer> {
     const { bytes, truncated } = await this.bounded(args, { input });
-    if (truncated) throw new Refusal(`git ${args[0]} lists too many files in ${quote(this.#cwd)}.`);
+    if (truncated) throw new Refusal(`git ${args[0]} lists too many files in ${quote(this.cwd)}.`);
     return bytes;
   }
 

@@ -1,6 +1,10 @@
 import { Refusal } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import type { Git } from "./git.ts";
+import { LFS_POINTER_START } from "./lfs.ts";
+import { withEmptyIndex } from "./scratch-index.ts";
+
+export const BOBBIN = { name: "Bobbin", email: "bobbin@noreply.invalid" };
 
 const OURS = "your-change";
 const THEIRS = "latest-base";
@@ -19,7 +23,7 @@ export function commitTree(
   parent: string | string[] | undefined,
   message: string,
 ): Promise<string> {
-  const identity = ["-c", "user.name=Bobbin", "-c", "user.email=bobbin@noreply.invalid"];
+  const identity = ["-c", `user.name=${BOBBIN.name}`, "-c", `user.email=${BOBBIN.email}`];
   const parents = [parent ?? []].flat().flatMap((each) => ["-p", each]);
   return git.run([...identity, "commit-tree", "--no-gpg-sign", ...parents, `${tree}^{tree}`], message);
 }
@@ -40,7 +44,24 @@ export async function mergeTrees(git: Git, from: string, ours: string, theirs: s
   const [tree = "", ...paths] = files.split("\n");
   if (code === 0) return { tree };
   if (code !== 1 || !tree) throw new Refusal(`Git could not merge: ${quote(stderr)}. It must be 2.38 or later.`);
-  return { tree, conflict: { paths, report: messages.join("\n").replace(/-0-g[0-9a-f]{40,}/g, "") } };
+  const report = messages.join("\n").replace(/-0-g[0-9a-f]{40,}/g, "");
+  return { tree: await withWholePointers(git, tree, ours), conflict: { paths, report } };
+}
+
+/** Markers in an LFS pointer would be stored as the file's content. Like any binary file, it keeps our version. */
+async function withWholePointers(git: Git, tree: string, ours: string): Promise<string> {
+  const entries: string[] = [];
+  for (const path of await unresolvedIn(git, tree)) {
+    const { stdout } = await git.attempt(["cat-file", "blob", `${ours}:${path}`], { maxBytes: 1024 });
+    if (stdout.startsWith(LFS_POINTER_START))
+      entries.push(await git.run(["ls-tree", "-z", ours, "--", `:(literal)${path}`]));
+  }
+  if (entries.length === 0) return tree;
+  return withEmptyIndex(git, async (scratch) => {
+    await scratch.run(["read-tree", tree]);
+    await scratch.run(["update-index", "-z", "--index-info"], entries.join(""));
+    return scratch.run(["write-tree"]);
+  });
 }
 
 /** A merge driver is a program, which would run outside the sandbox on an agent's files. */

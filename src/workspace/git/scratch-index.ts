@@ -14,6 +14,17 @@ const SETTLED_AFTER = 2 * SECOND;
 /** Beside the worktree, out of an agent's reach. */
 export const settledIndexOf = ({ path }: Worktree): string => `${path}.index`;
 
+/** Runs `task` on an empty index of its own. */
+export async function withEmptyIndex<T>(git: Git, task: (git: Git, index: string) => Promise<T>): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), "bobbin-index-"));
+  try {
+    const index = join(folder, "index");
+    return await task(git.withVariables({ GIT_INDEX_FILE: index }), index);
+  } finally {
+    await rm(folder, { recursive: true });
+  }
+}
+
 /** Runs `task` with git in the worktree, on an empty index of its own. */
 export async function withScratchIndex<T>(
   settings: Settings,
@@ -21,13 +32,7 @@ export async function withScratchIndex<T>(
   repository: Repository,
   task: (git: Git, index: string) => Promise<T>,
 ): Promise<T> {
-  const folder = await mkdtemp(join(tmpdir(), "bobbin-index-"));
-  try {
-    const index = join(folder, "index");
-    return await task(await gitInside(settings, worktree, repository, index), index);
-  } finally {
-    await rm(folder, { recursive: true });
-  }
+  return withEmptyIndex(await gitInside(settings, worktree, repository), task);
 }
 
 /**

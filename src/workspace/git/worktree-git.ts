@@ -20,15 +20,10 @@ export async function repositoryOf(settings: Settings, worktree: Worktree): Prom
   return { git, commonDir, ownDir: join(commonDir, "worktrees", basename(worktree.path)) };
 }
 
-export function gitInside(
-  settings: Settings,
-  { path }: Worktree,
-  { ownDir }: Repository,
-  indexFile?: string,
-): Promise<Git> {
+export function gitInside(settings: Settings, { path }: Worktree, { ownDir }: Repository): Promise<Git> {
   return Git.open(settings, path, {
     GIT_DIR: ownDir,
     GIT_WORK_TREE: path,
-    GIT_INDEX_FILE: indexFile ?? join(ownDir, "index"),
+    GIT_INDEX_FILE: join(ownDir, "index"),
   });
 }

@@ -1,6 +1,7 @@
 import type { Settings } from "../../config/settings.ts";
 import type { Worktree } from "../../domain/session.ts";
 import { withScratchIndex } from "./scratch-index.ts";
+import { Submodules } from "./submodules.ts";
 import { repositoryOf } from "./worktree-git.ts";
 
 /**
@@ -8,8 +9,12 @@ import { repositoryOf } from "./worktree-git.ts";
  * neither the index nor the branch. Run again after a crash, it finishes the job.
  */
 export async function moveFiles(settings: Settings, worktree: Worktree, from: string, to: string): Promise<void> {
-  await withScratchIndex(settings, worktree, await repositoryOf(settings, worktree), async (git) => {
+  const repository = await repositoryOf(settings, worktree);
+  const submodules = new Submodules(worktree, repository);
+  await submodules.clearDropped(from, to);
+  await withScratchIndex(settings, worktree, repository, async (git) => {
     await git.run(["read-tree", from]);
     await git.run(["read-tree", "--reset", "-u", from, to]);
   });
+  await submodules.fill(to);
 }

@@ -1,9 +1,13 @@
+import { posix } from "node:path";
 import type { Settings } from "../../config/settings.ts";
 import type { Worktree } from "../../domain/session.ts";
+import { toInput, unstagePointers, withNestedFiles } from "./nested-repositories.ts";
 import { copyIndex, withScratchIndex } from "./scratch-index.ts";
+import { GITLINK_MODE } from "./submodule-store.ts";
 import type { Repository } from "./worktree-git.ts";
 
 const CHANGED = ["diff-files", "-z", "--name-status", "--ignore-submodules=dirty"];
+const STAGED = ["diff-index", "--cached", "-z", "--no-renames", "--ignore-submodules=none"];
 const NEW = ["ls-files", "-z", "--others", "--exclude-standard"];
 
 /** What a snapshot has as the commit `asIn` has it, whatever the worktree holds. */
@@ -21,9 +25,14 @@ function pathspecsOf(leftOut: LeftOut | undefined, ...magic: string[]): string[]
   return ["--", `:(${["glob", ...magic]})**/${leftOut.folderName}/**`, ...paths];
 }
 
+function isLeftOut({ paths, folderName }: LeftOut, path: string): boolean {
+  const name = `/${Buffer.from(path, "latin1").toString()}/`;
+  return name.includes(`/${folderName}/`) || paths.some((each) => name.startsWith(posix.join("/", each, "/")));
+}
+
 /**
  * Stores the worktree's files as a git tree, and gives its id. Its index and its branch are not touched. Ignored files
- * and untracked nested repositories are left out.
+ * are left out. A nested repository gives its files, and a submodule only its commit.
  */
 export function snapshotWorktree(
   settings: Settings,
@@ -33,24 +42,35 @@ export function snapshotWorktree(
 ): Promise<string> {
   return withScratchIndex(settings, worktree, repository, async (git, index) => {
     await copyIndex(worktree, repository, git, index);
-    const asInCommit = leftOut && [leftOut.asIn, ...pathspecsOf(leftOut)];
-    const [changes, added, staged] = await Promise.all([
-      git.bytes([...CHANGED, ...pathspecsOf(leftOut, "exclude")]),
-      git.bytes([...NEW, ...pathspecsOf(leftOut, "exclude")]),
-      // An agent may have staged or committed what is left out.
-      asInCommit && git.run(["diff-index", "--cached", "--name-only", ...asInCommit]),
-    ]);
     // Latin-1 keeps the bytes of a name that is not UTF-8.
-    const changed = [...changes.toString("latin1").matchAll(/(\w)\0([^\0]+\0)/g)];
-    const pathsOf = (areDeleted: boolean): Buffer =>
-      Buffer.from(changed.map(([, status, path]) => ((status === "D") === areDeleted ? path : "")).join(""), "latin1");
+    const read = async (args: string[]): Promise<string> => (await git.bytes(args)).toString("latin1");
+    const listNew = async (): Promise<string[]> =>
+      (await read([...NEW, ...pathspecsOf(leftOut, "exclude")])).split("\0").filter(Boolean);
     // Not `git add`, which would run git in a nested repository, under a config that an agent wrote.
-    const update = async (paths: Buffer, ...how: string[]): Promise<void> => {
-      if (paths.length > 0) await git.run(["update-index", ...how, "-z", "--stdin"], paths);
+    const update = async (paths: string[], ...how: string[]): Promise<void> => {
+      if (paths.length > 0) await git.run(["update-index", ...how, "-z", "--stdin"], toInput(paths));
     };
+    const [changes, untracked, stagings] = await Promise.all([
+      read([...CHANGED, ...pathspecsOf(leftOut, "exclude")]),
+      listNew(),
+      read([...STAGED, leftOut?.asIn ?? worktree.base, "--"]),
+    ]);
+    const staged = [...stagings.matchAll(/:(\d+) (\d+) [^\0]+\0([^\0]+)\0/g)].map(([, before, after, path = ""]) => ({
+      path,
+      isNewPointer: after === GITLINK_MODE && before !== GITLINK_MODE,
+    }));
+    const pointers = staged.flatMap(({ path, isNewPointer }) => (isNewPointer ? path : []));
+    const changed = [...changes.matchAll(/(\w)\0([^\0]+)\0/g)];
+    const pathsOf = (areDeleted: boolean): string[] =>
+      changed.flatMap(([, status, path = ""]) => ((status === "D") === areDeleted ? path : []));
+
     await update(pathsOf(true), "--force-remove");
-    await update(Buffer.concat([pathsOf(false), added]), "--add", "--remove", "--replace");
-    if (asInCommit && staged) await git.run(["reset", "--quiet", ...asInCommit]);
+    const unstaged = await unstagePointers(git, pointers);
+    const added = await withNestedFiles(git, unstaged.size > 0 ? await listNew() : untracked, listNew);
+    await update([...pathsOf(false).filter((path) => !unstaged.has(path)), ...added], "--add", "--remove", "--replace");
+    // An agent may have staged or committed what is left out.
+    if (leftOut && staged.some(({ path }) => isLeftOut(leftOut, path)))
+      await git.run(["reset", "--quiet", leftOut.asIn, ...pathspecsOf(leftOut)]);
     return git.run(["write-tree"]);
   });
 }

@@ -1,19 +1,22 @@
-import { mkdir, readdir, rm, writeFile } from "node:fs/promises";
+import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import { Refusal } from "../../base/errors.ts";
 import { idFrom } from "../../base/ids.ts";
 import { quote } from "../../base/text.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Worktree } from "../../domain/session.ts";
-import { exists, unlessMissing } from "../files/files.ts";
+import { exists, holdsFiles, removeOwnFolder } from "../files/files.ts";
 import { isWithin, resolveLinks, worktreesFolder } from "../files/paths.ts";
 import { freeBranchName, reservationOf } from "./branch-names.ts";
 import { Git } from "./git.ts";
 import { settledIndexOf } from "./scratch-index.ts";
+import { Submodules } from "./submodules.ts";
 import { baseCommitsOf, currentBranch, isMerged, isReachable } from "./worktree-base.ts";
 import { gitInside, type Repository, repositoryOf } from "./worktree-git.ts";
 
 export { diffWorktree, type WorktreeDiff } from "./worktree-diff.ts";
+
+const STATUS = ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty"];
 
 /** Present while a worktree is being made or removed, when nothing in it is anybody's work. */
 function unfinishedMarkerOf({ path }: Worktree): string {
@@ -77,6 +80,7 @@ export async function createWorktree(settings: Settings, worktree: Worktree): Pr
   ]);
   // A step of its own, since a config can name filters that apply only inside the worktree.
   await (await gitInside(settings, worktree, repository)).run(["reset", "--quiet", "--hard"]);
+  await new Submodules(worktree, repository).fill(hasBranch ?? base);
   await git.run(["update-ref", "-d", reservationOf(branch)]);
   await rm(marker);
 }
@@ -93,7 +97,8 @@ export async function holdsUnmergedWork(settings: Settings, worktree: Worktree):
   if (!unfinished && (await exists(path))) {
     const inside = await gitInside(settings, worktree, repository);
     const head = await inside.commitOf("HEAD");
-    if (!head || (await hasChanges(inside, path))) return true;
+    if (!head || (await inside.run(STATUS))) return true;
+    if ((await new Submodules(worktree, repository).inspect(head)).edited.length > 0) return true;
     // Commits that are not on its branch could be lost with the worktree.
     if (!(await isReachable(git, head, [tip ?? base, ...bases]))) return true;
   }
@@ -134,25 +139,7 @@ async function remove(worktree: Worktree, repository: Repository, tip: string | 
 async function clear(worktree: Worktree, { ownDir }: Repository): Promise<void> {
   await mkdir(dirname(worktree.path), { recursive: true, mode: 0o700 });
   await writeFile(unfinishedMarkerOf(worktree), "");
-  await rm(worktree.path, { recursive: true, force: true });
-  await rm(ownDir, { recursive: true, force: true });
+  await removeOwnFolder(worktree.path);
+  await removeOwnFolder(ownDir);
   await rm(settledIndexOf(worktree), { force: true });
-}
-
-async function hasChanges(git: Git, path: string): Promise<boolean> {
-  if (await git.run(["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty"])) return true;
-  // Git is not run in a nested repository, so one that is checked out may hold anything.
-  for (const [, nested = ""] of (await git.run(["ls-files", "-z", "--stage"])).matchAll(
-    /(?:^|\0)160000 [^\t]+\t([^\0]+)/g,
-  )) {
-    if (await holdsFiles(join(path, nested))) return true;
-  }
-  return false;
-}
-
-async function holdsFiles(folder: string): Promise<boolean> {
-  for (const entry of (await unlessMissing(readdir(folder, { withFileTypes: true }))) ?? []) {
-    if (!entry.isDirectory() || (await holdsFiles(join(folder, entry.name)))) return true;
-  }
-  return false;
 }

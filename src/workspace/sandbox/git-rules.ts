@@ -89,7 +89,7 @@ async function allowCommits(rules: SandboxRules, { commonDir, ownDir, branch }: 
   rules.allowRead.push(commonDir);
   rules.allowWrite.push(ownDir, ...shared.map((name) => join(commonDir, name)));
   rules.denyWrite.push(
-    ...["commondir", "gitdir", "config.worktree"].map((name) => join(ownDir, name)),
+    ...["commondir", "gitdir", "config.worktree", "modules"].map((name) => join(ownDir, name)),
     ...["objects/info", "objects/pack"].map((name) => join(commonDir, name)),
   );
 }

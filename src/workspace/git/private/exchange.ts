@@ -6,7 +6,7 @@ import { resolveLinks } from "../../files/paths.ts";
 import { reservationOf } from "../branch-names.ts";
 import { Git } from "../git.ts";
 import { keepText, type Layout } from "./layout.ts";
-import { moveObjects } from "./objects.ts";
+import { copyLfsObjects, moveObjects } from "./objects.ts";
 import { branchIn, changeRefs, listRefs, OBJECT_ID, type Refs, readRefs } from "./refs.ts";
 import { type Content, contentOf, replaceLocked, textOf, versionOf } from "./untrusted-files.ts";
 
@@ -68,6 +68,7 @@ export class Exchange {
       textOf(join(ownDir, "HEAD")),
     ]);
     await moveObjects(join(copy, "objects"), join(commonDir, "objects"), () => this.#git());
+    await copyLfsObjects(copy, commonDir);
 
     const switched = versionOf(join(ownDir, "HEAD")) !== state.files.HEAD?.real;
     const current = branchIn(head) ?? "";

@@ -33,6 +33,38 @@ export async function moveObjects(from: string, to: string, git: () => Promise<G
   }
 }
 
+/** The content of the LFS files that the session has staged. It too is hashed anew. */
+export async function copyLfsObjects(fromGitDir: string, toGitDir: string, folder = "lfs"): Promise<void> {
+  for (const entry of await entriesOf(join(fromGitDir, folder))) {
+    const path = `${folder}/${entry.name}`;
+    if (entry.isDirectory() && /^lfs\/objects(\/[0-9a-f]{2}){0,2}$/.test(path))
+      await copyLfsObjects(fromGitDir, toGitDir, path);
+    const isObject = entry.isFile() && /^lfs\/objects\/(..)\/(..)\/\1\2[0-9a-f]{60}$/.test(path);
+    if (!isObject || (await exists(join(toGitDir, path)))) continue;
+    await ensureFolder(toGitDir, join(toGitDir, folder));
+    await unlessMissing(copyLfsObject(join(fromGitDir, path), join(toGitDir, path), entry.name));
+  }
+}
+
+function copyLfsObject(source: string, target: string, id: string): Promise<void> {
+  return withParentOpen(target, async (at) => {
+    const temporary = join(dirname(at), `tmp_${randomUUID()}`);
+    const hash = createHash("sha256");
+    try {
+      await withFile(source, (file) =>
+        pipeline(
+          file.createReadStream().on("data", (chunk) => hash.update(chunk)),
+          createWriteStream(temporary, { flags: "wx" }),
+        ),
+      );
+      if (hash.digest("hex") === id) await rename(temporary, at);
+      else await removeTree(source);
+    } finally {
+      await rm(temporary, { force: true });
+    }
+  });
+}
+
 function copyLoose(source: string, target: string, id: string): Promise<void> {
   return withParentOpen(target, async (at) => {
     const temporary = join(dirname(at), `tmp_obj_${randomUUID()}`);

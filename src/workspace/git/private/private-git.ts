@@ -7,8 +7,10 @@ import type { Settings } from "../../../config/settings.ts";
 import { exists, isMissing, removeTree } from "../../files/files.ts";
 import { resolveLinks } from "../../files/paths.ts";
 import { BRANCH_FOLDER } from "../branch-names.ts";
+import { hasLfs } from "../filters.ts";
 import { Exchange, stateSchema } from "./exchange.ts";
-import { furnish, type GitFolder, type Layout, layoutOf } from "./layout.ts";
+import { furnish } from "./furnish.ts";
+import { type GitFolder, type Layout, layoutOf } from "./layout.ts";
 import { entriesOf, textOf } from "./untrusted-files.ts";
 
 export type { GitFolder, Layout };
@@ -51,7 +53,7 @@ export class PrivateGit {
   async open(layout: Layout, user: GitUser): Promise<() => Promise<void>> {
     const entry = await this.#turns.run(layout.copy, async () => {
       const known = this.#inUse.get(layout.copy);
-      await Promise.all([known ?? removeStaleLocks(layout), furnish(layout)]);
+      await Promise.all([known ?? removeStaleLocks(layout), furnish(layout, hasLfs(this.#settings))]);
       const used = known ?? { layout, users: new Set(), watchers: [] };
       await this.#exchange(layout, [...used.users, user]);
       if (!known) this.#watch(used);
@@ -102,7 +104,7 @@ export class PrivateGit {
   #update({ layout, users }: InUse): Promise<void> {
     return this.#turns.run(layout.copy, async () => {
       if (users.size === 0) return;
-      await furnish(layout);
+      await furnish(layout, hasLfs(this.#settings));
       await this.#exchange(layout, [...users]);
     });
   }

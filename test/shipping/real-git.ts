@@ -1,0 +1,66 @@
+import { execFileSync } from "node:child_process";
+import { mkdtempSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { call, eventually } from "../support/bot.ts";
+import { labelsOf, startShop } from "./shop.ts";
+
+export const read = (...path) => readFileSync(join(...path), "utf8");
+
+function shellModel({ prompt, messages }) {
+  const [, command] = /\[\[run (.*?)\]\]/s.exec(prompt) ?? [];
+  if (messages.at(-1).role === "tool") return `It printed: ${messages.at(-1).content}`;
+  return command ? call("exec", { command }) : "Done.";
+}
+
+/** A confined project whose agent runs shell lines. The bot has not started, so that a test can shape the repository. */
+export async function gitShop({ project, ...options } = {}) {
+  const shop = await startShop({
+    script: shellModel,
+    project: { sandbox: true, ...project },
+    start: false,
+    ...options,
+  });
+  const { bot } = shop;
+  /** A shell line of the user whose account runs the bot. */
+  const sh = (cwd, line) =>
+    execFileSync("sh", ["-ec", line], {
+      cwd,
+      env: { PATH: process.env.PATH, HOME: bot.folder, GIT_CONFIG_NOSYSTEM: "1" },
+      encoding: "utf8",
+      stdio: "pipe",
+    }).trim();
+  sh(bot.folder, "git config --global user.name Owner; git config --global user.email owner@example.com");
+  const cardAfter = (thread, after) =>
+    eventually(() => {
+      const posts = bot.posts(thread).filter(({ id }) => BigInt(id) > BigInt(after));
+      const last = posts.at(-1);
+      const isDone = posts.some(({ content }) => content.includes("It printed"));
+      if (isDone && labelsOf(last).includes("Discard")) return last;
+      throw new Error(`No card:\n${[...bot.texts(thread), ...bot.errors()].join("\n---\n")}`);
+    }, 20_000);
+  return {
+    ...shop,
+    sh,
+    /** Starts a task that runs the line, and waits for its card. */
+    async begin(line) {
+      const thread = await shop.startTask(`[[run ${line}]]`);
+      return { thread, card: await cardAfter(thread, "0") };
+    },
+    run: (thread, line) => cardAfter(thread, bot.owner.say(thread, `[[run ${line}]]`).id),
+    /** Gives what the thread says of it, once the ship is over. */
+    async ship(thread) {
+      const ends = () => bot.texts(thread).filter((text) => /\*\*Merged\*\*|Not merged/.test(text));
+      const before = ends().length;
+      await eventually(async () => !/already|is running/.test(await bot.run(thread, "ship", { message: "Ship it" })));
+      await eventually(() => ends().length > before && !bot.texts(thread).at(-1).includes("merge queue"), 20_000);
+      await eventually(() => labelsOf(bot.posts(thread).at(-1)).includes("Discard"));
+      return ends().at(-1);
+    },
+    freshClone(from = shop.remote) {
+      const folder = mkdtempSync(join(bot.folder, "clone-"));
+      const lfs = "-c filter.lfs.process='git-lfs filter-process' -c filter.lfs.required=true";
+      sh(folder, `git -c protocol.file.allow=always clone -q --recurse-submodules ${lfs} ${from} .`);
+      return folder;
+    },
+  };
+}
