@@ -1,20 +1,15 @@
 import { Refusal } from "../../src/base/errors.ts";
 import { quote, unquote } from "../../src/base/text.ts";
 import { project as projectSchema } from "../../src/config/projects.ts";
-import { REGISTRIES } from "../../src/config/sandbox.ts";
 import { name as nameSchema } from "../../src/config/values.ts";
 import { type Action, type Context, defineAction } from "../../src/discord/interactions/command.ts";
-import type { Component } from "../../src/discord/interactions/component.ts";
-import { buttons, customId } from "../../src/discord/view/message.ts";
+import { rowsOf } from "../../src/discord/view/card.ts";
+import { buttons, customId, type Row } from "../../src/discord/view/message.ts";
 import type { Project } from "../../src/domain/project.ts";
+import type { Inspection } from "../../src/projects/contract.ts";
 import type { Projects } from "../../src/projects/projects.ts";
+import { ACCEPT_PROPOSAL, commandLines, withProposal, withRegistries } from "./proposal.ts";
 import { requireOwner } from "./reach.ts";
-
-export const ACCEPT_PROPOSAL = "project-proposal";
-
-function commandLines({ setup, check }: Pick<Project, "setup" | "check">): string {
-  return `Set-up: ${setup ? quote(setup) : "none"}\nCheck: ${check ? quote(check) : "none"}`;
-}
 
 /** Without what comes with pasting: the command from a forge's page, and the brackets that keep Discord from a preview. */
 function sourceFrom(typed: string): string {
@@ -46,8 +41,27 @@ function projectFrom(projects: Projects, { place }: Context, name: string, sourc
 
 /** A set-up fetches packages, so it gets the registries. */
 function withCommands(project: Project, given: Pick<Project, "setup" | "check">): Project {
-  const setup = given.setup || project.setup;
-  return { ...project, setup, check: given.check || project.check, network: setup ? [REGISTRIES] : [] };
+  const changed = { ...project, setup: given.setup || project.setup, check: given.check || project.check };
+  return changed.setup ? withRegistries(changed) : changed;
+}
+
+/** What it has or could have for `setup` and `check`, with the button that tries them. */
+function commandsPart(project: Project, { proposal, missingPrograms }: Inspection): { lines: string[]; rows: Row[] } {
+  const proposed = withProposal(project, proposal);
+  const button = (label: string): Row[] => [buttons([label, customId(ACCEPT_PROPOSAL, project.id)])];
+  const advice = proposed.check ? [] : ["Changes merge unchecked until you give `/project add` a `check`."];
+  if (!proposal || proposed === project)
+    return {
+      lines: [...commandLines(project), ...advice],
+      rows: project.setup || project.check ? button("Try them") : [],
+    };
+  const lines = [
+    `From ${proposal.files.map((file) => quote(file)).join(" and ")}, Bobbin proposes:`,
+    ...commandLines(proposed),
+    ...advice,
+    ...missingPrograms.map((program) => `⚠️ ${quote(program)} is not on Bobbin's PATH. Install it first.`),
+  ];
+  return { lines, rows: button("Use these") };
 }
 
 export const add = (projects: Projects): Action =>
@@ -65,27 +79,14 @@ export const add = (projects: Projects): Action =>
       requireOwner(context);
       const given = { setup: commandFrom(setup), check: commandFrom(check) };
       const project = withCommands(projectFrom(projects, context, name, source), given);
-      const { branch, lockFile, ...proposed } = await projects.inspect(project);
+      const inspection = await projects.inspect(project);
+      const offer = await projects.offerFor(withProposal(project, inspection.proposal));
       await projects.save(project);
-      const heading = `Added ${quote(project.id)}. Mention Bobbin here to start a task from ${quote(branch)}.`;
-      if (!lockFile || (project.setup && project.check)) return `${heading}\n${commandLines(project)}`;
-      return {
-        text: `${heading}\nIts ${quote(lockFile)} suggests:\n${commandLines(withCommands({ ...project, ...proposed }, project))}`,
-        components: [buttons(["Use these", customId(ACCEPT_PROPOSAL, project.id)])],
-      };
+      const { lines, rows } = commandsPart(project, inspection);
+      const added = `Added ${quote(project.id)}.`;
+      const heading = offer
+        ? `${added} Its tasks cannot start yet.\n${offer.text}\n`
+        : `${added} Mention Bobbin here to start a task from ${quote(inspection.branch)}.`;
+      return { text: [heading, ...lines].join("\n"), components: [...rowsOf(offer?.buttons ?? []), ...rows] };
     },
   });
-
-export const acceptProposal = (projects: Projects): Component => ({
-  async run(context, _, [id]) {
-    requireOwner(context);
-    const project = projects.find(id);
-    if (!project || projects.isConfigured(project)) throw new Refusal("This button has lapsed: its project is gone.");
-    const { setup, check } = await projects.inspect(project);
-    const accepted = withCommands({ ...project, setup, check }, project);
-    await projects.save(accepted);
-    return {
-      content: `${quote(project.id)} is ready. Mention Bobbin here to start a task.\n${commandLines(accepted)}`,
-    };
-  },
-});

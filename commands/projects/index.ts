@@ -1,12 +1,16 @@
 import type { Bot } from "../../src/discord/bot.ts";
 import type { FrontFeature } from "../../src/discord/feature.ts";
+import { RUN_UNCONFINED } from "../../src/domain/unconfined.ts";
 import { Projects } from "../../src/projects/projects.ts";
 import { TRY_AGAIN } from "../../src/projects/set-up.ts";
-import { ACCEPT_PROPOSAL, acceptProposal, add } from "./add.ts";
+import { RETRY_TRIAL } from "../../src/projects/trials.ts";
+import { add } from "./add.ts";
 import { list } from "./list.ts";
 import { taskMessages } from "./mentions.ts";
 import { MessageTasks } from "./message-tasks.ts";
+import { ACCEPT_PROPOSAL, acceptProposal, retryTrial } from "./proposal.ts";
 import { remove } from "./remove.ts";
+import { runUnconfined } from "./run-unconfined.ts";
 import { startTask, TASK_FORM, taskForm } from "./start-task.ts";
 import { tryAgain } from "./try-again.ts";
 
@@ -19,7 +23,13 @@ export function frontFeature(bot: Bot): FrontFeature {
   return {
     commands: [{ name: "project", description: "Repositories that tasks start on", usedIn: "channel", actions }],
     messageCommands: [startTask(projects)],
-    components: { [TRY_AGAIN]: tryAgain, [TASK_FORM]: taskForm(projects), [ACCEPT_PROPOSAL]: acceptProposal(projects) },
+    components: {
+      [TRY_AGAIN]: tryAgain,
+      [TASK_FORM]: taskForm(projects),
+      [ACCEPT_PROPOSAL]: acceptProposal(projects),
+      [RETRY_TRIAL]: retryTrial(projects),
+      [RUN_UNCONFINED]: runUnconfined,
+    },
     load: () => projects.load(),
     start: () => tasks.open(),
   };

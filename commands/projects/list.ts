@@ -7,7 +7,7 @@ import { shownSource } from "../../src/projects/repository.ts";
 import { paged } from "../wording.ts";
 import { projectsInReach } from "./reach.ts";
 
-function describe(project: Project, worker: string | undefined): string {
+function describe(project: Project, worker: string | undefined, mayRunUnconfined: boolean): string {
   const { id, channels, setup, check, sandbox } = project;
   const where = channels.slice(0, 5).map((channel) => `<#${channel}>`);
   const facts = quiet(
@@ -15,6 +15,7 @@ function describe(project: Project, worker: string | undefined): string {
     setup && `set-up ${quote(setup, 60)}`,
     check ? `check ${quote(check, 60)}` : "no check",
     !sandbox && "no sandbox",
+    sandbox && mayRunUnconfined && "unconfined while the sandbox cannot start",
     worker && `on ${quote(worker)}`,
   );
   return `${quote(id)} · ${where.join(" ") || "no channel"}\n${facts}`;
@@ -26,8 +27,13 @@ export const list = (projects: Projects): Action =>
     description: "Show the projects and their channels",
     isReadOnly: true,
     async run(context) {
+      const { store } = context.bot;
       const rows = projectsInReach(projects, context).map(async (project) =>
-        describe(project, await context.bot.store.projects.workerOf(project.id)),
+        describe(
+          project,
+          await store.projects.workerOf(project.id),
+          Boolean(await store.unconfined.find({ project: project.id })),
+        ),
       );
       if (rows.length === 0) return "No projects here. The bot's owner can tie a channel to one with `/project add`.";
       return paged(context, await Promise.all(rows), 4);

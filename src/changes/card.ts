@@ -1,4 +1,3 @@
-import { stripVTControlCharacters } from "node:util";
 import { formatDuration } from "../base/durations.ts";
 import { count, quote, shorten, tail } from "../base/text.ts";
 import type { Card, CardButton } from "../domain/card.ts";
@@ -7,15 +6,15 @@ import type { Session, Worktree } from "../domain/session.ts";
 import { sessionIdOf } from "../domain/session-keys.ts";
 import { addUsage, formatCost, NO_USAGE } from "../domain/usage.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
+import { codeBlock, logFile, shownLinesOf } from "../projects/failure.ts";
 import { postCard } from "../transport/cards.ts";
+import { readCheckLog } from "./check-log.ts";
 import { projectOf } from "./project.ts";
 import { settleDue, withChange } from "./records.ts";
 import { type Additions, sharedBy } from "./shared.ts";
 
 /** With its counts, a path of this length fits one line of a phone. */
 const PATH_CHARS = 30;
-const OUTPUT_LINES = 8;
-const OUTPUT_LINE_CHARS = 100;
 
 type CardAction = "diff" | "undo" | "redo" | "check" | "stop" | "discard";
 
@@ -83,7 +82,8 @@ async function cardOf(host: HostContext, change: Change, session: Session, cost:
     ...additions.flatMap(({ buttons = [] }) => buttons),
     ...button("Discard", "discard", !isRunning, hasFiles ? "danger" : undefined),
   ];
-  return { key, text: lines.join("\n"), buttons };
+  const file = hasFiles ? logFile("check", await readCheckLog(check)) : undefined;
+  return { key, text: lines.join("\n"), file, buttons };
 }
 
 /** Of a long one, its end. */
@@ -109,19 +109,14 @@ function checkLines(check: Check | undefined): string[] {
     case "passed":
       return [`✅ Check passed · ${time}`];
     case "failed":
-      return [`❌ **Check failed** · ${time}`, `-# ${check.summary}`, ...outputBlock(check.output ?? "")];
+      return [
+        `❌ **Check failed** · ${time}`,
+        `-# ${check.summary}`,
+        ...codeBlock(check.lines ?? shownLinesOf(check.output ?? "")),
+      ];
     case "stopped":
       return [check.summary ? `⚠️ The check could not run. ${shorten(check.summary, 600)}` : "⏹️ Check stopped"];
     case "outdated":
       return ["⚠️ Not checked: the files kept changing meanwhile. If the check writes them, add them to `.gitignore`."];
   }
-}
-
-function outputBlock(output: string): string[] {
-  const lines = stripVTControlCharacters(output)
-    .split(/[\r\n]+/)
-    .filter((line) => line.trim())
-    .slice(-OUTPUT_LINES)
-    .map((line) => shorten(line, OUTPUT_LINE_CHARS).replaceAll("`", "'"));
-  return lines.length > 0 ? ["```", ...lines, "```"] : [];
 }

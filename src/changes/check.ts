@@ -1,19 +1,22 @@
 import { Refusal, ShuttingDown } from "../base/errors.ts";
 import { inBackground } from "../base/log.ts";
-import { tail } from "../base/text.ts";
+import { quote } from "../base/text.ts";
 import { type Change, type Check, checkOf } from "../domain/change.ts";
+import { failureReport } from "../domain/failure-lines.ts";
 import type { Project } from "../domain/project.ts";
 import type { Session } from "../domain/session.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
+import { shownLinesOf } from "../projects/failure.ts";
+import { setUpIfStale } from "../projects/installation.ts";
 import { runProjectCommand } from "../projects/project-command.ts";
 import type { Turn } from "../runtimes/runtime.ts";
 import { showCard } from "./card.ts";
+import { saveCheckLog } from "./check-log.ts";
 import { projectOf } from "./project.ts";
 import { recordChange } from "./recording.ts";
 import { changeIdOf, findChange, saveChange, withChange, worktreeOf } from "./records.ts";
 import { sharedBy } from "./shared.ts";
 
-const OUTPUT_KEPT = 6000;
 /** A check that formats or generates files leaves them alone the second time. */
 const MOST_RUNS = 2;
 
@@ -121,20 +124,28 @@ async function checkUntilSettled(host: HostContext, setting: Setting): Promise<v
   await saveCheck(host, session, { tree, state: "outdated" });
 }
 
-async function runCheck(host: HostContext, { session, project, line, signal }: Setting, tree: string): Promise<Check> {
+async function runCheck(
+  host: HostContext,
+  { session, project, line, signal, turn }: Setting,
+  tree: string,
+): Promise<Check> {
   let check: Check = { tree, state: "stopped" };
   try {
-    const worktree = worktreeOf(session);
-    const { passed, output, elapsedMs, summary } = await runProjectCommand(host, {
-      session,
-      project,
-      worktree,
-      line,
-      signal,
-    });
-    check = passed
-      ? { tree, state: "passed", elapsedMs }
-      : { tree, state: "failed", elapsedMs, summary, output: tail(host.settings.secrets.hide(output), OUTPUT_KEPT) };
+    const checkout = { session, project, worktree: worktreeOf(session), signal, notify: turn?.notify.bind(turn) };
+    const setup = await setUpIfStale(host, checkout, { retriesFailure: true });
+    const { passed, output, elapsedMs, summary } =
+      setup && !setup.passed
+        ? { ...setup, summary: `the set-up ${quote(project.setup ?? "", 100)} failed first: ${setup.summary}` }
+        : await runProjectCommand(host, { ...checkout, line });
+    if (passed) check = { tree, state: "passed", elapsedMs };
+    else {
+      const log = {
+        output: failureReport(output),
+        lines: shownLinesOf(output),
+        logPath: await saveCheckLog(host, session, tree, output),
+      };
+      check = { tree, state: "failed", elapsedMs, summary, ...log };
+    }
   } catch (error) {
     if (error instanceof ShuttingDown) throw error;
     if (error instanceof Refusal) check.summary = error.message;

@@ -46,7 +46,7 @@ export async function passOnFailure(host: HostContext, turn: Turn): Promise<void
       const text = [
         `Fix the failed check (attempt ${attempt} of ${fixAttempts})`,
         `[Bobbin ran ${quote(line)} on your changes: ${check.summary}]`,
-        `[The end of its output]\n${check.output?.trim() || "(none)"}`,
+        check.output,
       ].join("\n");
       await handToAgent(host, session, { id, text, payer, runId, place });
       if (place)

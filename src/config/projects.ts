@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { z } from "zod";
+import { DEFAULT_TIMEOUT_MINUTES } from "../domain/project.ts";
 import { forge } from "./forge.ts";
 import { hostList } from "./sandbox.ts";
 import { discordId, flag, integer, name, text, word } from "./values.ts";
@@ -29,6 +30,7 @@ export const project = z.strictObject({
     .describe("Ignored files that a worktree needs from the checkout."),
   setup: text.optional().describe("The command that makes a new worktree ready."),
   check: text.optional().describe("The command that a change must pass."),
+  timeoutMinutes: integer(1, 1440).default(DEFAULT_TIMEOUT_MINUTES).describe("How long setup and check may each take."),
   fixAttempts: integer(0, 20).default(2).describe("How often a failed check goes back to the agent."),
   review: text.optional().describe("The agent or provider/id that reviews a change once it has passed."),
   sandbox: flag.default(true).describe("Confines its sessions, with setup and check."),

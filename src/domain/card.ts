@@ -11,6 +11,8 @@ export interface Card {
   key: string;
   /** With none, the card goes. */
   text: string;
+  /** Attached below the text, such as a log. */
+  file?: { name: string; text: string };
   buttons: CardButton[];
   /** It is only rewritten where it stands, if it is shown at all. */
   inPlace?: boolean;

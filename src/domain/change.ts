@@ -15,8 +15,12 @@ export interface Check {
   elapsedMs?: number;
   /** Why it did not pass, in one line. */
   summary?: string;
-  /** The end of what a failed check wrote. */
+  /** What the agent reads of a failed check's log. */
   output?: string;
+  /** The lines of that log which the card shows. */
+  lines?: string[];
+  /** Where the worker keeps the whole of it. */
+  logPath?: string;
 }
 
 /** One thing that `/undo` takes back: a turn, or what happened to the files between two turns. */

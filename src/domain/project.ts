@@ -1,3 +1,7 @@
+import type { Place } from "./place.ts";
+
+export const DEFAULT_TIMEOUT_MINUTES = 15;
+
 /** A repository that people start tasks on from its channels. */
 export interface Project {
   id: string;
@@ -12,6 +16,8 @@ export interface Project {
   copy: string[];
   setup?: string;
   check?: string;
+  /** For `setup` and for `check`. Older records lack it. */
+  timeoutMinutes?: number;
   fixAttempts: number;
   /** Who reviews a change once it has passed, named as `agent` is. */
   review?: string;
@@ -19,6 +25,15 @@ export interface Project {
   network: string[];
   /** The only way in which it is shipped. */
   ship?: string;
+}
+
+/** A run of a project's `setup` and `check` on its base, whose result is not yet shown. */
+export interface ProjectTrial {
+  projectId: string;
+  worker: string;
+  place: Place;
+  startedBy: string;
+  startedAt: number;
 }
 
 /** A URL, or scp's `host:path`, which git takes for one where no slash comes before the colon. */

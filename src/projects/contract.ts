@@ -1,16 +1,23 @@
+import type { Place } from "../domain/place.ts";
 import type { Project } from "../domain/project.ts";
 import { defineContract } from "../transport/contracts/contract.ts";
+import type { Proposal } from "./proposals/propose.ts";
 
-export interface Inspection extends Pick<Project, "setup" | "check"> {
+export interface Inspection {
   branch: string;
-  /** The lock file that `setup` and `check` are proposed from. */
-  lockFile?: string;
+  proposal?: Proposal;
+  /** What the proposal needs, and the worker's PATH lacks. */
+  missingPrograms: string[];
 }
 
 /** What the front asks of a worker about a project. */
 export interface ProjectsApi {
   /** Refuses unless this worker can fetch its base. */
   inspect(input: { project: Project }): Promise<Inspection>;
+  /** Starts to try `setup` and `check` on the base. A card in `place` gets the result. */
+  startTrial(input: { projectId: string; place: Place; startedBy: string }): Promise<void>;
+  /** Why the sandbox cannot start on this worker, and the fix. */
+  checkSandbox(input: object): Promise<{ problem?: string }>;
 }
 
 export const PROJECTS = defineContract<ProjectsApi>("projects");

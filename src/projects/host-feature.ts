@@ -1,22 +1,41 @@
 import { Refusal } from "../base/errors.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
 import { quote } from "../base/text.ts";
+import { isSandboxed } from "../config/session-settings.ts";
 import type { Project } from "../domain/project.ts";
 import type { Session } from "../domain/session.ts";
+import { UNCONFINED_MEANS } from "../domain/unconfined.ts";
 import type { CreateHostFeature } from "../host/lifecycle/feature.ts";
 import { planWorktree } from "../workspace/git/worktrees.ts";
+import { sandboxProblem } from "../workspace/sandbox/sandbox.ts";
+import { confinesWork } from "./confinement.ts";
 import { PROJECTS } from "./contract.ts";
 import { inspectProject } from "./inspect.ts";
 import { findProject } from "./registry.ts";
 import { baseRefOf, checkoutOf, fetchBase } from "./repository.ts";
 import { setUp } from "./set-up.ts";
+import { Trials } from "./trials.ts";
 
-/** Gives a project's task a worktree from the fresh base, confines it, and sets it up before its first turn. */
+/** Gives a project's task a worktree from the fresh base, confines it, and keeps it set up. */
 export const projects: CreateHostFeature = (host) => {
   const branchNames = new KeyedMutex();
-  const setUps = new KeyedMutex();
+  const trials = new Trials(host);
+  let hasSandboxStarted = false;
+
+  /** Trying it takes a process, so a success is remembered. */
+  async function checkSandbox(): Promise<{ problem?: string }> {
+    const problem = hasSandboxStarted ? undefined : await sandboxProblem(host.settings);
+    hasSandboxStarted = !problem;
+    return { problem };
+  }
 
   async function inProject(session: Session, project: Project, baseCommit: string | undefined): Promise<Session> {
+    const isConfined = await confinesWork(host, project);
+    if (project.sandbox && !isConfined && isSandboxed(host.settings, session)) {
+      throw new Refusal(
+        "The sandbox cannot start, and `sandbox.mode` or `acp.sandbox` confines this task even after Run unconfined. `bobbin doctor` gives the fix.",
+      );
+    }
     const base = await fetchBase(host, project);
     const checkout = await checkoutOf(host, project);
     const { worktree, cwd } = await planWorktree(host.settings, checkout, session.key.slice(-36), session.label);
@@ -25,12 +44,21 @@ export const projects: CreateHostFeature = (host) => {
       cwd,
       worktree: { ...worktree, base: baseCommit ?? base.commit, baseBranch: baseRefOf(base) },
       project: project.id,
-      confinement: project.sandbox || session.confinement ? { network: project.network } : undefined,
+      confinement: isConfined || session.confinement ? { network: project.network } : undefined,
     };
   }
 
   return {
-    contracts: [PROJECTS.servedBy({ inspect: ({ project }) => inspectProject(host, project) })],
+    contracts: [
+      PROJECTS.servedBy({
+        inspect: ({ project }) => inspectProject(host, project),
+        startTrial: (trial) => trials.start({ ...trial, worker: host.worker, startedAt: host.clock.now() }),
+        checkSandbox,
+      }),
+    ],
+
+    start: () => trials.resume(),
+    stop: async () => trials.stop(),
 
     // Two with one label could choose the same branch name.
     aroundSpawn: ({ project, parameters }, spawn) =>
@@ -51,10 +79,15 @@ export const projects: CreateHostFeature = (host) => {
     },
 
     async beforeTurn(turn) {
-      const { worktree } = turn.session;
-      const project = await findProject(host, turn.session.project);
-      if (!worktree || !project || !(project.setup || project.copy.length > 0)) return;
-      await setUps.run(worktree.path, () => setUp(host, turn, project, worktree));
+      const { session, place } = turn;
+      const project = await findProject(host, session.project);
+      if (!session.worktree || !project) return;
+      const isUnconfined = project.sandbox && !isSandboxed(host.settings, session);
+      if (place && session.lastTurnAt === undefined && isUnconfined && !(await confinesWork(host, project))) {
+        const text = `🔓 This task runs unconfined: ${UNCONFINED_MEANS}.`;
+        await host.poster.post(`${turn.id}/unconfined`, place, { kind: "notice", text });
+      }
+      await setUp(host, turn, project, session.worktree);
     },
   };
 };

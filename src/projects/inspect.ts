@@ -1,25 +1,22 @@
 import type { Settings } from "../config/settings.ts";
 import type { Project } from "../domain/project.ts";
-import { Git } from "../workspace/git/git.ts";
+import { findOnPath } from "../workspace/programs/find-program.ts";
 import type { Inspection } from "./contract.ts";
-import { checkoutOf, fetchBase } from "./repository.ts";
-
-/** The first that the base has counts. */
-const PROPOSALS = [
-  { lockFile: "pnpm-lock.yaml", setup: "pnpm install --frozen-lockfile", check: "pnpm test" },
-  { lockFile: "yarn.lock", setup: "yarn install --frozen-lockfile", check: "yarn test" },
-  { lockFile: "bun.lock", setup: "bun install --frozen-lockfile", check: "bun run test" },
-  { lockFile: "package-lock.json", setup: "npm ci", check: "npm test" },
-  { lockFile: "uv.lock", setup: "uv sync --locked", check: "uv run pytest" },
-  { lockFile: "poetry.lock", setup: "poetry install", check: "poetry run pytest" },
-  { lockFile: "Cargo.lock", setup: "cargo fetch --locked", check: "cargo test" },
-  { lockFile: "go.sum", setup: "go mod download", check: "go test ./..." },
-  { lockFile: "composer.lock", setup: "composer install", check: "composer test" },
-];
+import { propose } from "./proposals/propose.ts";
+import { fetchBase, networkGit } from "./repository.ts";
 
 export async function inspectProject(host: { settings: Settings }, project: Project): Promise<Inspection> {
   const { branch, commit } = await fetchBase(host, project);
-  const git = await Git.open(host.settings, await checkoutOf(host, project));
-  const names = (await git.run(["ls-tree", "--name-only", commit])).split("\n");
-  return { branch, ...PROPOSALS.find(({ lockFile }) => names.includes(lockFile)) };
+  // A partial clone has to fetch the files that are read.
+  const git = await networkGit(host, project);
+  const entries = [...(await git.run(["ls-tree", "-z", commit])).matchAll(/\d+ (\w+) (\w+)\t([^\0]+)/g)];
+  const proposal = await propose({
+    names: entries.map(([, , , name = ""]) => name),
+    async read(wanted) {
+      const [, , id] = entries.find(([, type, , name]) => type === "blob" && name === wanted) ?? [];
+      return id ? new TextDecoder().decode(await git.bytes(["cat-file", "blob", id])) : "";
+    },
+  });
+  const missingPrograms = proposal?.programs.filter((program) => !findOnPath(program, host.settings)) ?? [];
+  return { branch, proposal, missingPrograms };
 }

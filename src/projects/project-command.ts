@@ -2,15 +2,17 @@ import { stripVTControlCharacters } from "node:util";
 import { MINUTE } from "../base/clock.ts";
 import { agentOf } from "../config/agents.ts";
 import { isSandboxed } from "../config/session-settings.ts";
-import type { Project } from "../domain/project.ts";
+import { DEFAULT_TIMEOUT_MINUTES, type Project } from "../domain/project.ts";
 import type { Session, Worktree } from "../domain/session.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import { Command } from "../workspace/processes/command.ts";
 import { shellSpec } from "../workspace/programs/shell.ts";
 import { startFailureIn } from "../workspace/sandbox/start-failure.ts";
+import { confinesWork } from "./confinement.ts";
 import { copyFiles } from "./copy.ts";
 
-const LIMITS = { keptChars: 20_000, maxOutputBytes: 256 * 2 ** 20, timeoutMs: 15 * MINUTE };
+/** At three bytes a character, both ends together still fit Discord's 10 MB for a file. */
+const LIMITS = { keptChars: 1_500_000, maxOutputBytes: 256 * 2 ** 20 };
 
 /** A worktree of a project, and the session whose code is in it. */
 export interface ProjectCheckout {
@@ -24,7 +26,7 @@ export interface ProjectCheckout {
 
 export interface CommandResult {
   passed: boolean;
-  /** Its start and its end, without colours and with secrets hidden. */
+  /** Without colours and with secrets hidden. Of a huge one, its start and its end. */
   output: string;
   elapsedMs: number;
   /** Such as "exit code 1". */
@@ -33,22 +35,26 @@ export interface CommandResult {
 
 /** Runs `setup` or `check`, never less confined than the session. Throws the signal's reason once that aborts. */
 export async function runProjectCommand(
-  { settings, clock, processes }: HostContext,
+  host: HostContext,
   { session, project, worktree, line, signal, notify }: ProjectCheckout & { line: string },
 ): Promise<CommandResult> {
+  const { settings, clock, processes } = host;
   const began = clock.monotonic();
   const { key: owner, agentId, confinement } = session;
   const workspace = worktree.path;
   const rules = agentOf(settings, agentId).sandbox;
   const hosts = [...new Set([...(confinement?.network ?? []), ...project.network])];
+  // Test runners then run once and do not watch, and installers ask nothing.
+  const script = `export CI=true; ${line}`;
+  const timeoutMs = (project.timeoutMinutes ?? DEFAULT_TIMEOUT_MINUTES) * MINUTE;
   const confined =
-    project.sandbox || isSandboxed(settings, session)
-      ? await processes.sandbox.confineShell(line, workspace, { owner, workspace, worktree, rules, hosts, notify })
+    isSandboxed(settings, session) || (await confinesWork(host, project))
+      ? await processes.sandbox.confineShell(script, workspace, { owner, workspace, worktree, rules, hosts, notify })
       : undefined;
   try {
     signal.throwIfAborted();
-    const child = await processes.spawn(owner, confined?.spec ?? shellSpec(settings, line, workspace));
-    const command = new Command(child, clock, LIMITS);
+    const child = await processes.spawn(owner, confined?.spec ?? shellSpec(settings, script, workspace));
+    const command = new Command(child, clock, { ...LIMITS, timeoutMs });
     const { failed, summary } = await command.runToEnd(signal);
     const output = settings.secrets.hide(stripVTControlCharacters(command.output.since(0)).trimEnd());
     const startFailure = failed && confined && startFailureIn(output);

@@ -1,14 +1,17 @@
-import { Unreachable } from "../base/errors.ts";
+import { Refusal, Unreachable } from "../base/errors.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
 import { inBackground } from "../base/log.ts";
 import { quote } from "../base/text.ts";
+import type { Card } from "../domain/card.ts";
 import type { Place } from "../domain/place.ts";
 import type { Project } from "../domain/project.ts";
 import type { SpawnRequest } from "../domain/spawn.ts";
+import { unconfinedOffer } from "../domain/unconfined.ts";
 import type { FrontParts } from "../sessions/parts.ts";
+import { postCard } from "../transport/cards.ts";
 import type { PlacementApi } from "../transport/contracts/placement.ts";
 import { withAgentOf } from "./agent.ts";
-import { type Inspection, PROJECTS } from "./contract.ts";
+import { type Inspection, PROJECTS, type ProjectsApi } from "./contract.ts";
 import { allProjects, projectAt } from "./registry.ts";
 
 /** The projects as the front sees them. Only it changes them, so it keeps them in memory. */
@@ -48,15 +51,27 @@ export class Projects {
   }
 
   async remove({ id }: Project): Promise<void> {
+    await this.#bot.store.unconfined.remove({ project: id });
     await this.#bot.store.projects.removeWorker(id);
     await this.#bot.store.projects.remove(id);
     await this.load();
   }
 
   async inspect(project: Project): Promise<Inspection> {
-    const inspectOn = (worker: string): Promise<Inspection> =>
-      this.#bot.sessions.workerOf({ worker }, PROJECTS).inspect({ project });
-    return inspectOn(await this.#workerOf(project, (_, worker) => inspectOn(worker)));
+    return this.#apiOf(await this.#homeOf(project)).inspect({ project });
+  }
+
+  async startTrial(project: Project, place: Place, startedBy: string): Promise<void> {
+    await this.#requireSandboxOrChoice(project, place);
+    await this.#apiOf(await this.#homeOf(project)).startTrial({ projectId: project.id, place, startedBy });
+  }
+
+  /** Run unconfined with the cause and its fix, if the project needs a sandbox that cannot start on its worker. */
+  async offerFor(project: Project): Promise<Card | undefined> {
+    const scope = { project: project.id };
+    if (!project.sandbox || (await this.#bot.store.unconfined.find(scope))) return undefined;
+    const { problem } = await this.#apiOf(await this.#homeOf(project)).checkSandbox({});
+    return problem ? unconfinedOffer(scope, problem) : undefined;
   }
 
   /** Makes a person's spawn a task of its project, unless it asks for another folder or shares a thread's worktree. */
@@ -74,7 +89,28 @@ export class Projects {
       beside: undefined,
       isConfined: request.isConfined || beside?.confinement !== undefined,
     });
-    return { ...task, worker: await this.#workerOf(project, (api) => api.checkSpawn(task)) };
+    const worker = await this.#workerOf(project, (api) => api.checkSpawn(task));
+    if (task.isConfined) {
+      // Such as a trigger's task, whose text nobody has vouched for. No choice lets it out of the sandbox.
+      const { problem } = await this.#apiOf(worker).checkSandbox({});
+      if (problem) throw new Refusal(`It must run in the sandbox, which cannot start: ${problem}`);
+    } else await this.#requireSandboxOrChoice(project, request.place);
+    return { ...task, worker };
+  }
+
+  async #requireSandboxOrChoice(project: Project, place: Place): Promise<void> {
+    const offer = await this.offerFor(project);
+    if (!offer) return;
+    await postCard(this.#bot.poster, place, offer);
+    throw new Refusal("Nothing was started, as the sandbox cannot start. Once that is settled, ask again.");
+  }
+
+  #apiOf(worker: string): ProjectsApi {
+    return this.#bot.sessions.workerOf({ worker }, PROJECTS);
+  }
+
+  #homeOf(project: Project): Promise<string> {
+    return this.#workerOf(project, (_, worker) => this.#apiOf(worker).inspect({ project }));
   }
 
   /** The worker that it lives on. The first time, that is the one with the fewest projects which passes `check`. */

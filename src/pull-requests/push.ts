@@ -163,8 +163,7 @@ async function requirePassing(push: Push, commit: string): Promise<void> {
   if (!failure) return;
   const problem = "The check fails together with what was pushed to the branch.";
   if (project.fixAttempts === 0) throw new Refusal(`${problem} Tell the agent what to try.`);
-  const output = `[The end of its output]\n${failure.output.trim() || "(none)"}`;
-  await handBack(push, `Fix the check that fails with the commits that people pushed\n${output}`);
+  await handBack(push, `Fix the check that fails with the commits that people pushed\n${failure.output}`);
   throw new Refusal(`${problem} It goes back to the agent.`);
 }
 

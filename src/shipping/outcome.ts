@@ -86,6 +86,6 @@ function problemOf(outcome: Tried, project: Project | undefined): string | undef
   return [
     `Fix the check that failed on the latest ${quote(branch)}`,
     `[${movedTo(branch)} It ran ${quote(project.check)} on those files in a fresh checkout: ${outcome.summary}]`,
-    `[The end of its output]\n${outcome.output.trim() || "(none)"}`,
+    outcome.output,
   ].join("\n");
 }

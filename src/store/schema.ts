@@ -10,7 +10,7 @@ import type { TaskResult } from "../domain/league.ts";
 import type { WaitingMail } from "../domain/mail.ts";
 import type { Move } from "../domain/move.ts";
 import type { Post } from "../domain/post.ts";
-import type { Project } from "../domain/project.ts";
+import type { Project, ProjectTrial } from "../domain/project.ts";
 import type { PullRequest } from "../domain/pull-request.ts";
 import type { Answer, AskedQuestion } from "../domain/question.ts";
 import type { Race } from "../domain/race.ts";
@@ -21,6 +21,7 @@ import type { Session } from "../domain/session.ts";
 import type { Ship, Shipment } from "../domain/ship.ts";
 import type { SpawnPlan } from "../domain/spawn.ts";
 import type { TriggerActivity } from "../domain/trigger.ts";
+import type { UnconfinedChoice } from "../domain/unconfined.ts";
 import type { Usage } from "../domain/usage.ts";
 import type { Shapes } from "./shapes.ts";
 
@@ -92,6 +93,10 @@ export interface RecordTypes extends Shapes {
   projects: Project;
   /** The worker that each project lives on. */
   projectWorkers: string;
+  /** Those that are under way, by project. */
+  projectTrials: ProjectTrial;
+  /** By scope. */
+  unconfined: UnconfinedChoice;
   triggers: TriggerActivity;
   /** The work in each worktree. */
   changes: Change;
@@ -137,7 +142,7 @@ export const TABLE_NAMES = [
   ...(["questions", "answers", "resting", "spending", "workers", "bindings", "timers", "schedules"] as const),
   ...(["deletions", "moves", "outbox", "slots", "lastSent", "watermarks", "rules", "audit", "accessGrants"] as const),
   ...(["collisions", "baseUpdates"] as const),
-  ...(["projects", "projectWorkers", "triggers"] as const),
+  ...(["projects", "projectWorkers", "projectTrials", "unconfined", "triggers"] as const),
   ...(["changes", "dueChanges", "ships", "shipments", "commitMessages", "pullRequests"] as const),
   ...(["races", "settledRaces", "taskResults"] as const),
   ...(["reviews", "openReviews", "changeReviews"] as const),

@@ -137,6 +137,8 @@ export const SHAPES = {
   rules: z.object({ id: text, folder: text, command: text, audiences: texts, by: person, at: number }),
   projects: z.object({ id: text, source: text, channels: texts, copy: texts, network: texts, sandbox: z.boolean() }),
   projectWorkers: text,
+  projectTrials: z.object({ projectId: text, worker: text, place, startedBy: text, startedAt: number }),
+  unconfined: z.object({ scopeId: text, by: person, at: number }),
   pullRequests: z.object({
     ...{ id: text, worker: text, project: text, sessionKey: text, worktree: anyObject, place, branch: text },
     ...{ shared: anyObject, activeAt: number, handled: texts, wakes: anyObject, fixTurns: texts },

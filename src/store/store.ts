@@ -33,6 +33,7 @@ import { type StrangersRepository, strangersRepository } from "./repositories/st
 import { type TaskResultsRepository, taskResultsRepository } from "./repositories/task-results.ts";
 import { type TextIndexRepository, textIndexRepository } from "./repositories/text-index.ts";
 import { type TriggersRepository, triggersRepository } from "./repositories/triggers.ts";
+import { type UnconfinedRepository, unconfinedRepository } from "./repositories/unconfined.ts";
 import { type WatermarksRepository, watermarksRepository } from "./repositories/watermarks.ts";
 import { type WorkersRepository, workersRepository } from "./repositories/workers.ts";
 import type { TableName } from "./schema.ts";
@@ -76,6 +77,7 @@ export interface Store {
   taskResults: TaskResultsRepository;
   triggers: TriggersRepository;
   textIndex: TextIndexRepository;
+  unconfined: UnconfinedRepository;
   watermarks: WatermarksRepository;
   workers: WorkersRepository;
 }
@@ -114,6 +116,7 @@ function createStore(tables: Tables, catalog: Catalog, textIndex: TextIndexRepos
     taskResults: taskResultsRepository(tables),
     triggers: triggersRepository(tables),
     textIndex,
+    unconfined: unconfinedRepository(tables),
     watermarks: watermarksRepository(tables),
     workers: workersRepository(tables),
   };

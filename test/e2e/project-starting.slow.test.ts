@@ -135,7 +135,7 @@ test.each([
     }),
   });
   const thread = await startTask("mend the cart");
-  const card = await bot.shows(thread, /Set-up failed.*exit code 3\n`9%`\n`no lock @everyone`/);
+  const card = await bot.shows(thread, /Set-up failed.*exit code 3\n```\n9%\nno lock @everyone\n```/);
   await bot.shows(thread, "has not started");
   expect(bot.model.requests).toEqual([]);
   writeFileSync(join(worktreesOf(checkout)[0], "mended"), "");
@@ -200,7 +200,9 @@ test("/project add takes what people paste, and shows no token that was refused"
 
 test("/project add ties the channel at once and proposes commands, and remove unties it", async () => {
   const bot = await startBot();
-  const { checkout } = makeRepository(bot.folder, { files: { "package-lock.json": "{}" } });
+  const { checkout } = makeRepository(bot.folder, {
+    files: { "package-lock.json": "{}", "package.json": '{"scripts":{"test":"true"}}' },
+  });
   expect(await bot.run(bot.general, "project add", { source: bot.workspace, name: "x" })).toContain("not the top");
   const added = await bot.owner.command(bot.general, "project add", { source: `"${checkout}"`, name: " Shop" });
   expect(added.content).toMatch(/Added `shop`.*`npm ci`.*`npm test`/s);

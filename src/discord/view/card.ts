@@ -7,7 +7,7 @@ import { buttons, customId, type Part, type Row } from "./message.ts";
 const BUTTONS_IN_A_ROW = 4;
 const STYLES = { primary: ButtonStyle.Primary, success: ButtonStyle.Success, danger: ButtonStyle.Danger } as const;
 
-export function cardPart({ key, text, buttons: all, inPlace, isNeeded }: Card): Part {
+export function rowsOf(all: Card["buttons"]): Row[] {
   const rows: Row[] = [];
   for (let start = 0; start < all.length; start += BUTTONS_IN_A_ROW) {
     const row = all.slice(start, start + BUTTONS_IN_A_ROW);
@@ -21,9 +21,14 @@ export function cardPart({ key, text, buttons: all, inPlace, isNeeded }: Card): 
       ),
     );
   }
+  return rows;
+}
+
+export function cardPart({ key, text, file, buttons: all, inPlace, isNeeded }: Card): Part {
+  const files = file && [{ name: file.name, data: Buffer.from(file.text) }];
   const messages = splitMessage(text).map((content, index, pages) => ({
     content,
-    components: index === pages.length - 1 ? rows : undefined,
+    ...(index === pages.length - 1 && { components: rowsOf(all), files }),
   }));
   return { key: `card/${key}`, messages: text ? messages : [], onlyIfShown: inPlace && !isNeeded, atFoot: !inPlace };
 }

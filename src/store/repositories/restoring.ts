@@ -17,6 +17,7 @@ const OPEN_WORK = [
   "moves",
   "ships",
   "baseUpdates",
+  "projectTrials",
   "races",
   "openReviews",
   "watermarks",

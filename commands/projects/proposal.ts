@@ -1,0 +1,58 @@
+import { Refusal } from "../../src/base/errors.ts";
+import { quote } from "../../src/base/text.ts";
+import { REGISTRIES } from "../../src/config/sandbox.ts";
+import type { Component } from "../../src/discord/interactions/component.ts";
+import type { Project } from "../../src/domain/project.ts";
+import type { Projects } from "../../src/projects/projects.ts";
+import type { Proposal } from "../../src/projects/proposals/propose.ts";
+import { requireOwner } from "./reach.ts";
+
+export const ACCEPT_PROPOSAL = "project-proposal";
+
+export const withRegistries = (project: Project): Project => ({
+  ...project,
+  network: [...new Set([...project.network, REGISTRIES])],
+});
+
+/** A command that the owner has given stays. Gives the same object where the proposal adds nothing. */
+export function withProposal(project: Project, proposal: Proposal | undefined): Project {
+  const { setup = proposal?.setup, check = proposal?.check } = project;
+  return setup === project.setup && check === project.check ? project : withRegistries({ ...project, setup, check });
+}
+
+export function commandLines({ setup, check, network }: Project): string[] {
+  return [
+    `Set-up: ${setup ? quote(setup) : "none"}`,
+    `Check: ${check ? quote(check) : "none"}`,
+    ...(network.includes(REGISTRIES)
+      ? ["Network: `registries`, so tasks can reach the common package registries"]
+      : []),
+  ];
+}
+
+function addedProject(projects: Projects, id: string | undefined): Project {
+  const project = projects.find(id);
+  if (!project || projects.isConfigured(project)) throw new Refusal("This button has lapsed: its project is gone.");
+  return project;
+}
+
+export const acceptProposal = (projects: Projects): Component => ({
+  async run(context, _, [id]) {
+    requireOwner(context);
+    const { branch, proposal } = await projects.inspect(addedProject(projects, id));
+    const accepted = withProposal(addedProject(projects, id), proposal);
+    await projects.save(accepted);
+    await projects.startTrial(accepted, context.place, context.member.id);
+    const heading = `Saved. Bobbin is trying these on ${quote(branch)}, and will show the result in this channel.`;
+    return { content: [heading, ...commandLines(accepted)].join("\n") };
+  },
+});
+
+export const retryTrial = (projects: Projects): Component => ({
+  movesMessage: true,
+  async run(context, _, [id]) {
+    requireOwner(context);
+    await projects.startTrial(addedProject(projects, id), context.place, context.member.id);
+    return { leavesMessage: true };
+  },
+});

@@ -1,0 +1,37 @@
+import { idFrom } from "../base/ids.ts";
+import type { Card } from "./card.ts";
+import type { Person } from "./place.ts";
+
+/** An owner's leave to work without the sandbox. It counts only while the sandbox cannot start. */
+export interface UnconfinedChoice {
+  /** From `scopeIdOf`. */
+  scopeId: string;
+  by: Person;
+  at: number;
+}
+
+/** A project by its name, or a workspace by its path. */
+export type Scope = { project: string } | { workspace: string };
+
+/** Short enough for a button to carry. */
+export function scopeIdOf(scope: Scope): string {
+  return "project" in scope ? `project/${scope.project}` : `workspace/${idFrom(scope.workspace)}`;
+}
+
+/** The prefix of the Run unconfined button. */
+export const RUN_UNCONFINED = "run-unconfined";
+
+export const UNCONFINED_MEANS =
+  "commands ask first unless the config allows them, and set-up and checks run with the bot's rights";
+
+export const offerKeyOf = (scopeId: string): string => `unconfined/${scopeId}`;
+
+/** `problem` is the cause with its fix. */
+export function unconfinedOffer(scope: Scope, problem: string): Card {
+  const scopeId = scopeIdOf(scope);
+  return {
+    key: offerKeyOf(scopeId),
+    text: `⚠️ **The sandbox cannot start.** ${problem}\nThe bot's owner may instead tap **Run unconfined**: ${UNCONFINED_MEANS}.`,
+    buttons: [{ label: "Run unconfined", action: [RUN_UNCONFINED, scopeId], style: "danger" }],
+  };
+}

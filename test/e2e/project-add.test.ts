@@ -1,0 +1,102 @@
+import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { call, echo, eventually, startBot } from "../support/bot.ts";
+import { commitFiles, git, makeRepository, startProject } from "../support/project.ts";
+import { labelsOf } from "./task-bot.ts";
+
+const add = (bot, source, more) => bot.owner.command(bot.general, "project add", { source, name: "shop", ...more });
+
+/** Puts a bubblewrap first on PATH that fails as it does in a container. Gives what mends that. */
+function breakSandbox(bot) {
+  const programs = join(bot.folder, "programs");
+  mkdirSync(programs);
+  writeFileSync(join(programs, "bwrap"), "#!/bin/sh\necho 'bwrap: No permissions' >&2; exit 1", { mode: 0o755 });
+  bot.env.PATH = `${programs}:${bot.env.PATH}`;
+  return () => rmSync(join(programs, "bwrap"));
+}
+
+test("Use these tries the proposal on the base, where a type error shows before the first task", async () => {
+  const bot = await startBot();
+  const scripts = { typecheck: "sh types.sh", lint: "touch report.txt", test: 'test "$CI" = true' };
+  const files = {
+    "package.json": `\uFEFF${JSON.stringify({ scripts })}`,
+    ".npmrc": "offline=true\naudit=false\nupdate-notifier=false\n",
+    "types.sh": "echo 'a.ts(1,7): error TS2322: No number.'; seq 300; exit 2",
+  };
+  const { checkout } = makeRepository(bot.folder, { files, hasRemote: false });
+  const added = await add(bot, checkout);
+  expect(added.content).toMatch(/`npm run typecheck && npm run lint && npm test`\nNetwork: `registries`/);
+  await bot.owner.click(added.message, "Use these");
+  const failed = await bot.shows(bot.general, /fails on `main`.*Set-up passed.*Check failed.*error TS2322/s);
+  expect(failed.attachments).toMatchObject([{ filename: "check.log" }]);
+
+  commitFiles(checkout, { "types.sh": "" });
+  void bot.owner.click(failed, "Try again");
+  const passed = await bot.shows(bot.general, /is ready.*Set-up passed.*Check passed.*leave `report.txt`, which/s);
+  expect(passed.attachments).toEqual([]);
+  expect(git(checkout, "for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
+}, 60_000);
+
+test("where the sandbox cannot start, /project add says so, and a trial waits for the owner and outlasts a restart", async () => {
+  const bot = await startBot({ start: false });
+  breakSandbox(bot);
+  await bot.start();
+  const { checkout } = makeRepository(bot.folder);
+  const [begun, released] = [join(bot.folder, "begun"), join(bot.folder, "released")];
+  const added = await add(bot, checkout, { check: `touch ${begun}; test -e ${released} || sleep 60` });
+  expect(added.content).toMatch(/sandbox cannot start.*No permissions.*commands ask first.*the bot's rights/s);
+  expect(labelsOf(added.message)).toEqual(["Run unconfined", "Try them"]);
+  await bot.owner.click(added.message, "Try them");
+  await bot.shows(bot.general, "sandbox cannot start");
+  expect(existsSync(begun)).toBe(false);
+
+  await bot.owner.click(added.message, "Run unconfined");
+  await bot.shows(bot.general, "chose **Run unconfined**");
+  await bot.owner.click(added.message, "Try them");
+  await eventually(() => existsSync(begun));
+  await bot.stop();
+  writeFileSync(released, "");
+  await bot.start();
+  await bot.shows(bot.general, /is ready.*Check passed/s);
+
+  expect(await bot.run(bot.general, "project list")).toContain("unconfined");
+  await bot.run(bot.general, "project remove");
+  expect(labelsOf((await add(bot, checkout)).message)).toEqual(["Run unconfined"]);
+});
+
+test("a configured project's task offers Run unconfined to owners, which frees no trigger and ends with the cause", async () => {
+  let [member, ci] = [];
+  const { bot, startTask } = await startProject({
+    start: false,
+    script: (request) => (request.prompt.includes("list it") ? call("exec", { command: "touch x" }) : echo(request)),
+    project: ({ folder }) => ({ setup: `echo ran >> ${folder}/outside; true` }),
+    config({ discord, general, owner }) {
+      [member, ci] = [discord.addPerson("ana"), discord.addPerson("ci", { bot: true })];
+      const triggers = [{ channel: general, from: ci.id, owner: owner.id, task: "Look" }];
+      return { triggers, channels: { discord: { guilds: { [discord.guildId]: { users: [member.id] } } } } };
+    },
+  });
+  const mend = breakSandbox(bot);
+  await bot.start();
+  member.say(bot.general, `${bot.mention} list it`);
+  const offer = await bot.shows(bot.general, /sandbox cannot start.*Run unconfined/s);
+  await bot.shows(bot.general, "Nothing was started");
+  const refused = await member.click(offer, "Run unconfined");
+  await eventually(() => JSON.stringify(refused).includes("Only the bot's owner"));
+  expect(await bot.run(bot.general, "project list")).not.toContain("unconfined");
+  await bot.owner.click(offer, "Run unconfined");
+  await bot.shows(bot.general, "chose **Run unconfined**");
+  ci.say(bot.general, "Deploy failed");
+  await bot.shows(bot.general, /started no task.*must run in the sandbox/);
+  expect(bot.discord.threads()).toEqual([]);
+
+  const thread = await startTask("list it");
+  await bot.shows(thread, "This task runs unconfined");
+  await eventually(() => bot.posts(thread).some((post) => labelsOf(post).includes("Deny")));
+  mend();
+  const confined = await startTask("hello");
+  await bot.shows(confined, "**success**");
+  expect(bot.texts(confined).join()).not.toContain("unconfined");
+  expect(readFileSync(join(bot.folder, "outside"), "utf8")).toBe("ran\n");
+});
