@@ -7,9 +7,9 @@ COPY . .
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 
 FROM node:24-bookworm-slim
-# git is for worktrees, and tini reaps what agents leave behind. The rest is the sandbox's.
+# git, git-lfs and ssh are for projects, and tini reaps what agents leave behind. The rest is the sandbox's.
 RUN apt-get update \
-  && apt-get install -y --no-install-recommends ca-certificates git tini bubblewrap ripgrep socat \
+  && apt-get install -y --no-install-recommends ca-certificates git git-lfs openssh-client tini bubblewrap ripgrep socat \
   && rm -rf /var/lib/apt/lists/*
 WORKDIR /opt/bobbin
 COPY --from=build /opt/bobbin/package.json /opt/bobbin/bobbin.schema.json ./

@@ -11,6 +11,7 @@ import type { Settings } from "../src/config/settings.ts";
 import { NO_TOKEN } from "../src/discord/set-up-problems.ts";
 import { LOCAL_WORKER } from "../src/domain/addresses.ts";
 import { createHost } from "../src/host/host.ts";
+import { hostRules } from "../src/host/rules/host-rules.ts";
 import { installedHarnesses } from "../src/runtimes/acp/harnesses.ts";
 import { createRuntimes } from "../src/runtimes/runtimes.ts";
 import { createDataDir, lockDataDir, openSqlite } from "../src/store/sqlite.ts";
@@ -84,7 +85,7 @@ export function assemble(options: Options): Bobbin {
   }
 
   async function startSessions(services: Services, name: string): Promise<void> {
-    const processes = new Processes(settings, log);
+    const processes = new Processes(settings, log, hostRules(services));
     const runtimes = createRuntimes(services, processes, tools);
     const workerServices = { ...services, worker: name, draining: draining.signal };
     const host = createHost(workerServices, { runtimes, processes, tools }, HOST_FEATURES);

@@ -41,7 +41,7 @@ async function guide(settings: Settings): Promise<void> {
   if (existsSync(configFile)) log.info(`${configFile} stays as it is.`);
   const workspace = existsSync(configFile) ? undefined : await askWorkspace(folder);
 
-  const confinesAgents = !existsSync(configFile) && (await canConfine(settings));
+  const confinesAgents = (await canConfine(settings)) && !existsSync(configFile);
 
   const written = saveChoices(settings, {
     ...model,
@@ -55,8 +55,8 @@ async function guide(settings: Settings): Promise<void> {
 async function canConfine(settings: Settings): Promise<boolean> {
   const { sandboxProblem } = await import("../src/workspace/sandbox/sandbox.ts");
   const problem = await sandboxProblem(settings);
-  if (problem) log.warn(`Coding agents will not be confined: ${problem} Then set acp.sandbox to true.`);
-  else log.success("The sandbox works here, so coding agents will run in it, unasked.");
+  if (problem) log.warn(`The sandbox, which projects and coding agents use, cannot start: ${problem}`);
+  else log.success("The sandbox works here.");
   return !problem;
 }
 

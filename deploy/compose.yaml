@@ -28,6 +28,8 @@ x-worker-environment: &worker-environment
 x-worker: &worker
   <<: *bobbin
   command: worker
+  # The sandbox needs user namespaces and a /proc of its own, which Docker's defaults forbid.
+  security_opt: [seccomp=unconfined, apparmor=unconfined, systempaths=unconfined]
   # A worker gives its running turns 60 seconds.
   stop_grace_period: 75s
 

@@ -4,7 +4,7 @@ import { allAgents, allWorkspaces } from "../../src/config/agents.ts";
 import type { Settings } from "../../src/config/settings.ts";
 import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.ts";
 import { canWriteIn } from "../writable.ts";
-import { type Finding, type Findings, fail, ok, skip, warn } from "./finding.ts";
+import { type Finding, type Findings, fail, ok, warn } from "./finding.ts";
 
 export function checkEnvFile({ envFile }: Settings): Finding[] {
   const mode = statSync(envFile, { throwIfNoEntry: false })?.mode ?? 0;
@@ -32,9 +32,8 @@ export async function* checkSandbox(settings: Settings): Findings {
     ...allAgents(settings).flatMap(({ sandbox }) => (sandbox.mode === "off" ? [] : [sandbox])),
     ...Object.values(projects).filter(({ sandbox }) => sandbox),
   ];
-  if (inUse.length === 0 && !confinesAgents) {
-    return yield skip("It is off, so commands run with the bot's own rights. See agents.defaults.sandbox.mode.");
-  }
   const problem = await sandboxProblem(settings);
-  yield problem ? fail(problem) : ok("It ran a trial command.");
+  if (!problem) yield ok("It ran a trial command.");
+  else if (inUse.length > 0 || confinesAgents) yield fail(problem);
+  else yield warn(`Projects will need it, and it cannot start: ${problem}`);
 }

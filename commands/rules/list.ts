@@ -6,8 +6,8 @@ import { paged } from "../wording.ts";
 import { reachableRules, shortIdOf } from "./reach.ts";
 
 function describeRule(rule: StandingRule): string {
-  const { command, folder, by, at } = rule;
-  return `${quote(command, 200)}\n${quiet(quote(shortIdOf(rule)), `in ${quote(folder, 100)}`, `by <@${by.id}>`, timestamp(at))}`;
+  const { kind, command, folder, by, at } = rule;
+  return `${kind === "host" ? "The host " : ""}${quote(command, 200)}\n${quiet(quote(shortIdOf(rule)), `in ${quote(folder, 100)}`, `by <@${by.id}>`, timestamp(at))}`;
 }
 
 function describeSetting(key: string, entries: string[]): string[] {
@@ -16,7 +16,7 @@ function describeSetting(key: string, entries: string[]): string[] {
 
 export const list = defineAction({
   name: "list",
-  description: "Show the commands that are always allowed, and who allowed them",
+  description: "Show the commands and hosts that are always allowed, and who allowed them",
   isReadOnly: true,
   checksAccess: true,
   async run(context) {

@@ -5,7 +5,7 @@ import { reachableRules, shortIdOf } from "./reach.ts";
 
 export const remove = defineAction({
   name: "remove",
-  description: "Have an always allowed command ask again",
+  description: "Take back an allowed command or host",
   usedBy: "approver",
   checksAccess: true,
   options: {

@@ -41,10 +41,10 @@ export interface ToolUse {
   allowedBy?: Allowance;
 }
 
-/** One exact command that runs unasked in one folder. */
+/** One exact command that runs unasked in one folder, or one host that its sandbox passes. */
 export interface StandingRule extends RuleOffer {
   by: Person;
   at: number;
   /** The approval that it was the answer to. */
-  questionId: string;
+  questionId?: string;
 }

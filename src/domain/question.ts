@@ -10,10 +10,12 @@ export interface Field {
   multiple?: boolean;
 }
 
-/** What the Always allow button would allow. */
+/** What an Always allow button, or a refused host's Allow, would allow. */
 export interface RuleOffer {
   /** Follows from the folder and the exact command. */
   id: string;
+  /** `host`: `command` is a host that the sandbox passes. */
+  kind?: "host";
   /** The workspace. For a worktree, its repository. */
   folder: string;
   /** For display, with secrets hidden. */

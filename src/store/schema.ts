@@ -12,7 +12,7 @@ import type { Move } from "../domain/move.ts";
 import type { Post } from "../domain/post.ts";
 import type { Project, ProjectTrial } from "../domain/project.ts";
 import type { PullRequest } from "../domain/pull-request.ts";
-import type { Answer, AskedQuestion } from "../domain/question.ts";
+import type { Answer, AskedQuestion, RuleOffer } from "../domain/question.ts";
 import type { Race } from "../domain/race.ts";
 import type { ChangeReviews, Review } from "../domain/review.ts";
 import type { Run } from "../domain/run.ts";
@@ -124,6 +124,8 @@ export interface RecordTypes extends Shapes {
   changeReviews: ChangeReviews;
   moves: Move;
   rules: StandingRule;
+  /** What each Allow button would allow. */
+  ruleOffers: RuleOffer;
   audit: AuditEntry;
   accessGrants: AccessGrant;
   /** Posts that are not yet in Discord. */
@@ -141,8 +143,8 @@ export const TABLE_NAMES = [
   ...(["meta", "sessions", "entries", "blobs", "directory", "mail", "seen", "spawns", "runs", "tasks"] as const),
   ...(["questions", "answers", "resting", "spending", "workers", "bindings", "timers", "schedules"] as const),
   ...(["deletions", "moves", "outbox", "slots", "lastSent", "watermarks", "rules", "audit", "accessGrants"] as const),
-  ...(["collisions", "baseUpdates"] as const),
   ...(["projects", "projectWorkers", "projectTrials", "unconfined", "triggers"] as const),
+  ...(["ruleOffers", "collisions", "baseUpdates"] as const),
   ...(["changes", "dueChanges", "ships", "shipments", "commitMessages", "pullRequests"] as const),
   ...(["races", "settledRaces", "taskResults"] as const),
   ...(["reviews", "openReviews", "changeReviews"] as const),

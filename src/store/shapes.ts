@@ -135,6 +135,7 @@ export const SHAPES = {
   accessGrants: z.object({ id: text, kind: z.enum(["user", "role"]), name: text, as: z.enum(["member", "approver"]) }),
   audit: z.object({ id: text, at: number, order: number, action: text, userId: text, place, audiences: texts }),
   rules: z.object({ id: text, folder: text, command: text, audiences: texts, by: person, at: number }),
+  ruleOffers: z.object({ id: text, folder: text, command: text, audiences: texts }),
   projects: z.object({ id: text, source: text, channels: texts, copy: texts, network: texts, sandbox: z.boolean() }),
   projectWorkers: text,
   projectTrials: z.object({ projectId: text, worker: text, place, startedBy: text, startedAt: number }),

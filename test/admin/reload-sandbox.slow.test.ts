@@ -65,18 +65,28 @@ test("a coding agent that a reload confines is not trusted as confined before it
   expect((await trailOf(bot)).map(gistOf)).not.toContain("ran | git push | confined");
 });
 
-test("a refused host is told once, also across a restart, and the line that is given allows it", async () => {
+test("a refused host is told once, also across a restart, and an owner's Allow lasts for the workspace", async () => {
   const [host, other] = [await serve("reached"), await serve("other")];
   const { bot, spawned, exchange, change } = await startAgents({ sandbox: true });
   const fetching = (from) => `[[run curl -sf --noproxy '' http://${from}; echo .]]`;
   const thread = await spawned(`[[say apple]] ${fetching(host)}`);
-  expect((await bot.shows(thread, "The sandbox refused")).content).toContain(`sandbox: { network: ["${host}"] }`);
+  const card = await bot.shows(thread, `The sandbox refused \`${host}\``);
 
   await bot.restart();
   await exchange(thread, `${fetching(host)} ${fetching(other)}`, `The sandbox refused \`${other}\``);
   expect(bot.texts(thread).filter((text) => text.includes(`refused \`${host}\``))).toHaveLength(1);
 
-  await change({ sandbox: true }, { network: [host] });
+  const ada = bot.discord.addPerson("Ada");
+  await bot.run(bot.general, "access add", { who: ada.id });
+  expect((await ada.click(card, "Allow")).content).toContain("Only an owner");
+  await bot.owner.click(card, "Allow");
+  await bot.shows(thread, `allowed \`${host}\``);
   await exchange(thread, fetching(host), "Ran: reached.");
+  await bot.shows(await spawned(fetching(host)), "Ran: reached.");
+
+  const [, id] = /The host .*\n.*?`(\w{8})`/.exec(await bot.run(thread, "rules list"));
+  await bot.run(thread, "rules remove", { id });
+  await change({ sandbox: true }, { network: [other] });
+  await exchange(thread, `[[run for host in ${host} ${other}; do curl -sf http://$host; done; echo !]]`, "Ran: other!");
   await exchange(thread, "[[recall]]", "Recalled: apple");
 });

@@ -175,14 +175,14 @@ test("acp.sandbox is recommended while it is off, and tried once it is on", asyn
   expect(confined.text).not.toContain("Recommended");
 });
 
-test
-  .runIf(process.platform === "linux")
-  .each([{ acp: { sandbox: true } }, { agents: { defaults: { sandbox: { mode: "all", network: ["registries"] } } } }])(
-  "a sandbox that needs a network fails without socat: %j",
-  async (config) => {
-    const bot = await startBot({ start: false, config });
-    for (const name of ["bash", "bwrap"]) symlinkSync(`/usr/bin/${name}`, join(bot.workspace, name));
-    const { failures } = await doctor(bot, { PATH: bot.workspace });
-    expect(failures).toEqual([expect.stringContaining("apt install socat")]);
-  },
-);
+test.runIf(process.platform === "linux")("a sandbox that cannot start is found before a project needs it", async () => {
+  const bot = await startBot({ start: false });
+  symlinkSync("/usr/bin/bwrap", join(bot.workspace, "bwrap"));
+  expect(await doctor(bot, { PATH: bot.workspace })).toMatchObject({
+    isWell: true,
+    text: expect.stringMatching(/Projects will need it.*apt install util-linux/),
+  });
+  bot.configure({ agents: { defaults: { sandbox: { mode: "all" } } } });
+  const { failures } = await doctor(bot, { PATH: bot.workspace });
+  expect(failures).toEqual([expect.stringContaining("apt install util-linux")]);
+});

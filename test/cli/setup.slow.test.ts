@@ -104,8 +104,8 @@ test("--version and --help work, and a wrong option is refused in one line", asy
 });
 
 test.runIf(process.platform === "linux").each([
-  ["works", "coding agents will run in it", true],
-  ["is broken", "will not be confined", false],
+  ["works", "The sandbox works here", true],
+  ["is broken", "cannot start", false],
 ])("where the sandbox %s, the set-up says so and sets acp.sandbox to match", async (_, told, works) => {
   const { bot, place, file } = await newcomer();
   if (!works)

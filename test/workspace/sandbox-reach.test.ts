@@ -89,7 +89,7 @@ describe.skipIf(process.platform !== "linux" || lacks("bwrap"))("a confined sess
       `curl -sf http://${host}; curl -sf --noproxy '' http://${host}; curl -sfp --noproxy '' http://${host};`;
     expect(await site.run(`${both(listed)} ${both(other)} true`)).toBe("listed".repeat(3));
     await site.run(both(other));
-    expect(site.caller.notices).toEqual([expect.stringContaining(`network: ["registries", "${listed}", "${other}"]`)]);
+    expect(site.caller.notices).toEqual([expect.stringContaining(`refused \`${other}\``)]);
 
     const confinement = {
       owner: "b",

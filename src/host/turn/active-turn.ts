@@ -10,7 +10,7 @@ import type { WaitingMail } from "../../domain/mail.ts";
 import type { Place } from "../../domain/place.ts";
 import type { PostBody, SharedFile, Source } from "../../domain/post.ts";
 import type { Answer, Question } from "../../domain/question.ts";
-import { homeOf, nameOf, type Session } from "../../domain/session.ts";
+import { nameOf, type Session } from "../../domain/session.ts";
 import { addUsage, NO_USAGE, type Usage } from "../../domain/usage.ts";
 import type { Turn, TurnEvent } from "../../runtimes/runtime.ts";
 import type { SessionsRepository } from "../../store/repositories/sessions.ts";
@@ -260,15 +260,10 @@ export class ActiveTurn implements Turn {
     await this.#steering.settled();
   }
 
-  /** Its own place, else the thread of its nearest ancestor, else where its tree was started. */
+  /** Its own place while it runs, else the session's nearest. */
   async nearestPlace(): Promise<Place> {
-    const { key, lineage } = this.session;
     if (this.place && !this.#over.signal.aborted) return this.place;
-    for (const candidate of [key, ...lineage]) {
-      const place = await this.#parts.records.threadOf(candidate);
-      if (place) return place;
-    }
-    return homeOf(this.session);
+    return this.#parts.records.nearestPlaceOf(this.session);
   }
 
   async #postAside(body: PostBody): Promise<void> {

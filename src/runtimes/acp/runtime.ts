@@ -111,7 +111,7 @@ class Agents implements AcpRuntime {
   }
 
   async leaveForTerminal(session: Session): Promise<TerminalCommand> {
-    const command = await prepareTerminal(this.#deps.settings, session);
+    const command = await prepareTerminal(this.#deps, session);
     await this.#pool.end(session.key);
     return command;
   }

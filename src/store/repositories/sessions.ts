@@ -3,7 +3,7 @@ import { KeyedMutex } from "../../base/keyed-mutex.ts";
 import { quote } from "../../base/text.ts";
 import type { Entry } from "../../domain/entry.ts";
 import type { Place } from "../../domain/place.ts";
-import type { Session } from "../../domain/session.ts";
+import { homeOf, type Session } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import { isRemains, refuseDamaged, remainsOf, restored } from "../damaged-session.ts";
 import { DAMAGED } from "../table.ts";
@@ -85,6 +85,15 @@ export class SessionsRepository {
   /** The thread that the session is bound to. */
   async threadOf(key: string): Promise<Place | undefined> {
     return (await this.#tables.bindings.get(sessionIdOf(key)))?.place;
+  }
+
+  /** Its own thread, else that of its nearest ancestor, else where its tree was started. */
+  async nearestPlaceOf(session: Session): Promise<Place> {
+    for (const key of [session.key, ...session.lineage]) {
+      const place = await this.threadOf(key);
+      if (place) return place;
+    }
+    return homeOf(session);
   }
 
   /** For reading. It refuses a conversation of which a part is missing. */

@@ -43,6 +43,7 @@ async function start(line: string, limits: CommandLimits, context: ToolContext):
   const { key: owner, worktree } = turn.session;
   const confinement = {
     owner,
+    session: turn.session,
     workspace,
     worktree,
     rules: context.agent.sandbox,

@@ -8,6 +8,7 @@ import { quote } from "../../base/text.ts";
 import type { Settings } from "../../config/settings.ts";
 import { childEnvironment } from "../programs/child-environment.ts";
 import type { ProcessSpec } from "../programs/spec.ts";
+import type { HostRules } from "../sandbox/refused-hosts.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
 import { BackgroundCommands } from "./background.ts";
 import type { Child } from "./child.ts";
@@ -30,9 +31,9 @@ export class Processes {
   readonly #records: ProcessRecords;
   #closed = false;
 
-  constructor(settings: Settings, log: Logger) {
+  constructor(settings: Settings, log: Logger, hostRules?: HostRules) {
     this.background = new BackgroundCommands(log);
-    this.sandbox = new Sandbox(settings, log);
+    this.sandbox = new Sandbox(settings, log, hostRules);
     this.#settings = settings;
     this.#log = log;
     this.#records = new ProcessRecords(settings.dataDir, log);

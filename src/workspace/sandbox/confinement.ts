@@ -1,5 +1,5 @@
 import type { SandboxConfig } from "../../config/sandbox.ts";
-import type { Worktree } from "../../domain/session.ts";
+import type { Session, Worktree } from "../../domain/session.ts";
 import type { GitFolder } from "../git/private/private-git.ts";
 import type { ProcessSpec } from "../programs/spec.ts";
 
@@ -14,6 +14,8 @@ export interface Mount {
 export interface Confinement {
   /** The session's key. Processes with one owner share a HOME, a `/tmp` and a localhost. */
   owner: string;
+  /** Whose rules for hosts apply, and whose thread hears of a refused one. A probe has none. */
+  session?: Session;
   workspace: string;
   worktree?: Worktree;
   /** Its agent's `sandbox` settings. */
@@ -24,7 +26,7 @@ export interface Confinement {
   read?: string[];
   hide?: string[];
   mounts?: Mount[];
-  /** Tells the session's thread, for example of a refused host. */
+  /** Tells the session's thread, for example of a commit that could not be carried over. */
   notify?(text: string): Promise<void>;
   /** `notify` reaches a terminal instead, which knows nothing of what the thread was told. */
   isInTerminal?: boolean;

@@ -12,6 +12,8 @@ const SYSTEM_FOLDERS = [
 /** They hold installations, among much else. */
 const SHARED_FOLDERS = ["/opt", "/srv", "/var", "/run", "/mnt", "/tmp"];
 
+const PACKAGE_FILES = ["package.json", "pyproject.toml"];
+
 /** Launchers that keep what they launch elsewhere in HOME, and the variable that moves that folder. */
 const LAUNCHERS = [
   { program: "rustup", folder: ".rustup", variable: "RUSTUP_HOME" },
@@ -92,10 +94,19 @@ function pythonLibrariesIn(home: string): { name: string; path?: string }[] {
 }
 
 /** A program's installation, else its folder. In a checkout or a shared folder, only the file itself. */
-export function pathNeededBy(settings: Settings, program: string): string {
+function pathNeededBy(settings: Settings, program: string): string {
   const folder = dirname(program);
   const isAlone = isShared(settings, folder) || ancestorsOf(program).some((path) => isCheckout(settings, path));
   return installationOf(settings, folder) ?? (isAlone ? program : folder);
+}
+
+/** The same for a program that the operator has named, which may be run from its source: then that is its package. */
+export function packageOf(settings: Settings, program: string): string {
+  const isPackage = (folder: string): boolean =>
+    !isShared(settings, folder) && PACKAGE_FILES.some((name) => existsSync(join(folder, name)));
+  const folder = dirname(program);
+  const fallback = isShared(settings, folder) ? program : folder;
+  return installationOf(settings, folder) ?? ancestorsOf(program).find(isPackage) ?? fallback;
 }
 
 /** What lies around a folder of programs and belongs to them, if anything does. */

@@ -2,6 +2,7 @@ import { MINUTE } from "../../base/clock.ts";
 import { inBackground, type Logger } from "../../base/log.ts";
 import { expandRegistries } from "../../config/sandbox.ts";
 import type { Settings } from "../../config/settings.ts";
+import type { Session } from "../../domain/session.ts";
 import { removeTree } from "../files/files.ts";
 import { PrivateGit } from "../git/private/private-git.ts";
 import { pipedSpec, requireBash } from "../programs/shell.ts";
@@ -12,7 +13,7 @@ import type { HostPolicy } from "./gateway.ts";
 import { mountsOf } from "./git-rules.ts";
 import { Installations } from "./installations.ts";
 import { confinedWords } from "./launch.ts";
-import { RefusedHosts } from "./refused-hosts.ts";
+import { type HostRules, RefusedHosts } from "./refused-hosts.ts";
 import { linksInHome, sandboxRules } from "./sandbox-rules.ts";
 import { openSessionFolders, pruneSessionFolders, sessionFolder } from "./session-folder.ts";
 import { SessionMachine } from "./session-machine.ts";
@@ -33,17 +34,19 @@ export class Sandbox {
   readonly #log: Logger;
   readonly #installations: Installations;
   readonly #git: PrivateGit;
+  readonly #hostRules?: HostRules;
   readonly #refused: RefusedHosts;
   readonly #machines = new Map<string, SessionMachine>();
   /** Each process that is not tidied yet. */
   readonly #running = new Set<ConfinedProcess["tidy"]>();
 
-  constructor(settings: Settings, log: Logger) {
+  constructor(settings: Settings, log: Logger, hostRules?: HostRules) {
+    this.#hostRules = hostRules;
     this.#settings = settings;
     this.#log = log;
     this.#git = new PrivateGit(settings, log);
     this.#installations = new Installations(settings);
-    this.#refused = new RefusedHosts(settings);
+    this.#refused = new RefusedHosts(settings, hostRules);
   }
 
   /** How to run a program confined, with its input and output untouched. Refuses where the sandbox cannot start. */
@@ -74,6 +77,11 @@ export class Sandbox {
   /** The session's private folder, which may not exist yet. Pass a subfolder in `write`. `home` and `tmp` are taken. */
   folderOf(owner: string): Promise<string> {
     return sessionFolder(this.#settings, owner);
+  }
+
+  /** Those that people have allowed from Discord. */
+  async hostsAllowedFor(session: Session): Promise<string[]> {
+    return (await this.#hostRules?.allowedFor(session)) ?? [];
   }
 
   /** Brings the repositories up to date with what the session's running processes have committed. A failure loses none. */
@@ -169,11 +177,11 @@ export class Sandbox {
   }
 
   async #hostPolicyOf(confinement: Confinement, registryHosts: string[]): Promise<HostPolicy> {
-    const { owner, rules, hosts = [] } = confinement;
+    const { owner, session, rules, hosts = [] } = confinement;
     const listed = expandRegistries([...rules.network, ...hosts], registryHosts);
     const tell = await this.#refused.tellerFor(confinement);
     return {
-      allowed: async () => listed,
+      allowed: async () => [...listed, ...(session ? await this.hostsAllowedFor(session) : [])],
       onRefused: (entry) => {
         this.#log.debug({ owner, host: entry }, "The sandbox refused a host");
         inBackground(this.#log, "telling of a refused host", tell(entry));

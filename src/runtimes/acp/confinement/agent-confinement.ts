@@ -5,7 +5,8 @@ import type { Session } from "../../../domain/session.ts";
 import type { Confinement } from "../../../workspace/sandbox/confinement.ts";
 
 /** What a session, or a probe, adds to an agent's confinement. */
-export interface AgentConfinement extends Pick<Confinement, "rules" | "worktree" | "hosts" | "read" | "hide"> {
+export interface AgentConfinement
+  extends Pick<Confinement, "session" | "rules" | "worktree" | "hosts" | "read" | "hide"> {
   /** `kept` holds a conversation. The others start from the operator's settings, and `throwaway` ends with its process. */
   state: "kept" | "fresh" | "throwaway";
 }
@@ -14,7 +15,7 @@ export function sessionConfinement(settings: Settings, session: Session): AgentC
   if (!isSandboxed(settings, session)) return undefined;
   const { agentId, worktree, confinement, acp } = session;
   const rules = agentOf(settings, agentId).sandbox;
-  return { rules, worktree, hosts: confinement?.network, state: acp?.hasHistory ? "kept" : "fresh" };
+  return { session, rules, worktree, hosts: confinement?.network, state: acp?.hasHistory ? "kept" : "fresh" };
 }
 
 /** A probe is confined wherever a spawn by its caller would be. */

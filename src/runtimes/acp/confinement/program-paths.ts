@@ -1,6 +1,6 @@
 import { isAbsolute } from "node:path";
 import type { Settings } from "../../../config/settings.ts";
-import { pathNeededBy } from "../../../workspace/sandbox/installations.ts";
+import { packageOf } from "../../../workspace/sandbox/installations.ts";
 import { realPathOf } from "../../../workspace/sandbox/real-path.ts";
 import type { Harness } from "../harnesses.ts";
 import { allAgentState } from "./state-paths.ts";
@@ -16,7 +16,7 @@ export function programPathsOf(settings: Settings, { command, args }: Harness): 
   return [command, ...args.filter((arg) => isAbsolute(arg) && SCRIPT.test(arg))].flatMap((file) => {
     const real = realPathOf(file);
     if (!real) return [];
-    const around = pathNeededBy(settings, real);
+    const around = packageOf(settings, real);
     return secret.includes(around) ? [file] : [file, around];
   });
 }
