@@ -13,10 +13,10 @@ export const allowHost: Component = {
     await bot.store.rules.save({ ...offer, by, at: bot.clock.now() });
     await postCard(bot.poster, place, {
       key: hostCardKey(offer.id),
-      text: `<@${by.id}> allowed ${quote(offer.command)}, so what needed it can be tried again. \`/rules remove\` takes that back.`,
+      text: `<@${by.id}> allowed ${quote(offer.command)}, so what needed it can be tried again.`,
       buttons: [],
       inPlace: true,
     });
-    return { leavesMessage: true };
+    return { reply: `Allowed ${quote(offer.command)}. \`/rules remove\` takes that back.` };
   },
 };

@@ -20,7 +20,9 @@ export interface ProjectCheckout {
   project: Project;
   worktree: Worktree;
   signal: AbortSignal;
-  /** Hears of a host that the sandbox refused. */
+  /** Gives it a HOME, `/tmp` and localhost apart from the session's. */
+  machineKey?: string;
+  /** Hears what the sandbox has to tell. */
   notify?(text: string): Promise<void>;
 }
 
@@ -36,7 +38,7 @@ export interface CommandResult {
 /** Runs `setup` or `check`, never less confined than the session. Throws the signal's reason once that aborts. */
 export async function runProjectCommand(
   host: HostContext,
-  { session, project, worktree, line, signal, notify }: ProjectCheckout & { line: string },
+  { session, project, worktree, line, signal, notify, machineKey }: ProjectCheckout & { line: string },
 ): Promise<CommandResult> {
   const { settings, clock, processes } = host;
   const began = clock.monotonic();
@@ -47,9 +49,10 @@ export async function runProjectCommand(
   // Test runners then run once and do not watch, and installers ask nothing.
   const script = `export CI=true; ${line}`;
   const timeoutMs = (project.timeoutMinutes ?? DEFAULT_TIMEOUT_MINUTES) * MINUTE;
+  const scope = { owner: machineKey ?? owner, session: { ...session, worktree, cwd: workspace }, workspace, worktree };
   const confined =
     isSandboxed(settings, session) || (await confinesWork(host, project))
-      ? await processes.sandbox.confineShell(script, workspace, { owner, workspace, worktree, rules, hosts, notify })
+      ? await processes.sandbox.confineShell(script, workspace, { ...scope, rules, hosts, notify })
       : undefined;
   try {
     signal.throwIfAborted();

@@ -82,13 +82,9 @@ export class Trials {
     const notify = (text: string): Promise<void> =>
       host.poster.post(`trial/${idFrom(trial.startedAt, name, text)}`, trial.place, { kind: "notice", text });
     const checkout = { name, repository: await checkoutOf(host, project), commit, signal };
-    try {
-      return await withThrowAwayCheckout(host.settings, checkout, (worktree) =>
-        tryCommands(host, { session, project, worktree, signal, notify }, branch),
-      );
-    } finally {
-      if (!signal.aborted) await host.processes.sandbox.forget(session.key);
-    }
+    return withThrowAwayCheckout(host, checkout, (fresh) =>
+      tryCommands(host, { session, project, signal, notify, ...fresh }, branch),
+    );
   }
 }
 

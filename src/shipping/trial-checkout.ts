@@ -35,8 +35,8 @@ export async function checkCommit(
       buttons: [],
     });
   const checkout = { name: `merge-${ship.id.slice(0, 12)}`, repository: ship.worktree.repository, commit, signal };
-  return withThrowAwayCheckout(host.settings, checkout, async (worktree) => {
-    const setting = { session, project, worktree, signal };
+  return withThrowAwayCheckout(host, checkout, async (fresh) => {
+    const setting = { session, project, signal, ...fresh };
     const setup = await prepareCheckout(host, setting);
     if (setup && !setup.passed) {
       await showLog("set-up", project.setup ?? "", setup.output);

@@ -45,7 +45,10 @@ test("a confined session's command names the data folder and the config, which a
   mkdirSync(home);
   const command = join(bot.folder, "gemini");
   writeFileSync(command, `#!/bin/sh\nexec ${process.execPath} ${SCRIPTED_AGENT}`, { mode: 0o755 });
-  configure({ acp: { sandbox: true, agents: { gemini: { command, env: { SCRIPTED_HOME: home }, state: [home] } } } });
+  configure({
+    acp: { sandbox: true, agents: { gemini: { command, env: { SCRIPTED_HOME: home }, state: [home] } } },
+    config: { agents: { defaults: { sandbox: { read: [SCRIPTED_AGENT] } } } },
+  });
   bot.env.BOBBIN_CONFIG = "bobbin.json5";
   await bot.restart();
   const thread = await spawned("[[say apple]]", { agent: "gemini" });
