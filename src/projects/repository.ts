@@ -22,9 +22,6 @@ const LOGIN_VARIABLE =
 /** Two fetches at once would fight over a ref's lock. */
 const checkouts = new KeyedMutex();
 
-/** For each checkout and base, the last commit whose content is all on this machine. */
-const completed = new Map<string, string>();
-
 interface Host {
   settings: Settings;
 }
@@ -135,12 +132,9 @@ export async function fetchBase(host: Host, project: Project): Promise<Base> {
   const commit = await fetchRef(git, project, { branch, remote });
   if (commit) {
     await checkouts.run(checkout, async () => {
-      const key = `${checkout}\0${branch}`;
-      if (completed.get(key) === commit) return;
       await fetchContent(git, remote, commit);
       // One that is out of reach stays empty, which the card says. Many a task does not need it.
-      const missing = await fetchSubmodules(git, remote, await submodulesIn(git, commit));
-      if (missing.length === 0) completed.set(key, commit);
+      await fetchSubmodules(git, remote, await submodulesIn(git, commit));
     });
     return { branch, commit, remote };
   }

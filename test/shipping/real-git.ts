@@ -8,7 +8,7 @@ export const read = (...path) => readFileSync(join(...path), "utf8");
 
 function shellModel({ prompt, messages }) {
   const [, command] = /\[\[run (.*?)\]\]/s.exec(prompt) ?? [];
-  if (messages.at(-1).role === "tool") return `It printed: ${messages.at(-1).content}`;
+  if (messages.at(-1).role === "tool") return `It printed: ${messages.at(-1).text}`;
   return command ? call("exec", { command }) : "Done.";
 }
 
