@@ -13,7 +13,7 @@ const lock = (folder) =>
   `mkdir -p ${folder}/a/b && touch ${folder}/a/b/c && chmod 0 ${folder}/a/b && chmod 555 ${folder}/a`;
 
 test("Merge, Discard and a deletion remove the read-only folders that a set-up leaves", async () => {
-  const setup = `${lock("cache")} && ${lock("$HOME/cache$RANDOM")} && ! touch cache/a/d`;
+  const setup = `n=$RANDOM; ${lock("cache")} && ${lock("$HOME/cache$n")} && ! touch cache/a/d`;
   const shop = await gitShop({ project: { setup, check: "true" }, files: { ".gitignore": "cache\n" } });
   const { bot } = shop;
   const [program, ...args] = [...AS_ANY_USER, process.execPath, ...bobbin("start")];
