@@ -1,9 +1,11 @@
-import { cp, mkdir, rm, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { cp, mkdir, realpath, rm, writeFile } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
 import type { Settings } from "../config/settings.ts";
 import type { Worktree } from "../domain/session.ts";
-import { exists } from "../workspace/files/files.ts";
+import { exists, unlessMissing } from "../workspace/files/files.ts";
 import { Git } from "../workspace/git/git.ts";
+import { changedLfsObjects } from "../workspace/git/lfs.ts";
+import { copyLfsObjects } from "../workspace/git/private/objects.ts";
 import { gitInside, repositoryOf } from "../workspace/git/worktree-git.ts";
 import { moveFiles } from "../workspace/git/worktree-restore.ts";
 import { snapshotWorktree } from "../workspace/git/worktree-snapshot.ts";
@@ -37,7 +39,16 @@ export async function saveRepository(
 
   const folder = join(staging, PACKS, String(pack));
   await mkdir(folder, { recursive: true });
-  await git.run(["pack-objects", "--quiet", "--revs", join(folder, "pack")], `${roots.join("\n")}\n`);
+  await git.run(
+    ["pack-objects", "--quiet", "--revs", "--missing=allow-promisor", join(folder, "pack")],
+    `${roots.join("\n")}\n`,
+  );
+  // No server has these yet, and the pack holds only their pointers.
+  for (const { worktree, tree } of worktrees) {
+    const { commonDir } = await repositoryOf(settings, worktree);
+    for (const object of await changedLfsObjects(git, worktree.base, tree))
+      await unlessMissing(cp(join(commonDir, object), join(folder, object)));
+  }
   const origin = (await git.attempt(["config", "remote.origin.url"])).stdout.trim();
   return { path, pack, refs, worktrees, origin: settings.secrets.hide(origin.replace(/(?<=^https?:\/\/)[^/]*@/i, "")) };
 }
@@ -61,7 +72,9 @@ export async function restoreRepository(
   if (isMissing) await git.run(["init", "--quiet"]);
   if (isMissing && origin) await git.run(["remote", "add", "--", "origin", origin]);
   const packs = await git.run(["rev-parse", "--path-format=absolute", "--git-path", "objects/pack"]);
-  await cp(join(staging, PACKS, String(pack)), packs, { recursive: true, force: false });
+  const folder = await realpath(join(staging, PACKS, String(pack)));
+  await cp(folder, packs, { recursive: true, force: false, filter: (source) => basename(source) !== "lfs" });
+  await copyLfsObjects(folder, await realpath(join(packs, "../..")));
   const present = new Set((await git.run(["for-each-ref", "--format=%(refname)", OWN_REFS])).split("\n"));
   const missing = Object.entries(refs).filter(([ref]) => !present.has(ref));
   await git.run(["update-ref", "--stdin"], missing.map(([ref, id]) => `create ${ref} ${id}\n`).join(""));

@@ -15,6 +15,7 @@ import { type Additions, sharedBy } from "./shared.ts";
 
 /** With its counts, a path of this length fits one line of a phone. */
 const PATH_CHARS = 30;
+const PATHS_NAMED = 3;
 
 type CardAction = "diff" | "undo" | "redo" | "check" | "stop" | "discard";
 
@@ -69,6 +70,7 @@ async function cardOf(host: HostContext, change: Change, session: Session, cost:
     isShown ? [{ label, action: ["change", sessionIdOf(session.key), action, change.tree.slice(0, 12)], style }] : [];
   const lines = [
     ...sizeLines(size),
+    ...submoduleLines(change),
     ...(hasFiles ? checkLines(check) : []),
     ...additions.flatMap(({ lines = [] }) => lines),
     `-# ${cost} · ${quote(worktree.branch, 70)}`,
@@ -96,6 +98,17 @@ function sizeLines({ files, added, removed, largest }: Change["size"]): string[]
     `**${count(files, "file")} changed** · +${added} −${removed}`,
     ...largest.map((file) => `-# ${quotePath(file.path)} +${file.added} −${file.removed}`),
     ...(files > largest.length ? [`-# and ${files - largest.length} more`] : []),
+  ];
+}
+
+function submoduleLines({ submodules }: Change): string[] {
+  const line = (start: string, paths: string[] = []): string[] => {
+    const more = paths.length > PATHS_NAMED ? ` and ${paths.length - PATHS_NAMED} more` : "";
+    return paths.length > 0 ? [`⚠️ ${start}: ${paths.slice(0, PATHS_NAMED).map(quotePath).join(", ")}${more}`] : [];
+  };
+  return [
+    ...line("Left out, as it is inside a submodule", submodules?.edited),
+    ...line("Empty, as Bobbin could not fetch the submodule", submodules?.empty),
   ];
 }
 

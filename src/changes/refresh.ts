@@ -32,9 +32,19 @@ export function moveBase(host: HostContext, session: Session, commit: string): P
 /** `moveBase`, for a caller that holds the change's lock. */
 export async function measureFrom(host: HostContext, session: Session, change: Change, commit: string): Promise<void> {
   const snapshot = await takeSnapshot(host, session, { ...change, from: commit });
-  const { from, tree } = snapshot;
+  const { from, tree, submodules } = snapshot;
   const size = await sizeOf(snapshot);
   await keepTrees(snapshot.git, change, [tree]);
   const afresh = size.files === 0 && { askedBy: undefined, firstCheck: undefined, round: (change.round ?? 0) + 1 };
-  await saveChange(host, { ...change, from, tree, size, steps: [], applied: 0, fixes: undefined, ...afresh });
+  await saveChange(host, {
+    ...change,
+    from,
+    tree,
+    size,
+    submodules,
+    steps: [],
+    applied: 0,
+    fixes: undefined,
+    ...afresh,
+  });
 }

@@ -1,4 +1,5 @@
-import { basename } from "node:path";
+import { basename, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { oneLine } from "../base/text.ts";
 import type { Settings } from "../config/settings.ts";
 import { type Change, checkOf, type Step } from "../domain/change.ts";
@@ -6,21 +7,24 @@ import type { Session, Worktree } from "../domain/session.ts";
 import { nameOf } from "../domain/session.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import type { Turn } from "../runtimes/runtime.ts";
+import { exists } from "../workspace/files/files.ts";
 import { SCRATCH } from "../workspace/files/scratch.ts";
 import type { Git } from "../workspace/git/git.ts";
+import { Submodules } from "../workspace/git/submodules.ts";
 import { baseCommitsOf, mergeBaseOf } from "../workspace/git/worktree-base.ts";
 import { countLines } from "../workspace/git/worktree-diff.ts";
-import { repositoryOf } from "../workspace/git/worktree-git.ts";
+import { type Repository, repositoryOf } from "../workspace/git/worktree-git.ts";
 import { snapshotWorktree } from "../workspace/git/worktree-snapshot.ts";
 import { projectOf } from "./project.ts";
 import { changeIdOf, worktreeOf } from "./records.ts";
 
 const MOST_STEPS = 100;
 const FILES_NAMED = 3;
+const MOST_NOTED = 1000;
 
 export const snapshotsRefOf = ({ id }: Change): string => `refs/bobbin-snapshots/${id}`;
 
-export interface Snapshot extends Pick<Change, "from" | "tree"> {
+export interface Snapshot extends Pick<Change, "from" | "tree" | "submodules"> {
   /** Runs in the checkout. */
   git: Git;
   head: string;
@@ -45,7 +49,18 @@ export async function snapshotOf(
     head === lastFrom ? head : await mergeBaseOf(git, head, [lastFrom, ...(await baseCommitsOf(git, worktree))]);
   const from = fork ?? lastFrom;
   const leftOut = { paths: copied, folderName: SCRATCH, asIn: from };
-  return { git, head, from, tree: await snapshotWorktree(settings, worktree, repository, leftOut) };
+  const tree = await snapshotWorktree(settings, worktree, repository, leftOut);
+  return { git, head, from, tree, submodules: await submoduleNotesOf(worktree, repository, tree) };
+}
+
+async function submoduleNotesOf(
+  worktree: Worktree,
+  repository: Repository,
+  tree: string,
+): Promise<Change["submodules"]> {
+  if (!(await exists(join(worktree.path, ".gitmodules")))) return undefined;
+  const { edited, empty } = await new Submodules(worktree, repository).inspect(tree);
+  return edited.length + empty.length > 0 ? { edited: edited.slice(0, MOST_NOTED), empty } : undefined;
 }
 
 export async function sizeOf({ git, from, tree }: Snapshot): Promise<Change["size"]> {
@@ -64,13 +79,14 @@ export async function emptyChange(git: Git, worktree: Worktree, from: string): P
 
 /** The change brought up to the snapshot. What is new in it is a step: `turn`'s, or nobody's. */
 export async function withSnapshot(change: Change, snapshot: Snapshot, turn?: Turn): Promise<Change> {
-  const { git, from, tree } = snapshot;
-  if (from === change.from && tree === change.tree) return change;
+  const { git, from, tree, submodules } = snapshot;
+  if (from === change.from && tree === change.tree)
+    return isDeepStrictEqual(submodules, change.submodules) ? change : { ...change, submodules };
   // Going back past a newer base would take back other people's commits.
   const steps = from === change.from ? stepsUpTo(change, tree, turn) : [];
   const trees = [tree, ...steps.flatMap(({ before, after }) => [before, after])];
   const [size] = await Promise.all([sizeOf(snapshot), keepTrees(git, change, trees)]);
-  return { ...change, from, tree, size, steps, applied: steps.length };
+  return { ...change, from, tree, size, submodules, steps, applied: steps.length };
 }
 
 /** Git would collect trees that no ref leads to. */

@@ -111,6 +111,7 @@ async function move(host: HostContext, change: Change, session: Session): Promis
   await saveChange(host, {
     ...change,
     tree: snapshot.tree,
+    submodules: snapshot.submodules,
     size: await sizeOf({ ...snapshot, from: change.from }),
     steps: change.steps.map((each) => (each === step ? { ...step, turn, otherCheck: checkOf(change) } : each)),
     applied: change.applied + (isUndo ? -1 : 1),

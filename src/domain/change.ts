@@ -8,6 +8,14 @@ export interface ChangedFile {
   removed: number;
 }
 
+/** Paths from the worktree's top. */
+export interface SubmoduleNotes {
+  /** What was changed inside a submodule, which no snapshot holds. */
+  edited: string[];
+  /** The submodules that could not be filled. */
+  empty: string[];
+}
+
 /** What came of a project's `check` on one tree. `outdated`: the files changed while it ran. */
 export interface Check {
   tree: string;
@@ -52,6 +60,7 @@ export interface Change {
   tree: string;
   /** Of `tree` against `from`. `largest` has only the first few. */
   size: { files: number; added: number; removed: number; largest: ChangedFile[] };
+  submodules?: SubmoduleNotes;
   /** It counts only while its tree is `tree`. */
   check?: Check;
   /** The first check that came to a result. It is forgotten once the base has taken the change in. */

@@ -1,6 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { restoreRepository, saveRepository } from "../../src/backup/unshipped-work.ts";
+import { loadSettings } from "../../src/config/load.ts";
 import { git } from "../support/project.ts";
 import { gitShop, read } from "./real-git.ts";
 
@@ -110,4 +112,26 @@ test("the agent commits unsigned, and Bobbin signs what it ships or says that it
   sh(bot.folder, "gpg --batch --passphrase '' --quick-generate-key 'Owner <owner@example.com>' ed25519");
   expect(await shop.ship(thread)).toContain("Merged");
   expect(sh(remote, "git log -1 --format='%G? %ce %an' main")).toBe(`G owner@example.com ${bot.owner.name}`);
+});
+
+test("a backup of a partial clone's task holds the content of its LFS files", async () => {
+  const shop = await gitShop();
+  const { bot, sh, checkout, remote } = shop;
+  sh(checkout, `git lfs install; ${TRACK}; git rm -q cart.txt; ${PUSH}`);
+  sh(remote, "git config uploadpack.allowFilter true");
+  const clone = () =>
+    sh(bot.folder, `rm -rf shop data/worktrees; git clone -q --filter=blob:none file://${remote} shop`);
+  clone();
+  await bot.start();
+  await shop.begin("echo unshipped > a.bin");
+  await bot.stop();
+  const settings = loadSettings(bot.folder, bot.env);
+  const [path] = shop.worktrees();
+  const [branch, base] = [git(path, "branch", "--show-current"), git(path, "rev-parse", "HEAD")];
+  const staging = join(bot.folder, "staging");
+  const worktree = { path, repository: checkout, branch, base };
+  const saved = await saveRepository(settings, staging, { path: checkout, pack: 0 }, [worktree]);
+  clone();
+  await restoreRepository(settings, staging, saved);
+  expect(read(path, "a.bin")).toBe("unshipped\n");
 });

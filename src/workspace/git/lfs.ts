@@ -25,6 +25,13 @@ export async function requireLfsObjects(git: Git, base: string, commit: string):
   if (failure) throw new Refusal(`Git LFS lacks a file's content: ${failure}. Ask the agent to write that file again.`);
 }
 
+/** Where the git folder keeps the content of the LFS files that differ between two trees. */
+export async function changedLfsObjects(git: Git, from: string, to: string): Promise<string[]> {
+  const pointers = ["diff-tree", "-r", "--patch", "--no-textconv", "--no-ext-diff", "-G^oid sha256:", from, to, "--"];
+  const found = (await git.run(pointers)).matchAll(/^\+oid sha256:(([0-9a-f]{2})([0-9a-f]{2})[0-9a-f]{60})$/gm);
+  return [...found].map(([, id, first, second]) => `lfs/objects/${first}/${second}/${id}`);
+}
+
 /** Does nothing where the commit has no use for LFS. Gives what went wrong, if anything did. */
 async function runLfs(git: Git, commit: string, args: string[]): Promise<string | undefined> {
   if (!hasLfs(git.settings)) return undefined;

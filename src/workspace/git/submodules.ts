@@ -42,6 +42,7 @@ export class Submodules {
       if ((await copyCommit(git, link.commit, sources)) && (await this.#checkOut(git, path, link.commit))) {
         await git.run(["update-ref", "--no-deref", "HEAD", link.commit]);
         await replaceFile(join(place, ".git"), `gitdir: ${this.#gitDirOf(path)}\n`);
+        await register(git, link.commit);
         await this.fill(link.commit, git, path);
       } else {
         // Left at its old commit, it would count as a change that takes the submodule back.
@@ -115,5 +116,15 @@ export class Submodules {
 
   #gitIn(path: string, place: string): Promise<Git> {
     return Git.open(this.#repository.git.settings, place, { GIT_DIR: this.#gitDirOf(path), GIT_WORK_TREE: place });
+  }
+}
+
+/** A set-up's `git submodule update --init --recursive` would write these, and finds the config read-only. */
+async function register(git: Git, commit: string): Promise<void> {
+  for (const { name, url, isOptional } of await submodulesIn(git, commit)) {
+    if (!url) continue;
+    const settings = { url, active: "true", update: isOptional ? "none" : "checkout" };
+    for (const [key, value] of Object.entries(settings))
+      await git.run(["config", "--", `submodule.${name}.${key}`, value]);
   }
 }
