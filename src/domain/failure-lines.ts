@@ -28,8 +28,8 @@ const CAUSE = /^E {2,}\S|^\S+_test\.go:\d+:|^thread '.* panicked at /;
 /** Why, if a name came just before. */
 const CAUSE_AFTER_NAME = anyOf(
   /^[\w.]*(Error|Exception)\b.*:|^error: (?![|>]-?$|test failed)|^expect\(/,
-  /^(expected|received|actual|left|right)\b.*:|^--> /i,
-  /^npm (error|ERR!) +(?!A complete log|Log files)\S/,
+  /^([Ee]xpected|Received|actual|left|right)\b.*:|^--> /,
+  /^npm (error|ERR!) |^specifiers in the lockfile/,
 );
 /** The next line completes it: a panic's message, a YAML block, or the values that node:assert compared. */
 const GOES_ON = /panicked at .*:$|^error: [|>]-?$|^AssertionError.*:$|^Expected values .*:$/;
@@ -39,7 +39,10 @@ const TOTAL = anyOf(
 );
 /** For a tool that none of the above knows. */
 const COMPLAINT = /error\b|\b(fatal|failed|failure|cannot|denied|not found|no such)\b|ERR!|\bE[A-Z]{4,}:|\*\*\*/i;
-const NOISE = /^at .*(:\d+\)?( \{)?|<anonymous>\)?)$|^Node\.js v\d|^npm (error|ERR!)($| A complete log)|^[\^~{}]+$/;
+const NOISE = anyOf(
+  /^at .*(:\d+\)?( \{)?|<anonymous>\)?)$|^Node\.js v\d|^[\^~{}]+$/,
+  /^npm (error|ERR!)($| (A complete log|Clean install|Usage:|Options:|npm ci$|\[|aliases:|Run "npm help| {2,}))/,
+);
 
 /** pnpm and Turborepo put the package and the script before each line. */
 const WORKSPACE_PREFIX = /^(?:[\w@./-]+ |[\w@./-]+:)(?:test|lint|typecheck|type-check|check|build)[\w:-]*: +/;
@@ -103,6 +106,9 @@ function classify(log: string): Record<Kind, Line[]> {
 
     let text = whole.replace(DURATION, "").replace(/(?<=^thread '.*') \(\d+\)/, "");
     if (file && /^\d+:\d+ +error /.test(line)) text = `${file}:${line.replace(/ +/g, " ")}`;
+    // Mocha names the suite, and the test on a line below.
+    const next = lines[position + 1] ?? "";
+    if (/^\d+\) /.test(line) && next.endsWith(":") && !CAUSE_AFTER_NAME.test(next)) text += ` ${next}`;
     // Runners repeat their failures at the end.
     if (!seen.has(`${kind} ${text}`)) found[kind].push({ position, text });
     seen.add(`${kind} ${text}`);

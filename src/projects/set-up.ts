@@ -25,7 +25,7 @@ interface Failure {
 
 /**
  * Brings the worktree's set-up up to date before a turn. A failure of the first ends the turn, and leaves a card to try
- * again from. A later one goes to the agent, since the cause may be its own edit or a conflict that it is to resolve.
+ * again from. After a later failure the turn goes on, since the cause may be a conflict that the agent is to resolve.
  */
 export async function setUp(host: HostContext, turn: Turn, project: Project, worktree: Worktree): Promise<void> {
   const { session, signal, place } = turn;
@@ -57,11 +57,8 @@ export async function setUp(host: HostContext, turn: Turn, project: Project, wor
   const card = { key: setUpCardKey(turn.id), ...failure.shown };
   if (run !== "first") {
     if (place) await postCard(host.poster, place, { ...card, buttons: [] });
-    return tellAgent(
-      host,
-      turn,
-      `[Bobbin ran the set-up ${quote(project.setup ?? "")} again, and it failed]\n${failure.report}`,
-    );
+    const note = `[Before your last turn, the set-up ${quote(project.setup ?? "")} failed]\n${failure.report}`;
+    return turn.update(({ notes = [] }) => ({ notes: [...notes, note] }));
   }
   if (!place) throw new Refusal(card.text);
   await postCard(host.poster, place, {
@@ -69,12 +66,6 @@ export async function setUp(host: HostContext, turn: Turn, project: Project, wor
     buttons: [{ label: "Try again", action: [TRY_AGAIN, sessionIdOf(session.key), turn.id], style: "primary" }],
   });
   throw new Refusal(FAILED);
-}
-
-/** The turn's prompt is stored already, so this joins it as a steered message does. */
-async function tellAgent({ clock }: HostContext, { transcript, id }: Turn, text: string): Promise<void> {
-  const messages = [{ mailId: setUpCardKey(id), kind: "message" as const, text, images: [] }];
-  await transcript.append({ kind: "prompt", turnId: id, at: clock.now(), messages });
 }
 
 /** Any message tries again, and the button would then ask for the task a second time. */

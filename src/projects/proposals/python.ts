@@ -29,7 +29,8 @@ export const python: DetectStack = async (top) => {
 function unittestOf(top: TopFolder): string | undefined {
   if (firstOf(top, "manage.py")) return "python manage.py test";
   const folder = firstOf(top, "tests", "test");
-  if (folder) return `python -m unittest discover -s ${folder}`;
+  // Beside a package.json, that folder more likely holds JavaScript.
+  if (folder && !firstOf(top, "package.json")) return `python -m unittest discover -s ${folder}`;
   return top.names.some((name) => /^test.*\.py$/.test(name)) ? "python -m unittest" : undefined;
 }
 
