@@ -20,14 +20,6 @@ import { Trials } from "./trials.ts";
 export const projects: CreateHostFeature = (host) => {
   const branchNames = new KeyedMutex();
   const trials = new Trials(host);
-  let hasSandboxStarted = false;
-
-  /** Trying it takes a process, so a success is remembered. */
-  async function checkSandbox(): Promise<{ problem?: string }> {
-    const problem = hasSandboxStarted ? undefined : await sandboxProblem(host.settings);
-    hasSandboxStarted = !problem;
-    return { problem };
-  }
 
   async function inProject(session: Session, project: Project, baseCommit: string | undefined): Promise<Session> {
     const isConfined = await confinesWork(host, project);
@@ -53,7 +45,7 @@ export const projects: CreateHostFeature = (host) => {
       PROJECTS.servedBy({
         inspect: ({ project }) => inspectProject(host, project),
         startTrial: (trial) => trials.start({ ...trial, worker: host.worker, startedAt: host.clock.now() }),
-        checkSandbox,
+        checkSandbox: async () => ({ problem: await sandboxProblem(host.settings) }),
       }),
     ],
 
