@@ -24,7 +24,7 @@ const ALL_CORES: Config[number] = ["checkout.workers", "0"];
 const WITHOUT_FILTERS = new Set([
   ...["check-ref-format", "config", "for-each-ref", "ls-remote", "merge-base", "mktree"],
   ...["remote", "rev-parse", "symbolic-ref", "update-ref"],
-  ...["fetch", "lfs", "ls-tree", "push"],
+  ...["diff-tree", "fetch", "lfs", "ls-tree", "push"],
 ]);
 
 /** Git for a repository that an agent has worked in. It runs outside the sandbox, so it starts no program named there. */
