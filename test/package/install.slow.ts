@@ -1,7 +1,9 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { expect, test } from "vitest";
+import { afterAll, beforeAll, expect, test } from "vitest";
 import { launch, runToEnd } from "../cli/command.ts";
 import { startBot } from "../support/bot.ts";
 
@@ -9,8 +11,20 @@ const CHECKOUT = join(import.meta.dirname, "../..");
 /** Where Node has SQLite of its own, no install script is needed. */
 const SCRIPTS = process.getBuiltinModule("node:sqlite") ? ["--ignore-scripts"] : [];
 
+const SQLITE = join(CHECKOUT, "node_modules/better-sqlite3");
+const SQLITE_VERSION = JSON.parse(readFileSync(join(SQLITE, "package.json"), "utf8")).version;
+const prebuilds = mkdtempSync(join(tmpdir(), "bobbin-prebuilds-"));
+
+// SQLite's install script compiles for minutes where it cannot download a binary, so it is offered the checkout's.
+beforeAll(() => {
+  const name = `better-sqlite3-v${SQLITE_VERSION}-node-v${process.versions.modules}-${process.platform}-${process.arch}`;
+  execFileSync("tar", ["-czf", join(prebuilds, `${name}.tar.gz`), "-C", SQLITE, "build/Release/better_sqlite3.node"]);
+});
+afterAll(() => rmSync(prebuilds, { recursive: true }));
+
 async function shell(cwd, ...command) {
-  const { code, text } = await runToEnd(command, { cwd, env: process.env });
+  const env = { ...process.env, npm_config_better_sqlite3_local_prebuilds: prebuilds };
+  const { code, text } = await runToEnd(command, { cwd, env });
   expect(code, text).toBe(0);
   return text;
 }
@@ -19,7 +33,11 @@ async function shell(cwd, ...command) {
 async function install(bot, ...args) {
   const project = join(bot.folder, "project");
   mkdirSync(project);
-  const manifest = { private: true, allowScripts: { "better-sqlite3": true } };
+  const manifest = {
+    private: true,
+    allowScripts: { "better-sqlite3": true },
+    overrides: { "better-sqlite3": SQLITE_VERSION },
+  };
   writeFileSync(join(project, "package.json"), JSON.stringify(manifest));
   await shell(project, "npm", "install", "--no-audit", "--no-fund", ...args);
 

@@ -1,6 +1,6 @@
 import { defineConfig } from "vitest/config";
 
-/** The file's name keeps it out of `npm test`: it needs the registry, and on Node 20 it may compile SQLite. */
+/** The file's name keeps it out of `npm test`: it needs the registry. */
 export default defineConfig({
   test: {
     include: ["test/package/*.slow.ts"],
