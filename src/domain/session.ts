@@ -80,8 +80,6 @@ export interface Session {
   queueMode?: QueueMode;
   /** The tools for which somebody chose "Allow for this session". */
   grantedTools?: string[];
-  /** How format 1 stored a grant of `exec`. It is read, and no longer written. */
-  execAllowed?: boolean;
   /** A turn ran out of steps, and no person has written since. */
   atStepLimit?: boolean;
   /** What the agent reads with its next message, such as that a turn was undone. */

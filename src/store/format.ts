@@ -2,8 +2,7 @@ import { Refusal } from "../base/errors.ts";
 import type { Tables } from "./tables.ts";
 
 export const FORMAT_KEY = "format";
-/** Format 2 lists sessions in the catalog. */
-export const FORMAT_VERSION = 2;
+export const FORMAT_VERSION = 3;
 
 export function refuseNewerFormat(found: number, where: string): void {
   if (found <= FORMAT_VERSION) return;
@@ -12,13 +11,13 @@ export function refuseNewerFormat(found: number, where: string): void {
   );
 }
 
-/**
- * No record changes between formats 1 and 2, and any start builds a missing catalog. So one write is the whole step:
- * a kill before it leaves a sound store of format 1, and a kill after it a sound one of format 2.
- */
-export async function migrate({ meta }: Tables, beforeUpgrade?: () => Promise<void>): Promise<void> {
-  const found = await meta.get(FORMAT_KEY);
+/** The format is written last, so after a kill the next start runs the steps again. Any start builds a missing catalog. */
+export async function migrate(tables: Tables, beforeUpgrade?: () => Promise<void>): Promise<void> {
+  const found = await tables.meta.get(FORMAT_KEY);
   if (found === FORMAT_VERSION) return;
-  if (found !== undefined) await beforeUpgrade?.();
-  await meta.set(FORMAT_KEY, FORMAT_VERSION);
+  if (found !== undefined) {
+    await beforeUpgrade?.();
+    for (const step of (await import("./migrations/index.ts")).TO_FORMAT_3) await step(tables);
+  }
+  await tables.meta.set(FORMAT_KEY, FORMAT_VERSION);
 }

@@ -1,9 +1,8 @@
 // A grant is "Allow for this session". It covers one tool, until the session is reset.
 import type { Session } from "../domain/session.ts";
-import { EXEC } from "./spawn-traits.ts";
 
-export function isGranted({ grantedTools, execAllowed }: Session, tool: string): boolean {
-  return Boolean(grantedTools?.includes(tool) || (execAllowed && tool === EXEC.name));
+export function isGranted({ grantedTools = [] }: Session, tool: string): boolean {
+  return grantedTools.includes(tool);
 }
 
 /** The change to a session that grants it the tool. */

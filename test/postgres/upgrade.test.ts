@@ -65,5 +65,5 @@ test.each(["SQLite", "PostgreSQL"])("what the release left in %s goes on, throug
   await Promise.all(running.map((program) => program.end("SIGKILL")));
   const older = launch(released("start"));
   await older.exited;
-  expect(older.lines.join()).toContain("has format 2, from a newer Bobbin");
+  expect(older.lines.join()).toContain("has format 3, from a newer Bobbin");
 });

@@ -20,7 +20,7 @@ test("the upgrade from format 1 survives a kill at every statement", { timeout: 
   const database = await openSqlite(live);
   const { meta, sessions } = database.adapters;
   await meta.set("format", JSON.stringify({ value: 1 }));
-  await sessions.set(sessionIdOf(spawned(1).key), JSON.stringify({ value: spawned(1) }));
+  await sessions.set(sessionIdOf(spawned(1).key), JSON.stringify({ value: { ...spawned(1), execAllowed: true } }));
 
   // A copy of the open database's files is what a kill at that moment leaves.
   const remains = [];
@@ -40,7 +40,8 @@ test("the upgrade from format 1 survives a kill at every statement", { timeout: 
     const reopened = await openSqlite(dataDir);
     const backend = await open(reopened);
     expect(await named(backend, "job")).toEqual(["Job 1"]);
-    expect(JSON.parse(await reopened.adapters.meta.get("format")).value).toBe(2);
+    expect(JSON.parse(await reopened.adapters.meta.get("format")).value).toBe(3);
+    expect((await backend.store.sessions.get(spawned(1).key)).grantedTools).toEqual(["exec"]);
     await backend.close();
   }
 });

@@ -28,7 +28,7 @@ test.each([
   ["always", true, {}, true],
   ["always", false, { grantedTools: ["exec"] }, false],
   ["always", false, { grantedTools: ["other"] }, true],
-  ["always", false, { execAllowed: true }, false],
+  ["always", false, { grantedTools: ["exec"] }, false],
   ["off", false, {}, false],
 ])("ask %s, sandboxed %s, session %j: asks %s", async (ask, sandboxed, session, asks) => {
   const sandbox = { mode: sandboxed ? "all" : "off" };

@@ -65,7 +65,6 @@ export function serveSessionControl(services: WorkerServices, parts: Parts): Ser
         await records.update(key, ({ acp, depth, treeUsd }) => ({
           firstEntry,
           context: undefined,
-          execAllowed: undefined,
           grantedTools: undefined,
           atStepLimit: undefined,
           acp: acp && { harness: acp.harness, mode: acp.mode, model: acp.model },
