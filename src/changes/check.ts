@@ -6,6 +6,7 @@ import { failureReport } from "../domain/failure-lines.ts";
 import type { Project } from "../domain/project.ts";
 import type { Session } from "../domain/session.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
+import { removeCheckOutput } from "../projects/check-output.ts";
 import { shownLinesOf } from "../projects/failure.ts";
 import { setUpIfStale } from "../projects/installation.ts";
 import { runProjectCommand } from "../projects/project-command.ts";
@@ -137,6 +138,7 @@ async function runCheck(
       setup && !setup.passed
         ? { ...setup, summary: `the set-up ${quote(project.setup ?? "", 100)} failed first: ${setup.summary}` }
         : await runProjectCommand(host, { ...checkout, line });
+    await removeCheckOutput(host.settings, project, checkout.worktree);
     if (passed) check = { tree, state: "passed", elapsedMs };
     else {
       const log = {

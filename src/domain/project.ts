@@ -16,6 +16,8 @@ export interface Project {
   copy: string[];
   setup?: string;
   check?: string;
+  /** The files that this check made on the base, and that git does not ignore. */
+  checkOutput?: { check: string; files: string[] };
   /** For `setup` and for `check`. Older records lack it. */
   timeoutMinutes?: number;
   fixAttempts: number;

@@ -6,12 +6,12 @@ import { count, quote } from "../base/text.ts";
 import { agentIdAt } from "../config/agents.ts";
 import type { Card } from "../domain/card.ts";
 import type { Project, ProjectTrial } from "../domain/project.ts";
-import type { Session, Worktree } from "../domain/session.ts";
+import type { Session } from "../domain/session.ts";
 import { channelKey } from "../domain/session-keys.ts";
 import { NO_USAGE } from "../domain/usage.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import { postCard } from "../transport/cards.ts";
-import { gitInside, repositoryOf } from "../workspace/git/worktree-git.ts";
+import { saveCheckOutput, untrackedFilesIn } from "./check-output.ts";
 import { shownFailure } from "./failure.ts";
 import { type CommandResult, type ProjectCheckout, prepareCheckout, runProjectCommand } from "./project-command.ts";
 import { findProject } from "./registry.ts";
@@ -104,6 +104,7 @@ function retryButtons({ id }: Project): Card["buttons"] {
 async function tryCommands(host: HostContext, checkout: ProjectCheckout, branch: string): Promise<Outcome> {
   const { project, worktree } = checkout;
   const setup = await prepareCheckout(host, checkout);
+  const fromSetup = new Set(await untrackedFilesIn(host.settings, worktree));
   const line = setup?.passed === false ? undefined : project.check;
   const check = line ? await runProjectCommand(host, { ...checkout, line }) : undefined;
   const results = [...resultLine("Set-up", project.setup, setup), ...resultLine("Check", project.check, check)];
@@ -115,7 +116,7 @@ async function tryCommands(host: HostContext, checkout: ProjectCheckout, branch:
     return { text: `${text}\n${advice}`, file, buttons: retryButtons(project) };
   }
   const heading = `${quote(project.id)} is ready. Mention Bobbin here to start a task from ${quote(branch)}.`;
-  return { text: [heading, ...results, ...(await leftoverLine(host, worktree))].join("\n"), buttons: [] };
+  return { text: [heading, ...results, ...(await leftoverLines(host, checkout, fromSetup))].join("\n"), buttons: [] };
 }
 
 function resultLine(step: string, command: string | undefined, result: CommandResult | undefined): string[] {
@@ -125,18 +126,19 @@ function resultLine(step: string, command: string | undefined, result: CommandRe
   return [`${verdict} · ${quote(command, 100)}`];
 }
 
-async function leftoverLine({ settings }: HostContext, worktree: Worktree): Promise<string[]> {
-  const git = await gitInside(settings, worktree, await repositoryOf(settings, worktree));
-  const listed = await git.run([
-    "ls-files",
-    "-z",
-    "--others",
-    "--exclude-standard",
-    "--directory",
-    "--no-empty-directory",
-  ]);
-  const [first, ...more] = listed.split("\0").filter(Boolean);
-  if (!first) return [];
-  const names = quote(first, 60) + (more.length > 0 ? ` and ${count(more.length, "other path")}` : "");
-  return [`⚠️ The commands leave ${names}, which would be part of every change. Add that to \`.gitignore\`.`];
+/** Of the files that the commands left, the check's are removed from now on. The set-up's are needed, so they stay. */
+async function leftoverLines(host: HostContext, checkout: ProjectCheckout, fromSetup: Set<string>): Promise<string[]> {
+  const left = await untrackedFilesIn(host.settings, checkout.worktree);
+  const fromCheck = left.filter((file) => !fromSetup.has(file));
+  const removed = await saveCheckOutput(host, checkout.project, fromCheck);
+  const kept = left.filter((file) => !removed.includes(file));
+  return [
+    removed.length > 0 && `The check makes ${namesOf(removed)}. Bobbin removes that after each check.`,
+    kept.length > 0 &&
+      `⚠️ The commands leave ${namesOf(kept)}, which would be part of every change. Add that to \`.gitignore\`.`,
+  ].filter((line) => line !== false);
+}
+
+function namesOf([first = "", ...more]: string[]): string {
+  return quote(first, 60) + (more.length > 0 ? ` and ${count(more.length, "other file")}` : "");
 }

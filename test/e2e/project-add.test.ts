@@ -33,10 +33,28 @@ test("Use these tries the proposal on the base, where a type error shows before 
 
   commitFiles(checkout, { "types.sh": "" });
   void bot.owner.click(failed, "Try again");
-  const passed = await bot.shows(bot.general, /is ready.*Set-up passed.*Check passed.*leave `report.txt`, which/s);
+  const passed = await bot.shows(
+    bot.general,
+    /is ready.*Set-up passed.*Check passed.*makes `report.txt`. Bobbin removes/s,
+  );
   expect(passed.attachments).toEqual([]);
   expect(git(checkout, "for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
 }, 60_000);
+
+test("what the check builds on the base stays out of a change, also when the agent has built it", async () => {
+  const command = "make test; echo new > out/notes";
+  const bot = await startBot({ script: ({ last }) => (last.role === "tool" ? "Done." : call("exec", { command })) });
+  const files = { Makefile: "test:\n\tmkdir -p out; date +%N > 'out/*'\n" };
+  const { checkout, remote } = makeRepository(bot.folder, { files });
+  await bot.owner.click((await add(bot, checkout, { setup: "touch deps.lock" })).message, "Use these");
+  await bot.shows(bot.general, /is ready.*makes `out\/\*`.*leave `deps.lock`, which would be part/s);
+  const thread = await bot.spawn("take notes");
+  await bot.shows(thread, "**success**");
+  const card = await bot.shows(thread, /2 files changed.*Check passed/s);
+  await bot.owner.submitModal(await bot.owner.click(card, "Merge"), { message: "Take notes" });
+  await bot.shows(thread, "**Merged**");
+  expect(git(remote, "ls-tree", "-r", "--name-only", "main")).toBe("Makefile\ndeps.lock\nout/notes");
+});
 
 test("where the sandbox cannot start, /project add says so, and a trial waits for the owner and outlasts a restart", async () => {
   const bot = await startBot({ start: false });
