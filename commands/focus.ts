@@ -1,5 +1,6 @@
 import { defineAction } from "../src/discord/interactions/command.ts";
 import { focusSession } from "../src/sessions/focus.ts";
+import { focusNeeds } from "../src/sessions/ownership.ts";
 import { resolveTarget } from "../src/sessions/reach.ts";
 import { target } from "./options.ts";
 import { atThreadLimit, titleOf } from "./wording.ts";
@@ -7,11 +8,14 @@ import { atThreadLimit, titleOf } from "./wording.ts";
 export const focus = defineAction({
   name: "focus",
   description: "Bind this thread to a session. In a channel, open a thread for it",
+  does: ["session.resume", "session.move", "session.unbind"],
   usedIn: "channel",
+  actsOnChoice: true,
   isPublic: true,
   options: { target: { ...target, description: "A number from /subagents list, a name, or last", required: true } },
-  async run(context, values) {
-    const session = await resolveTarget(context, values.target);
+  subject: (context, values) => resolveTarget(context, values.target),
+  needs: (context, session) => focusNeeds(context, session),
+  async run(context, _, session) {
     const focused = await focusSession(context, session);
     const title = titleOf(session);
     if (focused === "already-here") return `${title} is already bound here.`;

@@ -7,6 +7,7 @@ import { stoppedText } from "./wording.ts";
 export const stop = defineAction({
   name: "stop",
   description: "Stop the work here, with its sub-agents and waiting messages",
+  does: "session.stop",
   isPublic: true,
   async run(context) {
     const session = await sessionHere(context);

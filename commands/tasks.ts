@@ -44,6 +44,7 @@ function rowOf({ bindings }: Bot, task: Task): string {
 export const tasks = defineAction({
   name: "tasks",
   description: "Show all work in hand, then the tasks of the last 7 days",
+  does: "session.view",
   isReadOnly: true,
   async run(context) {
     const rows = (await reachableTasks(context)).map((task) => rowOf(context.bot, task));

@@ -11,6 +11,7 @@ import { titleOf } from "./wording.ts";
 export const tools = defineAction({
   name: "tools",
   description: "Show this session's tools, and why any is missing",
+  does: "session.view",
   isReadOnly: true,
   async run(context) {
     const { settings, bindings, sessions } = context.bot;

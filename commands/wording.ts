@@ -29,13 +29,6 @@ export function paged(
   return context.bot.pager.open(context, pages);
 }
 
-/** The @everyone role has its server's id. Replies ping nobody. */
-export function mentionOf({ client }: Bot, id: string, kind?: "user" | "role"): string {
-  const guilds = client.guilds.cache;
-  if (guilds.has(id)) return "@everyone";
-  return (kind ? kind === "role" : guilds.some(({ roles }) => roles.cache.has(id))) ? `<@&${id}>` : `<@${id}>`;
-}
-
 export const atThreadLimit = (opensAt: number): string =>
   `${timestamp(opensAt)}: Discord limits how fast new threads open.`;
 

@@ -1,8 +1,8 @@
 import { Refusal } from "../../src/base/errors.ts";
+import { mentionOf } from "../../src/discord/access.ts";
 import type { Bot } from "../../src/discord/bot.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { ACCESS_LEVELS, type AccessGrant } from "../../src/domain/access-grant.ts";
-import { mentionOf } from "../wording.ts";
 import { A_LEVEL, holdersOf } from "./holders.ts";
 
 const MOST_NAMED = 20;
@@ -38,6 +38,7 @@ function meaningForApprover(bot: Bot, grant: AccessGrant): string[] {
 export const add = defineAction({
   name: "add",
   description: "Let a user or a role use Bobbin, or answer approvals",
+  does: "access.change",
   options: {
     who: { type: "mentionable", description: "A user or a role", required: true },
     as: {
@@ -47,7 +48,6 @@ export const add = defineAction({
     },
   },
   async run({ bot, member, place }, { who: { id, kind, name, isBot }, as = "member" }) {
-    bot.access.requireOwner(member, "change who has access");
     if (isBot) throw new Refusal("Bobbin never answers a bot. Choose a person or a role.");
     const mention = mentionOf(bot, id, kind);
     if (holdersOf(bot).some((holder) => holder.id === id && holder.as === as))

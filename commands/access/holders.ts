@@ -1,6 +1,6 @@
+import { mentionOf } from "../../src/discord/access.ts";
 import type { Bot } from "../../src/discord/bot.ts";
 import type { AccessGrant, AccessLevel } from "../../src/domain/access-grant.ts";
-import { mentionOf } from "../wording.ts";
 
 /** A user or a role that has access, and where that comes from. */
 export interface Holder {

@@ -10,7 +10,6 @@ export const frontFeature = ({ access }: Bot): FrontFeature => ({
       name: "access",
       description: "Who may use Bobbin, and who approves",
       usedIn: "channel",
-      usedBy: "owner",
       actions: [add, remove, list],
     },
   ],

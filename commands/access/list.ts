@@ -14,9 +14,9 @@ function describeSource({ source }: Holder): string {
 export const list = defineAction({
   name: "list",
   description: "Show the members and approvers",
+  does: "access.list",
   isReadOnly: true,
   async run(context) {
-    context.bot.access.requireOwner(context.member, "see who has access");
     const holders = holdersOf(context.bot);
     const rowsOf = (level: AccessLevel): string[] =>
       holders.filter(({ as }) => as === level).map((holder) => `${holder.mention} · ${describeSource(holder)}`);

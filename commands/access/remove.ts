@@ -19,25 +19,20 @@ function holdersMeant(holders: Holder[], typed: string): Holder[] {
 export const remove = defineAction({
   name: "remove",
   description: "Take back what /access add gave",
+  does: "access.change",
   options: {
     // Text, because Discord's picker offers no role that was deleted.
     who: {
       type: "string",
       description: "A user or a role",
       required: true,
-      suggest: async ({ bot: { access }, member }) =>
-        access.isOwner(member.id)
-          ? [
-              ...new Map(
-                access.grants.map(({ id, name, kind }) => [id, { name: `${name} (${kind})`, value: id }]),
-              ).values(),
-            ]
-          : [],
+      suggest: async ({ bot: { access } }) => [
+        ...new Map(access.grants.map(({ id, name, kind }) => [id, { name: `${name} (${kind})`, value: id }])).values(),
+      ],
     },
     as: { type: "string", description: "Only this right (default: both)", choices: ACCESS_LEVELS },
   },
-  async run({ bot, member }, { who, as }) {
-    bot.access.requireOwner(member, "change who has access");
+  async run({ bot }, { who, as }) {
     const holders = holdersMeant(holdersOf(bot), who).filter((holder) => !as || holder.as === as);
     const grants = holders.flatMap(({ source }) => (source.kind === "grant" ? source.grant : []));
     const fixed = holders.flatMap((holder) => describeFixed(holder) ?? []);

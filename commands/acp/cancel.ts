@@ -7,6 +7,7 @@ import { acpTarget } from "./target.ts";
 export const cancel = defineAction({
   name: "cancel",
   description: "Stop the coding agent's turn. The session stays",
+  does: "session.stop",
   isPublic: true,
   options: { target },
   async run(context, values) {

@@ -7,10 +7,11 @@ import { acpTarget } from "./target.ts";
 export const close = defineAction({
   name: "close",
   description: "End the coding agent's process, and unbind its thread",
+  does: "session.close",
   isPublic: true,
   options: { target },
-  async run(context, values) {
-    const session = await acpTarget(context, values.target);
+  subject: (context, values) => acpTarget(context, values.target),
+  async run(context, _, session) {
     const also = (await closeSession(context, session)).map((phrase) => `, and ${phrase}`).join("");
     return `Closed ${titleOf(session)}${also}. \`/focus\` brings it back with its context.`;
   },

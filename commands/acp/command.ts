@@ -11,6 +11,7 @@ const PAGE_ROWS = 15;
 export const command = defineAction({
   name: "command",
   description: "Run one of the coding agent's own slash commands",
+  does: "agent.command",
   isReadOnly: "name",
   isPublic: true,
   options: {
@@ -27,8 +28,8 @@ export const command = defineAction({
     },
     input: { type: "string", description: "What follows the command" },
   },
-  async run(context, { name, input }) {
-    const session = await acpTarget(context);
+  subject: (context) => acpTarget(context),
+  async run(context, { name, input }, session) {
     const { commands } = await inspect(context, session, true);
     const lines = commands.map(({ value, description }) => `- ${quote(`/${value}`)} ${plain(description ?? "", 70)}`);
     if (commands.length === 0) throw new Refusal("This agent offers no commands.");

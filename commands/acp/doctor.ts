@@ -7,6 +7,7 @@ import { harness } from "../options.ts";
 export const doctor = defineAction({
   name: "doctor",
   description: "Check that the coding agents start and are logged in",
+  does: "agent.view",
   usedIn: "channel",
   isReadOnly: true,
   options: { agent: harness },

@@ -10,6 +10,7 @@ import { paged } from "../wording.ts";
 export const sessions = defineAction({
   name: "sessions",
   description: "List the coding agent's sessions that /acp spawn can resume",
+  does: "agent.view",
   usedIn: "channel",
   isReadOnly: true,
   options: { agent: harness },

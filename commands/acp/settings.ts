@@ -6,6 +6,7 @@ import {
   type Reply,
   type Suggestion,
 } from "../../src/discord/interactions/command.ts";
+import { may } from "../../src/discord/interactions/guard.ts";
 import { plain } from "../../src/discord/markdown/escape.ts";
 import type { Session } from "../../src/domain/session.ts";
 import { CODING_AGENTS } from "../../src/transport/contracts/coding-agents.ts";
@@ -26,9 +27,9 @@ export async function chooseSetting(
   setting: Setting,
   value?: string,
 ): Promise<Reply> {
-  const { bot, member, place } = context;
+  const { bot } = context;
   if (value) {
-    const mayLoosen = bot.access.mayApprove(member, place);
+    const mayLoosen = may(context, { action: "agent.loosen" });
     const choice = await bot.sessions
       .workerOf(session, CODING_AGENTS)
       .chooseForAgent({ key: session.key, setting, value, mayLoosen });
@@ -42,26 +43,21 @@ export async function chooseSetting(
 }
 
 function settingAction(setting: Setting, description: string): Action {
-  // Loosening a mode is the approvers' right, and they need not be among those who may prompt.
-  function admitted(context: Context): Context {
-    const { bot, member, place } = context;
-    if (setting !== "mode" || !bot.access.mayApprove(member, place)) bot.access.requirePrompt(member, place);
-    return context;
-  }
   return defineAction({
     name: setting,
     description,
+    does: setting === "mode" ? "agent.mode" : "session.model",
     isReadOnly: "value",
     isPublic: true,
-    checksAccess: true,
     options: {
       value: {
         type: "string",
         description: `The new ${setting}`,
-        suggest: async (context) => suggestChoices(admitted(context), setting),
+        suggest: async (context) => suggestChoices(context, setting),
       },
     },
-    run: async (context, { value }) => chooseSetting(context, await acpTarget(admitted(context)), setting, value),
+    subject: (context) => acpTarget(context),
+    run: (context, { value }, session) => chooseSetting(context, session, setting, value),
   });
 }
 

@@ -14,6 +14,7 @@ import { inspect } from "./target.ts";
 export const spawn = defineAction({
   name: "spawn",
   description: "Start a coding agent, such as Claude Code or Codex, in a thread of its own",
+  does: "session.spawn",
   usedIn: "anywhere",
   isRelayed: true,
   isPublic: true,

@@ -8,6 +8,7 @@ import { acpTarget, inspect } from "./target.ts";
 export const status = defineAction({
   name: "status",
   description: "Show the coding agent's state, mode and model",
+  does: "session.view",
   isReadOnly: true,
   options: { target },
   async run(context, values) {

@@ -10,8 +10,9 @@ const typed = (word: string): string => (/^[\w/.:@=+-]+$/.test(word) ? word : sh
 export const terminal = defineAction({
   name: "terminal",
   description: "Show the command that continues this conversation in the agent's own CLI",
-  async run(context) {
-    const session = await acpTarget(context);
+  does: "agent.terminal",
+  subject: (context) => acpTarget(context),
+  async run(context, _, session) {
     const { settings, sessions } = context.bot;
     const command = await sessions.workerOf(session, CODING_AGENTS).leaveForTerminal({ key: session.key });
     const machine = settings.env.DATABASE_URL ? `the worker ${quote(session.worker)}` : "the bot's machine";

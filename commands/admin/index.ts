@@ -9,7 +9,6 @@ export const frontFeature = ({ clock }: Bot): FrontFeature => ({
       name: "admin",
       description: "Look after Bobbin",
       usedIn: "channel",
-      usedBy: "owner",
       actions: [status(clock.monotonic()), reload],
     },
   ],

@@ -37,8 +37,8 @@ function describe(report: ReloadReport | undefined): string {
 export const reload = defineAction({
   name: "reload",
   description: "Read the config and .env again. Running turns go on",
-  async run({ bot, member, place }) {
-    bot.access.requireOwner(member, "reload the settings");
+  does: "admin.reload",
+  async run({ bot, place }) {
     const own = await reloadSettings(bot);
     if ("problems" in own) throw new Refusal(describe(own));
     const workers = bot.settings.env.DATABASE_URL ? await askEveryWorker(bot, (api) => api.reload({})) : [];

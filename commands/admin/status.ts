@@ -56,9 +56,9 @@ export const status = (startedAt: number): Action =>
   defineAction({
     name: "status",
     description: "Show Bobbin's version, load, disk, spend and latest faults",
+    does: "admin.status",
     isReadOnly: true,
-    async run({ bot, member }) {
-      bot.access.requireOwner(member, "see Bobbin's status");
+    async run({ bot }) {
       const [workers, work] = await Promise.all([askEveryWorker(bot, (api) => api.status({})), workFacts(bot)]);
       // With SQLite, the one worker is this process.
       const isCluster = Boolean(bot.settings.env.DATABASE_URL);

@@ -27,12 +27,11 @@ function rowOf({ member, place }: Context, entry: AuditEntry): string {
 export const show = defineAction({
   name: "audit",
   description: "Show who did what here, and which commands ran",
+  does: "audit.view",
   isReadOnly: true,
-  checksAccess: true,
   options: { since: { type: "string", description: "How far back, such as 24h", suggest: suggestDurations() } },
   async run(context, { since }) {
-    const { bot, member, place } = context;
-    if (!bot.access.mayApprove(member, place)) bot.access.requirePrompt(member, place);
+    const { bot } = context;
     const start = startOfPeriod(since, bot.clock.now());
     const entries = await bot.store.audit.latestFor(audiencesFor(context), start, MOST_ENTRIES);
     if (entries.length === 0) return `Nothing is on record here${since ? " for that time" : ""}.`;

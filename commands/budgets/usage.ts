@@ -21,6 +21,7 @@ function section(title: string, limit: number | undefined, each: string, rows: s
 export const usage = defineAction({
   name: "usage",
   description: "Show tokens and cost by session, person and day",
+  does: "usage.view",
   isReadOnly: true,
   async run(context) {
     const { sessionUsd, userDailyUsd, dailyUsd } = context.bot.settings.config.budget;

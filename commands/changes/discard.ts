@@ -1,7 +1,7 @@
 import { ButtonStyle } from "discord.js";
 import { count, quote } from "../../src/base/text.ts";
 import { KEPT_DAYS } from "../../src/changes/contract.ts";
-import { discardSession, sessionsToEnd } from "../../src/changes/discard-session.ts";
+import { discardNeeds, discardSession, sessionsToEnd } from "../../src/changes/discard-session.ts";
 import { worktreeOf } from "../../src/changes/records.ts";
 import { type Context, defineAction, type Reply } from "../../src/discord/interactions/command.ts";
 import { buttons, customId } from "../../src/discord/view/message.ts";
@@ -34,6 +34,9 @@ export async function discardNow(context: Context, session: Session): Promise<st
 export const discard = defineAction({
   name: "discard",
   description: "End this session and remove its worktree",
+  does: "task.discard",
   usedIn: "worktree",
-  run: async (context) => askToDiscard(context, await sessionHere(context)),
+  subject: sessionHere,
+  needs: discardNeeds,
+  run: (context, _, session) => askToDiscard(context, session),
 });

@@ -4,8 +4,9 @@ import { inBackground } from "../../src/base/log.ts";
 import type { Bot } from "../../src/discord/bot.ts";
 import type { FrontFeature } from "../../src/discord/feature.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
-import type { Component } from "../../src/discord/interactions/component.ts";
+import { defineComponent } from "../../src/discord/interactions/component.ts";
 import { buttons, customId, quiet } from "../../src/discord/view/message.ts";
+import { need } from "../../src/domain/rights.ts";
 import { sessionIdOf } from "../../src/domain/session-keys.ts";
 import { checkDeletion, deleteSession, unbindSession } from "../../src/sessions/delete.ts";
 import { resolveTarget, sessionHere } from "../../src/sessions/reach.ts";
@@ -17,14 +18,12 @@ const WHAT_STAYS = "Its spend, the audit trail and its sub-agents stay, as do th
 const ask = defineAction({
   name: "delete",
   description: "Delete a session's transcript and files for good",
+  does: "session.delete",
   usedIn: "thread",
-  usedBy: "thread-manager",
-  checksAccess: true,
   options: { target },
-  async run(context, values) {
-    const { bot, member, place } = context;
-    if (!member.managesServer) bot.access.requirePrompt(member, place);
-    const session = values.target ? await resolveTarget(context, values.target) : await sessionHere(context);
+  subject: (context, values) => (values.target ? resolveTarget(context, values.target) : sessionHere(context)),
+  async run(context, _, session) {
+    const { place } = context;
     if (!session.worker)
       throw new Refusal("Nothing is stored for this place. Give a `target`; `/search` shows their ids.");
     await checkDeletion(context, session);
@@ -37,13 +36,13 @@ const ask = defineAction({
   },
 });
 
-const confirm: Component = {
-  checksAccess: true,
-  async run(context, _, [id]) {
+const confirm = defineComponent({
+  does: "session.delete",
+  subject: async ({ bot }, [id]) => (id ? bot.store.sessions.findById(id) : undefined),
+  needs: async (_, session) => (session ? [need("session.delete", session)] : []),
+  async run(context, _, [id], session) {
     if (!id) return { content: "Nothing was deleted." };
-    const { store, poster, bindings, access } = context.bot;
-    if (!context.member.managesServer) access.requirePrompt(context.member, context.place);
-    const session = await store.sessions.findById(id);
+    const { poster, bindings } = context.bot;
     if (!session) return { content: "It is already deleted." };
     const thread = bindings.of(session.key)?.place;
     await deleteSession(context, session);
@@ -51,7 +50,7 @@ const confirm: Component = {
     if (thread) await poster.post(`deleted/${context.cause}`, thread, { kind: "notice", text });
     return { content: "Deleted." };
   },
-};
+});
 
 export function frontFeature(bot: Bot): FrontFeature {
   // A `/focus` may have come while the worker was deleting it.

@@ -22,8 +22,8 @@ export function frontFeature(bot: Bot): FrontFeature {
   const help = defineAction({
     name: "help",
     description: "Show what you can do here",
+    does: "help.view",
     isReadOnly: true,
-    checksAccess: true,
     async run(context) {
       const here = await hereOf(context);
       const commands = bot.commands.filter(({ name }) => name !== "help");

@@ -1,6 +1,9 @@
 import type { Context } from "../../src/discord/interactions/command.ts";
-import type { Offer, OfferedCommand } from "../../src/discord/interactions/offer.ts";
+import type { Offer, OfferedAction, OfferedCommand } from "../../src/discord/interactions/offer.ts";
+import { namesIn } from "../../src/domain/actions.ts";
+import { couldBeAllowed, isAllowed, need } from "../../src/domain/rights.ts";
 import type { Session } from "../../src/domain/session.ts";
+import { sessionHere } from "../../src/sessions/reach.ts";
 
 /** Where somebody is, and what they are there. */
 export interface Here {
@@ -8,34 +11,37 @@ export interface Here {
   /** The session that the thread is bound to. */
   session?: Session;
   places: Record<NonNullable<Offer["usedIn"]>, boolean>;
-  roles: Record<NonNullable<Offer["usedBy"]>, boolean>;
+  /** Whether the table of actions lets them use it. */
+  isOffered(action: OfferedAction): boolean;
 }
 
-export async function hereOf({ bot: { access, bindings, sessions }, place, member }: Context): Promise<Here> {
-  const binding = bindings.at(place.channelId);
-  const session = binding && (await sessions.records.get(binding.sessionKey));
+export async function hereOf(context: Context): Promise<Here> {
+  const { bot, place, member } = context;
+  const session = await sessionHere(context);
+  const isBound = bot.bindings.at(place.channelId) !== undefined;
+  const standing = bot.access.standingOf(member, place);
   return {
-    mayPrompt: access.mayPrompt(member, place),
-    session,
+    mayPrompt: standing.roles.member,
+    session: isBound ? session : undefined,
     places: {
       anywhere: true,
-      channel: !session,
-      thread: session !== undefined,
-      "coding-agent": session?.acp !== undefined,
-      worktree: session?.worktree !== undefined,
+      channel: !isBound,
+      thread: isBound,
+      "coding-agent": isBound && session.acp !== undefined,
+      worktree: isBound && session.worktree !== undefined,
     },
-    roles: {
-      owner: access.isOwner(member.id),
-      approver: access.mayApprove(member, place),
-      "thread-manager": binding ? access.managesThread(member, binding) : member.managesServer,
+    isOffered({ does, actsOnChoice }) {
+      const rows = namesIn(does);
+      if (actsOnChoice) return couldBeAllowed(standing, rows[0]);
+      return rows.some((action) => isAllowed(standing, { ...need(action, session), author: member.id }));
     },
   };
 }
 
 /** A line of mentions for each group, then one for the commands that stand alone. */
 export function offeredLines(commands: OfferedCommand[], here: Here, ids: Map<string, string>): string[] {
-  const isOffered = ({ usedIn = "anywhere", usedBy }: Offer): boolean =>
-    here.places[usedIn] && (usedBy ? here.roles[usedBy] : here.mayPrompt);
+  const isOffered = (action: OfferedAction, group?: Offer): boolean =>
+    here.places[action.usedIn ?? group?.usedIn ?? "anywhere"] && here.isOffered(action);
   const mention = (name: string, line = name): string =>
     ids.has(name) ? `</${line}:${ids.get(name)}>` : `\`/${line}\``;
 
@@ -43,7 +49,7 @@ export function offeredLines(commands: OfferedCommand[], here: Here, ids: Map<st
   const alone = commands.filter((command) => !("actions" in command) && isOffered(command));
   const lines = groups.map((group) =>
     group.actions
-      .filter(({ usedIn = group.usedIn, usedBy = group.usedBy }) => isOffered({ usedIn, usedBy }))
+      .filter((action) => isOffered(action, group))
       .map(({ name }) => mention(group.name, `${group.name} ${name}`)),
   );
   return [...lines, alone.map(({ name }) => mention(name))].map((line) => line.join(" ")).filter(Boolean);

@@ -9,7 +9,6 @@ import type { Project } from "../../src/domain/project.ts";
 import type { Inspection } from "../../src/projects/contract.ts";
 import type { Projects } from "../../src/projects/projects.ts";
 import { ACCEPT_PROPOSAL, commandLines, withProposal, withRegistries } from "./proposal.ts";
-import { requireOwner } from "./reach.ts";
 
 /** Without what comes with pasting: the command from a forge's page, and the brackets that keep Discord from a preview. */
 function sourceFrom(typed: string): string {
@@ -68,7 +67,7 @@ export const add = (projects: Projects): Action =>
   defineAction({
     name: "add",
     description: "Tie this channel to a repository",
-    usedBy: "owner",
+    does: "project.add",
     options: {
       source: { type: "string", description: "A checkout on the bot's machine, or a git URL", required: true },
       name: { type: "string", description: "A short name, such as shop", required: true },
@@ -76,7 +75,6 @@ export const add = (projects: Projects): Action =>
       check: { type: "string", description: "The command that a change must pass" },
     },
     async run(context, { source, name, setup, check }) {
-      requireOwner(context);
       const given = { setup: commandFrom(setup), check: commandFrom(check) };
       const project = withCommands(projectFrom(projects, context, name, source), given);
       const inspection = await projects.inspect(project);

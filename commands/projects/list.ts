@@ -25,6 +25,7 @@ export const list = (projects: Projects): Action =>
   defineAction({
     name: "list",
     description: "Show the projects and their channels",
+    does: "project.list",
     isReadOnly: true,
     async run(context) {
       const { store } = context.bot;

@@ -5,7 +5,6 @@ import type { Component } from "../../src/discord/interactions/component.ts";
 import type { Project } from "../../src/domain/project.ts";
 import type { Projects } from "../../src/projects/projects.ts";
 import type { Proposal } from "../../src/projects/proposals/propose.ts";
-import { requireOwner } from "./reach.ts";
 
 export const ACCEPT_PROPOSAL = "project-proposal";
 
@@ -37,8 +36,8 @@ function addedProject(projects: Projects, id: string | undefined): Project {
 }
 
 export const acceptProposal = (projects: Projects): Component => ({
+  does: "project.add",
   async run(context, _, [id]) {
-    requireOwner(context);
     const { branch, proposal } = await projects.inspect(addedProject(projects, id));
     const accepted = withProposal(addedProject(projects, id), proposal);
     await projects.save(accepted);
@@ -49,9 +48,9 @@ export const acceptProposal = (projects: Projects): Component => ({
 });
 
 export const retryTrial = (projects: Projects): Component => ({
+  does: "project.try",
   movesMessage: true,
   async run(context, _, [id]) {
-    requireOwner(context);
     await projects.startTrial(addedProject(projects, id), context.place, context.member.id);
     return { leavesMessage: true };
   },

@@ -1,4 +1,3 @@
-import { Refusal } from "../../src/base/errors.ts";
 import type { Context } from "../../src/discord/interactions/command.ts";
 import type { Project } from "../../src/domain/project.ts";
 import type { Projects } from "../../src/projects/projects.ts";
@@ -9,8 +8,4 @@ export function projectsInReach(projects: Pick<Projects, "all">, { bot, place, m
   const isSeen = (id: string): boolean =>
     channels?.cache.get(id)?.permissionsFor(member.id)?.has("ViewChannel") ?? false;
   return projects.all.filter((project) => bot.access.isOwner(member.id) || project.channels.some(isSeen));
-}
-
-export function requireOwner({ bot, member }: Context): void {
-  if (!bot.access.isOwner(member.id)) throw new Refusal("Only the bot's owner may change projects. Ask them.");
 }

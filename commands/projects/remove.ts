@@ -3,13 +3,13 @@ import { quote, unquote } from "../../src/base/text.ts";
 import { type Action, defineAction } from "../../src/discord/interactions/command.ts";
 import type { Projects } from "../../src/projects/projects.ts";
 import { suggestions } from "../options.ts";
-import { projectsInReach, requireOwner } from "./reach.ts";
+import { projectsInReach } from "./reach.ts";
 
 export const remove = (projects: Projects): Action =>
   defineAction({
     name: "remove",
     description: "Untie a project from its channels. No file is deleted",
-    usedBy: "owner",
+    does: "project.remove",
     options: {
       name: {
         type: "string",
@@ -19,7 +19,6 @@ export const remove = (projects: Projects): Action =>
     },
     async run(context, { name }) {
       const { bot, place } = context;
-      requireOwner(context);
       const project = name ? projects.find(unquote(name).toLowerCase()) : projects.at(place);
       if (!project)
         throw new Refusal(`There is no project ${name ? quote(name, 40) : "here"}. \`/project list\` shows them.`);

@@ -1,4 +1,3 @@
-import { Refusal } from "../../src/base/errors.ts";
 import { quote } from "../../src/base/text.ts";
 import type { Component } from "../../src/discord/interactions/component.ts";
 import { offerKeyOf, UNCONFINED_MEANS } from "../../src/domain/unconfined.ts";
@@ -6,9 +5,9 @@ import { postCard } from "../../src/transport/cards.ts";
 
 /** Answers `unconfinedOffer`, for a scope of any kind. The channel sees who chose it. */
 export const runUnconfined: Component = {
+  does: "sandbox.run-unconfined",
   movesMessage: true,
   async run({ bot, member: { id, name }, place }, _, [scopeId = ""]) {
-    if (!bot.access.isOwner(id)) throw new Refusal("Only the bot's owner may choose to run unconfined. Ask them.");
     await bot.store.unconfined.save({ scopeId, by: { id, name }, at: bot.clock.now() });
     await postCard(bot.poster, place, {
       key: offerKeyOf(scopeId),

@@ -34,6 +34,7 @@ function projectField(projects: Projects, context: Context): APILabelComponent[]
 
 export const startTask = (projects: Projects): MessageCommand => ({
   name: "Start a task",
+  does: "session.spawn",
   form: (context, messageId) => ({
     custom_id: customId(TASK_FORM, messageId),
     title: "Start a task",
@@ -51,6 +52,7 @@ async function readMessage({ bot, place }: Context, id: string): Promise<APIMess
 }
 
 export const taskForm = (projects: Projects): Component => ({
+  does: "session.spawn",
   isRelayed: true,
   async run(context, interaction, [messageId = ""]) {
     const { bot, place } = context;

@@ -8,6 +8,7 @@ const GO_ON = "[The set-up had failed, and has now passed. Do what was asked abo
 
 /** A new turn runs the set-up again, and its agent also gets the messages of the turn that failed. */
 export const tryAgain: Component = {
+  does: "task.retry-setup",
   async run(context, _, [sessionId = "", turnId = ""]) {
     const { store, poster } = context.bot;
     const session = await store.sessions.findById(sessionId);

@@ -34,6 +34,7 @@ const suggestEntrants: Suggest = async ({ bot }, typed) => {
 export const race = defineAction({
   name: "race",
   description: "Give one task to several agents, and keep the best",
+  does: "race.start",
   usedIn: "channel",
   isRelayed: true,
   options: {

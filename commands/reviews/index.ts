@@ -10,6 +10,7 @@ import { suggestHarnesses, suggestModels } from "../options.ts";
 const review = defineAction({
   name: "review",
   description: "Have another agent review this task's change",
+  does: "review.start",
   options: {
     agent: {
       type: "string",
@@ -29,15 +30,25 @@ const review = defineAction({
   },
 });
 
-const buttons = sessionButton(async ({ bot, member }, session, _, action, id = "") => {
-  const worker = bot.sessions.workerOf(session, REVIEWS);
-  await (action === "stop"
-    ? worker.stop({ id })
-    : worker.sendToAuthor({ id, by: { id: member.id, name: member.name } }));
-  return { leavesMessage: true };
+const stop = sessionButton({
+  does: "review.stop",
+  movesMessage: true,
+  async run({ bot }, _, [, , id = ""], session) {
+    await bot.sessions.workerOf(session, REVIEWS).stop({ id });
+    return { leavesMessage: true };
+  },
+});
+
+const send = sessionButton({
+  does: "review.send",
+  movesMessage: true,
+  async run({ bot, member }, _, [, , id = ""], session) {
+    await bot.sessions.workerOf(session, REVIEWS).sendToAuthor({ id, by: { id: member.id, name: member.name } });
+    return { leavesMessage: true };
+  },
 });
 
 export const frontFeature = (): FrontFeature => ({
   commands: [review],
-  components: { [REVIEW_BUTTON]: { ...buttons, movesMessage: true } },
+  components: { [REVIEW_BUTTON]: { index: 1, acts: { stop, send } } },
 });

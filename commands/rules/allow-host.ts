@@ -5,8 +5,8 @@ import { hostCardKey } from "../../src/host/rules/host-rules.ts";
 import { postCard } from "../../src/transport/cards.ts";
 
 export const allowHost: Component = {
+  does: "sandbox.allow-host",
   async run({ bot, member, place }, _, [offerId = ""]) {
-    if (!bot.access.isOwner(member.id)) throw new Refusal("Only an owner of the bot may allow a host.");
     const offer = await bot.store.rules.findOffer(offerId);
     if (!offer) throw new Refusal("This button has lapsed. Add the host to `sandbox.network` in the config.");
     const by = { id: member.id, name: member.name };

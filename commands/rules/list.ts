@@ -17,8 +17,8 @@ function describeSetting(key: string, entries: string[]): string[] {
 export const list = defineAction({
   name: "list",
   description: "Show the commands and hosts that are always allowed, and who allowed them",
+  does: "rule.list",
   isReadOnly: true,
-  checksAccess: true,
   async run(context) {
     const rules = (await reachableRules(context)).map(describeRule);
     const { allow, alwaysAsk } = context.bot.settings.config.tools.exec;

@@ -10,7 +10,6 @@ export const shortIdOf = ({ id }: StandingRule): string => id.slice(0, 8);
 /** Newest first: those made in a session within reach, and those that apply to the session here. */
 export async function reachableRules(context: Context): Promise<StandingRule[]> {
   const { bot, place, member } = context;
-  if (!bot.access.mayApprove(member, place)) bot.access.requirePrompt(member, place);
   const audiences = audiencesAt(place, member.id, bot.bindings.at(place.channelId)?.sessionKey);
   const folder = await ruleFolderOf(bot.settings, await sessionHere(context));
   return (await bot.store.rules.list())

@@ -6,8 +6,8 @@ import { reachableRules, shortIdOf } from "./reach.ts";
 export const remove = defineAction({
   name: "remove",
   description: "Take back an allowed command or host",
-  usedBy: "approver",
-  checksAccess: true,
+  does: "rule.remove",
+  actsOnChoice: true,
   options: {
     id: {
       type: "string",
@@ -20,12 +20,12 @@ export const remove = defineAction({
         })),
     },
   },
-  async run(context, { id }) {
-    const { bot, member, place } = context;
+  async subject(context, { id }) {
     const rule = (await reachableRules(context)).find((each) => shortIdOf(each) === unquote(id).toLowerCase());
     if (!rule) throw new Refusal(`There is no rule ${quote(id, 40)} here. \`/rules list\` shows the ids.`);
-    if (!bot.access.mayApprove(member, place) && !bot.access.isOwner(member.id))
-      throw new Refusal("Only approvers, or the bot's owner, may remove a rule.");
+    return rule;
+  },
+  async run({ bot }, _, rule) {
     await bot.store.rules.remove(rule.id);
     return `Removed the rule for ${quote(rule.command, 200)}.`;
   },

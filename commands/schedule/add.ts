@@ -11,6 +11,7 @@ export const add = (scheduler: Scheduler): Action =>
   defineAction({
     name: "add",
     description: "Run a task later, or again and again. In a bound thread, its session does it",
+    does: "schedule.add",
     isPublic: true,
     options: {
       task: { type: "string", description: "What the agent is to do", required: true },

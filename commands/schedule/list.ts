@@ -22,6 +22,7 @@ export const list = (scheduler: Scheduler): Action =>
   defineAction({
     name: "list",
     description: "Show the schedules of this channel, and your own",
+    does: "schedule.list",
     isReadOnly: true,
     async run(context) {
       const { place, member } = context;

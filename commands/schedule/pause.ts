@@ -6,10 +6,13 @@ export const pause = (scheduler: Scheduler): Action =>
   defineAction({
     name: "pause",
     description: "Keep a schedule from firing until it is resumed",
+    does: "schedule.pause",
+    actsOnChoice: true,
     isPublic: true,
     options: { id: idOption(scheduler, ({ paused }) => !paused) },
-    async run(context, { id }) {
-      const schedule = await scheduler.pause(findSchedule(scheduler, context, id).id);
+    subject: async (context, { id }) => findSchedule(scheduler, context, id),
+    async run(_context, _values, { id }) {
+      const schedule = await scheduler.pause(id);
       return `Paused the schedule ${titleOfSchedule(schedule)}. \`/schedule resume\` starts it again.`;
     },
   });

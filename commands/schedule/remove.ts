@@ -6,10 +6,12 @@ export const remove = (scheduler: Scheduler): Action =>
   defineAction({
     name: "remove",
     description: "Remove a schedule",
+    does: "schedule.remove",
+    actsOnChoice: true,
     isPublic: true,
     options: { id: idOption(scheduler) },
-    async run(context, { id }) {
-      const schedule = findSchedule(scheduler, context, id);
+    subject: async (context, { id }) => findSchedule(scheduler, context, id),
+    async run(_context, _values, schedule) {
       await scheduler.remove(schedule.id);
       return `Removed the schedule ${titleOfSchedule(schedule)}.`;
     },

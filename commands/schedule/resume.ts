@@ -7,9 +7,12 @@ export const resume = (scheduler: Scheduler): Action =>
   defineAction({
     name: "resume",
     description: "Let a paused schedule fire again, from its next time on",
+    does: "schedule.resume",
+    actsOnChoice: true,
     isPublic: true,
     options: { id: idOption(scheduler, ({ paused }) => paused === true) },
-    async run(context, { id }) {
-      return `Resumed ${describeSchedule(await scheduler.resume(findSchedule(scheduler, context, id).id))}`;
+    subject: async (context, { id }) => findSchedule(scheduler, context, id),
+    async run(_context, _values, { id }) {
+      return `Resumed ${describeSchedule(await scheduler.resume(id))}`;
     },
   });

@@ -30,6 +30,7 @@ export function frontFeature(bot: Bot): FrontFeature {
   const search = defineAction({
     name: "search",
     description: "Find sessions by what was said in them",
+    does: "session.search",
     isReadOnly: true,
     options: { query: { type: "string", description: "Words that were all said", required: true } },
     async run(context, { query }) {

@@ -9,6 +9,7 @@ import { suggestions, suggestModels } from "../options.ts";
 export const model = defineAction({
   name: "model",
   description: "Show or change this session's model",
+  does: "session.model",
   isReadOnly: "value",
   isPublic: true,
   options: {
@@ -21,9 +22,9 @@ export const model = defineAction({
       },
     },
   },
-  async run(context, { value }) {
+  subject: sessionHere,
+  async run(context, { value }, here) {
     const { sessions, settings } = context.bot;
-    const here = await sessionHere(context);
     const inEffect = await sessions.inEffect(here);
     if (inEffect.acp) return chooseSetting(context, await sessions.assignWorker(here), "model", value);
     if (!value) return `The model is ${quote(modelsOf(settings, inEffect)[0] ?? "not set up")}.`;

@@ -12,12 +12,13 @@ const MEANINGS: Record<QueueMode, string> = {
 export const queue = defineAction({
   name: "queue",
   description: "Show or set what happens to messages sent during a turn",
+  does: "session.queue",
   isReadOnly: "value",
   isPublic: true,
   options: { value: { type: "string", description: "The queue mode", choices: QUEUE_MODES } },
-  async run(context, { value }) {
+  subject: sessionHere,
+  async run(context, { value }, here) {
     const { sessions } = context.bot;
-    const here = await sessionHere(context);
     if (value)
       await sessions
         .workerOf(await sessions.assignWorker(here), SESSION_CONTROL)

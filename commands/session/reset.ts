@@ -7,9 +7,10 @@ import { titleOf } from "../wording.ts";
 export const reset = defineAction({
   name: "reset",
   description: "Start this session's conversation afresh",
+  does: "session.reset",
   isPublic: true,
-  async run(context) {
-    const session = await sessionHere(context);
+  subject: sessionHere,
+  async run(context, _, session) {
     await resetSession(context, session);
     const lost = isRemains(session) ? " Its record was damaged, so it is back to the default folder and model." : "";
     return `${titleOf(session)} starts afresh with your next message. Its files are untouched.${lost}`;

@@ -5,6 +5,7 @@ import { statusText } from "../wording.ts";
 export const status = defineAction({
   name: "status",
   description: "Show this session's model, context use, cost and timers",
+  does: "session.view",
   isReadOnly: true,
   async run(context) {
     const { bot, place } = context;

@@ -11,22 +11,13 @@ import { requireChange, requirePassed, requireProject } from "../../src/shipping
 import { proposedMessage } from "../../src/shipping/commit-message.ts";
 import { SHIPPING, shownTreeOf } from "../../src/shipping/contract.ts";
 import { requireWay, type ShipWay, type Task } from "../../src/shipping/way.ts";
-import { mentionOf } from "../wording.ts";
 
 /** The most that Discord lets a text field hold. */
 const MESSAGE_CHARS = 4000;
-const APPROVERS_NAMED = 3;
 
 interface Choice extends Task {
   way: ShipWay;
   shownTree: string;
-}
-
-export function requireApprover({ bot, member, place }: Context): void {
-  if (bot.access.mayApprove(member, place)) return;
-  bot.access.requirePrompt(member, place);
-  const named = bot.access.approvers.slice(0, APPROVERS_NAMED).map((id) => mentionOf(bot, id));
-  throw new Refusal(`Only an approver may ship a change. Ask ${named.join(" or ")}.`);
 }
 
 /** Reads only the store, as Discord waits three seconds for a form. The worker has the last word. */
@@ -67,15 +58,13 @@ export const shipCommand = (ways: ShipWay[]): Action =>
   defineAction({
     name: "ship",
     description: "Merge this task's checked change, or open its pull request",
+    does: "task.ship",
     usedIn: "worktree",
-    usedBy: "approver",
     options: {
       how: { type: "string", description: "Default: the card's first choice", choices: ways.map(({ name }) => name) },
       message: { type: "string", description: "The commit message. Without it, a form opens" },
     },
-    checksAccess: true,
     async run(context, { how, message }) {
-      requireApprover(context);
       const choice = await choose(context, ways, await sessionHere(context), how);
       return message === undefined ? { modal: await formFor(context, choice) } : submit(context, choice, message);
     },
@@ -83,10 +72,9 @@ export const shipCommand = (ways: ShipWay[]): Action =>
 
 /** A way's button on the card, and the form that it or `/ship` opens. */
 export const shipComponent = (ways: ShipWay[]): Component => ({
-  checksAccess: true,
+  does: "task.ship",
   opensModal: true,
   async run(context, interaction, [how, id = "", shownTree]) {
-    requireApprover(context);
     const session = await context.bot.store.sessions.findById(id);
     if (!session || !shownTree) throw new Refusal("This button has lapsed: its session no longer exists.");
     const choice = { ...(await choose(context, ways, session, how)), shownTree };

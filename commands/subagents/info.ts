@@ -12,6 +12,7 @@ const TASK_CHARS = 700;
 export const info = defineAction({
   name: "info",
   description: "Show all about one session",
+  does: "session.view",
   isReadOnly: true,
   options: { target },
   async run(context, values) {

@@ -8,6 +8,7 @@ import { stoppedText } from "../wording.ts";
 export const kill = defineAction({
   name: "kill",
   description: "Stop a session's work, and that of its sub-agents",
+  does: "session.stop",
   usedIn: "channel",
   options: {
     target: {

@@ -9,6 +9,7 @@ const PAGE_ROWS = 20;
 export const list = defineAction({
   name: "list",
   description: "Show the sessions of this channel, and your own",
+  does: "session.view",
   isReadOnly: true,
   options: { limit: { type: "integer", description: "How many (default: all, 20 to a page)", range: [1, 100] } },
   async run(context, { limit = Infinity }) {

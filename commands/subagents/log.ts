@@ -14,6 +14,7 @@ const FILE_CHARS = 3_000_000;
 export const log = defineAction({
   name: "log",
   description: "Show a session's latest messages, with the whole transcript as a file",
+  does: "session.view",
   isReadOnly: true,
   options: { target, limit: { type: "integer", description: "How many messages (default 10)", range: [1, 1000] } },
   async run(context, { target: typed, limit = 10 }) {

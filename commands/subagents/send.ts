@@ -8,6 +8,7 @@ function messaging(name: string, description: string, steer: boolean): Action {
   return defineAction({
     name,
     description,
+    does: "session.send",
     usedIn: "channel",
     options: { message: { type: "string", description: "What to tell it", required: true }, target },
     async run(context, values) {

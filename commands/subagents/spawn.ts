@@ -12,6 +12,7 @@ import { spawnedText } from "../wording.ts";
 export const spawn = defineAction({
   name: "spawn",
   description: "Start a sub-agent in a thread of its own",
+  does: "session.spawn",
   isRelayed: true,
   isPublic: true,
   options: {

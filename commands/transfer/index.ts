@@ -3,12 +3,13 @@ import { DAY } from "../../src/base/clock.ts";
 import { Refusal } from "../../src/base/errors.ts";
 import type { FrontFeature } from "../../src/discord/feature.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
-import type { Component } from "../../src/discord/interactions/component.ts";
+import { defineComponent } from "../../src/discord/interactions/component.ts";
+import { sessionById } from "../../src/discord/interactions/session-buttons.ts";
 import { buttons, customId, quiet } from "../../src/discord/view/message.ts";
+import { need } from "../../src/domain/rights.ts";
 import { sessionIdOf } from "../../src/domain/session-keys.ts";
-import { requireSessionManager } from "../../src/sessions/ownership.ts";
 import { resolveTarget } from "../../src/sessions/reach.ts";
-import { checkOffer, holderOf, transferSession } from "../../src/transfer/transfer.ts";
+import { checkOffer, transferSession } from "../../src/transfer/transfer.ts";
 import { target } from "../options.ts";
 import { titleOf } from "../wording.ts";
 
@@ -18,18 +19,16 @@ const MEANING = "Its pings and what its work costs from then on would be yours. 
 const offer = defineAction({
   name: "transfer",
   description: "Hand a session, its pings and its cost to somebody else",
+  does: "transfer.offer",
   usedIn: "thread",
-  usedBy: "thread-manager",
   isPublic: true,
-  checksAccess: true,
   options: { to: { type: "user", description: "Who takes it over", required: true }, target },
-  async run(context, { to: { id: to, isBot }, target: typed }) {
-    const { bot, member, place } = context;
-    if (!member.managesServer) bot.access.requirePrompt(member, place);
-    const session = await resolveTarget(context, typed);
+  subject: (context, values) => resolveTarget(context, values.target),
+  async run(context, { to: { id: to, isBot } }, session) {
+    const { member } = context;
     if (isBot) throw new Refusal("A bot cannot take over a session. Choose a person.");
     await checkOffer(context, session, to);
-    const details = [sessionIdOf(session.key), holderOf(bot, session), to];
+    const details = [sessionIdOf(session.key), session.startedBy, to];
     return {
       text: `<@${to}>, <@${member.id}> offers you ${titleOf(session)}.\n${quiet(MEANING)}`,
       ping: to,
@@ -43,29 +42,35 @@ const offer = defineAction({
   },
 });
 
-const answer: Component = {
-  checksAccess: true,
-  async run(context, { message }, [choice, id = "", from, to]) {
-    const { bot, member, place, askedAt } = context;
-    if (!member.managesServer || member.id === to) bot.access.requirePrompt(member, place);
-    const session = await bot.store.sessions.findById(id);
-    if (!session) throw new Refusal("This offer has lapsed: its session no longer exists.");
-    if (choice === "no") {
-      if (member.id !== to) requireSessionManager(context, session);
-      return {
-        content: `${titleOf(session)} was not handed over: <@${member.id}> ${member.id === to ? "declined" : "withdrew the offer"}.`,
-      };
-    }
-    if (member.id !== to) throw new Refusal(`Only <@${to}> can accept this.`);
+const accept = defineComponent({
+  does: "transfer.accept",
+  needs: async (_context, _subject, [, , , recipient]) => [{ action: "transfer.accept", recipient }],
+  async run(context, { message }, [, id, from, to]) {
+    const { bot, member, askedAt } = context;
     if (askedAt - (message?.createdTimestamp ?? 0) > OFFER_STANDS)
       throw new Refusal("This offer has lapsed: it is over a day old. Ask for a new one.");
-    if (holderOf(bot, session) !== from)
-      throw new Refusal("This offer has lapsed: the session has changed hands since.");
-    await transferSession(bot, session, { id: member.id, name: member.name });
-    return { content: `${titleOf(session)} has passed from <@${from}> to <@${to}>.` };
+    // Of two offers that are accepted at once, the first counts.
+    return bot.channelLocks.run(`transfer/${id}`, async () => {
+      const session = await sessionById(context, id);
+      if (session.startedBy !== from) throw new Refusal("This offer has lapsed: the session has changed hands since.");
+      await transferSession(bot, session, { id: member.id, name: member.name });
+      return { content: `${titleOf(session)} has passed from <@${from}> to <@${to}>.` };
+    });
   },
-};
+});
+
+const decline = defineComponent({
+  does: "transfer.decline",
+  subject: (context, [, id]) => sessionById(context, id),
+  needs: async (_, session, [, , , recipient]) => [{ ...need("transfer.decline", session), recipient }],
+  run: async ({ member }, _, [, , , to], session) => ({
+    content: `${titleOf(session)} was not handed over: <@${member.id}> ${member.id === to ? "declined" : "withdrew the offer"}.`,
+  }),
+});
 
 export function frontFeature(): FrontFeature {
-  return { subcommands: { session: [offer] }, components: { transfer: answer } };
+  return {
+    subcommands: { session: [offer] },
+    components: { transfer: { index: 0, acts: { yes: accept, no: decline } } },
+  };
 }

@@ -47,6 +47,7 @@ export function diffReply(context: Context, { branch, files, patchBase64, trunca
 export const diff = defineAction({
   name: "diff",
   description: "Show what this session has changed in its worktree",
+  does: "task.diff",
   usedIn: "worktree",
   isReadOnly: true,
   isPublic: true,

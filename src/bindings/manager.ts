@@ -88,6 +88,7 @@ export class BindingManager {
         sessionKey: session.key,
         worker: session.worker,
         confinement: session.confinement,
+        owner: session.startedBy,
         place,
         boundBy,
         boundAt: now,
@@ -149,8 +150,8 @@ export class BindingManager {
     return this.#update(threadId, ({ activeAt }) => ({ activeAt: Math.max(activeAt, time) }));
   }
 
-  setBoundBy(threadId: string, boundBy: string): Promise<void> {
-    return this.#update(threadId, () => ({ boundBy }));
+  setOwner(threadId: string, owner: string): Promise<void> {
+    return this.#update(threadId, () => ({ owner }));
   }
 
   /** With `from`, as seen from that level: what a thread would inherit, say. */

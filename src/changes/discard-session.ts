@@ -1,18 +1,24 @@
 import type { Change } from "../domain/change.ts";
+import { type Need, need } from "../domain/rights.ts";
 import type { Session } from "../domain/session.ts";
 import { closeSession } from "../sessions/close.ts";
+import { taskNeed } from "../sessions/ownership.ts";
 import type { Asker } from "../sessions/parts.ts";
 import { CHANGES } from "./contract.ts";
 import { worktreeOf } from "./records.ts";
 
-/** The open sessions in the worktree. It refuses unless the person may close them all. */
-export async function sessionsToEnd({ bot, member }: Asker, session: Session): Promise<Session[]> {
+/** The open sessions in the worktree. */
+export async function sessionsToEnd({ bot }: Asker, session: Session): Promise<Session[]> {
   worktreeOf(session);
   const keys = await bot.sessions.workerOf(session, CHANGES).planDiscard({ key: session.key });
-  for (const binding of keys.flatMap((key) => bot.bindings.of(key) ?? []))
-    bot.access.requireThreadManager(member, binding);
   const sessions = await bot.sessions.records.findAll(keys);
   return sessions.filter(({ key, archivedAt }) => !archivedAt || bot.bindings.of(key));
+}
+
+/** The task must be theirs to discard, and so must each session that another person started in its worktree. */
+export async function discardNeeds(asker: Asker, session: Session): Promise<Need[]> {
+  const started = (await sessionsToEnd(asker, session)).filter(({ lineage }) => lineage.length === 0);
+  return [await taskNeed(asker.bot, "task.discard", session), ...started.map((each) => need("session.close", each))];
 }
 
 /** Ends every session in the worktree, and removes it. Safe to repeat. Gives what is kept, if it held any work. */

@@ -104,9 +104,20 @@ function stepsUpTo(change: Change, after: string, turn: Turn | undefined): Step[
     before: change.tree,
     after,
     otherCheck: checkOf(change),
-    turn: turn && { id: turn.id, sessionKey: turn.session.key, title: titleOf(turn), begunAt: turn.begunAt },
+    turn: turn && {
+      id: turn.id,
+      sessionKey: turn.session.key,
+      title: titleOf(turn),
+      askedBy: soleAskerOf(turn),
+      begunAt: turn.begunAt,
+    },
   };
   return [...steps, step].slice(-MOST_STEPS);
+}
+
+function soleAskerOf({ mails }: Turn): string | undefined {
+  const [payer, ...others] = new Set(mails.map(({ payer }) => payer));
+  return others.length === 0 ? payer : undefined;
 }
 
 /** A line in brackets is Bobbin's own, such as the heading of a quotation. */

@@ -1,6 +1,6 @@
 import { Refusal } from "../base/errors.ts";
 import { count, quote } from "../base/text.ts";
-import { type Change, checkOf, type Step } from "../domain/change.ts";
+import { type Change, checkOf, type Step, stepOf } from "../domain/change.ts";
 import type { Session } from "../domain/session.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import { rewindConversation } from "../host/turn/rewind.ts";
@@ -20,9 +20,6 @@ const NOTHING = {
   undo: "There is nothing to undo: no turn has changed a file since the task began or its base last moved.",
   redo: "There is nothing to redo. `/redo` brings back what `/undo` took, until the files change again.",
 };
-
-const stepOf = ({ steps, applied }: Change, direction: Moving["direction"]): Step | undefined =>
-  steps[direction === "undo" ? applied - 1 : applied];
 
 const nameOf = ({ turn }: Step): string =>
   turn ? `the turn ${quote(turn.title, 80)}` : "the edits made between turns";
@@ -56,6 +53,10 @@ export async function takeStep(
     if (!step || isStale) {
       await showCard(host, session);
       throw new Refusal(isStale ? "The files have changed since that card. Look at the new one." : NOTHING[direction]);
+    }
+    if (moving.onlyTurnOf && moving.onlyTurnOf !== step.turn?.askedBy) {
+      await showCard(host, session);
+      throw new Refusal(`The files have changed since your turn. Ask the task's owner to ${direction}.`);
     }
     await refuseIfBusy();
     return asOwner(host, step, () =>

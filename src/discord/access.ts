@@ -1,10 +1,9 @@
 import { type APIGuildMember, Routes } from "discord.js";
-import { Refusal } from "../base/errors.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
 import type { Config } from "../config/schema.ts";
 import type { AccessGrant } from "../domain/access-grant.ts";
-import type { Binding } from "../domain/binding.ts";
 import type { Place } from "../domain/place.ts";
+import type { Standing } from "../domain/rights.ts";
 import type { Member } from "../sessions/parts.ts";
 import type { Connection } from "./connection.ts";
 import { unlessRefused } from "./failures.ts";
@@ -13,7 +12,14 @@ export function notAllowed(userId: string): string {
   return `You may not use this bot. Its owner can let you in with \`/access add\`, or by adding your id to the config: \`channels: { discord: { allowFrom: ["${userId}"] } }\``;
 }
 
-/** Who may do what. Spawning an agent is remote code execution, so whatever is not granted is refused. */
+/** The @everyone role has its server's id. Replies ping nobody. */
+export function mentionOf({ client }: Connection, id: string, kind?: "user" | "role"): string {
+  const guilds = client.guilds.cache;
+  if (guilds.has(id)) return "@everyone";
+  return (kind ? kind === "role" : guilds.some(({ roles }) => roles.cache.has(id))) ? `<@&${id}>` : `<@${id}>`;
+}
+
+/** Who is let in, and as what. Spawning an agent is remote code execution, so whatever is not granted is refused. */
 export class Access {
   readonly #connection: Connection;
   readonly #loads = new KeyedMutex();
@@ -81,26 +87,17 @@ export class Access {
     return this.serves(place) && approvers.some((id) => id === member.id || hasRole(member.roles, id, place));
   }
 
-  requirePrompt(member: Member, place: Place): void {
-    if (!this.mayPrompt(member, place)) throw new Refusal(notAllowed(member.id));
-  }
-
-  /** `deed` ends the sentence "Only the bot's owner may …". */
-  requireOwner(member: Member, deed: string): void {
-    if (!this.isOwner(member.id)) throw new Refusal(`Only the bot's owner may ${deed}.`);
-  }
-
-  /** To unbind a thread, or change its timers. */
-  managesThread(member: Member, binding: Binding): boolean {
-    const boundIt = binding.boundBy === member.id && this.mayPrompt(member, binding.place);
-    return boundIt || this.isOwner(member.id) || member.managesServer;
-  }
-
-  requireThreadManager(member: Member, binding: Binding): void {
-    if (this.managesThread(member, binding)) return;
-    throw new Refusal(
-      `Only <@${binding.boundBy}>, who bound it, the bot's owner or a member with Manage Server may do that.`,
-    );
+  /** What the table of actions asks about a person. */
+  standingOf(member: Member, place: Place): Standing {
+    const approver = this.mayApprove(member, place);
+    const roles = {
+      member: this.mayPrompt(member, place),
+      approver,
+      "named-approver": approver && this.approvers.length > 0,
+      "bot-owner": this.isOwner(member.id),
+      manager: member.managesServer,
+    };
+    return { userId: member.id, isInDm: !place.guildId, roles };
   }
 
   #memberRolesAt({ guildId }: Place): string[] {

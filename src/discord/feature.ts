@@ -1,6 +1,6 @@
 import type { Served } from "../transport/contracts/contract.ts";
 import type { Bot } from "./bot.ts";
-import { type ActSteps, actionWithSteps, componentWithSteps } from "./interactions/acts.ts";
+import type { ActSteps } from "./interactions/acts.ts";
 import type { Action, Command } from "./interactions/command.ts";
 import type { Components } from "./interactions/component.ts";
 import type { MessageCommand } from "./interactions/message-command.ts";
@@ -33,11 +33,9 @@ export function commandsOf(features: FrontFeature[]): Command[] {
       throw new Error(`A feature adds a subcommand to /${name}, which is not a group.`);
   }
   const addedTo = (group: string): Action[] => added.flatMap(([name, actions]) => (name === group ? actions : []));
-  return commands.map((command) => {
-    if (!("actions" in command)) return actionWithSteps(features, command);
-    const actions = [...command.actions, ...addedTo(command.name)];
-    return { ...command, actions: actions.map((action) => actionWithSteps(features, action, command.name)) };
-  });
+  return commands.map((command) =>
+    "actions" in command ? { ...command, actions: [...command.actions, ...addedTo(command.name)] } : command,
+  );
 }
 
 export function componentsOf(features: FrontFeature[]): Components {
@@ -45,5 +43,5 @@ export function componentsOf(features: FrontFeature[]): Components {
   const prefixes = components.map(([prefix]) => prefix);
   const repeated = prefixes.find((prefix, index) => prefixes.indexOf(prefix) !== index);
   if (repeated) throw new Error(`Two features use the custom-id prefix "${repeated}".`);
-  return Object.fromEntries(components.map(([prefix, each]) => [prefix, componentWithSteps(features, each, prefix)]));
+  return Object.fromEntries(components);
 }

@@ -15,7 +15,7 @@ import type { Services } from "../transport/services.ts";
 import { assembleBot, type Bot } from "./bot.ts";
 import { connect, logIn } from "./connection.ts";
 import { retryUntilReachable } from "./failures.ts";
-import { commandsOf, componentsOf, type FrontFeature, type MakeFrontFeature } from "./feature.ts";
+import { commandsOf, type FrontFeature, type MakeFrontFeature } from "./feature.ts";
 import { Inbound } from "./inbound/inbound.ts";
 import { inviteLink } from "./inspection.ts";
 import { QUESTION_COMPONENTS } from "./interactions/answers.ts";
@@ -56,7 +56,7 @@ export function createFront(services: Services, makeFeatures: MakeFrontFeature[]
       const commands = commandsOf(features);
       bot.commands.push(...commands);
       const messageCommands = features.flatMap((feature) => feature.messageCommands ?? []);
-      const dispatcher = new Dispatcher(bot, commands, componentsOf(features), messageCommands);
+      const dispatcher = new Dispatcher(bot, features);
       running = { bot, outbox, inbound, features };
 
       await Promise.all([bot.bindings.load(), ...features.map((feature) => feature.load?.()), inbound.start()]);

@@ -8,6 +8,8 @@ export interface Binding {
   worker: string;
   /** The session's too, so that damage to its record does not set it free. */
   confinement?: Session["confinement"];
+  /** The session's too, so that such damage does not give it to whoever bound the thread. */
+  owner?: string;
   place: Place;
   boundBy: string;
   boundAt: number;

@@ -43,6 +43,8 @@ export interface Step {
     sessionKey: string;
     /** The start of what was asked. */
     title: string;
+    /** Unset where several people shared it. */
+    askedBy?: string;
     /** Where it begins in the transcript. */
     begunAt: number;
     /** While it is undone, and no turn has followed: how long the transcript was before that. */
@@ -82,6 +84,8 @@ export interface Change {
     cause: string;
     by: string;
     place: Place;
+    /** Set for somebody who may move only a turn that they asked for. */
+    onlyTurnOf?: string;
     /** How long the transcript of the step's session was. */
     transcriptLength?: number;
   };
@@ -106,4 +110,9 @@ export interface DueChange {
 /** The check of the tree that the card shows. */
 export function checkOf({ check, tree }: Change): Check | undefined {
   return check?.tree === tree ? check : undefined;
+}
+
+/** What an undo or a redo would move next. */
+export function stepOf({ steps, applied }: Change, direction: "undo" | "redo"): Step | undefined {
+  return steps[direction === "undo" ? applied - 1 : applied];
 }

@@ -8,7 +8,6 @@ import type { Asker } from "./parts.ts";
 /** Stops, archives and unbinds a session. Gives what the features' steps did, as phrases. */
 export async function closeSession({ bot, member, cause }: Asker, session: Session): Promise<string[]> {
   const binding = bot.bindings.of(session.key);
-  if (binding) bot.access.requireThreadManager(member, binding);
   // The steps come first, so that a crash leaves nothing that would wake a closed session.
   const done: (string | undefined)[] = [];
   for (const step of bot.closeSteps) done.push(await step(session, cause));
@@ -26,7 +25,7 @@ export async function resetSession({ bot, place, member }: Asker, session: Sessi
       ...session,
       origin,
       agentId,
-      startedBy: member.id,
+      startedBy: session.startedBy || member.id,
       createdAt: bot.clock.now(),
     });
   }

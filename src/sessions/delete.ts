@@ -1,11 +1,9 @@
 import type { Session } from "../domain/session.ts";
 import { SESSION_DELETION } from "../transport/contracts/session-deletion.ts";
-import { requireSessionManager } from "./ownership.ts";
 import type { Asker, FrontParts } from "./parts.ts";
 
-/** Refuses unless this person may delete the session, and it holds nothing that must stay. */
+/** Refuses while the session holds something that must stay. */
 export async function checkDeletion(asker: Asker, session: Session): Promise<void> {
-  requireSessionManager(asker, session);
   await asker.bot.sessions.workerOf(session, SESSION_DELETION).check({ key: session.key });
 }
 

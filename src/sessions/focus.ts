@@ -16,8 +16,6 @@ export async function focusSession(asker: Asker, session: Session): Promise<Focu
   if (session.depth === 0) throw new Refusal("A channel's own session takes no thread. Mention Bobbin to reach it.");
   const [here, there] = [bot.bindings.at(place.channelId), bot.bindings.of(session.key)];
   if (here && here === there) return "already-here";
-  // Both lose their binding, so both need the right to unfocus.
-  for (const binding of [here, there]) if (binding) bot.access.requireThreadManager(member, binding);
   bot.bindings.requireEnabled();
 
   if (place.guildId && !place.parentId)
@@ -32,14 +30,9 @@ export async function bindHere({ bot, member, place, askedAt }: Asker, session: 
   await bot.channelLocks.run(place.channelId, () => bot.bindings.bind(session, place, member.id, askedAt));
 }
 
-export async function unfocusHere({
-  bot,
-  member,
-  place,
-}: Asker): Promise<{ session: Session; stoppedLateWork: boolean }> {
+export async function unfocusHere({ bot, place }: Asker): Promise<{ session: Session; stoppedLateWork: boolean }> {
   const binding = bot.bindings.at(place.channelId);
   if (!binding) throw new Refusal("No session is bound here. Use `/unfocus` in a bound thread.");
-  bot.access.requireThreadManager(member, binding);
   // It waits for the messages that were sent before, which still belong to the session.
   await bot.channelLocks.run(place.channelId, () => bot.bindings.unbind(place.channelId));
   const session = await bot.sessions.records.get(binding.sessionKey);

@@ -1,14 +1,25 @@
-import { Refusal } from "../base/errors.ts";
-import type { Session } from "../domain/session.ts";
-import type { Asker } from "./parts.ts";
+import type { ActionName } from "../domain/actions.ts";
+import { type Need, need } from "../domain/rights.ts";
+import { homeOf, type Session } from "../domain/session.ts";
+import type { Asker, FrontParts } from "./parts.ts";
 
-/** Whoever may unfocus it. With no thread, its starter stands for whoever bound it, unless it is a channel's own. */
-export function requireSessionManager({ bot, member }: Asker, session: Session): void {
-  const binding = bot.bindings.of(session.key);
-  const starter = session.depth > 0 || !session.origin.guildId ? session.startedBy : undefined;
-  if (binding) bot.access.requireThreadManager(member, binding);
-  else if (starter !== member.id && !bot.access.isOwner(member.id) && !member.managesServer) {
-    const first = starter ? `<@${starter}>, whose session it is, ` : "";
-    throw new Refusal(`Only ${first}the bot's owner or a member with Manage Server may do that.`);
-  }
+/** A task is owned through the session that its worktree was made for. Starting another beside it gains nothing. */
+export async function taskNeed({ store }: FrontParts, action: ActionName, session: Session): Promise<Need> {
+  const sharing = session.worktree ? await store.listings.inWorktree(session.worker, session.worktree) : [];
+  const [oldest = session] = sharing.sort((a, b) => a.createdAt - b.createdAt || a.depth - b.depth);
+  return need(action, oldest);
+}
+
+/** What it takes to bind the session where the asker is. */
+export async function focusNeeds({ bot, place }: Asker, session: Session): Promise<Need[]> {
+  const [here, there] = [bot.bindings.at(place.channelId), bot.bindings.of(session.key)];
+  if (here && here === there) return [need("session.resume")];
+  const ownPlaces = [homeOf(session).channelId, await bot.store.bindings.lastThreadOf(session.key)];
+  // In somebody else's private thread it would be out of its owner's reach.
+  const isHidden = place.isPrivate && !ownPlaces.includes(place.channelId);
+  const displaced = here && (await bot.sessions.records.find(here.sessionKey));
+  return [
+    need(there || isHidden ? "session.move" : "session.resume", session),
+    ...(displaced ? [need("session.unbind", displaced)] : []),
+  ];
 }

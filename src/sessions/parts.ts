@@ -1,6 +1,5 @@
 import type { KeyedMutex } from "../base/keyed-mutex.ts";
 import type { BindingManager } from "../bindings/manager.ts";
-import type { Binding } from "../domain/binding.ts";
 import type { Person, Place } from "../domain/place.ts";
 import type { Session } from "../domain/session.ts";
 import type { SpawnRequest } from "../domain/spawn.ts";
@@ -37,7 +36,6 @@ export interface FrontParts extends Services {
   access: {
     isOwner(userId: string): boolean;
     mayPromptNow(userId: string, place: Place): Promise<boolean>;
-    requireThreadManager(member: Member, binding: Binding): void;
   };
   threads: {
     open(request: ThreadRequest, moves?: boolean): Promise<Place | ThreadWait>;

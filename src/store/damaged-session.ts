@@ -32,7 +32,7 @@ export function remainsOf(key: string, worker: string, binding: Binding | undefi
     confinement: binding?.confinement,
     lineage: [],
     origin: binding?.place ?? { channelId: "" },
-    startedBy: binding?.boundBy ?? "",
+    startedBy: binding?.owner ?? binding?.boundBy ?? "",
     createdAt: binding?.boundAt ?? 0,
     firstEntry: 0,
     usage: NO_USAGE,

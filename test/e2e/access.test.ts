@@ -29,9 +29,9 @@ test("every command refuses a stranger, and administering the server lets nobody
   for (const [line, options] of actions) {
     const sample = ({ name, type }) => [name, PEOPLE_OPTIONS.includes(type) ? stranger.id : "1"];
     const values = Object.fromEntries(options.filter(({ required }) => required).map(sample));
-    const refusal = line === "unfocus" ? { ephemeral: true, content: expect.stringContaining("Only") } : REFUSED;
-    expect(await stranger.command(thread, line, values), line).toMatchObject(refusal);
-    if (["unfocus", "session idle", "session max-age", "session delete", "session transfer"].includes(line)) continue;
+    expect(await stranger.command(thread, line, values), line).toMatchObject(REFUSED);
+    if (["help", "unfocus", "session idle", "session max-age", "session delete", "session transfer"].includes(line))
+      continue;
     expect(await admin.command(thread, line, values), line).toMatchObject(REFUSED);
   }
   expect(await stranger.autocomplete(thread, "subagents info", "target", "")).toEqual([]);
@@ -195,13 +195,13 @@ test("a person reaches what was started in this channel, or by them in this serv
   }
 });
 
-test("unfocusing and timers are for the binder, the owner and Manage Server; defaults for Manage Server", async () => {
+test("unfocusing and timers are for the session's owner, the bot's and Manage Server; defaults for Manage Server", async () => {
   const { bot, ann, ben } = await startWithFriends();
   const manager = bot.discord.addPerson("manager", { permissions: Permission.ManageGuild });
   const thread = await bot.spawned("task", {}, { by: ann });
   const says = async (person, ...command) => (await person.command(thread, ...command)).content;
 
-  const notTheirs = `Only <@${ann.id}>, who bound it`;
+  const notTheirs = `Only <@${ann.id}>, the bot's owner`;
   expect(await says(ben, "unfocus")).toContain(notTheirs);
   expect(await says(ben, "session idle", { duration: "1h" })).toContain(notTheirs);
   expect((await ben.command(bot.general, "focus", { target: "1" })).content).toContain(notTheirs);
@@ -211,11 +211,13 @@ test("unfocusing and timers are for the binder, the owner and Manage Server; def
   }
 
   for (const scope of ["channel", "server"]) {
-    expect(await says(bot.owner, "session max-age", { duration: "8h", scope })).toContain("needs Manage Server");
+    expect(await says(bot.owner, "session max-age", { duration: "8h", scope })).toContain(
+      "Only a member with Manage Server",
+    );
     expect(await says(manager, "session max-age", { duration: "8h", scope })).toContain("now **8h**");
   }
   for (const duration of ["9h", "off"]) {
-    expect(await says(ann, "session max-age", { duration })).toContain("needs Manage Server");
+    expect(await says(ann, "session max-age", { duration })).toContain("Only a member with Manage Server");
   }
   expect(await says(ann, "session max-age", { duration: "7h" })).toContain("now **7h**");
   expect(await says(manager, "session max-age", { duration: "off" })).toContain("now **off**");

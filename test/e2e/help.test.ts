@@ -45,12 +45,12 @@ test("/help fits a phone, and lists what this person can do in this place", asyn
     "schedule add",
     "subagents spawn",
   ]);
-  expect(await among(ada, bot.general)).toEqual(["schedule add", "subagents spawn"]);
+  expect(await among(ada, bot.general)).toEqual(["rules remove", "schedule add", "subagents spawn"]);
   expect(await among(bot.owner, native)).toEqual(["rules remove", "subagents spawn", "unfocus"]);
-  expect(await among(ada, coding)).toEqual(["acp mode", "subagents spawn"]);
+  expect(await among(ada, coding)).toEqual(["rules remove", "subagents spawn"]);
   createRepository(bot.workspace);
   const inWorktree = await spawned("hello", { worktree: true });
-  expect(await among(ada, inWorktree)).toEqual(["acp mode", "session diff", "subagents spawn", "undo"]);
+  expect(await among(ada, inWorktree)).toEqual(["rules remove", "session diff", "subagents spawn", "undo"]);
   expect(await among(bot.owner, inWorktree)).toContain("ship");
   expect((await stranger.command(coding, "help")).content).toMatch(/^You may not use this bot[^\n]*$/);
 

@@ -138,7 +138,7 @@ test("only the asker turns a public reply's pages, and its file stays", async ()
   put(folder, Object.fromEntries(Array.from({ length: 16 }, (_, index) => [`new-${index}.txt`, "new\n"])));
   const { message } = await bot.owner.command(thread, "session diff");
   const refusal = await bot.discord.addPerson("stranger").click(message, "Next");
-  expect(refusal).toMatchObject({ ephemeral: true, content: expect.stringContaining("can turn these pages") });
+  expect(refusal).toMatchObject({ ephemeral: true, content: expect.stringContaining("may turn a list's pages") });
   expect(message.content).toContain("Page 1 of 2");
   await bot.owner.click(message, "Next");
   expect(message.content).toContain("Page 2 of 2");

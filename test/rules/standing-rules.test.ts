@@ -57,7 +57,7 @@ test("a rule from a project's task holds for its other tasks, and not outside th
   await bot.shows(await bot.spawn("go", {}, { at: bot.discord.addChannel({ name: "other" }) }), ASKING);
 });
 
-test("people see only the rules within their reach, and only approvers make or remove one", async () => {
+test("people see only the rules within their reach, and approvers make one, and its owner removes it", async () => {
   const bot = await startBot({ script, start: false });
   const [ann, ben] = ["ann", "ben"].map((name) => bot.discord.addPerson(name));
   const [secret, workspace] = [bot.discord.addChannel({ name: "secret" }), join(bot.folder, "secret")];
@@ -75,6 +75,6 @@ test("people see only the rules within their reach, and only approvers make or r
   expect(await ann.autocomplete(bot.general, "rules remove", "id", "")).toEqual([]);
   expect(await reply(ann, bot.general, "rules remove", { id })).toContain("There is no rule");
   expect(await reply(ben, bot.general, "rules list")).toContain("echo hi");
-  expect(await reply(ben, secret, "rules remove", { id })).toContain("Only approvers");
+  expect(await reply(ben, secret, "rules remove", { id })).toContain(`Only <@${ann.id}>`);
   expect(await reply(ann, secret, "rules remove", { id })).toContain("Removed");
 });

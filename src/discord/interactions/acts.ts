@@ -1,7 +1,8 @@
 import type { Attachment } from "discord.js";
 import { Refusal, ShuttingDown } from "../../base/errors.ts";
 import { type Action, type Context, type Form, isForm, type Mentionable, type Reply } from "./command.ts";
-import type { Component, ComponentInteraction } from "./component.ts";
+import type { ClickResult, Component, ComponentInteraction } from "./component.ts";
+import { authorize, requireAdmitted } from "./guard.ts";
 
 /** One use of a command or a button that may change something. */
 export interface Act {
@@ -18,7 +19,7 @@ export type ActEnding = { outcome: "done" | "refused" | "failed" | "form"; reply
 
 /** The steps that a feature adds around every act, whichever feature it belongs to. */
 export interface ActSteps {
-  /** Comes after the access check, unless the command or button does that itself. */
+  /** Comes once a stranger is turned away, and before the other rights are checked. */
   beforeAct?(context: Context, act: Act): Promise<void>;
   /** Comes before the reply. It is left out if Bobbin stops during the act. */
   afterAct?(context: Context, act: Act, ending: ActEnding): Promise<void>;
@@ -53,23 +54,27 @@ function describeValue(value: string | number | boolean | Attachment | Mentionab
   return "kind" in value ? `${value.name} (${value.id})` : value.name;
 }
 
-export function actionWithSteps(steps: ActSteps[], action: Action, group?: string): Action {
-  const name = `/${group ? `${group} ` : ""}${action.name}`;
-  return {
-    ...action,
-    run(context, values) {
-      const { isReadOnly, isRelayed, isPublic = false } = action;
-      const run = (): Promise<Reply | Form> => action.run(context, values);
-      if (isRelayed || (typeof isReadOnly === "string" ? !values[isReadOnly] : isReadOnly)) return run();
-      const given = Object.entries(values).flatMap(([option, value]) =>
-        value === undefined ? [] : [[option, describeValue(value)]],
-      );
-      const act: Act = { kind: "command", name, options: Object.fromEntries(given), isPublic };
-      return perform(steps, [context, act], run, (reply) =>
-        isForm(reply) ? { outcome: "form" } : { outcome: "done", reply: textOf(reply) },
-      );
-    },
-  };
+/** Runs a command if the person may, inside the features' steps. `name` is such as `/session model`. */
+export function runCommand(
+  steps: ActSteps[],
+  context: Context,
+  name: string,
+  action: Action,
+  values: Parameters<Action["run"]>[1],
+): Promise<Reply | Form> {
+  const { isReadOnly, isRelayed, isPublic = false } = action;
+  requireAdmitted(context, action.does);
+  const onlyShows = typeof isReadOnly === "string" && !values[isReadOnly];
+  const run = async (): Promise<Reply | Form> =>
+    action.run(context, values, await authorize(context, action, values, onlyShows));
+  if (isRelayed || onlyShows || isReadOnly === true) return run();
+  const given = Object.entries(values).flatMap(([option, value]) =>
+    value === undefined ? [] : [[option, describeValue(value)]],
+  );
+  const act: Act = { kind: "command", name, options: Object.fromEntries(given), isPublic };
+  return perform(steps, [context, act], run, (reply) =>
+    isForm(reply) ? { outcome: "form" } : { outcome: "done", reply: textOf(reply) },
+  );
 }
 
 function labelOf(interaction: ComponentInteraction): string | undefined {
@@ -77,19 +82,21 @@ function labelOf(interaction: ComponentInteraction): string | undefined {
   return (component && "label" in component && component.label) || undefined;
 }
 
-export function componentWithSteps(steps: ActSteps[], component: Component, prefix: string): Component {
-  if (component.isReadOnly || component.isRelayed) return component;
-  return {
-    ...component,
-    run(context, interaction, details) {
-      const isPublic = interaction.message?.flags.has("Ephemeral") === false;
-      return perform(
-        steps,
-        [context, { kind: "button", name: labelOf(interaction) ?? prefix, isPublic }],
-        () => component.run(context, interaction, details),
-        ({ modal, note, content, reply }) =>
-          modal ? { outcome: "form" } : { outcome: "done", reply: textOf(reply) ?? note ?? content },
-      );
-    },
-  };
+/** Runs a button, a menu or a form if the person may, inside the features' steps. */
+export function runComponent(
+  steps: ActSteps[],
+  context: Context,
+  component: Component,
+  interaction: ComponentInteraction,
+): Promise<ClickResult> {
+  const [prefix = "", ...details] = interaction.customId.split(":");
+  requireAdmitted(context, component.does);
+  const run = async (): Promise<ClickResult> =>
+    component.run(context, interaction, details, await authorize(context, component, details));
+  if (component.isReadOnly || component.isRelayed) return run();
+  const isPublic = interaction.message?.flags.has("Ephemeral") === false;
+  const act: Act = { kind: "button", name: labelOf(interaction) ?? prefix, isPublic };
+  return perform(steps, [context, act], run, ({ modal, note, content, reply }) =>
+    modal ? { outcome: "form" } : { outcome: "done", reply: textOf(reply) ?? note ?? content },
+  );
 }

@@ -7,7 +7,15 @@ import { questionMessage } from "../view/question.ts";
 import type { Context } from "./command.ts";
 import type { ClickResult, Component, ComponentInteraction, Components } from "./component.ts";
 
-const answering: Component = { checksAccess: true, isRelayed: true, run: answerQuestion };
+const answering: Component = {
+  does: ["question.answer", "approval.answer"],
+  isRelayed: true,
+  async needs({ bot }, _, [id = ""]) {
+    const asked = await bot.store.questions.findOpen(id);
+    return [{ action: asked?.question.kind === "approval" ? "approval.answer" : "question.answer" }];
+  },
+  run: answerQuestion,
+};
 
 export const QUESTION_COMPONENTS: Components = {
   answer: answering,
@@ -21,17 +29,12 @@ function answerQuestion(
   interaction: ComponentInteraction,
   [id = "", detail]: string[],
 ): Promise<ClickResult> {
-  const { bot, member, place } = context;
+  const { bot, member } = context;
   return bot.channelLocks.run(`question/${id}`, async () => {
     const [asked, earlier] = await Promise.all([bot.store.questions.findOpen(id), bot.store.questions.findAnswer(id)]);
     if (earlier && "by" in earlier)
       throw new Refusal(`This button has lapsed: <@${earlier.by.id}> has answered already.`);
     if (!asked || earlier) throw new Refusal("This button has lapsed: the agent no longer waits for an answer.");
-    if (!bot.access.mayApprove(member, place)) {
-      bot.access.requirePrompt(member, place);
-      if (asked.question.kind === "approval")
-        throw new Refusal("Only an approver may answer this. The config's `approvers` and `/access add` name them.");
-    }
 
     const answer = answerOf(interaction, asked, { id: member.id, name: member.name }, detail);
     const shown = bot.settings.secrets.hideIn(asked);

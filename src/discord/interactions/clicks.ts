@@ -1,25 +1,17 @@
 import { MessageFlags } from "discord.js";
-import { Refusal } from "../../base/errors.ts";
 import { within } from "../../base/waiting.ts";
 import type { Bot } from "../bot.ts";
-import type { Context, Reply } from "./command.ts";
-import type { ClickResult, ComponentInteraction, Components } from "./component.ts";
+import type { Reply } from "./command.ts";
+import type { ClickResult, Component, ComponentInteraction } from "./component.ts";
 import { acknowledge, DEFER_AFTER, explain, fillIn, hasFiles, messagesOf, retryResponse } from "./responder.ts";
 
-/** Runs the component that the custom id names, and shows its result or its refusal. */
+/** Shows what comes of `run`: its result or its refusal. */
 export async function handleComponent(
   bot: Bot,
-  components: Components,
+  component: Component | undefined,
   interaction: ComponentInteraction,
-  admit: () => Promise<Context>,
+  run: () => Promise<ClickResult>,
 ): Promise<void> {
-  const [prefix = "", ...details] = interaction.customId.split(":");
-  const component = Object.hasOwn(components, prefix) ? components[prefix] : undefined;
-  const run = (context: Context): Promise<ClickResult> => {
-    if (!component) throw new Refusal("This button has lapsed: Bobbin no longer has what it belongs to.");
-    if (!component.checksAccess) bot.access.requirePrompt(context.member, context.place);
-    return component.run(context, interaction, details);
-  };
   // A form that a command opened has no message to update, so Discord takes only a deferred reply for it.
   const hasMessage = interaction.isMessageComponent() || interaction.isFromMessage();
   const deferral = (): Promise<unknown> =>
@@ -28,9 +20,7 @@ export async function handleComponent(
     if (!interaction.deferred) await acknowledge(bot, interaction, "deferred", deferral);
   };
   if (component?.movesMessage) await defer();
-  const outcome = admit()
-    .then(run)
-    .catch((error: unknown) => explain(bot, error));
+  const outcome = run().catch((error: unknown) => explain(bot, error));
   // Discord opens a modal only as a click's first response.
   const opensModal = interaction.isButton() && component?.opensModal;
   if (!opensModal && (await within(bot.clock, DEFER_AFTER, outcome)) === undefined) await defer();

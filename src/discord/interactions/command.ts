@@ -8,6 +8,8 @@ import {
   ApplicationCommandOptionType as OptionType,
   type RESTPutAPIApplicationCommandsJSONBody,
 } from "discord.js";
+import type { Does } from "../../domain/actions.ts";
+import type { Need, Owned } from "../../domain/rights.ts";
 import type { Asker } from "../../sessions/parts.ts";
 import type { Bot } from "../bot.ts";
 import type { OutgoingFile, Row } from "../view/message.ts";
@@ -16,6 +18,15 @@ import type { Offer } from "./offer.ts";
 /** Who asked and where, with all the parts of the front. */
 export interface Context extends Asker {
   bot: Bot;
+}
+
+/** What a command or a button tells the dispatcher, which checks the person's rights before it runs. */
+export interface Guard<Input, Subject extends Owned | undefined = Owned | undefined> {
+  does: Does;
+  /** Finds what it acts on. `run` is handed the same record, so it acts on nothing but what was judged. */
+  subject?(context: Context, input: Input): Promise<Subject>;
+  /** All that this use must be allowed. Unset: its row, on its subject. */
+  needs?(context: Context, subject: NoInfer<Subject>, input: Input): Promise<Need[]>;
 }
 
 /** `ping` is the one person whom it pings, if its text mentions them. */
@@ -71,19 +82,19 @@ export type Values<All extends Options> = {
 };
 
 /** A command with no subcommands, or one subcommand. */
-export interface Action<All extends Options = Options> extends Offer {
+export interface Action<All extends Options = Options, Subject extends Owned | undefined = Owned | undefined>
+  extends Offer,
+    Guard<Values<All>, Subject> {
   name: string;
   description: string;
   options?: All;
   /** Everybody in the channel sees the reply. A refusal is always for the asker alone. */
   isPublic?: boolean;
-  /** It is open to more people than may prompt, and checks their rights itself. */
-  checksAccess?: boolean;
   /** It changes nothing, so it is no `Act`. An option's name means: unless that option is given. */
   isReadOnly?: boolean | string;
   /** All that it does is a spawn, which the host's steps see, so it is no `Act` besides. */
   isRelayed?: boolean;
-  run(context: Context, values: Values<All>): Promise<Reply | Form>;
+  run(context: Context, values: Values<All>, subject: NoInfer<Subject>): Promise<Reply | Form>;
 }
 
 export interface Group extends Offer {
@@ -102,9 +113,9 @@ export function valueOfOption(option: CommandInteractionOption | null): OptionVa
   return attachment ?? (typeof value === "string" ? value.trim() : value);
 }
 
-/** Infers the type of each value from its option. */
-export function defineAction<const All extends Options>(
-  action: Action<All> & { isReadOnly?: boolean | NoInfer<keyof All> },
+/** Infers the type of each value from its option, and that of the subject. */
+export function defineAction<const All extends Options, Subject extends Owned | undefined = undefined>(
+  action: Action<All, Subject> & { isReadOnly?: boolean | NoInfer<keyof All> },
 ): Action {
   return action as Action;
 }

@@ -3,8 +3,9 @@ import type {
   MessageComponentInteraction,
   ModalSubmitInteraction,
 } from "discord.js";
+import type { Owned } from "../../domain/rights.ts";
 import type { Row } from "../view/message.ts";
-import type { Context, Reply } from "./command.ts";
+import type { Context, Guard, Reply } from "./command.ts";
 
 export type ComponentInteraction = MessageComponentInteraction | ModalSubmitInteraction;
 
@@ -25,9 +26,7 @@ export interface ClickResult {
 }
 
 /** Answers a button, a menu or a form. */
-export interface Component {
-  /** It is open to more people than may prompt, and checks their rights itself. */
-  checksAccess?: boolean;
+export interface Component<Subject extends Owned | undefined = Owned | undefined> extends Guard<string[], Subject> {
   /** It changes nothing, so it is no `Act`. */
   isReadOnly?: boolean;
   /** All that it does is a spawn or an answer, which the host's steps see, so it is no `Act` besides. */
@@ -37,8 +36,30 @@ export interface Component {
   /** It may move the clicked card, so the click is deferred first: one on a deleted message cannot be. */
   movesMessage?: boolean;
   /** `details` are the parts of the custom id after its prefix. */
-  run(context: Context, interaction: ComponentInteraction, details: string[]): Promise<ClickResult>;
+  run(
+    context: Context,
+    interaction: ComponentInteraction,
+    details: string[],
+    subject: NoInfer<Subject>,
+  ): Promise<ClickResult>;
+}
+
+/** Infers the type of the subject. */
+export function defineComponent<Subject extends Owned | undefined>(component: Component<Subject>): Component {
+  return component;
+}
+
+/** Several acts that share a prefix. The detail at `index` names one. */
+export interface ComponentGroup {
+  index: number;
+  acts: Record<string, Component>;
 }
 
 /** By the prefix of the custom id: what `customId` takes first. Posted messages keep it, so it must never change. */
-export type Components = Record<string, Component>;
+export type Components = Record<string, Component | ComponentGroup>;
+
+export function findComponent(components: Components, prefix: string, details: string[]): Component | undefined {
+  const found = Object.hasOwn(components, prefix) ? components[prefix] : undefined;
+  if (!found || !("acts" in found)) return found;
+  return findComponent(found.acts, details[found.index] ?? "", details);
+}

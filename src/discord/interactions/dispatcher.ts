@@ -10,15 +10,25 @@ import { MINUTE, SECOND } from "../../base/clock.ts";
 import { Refusal } from "../../base/errors.ts";
 import { oneLine } from "../../base/text.ts";
 import { within } from "../../base/waiting.ts";
+import { notAllowed } from "../access.ts";
 import type { Bot } from "../bot.ts";
 import { placeOf, timeOf } from "../connection.ts";
 import { forAtMost, unlessRefused } from "../failures.ts";
+import { commandsOf, componentsOf, type FrontFeature } from "../feature.ts";
 import { TOO_FAST } from "../rate-limit.ts";
 import { storeTroubleText } from "../store-alarm.ts";
+import { type ActSteps, runCommand, runComponent } from "./acts.ts";
 import { handleComponent } from "./clicks.ts";
-import type { Action, Command, Context, Form, Reply, Suggestion, Values } from "./command.ts";
+import type { Action, Command, Context, Form, Reply, Suggestion } from "./command.ts";
 import { valueOfOption } from "./command.ts";
-import type { Components } from "./component.ts";
+import {
+  type ClickResult,
+  type Component,
+  type ComponentInteraction,
+  type Components,
+  findComponent,
+} from "./component.ts";
+import { authorize, requireEligible } from "./guard.ts";
 import { handleMessageCommand, type MessageCommand } from "./message-command.ts";
 import { explain, respond } from "./responder.ts";
 
@@ -28,7 +38,7 @@ const SUGGEST_WITHIN = 2.5 * SECOND;
 const IDS_REMEMBERED = 1000;
 const NO_SUCH_COMMAND = "This command no longer exists. Restart Discord to refresh its list.";
 
-/** Checks who is asking, and hands each interaction to its command or button. */
+/** Holds each interaction to the table of actions, and hands it to its command or button. */
 export class Dispatcher {
   /** Discord may deliver an event twice. */
   readonly #handled = new Set<string>();
@@ -36,12 +46,14 @@ export class Dispatcher {
   readonly #commands: Command[];
   readonly #components: Components;
   readonly #messageCommands: MessageCommand[];
+  readonly #steps: ActSteps[];
 
-  constructor(bot: Bot, commands: Command[], components: Components, messageCommands: MessageCommand[]) {
+  constructor(bot: Bot, features: FrontFeature[]) {
     this.#bot = bot;
-    this.#commands = commands;
-    this.#components = components;
-    this.#messageCommands = messageCommands;
+    this.#commands = commandsOf(features);
+    this.#components = componentsOf(features);
+    this.#messageCommands = features.flatMap((feature) => feature.messageCommands ?? []);
+    this.#steps = features;
   }
 
   async dispatch(interaction: Interaction): Promise<void> {
@@ -61,26 +73,34 @@ export class Dispatcher {
     } else if (interaction.isMessageContextMenuCommand()) {
       await handleMessageCommand(this.#bot, interaction, this.#formFor(interaction));
     } else if (interaction.isMessageComponent() || interaction.isModalSubmit()) {
-      await handleComponent(this.#bot, this.#components, interaction, () => this.#admit(interaction));
+      const [prefix = "", ...details] = interaction.customId.split(":");
+      const component = findComponent(this.#components, prefix, details);
+      await handleComponent(this.#bot, component, interaction, () => this.#click(interaction, component));
     }
   }
 
   async #run(interaction: ChatInputCommandInteraction, action: Action | undefined): Promise<Reply | Form> {
     const context = await this.#admit(interaction);
-    if (!action?.checksAccess) this.#bot.access.requirePrompt(context.member, context.place);
     if (!action) throw new Refusal(NO_SUCH_COMMAND);
     const values = Object.keys(action.options ?? {}).map((name) => [
       name,
       valueOfOption(interaction.options.get(name)),
     ]);
-    return action.run(context, Object.fromEntries(values) as Values<NonNullable<Action["options"]>>);
+    const name = `/${interaction.commandName} ${interaction.options.getSubcommand(false) ?? ""}`.trim();
+    return runCommand(this.#steps, context, name, action, Object.fromEntries(values));
+  }
+
+  async #click(interaction: ComponentInteraction, component: Component | undefined): Promise<ClickResult> {
+    const context = await this.#admit(interaction);
+    if (!component) throw new Refusal("This button has lapsed: Bobbin no longer has what it belongs to.");
+    return runComponent(this.#steps, context, component, interaction);
   }
 
   async #formFor(interaction: MessageContextMenuCommandInteraction): Promise<ReturnType<MessageCommand["form"]>> {
     const context = await this.#admit(interaction);
-    this.#bot.access.requirePrompt(context.member, context.place);
     const command = this.#messageCommands.find(({ name }) => name === interaction.commandName);
     if (!command) throw new Refusal(NO_SUCH_COMMAND);
+    await authorize(context, command, undefined);
     return command.form(context, interaction.targetId);
   }
 
@@ -88,9 +108,10 @@ export class Dispatcher {
     const action = this.#actionOf(interaction);
     const { name, value: typed } = interaction.options.getFocused(true);
     const context = await this.#contextOf(interaction);
-    if (!action?.checksAccess) this.#bot.access.requirePrompt(context.member, context.place);
-    const others = Object.keys(action?.options ?? {}).map((other) => [other, interaction.options.get(other)?.value]);
-    const all = (await action?.options?.[name]?.suggest?.(context, typed, Object.fromEntries(others))) ?? [];
+    if (!action) return [];
+    requireEligible(context, action.does);
+    const others = Object.keys(action.options ?? {}).map((other) => [other, interaction.options.get(other)?.value]);
+    const all = (await action.options?.[name]?.suggest?.(context, typed, Object.fromEntries(others))) ?? [];
     const wanted = typed.trim().toLowerCase();
     const fits = ({ name, value, isMatched = false }: Suggestion): boolean =>
       isMatched || name.toLowerCase().includes(wanted) || value.toLowerCase().startsWith(wanted);
@@ -110,18 +131,18 @@ export class Dispatcher {
     return command.actions.find(({ name }) => name === options.getSubcommand(false));
   }
 
-  async #admit(interaction: Interaction): Promise<Context> {
+  async #admit(interaction: Interaction | ComponentInteraction): Promise<Context> {
     const { health, rateLimit, access } = this.#bot;
     const context = await this.#contextOf(interaction);
     if (rateLimit.excess(context.member.id) > 0) throw new Refusal(TOO_FAST);
     if (health.trouble) {
-      access.requirePrompt(context.member, context.place);
+      if (!access.mayPrompt(context.member, context.place)) throw new Refusal(notAllowed(context.member.id));
       throw new Refusal(`That was not done. ${storeTroubleText(health.trouble)}`);
     }
     return context;
   }
 
-  async #contextOf(interaction: Interaction): Promise<Context> {
+  async #contextOf(interaction: Interaction | ComponentInteraction): Promise<Context> {
     const bot = this.#bot;
     const { id, user, member, guildId, channelId, memberPermissions } = interaction;
     if (!bot.access.serves({ guildId: guildId ?? undefined })) {

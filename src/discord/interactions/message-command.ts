@@ -6,6 +6,7 @@ import {
   type MessageContextMenuCommandInteraction,
   type RESTPostAPIContextMenuApplicationCommandsJSONBody,
 } from "discord.js";
+import type { ActionName } from "../../domain/actions.ts";
 import type { Bot } from "../bot.ts";
 import type { Context } from "./command.ts";
 import { acknowledge, respond } from "./responder.ts";
@@ -14,6 +15,7 @@ import { acknowledge, respond } from "./responder.ts";
 export interface MessageCommand {
   /** Up to 32 characters. */
   name: string;
+  does: ActionName;
   form(context: Context, messageId: string): APIModalInteractionResponseCallbackData;
 }
 

@@ -1,14 +1,17 @@
-/** Where `/help` lists a command, and for whom. It grants and refuses nothing. A group's holds for its subcommands. */
+import type { Does } from "../../domain/actions.ts";
+
+/** Where `/help` lists a command. It grants and refuses nothing. A group's holds for its subcommands. */
 export interface Offer {
   /** `channel` is any place with no bound session; the last three are bound threads. Unset: anywhere. */
   usedIn?: "anywhere" | "channel" | "thread" | "coding-agent" | "worktree";
-  /** Unset: whoever may prompt. */
-  usedBy?: "owner" | "approver" | "thread-manager";
+  /** It acts on what an option names, so `/help` does not ask whose the session here is. */
+  actsOnChoice?: boolean;
 }
 
-interface NamedOffer extends Offer {
+export interface OfferedAction extends Offer {
   name: string;
+  does: Does;
 }
 
 /** What `/help` needs of a command or a group. */
-export type OfferedCommand = NamedOffer | (NamedOffer & { actions: NamedOffer[] });
+export type OfferedCommand = OfferedAction | (Offer & { name: string; actions: OfferedAction[] });

@@ -1,4 +1,3 @@
-import { Refusal } from "../../base/errors.ts";
 import type { Secrets } from "../../base/secrets.ts";
 import { splitMessage } from "../markdown/split.ts";
 import { buttons, customId, quiet, type Row } from "../view/message.ts";
@@ -41,11 +40,13 @@ export class Pager {
     return pageOf(cause, pages, 0);
   }
 
+  askerOf(id: string): string | undefined {
+    return this.#lists.get(id)?.askerId;
+  }
+
   /** Undefined once the list is forgotten. */
-  turn(id: string, index: number, memberId: string): Page | undefined {
+  turn(id: string, index: number): Page | undefined {
     const list = this.#lists.get(id);
-    if (list && list.askerId !== memberId)
-      throw new Refusal(`Only <@${list.askerId}> can turn these pages. Run the command yourself.`);
     return list?.pages[index] === undefined ? undefined : pageOf(id, list.pages, index);
   }
 }
