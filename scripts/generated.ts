@@ -2,11 +2,13 @@ import { z } from "zod";
 import { BUILT_IN_PROVIDERS } from "../src/config/providers.ts";
 import { configSchema } from "../src/config/schema.ts";
 import { layerRules } from "./layers.ts";
+import { rightsRows } from "./rights-table.ts";
 import { documentedVariables } from "./variables.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 
 const REFERENCE = "docs/configuration.md";
+const COMMANDS = "docs/commands.md";
 const MARKER = "<!-- `npm run generate` writes everything below this line. -->";
 
 /** How a key stands in a path where the operator names it. */
@@ -16,7 +18,10 @@ const OWN_NAMES: Record<string, string> = { guilds: "<server id>", channels: "<c
 export function generatedFiles(read: (path: string) => string): Record<string, string> {
   const schema = jsonSchema();
   const [prose] = read(REFERENCE).split(MARKER);
+  const [commands] = read(COMMANDS).split(MARKER);
+  const rights = section("Who may do what", ["Who", "May", "Need not be allowed to prompt"], rightsRows());
   return {
+    [COMMANDS]: `${commands}${MARKER}\n\n${rights}\n`,
     "bobbin.schema.json": `${JSON.stringify(schema, null, 2)}\n`,
     ".env.example": envExample(),
     "scripts/layers.biome.json": `${JSON.stringify(layerRules(), null, 2)}\n`,
