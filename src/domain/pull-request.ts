@@ -1,12 +1,24 @@
 import type { Person, Place } from "./place.ts";
 import type { Worktree } from "./session.ts";
 
+/** What the forge's rules say to a merge by an ordinary member. */
+export type MergeState = "allowed" | "blocked" | "behind" | "draft" | "unknown";
+
 /** What the forge last said, as the card shows it. */
 export interface PullStatus {
   state: "open" | "merged" | "closed";
   head: string;
   hasConflict: boolean;
-  checks: { passed: number; pending: number; failed: string[] };
+  checks: {
+    passed: number;
+    pending: number;
+    failed: string[];
+    cancelled?: string[];
+    actionRequired?: string[];
+    areUnreadable?: boolean;
+  };
+  /** Absent until the forge has been read at this `head`. */
+  mergeState?: MergeState;
   /** Only people with write access. */
   approvedBy: string[];
   changesRequestedBy: string[];
@@ -72,6 +84,8 @@ export interface PullRequest {
   autoPushTree?: string;
   /** Who tapped Merge. */
   mergedBy?: Person;
+  /** The commit that Merge sent to the forge's merge queue. */
+  queuedHead?: string;
 }
 
 export type OpenedPullRequest = PullRequest & Required<Pick<PullRequest, "opened">>;

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { MergeState } from "../domain/pull-request.ts";
 import type { RepositoryApi } from "./api.ts";
 import { ForgeError, noneOn } from "./errors.ts";
 import type { Forge, ForgeCheck, Pull, Remark } from "./forge.ts";
@@ -11,6 +12,8 @@ export const repository = z.object({
   allow_squash_merge: z.boolean().optional(),
   allow_merge_commit: z.boolean().optional(),
   allow_merge_commits: z.boolean().optional(),
+  allow_rebase_merge: z.boolean().optional(),
+  allow_rebase: z.boolean().optional(),
 });
 
 export const pull = z.object({
@@ -23,13 +26,16 @@ export const pull = z.object({
   merge_commit_sha: z.string().nullish(),
   /** GitHub's is null until it has been worked out. */
   mergeable: z.boolean().nullish(),
+  mergeable_state: z.string().optional(),
+  merge_base: z.string().optional(),
+  base: z.object({ ref: z.string() }),
   head: z.object({ sha: z.string().regex(/^[0-9a-f]*$/) }),
 });
 
 export const comment = z.object({
   id: z.number(),
   /** Null once the account is deleted. */
-  user: z.object({ login: z.string() }).nullable(),
+  user: z.object({ id: z.number(), login: z.string(), type: z.string().optional() }).nullable(),
   body: z.string().optional(),
   html_url: z.string(),
 });
@@ -48,6 +54,22 @@ const VERDICTS: Record<string, Remark["verdict"]> = {
   REQUEST_CHANGES: "changes-requested",
 };
 
+const MERGE_STATES: Record<string, MergeState> = {
+  clean: "allowed",
+  has_hooks: "allowed",
+  // A check that no rule requires has not passed.
+  unstable: "allowed",
+  blocked: "blocked",
+  dirty: "blocked",
+  behind: "behind",
+  draft: "draft",
+};
+
+const GITEA_ACTIONS_USER = -2;
+
+export const isByPerson = ({ user }: z.infer<typeof comment>): boolean =>
+  user?.type !== "Bot" && user?.id !== GITEA_ACTIONS_USER;
+
 export const readRepository = (api: RepositoryApi): Promise<z.infer<typeof repository>> =>
   api.get("read the repository", "", repository);
 
@@ -59,6 +81,9 @@ export function pullOf(found: z.infer<typeof pull>): Pull {
     body: found.body ?? "",
     state: found.merged_at ? "merged" : unmerged,
     head: found.head.sha,
+    base: found.base.ref,
+    mergeBase: found.merge_base,
+    mergeState: found.draft ? "draft" : (MERGE_STATES[found.mergeable_state ?? ""] ?? "unknown"),
     // Gitea calls no draft mergeable.
     hasConflict: found.mergeable === false && !found.draft,
     mergeCommit: (found.merged_at && found.merge_commit_sha) || undefined,
@@ -90,16 +115,24 @@ export function pullCalls(api: RepositoryApi): Pick<Forge, "openPull" | "readPul
   };
 }
 
-/** Squashes, where the repository allows that. `bodyFor` gives the request for a method. */
+/** Squashes, where the repository and `isAllowed` allow that. `bodyFor` gives the request for a method. */
 export async function mergePull(
   api: RepositoryApi,
   verb: string,
   number: number,
   bodyFor: (method: string) => object,
+  isAllowed: (method: string) => boolean = () => true,
 ): Promise<void> {
   const allowed = await readRepository(api);
-  const otherwise = (allowed.allow_merge_commit ?? allowed.allow_merge_commits) ? "merge" : "rebase";
-  const body = bodyFor(allowed.allow_squash_merge === false ? otherwise : "squash");
+  const methods = Object.entries({
+    squash: allowed.allow_squash_merge,
+    merge: allowed.allow_merge_commit ?? allowed.allow_merge_commits,
+    rebase: allowed.allow_rebase_merge ?? allowed.allow_rebase,
+  });
+  const [method] = methods.find(([name, isOn]) => isOn !== false && isAllowed(name)) ?? [];
+  if (!method)
+    throw new ForgeError("The repository allows no squash, merge commit or rebase here. Merge it on the forge.");
+  const body = bodyFor(method);
   await api.send("merge it", verb, `/pulls/${number}/merge`, body, z.unknown()).catch((error: unknown) => {
     if (!(error instanceof ForgeError) || error.status !== 409 || !/head/i.test(error.message)) throw error;
     throw new ForgeError("Its branch has moved since that card, so nothing was merged. Look at the new card.");

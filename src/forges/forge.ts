@@ -1,3 +1,7 @@
+import type { MergeState } from "../domain/pull-request.ts";
+
+export type MergeResult = "merged" | "queued";
+
 /** A pull request as its forge has it now. */
 export interface Pull {
   number: number;
@@ -6,6 +10,12 @@ export interface Pull {
   state: "open" | "merged" | "closed";
   /** The commit at the tip of its branch. */
   head: string;
+  /** The branch that it goes into. */
+  base: string;
+  /** Gitea only: the newest commit of the base that it has. */
+  mergeBase?: string;
+  /** As far as the pull request itself says. `Forge.mergeStateOf` gives the whole answer. */
+  mergeState: MergeState;
   hasConflict: boolean;
   mergeCommit?: string;
 }
@@ -13,7 +23,8 @@ export interface Pull {
 /** The latest result of one job on one commit. */
 export interface ForgeCheck {
   name: string;
-  state: "pending" | "passed" | "failed";
+  /** `unreadable` stands for all those that the token may not read. */
+  state: "pending" | "passed" | "failed" | "cancelled" | "action-required" | "unreadable";
   /** What the job said of itself. */
   summary: string;
   url?: string;
@@ -51,9 +62,10 @@ export interface Forge {
   readPull(number: number): Promise<Pull>;
   setBody(number: number, body: string): Promise<void>;
   /** Refuses unless its branch is still at `commit`. */
-  merge(number: number, commit: string): Promise<void>;
+  merge(number: number, commit: string): Promise<MergeResult>;
+  mergeStateOf(pull: Pull, checks: ForgeCheck[]): Promise<MergeState>;
   checksOf(commit: string): Promise<ForgeCheck[]>;
-  /** An author's verdicts come oldest first. */
+  /** An author's verdicts come oldest first. A bot's plain comments, such as a preview's link, are left out. */
   remarksOn(number: number): Promise<Remark[]>;
   /** Those of the people who are known to have write access. */
   writersAmong(logins: string[]): Promise<Set<string>>;

@@ -3,10 +3,16 @@ import { SECOND } from "../base/clock.ts";
 import { allPages, type RepositoryApi } from "./api.ts";
 import * as common from "./common.ts";
 import { ForgeError, noneOn } from "./errors.ts";
-import type { Forge, Remark } from "./forge.ts";
+import type { Forge, MergeResult, Remark } from "./forge.ts";
+import { mergeStateOf } from "./gitea-rules.ts";
 
 const statuses = z.object({ statuses: z.array(common.status.extend({ status: z.string() })).nullable() });
-const review = common.review.extend({ dismissed: z.boolean(), comments_count: z.number() });
+const review = common.review.extend({
+  official: z.boolean(),
+  stale: z.boolean(),
+  dismissed: z.boolean(),
+  comments_count: z.number(),
+});
 const lineComment = common.comment.extend({ path: z.string(), position: z.number(), original_position: z.number() });
 const teams = z.array(z.object({ units_map: z.record(z.string(), z.string()).nullish() }));
 const runs = z.object({ workflow_runs: z.array(z.object({ id: z.number(), html_url: z.string() })) });
@@ -21,6 +27,9 @@ export function gitea(api: RepositoryApi): Forge {
   /** A server may be set to any size of page, so only an empty one is the last. */
   const list = <T>(read: (query: string) => Promise<T[]>): Promise<T[]> =>
     allPages(1, (page) => read(`limit=50&page=${page}`));
+
+  const reviewsOn = (number: number): Promise<z.infer<typeof review>[]> =>
+    list((page) => api.get(READING, `/pulls/${number}/reviews?${page}`, z.array(review)));
 
   /** A status of Actions links to its job's page. Only the repository's owner may look up that job's id. */
   async function readLog(commit: string, url: string): Promise<string | undefined> {
@@ -44,10 +53,11 @@ export function gitea(api: RepositoryApi): Forge {
   }
 
   /** After a push to either branch Gitea tests the merge in the background, and refuses it meanwhile. */
-  async function merge(number: number, commit: string): Promise<void> {
+  async function merge(number: number, commit: string): Promise<MergeResult> {
     for (let attempt = 0; attempt < MERGE_ATTEMPTS; attempt++) {
       try {
-        return await common.mergePull(api, "POST", number, (Do) => ({ Do, head_commit_id: commit }));
+        await common.mergePull(api, "POST", number, (Do) => ({ Do, head_commit_id: commit }));
+        return "merged";
       } catch (error) {
         if (!(error instanceof ForgeError && error.status === 405 && /try again later/i.test(error.message)))
           throw error;
@@ -62,6 +72,7 @@ export function gitea(api: RepositoryApi): Forge {
   return {
     repo: api.repo,
     merge,
+    mergeStateOf: (pull, checks) => mergeStateOf(api, pull, checks, () => reviewsOn(pull.number)),
     ...common.pullCalls(api),
 
     async rights() {
@@ -93,7 +104,7 @@ export function gitea(api: RepositoryApi): Forge {
     async remarksOn(number) {
       const path = `/pulls/${number}/reviews`;
       const remarks: Remark[] = [];
-      for (const each of await list((page) => api.get(READING, `${path}?${page}`, z.array(review)))) {
+      for (const each of await reviewsOn(number)) {
         if (each.state === "PENDING" || each.state === "REQUEST_REVIEW") continue;
         remarks.push(each.dismissed ? common.remarkOf("review", each) : common.reviewOf(each));
         if (each.comments_count === 0) continue;
@@ -104,7 +115,7 @@ export function gitea(api: RepositoryApi): Forge {
       }
       // This list has no pages.
       const plain = await api.get(READING, `/issues/${number}/comments`, z.array(common.comment));
-      return [...remarks, ...plain.map((each) => common.remarkOf("comment", each))];
+      return [...remarks, ...plain.filter(common.isByPerson).map((each) => common.remarkOf("comment", each))];
     },
 
     async writersAmong(logins) {

@@ -2,20 +2,10 @@ import { z } from "zod";
 import { allPages, type RepositoryApi } from "./api.ts";
 import * as common from "./common.ts";
 import { noneOn } from "./errors.ts";
-import type { Forge, ForgeCheck } from "./forge.ts";
+import type { Forge } from "./forge.ts";
+import { checkRunsOf, checksOf, PAGE, pageOf, statusesOf } from "./github-checks.ts";
+import { merge } from "./github-merge.ts";
 
-const PAGE = 100;
-
-const checkRun = z.object({
-  id: z.number(),
-  name: z.string(),
-  conclusion: z.string().nullable(),
-  html_url: z.string().nullable(),
-  output: z.object({ title: z.string().nullable(), summary: z.string().nullable() }),
-  app: z.object({ slug: z.string().optional() }).nullable(),
-});
-const checkRuns = z.object({ check_runs: z.array(checkRun) });
-const statuses = z.object({ statuses: z.array(common.status.extend({ state: z.string() })) });
 const lineComment = common.comment.extend({
   pull_request_review_id: z.number().nullable(),
   path: z.string(),
@@ -23,55 +13,31 @@ const lineComment = common.comment.extend({
   original_line: z.number().nullish(),
 });
 
-/** A job that was cancelled, or waits for somebody's leave, has no result and nothing to fix. */
-const CONCLUSIONS: Record<string, ForgeCheck["state"]> = {
-  success: "passed",
-  neutral: "passed",
-  skipped: "passed",
-  failure: "failed",
-  timed_out: "failed",
-};
-
 /** https://docs.github.com/rest */
 export function github(api: RepositoryApi): Forge {
-  const pageOf = (path: string, page: number): string => `${path}?per_page=${PAGE}&page=${page}`;
   const comments = <T>(path: string, item: z.ZodType<T, T>): Promise<T[]> =>
     allPages(PAGE, (page) => api.get("read reviews and comments", pageOf(path, page), z.array(item)));
 
-  async function readLog(job: number): Promise<string | undefined> {
-    const log = await api.readEnd("read a job's log", `/actions/jobs/${job}/logs`).catch(noneOn(403, 404, 410));
-    // What follows the last error is the runner's tidying up.
-    const lastError = log?.lastIndexOf("##[error]") ?? -1;
-    const end = lastError < 0 ? -1 : (log?.indexOf("\n", lastError) ?? -1);
-    return end < 0 ? log : log?.slice(0, end);
-  }
-
-  /** None where the token may not read them, as a fine-grained one may not. */
-  function checkRunsOf(ref: string): Promise<z.infer<typeof checkRun>[] | undefined> {
-    return allPages(PAGE, async (page) => {
-      return (await api.get("read the checks", pageOf(`/commits/${ref}/check-runs`, page), checkRuns)).check_runs;
-    }).catch(noneOn(403));
-  }
-
-  async function statusesOf(ref: string): Promise<ForgeCheck[]> {
-    const found = await allPages(PAGE, async (page) => {
-      return (await api.get("read commit statuses", pageOf(`/commits/${ref}/status`, page), statuses)).statuses;
-    });
-    return found.map((each) => common.checkOfStatus(each, each.state));
-  }
+  const pulls = common.pullCalls(api);
 
   return {
     repo: api.repo,
-    ...common.pullCalls(api),
+    ...pulls,
 
     async rights() {
       const { permissions, default_branch } = await common.readRepository(api);
       await api.get("read pull requests", "/pulls?per_page=1", z.array(common.pull));
       const ref = encodeURIComponent(default_branch);
-      await statusesOf(ref);
-      const blind =
-        "The token may not read checks, so Bobbin sees only commit statuses. Use a classic one with `repo`.";
-      return { canPush: permissions?.push ?? false, warnings: (await checkRunsOf(ref)) ? [] : [blind] };
+      await statusesOf(api, ref);
+      const canPush = permissions?.push ?? false;
+      if (await checkRunsOf(api, ref)) return { canPush, warnings: [] };
+      const actions = await api
+        .get("read the checks", "/actions/runs?per_page=1", z.object({}))
+        .catch(noneOn(403, 404));
+      const warning = actions
+        ? "The token may not read check runs, so Bobbin sees only Actions and commit statuses. For other apps' checks, use a classic one with `repo`."
+        : "The token may not read checks, so no pull request offers Merge. Let it read Actions, or use a classic one with `repo`.";
+      return { canPush, warnings: [warning] };
     },
 
     async findPull(branch, base) {
@@ -80,21 +46,9 @@ export function github(api: RepositoryApi): Forge {
       return found && common.pullOf(found);
     },
 
-    merge: (number, sha) => common.mergePull(api, "PUT", number, (method) => ({ merge_method: method, sha })),
-
-    async checksOf(commit) {
-      const runs = ((await checkRunsOf(commit)) ?? []).map(
-        ({ id, name, conclusion, html_url, output, app }): ForgeCheck => ({
-          name,
-          state: CONCLUSIONS[conclusion ?? ""] ?? "pending",
-          summary: [output.title, output.summary].filter(Boolean).join("\n"),
-          url: html_url ?? undefined,
-          // A job of Actions has the id of its check run.
-          readLog: app?.slug === "github-actions" ? () => readLog(id) : undefined,
-        }),
-      );
-      return [...runs, ...(await statusesOf(commit))];
-    },
+    merge: async (number, sha) => merge(api, await pulls.readPull(number), sha),
+    mergeStateOf: async ({ mergeState }) => mergeState,
+    checksOf: (commit) => checksOf(api, commit),
 
     async remarksOn(number) {
       const reviews = await comments(`/pulls/${number}/reviews`, common.review);
@@ -108,7 +62,7 @@ export function github(api: RepositoryApi): Forge {
           path: each.path,
           line: each.line ?? each.original_line ?? undefined,
         }));
-      const plain = await comments(`/issues/${number}/comments`, common.comment);
+      const plain = (await comments(`/issues/${number}/comments`, common.comment)).filter(common.isByPerson);
       return [...sent.map(common.reviewOf), ...onLines, ...plain.map((each) => common.remarkOf("comment", each))];
     },
 

@@ -4,6 +4,7 @@ import type { Change } from "../domain/change.ts";
 import { hasUnpushed, type OpenedPullRequest, type PullStatus } from "../domain/pull-request.ts";
 import type { Session } from "../domain/session.ts";
 import { sessionIdOf } from "../domain/session-keys.ts";
+import { MERGE_STATE_TEXTS, whyNotMergeable } from "./merge-rule.ts";
 import { linkOf, shortCommit } from "./records.ts";
 
 const NAMES_SHOWN = 3;
@@ -13,10 +14,17 @@ function namesOf(names: string[]): string {
   return shown.join(", ") + (names.length > NAMES_SHOWN ? ` and ${names.length - NAMES_SHOWN} more` : "");
 }
 
-function checksLine({ passed, pending, failed }: PullStatus["checks"]): string {
-  if (failed.length > 0) return `❌ Failed: ${namesOf(failed)}`;
-  if (pending > 0) return `⏳ ${passed} of ${count(passed + pending, "check")} passed`;
-  return passed > 0 ? `✅ ${count(passed, "check")} passed` : "➖ No checks reported";
+function checkLines(checks: PullStatus["checks"]): string[] {
+  const { passed, pending, failed, cancelled = [], actionRequired = [], areUnreadable } = checks;
+  const problems = [
+    failed.length > 0 && `❌ Failed: ${namesOf(failed)}`,
+    cancelled.length > 0 && `🚫 Cancelled or timed out: ${namesOf(cancelled)}`,
+    actionRequired.length > 0 && `✋ Needs action on the forge: ${namesOf(actionRequired)}`,
+    areUnreadable && "⚠️ Checks cannot be read. Let the token read Actions.",
+  ].filter((line) => typeof line === "string");
+  if (problems.length > 0) return problems;
+  if (pending > 0) return [`⏳ ${passed} of ${count(passed + pending, "check")} passed`];
+  return [passed > 0 ? `✅ ${count(passed, "check")} passed` : "➖ No checks reported"];
 }
 
 /** What a change's card says of its pull request. */
@@ -25,16 +33,26 @@ export function cardAdditions(
   change: Change,
   session: Session,
 ): { lines: string[]; buttons?: CardButton[] } {
-  const { state, head, checks, hasConflict, approvedBy, changesRequestedBy } = pull.opened.status;
+  const {
+    state,
+    head,
+    checks,
+    hasConflict,
+    approvedBy,
+    changesRequestedBy,
+    mergeState = "unknown",
+  } = pull.opened.status;
   const title = `**Pull request** ${linkOf(pull)}`;
   if (state !== "open") return { lines: [`${title} · ${state}`] };
   const isAhead = hasUnpushed(pull, change);
   const lines = [
     `${title} · ${shortCommit(head)}`,
-    checksLine(checks),
+    ...checkLines(checks),
     approvedBy.length > 0 && `👍 Approved by ${namesOf(approvedBy)}`,
     changesRequestedBy.length > 0 && `✋ Changes requested by ${namesOf(changesRequestedBy)}`,
     hasConflict && `🔀 Conflicts with ${quote(pull.base, 30)}`,
+    !hasConflict && mergeState !== "allowed" && `🔒 ${MERGE_STATE_TEXTS[mergeState]}`,
+    pull.queuedHead === head && "🚦 Sent to the merge queue",
     isAhead && "⬆️ The latest changes are not pushed",
     pull.outage?.told && "-# This may be out of date.",
   ].filter((line) => typeof line === "string");
@@ -42,7 +60,7 @@ export function cardAdditions(
   // Once the worktree is on a newer base, it is a push that ends the conflict.
   if (hasConflict && change.from === pull.shared.from)
     return { lines, buttons: [{ label: "Resolve", action: ["pr", id, "resolve"], style: "primary" }] };
-  if (hasConflict || isAhead || checks.failed.length > 0) return { lines };
-  const style = checks.pending + changesRequestedBy.length === 0 ? "success" : undefined;
+  if (whyNotMergeable(pull.opened.status, isAhead)) return { lines };
+  const style = changesRequestedBy.length === 0 ? "success" : undefined;
   return { lines, buttons: [{ label: "Merge", action: ["pr", id, "merge", head.slice(0, 40)], style }] };
 }

@@ -45,7 +45,9 @@ async function takeIn(host: HostContext, before: OpenedPullRequest): Promise<voi
     const project = await projectOfPull(host, before);
     const reading = await readForge(host, project, before);
     // A crash has come between the tap and the merge.
-    const lapsed = before.mergedBy && reading.status.state === "open" ? { mergedBy: undefined } : undefined;
+    const { state, head } = reading.status;
+    const lapsed =
+      before.mergedBy && state === "open" && before.queuedHead !== head ? { mergedBy: undefined } : undefined;
     changesTo = (pull) => {
       const changes = afterReading(host, pull, reading, project.fixAttempts);
       return lapsed ? { ...changes, ...lapsed } : changes;

@@ -27,7 +27,8 @@ export interface Reading {
 export async function readForge(host: HostContext, project: Project, pull: OpenedPullRequest): Promise<Reading> {
   const forge = await forgeOf(host, project);
   const { number, status: known } = pull.opened;
-  const { state, mergeCommit, ...found } = await forge.readPull(number);
+  const found = await forge.readPull(number);
+  const { state, mergeCommit } = found;
   if (state !== "open") return { status: { ...known, state, mergeCommit }, failures: [], remarks: [] };
 
   // For a moment after a push, a forge may name the commit before it, and Gitea may report a conflict.
@@ -50,10 +51,21 @@ export async function readForge(host: HostContext, project: Project, pull: Opene
   const writers = await forge.writersAmong([...new Set([...verdicts.keys(), ...fresh.map(({ author }) => author)])]);
   const whoSaid = (verdict: Remark["verdict"]): string[] =>
     [...writers].filter((each) => verdicts.get(each) === verdict).sort();
-  const failed = inState("failed").map(({ name }) => name);
+  const namesIn = (wanted: ForgeCheck["state"]): string[] =>
+    inState(wanted)
+      .map(({ name }) => name)
+      .sort();
   const status: PullStatus = {
     ...{ state, head, hasConflict, approvedBy: whoSaid("approved"), changesRequestedBy: whoSaid("changes-requested") },
-    checks: { passed: inState("passed").length, pending: inState("pending").length, failed: failed.sort() },
+    checks: {
+      passed: inState("passed").length,
+      pending: inState("pending").length,
+      failed: namesIn("failed"),
+      cancelled: namesIn("cancelled"),
+      actionRequired: namesIn("action-required"),
+      areUnreadable: inState("unreadable").length > 0,
+    },
+    mergeState: found.head === head ? await forge.mergeStateOf(found, checks) : "unknown",
   };
   // Last, so that no other failure has a long log fetched twice.
   for (const failure of failures.slice(0, LOGS_READ)) failure.log = await logOf(failure, pull);

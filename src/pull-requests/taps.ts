@@ -3,7 +3,7 @@ import { quote } from "../base/text.ts";
 import { handToAgent } from "../changes/fixes.ts";
 import { findChange, sessionsAtWork } from "../changes/records.ts";
 import { refuseIfInUse } from "../changes/shared.ts";
-import { isOpen, type OpenedPullRequest, type PullRequest } from "../domain/pull-request.ts";
+import { hasUnpushed, isOpen, type OpenedPullRequest, type PullRequest } from "../domain/pull-request.ts";
 import type { Session } from "../domain/session.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import { postCard } from "../transport/cards.ts";
@@ -11,6 +11,8 @@ import { BASE_CONFLICT_MAIL, resolveConflicts } from "./catch-up.ts";
 import type { PullRequestsApi } from "./contract.ts";
 import { heldCardOf, placeOf } from "./dispatch.ts";
 import type { Follower } from "./follower.ts";
+import { whyNotMergeable } from "./merge-rule.ts";
+import { readForge } from "./reading.ts";
 import { findPull, forgeOf, projectOfPull, updatePull, withPull } from "./records.ts";
 
 const PASSED_MAIL = "passed-on/";
@@ -45,15 +47,22 @@ export function taps(host: HostContext, follower: Follower): PullRequestsApi {
       await requireIdle(session, known);
       await withPull(host, known.id, async (latest) => {
         const pull = requireOpen(latest);
-        const { number, status } = pull.opened;
+        // The card may be old, and a forge lets an administrator's token past its rules.
+        const project = await projectOfPull(host, pull);
+        const { status } = await readForge(host, project, pull);
+        // A second tap, or somebody was quicker on the forge.
+        if (status.state !== "open") return;
         if (!commit || !status.head.startsWith(commit))
           throw new Refusal("Its branch has moved since that card, so nothing was merged. Look at the new card.");
-        const forge = await forgeOf(host, await projectOfPull(host, pull));
-        // A second tap, or somebody was quicker on the forge.
-        if ((await forge.readPull(number)).state !== "open") return;
+        const change = await findChange(host, session);
+        const why = whyNotMergeable(status, change !== undefined && hasUnpushed(pull, change));
+        if (why) throw new Refusal(`${why}, so nothing was merged. The card offers Merge once that is settled.`);
+        const [forge, { number }] = [await forgeOf(host, project), pull.opened];
         await store.pullRequests.save({ ...pull, mergedBy: by });
         try {
-          await forge.merge(number, status.head);
+          if ((await forge.merge(number, status.head)) === "merged") return;
+          // With something due, the next look renews the card.
+          await store.pullRequests.save({ ...pull, mergedBy: by, queuedHead: status.head, due: pull.due ?? [] });
         } catch (error) {
           // Only the reply may have been lost.
           if (error instanceof Refusal && (await forge.readPull(number)).state === "merged") return;

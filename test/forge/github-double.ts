@@ -33,6 +33,11 @@ export class GithubDouble {
   permissions = { bobbin: "write", maintainer: "admin", stranger: "read" };
   settings = { allow_squash_merge: true, allow_merge_commit: true };
   pulls = [];
+  /** Branch protection of the base. The token is an administrator's, so it stops no merge. */
+  protection = { checks: [], approvals: 0, isStrict: false };
+  /** The base's rulesets, each as `{ type, parameters }`. They bind everybody. */
+  rules = [];
+  workflowRuns = [];
   checkRuns = [];
   statuses = [];
   /** By the job's id. */
@@ -112,7 +117,33 @@ export class GithubDouble {
   #whole(pull) {
     const listed = this.#listed(pull);
     const mergeable = pull.state === "open" ? Boolean(this.#mergedTree(pull)) : null;
-    return { ...listed, merged: Boolean(pull.mergeCommit), mergeable };
+    return {
+      ...listed,
+      merged: Boolean(pull.mergeCommit),
+      mergeable,
+      draft: Boolean(pull.isDraft),
+      mergeable_state: this.#mergeState(pull, mergeable),
+    };
+  }
+
+  #mergeState({ isDraft, base, head, reviews }, mergeable) {
+    if (!mergeable) return mergeable === null ? "unknown" : "dirty";
+    if (isDraft) return "draft";
+    const { checks, approvals, isStrict } = this.protection;
+    if (isStrict && this.#git("rev-list", `${head}..${base}`)) return "behind";
+    const results = new Map(this.#checkRunsOn(head).map(({ name, conclusion }) => [name, conclusion]));
+    const passes = (name) => ["success", "neutral", "skipped"].includes(results.get(name));
+    const verdicts = [...new Map(reviews.map(({ user, state }) => [user.login, state])).values()];
+    const isApproved =
+      verdicts.filter((state) => state === "APPROVED").length >= approvals && !verdicts.includes("CHANGES_REQUESTED");
+    if (!checks.every(passes) || (approvals > 0 && !isApproved)) return "blocked";
+    return [...results.keys()].every(passes) ? "clean" : "unstable";
+  }
+
+  /** The latest of each name in each suite. Every run of a workflow has a suite of its own. */
+  #checkRunsOn(commit) {
+    const all = this.checkRuns.filter(({ head_sha }) => head_sha === commit);
+    return [...new Map(all.map((run) => [`${run.check_suite?.id}/${run.name}`, run])).values()];
   }
 
   #routes = {
@@ -153,10 +184,35 @@ export class GithubDouble {
       if (pull.state !== "open" || !this.#mergedTree(pull)) return [405, { message: "Pull Request is not mergeable" }];
       if (merge_method === "squash" && !this.settings.allow_squash_merge)
         return [405, { message: "Squash merges are not allowed on this repository." }];
+      if (this.rules.some(({ type }) => type === "merge_queue"))
+        return [405, { message: "Changes must be made through the merge queue" }];
+      if (this.rules.some(({ parameters }) => parameters?.allowed_merge_methods?.includes(merge_method) === false))
+        return [405, { message: "Repository rule violations found" }];
       if (sha && sha !== pull.head)
         return [409, { message: "Head branch was modified. Review and try the merge again." }];
       this.merge(pull_number, merge_method);
       return [200, { sha: pull.mergeCommit, merged: true }];
+    },
+    "PUT /pulls/{pull_number}/merge-async": ({ pull_number }, { sha, merge_action }) => {
+      this.pull(pull_number).queued = sha;
+      const details = { message: "", uuid: crypto.randomUUID(), merge_method: "default", merge_action };
+      return [202, { status: "pending", details: { ...details, expected_head_sha: sha } }];
+    },
+    "GET /pulls/{pull_number}/merge-async/{uuid}": ({ pull_number }) => {
+      const { queued, head } = this.pull(pull_number);
+      return [200, { status: queued === head ? "enqueued" : "failed", details: { message: "" } }];
+    },
+    "GET /rules/branches/{branch}": (query) => [200, pageOf(this.rules, query)],
+    "GET /actions/runs": (query) => {
+      const runs = this.workflowRuns.filter(({ head_sha }) => head_sha === (query.head_sha ?? head_sha));
+      return [200, { total_count: runs.length, workflow_runs: pageOf(runs.reverse(), query) }];
+    },
+    "GET /actions/runs/{run_id}/jobs": (query) => {
+      const run = this.workflowRuns.find(({ id }) => id === Number(query.run_id));
+      const jobs = this.#checkRunsOn(run.head_sha)
+        .filter(({ check_suite }) => check_suite?.id === run.check_suite_id)
+        .map(({ app, check_suite, ...job }) => job);
+      return [200, { total_count: jobs.length, jobs: pageOf(jobs, query) }];
     },
     "GET /pulls/{pull_number}/reviews": (query) => [200, pageOf(this.pulls[query.pull_number - 1].reviews, query)],
     "GET /pulls/{pull_number}/comments": (query) => [
@@ -165,8 +221,7 @@ export class GithubDouble {
     ],
     "GET /issues/{issue_number}/comments": (query) => [200, pageOf(this.pulls[query.issue_number - 1].comments, query)],
     "GET /commits/{ref}/check-runs": (query) => {
-      const all = this.checkRuns.filter(({ head_sha }) => head_sha === query.ref);
-      const latest = [...new Map(all.map((run) => [run.name, run])).values()];
+      const latest = this.#checkRunsOn(query.ref).reverse();
       return [200, { total_count: latest.length, check_runs: pageOf(latest, query) }];
     },
     "GET /commits/{ref}/status": (query) => {

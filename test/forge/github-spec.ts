@@ -67,13 +67,13 @@ export class GithubSpec {
     if (unknown) throw new Error(`The body of ${route} takes no ${unknown}`);
   }
 
-  /** The whole reply: `facts`, and a blank for whatever else is required. */
+  /** The whole reply: `facts`, and a blank for whatever else is required. Replies of several shapes are given whole. */
   reply(route, status, facts) {
     const response = this.#operation(route).responses[status];
     if (!response) throw new Error(`${route} never answers ${status}`);
     const schema = this.#follow(response).content?.["application/json"].schema;
     if (!schema) return undefined;
-    const body = this.#fill(schema, facts, route);
+    const body = /merge-async|\/rules\//.test(route) ? facts : this.#fill(schema, facts, route);
     this.#check(schema, body, `The reply to ${route}`);
     return body;
   }
