@@ -8,6 +8,7 @@ import { league } from "../src/league/host-feature.ts";
 import { mcp } from "../src/mcp/host-feature.ts";
 import { monitoring } from "../src/monitoring/host-feature.ts";
 import { projects } from "../src/projects/host-feature.ts";
+import { projectSecrets } from "../src/projects/secrets.ts";
 import { pullRequests } from "../src/pull-requests/host-feature.ts";
 import { pullRequest } from "../src/pull-requests/way.ts";
 import { races } from "../src/races/host-feature.ts";
@@ -25,6 +26,7 @@ export const SHIP_WAYS: ShipWay[] = [pullRequest, merge];
 
 /** What is added to each process that runs sessions. Their steps run in this order. */
 export const HOST_FEATURES: CreateHostFeature[] = [
+  projectSecrets,
   audit,
   admin,
   shipping(SHIP_WAYS),

@@ -71,7 +71,7 @@ async function tryModel(model: Model, { seconds, passed, run }: Trial): Promise<
   }
   const isPriced = model.priceOf({ input: 1, output: 1, cacheRead: 0, cacheWrite: 0 }) !== undefined;
   return ok(
-    `${name} ${passed}.${isPriced ? "" : " Its price is unknown, so budgets miss it until you set its `cost`."}`,
+    `${name} ${passed}.${isPriced ? "" : " Its price is unknown, so budgets use a fallback price until you set its `cost`."}`,
   );
 }
 

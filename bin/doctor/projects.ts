@@ -7,8 +7,10 @@ import { parseModel } from "../../src/config/providers.ts";
 import type { Settings } from "../../src/config/settings.ts";
 import { isUrl, type Project } from "../../src/domain/project.ts";
 import { agentChoiceOf } from "../../src/projects/agent.ts";
+import { forkNoteOf } from "../../src/projects/destination.ts";
 import { configuredProjects } from "../../src/projects/registry.ts";
 import { checkoutOf, cloneFolderOf, fetchBase, holdsLogin, shownSource } from "../../src/projects/repository.ts";
+import { withLogin } from "../../src/projects/stored-logins.ts";
 import { resolveHarness } from "../../src/runtimes/acp/harnesses.ts";
 import { readTable } from "../../src/store/reader.ts";
 import { databaseFileIn } from "../../src/store/sqlite.ts";
@@ -46,7 +48,7 @@ export async function* checkProjects(settings: Settings, projects: Project[]): F
     for (const project of projects) {
       try {
         yield* checkForge(settings, project);
-        yield* checkProject(settings, { settings: { ...settings, dataDir } }, project);
+        yield* checkProject(settings, { settings: { ...settings, dataDir } }, await withLogin(settings, project));
       } catch (error) {
         const { text } = failureOf(error);
         // Of several workers, one that can run it is enough.
@@ -78,8 +80,13 @@ async function* checkProject(settings: Settings, scratch: { settings: Settings }
   yield ok(
     `${id}: tasks start from ${quote(branch)} of ${quote(shownSource(project))}${remote ? "" : ", with no remote"}.`,
   );
-  const url = remote && (await (await Git.open(settings, checkout)).run(["config", "--local", `remote.${remote}.url`]));
-  if (url && holdsLogin(url))
-    yield warn(`${id}: its remote's address holds a login, which agents can read. Use a credential helper instead.`);
+  const git = await Git.open(settings, checkout);
+  const forkNote = await forkNoteOf(git, remote);
+  if (forkNote) yield ok(`${id}: ${forkNote}`);
+  const url = remote && (await git.run(["config", "--local", `remote.${remote}.url`]));
+  if (url && holdsLogin(url) && !(sandbox && process.platform === "linux"))
+    yield warn(
+      `${id}: its remote's address holds a login, which its agents can read. Use a credential helper instead.`,
+    );
   if (!check) yield warn(`${id}: it has no \`check\`, so its changes are merged unchecked.`);
 }

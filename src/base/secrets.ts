@@ -1,3 +1,4 @@
+export const SECRET_NAME = /key|token|secret|password|credential/i;
 const HIDDEN = "[secret]";
 /** Anything shorter is a placeholder such as `ollama`, and hiding it would garble ordinary text. */
 const SHORTEST_SECRET = 12;
@@ -24,21 +25,38 @@ export class Secrets {
   #values: string[] = [];
 
   constructor(values: (string | undefined)[]) {
-    const secrets = values.filter((value): value is string => (value?.length ?? 0) >= SHORTEST_SECRET);
+    this.include(values);
+  }
+
+  /** Each spelling of each secret. */
+  get values(): readonly string[] {
+    return this.#values;
+  }
+
+  /** Those that are long enough to be secrets, and are not known yet. */
+  newAmong(values: (string | undefined)[]): string[] {
+    return [...new Set(values)].filter(
+      (value): value is string =>
+        value !== undefined && value.length >= SHORTEST_SECRET && !this.#values.includes(value),
+    );
+  }
+
+  include(values: (string | undefined)[]): void {
+    const secrets = this.newAmong(values);
     const spellings = secrets.flatMap((value) => [
       value,
       JSON.stringify(value).slice(1, -1),
       value.replace(/\s+/g, " "),
     ]);
-    this.#include(spellings);
+    this.#addSpellings(spellings);
   }
 
   /** The earlier ones stay hidden: a key that was replaced may still work. */
   add(others: Secrets): void {
-    this.#include(others.#values);
+    this.#addSpellings(others.#values);
   }
 
-  #include(spellings: string[]): void {
+  #addSpellings(spellings: string[]): void {
     // Longest first, since one secret may hold another.
     this.#values = [...new Set([...this.#values, ...spellings])].sort((a, b) => b.length - a.length);
   }

@@ -1,3 +1,4 @@
+import { budgetedUsd } from "../domain/usage.ts";
 import type { CreateHostFeature } from "../host/lifecycle/feature.ts";
 import { isSpent, refuseIfDaySpent, refuseIfSpent } from "./limits.ts";
 import { dayOf } from "./spending.ts";
@@ -9,10 +10,16 @@ export const budgets: CreateHostFeature = (host) => {
     async beforeModelCall({ session, payer }) {
       const { sessionUsd } = settings.config.budget;
       if (sessionUsd !== undefined) {
-        for (const { key, depth, treeUsd } of await records.findAll([session.key, ...session.lineage])) {
+        for (const { key, depth, treeUsd, usage } of await records.findAll([session.key, ...session.lineage])) {
           const whose = key === session.key ? "This session's" : "Its parent session's";
           const otherwise = depth === 0 ? "run `/session reset` where that session speaks" : "spawn a new session";
-          refuseIfSpent(whose, "sessionUsd", treeUsd, sessionUsd, otherwise);
+          refuseIfSpent(
+            whose,
+            "sessionUsd",
+            { usd: treeUsd, hasFallback: Boolean(usage.fallbackUsd || session.usage.fallbackUsd) },
+            sessionUsd,
+            otherwise,
+          );
         }
       }
       await refuseIfDaySpent(host, payer);
@@ -21,16 +28,17 @@ export const budgets: CreateHostFeature = (host) => {
     /** Against the payer's day and the session's ancestors. The turn keeps the session's own record. */
     async afterUsage({ session, payer }, usage) {
       await store.spending.add(dayOf(clock.now()), worker, payer, usage);
-      if (usage.usd === 0) return;
+      const usd = budgetedUsd(usage);
+      if (usd === 0) return;
       for (const ancestor of session.lineage) {
-        await records.updateIfStored(ancestor, ({ treeUsd }) => ({ treeUsd: treeUsd + usage.usd }));
+        await records.updateIfStored(ancestor, ({ treeUsd }) => ({ treeUsd: treeUsd + usd }));
       }
     },
 
     async refusedPayers() {
       const limit = settings.config.budget.userDailyUsd;
       const today = limit === undefined ? [] : [...(await store.spending.byPersonOn(dayOf(clock.now())))];
-      return today.flatMap(([payer, { usd }]) => (isSpent(usd, limit) ? payer : []));
+      return today.flatMap(([payer, used]) => (isSpent(budgetedUsd(used), limit) ? payer : []));
     },
   };
 };

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse as parseDotenv } from "dotenv";
 import { codeOf, messageOf, Refusal } from "../base/errors.ts";
-import { Secrets } from "../base/secrets.ts";
+import { SECRET_NAME, Secrets } from "../base/secrets.ts";
 import { unquote } from "../base/text.ts";
 import { type Environment, environmentSchema, type Variables } from "./environment.ts";
 import { mcpSecrets } from "./mcp.ts";
@@ -12,8 +12,6 @@ import { type Config, configSchema } from "./schema.ts";
 import { resolvePath, type Settings } from "./settings.ts";
 import { parseJson5 } from "./syntax.ts";
 import { fillInVariables } from "./variables.ts";
-
-const SECRET_NAME = /key|token|secret|password|credential/i;
 
 /** Reads `.env` from `folder`, then the config file. Refuses with every problem that it finds. */
 export function loadSettings(folder: string, processEnv: Variables): Settings {

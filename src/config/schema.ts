@@ -13,6 +13,12 @@ const YEARS_IN_HOURS = 87_600;
 const YEAR_IN_MINUTES = 525_600;
 
 const price = amount(100_000);
+const cost = section({
+  input: price.describe("USD per million input tokens."),
+  output: price.describe("USD per million output tokens."),
+  cacheRead: price.optional().describe("USD per million cached tokens read. Unset: as input."),
+  cacheWrite: price.optional().describe("USD per million tokens written to the cache. Unset: as input."),
+});
 const model = section({
   id: text.describe("The id that the provider knows the model by."),
   name: text.optional().describe("A name for people."),
@@ -22,12 +28,7 @@ const model = section({
     .array(word(["text", "image"]))
     .optional()
     .describe("What the model takes. Unset: images are tried."),
-  cost: section({
-    input: price.describe("USD per million input tokens."),
-    output: price.describe("USD per million output tokens."),
-    cacheRead: price.optional().describe("USD per million cached tokens read. Unset: as input."),
-    cacheWrite: price.optional().describe("USD per million tokens written to the cache. Unset: as input."),
-  }).optional(),
+  cost: cost.optional(),
 });
 
 const provider = section({
@@ -150,6 +151,7 @@ const acp = section({
         args: z.array(z.string()).optional().describe("Its arguments."),
         env: z.record(z.string(), z.string()).default({}).describe("Variables to pass to it, such as its API key."),
         state: pathList.optional().describe("Where it keeps its state, for the sandbox. Known for the built-in ones."),
+        cost: cost.optional(),
       }),
     )
     .default({})

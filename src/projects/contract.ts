@@ -8,11 +8,13 @@ export interface Inspection {
   proposal?: Proposal;
   /** What the proposal needs, and the worker's PATH lacks. */
   missingPrograms: string[];
+  /** Where changes go, if the checkout is a fork. */
+  forkNote?: string;
 }
 
 /** What the front asks of a worker about a project. */
 export interface ProjectsApi {
-  /** Refuses unless this worker can fetch its base. */
+  /** Refuses unless this worker can fetch its base. It keeps a login that the source holds. */
   inspect(input: { project: Project }): Promise<Inspection>;
   /** Starts to try `setup` and `check` on the base. A card in `place` gets the result. */
   startTrial(input: { projectId: string; place: Place; startedBy: string }): Promise<void>;
@@ -20,4 +22,9 @@ export interface ProjectsApi {
   checkSandbox(input: object): Promise<{ problem?: string }>;
 }
 
+export interface LoginsApi {
+  remove(input: { projectId: string }): Promise<void>;
+}
+
+export const LOGINS = defineContract<LoginsApi>("logins");
 export const PROJECTS = defineContract<ProjectsApi>("projects");

@@ -2,11 +2,14 @@ import type { Settings } from "../config/settings.ts";
 import type { Project } from "../domain/project.ts";
 import { findOnPath } from "../workspace/programs/find-program.ts";
 import type { Inspection } from "./contract.ts";
+import { forkNoteOf } from "./destination.ts";
 import { propose } from "./proposals/propose.ts";
 import { fetchBase, networkGit } from "./repository.ts";
+import { storeLogin } from "./stored-logins.ts";
 
 export async function inspectProject(host: { settings: Settings }, project: Project): Promise<Inspection> {
-  const { branch, commit } = await fetchBase(host, project);
+  const { branch, commit, remote } = await fetchBase(host, project);
+  await storeLogin(host.settings, project);
   // A partial clone has to fetch the files that are read.
   const git = await networkGit(host, project);
   const entries = [...(await git.run(["ls-tree", "-z", commit])).matchAll(/\d+ (\w+) (\w+)\t([^\0]+)/g)];
@@ -18,5 +21,5 @@ export async function inspectProject(host: { settings: Settings }, project: Proj
     },
   });
   const missingPrograms = proposal?.programs.filter((program) => !findOnPath(program, host.settings)) ?? [];
-  return { branch, proposal, missingPrograms };
+  return { branch, proposal, missingPrograms, forkNote: await forkNoteOf(git, remote) };
 }

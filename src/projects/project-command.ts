@@ -10,6 +10,7 @@ import { shellSpec } from "../workspace/programs/shell.ts";
 import { startFailureIn } from "../workspace/sandbox/start-failure.ts";
 import { confinesWork } from "./confinement.ts";
 import { copyFiles } from "./copy.ts";
+import { learnSecrets } from "./secrets.ts";
 
 /** At three bytes a character, both ends together still fit Discord's 10 MB for a file. */
 const LIMITS = { keptChars: 1_500_000, maxOutputBytes: 256 * 2 ** 20 };
@@ -41,6 +42,7 @@ export async function runProjectCommand(
   { session, project, worktree, line, signal, notify, machineKey }: ProjectCheckout & { line: string },
 ): Promise<CommandResult> {
   const { settings, clock, processes } = host;
+  await learnSecrets(settings, project, worktree);
   const began = clock.monotonic();
   const { key: owner, agentId, confinement } = session;
   const workspace = worktree.path;

@@ -11,8 +11,9 @@ import type { FrontParts } from "../sessions/parts.ts";
 import { postCard } from "../transport/cards.ts";
 import type { PlacementApi } from "../transport/contracts/placement.ts";
 import { withAgentOf } from "./agent.ts";
-import { type Inspection, PROJECTS, type ProjectsApi } from "./contract.ts";
+import { type Inspection, LOGINS, PROJECTS, type ProjectsApi } from "./contract.ts";
 import { allProjects, projectAt } from "./registry.ts";
+import { withoutLogin } from "./stored-logins.ts";
 
 /** The projects as the front sees them. Only it changes them, so it keeps them in memory. */
 export class Projects {
@@ -46,11 +47,13 @@ export class Projects {
   }
 
   async save(project: Project): Promise<void> {
-    await this.#bot.store.projects.save(project);
+    await this.#bot.store.projects.save(withoutLogin(project));
     await this.load();
   }
 
   async remove({ id }: Project): Promise<void> {
+    for (const worker of await this.#bot.liveWorkers())
+      await this.#bot.sessions.workerOf({ worker }, LOGINS).remove({ projectId: id });
     await this.#bot.store.unconfined.remove({ project: id });
     await this.#bot.store.projects.removeWorker(id);
     await this.#bot.store.projects.remove(id);

@@ -17,8 +17,9 @@ export async function pushCommit(git: Git, remote: string, branch: string, commi
       `The push failed: ${quote(stderr)}. Check that Bobbin's git login can reach and write to the remote.`,
     );
   const said = [...stderr.matchAll(/^remote: (.*)/gm)].map(([, line]) => line).join(" ");
-  const fix = /protect/i.test(said + verdict)
-    ? "Let Bobbin's git login push to that protected branch, or choose another `base`."
+  // GH013 is a ruleset's refusal.
+  const fix = /protect|GH013/i.test(said + verdict)
+    ? "Use Open PR, which needs the project's `forge`, or let Bobbin's git login push to that protected branch."
     : "Mend that, and ship again.";
   throw new Refusal(`The remote refused the push to ${quote(branch)}: ${quote(said.trim() || verdict)}. ${fix}`);
 }

@@ -4,9 +4,11 @@ import type { Project } from "../domain/project.ts";
 import type { Ship } from "../domain/ship.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import { networkGit } from "../projects/repository.ts";
+import { learnSecrets } from "../projects/secrets.ts";
 import type { Git } from "../workspace/git/git.ts";
 import { BOBBIN, commitTree } from "../workspace/git/merge-trees.ts";
 import { requireCloneable } from "./fresh-clone.ts";
+import { refuseSecrets } from "./secret-files.ts";
 
 interface Draft {
   tree: string;
@@ -14,15 +16,17 @@ interface Draft {
   message: string;
 }
 
-/** The commit that leaves the machine, by any way to ship. It is refused if a fresh clone would not get its files. */
+/** The commit that leaves the machine, by any way to ship. It must hold no secret, and a clone must get its files. */
 export async function commitToShip(
   host: HostContext,
   project: Project,
-  { author }: Ship,
+  { author, worktree, from }: Ship,
   draft: Draft,
 ): Promise<string> {
   const checkout = await networkGit(host, project);
   const git = checkout.withVariables({ GIT_AUTHOR_NAME: author.name, GIT_AUTHOR_EMAIL: author.email });
+  await learnSecrets(host.settings, project, { repository: worktree.repository, base: draft.parents[0] ?? from });
+  await refuseSecrets(git, draft.tree, draft.parents);
   await requireCloneable(git, draft.tree, draft.parents);
   const signs = (await git.run(["config", "--type=bool", "--default=false", "commit.gpgSign"])) === "true";
   return signs ? commitSigned(git, draft) : commitTree(git, draft.tree, draft.parents, draft.message);

@@ -3,6 +3,7 @@ import type { Person } from "../../playground/discord/stand-in.ts";
 import { DAY, HOUR } from "../../src/base/clock.ts";
 import { dayOf } from "../../src/budgets/spending.ts";
 import { call, echo, eventually, gate, hang, startBot } from "../support/bot.ts";
+import { SCRIPTED_AGENT } from "./acp-bot.ts";
 import { RUNTIMES, startWith } from "./either-runtime.ts";
 
 /** Keeps midnight away from a test that counts a day. */
@@ -56,15 +57,24 @@ describe.each(RUNTIMES)("%s", (runtime) => {
     await exchange(first, SPEND, "This session's budget is spent");
   });
 
-  test("usage with no known price is flagged, never shown as free", async () => {
-    const config = { models: { providers: { local: { models: [{ id: "m" }] } } } };
-    const { bot, spawned, exchange } = await startWith(runtime, { config });
+  test("usage with no known price is flagged, and a budget counts it at the fallback price", async () => {
+    const config = { models: { providers: { local: { models: [{ id: "m" }] } } }, budget: { dailyUsd: 0.00001 } };
+    const { bot, spawned, exchange, prompts } = await startWith(runtime, { config });
+    skipToMorning(bot);
     const thread = await spawned();
-    await exchange(thread, "[[say Hello.]]", /^Hello\.\n-# \S+ · unpriced$/);
-    const usage = await bot.run(thread, "usage");
-    expect(usage.match(/· unpriced$/gm).length).toBeGreaterThanOrEqual(3);
-    expect(usage).toContain("Unpriced usage counts against no budget");
-    expect([usage, ...bot.texts(thread)].join()).not.toContain("$");
+    await exchange(thread, "again", /daily budget is spent.*\nUsage with no known price was counted at \$5\.00 in/);
+    expect(prompts()).toHaveLength(1);
+    expect((await bot.run(thread, "usage")).match(/· unpriced, counted as \$/g).length).toBeGreaterThanOrEqual(3);
+  });
+
+  test("a cost of zero is free, whatever is reported", async () => {
+    const cost = { input: 0, output: 0 };
+    const models = { providers: { local: { models: [{ id: "m", cost }] } } };
+    const { bot, spawned, exchange } = await startWith(runtime);
+    const scripted = { command: process.execPath, args: [SCRIPTED_AGENT], env: { SCRIPTED_HOME: bot.folder }, cost };
+    bot.configure({ models, acp: { defaultAgent: "scripted", agents: { scripted } }, budget: { dailyUsd: 0.01 } });
+    await bot.restart();
+    await exchange(await spawned("[[cost 1]] [[say Spent.]]"), "[[say Hello.]]", /^Hello\.\n-# \S+ · \$0\.00$/);
   });
 });
 

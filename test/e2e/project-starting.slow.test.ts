@@ -225,7 +225,7 @@ test("doctor names what is wrong with each project", async () => {
     gone: { source: join(bot.folder, "gone") },
     bare: { source: `file://${remote}`, copy: [".env.local"] },
     typo: { source: checkout, agent: "cluade" },
-    leaky: { source: leaky.checkout, check: "true" },
+    leaky: { source: leaky.checkout, check: "true", sandbox: false },
   };
   bot.configure({ projects });
   const { failures, warnings } = await doctor(bot);

@@ -156,9 +156,9 @@ test("a failed fetch and a protected branch lose nothing, and a change that the 
   const unreachable = await bot.shows(thread, /Not merged.*could not fetch/);
 
   git(checkout, "remote", "set-url", "origin", remote);
-  shop.hook("pre-receive", "echo Protected branch update failed; exit 1");
+  shop.hook("pre-receive", "echo GH013: Repository rule violations found; exit 1");
   await shop.tapMerge(await shop.mergeable(thread, unreachable.id), "Fix");
-  const refused = await bot.shows(thread, /refused the push.*Protected branch update failed.*Let Bobbin's git login/);
+  const refused = await bot.shows(thread, /refused the push.*GH013.*Use Open PR/);
 
   shop.hook("pre-receive", "exit 0");
   shop.pushElsewhere({ "cart.txt": "right\n" }, "By hand");

@@ -11,7 +11,7 @@ import type { Place } from "../../domain/place.ts";
 import type { PostBody, SharedFile, Source } from "../../domain/post.ts";
 import type { Answer, Question } from "../../domain/question.ts";
 import { nameOf, type Session } from "../../domain/session.ts";
-import { addUsage, NO_USAGE, type Usage } from "../../domain/usage.ts";
+import { addUsage, budgetedUsd, NO_USAGE, type Usage, withFallbackPrice } from "../../domain/usage.ts";
 import type { Turn, TurnEvent } from "../../runtimes/runtime.ts";
 import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { Transcript } from "../../store/transcript.ts";
@@ -200,10 +200,11 @@ export class ActiveTurn implements Turn {
     return this.#parts.steps.run((feature) => feature.beforeModelCall?.(this));
   }
 
-  async charge(usage: Usage, context?: Session["context"]): Promise<void> {
+  async charge(reported: Usage, context?: Session["context"]): Promise<void> {
+    const usage = withFallbackPrice(reported);
     await this.update((session) => ({
       usage: addUsage(session.usage, usage),
-      treeUsd: session.treeUsd + usage.usd,
+      treeUsd: session.treeUsd + budgetedUsd(usage),
       turnUsage: {
         turnId: this.id,
         usage: addUsage(usage, session.turnUsage?.turnId === this.id ? session.turnUsage.usage : undefined),

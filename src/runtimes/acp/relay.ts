@@ -45,7 +45,7 @@ export class Relay {
     this.#deps = deps;
     this.uses = new ToolUses(!!harness.confinement);
     this.#name = quote(harness.id);
-    this.#meter = new UsageMeter(harness);
+    this.#meter = new UsageMeter(deps.settings, harness);
   }
 
   get session(): Session | undefined {

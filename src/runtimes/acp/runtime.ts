@@ -21,7 +21,7 @@ import { promptTurn } from "./prompt-turn.ts";
 import { sessionsOf } from "./session-list.ts";
 import { prepareTerminal } from "./terminal/hand-over.ts";
 import { removeTicket } from "./terminal/ticket.ts";
-import { updateAcp } from "./usage-meter.ts";
+import { configuredUsage, updateAcp } from "./usage-meter.ts";
 
 const NOTHING_KNOWN: AgentState = { running: false, mode: { choices: [] }, model: { choices: [] }, commands: [] };
 
@@ -51,7 +51,7 @@ class Agents implements AcpRuntime {
   async run(turn: Turn, peers: Peers): Promise<Ending> {
     const indexOf = (wanted: string): number => turn.transcript.lastIndexOf(({ kind }) => kind === wanted);
     if (indexOf("hand-over") > indexOf("end")) {
-      await turn.charge({ ...NO_USAGE, unpriced: true });
+      await turn.charge(configuredUsage(this.#deps.settings, turn) ?? { ...NO_USAGE, unpriced: true });
       return { status: "unknown", reason: "Bobbin stopped during this turn, which interrupted it.", offer: "continue" };
     }
     await turn.beforeModelCall();

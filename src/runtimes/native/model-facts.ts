@@ -35,13 +35,14 @@ export async function factsOf(provider: Provider, model: string): Promise<ModelF
   };
 }
 
-export function usageOf({ priceOf }: ModelFacts, tokens: Tokens): Usage {
+export function usageOf({ priceOf }: Pick<ModelFacts, "priceOf">, tokens: Tokens): Usage {
   const { input, output, cacheRead } = tokens;
-  const usd = input + output > 0 ? priceOf(tokens) : undefined;
+  const isFree = (): boolean => priceOf({ input: 1, output: 1, cacheRead: 0, cacheWrite: 0 }) === 0;
+  const usd = input + output > 0 || isFree() ? priceOf(tokens) : undefined;
   return { input, output, cached: cacheRead, usd: usd ?? 0, unpriced: usd === undefined };
 }
 
-function configuredPrice(
+export function configuredPrice(
   cost: NonNullable<ModelConfig["cost"]>,
   { input, output, cacheRead, cacheWrite }: Tokens,
 ): number {

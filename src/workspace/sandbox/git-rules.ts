@@ -10,6 +10,7 @@ import type { GitFolder, Layout } from "../git/private/private-git.ts";
 import { statsOf } from "../git/private/untrusted-files.ts";
 import { repositoryOf } from "../git/worktree-git.ts";
 import type { Mount, SandboxRules } from "./confinement.ts";
+import { coverLogins } from "./git-logins.ts";
 
 /** How far below the workspace other repositories are looked for. */
 const REPOSITORY_DEPTH = 2;
@@ -30,6 +31,7 @@ export async function addGitRules(
     }
     rules.denyWrite.push(path);
     if (takesCommits && (await isOrdinary(path))) rules.gitFolders.push({ ownDir: path, commonDir: path });
+    await coverLogins(rules, settings, path);
   }
   if (!worktree) return;
   const { commonDir, ownDir } = await repositoryOf(settings, worktree);
@@ -38,6 +40,7 @@ export async function addGitRules(
   rules.denyWrite.push(commonDir);
   if (await isOrdinary(commonDir)) rules.gitFolders.push(folder);
   else rules.allowRead.push(commonDir);
+  await coverLogins(rules, settings, rules.gitFolders.includes(folder) ? ownDir : commonDir);
 }
 
 /** Puts a private git folder in the place of the real one. */

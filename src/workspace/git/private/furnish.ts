@@ -3,6 +3,7 @@ import { mkdir, symlink } from "node:fs/promises";
 import { join, relative } from "node:path";
 import { idFrom } from "../../../base/ids.ts";
 import { removeTree, replaceFile, withParentOpen } from "../../files/files.ts";
+import { withoutLogins } from "../logins.ts";
 import { keepText, type Layout } from "./layout.ts";
 import { contentOf, ensureFolder, entriesOf, statsOf, textOf, versionOf } from "./untrusted-files.ts";
 
@@ -56,10 +57,10 @@ export async function furnish(layout: Layout, hasLfs: boolean): Promise<void> {
   ]);
 }
 
-/** A copy of the real config, renewed when that changes. What the session has added at its end stays. */
+/** The real config less its logins, renewed when that changes. What the session has added at its end stays. */
 async function keepConfig({ copy, commonDir }: Layout, hasLfs: boolean): Promise<void> {
   const file = join(copy, "config");
-  const shared = `${(await textOf(join(commonDir, "config"))) ?? ""}\n${UNSIGNED}${hasLfs ? LFS : ""}`;
+  const shared = `${withoutLogins((await textOf(join(commonDir, "config"))) ?? "")}\n${UNSIGNED}${hasLfs ? LFS : ""}`;
   const version = idFrom(shared).slice(0, 16);
   const present = await textOf(file);
   // Git adds a key to the last section of its name.
