@@ -37,7 +37,10 @@ export async function turnSnapshot(): Promise<Row[]> {
       const began = performance.now();
       git(checkout, "status");
       const between = performance.now();
-      change = await withSnapshot(change, await snapshotOf(settings, worktree, [], change));
+      change = await withSnapshot(
+        change,
+        await snapshotOf(settings, worktree, { copied: [], followsRebase: false }, change),
+      );
       times.status.push(between - began);
       times.snapshot.push(performance.now() - between);
     }

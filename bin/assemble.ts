@@ -137,7 +137,7 @@ export function assemble(options: Options): Bobbin {
   }
 
   async function stop(graceMs: number): Promise<void> {
-    draining.abort();
+    draining.abort(new ShuttingDown());
     for (const part of stops.sort((a, b) => a.rank - b.rank)) await part.stop(graceMs);
   }
 

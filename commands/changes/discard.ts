@@ -1,10 +1,10 @@
 import { ButtonStyle } from "discord.js";
 import { count, quote } from "../../src/base/text.ts";
-import { KEPT_DAYS } from "../../src/changes/contract.ts";
 import { discardNeeds, discardSession, sessionsToEnd } from "../../src/changes/discard-session.ts";
 import { worktreeOf } from "../../src/changes/records.ts";
 import { type Context, defineAction, type Reply } from "../../src/discord/interactions/command.ts";
 import { buttons, customId } from "../../src/discord/view/message.ts";
+import { KEPT_DAYS } from "../../src/domain/kept-work.ts";
 import type { Session } from "../../src/domain/session.ts";
 import { sessionIdOf } from "../../src/domain/session-keys.ts";
 import { sessionHere } from "../../src/sessions/reach.ts";
@@ -15,7 +15,7 @@ export async function askToDiscard(context: Context, session: Session): Promise<
   const sharing = others > 0 ? ` and ${count(others, "other")} in its worktree` : "";
   const id = sessionIdOf(session.key);
   return {
-    text: `Discard ${titleOf(session)}? That ends the session${sharing}, and removes the worktree and its branch. A snapshot is kept for ${KEPT_DAYS} days, without ignored files.`,
+    text: `Discard ${titleOf(session)}? That ends the session${sharing}, and removes the worktree and its branch. Its files are kept for ${KEPT_DAYS} days.`,
     components: [
       buttons(
         ["Discard", customId("change", id, "confirm"), ButtonStyle.Danger],

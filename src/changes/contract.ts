@@ -2,9 +2,6 @@ import type { Change } from "../domain/change.ts";
 import { defineContract } from "../transport/contracts/contract.ts";
 import type { Diff } from "../worktrees/contract.ts";
 
-/** For how long a discarded worktree's last snapshot is kept. */
-export const KEPT_DAYS = 7;
-
 /** What the front asks of a worker about the change in a session's worktree. */
 export interface ChangesApi {
   /** Of the tree that the card shows. */

@@ -1,18 +1,22 @@
 import { DAY } from "../base/clock.ts";
 import { Refusal } from "../base/errors.ts";
 import type { Change } from "../domain/change.ts";
+import { KEPT_DAYS } from "../domain/kept-work.ts";
 import type { Session } from "../domain/session.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import { postCard } from "../transport/cards.ts";
 import { exists } from "../workspace/files/files.ts";
 import { Git } from "../workspace/git/git.ts";
 import { commitTree } from "../workspace/git/merge-trees.ts";
+import { stashesOf } from "../workspace/git/stashes.ts";
+import { repositoryOf } from "../workspace/git/worktree-git.ts";
 import { removeWorktreeAndBranch } from "../workspace/git/worktrees.ts";
+import { keepUndoneTrees } from "../worktrees/kept-work.ts";
+import { keepUnversionedWork } from "../worktrees/overwriting.ts";
 import { cardKeyOf, showCard } from "./card.ts";
-import { KEPT_DAYS } from "./contract.ts";
 import { saveChange, sessionsAtWork, settleDue, withChange, worktreeOf } from "./records.ts";
 import { refuseIfInUse } from "./shared.ts";
-import { emptyChange, snapshotsRefOf, takeSnapshot } from "./snapshots.ts";
+import { emptyChange, snapshotsRefOf, takeSnapshot, undoneTreesOf } from "./snapshots.ts";
 
 /** Keeps the worktree's files as a commit on no branch, then removes it. Its sessions have been closed. */
 export async function discard(
@@ -32,7 +36,10 @@ export async function discard(
 
     const { git, head, from, tree } = await takeSnapshot(host, session, known);
     const empty = await emptyChange(git, worktree, from);
-    const tips = new Set([head, (await git.commitOf(`refs/heads/${worktree.branch}`)) ?? head]);
+    if (known) await keepUndoneTrees(host, session, git, undoneTreesOf(known));
+    await keepUnversionedWork(host, session, worktree);
+    const stashes = await stashesOf(host.settings, worktree, await repositoryOf(host.settings, worktree));
+    const tips = new Set([head, (await git.commitOf(`refs/heads/${worktree.branch}`)) ?? head, ...stashes]);
     const commit = await commitTree(git, tree, [...tips], `Discarded from ${worktree.branch}\n`);
     const ref = `refs/bobbin-discarded/${empty.id}`;
     await git.run(["update-ref", ref, commit]);
@@ -68,6 +75,13 @@ export function forgetIfRemoved(host: HostContext, session: Session): Promise<vo
     for (const { place } of change.sessions) {
       if (place) await postCard(host.poster, place, { key: cardKeyOf(change), text: "", buttons: [] });
     }
+    if (await exists(change.worktree.repository))
+      await keepUndoneTrees(
+        host,
+        session,
+        await Git.open(host.settings, change.worktree.repository),
+        undoneTreesOf(change),
+      );
     await deleteRef(host, change, snapshotsRefOf(change));
     await removeRecord(host, change);
   });

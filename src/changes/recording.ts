@@ -3,8 +3,9 @@ import type { Person } from "../domain/place.ts";
 import type { Session } from "../domain/session.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import type { Turn } from "../runtimes/runtime.ts";
+import { keepUndoneTrees } from "../worktrees/kept-work.ts";
 import { saveChange, withChange, worktreeOf } from "./records.ts";
-import { emptyChange, takeSnapshot, withSnapshot } from "./snapshots.ts";
+import { emptyChange, takeSnapshot, undoneTreesOf, withSnapshot } from "./snapshots.ts";
 
 function askerOf({ mails }: Turn): Person | undefined {
   const [asker] = mails.flatMap(
@@ -19,6 +20,8 @@ export function recordChange(host: HostContext, session: Session, turn?: Turn): 
   return withChange(host, worktree, async (known) => {
     const snapshot = await takeSnapshot(host, session, known);
     const before = known ?? (await emptyChange(snapshot.git, worktree, snapshot.from));
+    if (snapshot.tree !== before.tree || snapshot.from !== before.from)
+      await keepUndoneTrees(host, session, snapshot.git, undoneTreesOf(before));
     const change = await withSnapshot(before, snapshot, turn);
     if (change === before && !(known && turn)) return known;
 

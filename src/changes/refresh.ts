@@ -1,11 +1,12 @@
 import type { Change } from "../domain/change.ts";
 import type { Session } from "../domain/session.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
+import { keepUndoneTrees } from "../worktrees/kept-work.ts";
 import { showCard } from "./card.ts";
 import { checkChange } from "./check.ts";
 import { recordChange } from "./recording.ts";
 import { saveChange, withChange, worktreeOf } from "./records.ts";
-import { keepTrees, sizeOf, takeSnapshot } from "./snapshots.ts";
+import { keepTrees, sizeOf, takeSnapshot, undoneTreesOf } from "./snapshots.ts";
 
 /** Takes a snapshot, checks it unless that has been done, and renews the card. */
 export async function refreshChange(
@@ -34,6 +35,7 @@ export async function measureFrom(host: HostContext, session: Session, change: C
   const snapshot = await takeSnapshot(host, session, { ...change, from: commit });
   const { from, tree, submodules } = snapshot;
   const size = await sizeOf(snapshot);
+  await keepUndoneTrees(host, session, snapshot.git, undoneTreesOf(change));
   await keepTrees(snapshot.git, change, [tree]);
   const afresh = size.files === 0 && { askedBy: undefined, firstCheck: undefined, round: (change.round ?? 0) + 1 };
   await saveChange(host, {

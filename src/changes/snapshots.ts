@@ -32,13 +32,20 @@ export interface Snapshot extends Pick<Change, "from" | "tree" | "submodules"> {
 
 /** The worktree as it stands, without the files from `copy` and Bobbin's own folders. */
 export async function takeSnapshot(host: HostContext, session: Session, known?: Change): Promise<Snapshot> {
-  return snapshotOf(host.settings, worktreeOf(session), (await projectOf(host, session))?.copy ?? [], known);
+  const copied = (await projectOf(host, session))?.copy ?? [];
+  return snapshotOf(host.settings, worktreeOf(session), { copied, followsRebase: !session.project }, known);
+}
+
+interface SnapshotOptions {
+  copied: string[];
+  /** Outside a project people bring in the base themselves. In one, only Bobbin moves it. */
+  followsRebase: boolean;
 }
 
 export async function snapshotOf(
   settings: Settings,
   worktree: Worktree,
-  copied: string[],
+  { copied, followsRebase }: SnapshotOptions,
   known?: Change,
 ): Promise<Snapshot> {
   const repository = await repositoryOf(settings, worktree);
@@ -46,7 +53,9 @@ export async function snapshotOf(
   const lastFrom = known?.from ?? worktree.base;
   const head = (await git.commitOf(`worktrees/${basename(repository.ownDir)}/HEAD`)) ?? lastFrom;
   const fork =
-    head === lastFrom ? head : await mergeBaseOf(git, head, [lastFrom, ...(await baseCommitsOf(git, worktree))]);
+    head === lastFrom || !followsRebase
+      ? lastFrom
+      : await mergeBaseOf(git, head, [lastFrom, ...(await baseCommitsOf(git, worktree))]);
   const from = fork ?? lastFrom;
   const leftOut = { paths: copied, folderName: SCRATCH, asIn: from };
   const tree = await snapshotWorktree(settings, worktree, repository, leftOut);
@@ -88,6 +97,9 @@ export async function withSnapshot(change: Change, snapshot: Snapshot, turn?: Tu
   const [size] = await Promise.all([sizeOf(snapshot), keepTrees(git, change, trees)]);
   return { ...change, from, tree, size, submodules, steps, applied: steps.length };
 }
+
+/** What Redo would have brought back, oldest first. */
+export const undoneTreesOf = ({ steps, applied }: Change): string[] => steps.slice(applied).map(({ after }) => after);
 
 /** Git would collect trees that no ref leads to. */
 export async function keepTrees(git: Git, change: Change, trees: string[]): Promise<void> {

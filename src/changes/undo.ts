@@ -5,7 +5,7 @@ import type { Session } from "../domain/session.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import { rewindConversation } from "../host/turn/rewind.ts";
 import { countLines } from "../workspace/git/worktree-diff.ts";
-import { moveFiles } from "../workspace/git/worktree-restore.ts";
+import { moveFilesSafely } from "../worktrees/overwriting.ts";
 import { showCard } from "./card.ts";
 import { checkInBackground, stopChecks } from "./check.ts";
 import { recordChange } from "./recording.ts";
@@ -97,7 +97,7 @@ async function move(host: HostContext, change: Change, session: Session): Promis
   if (!moving || !step) return "That is done.";
   const isUndo = moving.direction === "undo";
   const [from, to] = isUndo ? [step.after, step.before] : [step.before, step.after];
-  await moveFiles(host.settings, change.worktree, from, to);
+  await moveFilesSafely(host, session, change.worktree, { before: from, after: to });
   const snapshot = await takeSnapshot(host, session, change);
   const paths = (await countLines(snapshot.git, [from, to, "--"])).map(({ path }) => path);
 

@@ -110,7 +110,7 @@ export class Lookout {
     const { clock, log } = this.#host;
     try {
       const project = await findProject(this.#host, id);
-      if (project) await fetchBase(this.#host, project);
+      if (project) await fetchBase(this.#host, project, this.#shutdown.signal);
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       log.warn({ err: error, project: id }, "A base could not be fetched, so its cards may be out of date.");

@@ -49,7 +49,7 @@ export async function conflictsBetween(
 }
 
 export async function baseStateOf(git: Git, { from, tree }: Change, commit: string): Promise<BaseState> {
-  if (commit === from || (await isReachable(git, commit, [from]))) return { commit, hasMoved: false };
+  if (commit === from) return { commit, hasMoved: false };
   const { conflict } = await mergeTrees(git, from, tree, commit);
   return { commit, hasMoved: true, conflicts: conflict && someOf(conflict.paths) };
 }

@@ -17,7 +17,6 @@ import { type Base, fetchBase } from "../projects/repository.ts";
 import { conflictProblem, movedTo, namedFiles, refuseIfMarked } from "../shipping/conflicts.ts";
 import { keepInReflog, standOn } from "../shipping/new-base.ts";
 import { mergeTrees } from "../workspace/git/merge-trees.ts";
-import { isReachable } from "../workspace/git/worktree-base.ts";
 import type { UpdateRequest } from "./contract.ts";
 
 /** Puts the worktree on the latest base with its change on top, as a merge that was handed back does. */
@@ -83,7 +82,7 @@ async function planUpdate(
   { branch, commit }: Base,
 ): Promise<Pick<BaseUpdate, "branch" | "commit" | "move" | "conflict">> {
   const { git, from, tree: before } = await takeSnapshot(host, session, await requireFree(host, change));
-  if (await isReachable(git, commit, [from])) throw new Refusal(`This task already has the latest ${quote(branch)}.`);
+  if (commit === from) throw new Refusal(`This task already has the latest ${quote(branch)}.`);
   await refuseIfMarked(git, before);
   const { tree: after, conflict } = await mergeTrees(git, from, before, commit);
   return { branch, commit, move: { before, after }, conflict };
@@ -100,7 +99,7 @@ async function move(
   if (!change || !update.move) return update;
   try {
     await keepInReflog(settings, change.worktree, update.move.before);
-    await standOn(settings, change.worktree, update.commit, update.move);
+    await standOn(host, session, change.worktree, update.commit, update.move);
     await measureFrom(host, session, change, update.commit);
   } catch (error) {
     if (error instanceof ShuttingDown) throw error;

@@ -46,6 +46,8 @@ export interface SpawnRequest extends Occasion {
   project?: string;
   /** The commit that the task's worktree starts from, in place of the project's latest base. */
   baseCommit?: string;
+  /** The full name of the base branch, once it has been fetched for this spawn. */
+  baseBranch?: string;
   /** It runs in the sandbox, whatever the config says. */
   isConfined?: boolean;
   /** The worker that must take it. */

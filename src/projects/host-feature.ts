@@ -4,12 +4,13 @@ import { quote } from "../base/text.ts";
 import { isSandboxed } from "../config/session-settings.ts";
 import type { Project } from "../domain/project.ts";
 import type { Session } from "../domain/session.ts";
+import type { SpawnRequest } from "../domain/spawn.ts";
 import { UNCONFINED_MEANS } from "../domain/unconfined.ts";
 import type { CreateHostFeature } from "../host/lifecycle/feature.ts";
 import { planWorktree } from "../workspace/git/worktrees.ts";
 import { sandboxProblem } from "../workspace/sandbox/sandbox.ts";
 import { confinesWork } from "./confinement.ts";
-import { PROJECTS } from "./contract.ts";
+import { PROJECTS, type TaskBase } from "./contract.ts";
 import { inspectProject } from "./inspect.ts";
 import { findProject } from "./registry.ts";
 import { baseRefOf, checkoutOf, fetchBase } from "./repository.ts";
@@ -21,20 +22,25 @@ export const projects: CreateHostFeature = (host) => {
   const branchNames = new KeyedMutex();
   const trials = new Trials(host);
 
-  async function inProject(session: Session, project: Project, baseCommit: string | undefined): Promise<Session> {
+  async function latestBase(project: Project): Promise<TaskBase> {
+    const base = await fetchBase(host, project, host.draining);
+    return { baseCommit: base.commit, baseBranch: baseRefOf(base) };
+  }
+
+  async function inProject(session: Session, project: Project, request: SpawnRequest): Promise<Session> {
     const isConfined = await confinesWork(host, project);
     if (project.sandbox && !isConfined && isSandboxed(host.settings, session)) {
       throw new Refusal(
         "The sandbox cannot start, and `sandbox.mode` or `acp.sandbox` confines this task even after Run unconfined. `bobbin doctor` gives the fix.",
       );
     }
-    const base = await fetchBase(host, project);
+    const { baseCommit, baseBranch } = request.baseBranch ? request : await latestBase(project);
     const checkout = await checkoutOf(host, project);
     const { worktree, cwd } = await planWorktree(host.settings, checkout, session.key.slice(-36), session.label);
     return {
       ...session,
       cwd,
-      worktree: { ...worktree, base: baseCommit ?? base.commit, baseBranch: baseRefOf(base) },
+      worktree: { ...worktree, base: baseCommit ?? worktree.base, baseBranch },
       project: project.id,
       confinement: isConfined || session.confinement ? { network: project.network } : undefined,
     };
@@ -44,6 +50,7 @@ export const projects: CreateHostFeature = (host) => {
     contracts: [
       PROJECTS.servedBy({
         inspect: ({ project }) => inspectProject(host, project),
+        fetchBase: ({ project }) => latestBase(project),
         startTrial: (trial) => trials.start({ ...trial, worker: host.worker, startedAt: host.clock.now() }),
         checkSandbox: async () => ({ problem: await sandboxProblem(host.settings) }),
       }),
@@ -65,8 +72,7 @@ export const projects: CreateHostFeature = (host) => {
         );
       }
       // A request that is repeated after a restart needs no fetch.
-      const session =
-        (await host.records.find(plan.session.key)) ?? (await inProject(plan.session, project, request.baseCommit));
+      const session = (await host.records.find(plan.session.key)) ?? (await inProject(plan.session, project, request));
       return { ...plan, session, ownsWorktree: true };
     },
 

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import { unlessMissing } from "../workspace/files/files.ts";
+import { notingInstalled } from "../workspace/git/unversioned-files.ts";
 import { repositoryOf } from "../workspace/git/worktree-git.ts";
 import { copyFiles } from "./copy.ts";
 import { fingerprintOf } from "./fingerprint.ts";
@@ -45,8 +46,10 @@ export function setUpIfStale(
     }
 
     await onStart?.(isFirst);
-    if (isFirst) await copyFiles(project, worktree);
-    const result = line ? await runProjectCommand(host, { ...checkout, line }) : undefined;
+    const result = await notingInstalled(host.settings, worktree, repository, isFirst ? project.copy : [], async () => {
+      if (isFirst) await copyFiles(project, worktree);
+      return line ? runProjectCommand(host, { ...checkout, line }) : undefined;
+    });
     const passed = result?.passed ?? true;
     // Taken afterwards, since a set-up may write a lock file.
     if (passed || !isFirst) await writeFile(marker, `${passed ? "passed" : "failed"} ${await fingerprint()}`);

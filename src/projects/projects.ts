@@ -98,7 +98,8 @@ export class Projects {
       const { problem } = await this.#apiOf(worker).checkSandbox({});
       if (problem) throw new Refusal(`It must run in the sandbox, which cannot start: ${problem}`);
     } else await this.#requireSandboxOrChoice(project, request.place);
-    return { ...task, worker };
+    // Here, since a spawn waits for the person's other spawns, and a slow remote must hold none of them up.
+    return { ...task, ...(await this.#apiOf(worker).fetchBase({ project })), worker };
   }
 
   async #requireSandboxOrChoice(project: Project, place: Place): Promise<void> {

@@ -4,6 +4,7 @@ import { Refusal } from "../base/errors.ts";
 import { idFrom } from "../base/ids.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
 import { quote } from "../base/text.ts";
+import { unlessAborted } from "../base/waiting.ts";
 import { addressesOf, forgeSettingsOf } from "../config/forge.ts";
 import { resolveFolder, type Settings } from "../config/settings.ts";
 import { isUrl, type Project } from "../domain/project.ts";
@@ -54,20 +55,25 @@ function loginConfigOf(settings: Settings, project: Project): string {
   return setting(`http.${addressesOf(forge).git}/.extraHeader`, `Authorization: Basic ${login}`);
 }
 
-function openWithLogin(settings: Settings, project: Project, cwd: string): Promise<Git> {
+function openWithLogin(settings: Settings, project: Project, cwd: string, signal?: AbortSignal): Promise<Git> {
   const login = Object.entries(settings.variables).flatMap(([name, value]): [string, string][] =>
     value && LOGIN_VARIABLE.test(name) ? [[name, value]] : [],
   );
-  return Git.open(settings, cwd, {
-    ...Object.fromEntries(login),
-    GIT_CONFIG_PARAMETERS: loginConfigOf(settings, project),
-    GIT_ALLOW_PROTOCOL: "file:git:http:https:ssh",
-  });
+  return Git.open(
+    settings,
+    cwd,
+    {
+      ...Object.fromEntries(login),
+      GIT_CONFIG_PARAMETERS: loginConfigOf(settings, project),
+      GIT_ALLOW_PROTOCOL: "file:git:http:https:ssh",
+    },
+    signal,
+  );
 }
 
 /** Git in the project's checkout, which may use the network with the bot's own login. */
-export async function networkGit(host: Host, project: Project): Promise<Git> {
-  return openWithLogin(host.settings, project, await checkoutOf(host, project));
+export async function networkGit(host: Host, project: Project, signal?: AbortSignal): Promise<Git> {
+  return openWithLogin(host.settings, project, await checkoutOf(host, project), signal);
 }
 
 function unreachable(project: Project, stderr: string): Refusal {
@@ -124,14 +130,13 @@ export async function remoteOf(git: Git): Promise<string | undefined> {
 }
 
 /** The base as it is now. It changes no file and no local branch of the checkout. */
-export async function fetchBase(host: Host, project: Project): Promise<Base> {
-  const checkout = await checkoutOf(host, project);
-  const git = await openWithLogin(host.settings, project, checkout);
+export async function fetchBase(host: Host, project: Project, signal?: AbortSignal): Promise<Base> {
+  const git = await networkGit(host, project, signal);
   const remote = await remoteOf(git);
   const branch = project.base ?? (await defaultBranch(git, project, remote));
   const commit = await fetchRef(git, project, { branch, remote });
   if (commit) {
-    await checkouts.run(checkout, async () => {
+    await oneAtATime(git, async () => {
       await fetchContent(git, remote, commit);
       // One that is out of reach stays empty, which the card says. Many a task does not need it.
       await fetchSubmodules(git, remote, await submodulesIn(git, commit));
@@ -144,13 +149,23 @@ export async function fetchBase(host: Host, project: Project): Promise<Base> {
 }
 
 /** The commit that the branch is at now, if there is such a branch. */
-export async function fetchBranch(host: Host, project: Project, branch: string): Promise<string | undefined> {
-  const checkout = await checkoutOf(host, project);
-  const git = await openWithLogin(host.settings, project, checkout);
+export async function fetchBranch(
+  host: Host,
+  project: Project,
+  branch: string,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
+  const git = await networkGit(host, project, signal);
   const remote = await remoteOf(git);
   const commit = await fetchRef(git, project, { branch, remote });
-  if (commit) await checkouts.run(checkout, () => fetchContent(git, remote, commit));
+  if (commit) await oneAtATime(git, () => fetchContent(git, remote, commit));
   return commit;
+}
+
+/** A stop does not wait for the fetches ahead. */
+function oneAtATime<T>({ cwd, signal }: Git, fetch: () => Promise<T>): Promise<T> {
+  const fetched = checkouts.run(cwd, fetch);
+  return signal ? unlessAborted(fetched, signal) : fetched;
 }
 
 /** What a fetch leaves out and a worktree needs. */
@@ -162,7 +177,7 @@ async function fetchContent(git: Git, remote: string | undefined, commit: string
 
 function fetchRef(git: Git, project: Project, { branch, remote }: Omit<Base, "commit">): Promise<string | undefined> {
   const ref = baseRefOf({ branch, remote });
-  return checkouts.run(git.cwd, async () => {
+  return oneAtATime(git, async () => {
     if (remote) {
       const options = ["--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc", "--no-recurse-submodules"];
       const refspec = `+refs/heads/${branch}:${ref}`;

@@ -76,7 +76,7 @@ export class Trials {
   async #tryOnBase(trial: ProjectTrial, project: Project): Promise<Outcome> {
     const host = this.#host;
     const { signal } = this.#shutdown;
-    const { branch, commit } = await fetchBase(host, project);
+    const { branch, commit } = await fetchBase(host, project, signal);
     const name = `trial-${idFrom(project.id).slice(0, 12)}`;
     const session = sessionFor(host, trial, project, name);
     const notify = (text: string): Promise<void> =>

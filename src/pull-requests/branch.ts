@@ -20,13 +20,23 @@ export function branchFor(title: string, changeId: string, shipId: string): stri
 export const branchPatternOf = (changeId: string): string => `refs/heads/${BRANCH_FOLDER}/*${markOf(changeId)}???`;
 
 /** The commit at the tip of its branch, if the remote has that branch. */
-export function fetchTip(host: HostContext, project: Project, { branch }: PullRequest): Promise<string | undefined> {
-  return fetchBranch(host, project, branch);
+export function fetchTip(
+  host: HostContext,
+  project: Project,
+  { branch }: PullRequest,
+  signal?: AbortSignal,
+): Promise<string | undefined> {
+  return fetchBranch(host, project, branch, signal);
 }
 
 /** The branch that it was opened against, whatever the project's base is by now. */
-export async function fetchItsBase(host: HostContext, project: Project, base?: string): Promise<Required<Base>> {
-  const { remote, ...found } = await fetchBase(host, { ...project, base: base ?? project.base });
+export async function fetchItsBase(
+  host: HostContext,
+  project: Project,
+  base?: string,
+  signal?: AbortSignal,
+): Promise<Required<Base>> {
+  const { remote, ...found } = await fetchBase(host, { ...project, base: base ?? project.base }, signal);
   if (remote) return { ...found, remote };
   throw new Refusal(`The checkout of ${quote(project.id)} has no remote to push to. Add one as \`origin\`.`);
 }

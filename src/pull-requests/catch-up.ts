@@ -1,5 +1,4 @@
 import { Refusal } from "../base/errors.ts";
-import { unlessAborted } from "../base/waiting.ts";
 import { recordChange } from "../changes/recording.ts";
 import { sessionsAtWork, withChange } from "../changes/records.ts";
 import { moveBase } from "../changes/refresh.ts";
@@ -74,17 +73,17 @@ async function onBranch(
   signal: AbortSignal,
 ): Promise<Incoming | undefined> {
   const git = await Git.open(host.settings, pull.worktree.repository);
-  const commit = await unlessAborted(fetchTip(host, project, pull), signal);
+  const commit = await fetchTip(host, project, pull, signal);
   const tree = commit && (await treeOf(git, commit));
   if (!commit || !tree || tree === pull.shared.tree) return undefined;
-  const base = await unlessAborted(fetchItsBase(host, project, pull.base), signal);
+  const base = await fetchItsBase(host, project, pull.base, signal);
   // People may have merged the base into the branch, or rebased it.
   const from = (await mergeBaseOf(git, commit, [base.commit])) ?? pull.shared.from;
   return { since: pull.shared.tree, commit, from, shared: { from, tree } };
 }
 
 async function onBase(host: HostContext, project: Project, pull: PullRequest, signal: AbortSignal): Promise<Incoming> {
-  const { commit } = await unlessAborted(fetchItsBase(host, project, pull.base), signal);
+  const { commit } = await fetchItsBase(host, project, pull.base, signal);
   const since = (await host.store.changes.find(pull.id))?.from ?? pull.shared.from;
   return { since, commit, from: commit, shared: pull.shared };
 }
@@ -108,7 +107,7 @@ async function planMove(
 async function finishMove(host: HostContext, session: Session, pull: PullRequest): Promise<PullRequest> {
   if (!pull.move) return pull;
   const { before, after, from, shared } = pull.move;
-  await withChange(host, pull.worktree, () => standOn(host.settings, pull.worktree, from, { before, after }));
+  await withChange(host, pull.worktree, () => standOn(host, session, pull.worktree, from, { before, after }));
   await moveBase(host, session, from);
   const moved = { ...pull, shared, move: undefined };
   await host.store.pullRequests.save(moved);

@@ -56,8 +56,8 @@ export async function pushAndOpen(host: HostContext, job: ShipJob, project: Proj
   const forge = await forgeOf(host, project);
   const id = changeIdOf(ship.worktree);
   return withPull(host, id, async (known): Promise<ShipOutcome> => {
-    let pull = known && known.opened?.status.state !== "closed" ? known : await begin(host, forge, ship, project);
-    if (!pull.opened) pull = await takeOver(host, project, pull, ship);
+    let pull = known && known.opened?.status.state !== "closed" ? known : await begin(host, forge, job, project);
+    if (!pull.opened) pull = await takeOver(host, project, pull, job);
     const push = { host, job, project, pull };
     let found = await (pull.opened ? forge.readPull(pull.opened.number) : forge.findPull(pull.branch, pull.base));
     if (found && found.state !== "open") {
@@ -84,11 +84,16 @@ export async function pushAndOpen(host: HostContext, job: ShipJob, project: Proj
   }).finally(() => sharedBy(host).events.emit("pushed", id));
 }
 
-async function begin(host: HostContext, forge: Forge, ship: Ship, project: Project): Promise<PullRequest> {
+async function begin(
+  host: HostContext,
+  forge: Forge,
+  { ship, signal }: ShipJob,
+  project: Project,
+): Promise<PullRequest> {
   const { settings, store, clock } = host;
   const { worker, sessionKey, worktree, place, askedBy, from } = ship;
   const [id, title] = [changeIdOf(worktree), titleOf(ship)];
-  const base = await fetchItsBase(host, project);
+  const base = await fetchItsBase(host, project, undefined, signal);
   const shared = { from, tree: await treeOf(await Git.open(settings, worktree.repository), from) };
   const knownRestore = await store.restoring.lastRestoreAt();
   const forgotten = knownRestore === undefined ? undefined : await findForgotten(host, forge, project, id, base);
@@ -105,10 +110,17 @@ async function begin(host: HostContext, forge: Forge, ship: Ship, project: Proje
 }
 
 /** After a try that failed, only what was confirmed this time counts. A branch that has been pushed keeps its name. */
-async function takeOver(host: HostContext, project: Project, earlier: PullRequest, ship: Ship): Promise<PullRequest> {
+async function takeOver(
+  host: HostContext,
+  project: Project,
+  earlier: PullRequest,
+  { ship, signal }: ShipJob,
+): Promise<PullRequest> {
   if (earlier.openingShip === ship.id) return earlier;
   const title = titleOf(ship);
-  const branch = (await fetchTip(host, project, earlier)) ? earlier.branch : branchFor(title, earlier.id, ship.id);
+  const branch = (await fetchTip(host, project, earlier, signal))
+    ? earlier.branch
+    : branchFor(title, earlier.id, ship.id);
   const pull = { ...earlier, title, branch, openedBy: ship.approver, openingShip: ship.id, activeAt: host.clock.now() };
   await host.store.pullRequests.save(pull);
   return pull;
@@ -119,12 +131,12 @@ async function pushChange(push: Push): Promise<{ commit: string; tree: string }>
   const { host, job, project, pull } = push;
   const { ship, session } = job;
   const git = await Git.open(host.settings, ship.worktree.repository);
-  const base = await fetchItsBase(host, project, pull.base);
-  const tip = await fetchTip(host, project, pull);
+  const base = await fetchItsBase(host, project, pull.base, job.signal);
+  const tip = await fetchTip(host, project, pull, job.signal);
   const hasFrom = tip !== undefined && (await isReachable(git, ship.from, [tip]));
   if (!hasFrom && !(await isReachable(git, ship.from, [base.commit]))) {
     const name = quote(`${base.remote}/${base.branch}`);
-    throw new Refusal(`The change stands on commits that ${name} lacks. Push those, or have it rebased on ${name}.`);
+    throw new Refusal(`The change stands on commits that ${name} lacks. Push those, or tap Update.`);
   }
   if (!tip) await refuseIfThere(git, ship, base);
   const tree = tip ? await combine(push, git, tip) : ship.tree;
@@ -136,7 +148,11 @@ async function pushChange(push: Push): Promise<{ commit: string; tree: string }>
   if (tree !== ship.tree) await requirePassing(push, commit);
   job.signal.throwIfAborted();
   await job.save({ candidate: { commit, on: { branch: pull.branch, base: tip ?? ship.from, tree } } });
-  await pushCommit(await networkGit(host, project), base.remote, pull.branch, commit);
+  await pushCommit(
+    await networkGit(host, project, job.signal),
+    { remote: base.remote, branch: pull.branch, tip },
+    commit,
+  );
   return { commit, tree };
 }
 

@@ -1,5 +1,5 @@
 import { Refusal } from "../base/errors.ts";
-import { count, oneLine, quote } from "../base/text.ts";
+import { count, oneLine } from "../base/text.ts";
 import { refuseIfDaySpent } from "../budgets/limits.ts";
 import { agentOf } from "../config/agents.ts";
 import { workerAddress } from "../domain/addresses.ts";
@@ -9,8 +9,6 @@ import { NO_USAGE } from "../domain/usage.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import { isChildOf } from "../host/spawn/rules.ts";
 import { competitorOf } from "../league/competitor.ts";
-import { findProject } from "../projects/registry.ts";
-import { fetchBase } from "../projects/repository.ts";
 import { PLACEMENT } from "../transport/contracts/placement.ts";
 import { activityEverywhere } from "../transport/workers.ts";
 import type { RaceRequest } from "./contract.ts";
@@ -18,17 +16,12 @@ import type { RaceRequest } from "./contract.ts";
 /** Refuses whatever can be foreseen to keep an entrant from starting, and chooses the commit. It makes nothing. */
 export async function planRace(host: HostContext, { spawns, ...race }: RaceRequest): Promise<Race> {
   const { settings, bus, worker } = host;
-  const project = await findProject(host, race.project);
-  if (!project)
-    throw new Refusal(
-      `This worker has no project ${quote(race.project)}. Add it to its config, and run \`/admin reload\`.`,
-    );
   const placement = PLACEMENT.at(bus, workerAddress(worker));
-  // With the project, each of these would fetch its base.
-  const plans = await Promise.all(spawns.map((spawn) => placement.checkSpawn({ ...spawn, project: undefined })));
+  const plans = await Promise.all(spawns.map((spawn) => placement.checkSpawn(spawn)));
   await refuseIfTooMany(host, spawns);
   await refuseIfDaySpent(host, race.by.id);
-  const { commit: baseCommit } = await fetchBase(host, project);
+  const baseCommit = spawns.at(-1)?.baseCommit;
+  if (!baseCommit) throw new Error("A race has no base.");
 
   const title = plans[0]?.session.task ?? "";
   const names = plans.map(({ session }) => competitorOf(settings, session));

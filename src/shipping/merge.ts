@@ -33,7 +33,7 @@ async function mergeIntoBase(host: HostContext, job: ShipJob, project: Project):
   const git = await Git.open(host.settings, job.ship.worktree.repository);
   let refused: Refusal | undefined;
   for (let round = 0; ; round++) {
-    const base = await fetchBase(host, project).catch((error: unknown) => {
+    const base = await fetchBase(host, project, job.signal).catch((error: unknown) => {
       throw job.ship.candidate && error instanceof Refusal ? unknownFate(refused ?? error) : error;
     });
     let { candidate } = job.ship;
@@ -59,7 +59,7 @@ async function mergeIntoBase(host: HostContext, job: ShipJob, project: Project):
     }
 
     try {
-      await moveBaseBranch(host, project, base, candidate.commit);
+      await moveBaseBranch(await networkGit(host, project, job.signal), base, candidate.commit);
       return { kind: "merged", ...candidate };
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
@@ -72,9 +72,8 @@ function unknownFate({ message }: Refusal): Refusal {
   return new Refusal(`${message} Then merge again: if the push did arrive, nothing lands twice.`);
 }
 
-async function moveBaseBranch(host: HostContext, project: Project, base: Base, commit: string): Promise<void> {
+async function moveBaseBranch(git: Git, base: Base, commit: string): Promise<void> {
   const { branch, remote } = base;
-  const git = await networkGit(host, project);
-  if (remote === undefined) return advanceBranch(host.settings, git, { branch, base: base.commit }, commit);
-  await pushCommit(git, remote, branch, commit);
+  if (remote === undefined) return advanceBranch(git.settings, git, { branch, base: base.commit }, commit);
+  await pushCommit(git, { remote, branch, tip: base.commit }, commit);
 }

@@ -2,12 +2,12 @@ import { withChange } from "../changes/records.ts";
 import { moveBase } from "../changes/refresh.ts";
 import { takeSnapshot } from "../changes/snapshots.ts";
 import type { Settings } from "../config/settings.ts";
-import type { Worktree } from "../domain/session.ts";
+import type { Session, Worktree } from "../domain/session.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import { exists } from "../workspace/files/files.ts";
 import { commitTree, mergeTrees } from "../workspace/git/merge-trees.ts";
 import { gitInside, repositoryOf } from "../workspace/git/worktree-git.ts";
-import { moveFiles } from "../workspace/git/worktree-restore.ts";
+import { moveFilesSafely } from "../worktrees/overwriting.ts";
 import type { ShipJob } from "./way.ts";
 
 /**
@@ -27,7 +27,7 @@ export async function moveToNewBase(host: HostContext, job: ShipJob, commit: str
       move = { before, after };
       await job.save({ move });
     }
-    await standOn(settings, worktree, commit, move);
+    await standOn(host, job.session, worktree, commit, move);
   });
   await moveBase(host, job.session, commit);
 }
@@ -42,13 +42,15 @@ export async function keepInReflog(settings: Settings, worktree: Worktree, tree:
 
 /** Moves the files between two trees, and the branch to `commit`. Harmless when repeated. The caller holds the change's lock. */
 export async function standOn(
-  settings: Settings,
+  host: HostContext,
+  session: Session,
   worktree: Worktree,
   commit: string,
-  { before, after }: { before: string; after: string },
+  move: { before: string; after: string },
 ): Promise<void> {
+  const { settings } = host;
   const git = await gitInside(settings, worktree, await repositoryOf(settings, worktree));
-  await moveFiles(settings, worktree, before, after);
+  await moveFilesSafely(host, session, worktree, move);
   await git.run(["symbolic-ref", "HEAD", `refs/heads/${worktree.branch}`]);
   await git.run(["reset", "--quiet", "--mixed", commit, "--"]);
 }

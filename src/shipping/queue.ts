@@ -1,3 +1,4 @@
+import { SECOND } from "../base/clock.ts";
 import { Refusal, ShuttingDown } from "../base/errors.ts";
 import { idFrom, sequence } from "../base/ids.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
@@ -15,6 +16,8 @@ import { authorOf, cleanMessage } from "./commit-message.ts";
 import type { ShipRequest } from "./contract.ts";
 import { settle } from "./outcome.ts";
 import { requireWay, type ShipJob, type ShipWay } from "./way.ts";
+
+const PUSH_GRACE = 10 * SECOND;
 
 /** Keeps turns, undos and other ships out of a worktree. */
 interface Hold {
@@ -54,10 +57,15 @@ export class ShipQueue {
     this.#shutdown.abort(new ShuttingDown());
   }
 
-  /** Calls off the ships of the sessions that fit, unless they may have left already. Gives those sessions' keys. */
+  /** Calls off the ships of the sessions that fit, and gives those sessions' keys. */
   stop(fits: (session: Session) => boolean): string[] {
     return [...this.#holds.values()].flatMap(({ job, stopper }) => {
-      if (!job || job.ship.candidate || job.ship.outcome || !fits(job.session)) return [];
+      if (!job || job.ship.outcome || !fits(job.session)) return [];
+      // A push that is under way most likely arrives, and is ended only if the remote stays silent.
+      if (job.ship.candidate) {
+        this.#host.clock.after(PUSH_GRACE, () => stopper.abort(new Refusal("It was stopped during the push.")));
+        return [];
+      }
       stopper.abort(new Refusal("It was stopped. The change is still here."));
       return job.session.key;
     });

@@ -18,7 +18,7 @@ export interface ShipJob {
   /** Always as it is stored. */
   ship: Ship;
   session: Session;
-  /** Aborts on `/stop`, and when Bobbin shuts down. Once something may have left the machine, ignore it. */
+  /** Aborts on `/stop`, and when Bobbin shuts down. Once a push has begun, a stop aborts it late. */
   signal: AbortSignal;
   save(progress: Partial<Ship>): Promise<void>;
 }

@@ -6,6 +6,7 @@ import type { Change, DueChange } from "../domain/change.ts";
 import type { BaseUpdate, Findings } from "../domain/collision.ts";
 import type { StandingRule } from "../domain/command-approval.ts";
 import type { Entry } from "../domain/entry.ts";
+import type { KeptWork } from "../domain/kept-work.ts";
 import type { TaskResult } from "../domain/league.ts";
 import type { WaitingMail } from "../domain/mail.ts";
 import type { Move } from "../domain/move.ts";
@@ -101,6 +102,7 @@ export interface RecordTypes extends Shapes {
   /** The work in each worktree. */
   changes: Change;
   dueChanges: DueChange;
+  keptWork: KeptWork;
   /** By worker and project. */
   collisions: Findings;
   /** Those that are under way. */
@@ -145,7 +147,7 @@ export const TABLE_NAMES = [
   ...(["deletions", "moves", "outbox", "slots", "lastSent", "watermarks", "rules", "audit", "accessGrants"] as const),
   ...(["projects", "projectWorkers", "projectTrials", "unconfined", "triggers"] as const),
   ...(["ruleOffers", "collisions", "baseUpdates"] as const),
-  ...(["changes", "dueChanges", "ships", "shipments", "commitMessages", "pullRequests"] as const),
+  ...(["changes", "dueChanges", "keptWork", "ships", "shipments", "commitMessages", "pullRequests"] as const),
   ...(["races", "settledRaces", "taskResults"] as const),
   ...(["reviews", "openReviews", "changeReviews"] as const),
 ] satisfies TableName[];

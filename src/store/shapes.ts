@@ -125,6 +125,7 @@ export const SHAPES = {
   reviews: review,
   openReviews: review,
   changeReviews: z.object({ latestId: text.optional() }),
+  keptWork: z.object({ id: text, worker: text, until: number }),
   dueChanges: z.object({ id: text, worker: text, dueAt: number }),
   races: race,
   settledRaces: race,

@@ -10,6 +10,7 @@ import { type ChangesRepository, changesRepository } from "./repositories/change
 import { type CollisionsRepository, collisionsRepository } from "./repositories/collisions.ts";
 import { type DamageRepository, damageRepository } from "./repositories/damage.ts";
 import { type DeletionsRepository, deletionsRepository } from "./repositories/deletions.ts";
+import { type KeptWorkRepository, keptWorkRepository } from "./repositories/kept-work.ts";
 import { type ListingsRepository, listingsRepository } from "./repositories/listings.ts";
 import { type MailRepository, mailRepository } from "./repositories/mail.ts";
 import { type MovesRepository, movesRepository } from "./repositories/moves.ts";
@@ -54,6 +55,7 @@ export interface Store {
   collisions: CollisionsRepository;
   damage: DamageRepository;
   deletions: DeletionsRepository;
+  keptWork: KeptWorkRepository;
   listings: ListingsRepository;
   mail: MailRepository;
   moves: MovesRepository;
@@ -93,6 +95,7 @@ function createStore(tables: Tables, catalog: Catalog, textIndex: TextIndexRepos
     collisions: collisionsRepository(tables),
     damage: damageRepository(tables),
     deletions: deletionsRepository(tables, catalog),
+    keptWork: keptWorkRepository(tables),
     listings: listingsRepository(tables, catalog),
     mail: mailRepository(tables),
     moves: movesRepository(tables),

@@ -1,6 +1,10 @@
+import { basename } from "node:path";
+import { HOUR } from "../base/clock.ts";
 import { Refusal } from "../base/errors.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
+import { inBackground } from "../base/log.ts";
 import { quote } from "../base/text.ts";
+import { repeat } from "../base/waiting.ts";
 import { workspaceOf } from "../config/session-settings.ts";
 import type { CreateHostFeature } from "../host/lifecycle/feature.ts";
 import {
@@ -11,6 +15,8 @@ import {
   removeWorktreeIfUnused,
 } from "../workspace/git/worktrees.ts";
 import { type Diff, shownDiffOf, WORKTREES } from "./contract.ts";
+import { removeExpiredWork } from "./kept-work.ts";
+import { keepUnversionedWork } from "./overwriting.ts";
 import { othersUsing, ownerOf } from "./sharing.ts";
 
 /** Gives a session a git worktree when its spawn asks for one, and removes it once nobody needs it. */
@@ -20,15 +26,21 @@ export const worktrees: CreateHostFeature = (host) => {
   const folders = new KeyedMutex();
 
   async function diff({ key }: { key: string }): Promise<Diff> {
-    const { worktree } = await records.get(key);
+    const { worktree, project } = await records.get(key);
     if (!worktree)
       throw new Refusal("This session has no worktree. Spawn one with `worktree: True` to review changes.");
     await folders.run(worktree.path, () => createWorktree(settings, worktree));
-    return shownDiffOf(settings, worktree, await diffWorktree(settings, worktree));
+    const base = project && ((await host.store.changes.find(basename(worktree.path)))?.from ?? worktree.base);
+    return shownDiffOf(settings, worktree, await diffWorktree(settings, worktree, base));
   }
 
   return {
     contracts: [WORKTREES.servedBy({ diff })],
+
+    async start() {
+      const removeExpired = (): void => inBackground(host.log, "removing kept work", removeExpiredWork(host));
+      repeat(host.clock, HOUR, host.draining, removeExpired);
+    },
 
     // Two at once could choose the same branch name.
     aroundSpawn: (request, spawn) => (request.parameters.worktree ? branchNames.run("", spawn) : spawn()),
@@ -60,7 +72,8 @@ export const worktrees: CreateHostFeature = (host) => {
       const { worktree } = session;
       if (!worktree) return;
       await folders.run(worktree.path, async () => {
-        if ((await othersUsing(host, session, worktree)).length === 0) await removeWorktreeIfUnused(settings, worktree);
+        if ((await othersUsing(host, session, worktree)).length > 0) return;
+        await removeWorktreeIfUnused(settings, worktree, () => keepUnversionedWork(host, session, worktree));
       });
     },
   };

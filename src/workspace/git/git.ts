@@ -1,4 +1,5 @@
 import { delimiter, isAbsolute } from "node:path";
+import { MINUTE } from "../../base/clock.ts";
 import { Refusal } from "../../base/errors.ts";
 import { hideUrlLogins } from "../../base/secrets.ts";
 import { quote } from "../../base/text.ts";
@@ -27,44 +28,61 @@ const WITHOUT_FILTERS = new Set([
   ...["diff-tree", "fetch", "lfs", "ls-tree", "push"],
 ]);
 
+/** Where the usual five minutes do not suit. */
+const TIMEOUTS_MS: Record<string, number> = { "ls-remote": MINUTE, clone: 30 * MINUTE, lfs: 30 * MINUTE };
+
+interface GitOptions {
+  env: Variables;
+  config: Config;
+  signal?: AbortSignal;
+}
+
 /** Git for a repository that an agent has worked in. It runs outside the sandbox, so it starts no program named there. */
 export class Git {
   readonly settings: Settings;
   readonly cwd: string;
   readonly #program: string;
-  readonly #env: Variables;
-  readonly #config: Config;
+  readonly #options: GitOptions;
   #filters?: Promise<Config>;
 
-  private constructor(settings: Settings, program: string, cwd: string, env: Variables, config: Config = []) {
+  private constructor(settings: Settings, program: string, cwd: string, options: GitOptions) {
     this.settings = settings;
     this.cwd = cwd;
     this.#program = program;
-    this.#env = env;
-    this.#config = config;
+    this.#options = options;
   }
 
-  static async open(settings: Settings, cwd: string, env: Variables = {}): Promise<Git> {
+  /** `signal` ends whatever command is running, with its helpers. */
+  static async open(settings: Settings, cwd: string, env: Variables = {}, signal?: AbortSignal): Promise<Git> {
     const program = findOnPath("git", settings);
     if (!program) throw new Refusal("Worktrees need git, which is not on Bobbin's PATH. Install git 2.31 or later.");
     if (!(await exists(cwd))) throw new Refusal(`The folder ${quote(cwd)} does not exist.`);
-    return new Git(settings, program, cwd, env);
+    return new Git(settings, program, cwd, { env, config: [], signal });
+  }
+
+  get signal(): AbortSignal | undefined {
+    return this.#options.signal;
   }
 
   withVariables(env: Variables): Git {
-    return new Git(this.settings, this.#program, this.cwd, { ...this.#env, ...env }, this.#config);
+    return this.#with({ env: { ...this.#options.env, ...env } });
   }
 
   withConfig(config: Config): Git {
-    return new Git(this.settings, this.#program, this.cwd, this.#env, [...this.#config, ...config]);
+    return this.#with({ config: [...this.#options.config, ...config] });
+  }
+
+  #with(options: Partial<GitOptions>): Git {
+    return new Git(this.settings, this.#program, this.cwd, { ...this.#options, ...options });
   }
 
   async attempt(args: string[], options?: RunOptions): Promise<Finished> {
     const config = WITHOUT_FILTERS.has(args[0] ?? "") ? INERT : [...INERT, ALL_CORES, ...(await this.#safeFilters())];
     // A relative entry would let a filter's name find a program in the worktree.
     const PATH = (this.settings.variables.PATH ?? "").split(delimiter).filter(isAbsolute).join(delimiter);
-    const env = environmentOf({ PATH, ...this.#env }, [...config, ...this.#config]);
-    const finished = await runProgram(this.settings, { command: this.#program, args, cwd: this.cwd, env }, options);
+    const env = environmentOf({ PATH, ...this.#options.env }, [...config, ...this.#options.config]);
+    const limits = { timeoutMs: TIMEOUTS_MS[args[0] ?? ""], signal: this.#options.signal, ...options };
+    const finished = await runProgram(this.settings, { command: this.#program, args, cwd: this.cwd, env }, limits);
     // Git leaves a password out of its errors, but not a token that stands in the user's place.
     return { ...finished, stderr: hideUrlLogins(finished.stderr) };
   }
@@ -114,6 +132,9 @@ function environmentOf(own: Variables, config: Config): Variables {
       ]),
     ),
     GIT_CONFIG_COUNT: String(config.length),
+    // An HTTP remote that falls silent is given up well before the deadline.
+    GIT_HTTP_LOW_SPEED_LIMIT: "1",
+    GIT_HTTP_LOW_SPEED_TIME: "90",
     GIT_OPTIONAL_LOCKS: "0",
     GIT_TERMINAL_PROMPT: "0",
     LC_ALL: "C",

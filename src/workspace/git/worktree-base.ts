@@ -7,17 +7,12 @@ export async function currentBranch(git: Git): Promise<string | undefined> {
   return (await git.attempt(["symbolic-ref", "--quiet", "HEAD"])).stdout.trim() || undefined;
 }
 
-/** What a worktree is rebased on or merged into: where it started, the checkout's branch, and their upstreams. */
+/** What a worktree is rebased on or merged into: where it started, that branch, and its upstream. */
 export async function baseCommitsOf(checkout: Git, { base, baseBranch, branch }: Worktree): Promise<string[]> {
-  const branches = [baseBranch, await currentBranch(checkout)].flatMap((name) =>
-    name && name !== `refs/heads/${branch}` ? [name] : [],
-  );
-  const commits = new Set([base]);
-  for (const name of branches) {
-    const upstream = await checkout.run(["for-each-ref", "--format=%(upstream)", name]);
-    for (const ref of upstream ? [name, upstream] : [name]) commits.add((await checkout.commitOf(ref)) ?? base);
-  }
-  return [...commits];
+  if (!baseBranch || baseBranch === `refs/heads/${branch}`) return [base];
+  const upstream = await checkout.run(["for-each-ref", "--format=%(upstream)", baseBranch]);
+  const commits = await Promise.all([baseBranch, upstream].map((ref) => ref && checkout.commitOf(ref)));
+  return [...new Set([base, ...commits.flatMap((commit) => commit || [])])];
 }
 
 /** The latest commit that `tip` shares with any of `bases`. */

@@ -21,14 +21,14 @@ export interface WorktreeDiff {
   hidesSecrets: boolean;
 }
 
-/** Everything since the merge base, committed or not, new files included. */
-export async function diffWorktree(settings: Settings, worktree: Worktree): Promise<WorktreeDiff> {
+/** Everything since `base` or else the merge base, committed or not, new files included. */
+export async function diffWorktree(settings: Settings, worktree: Worktree, base?: string): Promise<WorktreeDiff> {
   const repository = await repositoryOf(settings, worktree);
   const { git } = repository;
   const inside = (await exists(worktree.path)) ? await gitInside(settings, worktree, repository) : undefined;
   const tip =
     (await (inside ? inside.commitOf("HEAD") : git.commitOf(`refs/heads/${worktree.branch}`))) ?? worktree.base;
-  const from = (await mergeBaseOf(git, tip, await baseCommitsOf(git, worktree))) ?? worktree.base;
+  const from = base ?? (await mergeBaseOf(git, tip, await baseCommitsOf(git, worktree))) ?? worktree.base;
   return diffTrees(settings, git, from, inside ? await snapshotWorktree(settings, worktree, repository) : tip);
 }
 

@@ -10,6 +10,7 @@ import { isWithin, resolveLinks, worktreesFolder } from "../files/paths.ts";
 import { freeBranchName, reservationOf } from "./branch-names.ts";
 import { Git } from "./git.ts";
 import { settledIndexOf } from "./scratch-index.ts";
+import { stashesOf } from "./stashes.ts";
 import { Submodules } from "./submodules.ts";
 import { baseCommitsOf, currentBranch, isMerged, isReachable } from "./worktree-base.ts";
 import { gitInside, type Repository, repositoryOf } from "./worktree-git.ts";
@@ -98,6 +99,7 @@ export async function holdsUnmergedWork(settings: Settings, worktree: Worktree):
     const inside = await gitInside(settings, worktree, repository);
     const head = await inside.commitOf("HEAD");
     if (!head || (await inside.run(STATUS))) return true;
+    if ((await stashesOf(settings, worktree, repository)).length > 0) return true;
     if ((await new Submodules(worktree, repository).inspect(head)).edited.length > 0) return true;
     // Commits that are not on its branch could be lost with the worktree.
     if (!(await isReachable(git, head, [tip ?? base, ...bases]))) return true;
@@ -105,10 +107,15 @@ export async function holdsUnmergedWork(settings: Settings, worktree: Worktree):
   return tip !== undefined && !(await isMerged(git, tip, bases));
 }
 
-/** Gives whether it is gone. Ignored files go with it, and so does a branch that never got a commit. */
-export async function removeWorktreeIfUnused(settings: Settings, worktree: Worktree): Promise<boolean> {
+/** Gives whether it is gone. A branch that never got a commit goes too, and so do ignored files that `rescue` leaves. */
+export async function removeWorktreeIfUnused(
+  settings: Settings,
+  worktree: Worktree,
+  rescue?: () => Promise<void>,
+): Promise<boolean> {
   if (await holdsUnmergedWork(settings, worktree)) return false;
   if (!(await exists(worktree.repository))) return true;
+  await rescue?.();
   const repository = await repositoryOf(settings, worktree);
   const tip = await repository.git.commitOf(`refs/heads/${worktree.branch}`);
   await remove(worktree, repository, tip === worktree.base ? tip : undefined);

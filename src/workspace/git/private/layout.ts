@@ -1,5 +1,8 @@
 import { join } from "node:path";
+import { idFrom } from "../../../base/ids.ts";
+import type { Settings } from "../../../config/settings.ts";
 import { removeTree, replaceFile } from "../../files/files.ts";
+import { resolveLinks } from "../../files/paths.ts";
 import { textOf } from "./untrusted-files.ts";
 
 /** A checkout's or a worktree's git folder. For a checkout, both are its `.git`. */
@@ -22,6 +25,12 @@ export interface Layout extends GitFolder {
   stateFile: string;
   /** Which of the real hooks have been copied. */
   hookVersionsFile: string;
+}
+
+export const privateFoldersOf = ({ dataDir }: Settings): Promise<string> => resolveLinks(join(dataDir, "sandbox/git"));
+
+export async function privateLayoutOf(settings: Settings, { ownDir, commonDir, branch }: GitFolder): Promise<Layout> {
+  return layoutOf(join(await privateFoldersOf(settings), idFrom(ownDir).slice(0, 16)), { ownDir, commonDir, branch });
 }
 
 export function layoutOf(folder: string, real: GitFolder): Layout {

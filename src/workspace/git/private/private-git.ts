@@ -1,16 +1,14 @@
 import { type FSWatcher, watch } from "node:fs";
 import { join } from "node:path";
-import { idFrom } from "../../../base/ids.ts";
 import { KeyedMutex } from "../../../base/keyed-mutex.ts";
 import { inBackground, type Logger } from "../../../base/log.ts";
 import type { Settings } from "../../../config/settings.ts";
 import { exists, isMissing, removeTree } from "../../files/files.ts";
-import { resolveLinks } from "../../files/paths.ts";
 import { BRANCH_FOLDER } from "../branch-names.ts";
 import { hasLfs } from "../filters.ts";
 import { Exchange, stateSchema } from "./exchange.ts";
 import { furnish } from "./furnish.ts";
-import { type GitFolder, type Layout, layoutOf } from "./layout.ts";
+import { type GitFolder, type Layout, layoutOf, privateFoldersOf, privateLayoutOf } from "./layout.ts";
 import { entriesOf, textOf } from "./untrusted-files.ts";
 
 export type { GitFolder, Layout };
@@ -45,8 +43,8 @@ export class PrivateGit {
     this.#log = log;
   }
 
-  async layoutFor(real: GitFolder): Promise<Layout> {
-    return layoutOf(join(await this.#parent(), idFrom(real.ownDir).slice(0, 16)), real);
+  layoutFor(real: GitFolder): Promise<Layout> {
+    return privateLayoutOf(this.#settings, real);
   }
 
   /** Brings the private folder up to date, and keeps it so until the function that it gives is called. */
@@ -71,7 +69,7 @@ export class PrivateGit {
 
   /** Carries over what a killed bot left, and removes the folders of checkouts that are gone. */
   async recover(): Promise<void> {
-    const parent = await this.#parent();
+    const parent = await privateFoldersOf(this.#settings);
     for (const { name } of await entriesOf(parent)) {
       const folder = join(parent, name);
       const { copy, stateFile } = layoutOf(folder, { ownDir: "", commonDir: "" });
@@ -84,10 +82,6 @@ export class PrivateGit {
       });
       await recovery.catch((err: unknown) => this.#log.warn({ err, folder }, "Cannot carry over a sandbox's commits"));
     }
-  }
-
-  #parent(): Promise<string> {
-    return resolveLinks(join(this.#settings.dataDir, "sandbox/git"));
   }
 
   async #leave(entry: InUse, user: GitUser): Promise<void> {
