@@ -3,13 +3,13 @@ import { ROUNDING_USD } from "../../src/budgets/spending.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { groupsOf } from "../../src/discord/interactions/pager.ts";
 import { quiet } from "../../src/discord/view/message.ts";
-import { formatUsage, formatUsd } from "../../src/domain/usage.ts";
+import { budgetedUsd, FALLBACK_PRICE, formatUsage, formatUsd } from "../../src/domain/usage.ts";
 import { titleOf } from "../wording.ts";
 import { moreSectionsOf } from "./more-sections.ts";
 
 const PAGE_ROWS = 6;
 const UNPRICED = quiet(
-  "Unpriced usage counts against no budget: its model has no `cost` in the config, or its coding agent reported none.",
+  `Budgets count unpriced usage at ${FALLBACK_PRICE}. Set a \`cost\` for its model or agent; zero means free.`,
 );
 
 /** The section's share of each page. */
@@ -28,7 +28,7 @@ export const usage = defineAction({
     const report = await usageReport(context);
     const bySession = report.sessions.map((session) => {
       const tree =
-        session.treeUsd - session.usage.usd > ROUNDING_USD
+        session.treeUsd - budgetedUsd(session.usage) > ROUNDING_USD
           ? ` (${formatUsd(session.treeUsd)} with its sub-agents)`
           : "";
       return `${titleOf(session)} · ${formatUsage(session.usage)}${tree}`;

@@ -8,6 +8,8 @@ import { buttons, customId, type Row } from "../../src/discord/view/message.ts";
 import type { Project } from "../../src/domain/project.ts";
 import type { Inspection } from "../../src/projects/contract.ts";
 import type { Projects } from "../../src/projects/projects.ts";
+import { holdsLogin } from "../../src/projects/repository.ts";
+import { withoutLogins } from "../../src/workspace/git/logins.ts";
 import { ACCEPT_PROPOSAL, commandLines, withProposal, withRegistries } from "./proposal.ts";
 
 /** Without what comes with pasting: the command from a forge's page, and the brackets that keep Discord from a preview. */
@@ -22,7 +24,7 @@ function commandFrom(typed: string | undefined): string | undefined {
   return typed?.trim().replace(/^`+([^`]*)`+$|^["“]([^"“”]*)["”]$|^['‘]([^'‘’]*)['’]$/, "$1$2$3");
 }
 
-/** Adding a project again ties one more channel to it. */
+/** Adding a project again ties one more channel to it, or renews its login. */
 function projectFrom(projects: Projects, { place }: Context, name: string, source: string): Project {
   if (!place.guildId) throw new Refusal("A project needs threads, and a DM has none. Do this in a server's channel.");
   const id = nameSchema.safeParse(unquote(name)).data;
@@ -32,9 +34,9 @@ function projectFrom(projects: Projects, { place }: Context, name: string, sourc
   const [known, here] = [projects.find(id), projects.at(place)];
   if (here && here !== known) throw new Refusal(`This channel belongs to ${quote(here.id)}. Use another channel.`);
   if (known && projects.isConfigured(known)) throw new Refusal(`${quote(id)} is in the config. Change it there.`);
-  if (known && sourceFrom(known.source) !== entry.source)
+  if (known && withoutLogins(sourceFrom(known.source)) !== withoutLogins(entry.source))
     throw new Refusal(`${quote(id)} has another source. Choose another name, or \`/project remove\` it first.`);
-  const project = known ?? { id, ...entry };
+  const project = { id, ...entry, ...known, ...(holdsLogin(entry.source) && { source: entry.source }) };
   return { ...project, channels: [...new Set([...project.channels, place.parentId ?? place.channelId])] };
 }
 
@@ -85,6 +87,9 @@ export const add = (projects: Projects): Action =>
       const heading = offer
         ? `${added} Its tasks cannot start yet.\n${offer.text}\n`
         : `${added} Mention Bobbin here to start a task from ${quote(inspection.branch)}.`;
-      return { text: [heading, ...lines].join("\n"), components: [...rowsOf(offer?.buttons ?? []), ...rows] };
+      return {
+        text: [heading, ...(inspection.forkNote ? [inspection.forkNote] : []), ...lines].join("\n"),
+        components: [...rowsOf(offer?.buttons ?? []), ...rows],
+      };
     },
   });
