@@ -1,7 +1,10 @@
+import { describeComparison } from "../src/backup/report.ts";
 import { restoreBackup } from "../src/backup/restore.ts";
 import { takeBackup } from "../src/backup/take.ts";
 import { count, unquote } from "../src/base/text.ts";
 import { resolvePath, type Settings } from "../src/config/settings.ts";
+
+const PG_DUMP = `pg_dump -Fc --schema=bobbin -T 'bobbin.*_damaged_*' -f bobbin.dump "$DATABASE_URL"`;
 
 const pathOf = (typed: string): string => resolvePath(process.cwd(), unquote(typed));
 
@@ -13,7 +16,7 @@ export async function backUp(settings: Settings, typed: string): Promise<boolean
   const { manifest, problems } = await takeBackup(settings, file, postgres);
   const worktrees = count(manifest.repositories.flatMap((each) => each.worktrees).length, "worktree");
   console.log(`Saved ${url ? "" : "the database, "}the default workspaces and ${worktrees} in ${file}.`);
-  if (url) console.log('The database is not in it. Use: pg_dump -Fc --schema=bobbin -f bobbin.dump "$DATABASE_URL"');
+  if (url) console.log(`The database is not in it. Use: ${PG_DUMP}`);
   for (const problem of problems) console.error(problem);
   return problems.length === 0;
 }
@@ -22,7 +25,7 @@ export async function restore(settings: Settings, typed: string, replace?: boole
   const url = settings.env.DATABASE_URL;
   const opened = url ? await (await import("../src/store/postgres/offline.ts")).openWhileStopped(url) : undefined;
   const restoring = restoreBackup(settings, pathOf(typed), { replace, postgres: opened?.store });
-  const { takenAt, worktrees, replaced } = await restoring.finally(() => opened?.close());
+  const { takenAt, worktrees, comparison, replaced } = await restoring.finally(() => opened?.close());
   const having = (wanted: string): number => worktrees.filter(({ result }) => result === wanted).length;
 
   console.log(
@@ -34,5 +37,5 @@ export async function restore(settings: Settings, typed: string, replace?: boole
   }
   if (replaced) console.log(`The database that was here is in ${replaced}.`);
   console.log("Bobbin will not answer what was written between the backup and its next start.");
-  console.log("Rights that were taken away since are back. Check /access list and /rules list.");
+  for (const line of describeComparison(comparison)) console.log(line);
 }

@@ -3,6 +3,7 @@ import type { Place } from "../domain/place.ts";
 import { homeOf, nameOf, type Session } from "../domain/session.ts";
 import type { SpawnPlan } from "../domain/spawn.ts";
 import type { HostContext, HostFeature } from "../host/lifecycle/feature.ts";
+import { forgetInTrail } from "./forget.ts";
 import { type NewEntry, Trail } from "./trail.ts";
 
 /** Whoever can reach a session can reach its entries. */
@@ -38,6 +39,8 @@ export function audit(host: HostContext): HostFeature {
         ...(session ? about(session, place) : { place, audiences: [] }),
       });
     },
+
+    deleteSession: (session) => forgetInTrail(host.store, session),
 
     onToolUse({ payer, session, place }, { id, tool, detail, allowedBy }) {
       const cause = `tool/${session.key}/${id}`;

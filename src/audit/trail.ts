@@ -1,7 +1,13 @@
 import { idFrom, sequence } from "../base/ids.ts";
 import { hideUrlLogins } from "../base/secrets.ts";
 import { shorten } from "../base/text.ts";
-import type { AuditEntry, AuditEvent } from "../domain/audit.ts";
+import {
+  type AuditEntry,
+  type AuditEvent,
+  DELETED_SESSION,
+  withoutSession,
+  withoutTypedWords,
+} from "../domain/audit.ts";
 import type { Services } from "../transport/services.ts";
 
 const LONGEST_TEXT = 8000;
@@ -21,8 +27,11 @@ export class Trail {
   async record(cause: string, entry: NewEntry): Promise<void> {
     const { store, clock } = this.#services;
     const id = idFrom("audit", cause);
-    const { at, order } = (await store.audit.find(id)) ?? { at: clock.now(), order: this.#nextOrder() };
-    await store.audit.save({ id, at, order, ...this.#withoutSecrets(entry) });
+    const earlier = await store.audit.find(id);
+    const { at, order } = earlier ?? { at: clock.now(), order: this.#nextOrder() };
+    // An act can outlast its session, as a deletion does.
+    const kept = withoutTypedWords(earlier?.session?.name === DELETED_SESSION ? withoutSession(entry) : entry);
+    await store.audit.save({ id, at, order, ...this.#withoutSecrets(kept) });
   }
 
   /** For something that turned out not to happen. */

@@ -3,8 +3,11 @@ import { basename, join } from "node:path";
 import { Refusal } from "../base/errors.ts";
 import type { Settings } from "../config/settings.ts";
 import { refuseNewerFormat } from "../store/format.ts";
+import type { StoreReader } from "../store/reader.ts";
+import type { Comparison } from "../store/repositories/restored-rights.ts";
 import { withFolderMoved } from "../store/repositories/restoring.ts";
 import { createDataDir, databaseFileIn, lockDataDir, openSqlite } from "../store/sqlite.ts";
+import { openSqliteReader } from "../store/sqlite-reader.ts";
 import { openStore, type Store } from "../store/store.ts";
 import { UNSUPERVISED } from "../store/table.ts";
 import { exists, unlessMissing } from "../workspace/files/files.ts";
@@ -24,6 +27,7 @@ export interface RestoreOptions {
 export interface Restored {
   takenAt: number;
   worktrees: WorktreeOutcome[];
+  comparison: Comparison;
   /** The folder that holds the database that was there. */
   replaced?: string;
 }
@@ -47,15 +51,18 @@ export async function restoreBackup(settings: Settings, file: string, options: R
     const { takenAt, repositories } = withFolderMoved(written, from, dataDir);
     await requireRepositories(settings, repositories);
 
-    const settle = async (store: Store): Promise<void> => {
+    const settle = async (store: Store): Promise<[Comparison, Manifest["repositories"]]> => {
       if (from !== dataDir) await store.restoring.moveFolder(from, dataDir);
+      const live = postgres ? undefined : openLive(dataDir);
+      const compared = await store.restoring.compareWith(live).finally(() => live?.close());
       await settleRestored(store, takenAt, Date.now());
+      return [compared, await withoutWorktreesOf(store, compared.deleted, repositories)];
     };
-    await (postgres ? settle(postgres) : withSqlite(staging, settle));
+    const [comparison, wanted] = await (postgres ? settle(postgres) : withSqlite(staging, settle));
     await restoreWorkspaces(join(staging, WORKSPACES), join(dataDir, WORKSPACES));
     const worktrees: WorktreeOutcome[] = [];
-    for (const repository of repositories) worktrees.push(...(await restoreRepository(settings, staging, repository)));
-    return { takenAt, worktrees, replaced: postgres ? undefined : await swapDatabase(staging, dataDir) };
+    for (const repository of wanted) worktrees.push(...(await restoreRepository(settings, staging, repository)));
+    return { takenAt, worktrees, comparison, replaced: postgres ? undefined : await swapDatabase(staging, dataDir) };
   } finally {
     await rm(staging, { recursive: true, force: true });
     await unlock();
@@ -84,10 +91,37 @@ async function requireRepositories({ dataDir }: Settings, repositories: Manifest
   }
 }
 
-async function withSqlite(folder: string, work: (store: Store) => Promise<void>): Promise<void> {
+/** Undefined where there is no database, or none that opens. */
+function openLive(dataDir: string): StoreReader | undefined {
+  try {
+    return openSqliteReader(dataDir);
+  } catch (error) {
+    if (error instanceof Refusal) return undefined;
+    throw error;
+  }
+}
+
+/** Leaves out the worktrees that only these sessions use. */
+async function withoutWorktreesOf(
+  store: Store,
+  keys: string[],
+  repositories: Manifest["repositories"],
+): Promise<Manifest["repositories"]> {
+  const unused = new Set<string>();
+  for (const { worker, worktree } of await store.sessions.findAll(keys)) {
+    if (worktree && (await store.listings.inWorktree(worker, worktree)).every(({ key }) => keys.includes(key)))
+      unused.add(worktree.path);
+  }
+  return repositories.map((each) => ({
+    ...each,
+    worktrees: each.worktrees.filter(({ worktree }) => !unused.has(worktree.path)),
+  }));
+}
+
+async function withSqlite<T>(folder: string, work: (store: Store) => Promise<T>): Promise<T> {
   const database = await openSqlite(folder);
   try {
-    await work((await openStore(database, UNSUPERVISED)).store);
+    return await work((await openStore(database, UNSUPERVISED)).store);
   } finally {
     await database.close();
   }

@@ -79,7 +79,7 @@ export interface EndEntry extends Ending {
   at: number;
 }
 
-/** A transcript is a list of these, appended and never rewritten. */
+/** A transcript is a list of these, appended, and rewritten only to erase what a fork inherited. */
 export type Entry =
   | PromptEntry
   | AssistantEntry
@@ -100,6 +100,8 @@ export type Entry =
   | { kind: "squeeze" }
   /** The model refused the images before this entry. */
   | { kind: "no-images" }
+  /** Stands where a fork had an entry of a session that was deleted. */
+  | { kind: "erased" }
   /** The turn was taken up again after Bobbin stopped. */
   | { kind: "resumed" };
 

@@ -22,6 +22,7 @@ export const retention: CreateHostFeature = ({ settings, store, bus, clock, log,
       if (draining.aborted) return;
       counts[!scheduled.has(key) && (await tryToDelete(key, before)) ? "deleted" : "kept"]++;
     }
+    if (counts.deleted > 0) await store.deletions.shred();
     if (counts.deleted + counts.kept > 0) log.info(counts, "Went through the sessions that are past retention.days.");
   }
 

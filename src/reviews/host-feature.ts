@@ -56,6 +56,13 @@ export const reviews: CreateHostFeature = (host) => {
       };
     },
 
+    // A reviewer is told the author's name and task, so it is deleted with the author.
+    async afterSpawn({ session }) {
+      const id = reviewIdOf(settings, session);
+      const review = id && (await store.reviews.find(id));
+      if (review) await store.copies.save({ key: session.key, sources: [review.authorKey] });
+    },
+
     async openSession(session) {
       const id = reviewIdOf(settings, session);
       const review = id && (await store.reviews.find(id));

@@ -32,9 +32,12 @@ export class Indexer {
     });
   }
 
-  /** A step that had read a session before its deletion may have put its passages back since. */
+  /** A step that had read a session before its deletion may have put its passages back since, or its forks'. */
   forget(sessionKey: string): Promise<void> {
-    return this.#updates.run("", () => this.#bot.store.textIndex.remove(sessionKey));
+    const { textIndex, copies } = this.#bot.store;
+    return this.#updates.run("", async () => {
+      for (const { key } of [{ key: sessionKey }, ...(await copies.listFrom(sessionKey))]) await textIndex.remove(key);
+    });
   }
 
   /** Gives whether more is left. */

@@ -6,4 +6,8 @@ import type { TextIndexDriver } from "./text-index/driver.ts";
 export interface Database extends KeyvDatabase {
   catalog: CatalogDriver;
   textIndex: TextIndexDriver;
+  /** Clears what deleted rows have left on disk, as far as that is quick. */
+  shred?(): Promise<void>;
+  /** Rewrites the files, so that nothing is left of deleted rows. Gives the damaged tables that may still hold some. */
+  compact(): Promise<string[]>;
 }

@@ -17,11 +17,18 @@ export async function* readTable<Name extends TableName>(
   reader: StoreReader,
   table: Name,
 ): AsyncGenerator<RecordTypes[Name] | typeof DAMAGED> {
+  for await (const [, value] of readRows(reader, table)) yield value;
+}
+
+export async function* readRows<Name extends TableName>(
+  reader: StoreReader,
+  table: Name,
+): AsyncGenerator<[key: string, value: RecordTypes[Name] | typeof DAMAGED]> {
   for (let after: string | undefined = ""; after !== undefined; ) {
     const rows = storedRows.parse(await reader.rowsAfter(table, after, ROWS_PER_READ));
     for (const row of rows) {
       const value = envelopeOf(row.value)?.value;
-      yield SHAPES[table].safeParse(value).success ? (value as RecordTypes[Name]) : DAMAGED;
+      yield [row.key, SHAPES[table].safeParse(value).success ? (value as RecordTypes[Name]) : DAMAGED];
     }
     after = rows[ROWS_PER_READ - 1]?.key;
   }

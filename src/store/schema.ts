@@ -53,6 +53,15 @@ export interface Deletion {
   worker: string;
 }
 
+/** A session that holds what was said in others. */
+export interface Copy {
+  key: string;
+  /** The keys of those sessions. */
+  sources: string[];
+  /** How many of a fork's first entries it inherited. Unset: the whole session is about its source. */
+  entries?: number;
+}
+
 /** Everything that Bobbin stores. A change to these shapes needs a migration in `format.ts`. */
 export interface RecordTypes extends Shapes {
   meta: number;
@@ -81,6 +90,10 @@ export interface RecordTypes extends Shapes {
   resting: Resting;
   /** By session id. */
   deletions: Deletion;
+  /** By session id: the last session of each key that was deleted. */
+  deleted: Pick<Session, "key" | "createdAt">;
+  /** By session id. */
+  copies: Copy;
   /** Usage by person, for one day on one worker. */
   spending: Record<string, Usage>;
   /** When each worker last started. */
@@ -150,4 +163,5 @@ export const TABLE_NAMES = [
   ...(["changes", "dueChanges", "keptWork", "ships", "shipments", "commitMessages", "pullRequests"] as const),
   ...(["races", "settledRaces", "taskResults"] as const),
   ...(["reviews", "openReviews", "changeReviews"] as const),
+  ...(["deleted", "copies"] as const),
 ] satisfies TableName[];

@@ -46,7 +46,7 @@ const entry = z.discriminatedUnion("kind", [
   kind("activity", { title: text }),
   kind("late-text", { text }),
   kind("briefing", { text }),
-  z.object({ kind: z.enum(["tool-start", "hand-over", "squeeze", "no-images", "resumed"]) }),
+  z.object({ kind: z.enum(["tool-start", "hand-over", "squeeze", "no-images", "resumed", "erased"]) }),
 ]);
 
 const run = z.object({
@@ -97,6 +97,8 @@ export const SHAPES = {
   questions: z.object({ id: text, sessionKey: text, worker: text, place, question: anyObject, askedAt: number }),
   answers: z.object({ decision: text }),
   deletions: z.object({ key: text, worker: text }),
+  deleted: z.object({ key: text, createdAt: number }),
+  copies: z.object({ key: text, sources: texts }),
   resting: z.object({ key: text, worker: text, since: number }),
   spending: z.record(text, usage),
   workers: number,

@@ -25,6 +25,11 @@ export function loadSqliteDriver(): (file: string) => Connection {
   return (file) => open(file, existsSync(`${file}-wal`));
 }
 
+export function loadSqliteWriter(): (file: string) => Connection {
+  const open = loadDriver();
+  return (file) => open(file, false);
+}
+
 /** The first column of the first row. */
 export function firstValue(connection: Connection, sql: string, ...parameters: string[]): unknown {
   return Object.values(connection.prepare(sql).all(...parameters)[0] ?? {})[0];
@@ -40,7 +45,11 @@ export function checkSqliteFormat(connection: Connection, file: string): void {
 }
 
 /** Gives a connection, and what explains the failures of its use. */
-function openForReading(dataDir: string): { file: string; connection: Connection; explaining<T>(read: () => T): T } {
+export function openForReading(dataDir: string): {
+  file: string;
+  connection: Connection;
+  explaining<T>(read: () => T): T;
+} {
   const file = databaseFileIn(dataDir);
   if (!existsSync(file)) {
     throw new Refusal(`There is no database at ${file}. Run this in the bot's folder, or set BOBBIN_DATA_DIR.`);
@@ -55,20 +64,6 @@ function openForReading(dataDir: string): { file: string; connection: Connection
     }
   };
   return { file, connection: explaining(() => loadSqliteDriver()(file)), explaining };
-}
-
-/** Writes the database as it is at one moment into another folder, while its bot may go on writing. */
-export function copySqlite(dataDir: string, folder: string): void {
-  const { file, connection, explaining } = openForReading(dataDir);
-  try {
-    explaining(() => {
-      firstValue(connection, "PRAGMA busy_timeout = 5000");
-      checkSqliteFormat(connection, file);
-      connection.prepare("VACUUM INTO ?").run(databaseFileIn(folder));
-    });
-  } finally {
-    connection.close();
-  }
 }
 
 export function openSqliteReader(dataDir: string): StoreReader {

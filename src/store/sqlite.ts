@@ -9,6 +9,7 @@ import { isDiskFull } from "./failures.ts";
 import { FORMAT_KEY, refuseNewerFormat } from "./format.ts";
 import { TABLE_NAMES } from "./schema.ts";
 import { rebuildTable } from "./sqlite-rebuild.ts";
+import { compactSqlite, shredSqlite } from "./sqlite-shred.ts";
 import { mapTables } from "./tables.ts";
 import { sqliteTextIndex } from "./text-index/sqlite.ts";
 
@@ -99,6 +100,7 @@ export async function openSqlite(dataDir: string): Promise<Database> {
     // better-sqlite3 defaults to NORMAL under WAL, which a power cut can roll back. The adapter expects rows from
     // a statement that starts with PRAGMA, and this one gives none: hence the SQL comment.
     await first.query("/* no rows */ PRAGMA synchronous = FULL");
+    await first.query("PRAGMA secure_delete = ON");
 
     const shared = { query: first.query, close: first.close };
     const driver = { name: "custom" as const, connect: async () => shared };
@@ -114,6 +116,8 @@ export async function openSqlite(dataDir: string): Promise<Database> {
       catalog: sqliteCatalog(first),
       textIndex: sqliteTextIndex(first),
       rebuild: (table) => rebuildTable(first, table, create),
+      shred: () => shredSqlite(first),
+      compact: () => compactSqlite(first),
       close: first.close,
     };
   } catch (error) {
@@ -129,7 +133,7 @@ export async function openSqlite(dataDir: string): Promise<Database> {
 const rows = z.array(z.record(z.string(), z.unknown()));
 
 /** History grows without bound, and reading it all would slow every start. Its damage is dealt with when it is met. */
-const HISTORY_TABLES = ["sessions", "entries", "blobs", "seen", "slots", "tasks", "audit"];
+const HISTORY_TABLES = ["sessions", "entries", "blobs", "seen", "slots", "tasks", "audit", "copies", "deleted"];
 
 async function checkIntegrity(database: KeyvSqlite): Promise<void> {
   const column = async (sql: string): Promise<unknown[]> =>

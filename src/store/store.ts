@@ -8,8 +8,9 @@ import { type BindingsRepository, bindingsRepository } from "./repositories/bind
 import { type BlobsRepository, blobsRepository } from "./repositories/blobs.ts";
 import { type ChangesRepository, changesRepository } from "./repositories/changes.ts";
 import { type CollisionsRepository, collisionsRepository } from "./repositories/collisions.ts";
+import { type CopiesRepository, copiesRepository } from "./repositories/copies.ts";
 import { type DamageRepository, damageRepository } from "./repositories/damage.ts";
-import { type DeletionsRepository, deletionsRepository } from "./repositories/deletions.ts";
+import { compactIfDue, type DeletionsRepository, deletionsRepository } from "./repositories/deletions.ts";
 import { type KeptWorkRepository, keptWorkRepository } from "./repositories/kept-work.ts";
 import { type ListingsRepository, listingsRepository } from "./repositories/listings.ts";
 import { type MailRepository, mailRepository } from "./repositories/mail.ts";
@@ -53,6 +54,7 @@ export interface Store {
   blobs: BlobsRepository;
   changes: ChangesRepository;
   collisions: CollisionsRepository;
+  copies: CopiesRepository;
   damage: DamageRepository;
   deletions: DeletionsRepository;
   keptWork: KeptWorkRepository;
@@ -84,7 +86,7 @@ export interface Store {
   workers: WorkersRepository;
 }
 
-function createStore(tables: Tables, catalog: Catalog, textIndex: TextIndexRepository): Store {
+function createStore(tables: Tables, catalog: Catalog, database: Database, supervisor: Supervisor): Store {
   return {
     accessGrants: accessGrantsRepository(tables),
     agentSessions: agentSessionsRepository(tables, catalog),
@@ -93,8 +95,9 @@ function createStore(tables: Tables, catalog: Catalog, textIndex: TextIndexRepos
     blobs: blobsRepository(tables),
     changes: changesRepository(tables),
     collisions: collisionsRepository(tables),
+    copies: copiesRepository(tables, catalog),
     damage: damageRepository(tables),
-    deletions: deletionsRepository(tables, catalog),
+    deletions: deletionsRepository(tables, catalog, database),
     keptWork: keptWorkRepository(tables),
     listings: listingsRepository(tables, catalog),
     mail: mailRepository(tables),
@@ -118,7 +121,7 @@ function createStore(tables: Tables, catalog: Catalog, textIndex: TextIndexRepos
     strangers: strangersRepository(tables),
     taskResults: taskResultsRepository(tables),
     triggers: triggersRepository(tables),
-    textIndex,
+    textIndex: textIndexRepository(tables, database, supervisor),
     unconfined: unconfinedRepository(tables),
     watermarks: watermarksRepository(tables),
     workers: workersRepository(tables),
@@ -129,7 +132,7 @@ export interface OpenStore {
   store: Store;
   /** For tests and benchmarks, which set up and damage rows. The product's types do not lead here. */
   tables: Tables;
-  /** Deletes the records whose time is up, and brings the catalog up to date. */
+  /** Deletes the records whose time is up, brings the catalog up to date, and compacts after a deletion. */
   prune(): Promise<void>;
 }
 
@@ -165,11 +168,12 @@ export async function openStore(
   });
   if (wasMissing) await catalog.update();
   return {
-    store: createStore(tables, catalog, textIndexRepository(tables, database, supervisor)),
+    store: createStore(tables, catalog, database, supervisor),
     tables,
     async prune() {
       await pruneTables(database, supervisor);
       await catalog.update();
+      await compactIfDue(tables, database, supervisor);
     },
   };
 }

@@ -1,3 +1,5 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
 import { KeyvSqlite } from "@keyv/sqlite";
 import { databaseFileIn } from "../../src/store/sqlite.ts";
 
@@ -7,13 +9,19 @@ export async function deleteHere(person, channelId, options = {}) {
   return asked.content.startsWith("Delete ") ? (await person.click(asked.message, "Delete")).content : asked.content;
 }
 
-/** The tables of the bot's database that hold the text anywhere, but for the audit trail, which is meant to stay. */
+/** The files of the database, its log included, that have the text in their bytes. */
+export const filesWith = ({ dataDir }, text) =>
+  readdirSync(dataDir).filter(
+    (name) => /^bobbin\.db(-wal)?$/.test(name) && readFileSync(join(dataDir, name)).includes(text),
+  );
+
+/** The tables of the bot's database that hold the text anywhere. */
 export async function tablesWith(bot, text) {
   const database = new KeyvSqlite({ uri: `sqlite://${databaseFileIn(bot.dataDir)}`, table: "meta", busyTimeout: 5000 });
   const found = [];
   for (const { name } of await database.query("SELECT name FROM sqlite_schema WHERE type = 'table' ORDER BY name")) {
-    // FTS5 marks a row as deleted, and drops its words from its own tables at a later merge. So it is asked instead.
-    if (name.includes("audit") || name.startsWith("text_terms_")) continue;
+    // FTS5 packs its words, so it is asked instead.
+    if (name.startsWith("text_terms_")) continue;
     if (name === "text_terms") {
       const [word] = text.toLowerCase().match(/\w+/);
       if ((await database.query("SELECT 1 FROM text_terms WHERE text_terms MATCH ?", `"${word}"`)).length > 0)

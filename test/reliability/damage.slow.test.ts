@@ -4,6 +4,7 @@ import { KeyvSqlite } from "@keyv/sqlite";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { databaseFileIn } from "../../src/store/sqlite.ts";
 import { inspectSqlite } from "../../src/store/sqlite-inspect.ts";
+import { bobbinIn } from "../backup/cli.ts";
 import { startWatched } from "./helpers.ts";
 
 /** Two threads, of which `hurt` has the newest rows. */
@@ -66,7 +67,14 @@ test("the page that new entries go to is unreadable, and only its session stops"
   expect(bot.errors().join()).toContain("kept as entries_damaged_1");
   await bot.stop();
   expect(inspectSqlite(bot.dataDir).bytes).toBeGreaterThan(0);
-});
+
+  expect(await bobbinIn(bot, ["backup", "saved.tgz"])).toMatch(/^0 Saved the database/);
+  expect(await bobbinIn(bot, ["restore", "saved.tgz", "--replace"])).toMatch(/^0 Restored/);
+  await bot.start();
+  await answers(bot, threads.sound, "restored");
+  expect(JSON.stringify(bot.model.requests.at(-1))).toContain("echo: still fine");
+  expect(await bot.database.sql("SELECT name FROM sqlite_schema WHERE name GLOB '*_damaged_*'")).toEqual([]);
+}, 60_000);
 
 test("a damaged index costs no entry", async () => {
   const { bot, hurt } = await twoThreads();

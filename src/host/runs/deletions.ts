@@ -2,18 +2,21 @@ import { Refusal } from "../../base/errors.ts";
 import { inBackground } from "../../base/log.ts";
 import { quote } from "../../base/text.ts";
 import { workspaceOf } from "../../config/session-settings.ts";
+import { workerAddress } from "../../domain/addresses.ts";
 import { threadAudience } from "../../domain/audience.ts";
 import type { Session } from "../../domain/session.ts";
 import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { Served } from "../../transport/contracts/contract.ts";
 import { SESSION_DELETION } from "../../transport/contracts/session-deletion.ts";
 import type { WorkerServices } from "../../transport/services.ts";
+import { unlessAway } from "../../transport/workers.ts";
 import { removeAttachments } from "../../workspace/files/attachments.ts";
 import { removeScratchFile, scratchFilesNamedIn } from "../../workspace/files/scratch.ts";
 import type { Processes } from "../../workspace/processes/processes.ts";
 import type { Steps } from "../lifecycle/steps.ts";
 import type { Inbox } from "../queue/inbox.ts";
 import type { Workload } from "../queue/workload.ts";
+import type { TranscriptCache } from "../transcript-cache.ts";
 import type { Archive } from "./archive.ts";
 import type { Endings } from "./endings.ts";
 
@@ -25,13 +28,15 @@ interface Parts {
   archive: Archive;
   endings: Endings;
   processes: Processes;
+  transcripts: TranscriptCache;
 }
 
 /** The one way in which a session is deleted. The intent is stored first, so that a restart can finish it. */
 export class Deletions {
   readonly contract: Served = SESSION_DELETION.servedBy({
     check: ({ key }) => this.#check(key),
-    delete: ({ key, by }) => this.#delete(key, by),
+    delete: ({ key, by }) => this.#delete(key, by).then(() => this.#shred()),
+    reloadFork: async ({ key }) => inBackground(this.#services.log, "reloading a fork", this.#reloadFork(key)),
     deleteIfArchived: ({ key, before }) => this.#deleteIfArchived(key, before),
   });
   readonly #services: WorkerServices;
@@ -47,8 +52,18 @@ export class Deletions {
     const { inbox, workload } = this.#parts;
     for (const { key } of (await store.deletions.list()).filter((each) => each.worker === worker)) {
       const finishing = inbox.whileClosed(key, () => workload.whenIdle(key, () => this.#erase(key)));
-      inBackground(log, "deleting a session", finishing);
+      inBackground(
+        log,
+        "deleting a session",
+        finishing.then(() => this.#shred()),
+      );
     }
+  }
+
+  /** The rows are gone either way, and the daily compaction does this again. */
+  async #shred(): Promise<void> {
+    const { store, log } = this.#services;
+    await store.deletions.shred().catch((err: unknown) => log.warn({ err }, "Deleted rows could not be shredded."));
   }
 
   async #check(key: string): Promise<void> {
@@ -93,7 +108,9 @@ export class Deletions {
     const session = await records.find(key);
     if (session) {
       await store.deletions.save({ key, worker });
+      await store.deletions.markDeleted(session);
       await archive.release(session);
+      await this.#eraseCopies(key);
       await this.#removeFiles(session);
       await steps.run((feature) => feature.closeSession?.(session));
       await steps.run((feature) => feature.deleteSession?.(session));
@@ -103,9 +120,41 @@ export class Deletions {
       await records.deleteWithTranscript(key);
     }
     await store.textIndex.remove(key);
+    await store.copies.remove(key);
+    await store.deletions.removeLeftovers(key);
     await store.resting.remove(key);
     await store.deletions.finish(key);
     bus.publish("lifecycle", { type: "deleted", sessionKey: key });
+  }
+
+  /** A fork loses what it inherited. A session that only served this one, as a reviewer does, goes with it. */
+  async #eraseCopies(sourceKey: string): Promise<void> {
+    const { store, bus } = this.#services;
+    for (const copy of await store.copies.listFrom(sourceKey)) {
+      const { key } = copy;
+      const session = await this.#parts.records.find(key);
+      if (!session) continue;
+      if (copy.entries === undefined) {
+        await this.#delete(key, "Bobbin");
+        continue;
+      }
+      const isErased = await store.copies.isErased(copy);
+      if (!isErased) await store.copies.erase(copy);
+      await store.textIndex.remove(key);
+      if (!isErased) await unlessAway(SESSION_DELETION.at(bus, workerAddress(session.worker)).reloadFork({ key }));
+    }
+  }
+
+  /** A running turn still has the inherited entries in memory, and may summarise them. */
+  #reloadFork(key: string): Promise<void> {
+    const { copies } = this.#services.store;
+    const { workload, transcripts } = this.#parts;
+    const wasBusy = workload.isBusy(key);
+    return workload.whenIdle(key, async () => {
+      const copy = wasBusy && (await copies.find(key));
+      if (copy) await copies.erase(copy);
+      transcripts.forget(key);
+    });
   }
 
   /** What was sent to it, and the long results that it saved. */
@@ -114,13 +163,15 @@ export class Deletions {
     const workspace = workspaceOf(settings, session);
     if (session.attachmentsDir) await removeAttachments(workspace, session.attachmentsDir);
     let isOwn = true;
-    for await (const [, entry] of this.#parts.records.entriesOf(session)) {
-      // A fork begins with a copy of another session's entries, whose files are not its own.
+    const inherited = (await store.copies.find(session.key))?.entries;
+    for await (const [, entry] of this.#parts.records.entriesOf(session, inherited)) {
+      // The files of a fork's inherited entries are not its own, and an undo repeats those entries.
       if (entry.kind === "prompt") isOwn = session.depth === 0 || entry.at >= session.createdAt;
       if (!isOwn) continue;
       const messages = entry.kind === "prompt" ? entry.messages.filter(({ kind }) => kind !== "announce") : [];
       for (const { blobIds, images } of messages)
         await store.blobs.remove(...(blobIds ?? images.map(({ blobId }) => blobId)));
+      if (entry.kind === "tool-result") await store.blobs.remove(...(entry.images ?? []).map(({ blobId }) => blobId));
       for (const { text } of entry.kind === "tool-result" ? [entry] : messages) {
         for (const path of scratchFilesNamedIn(text)) await removeScratchFile(workspace, path);
       }

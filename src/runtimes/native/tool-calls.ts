@@ -78,10 +78,15 @@ export async function answerCall(
   turn.emit({ type: "tool", id, title, status: failed ? "failed" : "done" });
 }
 
-async function storeImages(images: LoadedImage[], name: string, { blobs }: AnswerOptions): Promise<PromptImage[]> {
+async function storeImages(
+  images: LoadedImage[],
+  name: string,
+  { blobs, context }: AnswerOptions,
+): Promise<PromptImage[]> {
   const stored: PromptImage[] = [];
   for (const { mediaType, base64 } of images) {
-    const blobId = idFrom("image", base64);
+    // Each session has its own, which goes when it is deleted.
+    const blobId = idFrom("image", context.turn.session.key, base64);
     await blobs.save(blobId, base64);
     stored.push({ blobId, name, mediaType });
   }

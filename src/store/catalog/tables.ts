@@ -3,6 +3,7 @@ import type { AuditEntry } from "../../domain/audit.ts";
 import type { Run } from "../../domain/run.ts";
 import { namesOf, type Session } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
+import type { Copy } from "../schema.ts";
 import type { CatalogTable } from "./schema.ts";
 
 const spawnAudiencesOf = (session: Session): string[] => (session.depth > 0 ? audiencesOf(session) : []);
@@ -78,6 +79,13 @@ export const CATALOG_TABLES: CatalogTable[] = [
     columns: { project: "text", worker: "text" },
     indexes: ["project"],
     rowsOf: ({ project, worker, archivedAt }: Session) => (project && !archivedAt ? [{ project, worker }] : []),
+  },
+  {
+    name: "catalog_copies",
+    source: "copies",
+    columns: { origin: "text" },
+    indexes: ["origin"],
+    rowsOf: ({ sources }: Copy) => sources.map((key) => ({ origin: sessionIdOf(key) })),
   },
   runsOf("runs"),
   runsOf("tasks"),

@@ -1,5 +1,6 @@
 import type { Tables } from "../tables.ts";
+import { followDeletions } from "./deleted-words.ts";
 import { grantExec } from "./exec-grants.ts";
 
 /** What format 3 changes in the records of formats 1 and 2, in order. A kill can repeat any step. */
-export const TO_FORMAT_3: ((tables: Tables) => Promise<void>)[] = [grantExec];
+export const TO_FORMAT_3: ((tables: Tables) => Promise<void>)[] = [grantExec, followDeletions];

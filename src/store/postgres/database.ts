@@ -5,6 +5,7 @@ import { FORMAT_KEY, refuseNewerFormat } from "../format.ts";
 import { mapTables } from "../tables.ts";
 import { postgresCatalog } from "./catalog.ts";
 import { type Query, SCHEMA } from "./client.ts";
+import { compactPostgres } from "./compact.ts";
 import type { Link } from "./link.ts";
 import { postgresTextIndex } from "./text-index.ts";
 
@@ -43,6 +44,7 @@ export function openDatabase(link: Link): Promise<Database> {
       adapters,
       catalog: postgresCatalog(link.query),
       textIndex: postgresTextIndex(link.query),
+      compact: () => compactPostgres(link.url),
       close: () => link.close(),
     };
   });

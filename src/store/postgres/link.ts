@@ -31,7 +31,7 @@ const seatRow = z.tuple([z.object({ id: z.number(), holder: z.string().nullable(
  */
 export class Link extends EventEmitter<Events> {
   readonly holder = HOLDER_PREFIX + randomUUID();
-  readonly #url: string;
+  readonly url: string;
   readonly #address: string;
   readonly #channels = new Set<string>();
   readonly #queries = new KeyedMutex();
@@ -41,7 +41,7 @@ export class Link extends EventEmitter<Events> {
 
   constructor(url: string, address: string) {
     super();
-    this.#url = url;
+    this.url = url;
     this.#address = address;
   }
 
@@ -85,7 +85,7 @@ export class Link extends EventEmitter<Events> {
   async #connect(): Promise<pg.Client> {
     if (this.#ended) throw this.#ended;
     let client: pg.Client | undefined;
-    client = await openClient(this.#url, () => this.#drop(client));
+    client = await openClient(this.url, () => this.#drop(client));
     try {
       await this.#takeSeat(client);
       client.on("notification", ({ channel, payload = "" }) => this.emit("notification", channel, payload));

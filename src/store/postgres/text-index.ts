@@ -32,6 +32,10 @@ const APPLICATION = `
   )
   DELETE FROM ${MARKS_TABLE} WHERE (id, stamp) IN (SELECT * FROM json_to_recordset($3) AS done (id text, stamp text))`;
 
+const REMOVAL = `
+  WITH removed AS (DELETE FROM ${PASSAGES_TABLE} WHERE id = $1)
+  INSERT INTO ${MARKS_TABLE} VALUES ($1, txid_current()) ON CONFLICT (id) DO UPDATE SET stamp = excluded.stamp`;
+
 const joined = (terms: string[], operator: string): string => `(${terms.map((term) => `'${term}'`).join(operator)})`;
 
 export function postgresTextIndex(query: Query): TextIndexDriver {
@@ -54,7 +58,7 @@ export function postgresTextIndex(query: Query): TextIndexDriver {
     },
     async remove(id) {
       const found = await query("SELECT WHERE to_regclass($1) IS NOT NULL", [PASSAGES_TABLE]);
-      if (found.length > 0) await query(`DELETE FROM ${PASSAGES_TABLE} WHERE id = $1`, [id]);
+      if (found.length > 0) await query(REMOVAL, [id]);
     },
     find: (all, any, limit) =>
       query(

@@ -7,6 +7,9 @@ export interface AuditRepository {
   find(id: string): Promise<AuditEntry | undefined>;
   save(entry: AuditEntry): Promise<void>;
   remove(id: string): Promise<void>;
+  /** All that any of these audiences can reach. */
+  listFor(audiences: string[], since: number): Promise<AuditEntry[]>;
+  saveAll(entries: AuditEntry[]): Promise<void>;
   /** The newest that any of these audiences can reach, newest first. */
   latestFor(audiences: string[], since: number, limit: number): Promise<AuditEntry[]>;
 }
@@ -16,6 +19,12 @@ export function auditRepository({ audit }: Tables, catalog: Catalog): AuditRepos
     find: (id) => audit.get(id),
     save: (entry) => audit.set(entry.id, entry),
     remove: (id) => audit.delete(id),
+    async listFor(audiences, since) {
+      const clauses = `audience IN (${audiences.map(() => "?")}) AND created_at >= ?`;
+      const ids = await catalog.select("catalog_audit", "id", clauses, ...audiences, since);
+      return (await audit.getMany([...new Set(ids)])).flatMap((entry) => entry ?? []);
+    },
+    saveAll: (entries) => audit.setMany(entries.map((entry) => [entry.id, entry])),
     async latestFor(audiences, since, limit) {
       const clauses = `audience = ? AND created_at >= ? ORDER BY created_at DESC LIMIT ${limit}`;
       const ids = audiences.map((audience) => catalog.select("catalog_audit", "id", clauses, audience, since));

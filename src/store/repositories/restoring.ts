@@ -1,7 +1,9 @@
 import { isDeepStrictEqual } from "node:util";
+import type { StoreReader } from "../reader.ts";
 import type { TableName } from "../schema.ts";
 import type { Table } from "../table.ts";
 import type { Tables } from "../tables.ts";
+import { type Comparison, compareWithLive } from "./restored-rights.ts";
 
 const RESTORED_AT = "restoredAt";
 
@@ -31,6 +33,8 @@ export interface RestoringRepository {
   lastRestoreAt(): Promise<number | undefined>;
   /** Unsent posts go too, except the notices of a restore. */
   dropOpenWork(now: number): Promise<void>;
+  /** Takes away again what the live database, if there is one, has taken away. */
+  compareWith(live: StoreReader | undefined): Promise<Comparison>;
   /** Makes the records name `to` where they name the folder `from`, or something in it. */
   moveFolder(from: string, to: string): Promise<void>;
 }
@@ -38,6 +42,8 @@ export interface RestoringRepository {
 export function restoringRepository(tables: Tables): RestoringRepository {
   return {
     lastRestoreAt: () => tables.meta.get(RESTORED_AT),
+
+    compareWith: (live) => compareWithLive(tables, live),
 
     async dropOpenWork(now) {
       await tables.meta.set(RESTORED_AT, now);

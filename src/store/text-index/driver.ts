@@ -39,7 +39,7 @@ export interface TextIndexDriver {
   install(): Promise<void>;
   /** In one commit. */
   apply(changes: TextChanges): Promise<void>;
-  /** Does nothing where no index was ever built. */
+  /** Drops its passages and marks it. Does nothing where no index was ever built. */
   remove(id: string): Promise<void>;
   /** `id`, `start` and `words` of the newest passages that have each of `all`, and one of `any`. */
   find(all: string[], any: string[], limit: number): Promise<unknown[]>;

@@ -30,17 +30,25 @@ const CREATION = [
   `INSERT OR IGNORE INTO ${TEXT_MARKS} SELECT key, random() FROM sessions`,
 ];
 
+const hasFts5 = async (connection: KeyvSqlite): Promise<boolean> =>
+  (await connection.query("SELECT 1 WHERE sqlite_compileoption_used('ENABLE_FTS5')")).length > 0;
+
+/** FTS5 only marks a row as deleted. Its words go when the segments are merged. */
+export async function mergeTextIndex(connection: KeyvSqlite): Promise<void> {
+  const found = await connection.query("SELECT 1 FROM sqlite_schema WHERE name = ?", TERMS);
+  if (found.length > 0 && (await hasFts5(connection)))
+    await commitTogether(connection, [[`INSERT INTO ${TERMS} (${TERMS}) VALUES ('optimize')`]]);
+}
+
 export function sqliteTextIndex(connection: KeyvSqlite): TextIndexDriver {
   const listParts = async (): Promise<z.output<typeof partRows>> =>
     partRows.parse(
       await connection.query("SELECT type, name, tbl_name AS owner FROM sqlite_schema WHERE name GLOB 'text_*'"),
     );
-  const hasFts5 = async (): Promise<boolean> =>
-    (await connection.query("SELECT 1 WHERE sqlite_compileoption_used('ENABLE_FTS5')")).length > 0;
 
   return {
     async isInstalled() {
-      if (!(await hasFts5())) throw new Refusal(NO_FTS5);
+      if (!(await hasFts5(connection))) throw new Refusal(NO_FTS5);
       const present = (await listParts()).map(({ owner, name }) => `${owner}/${name}`);
       const triggers = Object.keys(EVENTS).map((event) => `sessions/${triggerName(event)}`);
       return [...TABLES.map((name) => `${name}/${name}`), ...triggers].every((part) => present.includes(part));
@@ -92,8 +100,13 @@ export function sqliteTextIndex(connection: KeyvSqlite): TextIndexDriver {
       const present = (await listParts()).map(({ name }) => name);
       if (!present.includes(PASSAGES)) return;
       const terms: Statement = [`DELETE FROM ${TERMS} WHERE rowid IN (SELECT row FROM ${PASSAGES} WHERE id = ?)`, id];
-      const hasTerms = present.includes(TERMS) && (await hasFts5());
-      await commitTogether(connection, [...(hasTerms ? [terms] : []), [`DELETE FROM ${PASSAGES} WHERE id = ?`, id]]);
+      const hasTerms = present.includes(TERMS) && (await hasFts5(connection));
+      const mark: Statement = [`INSERT OR REPLACE INTO ${TEXT_MARKS} VALUES (?, random())`, id];
+      await commitTogether(connection, [
+        ...(hasTerms ? [terms] : []),
+        [`DELETE FROM ${PASSAGES} WHERE id = ?`, id],
+        ...(present.includes(TEXT_MARKS) ? [mark] : []),
+      ]);
     },
 
     find: (all, any, limit) =>

@@ -75,6 +75,11 @@ export async function openMailbox(url: string, attempt: Attempt, log: Logger): P
       const options = { batchSize: 50, pollingIntervalSeconds: 0.5, notifyPollingIntervalSeconds: 2 };
       const workerId: string = await boss.work(queue, options, async (jobs) => {
         for (const { data } of jobs) await accept(JSON.parse(job.parse(data).mail));
+        // A finished job would keep its text until the queue is next maintained.
+        await boss.deleteJob(
+          queue,
+          jobs.map(({ id }) => id),
+        );
         // Finishing a job frees the next of its session, of which no notification tells.
         boss.notifyWorker(workerId);
       });
