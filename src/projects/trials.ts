@@ -6,11 +6,13 @@ import { count, quote } from "../base/text.ts";
 import { agentIdAt } from "../config/agents.ts";
 import type { Card } from "../domain/card.ts";
 import type { Project, ProjectTrial } from "../domain/project.ts";
-import type { Session } from "../domain/session.ts";
+import type { Session, Worktree } from "../domain/session.ts";
 import { channelKey } from "../domain/session-keys.ts";
 import { NO_USAGE } from "../domain/usage.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import { postCard } from "../transport/cards.ts";
+import { Submodules } from "../workspace/git/submodules.ts";
+import { repositoryOf } from "../workspace/git/worktree-git.ts";
 import { saveCheckOutput, untrackedFilesIn } from "./check-output.ts";
 import { shownFailure } from "./failure.ts";
 import { type CommandResult, type ProjectCheckout, prepareCheckout, runProjectCommand } from "./project-command.ts";
@@ -107,7 +109,11 @@ async function tryCommands(host: HostContext, checkout: ProjectCheckout, branch:
   const fromSetup = new Set(await untrackedFilesIn(host.settings, worktree));
   const line = setup?.passed === false ? undefined : project.check;
   const check = line ? await runProjectCommand(host, { ...checkout, line }) : undefined;
-  const results = [...resultLine("Set-up", project.setup, setup), ...resultLine("Check", project.check, check)];
+  const results = [
+    ...(await emptySubmoduleLine(host, worktree)),
+    ...resultLine("Set-up", project.setup, setup),
+    ...resultLine("Check", project.check, check),
+  ];
   const last = check ?? setup;
   if (last && !last.passed) {
     const heading = [`**${quote(project.id)} fails on ${quote(branch)}**`, ...results].join("\n");
@@ -124,6 +130,14 @@ function resultLine(step: string, command: string | undefined, result: CommandRe
   const { passed, elapsedMs, summary } = result;
   const verdict = passed ? `✅ ${step} passed · ${formatDuration(elapsedMs)}` : `❌ ${step} failed · ${summary}`;
   return [`${verdict} · ${quote(command, 100)}`];
+}
+
+/** The commands' own errors would only speak of missing files. */
+async function emptySubmoduleLine({ settings }: HostContext, worktree: Worktree): Promise<string[]> {
+  const { empty } = await new Submodules(worktree, await repositoryOf(settings, worktree)).inspect(worktree.base);
+  if (empty.length === 0) return [];
+  const names = quote(empty.join(", "), 200);
+  return [`⚠️ Empty, as Bobbin could not fetch the submodule: ${names}. Check its address and the bot's git login.`];
 }
 
 /** Of the files that the commands left, the check's are removed from now on. The set-up's are needed, so they stay. */

@@ -56,6 +56,19 @@ test("what the check builds on the base stays out of a change, also when the age
   expect(git(remote, "ls-tree", "-r", "--name-only", "main")).toBe("Makefile\ndeps.lock\nout/notes");
 });
 
+test("a trial names a submodule that could not be fetched", async () => {
+  const bot = await startBot();
+  const files = {
+    Makefile: "test:\n\tcat lib/a\n",
+    ".gitmodules": '[submodule "lib"]\npath = lib\nurl = ./gone.git\n',
+  };
+  const { checkout } = makeRepository(bot.folder, { files, hasRemote: false });
+  git(checkout, "update-index", "--add", "--cacheinfo", `160000,${"1".repeat(40)},lib`);
+  git(checkout, "commit", "-qm", "Add lib");
+  await bot.owner.click((await add(bot, checkout)).message, "Use these");
+  await bot.shows(bot.general, /fails on `main`.*could not fetch the submodule: `lib`.*Check failed/s);
+});
+
 test("where the sandbox cannot start, /project add says so, and a trial waits for the owner and outlasts a restart", async () => {
   const bot = await startBot({ start: false });
   breakSandbox(bot);
