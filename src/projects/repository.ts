@@ -15,6 +15,7 @@ import { fetchLfsObjects } from "../workspace/git/lfs.ts";
 import { fetchMissingObjects } from "../workspace/git/partial-clone.ts";
 import { fetchSubmodules, submodulesIn } from "../workspace/git/submodule-store.ts";
 import { currentBranch } from "../workspace/git/worktree-base.ts";
+import { withLogin } from "./stored-logins.ts";
 
 /** How git finds the bot's own login and signing key. No session's process gets these. */
 const LOGIN_VARIABLE =
@@ -55,7 +56,7 @@ function loginConfigOf(settings: Settings, project: Project): string {
   return setting(`http.${addressesOf(forge).git}/.extraHeader`, `Authorization: Basic ${login}`);
 }
 
-function openWithLogin(settings: Settings, project: Project, cwd: string, signal?: AbortSignal): Promise<Git> {
+async function openWithLogin(settings: Settings, project: Project, cwd: string, signal?: AbortSignal): Promise<Git> {
   const login = Object.entries(settings.variables).flatMap(([name, value]): [string, string][] =>
     value && LOGIN_VARIABLE.test(name) ? [[name, value]] : [],
   );
@@ -64,7 +65,7 @@ function openWithLogin(settings: Settings, project: Project, cwd: string, signal
     cwd,
     {
       ...Object.fromEntries(login),
-      GIT_CONFIG_PARAMETERS: loginConfigOf(settings, project),
+      GIT_CONFIG_PARAMETERS: loginConfigOf(settings, await withLogin(settings, project)),
       GIT_ALLOW_PROTOCOL: "file:git:http:https:ssh",
     },
     signal,
