@@ -7,6 +7,7 @@ import { repeat, within } from "../base/waiting.ts";
 import { DISCORD_ADDRESS } from "../domain/addresses.ts";
 import { AgentConversations } from "../sessions/agent-conversations.ts";
 import { resumeMoves } from "../sessions/focus.ts";
+import { requireOwnConversation } from "../sessions/ownership.ts";
 import { checkResume } from "../sessions/reach.ts";
 import { type Served, serveAll } from "../transport/contracts/contract.ts";
 import { FRONT_SESSIONS } from "../transport/contracts/front-sessions.ts";
@@ -126,8 +127,11 @@ function contractsOf(bot: Bot): Served[] {
     FRONT_SESSIONS.servedBy({
       takeConversation: ({ key }) => conversations.take(key),
 
-      checkResume: ({ userId, place, resumeSessionId }) =>
-        checkResume({ bot, place, member: { id: userId } }, resumeSessionId),
+      async checkResume({ userId, place, resumeSessionId }) {
+        const viewpoint = { bot, place, member: { id: userId } };
+        await checkResume(viewpoint, resumeSessionId);
+        await requireOwnConversation(viewpoint, resumeSessionId);
+      },
     }),
   ];
 }

@@ -68,6 +68,7 @@ export const ACTIONS = {
   "agent.mode": { deed: "change a coding agent's mode", who: [...OWNERS, "named-approver"], exempt: ["approver"] },
   "agent.loosen": { deed: "choose a mode that asks less", ...forApprovers },
   "agent.command": { deed: "run a coding agent's own commands", ...forOwners },
+  "agent.take-conversation": { deed: "resume a conversation as a new session", who: ["owner", "bot-owner"] },
   "agent.terminal": { deed: "take a coding agent to a terminal", ...forOwners },
 
   "question.answer": { deed: "answer an agent's question", ...forMembersAndApprovers },

@@ -77,13 +77,13 @@ test("a request lapses when it is withdrawn or stopped, and is denied after 30 m
 });
 
 test("only an approver answers, or chooses a mode that asks less", async () => {
-  const { bot, spawn, exchange, configure } = await startAcpBot();
+  const { bot, exchange, configure } = await startAcpBot();
   const ada = bot.discord.addPerson("ada");
   configure({ config: { channels: { discord: { allowFrom: [ada.id], approvers: [bot.owner.id] } } } });
   await bot.restart();
-  const thread = await spawn("[[run echo hi]]");
+  const thread = await bot.spawn("[[run echo hi]]", {}, { command: "acp spawn", by: ada });
   const approval = await bot.shows(thread, ASKING);
-  expect((await ada.click(approval, "Allow once")).content).toContain("approvers");
+  expect((await ada.click(approval, "Allow once")).content).toContain("Only an approver");
   // A mode can be chosen while a turn waits.
   expect((await ada.command(thread, "acp mode", { value: "auto" })).content).toContain("asks less");
   expect((await ada.command(thread, "acp mode", { value: "Plan" })).content).toContain("**PLAN**");

@@ -4,13 +4,13 @@ import { startAcpBot } from "./acp-bot.ts";
 
 async function withClosedSession() {
   const acp = await startAcpBot();
-  const { bot, configure, spawned, calls } = acp;
-  const ada = bot.discord.addPerson("ada");
-  configure({ config: { channels: { discord: { allowFrom: [ada.id] } } } });
+  const { bot, configure, calls } = acp;
+  const [ada, ben] = ["ada", "ben"].map((name) => bot.discord.addPerson(name));
+  configure({ config: { channels: { discord: { allowFrom: [ada.id, ben.id] } } } });
   await bot.restart();
-  const first = await spawned("[[say pear]]", { label: "first" });
+  const first = await bot.spawned("[[say pear]]", { label: "first" }, { command: "acp spawn", by: ada });
   await bot.run(first, "acp close");
-  return { ...acp, ada, first, resume: calls("session/prompt")[0].params.sessionId };
+  return { ...acp, ada, ben, first, resume: calls("session/prompt")[0].params.sessionId };
 }
 
 test("of two people who resume one session at once, one is refused", async () => {
@@ -18,6 +18,12 @@ test("of two people who resume one session at once, one is refused", async () =>
   const replies = await Promise.all([bot.owner, ada].map((by) => by.command(bot.general, "acp spawn", { resume })));
   expect(replies.map(({ content }) => content.split(" ")[0]).sort()).toEqual(["Started", "That"]);
   expect(bot.discord.threads()).toHaveLength(2);
+});
+
+test("a member cannot take somebody else's conversation into a session of their own", async () => {
+  const { bot, ada, ben, resume } = await withClosedSession();
+  expect((await ben.command(bot.general, "acp spawn", { resume })).content).toContain(`Only <@${ada.id}>`);
+  expect(bot.discord.threads()).toHaveLength(1);
 });
 
 test("a session at work with no thread is not resumed, and an idle one gives up its process", async () => {

@@ -131,13 +131,16 @@ test("/tasks and /usage leave no row out", async () => {
 });
 
 test("only the asker turns a public reply's pages, and its file stays", async () => {
-  const bot = await startBot();
+  const bot = await startBot({ start: false });
+  const ada = bot.discord.addPerson("ada");
+  bot.configure({ channels: { discord: { allowFrom: [ada.id] } } });
+  await bot.start();
   createRepository(bot.workspace);
   const thread = await bot.spawned("hello", { worktree: true });
   const [, folder] = /Folder: `(.*)`/.exec(await bot.run(thread, "session status"));
   put(folder, Object.fromEntries(Array.from({ length: 16 }, (_, index) => [`new-${index}.txt`, "new\n"])));
   const { message } = await bot.owner.command(thread, "session diff");
-  const refusal = await bot.discord.addPerson("stranger").click(message, "Next");
+  const refusal = await ada.click(message, "Next");
   expect(refusal).toMatchObject({ ephemeral: true, content: expect.stringContaining("may turn a list's pages") });
   expect(message.content).toContain("Page 1 of 2");
   await bot.owner.click(message, "Next");

@@ -58,7 +58,8 @@ test("every command and button has a row, and holds to it whether or not the thr
   const { bot, front, people, commands, buttons, menus, spawned, cardIn } = await startWatched();
   const all = [...[...commands, ...buttons].map(([, each]) => each), ...menus];
   const named = new Set(all.flatMap(({ does }) => namesIn(does)));
-  expect([...named, "agent.loosen"].sort()).toEqual(Object.keys(ACTIONS).sort());
+  // The last two depend on what a worker finds out.
+  expect([...named, "agent.loosen", "agent.take-conversation"].sort()).toEqual(Object.keys(ACTIONS).sort());
 
   const thread = await spawned("[[edit cart.txt first]] [[say One.]]", {}, { by: people.owner });
   await cardIn(thread, "1 file changed");

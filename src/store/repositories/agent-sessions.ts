@@ -9,12 +9,22 @@ export interface AgentSessionsRepository {
   saveHolder(id: string, sessionKey: string): Promise<void>;
   /** Those of the spawned sessions that these audiences reach. */
   idsFor(audiences: string[]): Promise<string[]>;
+  /** The ids of the sessions that have had it, among those that these audiences reach. */
+  sessionIdsWith(id: string, audiences: string[]): Promise<string[]>;
 }
 
 export function agentSessionsRepository({ directory }: Tables, catalog: Catalog): AgentSessionsRepository {
   return {
     holderOf: async (id) => (await directory.get(`holders/${idFrom(id)}`))?.[0],
     saveHolder: (id, sessionKey) => directory.set(`holders/${idFrom(id)}`, [sessionKey]),
+    sessionIdsWith: (id, audiences) =>
+      catalog.select(
+        "catalog_agent_sessions",
+        "id",
+        `agent_session = ? AND audience IN (${audiences.map(() => "?")})`,
+        id,
+        ...audiences,
+      ),
     idsFor: (audiences) =>
       catalog.select(
         "catalog_agent_sessions",
