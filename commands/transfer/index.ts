@@ -9,6 +9,7 @@ import { buttons, customId, quiet } from "../../src/discord/view/message.ts";
 import { need } from "../../src/domain/rights.ts";
 import { sessionIdOf } from "../../src/domain/session-keys.ts";
 import { resolveTarget } from "../../src/sessions/reach.ts";
+import { transfersOf } from "../../src/transfer/contract.ts";
 import { checkOffer, transferSession } from "../../src/transfer/transfer.ts";
 import { target } from "../options.ts";
 import { titleOf } from "../wording.ts";
@@ -28,7 +29,7 @@ const offer = defineAction({
     const { member } = context;
     if (isBot) throw new Refusal("A bot cannot take over a session. Choose a person.");
     await checkOffer(context, session, to);
-    const details = [sessionIdOf(session.key), session.startedBy, to];
+    const details = [sessionIdOf(session.key), session.startedBy, to, String(transfersOf(session))];
     return {
       text: `<@${to}>, <@${member.id}> offers you ${titleOf(session)}.\n${quiet(MEANING)}`,
       ping: to,
@@ -45,14 +46,15 @@ const offer = defineAction({
 const accept = defineComponent({
   does: "transfer.accept",
   needs: async (_context, _subject, [, , , recipient]) => [{ action: "transfer.accept", recipient }],
-  async run(context, { message }, [, id, from, to]) {
+  async run(context, { message }, [, id, from, to, transfers = "0"]) {
     const { bot, member, askedAt } = context;
     if (askedAt - (message?.createdTimestamp ?? 0) > OFFER_STANDS)
       throw new Refusal("This offer has lapsed: it is over a day old. Ask for a new one.");
     // Of two offers that are accepted at once, the first counts.
     return bot.channelLocks.run(`transfer/${id}`, async () => {
       const session = await sessionById(context, id);
-      if (session.startedBy !== from) throw new Refusal("This offer has lapsed: the session has changed hands since.");
+      if (session.startedBy !== from || transfersOf(session) !== Number(transfers))
+        throw new Refusal("This offer has lapsed: the session has changed hands since.");
       await transferSession(bot, session, { id: member.id, name: member.name });
       return { content: `${titleOf(session)} has passed from <@${from}> to <@${to}>.` };
     });

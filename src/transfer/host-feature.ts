@@ -1,7 +1,7 @@
 import type { Person } from "../domain/place.ts";
 import type { Run } from "../domain/run.ts";
 import type { CreateHostFeature } from "../host/lifecycle/feature.ts";
-import { TRANSFER } from "./contract.ts";
+import { TRANSFER, transfersOf } from "./contract.ts";
 
 function handedTo(person: Person, { requester }: Run): Pick<Run, "payer" | "requester"> {
   return { payer: person.id, requester: requester.kind === "person" ? { ...requester, person } : requester };
@@ -16,7 +16,9 @@ export const transfer: CreateHostFeature = ({ records, inbox, runs }) => ({
           payer === from ? { payer: to.id, run: run && { ...run, ...handedTo(to, run) } } : undefined,
         );
         for (const { id, payer } of runs.of(key)) if (payer === from) await runs.update(id, (run) => handedTo(to, run));
-        await records.update(key, ({ startedBy }) => (startedBy === from ? { startedBy: to.id } : {}));
+        await records.update(key, (session) =>
+          session.startedBy === from ? { startedBy: to.id, transfers: transfersOf(session) + 1 } : {},
+        );
       },
     }),
   ],
