@@ -107,7 +107,7 @@ test("on Gitea, an administrator's token waits for what the base's protection as
   await protect({ block_on_rejected_reviews: true, required_approvals: 0 });
   await forge.review("maintainer", "reject", "No");
   await withheld("rules do not allow");
-  await protect({ block_on_rejected_reviews: false, block_on_outdated_branch: true });
+  await protect({ block_on_rejected_reviews: false, block_on_outdated_branch: true, enable_push: true });
   forge.push("main", { "tax.txt": "more\n" });
   await withheld("must be up to date");
   await protect({ block_on_outdated_branch: false });
