@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -40,7 +41,8 @@ test.each([true, false])(
     await bot.shows(thread, "saw origin");
     expect(seenBy(bot, thread) + databaseOf(bot)).not.toContain(TOKEN);
     // Confined, there is nothing to hide.
-    expect(bot.model.requests.at(-1).messages.at(-1).text.includes("[secret]")).toBe(!sandbox);
+    const { text } = bot.model.requests.at(-1).messages.at(-1);
+    expect(text.includes("[secret]"), text).toBe(!sandbox);
   },
 );
 
@@ -79,13 +81,14 @@ test("a key from a copied file is hidden in a check's output, and a file that ho
     project: {
       copy: [".env.local"],
       fixAttempts: 0,
-      check: "sed -i.bak s/3000/3001/ .env.local; cat .env.local; ! test -e red",
+      check: "cat .env.local; ! test -e red",
     },
   });
   writeFiles(checkout, { ".env.local": `\uFEFFPORT=3000\r\nPAY_KEY="${TOKEN}"\r\nMAP_KEY=public-example-key\r\n` });
   const thread = await startTask("[[edit red yes]]");
   expect((await bot.shows(thread, 'PAY_KEY="[secret]"')).content).toContain("MAP_KEY=public-example-key");
   rmSync(join(worktrees()[0], "red"));
+  execFileSync("sed", ["-i.bak", "s/3000/3001/", ".env.local"], { cwd: worktrees()[0] });
   await bot.restart();
   await tapMerge(await mergeable(thread, bot.owner.say(thread, "[[edit cart.txt right]]").id), "Mend it");
   await bot.shows(thread, "There is a secret in `.env.local.bak`");
