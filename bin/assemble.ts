@@ -85,7 +85,7 @@ export function assemble(options: Options): Bobbin {
   }
 
   async function startSessions(services: Services, name: string): Promise<void> {
-    const processes = new Processes(settings, log, hostRules(services));
+    const processes = new Processes(settings, log, hostRules(services), services.store.listings.placesOfBranches);
     const runtimes = createRuntimes(services, processes, tools);
     const workerServices = { ...services, worker: name, draining: draining.signal };
     const host = createHost(workerServices, { runtimes, processes, tools }, HOST_FEATURES);

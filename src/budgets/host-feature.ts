@@ -1,3 +1,4 @@
+import { privatePlaceOf } from "../domain/session.ts";
 import { budgetedUsd } from "../domain/usage.ts";
 import type { CreateHostFeature } from "../host/lifecycle/feature.ts";
 import { isSpent, refuseIfDaySpent, refuseIfSpent } from "./limits.ts";
@@ -27,7 +28,7 @@ export const budgets: CreateHostFeature = (host) => {
 
     /** Against the payer's day and the session's ancestors. The turn keeps the session's own record. */
     async afterUsage({ session, payer }, usage) {
-      await store.spending.add(dayOf(clock.now()), worker, payer, usage);
+      await store.spending.add(dayOf(clock.now()), worker, payer, usage, privatePlaceOf(session) !== undefined);
       const usd = budgetedUsd(usage);
       if (usd === 0) return;
       for (const ancestor of session.lineage) {

@@ -18,10 +18,12 @@ export interface UsageReport {
 const isUsed = ({ input, output, usd, unpriced }: Usage): boolean => input + output + usd > 0 || unpriced;
 
 export async function usageReport(viewpoint: Viewpoint): Promise<UsageReport> {
-  const { store, clock } = viewpoint.bot;
+  const { store, clock, access } = viewpoint.bot;
+  // The bot's owners pay for all of it.
+  const viewer = access.isOwner(viewpoint.member.id) ? undefined : viewpoint.member.id;
   const days = Array.from({ length: DAYS_REPORTED }, (_, back) => dayOf(clock.now() - back * DAY));
   const spending = await Promise.all(
-    days.map(async (day) => ({ day, byPerson: await store.spending.byPersonOn(day) })),
+    days.map(async (day) => ({ day, byPerson: await store.spending.byPersonOn(day, viewer) })),
   );
   const here = await sessionHere(viewpoint);
   const others = (await reachableSessions(viewpoint))

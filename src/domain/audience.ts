@@ -1,5 +1,5 @@
 import { type Place, scopeOf } from "./place.ts";
-import { homeOf, type Session } from "./session.ts";
+import { ancestorsInReach, homeOf, type Session } from "./session.ts";
 import { sessionIdOf } from "./session-keys.ts";
 
 // An audience is a group of people who can reach a session. Somebody reaches the sessions of the audiences they are in.
@@ -13,9 +13,9 @@ const personAudience = (userId: string, { guildId }: Place): string[] =>
   guildId ? [`person/${guildId}/${userId}`] : [];
 
 export function audiencesOf(session: Session): string[] {
-  const { key, lineage, depth, startedBy, origin } = session;
-  const starter = depth > 0 ? personAudience(startedBy, origin) : [];
-  return [placeAudience(homeOf(session)), ...starter, ...[key, ...lineage].map(threadAudience)];
+  const { key, depth, startedBy, moved, origin } = session;
+  const starter = depth > 0 ? personAudience(moved?.by ?? startedBy, origin) : [];
+  return [placeAudience(homeOf(session)), ...starter, ...[key, ...ancestorsInReach(session)].map(threadAudience)];
 }
 
 /** Those that a person is in, at a place where `boundKey` is the bound session. */

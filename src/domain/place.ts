@@ -13,6 +13,9 @@ export interface Person {
   name: string;
 }
 
+/** A private thread or a DM. */
+export const isPrivatePlace = ({ guildId, isPrivate }: Place): boolean => !guildId || Boolean(isPrivate);
+
 /** The place whose sessions a person here can reach. A public thread shares its parent's. */
 export function scopeOf(place: Place): Place {
   return place.parentId && !place.isPrivate ? { channelId: place.parentId, guildId: place.guildId } : place;

@@ -12,7 +12,7 @@ export interface Field {
 
 /** What an Always allow button, or a refused host's Allow, would allow. */
 export interface RuleOffer {
-  /** Follows from the folder and the exact command. */
+  /** Follows from the folder, the exact command and `privateTo`. */
   id: string;
   /** `host`: `command` is a host that the sandbox passes. */
   kind?: "host";
@@ -20,6 +20,8 @@ export interface RuleOffer {
   folder: string;
   /** For display, with secrets hidden. */
   command: string;
+  /** The id of the private thread or DM that it was offered in. It then holds only there. */
+  privateTo?: string;
   /** Those of the session that asked. */
   audiences: string[];
 }

@@ -1,5 +1,5 @@
 import { oneLine } from "../base/text.ts";
-import type { Place } from "./place.ts";
+import { isPrivatePlace, type Place } from "./place.ts";
 import type { RunStatus } from "./run.ts";
 import type { Thinking } from "./thinking.ts";
 import type { Usage } from "./usage.ts";
@@ -51,8 +51,10 @@ export interface Session {
   lineage: string[];
   /** Where its tree was started. That channel's rules follow it. */
   origin: Place;
-  /** The private thread that an agent spawned it in, where its tree was started in the open. */
+  /** The private thread that it was moved to, or that an agent spawned it in, where its tree was started elsewhere. */
   privateTo?: Place;
+  /** Who took it to `privateTo`, with which session: itself or an ancestor. Those above that one no longer reach it. */
+  moved?: { by: string; with: string };
   startedBy: string;
   createdAt: number;
 
@@ -110,6 +112,17 @@ export function nameOf(session: Session): string {
 /** All that people may call it, in lower case. */
 export function namesOf(session: Session): string[] {
   return [...new Set([session.taskName, session.label, nameOf(session)].flatMap((name) => name?.toLowerCase() ?? []))];
+}
+
+/** The id of the private thread or DM that all of it stays in, if it has one. */
+export function privatePlaceOf(session: Session): string | undefined {
+  const home = homeOf(session);
+  return isPrivatePlace(home) ? home.channelId : undefined;
+}
+
+/** The ancestors that still reach it, nearest first. */
+export function ancestorsInReach({ lineage, moved }: Session): string[] {
+  return moved ? lineage.slice(0, lineage.indexOf(moved.with) + 1) : lineage;
 }
 
 /** Where people can reach it. */

@@ -9,6 +9,7 @@ import type { Runtimes } from "../runtimes/runtimes.ts";
 import type { ToolRegistry } from "../tools/registry.ts";
 import { serveAll } from "../transport/contracts/contract.ts";
 import type { WorkerServices } from "../transport/services.ts";
+import { allPrivateFolders } from "../workspace/files/private-files.ts";
 import { pruneScratch } from "../workspace/files/scratch.ts";
 import type { Processes } from "../workspace/processes/processes.ts";
 import { serveCodingAgents } from "./controls/coding-agents.ts";
@@ -90,7 +91,8 @@ export function createHost(
 
   async function pruneFolders(): Promise<void> {
     const folders = new Set([...allWorkspaces(settings), ...(await store.workers.foldersOf(worker))]);
-    for (const folder of folders) await pruneScratch(folder, clock.now() - SCRATCH_KEPT);
+    for (const folder of [...folders, ...(await allPrivateFolders(settings))])
+      await pruneScratch(folder, clock.now() - SCRATCH_KEPT);
   }
 
   return {

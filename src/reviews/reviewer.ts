@@ -67,11 +67,11 @@ export async function withFirstUsable(
 /** A spawn by the person, under the rules of the author's channel. It inherits nothing of the author's but its hosts. */
 export function spawnRequestOf(review: Review, author: Session, background?: string): SpawnRequest {
   const { cause, place, askedBy, reviewer, isConfined, network } = review;
-  const { worker, origin, privateTo, startedBy, createdAt } = author;
+  const { worker, origin, privateTo, moved, startedBy, createdAt } = author;
   const confinement = author.confinement ?? (isConfined ? { network } : undefined);
   const key = author.spawnedUnder ?? author.key;
   const blank = { depth: 0, lineage: [], children: [], firstEntry: 0, usage: NO_USAGE, treeUsd: 0 };
-  const caller = { ...blank, key, worker, agentId: reviewer.rulesOf, origin, privateTo, startedBy, createdAt };
+  const caller = { ...blank, key, worker, agentId: reviewer.rulesOf, origin, privateTo, moved, startedBy, createdAt };
   return {
     cause,
     caller: { ...caller, confinement },

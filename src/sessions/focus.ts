@@ -2,9 +2,10 @@ import { Refusal } from "../base/errors.ts";
 import { inBackground } from "../base/log.ts";
 import { quote } from "../base/text.ts";
 import type { Move } from "../domain/move.ts";
-import type { Place } from "../domain/place.ts";
-import { nameOf, type Session } from "../domain/session.ts";
+import { isPrivatePlace, type Place } from "../domain/place.ts";
+import { homeOf, nameOf, privatePlaceOf, type Session } from "../domain/session.ts";
 import { waitForThread } from "../host/spawn/thread-wait.ts";
+import { SESSION_CONTROL } from "../transport/contracts/session-control.ts";
 import type { ThreadRequest, ThreadWait } from "../transport/contracts/threads.ts";
 import type { Asker, FrontParts } from "./parts.ts";
 
@@ -18,6 +19,7 @@ export async function focusSession(asker: Asker, session: Session): Promise<Focu
   if (here && here === there) return "already-here";
   bot.bindings.requireEnabled();
 
+  requireNoWiderAudience(session, place);
   if (place.guildId && !place.parentId)
     return { newThread: await moveToNewThread(bot, { session, at: place, memberId: member.id }, cause) };
   await bot.threads.requireCanPost(place);
@@ -27,7 +29,28 @@ export async function focusSession(asker: Asker, session: Session): Promise<Focu
 
 /** It waits for the messages that were sent before, which belong to whatever was bound then. */
 export async function bindHere({ bot, member, place, askedAt }: Asker, session: Session): Promise<void> {
-  await bot.channelLocks.run(place.channelId, () => bot.bindings.bind(session, place, member.id, askedAt));
+  requireNoWiderAudience(session, place);
+  await bot.channelLocks.run(place.channelId, async () => {
+    // First, so that nothing is said here to a session that is still public.
+    if (await movesToPrivate(bot, session, place))
+      await bot.sessions.workerOf(session, SESSION_CONTROL).moveToPrivate({ key: session.key, place, by: member.id });
+    await bot.bindings.bind(session, place, member.id, askedAt);
+  });
+}
+
+function requireNoWiderAudience(session: Session, place: Place): void {
+  if (!privatePlaceOf(session) || isPrivatePlace(place)) return;
+  const home = `<#${homeOf(session).channelId}>`;
+  throw new Refusal(
+    `That session is private, and all here could read it. Do this in ${home} or another private thread.`,
+  );
+}
+
+/** A private session that returns to its own thread stays within the reach that it had. */
+async function movesToPrivate({ store }: FrontParts, session: Session, place: Place): Promise<boolean> {
+  const home = privatePlaceOf(session);
+  if (!isPrivatePlace(place) || home === place.channelId) return false;
+  return !home || (await store.bindings.lastThreadOf(session.key)) !== place.channelId;
 }
 
 export async function unfocusHere({ bot, place }: Asker): Promise<{ session: Session; stoppedLateWork: boolean }> {

@@ -1,8 +1,8 @@
 import { Refusal } from "../base/errors.ts";
 import { quote, unquote } from "../base/text.ts";
-import { audiencesAt } from "../domain/audience.ts";
+import { audiencesAt, audiencesOf } from "../domain/audience.ts";
 import { type Place, scopeOf } from "../domain/place.ts";
-import { homeOf, type Session } from "../domain/session.ts";
+import type { Session } from "../domain/session.ts";
 import { isSpawnedKey } from "../domain/session-keys.ts";
 import { inTreeOrder } from "../domain/session-tree.ts";
 import { matchTarget, plainTarget } from "../domain/targets.ts";
@@ -18,12 +18,9 @@ export interface Viewpoint {
   member: { id: string };
 }
 
-export function canReach({ bot, place, member }: Viewpoint, session: Session): boolean {
-  const { origin, startedBy, depth, key, lineage } = session;
-  const bound = bot.bindings.at(place.channelId)?.sessionKey;
-  if (bound && [key, ...lineage].includes(bound)) return true;
-  if (scopeOf(homeOf(session)).channelId === scopeOf(place).channelId) return true;
-  return depth > 0 && startedBy === member.id && origin.guildId !== undefined && origin.guildId === place.guildId;
+export function canReach(viewpoint: Viewpoint, session: Session): boolean {
+  const own = audiencesFor(viewpoint);
+  return audiencesOf(session).some((audience) => own.includes(audience));
 }
 
 export function audiencesFor({ bot, place, member }: Viewpoint): string[] {

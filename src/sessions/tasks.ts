@@ -15,7 +15,11 @@ const startOf = (task: Task): number =>
 /** Those that wait for a person, then the open ones, then the ended ones; the newest first in each. */
 export async function reachableTasks(viewpoint: Viewpoint): Promise<Task[]> {
   const { store, sessions } = viewpoint.bot;
-  const [runs, activity] = await Promise.all([store.runs.listFor(audiencesFor(viewpoint)), sessions.activity()]);
+  const [listed, activity] = await Promise.all([store.runs.listFor(audiencesFor(viewpoint)), sessions.activity()]);
+  // A run is listed for those who reached its session at the time, which may have moved since.
+  const ran = await sessions.records.findAll(listed.map(({ sessionKey }) => sessionKey));
+  const left = new Set(ran.flatMap((session) => (canReach(viewpoint, session) ? [] : session.key)));
+  const runs = listed.filter(({ sessionKey }) => !left.has(sessionKey));
   const busy = await sessions.records.findAll(activity.keys());
   const inRun = new Set(runs.flatMap((run) => (run.outcome ? [] : run.sessionKey)));
 

@@ -34,6 +34,8 @@ export interface ToolContext {
   agent: Agent;
   /** The session's folder, which exists. */
   workspace: string;
+  /** Where the files of its private thread or DM are. */
+  privateFolder?: string;
   sandboxed: boolean;
   processes: Processes;
   /** The same when the call is taken up again after a restart. */

@@ -10,7 +10,7 @@ async function asking({ isPrivate } = {}) {
   const at = isPrivate ? bot.discord.addThread({ parentId: bot.general, name: "secret", private: true }) : bot.general;
   const thread = await bot.spawn("greet", {}, { at });
   await bot.shows(thread, "echo hi\n```");
-  return { bot, thread };
+  return { bot, thread, at };
 }
 
 test.each([
@@ -39,10 +39,11 @@ test("a moved approval loses its buttons when its turn is stopped", async () => 
 });
 
 test.each(["deleteChannel", "lockThread"])(
-  "after %s, a private thread's approval ends, and nothing leaves",
+  "after %s, a private thread's approval ends, the thread that it came from is told, and nothing leaves",
   async (close) => {
-    const { bot, thread } = await asking({ isPrivate: true });
+    const { bot, thread, at } = await asking({ isPrivate: true });
     bot.discord[close](thread);
+    await bot.shows(at, `An approval has lapsed, as nobody could answer it in <#${thread}>`);
     await heardOfLapse(bot);
     await bot.running.stop(500);
     expect(bot.texts(bot.general)).toEqual([]);

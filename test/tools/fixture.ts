@@ -21,7 +21,7 @@ export function createCaller(site: Site, overrides: Partial<ToolContext> = {}, s
   const shared: Caller["shared"] = [];
   const notices: string[] = [];
   const turn: Partial<Turn> = {
-    session: { key: "agent:main:main", ...session } as Session,
+    session: { key: "agent:main:main", origin: { channelId: "1", guildId: "2" }, ...session } as Session,
     signal: stop.signal,
     noteToolUse: async () => undefined,
     notify: async (text) => void notices.push(text),

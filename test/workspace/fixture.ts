@@ -36,7 +36,8 @@ export function createSite({ workspace = "project", config = {}, env = {} }: Sit
   });
   mkdirSync(join(home, workspace), { recursive: true });
   const settings = loadSettings(home, { PATH: process.env.PATH, HOME: home, BOBBIN_DATA_DIR: "data", ...env });
-  const processes = new Processes(settings, pino({ level: "silent" }));
+  const allPublic = async (_, branches) => new Map(branches.map((branch) => [branch, ""]));
+  const processes = new Processes(settings, pino({ level: "silent" }), undefined, allPublic);
   onTestFinished(async () => {
     await processes.close();
     rmSync(home, { recursive: true, force: true });

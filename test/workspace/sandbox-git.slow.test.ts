@@ -44,6 +44,21 @@ describe.skipIf(unavailable).each(["worktree", "checkout"])("confined git in a %
     git(folder, "fsck", "--strict");
   });
 
+  test("sees what a person stages, and every commit after its small packs are joined", async () => {
+    const { run, folder, settings } = await setUp(kind);
+    const rounds = kind === "checkout" ? 32 : 1;
+    for (let round = 0; round < rounds; round++) {
+      git(folder, "commit", "--allow-empty", "-qm", "By hand");
+      await run("true");
+    }
+    put(folder, { "staged.txt": "staged by hand" });
+    git(folder, "add", "staged.txt");
+    const seen = await run("git fsck --no-dangling; git rev-list --count HEAD; git show :staged.txt");
+    expect(seen).toBe(`${rounds + 1}\nstaged by hand`);
+    const stored = readdirSync(join(settings.dataDir, "sandbox/git-objects"), { recursive: true });
+    expect(stored.filter((name) => name.endsWith(".pack")).length).toBeLessThan(5);
+  });
+
   test("moves no other branch, even after checking it out", async () => {
     const { run, subject, caller, workspace } = await setUp(kind);
     expect(await run(`${COMMIT}; git branch -f bobbin/other HEAD`)).toContain("only its own branch");

@@ -9,7 +9,7 @@ import { inBackground } from "../../base/log.ts";
 import { type Place, scopeOf } from "../../domain/place.ts";
 import type { PostBody } from "../../domain/post.ts";
 import type { AskedQuestion } from "../../domain/question.ts";
-import { nameOf } from "../../domain/session.ts";
+import { homeOf, nameOf } from "../../domain/session.ts";
 import { giveAnswer } from "../../host/questions.ts";
 import type { Connection } from "../connection.ts";
 import { kindOf } from "../failure-kinds.ts";
@@ -47,6 +47,7 @@ export class StrandedQuestions {
   /** Nothing leaves a private thread, so there the question ends. */
   async move(id: string, place: Place, { asked, answer }: QuestionBody): Promise<void> {
     const { store, poster } = this.#connection;
+    if (place.isPrivate && !answer) await this.#tellOfLapse(place, asked);
     if (!place.parentId || place.isPrivate) return this.end(asked);
     if (!answer && (await store.questions.findAnswer(asked.id))) return;
     await store.questions.markMoved(asked.id);
@@ -59,6 +60,17 @@ export class StrandedQuestions {
   async end({ id }: AskedQuestion): Promise<void> {
     if (!(await this.#connection.store.questions.findAnswer(id)))
       await giveAnswer(this.#connection, id, { decision: "lapsed" });
+  }
+
+  /** Bobbin can seldom write in a locked thread, so the private thread that the session came from is told too. */
+  async #tellOfLapse(place: Place, { id, sessionKey, question }: AskedQuestion): Promise<void> {
+    const { store, poster } = this.#connection;
+    const session = await store.sessions.find(sessionKey);
+    if (!session || (await store.questions.findAnswer(id))) return;
+    const what = question.kind === "approval" ? "An approval" : "A question";
+    const text = `${what} has lapsed, as nobody could answer it in <#${place.channelId}>. The agent goes on without it.`;
+    for (const told of [place, homeOf(session)].filter(({ isPrivate }) => isPrivate))
+      await poster.post(`lapsed/${id}/${told.channelId}`, told, { kind: "notice", text });
   }
 
   /** Through the thread's own queue, so that the move and an answer keep their order. */

@@ -80,13 +80,14 @@ function approvalRows(id: string, { offersSession, offersRule }: Approval): Row[
 }
 
 function verdictOf({ question }: AskedQuestion, answer: Answer): string {
+  const isPrivateRule = question.kind === "approval" && question.offersRule?.privateTo;
   switch (answer.decision) {
     case "once":
       return `✅ Allowed once by <@${answer.by.id}>`;
     case "session":
       return `✅ Allowed for this session by <@${answer.by.id}>`;
     case "always":
-      return `✅ Always allowed in this workspace by <@${answer.by.id}>`;
+      return `✅ Always allowed ${isPrivateRule ? "here" : "in this workspace"} by <@${answer.by.id}>`;
     case "deny":
       return `⛔ ${question.kind === "form" ? "Declined" : "Denied"} by <@${answer.by.id}>`;
     case "submit": {

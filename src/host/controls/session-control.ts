@@ -1,3 +1,4 @@
+import { inBackground } from "../../base/log.ts";
 import { quote } from "../../base/text.ts";
 import { parseModel } from "../../config/providers.ts";
 import type { Session } from "../../domain/session.ts";
@@ -13,6 +14,7 @@ import type { Archive } from "../runs/archive.ts";
 import type { Endings } from "../runs/endings.ts";
 import type { TranscriptCache } from "../transcript-cache.ts";
 import { checkedModelOf } from "./checked-model.ts";
+import { moveToPrivate } from "./move-to-private.ts";
 
 interface Parts {
   records: SessionsRepository;
@@ -77,6 +79,15 @@ export function serveSessionControl(services: WorkerServices, parts: Parts): Ser
     async setModel({ key, model }) {
       const models = model === undefined ? undefined : [parseModel(settings, model)];
       return checkedModelOf(settings, await records.update(key, () => ({ models })));
+    },
+
+    async moveToPrivate({ key, place, by }) {
+      for (const session of await moveToPrivate(services.store, key, place, by)) {
+        if (!session.acp || session.worktree) continue;
+        // Only a new process can be shown the folder of that thread's files.
+        const restart = workload.whenIdle(session.key, () => archive.release(session));
+        inBackground(services.log, "ending a moved session's agent", restart);
+      }
     },
 
     setQueueMode: async ({ key, queueMode }) => void (await records.update(key, () => ({ queueMode }))),

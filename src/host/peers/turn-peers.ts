@@ -7,7 +7,7 @@ import { placeAudience, threadAudience } from "../../domain/audience.ts";
 import type { Entry } from "../../domain/entry.ts";
 import type { WaitingMail } from "../../domain/mail.ts";
 import type { Occasion } from "../../domain/run.ts";
-import { nameOf, type Session } from "../../domain/session.ts";
+import { homeOf, nameOf, type Session } from "../../domain/session.ts";
 import { inTreeOrder } from "../../domain/session-tree.ts";
 import type { Spawned, SpawnParameters } from "../../domain/spawn.ts";
 import type { SessionsRepository } from "../../store/repositories/sessions.ts";
@@ -22,7 +22,7 @@ import type { Endings } from "../runs/endings.ts";
 import { taskMail } from "../runs/task-mail.ts";
 import type { Spawner } from "../spawn/spawner.ts";
 import type { ActiveTurn } from "../turn/active-turn.ts";
-import { whyHidden } from "./visibility.ts";
+import { isPrivateFrom, whyHidden } from "./visibility.ts";
 
 /** How long a chain of messages between agents may grow before a person must speak again. */
 const MAX_HOPS = 6;
@@ -66,8 +66,10 @@ export class TurnPeers implements Peers {
     return unheard || this.#parts.runs.requestedBy(session.key).length > 0;
   }
 
-  children(): Promise<Session[]> {
-    return this.#services.store.listings.childrenOf(this.#turn.session.key);
+  async children(): Promise<Session[]> {
+    const { session } = this.#turn;
+    const children = await this.#services.store.listings.childrenOf(session.key);
+    return children.filter((child) => !isPrivateFrom(session, child));
   }
 
   activity(): Promise<Map<string, Activity>> {
@@ -127,7 +129,7 @@ export class TurnPeers implements Peers {
     } = this.#services;
     const { session } = this.#turn;
     const wide = ["agent", "all"].includes(settings.config.tools.sessions.visibility);
-    const audiences = [threadAudience(session.key), ...(wide ? [placeAudience(session.origin)] : [])];
+    const audiences = [threadAudience(session.key), ...(wide ? [placeAudience(homeOf(session))] : [])];
     const found = await Promise.all([
       listings.latestFor(audiences, MOST_LISTED),
       listings.latestUnder(session.key, MOST_LISTED),

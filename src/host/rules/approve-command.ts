@@ -5,13 +5,13 @@ import type { Settings } from "../../config/settings.ts";
 import { audiencesOf } from "../../domain/audience.ts";
 import type { CommandRequest, CommandVerdict } from "../../domain/command-approval.ts";
 import type { Answer, Approval, RuleOffer } from "../../domain/question.ts";
-import type { Session } from "../../domain/session.ts";
+import { privatePlaceOf, type Session } from "../../domain/session.ts";
 import type { Turn } from "../../runtimes/runtime.ts";
 import { grant, isGranted } from "../../tools/grants.ts";
 import { EXEC } from "../../tools/spawn-traits.ts";
 import type { Services } from "../../transport/services.ts";
 import { isWithin } from "../../workspace/files/paths.ts";
-import { realFolder, ruleFolderOf } from "./folder.ts";
+import { holdsFor, realFolder, ruleFolderOf } from "./folder.ts";
 
 export interface Asking {
   turn: Pick<Turn, "session" | "update">;
@@ -42,7 +42,9 @@ export async function approveCommand(
   const offer = await ruleOfferFor(settings, session, request);
   const entries = offer && allow.length > 0 && (await import("./allow-list.ts")).entriesAllowing(line, allow);
   if (entries) return { allowedBy: { kind: "config-rule", entries } };
-  const rule = offer && (await store.rules.find(offer.id));
+  const ids = offer ? new Set([offer.id, ruleIdOf(request, offer.folder)]) : [];
+  const found = await Promise.all([...ids].map((id) => store.rules.find(id)));
+  const rule = found.find((each) => each && offer && holdsFor(each, session, offer.folder));
   // A rule that answered this very question while the worker was away: asking again collects the answer, and closes it.
   if (rule && rule.questionId !== asking.questionId)
     return { allowedBy: { kind: "standing-rule", ruleId: rule.id, by: rule.by } };
@@ -54,14 +56,20 @@ export async function approveCommand(
 async function ruleOfferFor(
   settings: Settings,
   session: Session,
-  { line, tool, cwd, isUncertain }: CommandRequest,
+  request: CommandRequest,
 ): Promise<RuleOffer | undefined> {
+  const { line, cwd, isUncertain } = request;
   if (isUncertain) return undefined;
   const workspace = await realFolder(workspaceOf(settings, session));
   if (cwd && !isWithin(workspace, await realFolder(resolve(workspace, cwd)))) return undefined;
   const folder = await ruleFolderOf(settings, session);
-  const id = idFrom(tool ? "tool-rule" : "rule", JSON.stringify([folder, line]));
-  return { id, folder, command: settings.secrets.hide(line), audiences: audiencesOf(session) };
+  const privateTo = privatePlaceOf(session);
+  const id = ruleIdOf(request, folder, privateTo);
+  return { id, folder, command: settings.secrets.hide(line), privateTo, audiences: audiencesOf(session) };
+}
+
+function ruleIdOf({ line, tool }: CommandRequest, folder: string, privateTo?: string): string {
+  return idFrom(tool ? "tool-rule" : "rule", JSON.stringify([folder, line, ...(privateTo ? [privateTo] : [])]));
 }
 
 async function askPerson({ turn, ask }: Asking, tool: string, approval: Approval): Promise<CommandVerdict> {

@@ -1,11 +1,11 @@
 import { idFrom } from "../../base/ids.ts";
 import { quote } from "../../base/text.ts";
 import { audiencesOf } from "../../domain/audience.ts";
-import type { Session } from "../../domain/session.ts";
+import { privatePlaceOf, type Session } from "../../domain/session.ts";
 import { postCard } from "../../transport/cards.ts";
 import type { Services } from "../../transport/services.ts";
 import type { HostRules } from "../../workspace/sandbox/refused-hosts.ts";
-import { ruleFolderOf } from "./folder.ts";
+import { holdsFor, ruleFolderOf } from "./folder.ts";
 
 /** The prefix of the Allow button. */
 export const ALLOW_HOST = "allow-host";
@@ -18,16 +18,17 @@ export function hostRules({ settings, store, poster }: Services): HostRules {
       const rules = (await store.rules.list()).filter(({ kind }) => kind === "host");
       if (rules.length === 0) return [];
       const folder = await ruleFolderOf(settings, session);
-      return rules.filter((rule) => rule.folder === folder).map(({ command }) => command);
+      return rules.filter((rule) => holdsFor(rule, session, folder)).map(({ command }) => command);
     },
 
     async offer(session: Session, host: string, remark: string): Promise<void> {
       const folder = await ruleFolderOf(settings, session);
       const audiences = audiencesOf(session);
-      const id = idFrom("host-rule", folder, host);
+      const privateTo = privatePlaceOf(session);
+      const id = idFrom("host-rule", folder, host, ...(privateTo ? [privateTo] : []));
       const offerId = idFrom(id, session.key);
-      await store.rules.saveOffer(offerId, { id, kind: "host", folder, command: host, audiences });
-      const scope = session.project ? "project" : "workspace";
+      await store.rules.saveOffer(offerId, { id, kind: "host", folder, command: host, privateTo, audiences });
+      const scope = privateTo ? "conversation" : session.project ? "project" : "workspace";
       await postCard(poster, await store.sessions.nearestPlaceOf(session), {
         key: hostCardKey(id),
         text: `The sandbox refused ${quote(host)}. An owner of the bot can allow it for this ${scope}.${remark}`,

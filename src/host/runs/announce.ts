@@ -3,7 +3,7 @@ import { within } from "../../base/waiting.ts";
 import { agentOf } from "../../config/agents.ts";
 import type { Mail } from "../../domain/mail.ts";
 import type { Outcome, Run } from "../../domain/run.ts";
-import type { Session } from "../../domain/session.ts";
+import { ancestorsInReach, homeOf, type Session } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import { isSilent } from "../../domain/silence.ts";
 import { formatUsage } from "../../domain/usage.ts";
@@ -40,7 +40,7 @@ export class Announcer {
       id: announceIdOf(run.id),
       sessionKey: requester.key,
       kind: "announce",
-      text: textForAgent(run, outcome, session),
+      text: textForAgent(run, mayHear(requester.key, session) ? outcome : withheld(outcome), session),
       at: outcome.endedAt,
       payer: run.payer,
       place: requester.place,
@@ -58,12 +58,23 @@ export class Announcer {
   async post(run: Run, outcome: Outcome): Promise<void> {
     if (run.notify === "none" || (outcome.status === "success" && isSilent(outcome.result))) return;
     const asker = run.requester.kind === "person" ? run.requester : undefined;
-    const place = outcome.shownIn ?? (await this.#records.threadOf(run.sessionKey)) ?? asker?.place;
+    const session = await this.#records.find(run.sessionKey);
+    const askedIn = asker && session?.moved && !asker.place.isPrivate ? homeOf(session) : asker?.place;
+    const place = outcome.shownIn ?? (await this.#records.threadOf(run.sessionKey)) ?? askedIn;
     if (!place) return;
     const ping = run.notify === "silent" ? undefined : asker?.person.id;
     const body = { run, outcome, withResult: !outcome.shownIn && !isSilent(outcome.result), ping };
     await this.#services.poster.post(announceIdOf(run.id), place, { kind: "announce", ...body });
   }
+}
+
+/** An ancestor that was left behind in the open hears only that the run is over. */
+function mayHear(key: string, session: Session): boolean {
+  return !session.lineage.includes(key) || ancestorsInReach(session).includes(key);
+}
+
+function withheld({ status, endedAt }: Outcome): Outcome {
+  return { status, endedAt, result: "(it was moved to a private thread, where its result stays)" };
 }
 
 function textForAgent(run: Run, outcome: Outcome, session: Session): string {

@@ -11,6 +11,7 @@ import { SESSION_DELETION } from "../../transport/contracts/session-deletion.ts"
 import type { WorkerServices } from "../../transport/services.ts";
 import { unlessAway } from "../../transport/workers.ts";
 import { removeAttachments } from "../../workspace/files/attachments.ts";
+import { privateFolderOf } from "../../workspace/files/private-files.ts";
 import { removeScratchFile, scratchFilesNamedIn } from "../../workspace/files/scratch.ts";
 import type { Processes } from "../../workspace/processes/processes.ts";
 import type { Steps } from "../lifecycle/steps.ts";
@@ -162,6 +163,7 @@ export class Deletions {
     const { store, settings } = this.#services;
     const workspace = workspaceOf(settings, session);
     if (session.attachmentsDir) await removeAttachments(workspace, session.attachmentsDir);
+    const folders = [workspace, privateFolderOf(settings, session) ?? []].flat();
     let isOwn = true;
     const inherited = (await store.copies.find(session.key))?.entries;
     for await (const [, entry] of this.#parts.records.entriesOf(session, inherited)) {
@@ -173,7 +175,8 @@ export class Deletions {
         await store.blobs.remove(...(blobIds ?? images.map(({ blobId }) => blobId)));
       if (entry.kind === "tool-result") await store.blobs.remove(...(entry.images ?? []).map(({ blobId }) => blobId));
       for (const { text } of entry.kind === "tool-result" ? [entry] : messages) {
-        for (const path of scratchFilesNamedIn(text)) await removeScratchFile(workspace, path);
+        for (const path of scratchFilesNamedIn(text))
+          for (const folder of folders) await removeScratchFile(folder, path);
       }
     }
   }

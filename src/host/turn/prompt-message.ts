@@ -27,7 +27,7 @@ interface Unpacked {
   image?: PromptImage;
 }
 
-/** Turns one prompt's mail into what the agent reads, and saves its files in the workspace. */
+/** Turns one prompt's mail into what the agent reads, and saves its files. */
 export class PromptBuilder {
   /** A line for each file that the agent does not get as it was sent. */
   readonly notices: string[] = [];
@@ -75,7 +75,7 @@ export class PromptBuilder {
 
     let path: string;
     try {
-      path = await saveSentFile(this.#scope.workspace, idFrom(blobId), name, data);
+      path = await saveSentFile(this.#scope, idFrom(blobId), name, data);
     } catch (error) {
       if (error instanceof ShuttingDown) throw error;
       return this.#skip(name, `it could not be saved (${quote(messageOf(error))})`);

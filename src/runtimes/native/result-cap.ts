@@ -1,6 +1,6 @@
 import type { Logger } from "../../base/log.ts";
 import { head, tail } from "../../base/text.ts";
-import { spillResult } from "../../workspace/files/scratch.ts";
+import { type ScratchScope, spillResult } from "../../workspace/files/scratch.ts";
 
 export const CHARS_PER_TOKEN = 4;
 
@@ -31,15 +31,15 @@ export function cutResult(text: string, cap: number, wholeAt?: string): string {
   return `${start}${hasNote ? noteOf(text.length - start.length - end.length) : ""}${end}`;
 }
 
-/** Cuts a result to the cap, and saves the whole of it in the workspace. */
+/** Cuts a result to the cap, and saves the whole of it. */
 export async function fitToCap(
   text: string,
   id: string,
-  { workspace, cap, log }: { workspace: string; cap: number; log: Logger },
+  { context, cap, log }: { context: ScratchScope; cap: number; log: Logger },
 ): Promise<string> {
   if (text.length <= cap) return text;
   try {
-    return cutResult(text, cap, await spillResult(workspace, id, text));
+    return cutResult(text, cap, await spillResult(context, id, text));
   } catch (error) {
     log.warn({ err: error }, "A long tool result could not be saved in the workspace, so only its ends are kept.");
     return cutResult(text, cap);

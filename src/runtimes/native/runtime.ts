@@ -1,11 +1,11 @@
 import { Refusal } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
-import { agentOf, hasAgent } from "../../config/agents.ts";
-import { isSandboxed, workspaceOf } from "../../config/session-settings.ts";
+import { hasAgent } from "../../config/agents.ts";
 import type { Ending } from "../../domain/run.ts";
 import type { Peers } from "../../tools/peers.ts";
 import type { ToolRegistry } from "../../tools/registry.ts";
 import type { Services } from "../../transport/services.ts";
+import { fileScopeOf } from "../../workspace/files/paths.ts";
 import type { Processes } from "../../workspace/processes/processes.ts";
 import type { Turn } from "../runtime.ts";
 import { Loop } from "./loop.ts";
@@ -41,11 +41,8 @@ export class NativeRuntime {
     const context = {
       turn,
       peers,
-      settings,
       clock,
-      agent: agentOf(settings, session.agentId),
-      workspace: workspaceOf(settings, session),
-      sandboxed: isSandboxed(settings, session),
+      ...fileScopeOf(settings, session),
       processes: this.#processes,
     };
     const models = new ModelChain(this.#services, turn, (name) => this.#open(name));

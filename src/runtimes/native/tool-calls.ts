@@ -69,7 +69,7 @@ export async function answerCall(
     kind: "tool-result",
     callId: call.id,
     name: call.name,
-    text: await fitToCap(output.text, id, { ...options, workspace: options.context.workspace }),
+    text: await fitToCap(output.text, id, options),
     images: images.length > 0 ? await storeImages(images, call.name, options) : undefined,
     failed,
     endsTurn,

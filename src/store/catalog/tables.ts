@@ -1,7 +1,7 @@
 import { audiencesOf } from "../../domain/audience.ts";
 import type { AuditEntry } from "../../domain/audit.ts";
 import type { Run } from "../../domain/run.ts";
-import { namesOf, type Session } from "../../domain/session.ts";
+import { namesOf, privatePlaceOf, type Session } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import type { Copy } from "../schema.ts";
 import type { CatalogTable } from "./schema.ts";
@@ -86,6 +86,17 @@ export const CATALOG_TABLES: CatalogTable[] = [
     columns: { origin: "text" },
     indexes: ["origin"],
     rowsOf: ({ sources }: Copy) => sources.map((key) => ({ origin: sessionIdOf(key) })),
+  },
+  {
+    name: "catalog_branches",
+    source: "sessions",
+    columns: { checkout: "text", branch: "text", place: "text" },
+    indexes: ["checkout, branch"],
+    rowsOf(session: Session) {
+      const { worktree } = session;
+      if (!worktree) return [];
+      return [{ checkout: worktree.repository, branch: worktree.branch, place: privatePlaceOf(session) ?? "" }];
+    },
   },
   runsOf("runs"),
   runsOf("tasks"),

@@ -20,6 +20,8 @@ export interface ListingsRepository {
   /** The sessions of a project's tasks that are not archived. */
   openInProject(worker: string, project: string): Promise<Session[]>;
   inWorktree(worker: string, worktree: Worktree): Promise<Session[]>;
+  /** For each of these branches that a session has: its private thread or DM, or "" if all that have it are public. */
+  placesOfBranches(checkout: string, branches: string[]): Promise<Map<string, string>>;
   /** Oldest first, and one at a time, as they may be all. */
   archivedBefore(worker: string, time: number): AsyncIterable<Session>;
 }
@@ -56,6 +58,11 @@ export function listingsRepository({ sessions }: Tables, catalog: Catalog): List
       load(await catalog.select("catalog_open_tasks", "id", "project = ? AND worker = ?", project, worker)),
     inWorktree: async (worker, { path }) =>
       load(await catalog.select("catalog_sessions", "id", "worktree = ? AND worker = ?", path, worker)),
+    async placesOfBranches(checkout, branches) {
+      const clauses = `checkout = ? AND branch IN (${branches.map(() => "?")}) ORDER BY length(place), place`;
+      const rows = await catalog.select("catalog_branches", "branch || ' ' || place", clauses, checkout, ...branches);
+      return new Map(rows.map((row) => row.split(" ")).map(([branch = "", place = ""]) => [branch, place]));
+    },
     async *archivedBefore(worker, time) {
       const clauses = "worker = ? AND archived_at < ? ORDER BY archived_at";
       for (const id of await catalog.select("catalog_archived", "id", clauses, worker, time)) yield* await load([id]);

@@ -3,7 +3,7 @@ import { KeyedMutex } from "../../base/keyed-mutex.ts";
 import { quote } from "../../base/text.ts";
 import type { Entry } from "../../domain/entry.ts";
 import type { Place } from "../../domain/place.ts";
-import { homeOf, type Session } from "../../domain/session.ts";
+import { ancestorsInReach, homeOf, type Session } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import { isRemains, refuseDamaged, remainsOf, restored } from "../damaged-session.ts";
 import { DAMAGED } from "../table.ts";
@@ -89,7 +89,7 @@ export class SessionsRepository {
 
   /** Its own thread, else that of its nearest ancestor, else where its tree was started. */
   async nearestPlaceOf(session: Session): Promise<Place> {
-    for (const key of [session.key, ...session.lineage]) {
+    for (const key of [session.key, ...ancestorsInReach(session)]) {
       const place = await this.threadOf(key);
       if (place) return place;
     }

@@ -5,25 +5,33 @@ import type { Tables } from "../tables.ts";
 
 const SPENDING_KEPT = 90 * DAY;
 
+const keyOf = (day: string, worker: string, isPrivate: boolean): string =>
+  `${isPrivate ? "private/" : ""}${day}/${worker}`;
+
 /** What each person has used, by day. Each worker writes only its own share. */
 export interface SpendingRepository {
-  /** On all workers together. */
-  byPersonOn(day: string): Promise<Map<string, Usage>>;
-  add(day: string, worker: string, payer: string, usage: Usage): Promise<void>;
+  /** On all workers together. A `viewer` is not shown what others used in private threads and DMs. */
+  byPersonOn(day: string, viewer?: string): Promise<Map<string, Usage>>;
+  add(day: string, worker: string, payer: string, usage: Usage, isPrivate?: boolean): Promise<void>;
 }
 
 export function spendingRepository({ spending, workers }: Tables): SpendingRepository {
   const writes = new KeyedMutex();
   return {
-    async byPersonOn(day) {
-      const shares = await spending.getMany((await workers.all()).map(([worker]) => `${day}/${worker}`));
+    async byPersonOn(day, viewer) {
+      const names = (await workers.all()).map(([worker]) => worker);
+      const read = async (isPrivate: boolean): Promise<[string, Usage][]> =>
+        (await spending.getMany(names.map((worker) => keyOf(day, worker, isPrivate)))).flatMap((share) =>
+          Object.entries(share ?? {}),
+        );
+      const [open, closed] = await Promise.all([read(false), read(true)]);
       const byPerson = new Map<string, Usage>();
-      for (const [payer, usage] of shares.flatMap((share) => Object.entries(share ?? {})))
+      for (const [payer, usage] of [...open, ...closed.filter(([each]) => !viewer || each === viewer)])
         byPerson.set(payer, addUsage(usage, byPerson.get(payer)));
       return byPerson;
     },
-    add(day, worker, payer, usage) {
-      const key = `${day}/${worker}`;
+    add(day, worker, payer, usage, isPrivate = false) {
+      const key = keyOf(day, worker, isPrivate);
       return writes.run(key, async () => {
         const share = (await spending.get(key)) ?? {};
         await spending.set(key, { ...share, [payer]: addUsage(usage, share[payer]) }, SPENDING_KEPT);

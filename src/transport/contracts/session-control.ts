@@ -1,4 +1,5 @@
 import type { Activity } from "../../domain/activity.ts";
+import type { Place } from "../../domain/place.ts";
 import type { QueueMode } from "../../domain/session.ts";
 import { defineContract } from "./contract.ts";
 
@@ -14,6 +15,8 @@ export interface SessionControlApi {
   reset(input: { key: string; by: string }): Promise<void>;
   /** With no model, back to the agent's. Gives the model now in use. */
   setModel(input: { key: string; model?: string }): Promise<string>;
+  /** `by` is the id of the person who takes it to that private thread. */
+  moveToPrivate(input: { key: string; place: Place; by: string }): Promise<void>;
   setQueueMode(input: { key: string; queueMode: QueueMode }): Promise<void>;
 }
 

@@ -8,6 +8,7 @@ import { isSandboxed, workspaceOf } from "../../config/session-settings.ts";
 import { resolveFolder, resolvePath, type Settings } from "../../config/settings.ts";
 import type { Session } from "../../domain/session.ts";
 import { unlessMissing } from "./files.ts";
+import { privateFolderOf } from "./private-files.ts";
 
 const MOST_LINKS = 40;
 
@@ -107,14 +108,17 @@ async function isHiddenInSandbox(settings: Settings, { sandbox }: Agent, root: s
 export interface FileScope {
   settings: Settings;
   workspace: string;
+  /** Of its private thread or DM. It may read there too. */
+  privateFolder?: string;
   agent?: Agent;
   sandboxed?: boolean;
 }
 
-export function fileScopeOf(settings: Settings, session: Session): Required<FileScope> {
+export function fileScopeOf(settings: Settings, session: Session): FileScope & { agent: Agent; sandboxed: boolean } {
   return {
     settings,
     workspace: workspaceOf(settings, session),
+    privateFolder: privateFolderOf(settings, session),
     agent: agentOf(settings, session.agentId),
     sandboxed: isSandboxed(settings, session),
   };
@@ -138,7 +142,7 @@ export interface Confined {
 
 /** The place that a file tool may use for `typed`, or a refusal. */
 export function confine(
-  { settings, workspace, agent, sandboxed }: FileScope,
+  { settings, workspace, privateFolder, agent, sandboxed }: FileScope,
   typed: string,
   access: "read" | "write",
 ): Promise<Confined> {
@@ -146,6 +150,8 @@ export function confine(
     const root = await realWorkspace(settings, workspace);
     const named = resolvePath(root, typed);
     const path = await resolveLinks(named);
+    if (access === "read" && privateFolder && isWithin(await resolveLinks(privateFolder), path))
+      return { path, relative: path };
     const opened = isWithin(root, path) ? root : access === "read" && (await skillsFolderOf(settings, path));
     if (!opened) throw new Refusal(`${quote(typed)} is outside the workspace ${quote(workspace)}.`);
     if (await belongsToBobbin(settings, opened, path)) {

@@ -4,6 +4,7 @@ import { basename, dirname, join } from "node:path";
 import { idFrom } from "../../base/ids.ts";
 import { tail } from "../../base/text.ts";
 import { removeTree, replaceFile, unlessMissing, unlessPresent, withParentOpen } from "./files.ts";
+import { makePrivateFolder } from "./private-files.ts";
 
 export const SCRATCH = ".openclaw";
 export const TEMPORARY = `${SCRATCH}/tmp`;
@@ -41,31 +42,41 @@ async function put(path: string, data: string | Buffer): Promise<void> {
   await replaceFile(path, data, 0o600);
 }
 
-async function save(workspace: string, relDir: string, name: string, data: string | Buffer): Promise<string> {
-  await put(join(await makeScratchFolder(workspace, relDir), name), data);
-  return `${relDir}/${name}`;
+/** A session's folders. With a private one, its files go there. */
+export interface ScratchScope {
+  workspace: string;
+  privateFolder?: string;
 }
 
-/** Keeps the whole of a result that was cut. Gives its path from the workspace. */
-export function spillResult(workspace: string, id: string, text: string): Promise<string> {
-  return save(workspace, RESULTS, `${/^[\w-]{1,64}$/.test(id) ? id : idFrom(id)}.txt`, text);
+/** Gives the path from the workspace, or the whole path in a private folder. */
+async function save(scope: ScratchScope, relDir: string, name: string, data: string | Buffer): Promise<string> {
+  const { workspace, privateFolder } = scope;
+  const root = privateFolder ? await makePrivateFolder(privateFolder) : workspace;
+  const path = join(await makeScratchFolder(root, relDir), name);
+  await put(path, data);
+  return privateFolder ? path : `${relDir}/${name}`;
 }
 
-/** Keeps a file that a person sent. Gives its path from the workspace. */
-export function saveSentFile(workspace: string, id: string, name: string, data: Buffer): Promise<string> {
+/** Keeps the whole of a result that was cut. Gives its path. */
+export function spillResult(scope: ScratchScope, id: string, text: string): Promise<string> {
+  return save(scope, RESULTS, `${/^[\w-]{1,64}$/.test(id) ? id : idFrom(id)}.txt`, text);
+}
+
+/** Keeps a file that a person sent. Gives its path. */
+export function saveSentFile(scope: ScratchScope, id: string, name: string, data: Buffer): Promise<string> {
   // Pasted images all have the same name, so the content is part of the prefix.
   const prefix = createHash("sha256").update(id).update(data).digest("hex").slice(0, 10);
   const safe = name
     .replace(/^.*[/\\]/s, "")
     .replace(/[^\p{L}\p{N}._-]+/gu, "_")
     .replace(/^\.+$/, "");
-  return save(workspace, SENT_FILES, `${prefix}-${tail(safe, LONGEST_NAME) || "file"}`, data);
+  return save(scope, SENT_FILES, `${prefix}-${tail(safe, LONGEST_NAME) || "file"}`, data);
 }
 
-/** The sent files and spilled results that Bobbin's own notes in a prompt or a tool result name. */
+/** The sent files and spilled results that Bobbin's own notes in a prompt or a tool result name, from `.openclaw` on. */
 export function scratchFilesNamedIn(text: string): string[] {
   const notes =
-    /(?:^\[File saved at|truncated; the whole result is in) (\.openclaw\/(?:files|results)\/\w[\p{L}\p{N}._-]*)/gmu;
+    /(?:^\[File saved at|truncated; the whole result is in) (?:\/[^\n\]]*?\/)?(\.openclaw\/(?:files|results)\/\w[\p{L}\p{N}._-]*)/gmu;
   return [...text.matchAll(notes)].flatMap(([, path]) => path ?? []);
 }
 

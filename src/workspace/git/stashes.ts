@@ -6,8 +6,9 @@ import { textOf } from "./private/untrusted-files.ts";
 import type { Repository } from "./worktree-git.ts";
 
 /** The commits of a worktree's stashes: all in its sandbox's git folder, and those of its branch in the shared one. */
-export async function stashesOf(settings: Settings, { branch }: Worktree, repository: Repository): Promise<string[]> {
-  const { copy } = await privateLayoutOf(settings, repository);
+export async function stashesOf(settings: Settings, worktree: Worktree, repository: Repository): Promise<string[]> {
+  const { branch, repository: checkout } = worktree;
+  const { copy } = await privateLayoutOf(settings, { ...repository, checkout });
   const entriesIn = async (gitDir: string): Promise<string[]> =>
     ((await textOf(join(gitDir, "logs/refs/stash"))) ?? "").split("\n");
   const shared = (await entriesIn(repository.commonDir)).filter((entry) => entry.includes(`n ${branch}: `));

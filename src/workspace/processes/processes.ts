@@ -6,6 +6,7 @@ import { KeyedMutex } from "../../base/keyed-mutex.ts";
 import { inBackground, type Logger } from "../../base/log.ts";
 import { quote } from "../../base/text.ts";
 import type { Settings } from "../../config/settings.ts";
+import type { BranchPlaces } from "../git/private/private-git.ts";
 import { childEnvironment } from "../programs/child-environment.ts";
 import type { ProcessSpec } from "../programs/spec.ts";
 import type { HostRules } from "../sandbox/refused-hosts.ts";
@@ -31,9 +32,9 @@ export class Processes {
   readonly #records: ProcessRecords;
   #closed = false;
 
-  constructor(settings: Settings, log: Logger, hostRules?: HostRules) {
+  constructor(settings: Settings, log: Logger, hostRules?: HostRules, placesOf?: BranchPlaces) {
     this.background = new BackgroundCommands(log);
-    this.sandbox = new Sandbox(settings, log, hostRules);
+    this.sandbox = new Sandbox(settings, log, hostRules, placesOf);
     this.#settings = settings;
     this.#log = log;
     this.#records = new ProcessRecords(settings.dataDir, log);

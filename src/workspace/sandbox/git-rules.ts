@@ -1,11 +1,12 @@
 import { constants, type Dirent } from "node:fs";
 import { access, lstat, mkdir, readdir } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { codeOf } from "../../base/errors.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Worktree } from "../../domain/session.ts";
 import { createEmpty, exists, isMissing, makeFolders, unlessPresent, withParentOpen } from "../files/files.ts";
 import { BRANCH_FOLDER } from "../git/branch-names.ts";
+import { MOUNTED_FOLDERS } from "../git/private/furnish.ts";
 import type { GitFolder, Layout } from "../git/private/private-git.ts";
 import { statsOf } from "../git/private/untrusted-files.ts";
 import { repositoryOf } from "../git/worktree-git.ts";
@@ -30,12 +31,13 @@ export async function addGitRules(
       continue;
     }
     rules.denyWrite.push(path);
-    if (takesCommits && (await isOrdinary(path))) rules.gitFolders.push({ ownDir: path, commonDir: path });
+    if (takesCommits && (await isOrdinary(path)))
+      rules.gitFolders.push({ ownDir: path, commonDir: path, checkout: dirname(path) });
     await coverLogins(rules, settings, path);
   }
   if (!worktree) return;
   const { commonDir, ownDir } = await repositoryOf(settings, worktree);
-  const folder = { commonDir, ownDir, branch: worktree.branch };
+  const folder = { commonDir, ownDir, checkout: worktree.repository, branch: worktree.branch };
   if (process.platform !== "linux") return allowCommits(rules, folder);
   rules.denyWrite.push(commonDir);
   if (await isOrdinary(commonDir)) rules.gitFolders.push(folder);
@@ -44,12 +46,13 @@ export async function addGitRules(
 }
 
 /** Puts a private git folder in the place of the real one. */
-export function mountsOf({ ownDir, commonDir, copy, view, hooks }: Layout): Mount[] {
+export function mountsOf({ ownDir, commonDir, copy, view, shared, hooks }: Layout): Mount[] {
   const modules = join(ownDir, "modules");
   const hasModules = statsOf(modules)?.isDirectory();
+  const mounted = MOUNTED_FOLDERS.filter((name) => statsOf(join(commonDir, name))?.isDirectory());
   return [
-    { source: commonDir, target: view, writable: false },
-    { source: hooks, target: hooks, writable: false },
+    ...[view, shared, hooks].map((path) => ({ source: path, target: path, writable: false })),
+    ...mounted.map((name) => ({ source: join(commonDir, name), target: join(view, name), writable: false })),
     { source: copy, target: ownDir, writable: true },
     ...(hasModules ? [{ source: modules, target: modules, writable: false }] : []),
   ];

@@ -8,6 +8,7 @@ import { resolveFolder, type Settings } from "../../config/settings.ts";
 import { isUrl } from "../../domain/project.ts";
 import { createEmpty } from "../files/files.ts";
 import { isWithin, realWorkspace, resolveLinks } from "../files/paths.ts";
+import { makePrivateFolder, privateFolderOf } from "../files/private-files.ts";
 import type { Confinement, SandboxRules } from "./confinement.ts";
 import { addGitRules } from "./git-rules.ts";
 import { nameInHome } from "./home.ts";
@@ -64,6 +65,8 @@ export async function sandboxRules(
     ...[...rules.allowRead, ...opened(certificates)].filter((path) => !secret.some((hidden) => holds(hidden, path))),
     ...opened([...named(config.read), ...read]),
   ];
+  const privateFolder = confinement.session && privateFolderOf(settings, confinement.session);
+  if (privateFolder) rules.allowRead.push(await resolveLinks(await makePrivateFolder(privateFolder)));
   // Another workspace inside this one is part of it.
   rules.denyRead.push(...secret, ...othersWork.filter((folder) => !holds(root, folder)), ...existing(hostSockets()));
   rules.denyWrite.push(...ownFiles);

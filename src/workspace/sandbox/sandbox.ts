@@ -4,7 +4,7 @@ import { expandRegistries } from "../../config/sandbox.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Session } from "../../domain/session.ts";
 import { removeTree } from "../files/files.ts";
-import { PrivateGit } from "../git/private/private-git.ts";
+import { type BranchPlaces, PrivateGit } from "../git/private/private-git.ts";
 import { pipedSpec, requireBash } from "../programs/shell.ts";
 import type { ProcessSpec } from "../programs/spec.ts";
 import type { ConfinedProcess, Confinement } from "./confinement.ts";
@@ -26,6 +26,9 @@ export { sandboxProblem } from "./trial.ts";
 /** Making a session's network costs more than a command, so it waits this long for the next one. */
 const MACHINE_IDLE_MS = MINUTE;
 
+/** With no store to ask, no other task's branch is known to be public. */
+const UNKNOWN_PLACES: BranchPlaces = async () => new Map();
+
 type Cleanup = () => Promise<void> | void;
 
 /** Confines native commands and coding agents alike. */
@@ -40,11 +43,11 @@ export class Sandbox {
   /** Each process that is not tidied yet. */
   readonly #running = new Set<ConfinedProcess["tidy"]>();
 
-  constructor(settings: Settings, log: Logger, hostRules?: HostRules) {
+  constructor(settings: Settings, log: Logger, hostRules?: HostRules, placesOf = UNKNOWN_PLACES) {
     this.#hostRules = hostRules;
     this.#settings = settings;
     this.#log = log;
-    this.#git = new PrivateGit(settings, log);
+    this.#git = new PrivateGit(settings, log, placesOf);
     this.#installations = new Installations(settings);
     this.#refused = new RefusedHosts(settings, hostRules);
   }

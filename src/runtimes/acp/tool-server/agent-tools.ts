@@ -1,6 +1,4 @@
 import { randomUUID } from "node:crypto";
-import { agentOf } from "../../../config/agents.ts";
-import { isSandboxed, workspaceOf } from "../../../config/session-settings.ts";
 import type { Json } from "../../../domain/entry.ts";
 import type { Session } from "../../../domain/session.ts";
 import { callTool } from "../../../tools/call.ts";
@@ -11,6 +9,7 @@ import { allowedTools, type Policy, policyOf } from "../../../tools/policy.ts";
 import type { ToolRegistry } from "../../../tools/registry.ts";
 import { offeredTools } from "../../../tools/search.ts";
 import type { AnyTool, CallingTurn, ToolOutput } from "../../../tools/tool.ts";
+import { fileScopeOf } from "../../../workspace/files/paths.ts";
 import { fitToCap, resultCap } from "../../native/result-cap.ts";
 import type { Turn } from "../../runtime.ts";
 import type { AcpDeps } from "../deps.ts";
@@ -65,15 +64,13 @@ export class AgentTools {
       return { text: `A turn can post ${MOST_POSTS} messages. Put the rest in your answer.`, failed: true };
 
     const { session } = turn;
-    const agent = agentOf(settings, session.agentId);
-    const workspace = workspaceOf(settings, session);
     const callId = randomUUID();
-    const scope = { settings, clock, processes, agent, workspace, sandboxed: isSandboxed(settings, session) };
+    const scope = { ...fileScopeOf(settings, session), clock, processes };
     const context = { ...scope, callId, peers: latest.peers, turn: withdrawable(turn, withdrawn) };
     const output = await callTool({ name: tool?.name ?? name, input }, { tools, policy: this.#policy(), context, log });
-    const cap = resultCap(session.context?.window || USUAL_WINDOW, agent.contextLimits.toolResultMaxChars);
+    const cap = resultCap(session.context?.window || USUAL_WINDOW, scope.agent.contextLimits.toolResultMaxChars);
     // ACP can end a turn only by a cancel, which would cut the agent's other work short.
-    const text = output.endsTurn ? END_YOUR_TURN : await fitToCap(output.text, callId, { workspace, cap, log });
+    const text = output.endsTurn ? END_YOUR_TURN : await fitToCap(output.text, callId, { context: scope, cap, log });
     return { ...output, text };
   }
 

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { z } from "zod";
+import { Refusal } from "../../../base/errors.ts";
 import { quote } from "../../../base/text.ts";
 import type { Settings } from "../../../config/settings.ts";
 import { resolveLinks } from "../../files/paths.ts";
@@ -7,17 +8,20 @@ import { reservationOf } from "../branch-names.ts";
 import { Git } from "../git.ts";
 import { keepText, type Layout } from "./layout.ts";
 import { copyLfsObjects, moveObjects } from "./objects.ts";
-import { branchIn, changeRefs, listRefs, OBJECT_ID, type Refs, readRefs } from "./refs.ts";
+import { BRANCHES, branchIn, changeRefs, listRefs, OBJECT_ID, type Refs, readRefs } from "./refs.ts";
+import { ShownStore } from "./shown-store.ts";
+import { type BranchPlaces, Sight } from "./sight.ts";
 import { type Content, contentOf, replaceLocked, textOf, versionOf } from "./untrusted-files.ts";
 
-const BRANCHES = "refs/heads/";
 /** They hold data, and name no program. A rebase's list of steps does, so it stays in the copy. */
 const CARRIED_FILES = ["HEAD", "index", "MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
+const HEAD_FILES = CARRIED_FILES.filter((name) => name.endsWith("HEAD"));
 
 /** How both sides stood after the last exchange, which tells who has changed what since. */
 export const stateSchema = z.object({
   ownDir: z.string(),
   commonDir: z.string(),
+  checkout: z.string().optional(),
   /** The session's own branch, and those that it made. Only these can it move. */
   branch: z.string().optional(),
   created: z.array(z.string()).default([]),
@@ -39,26 +43,32 @@ export class Exchange {
   readonly #layout: Layout;
   readonly #state: State;
   readonly #notices: string[] = [];
+  readonly #shared: ShownStore;
+  readonly #own: ShownStore;
+  /** The real refs that the copy is not shown. */
+  readonly #hidden = new Set<string>();
   #opened?: Promise<Git>;
 
   private constructor(settings: Settings, layout: Layout, state: State) {
     this.#settings = settings;
     this.#layout = layout;
     this.#state = state;
+    this.#shared = new ShownStore(layout.shared, layout.commonDir, () => this.#git());
+    this.#own = new ShownStore(layout.view, layout.commonDir, () => this.#git());
   }
 
   /** Gives what a person should hear about changes that were not taken. */
-  static async run(settings: Settings, layout: Layout): Promise<string[]> {
+  static async run(settings: Settings, layout: Layout, placesOf: BranchPlaces): Promise<string[]> {
     const stored = await textOf(layout.stateFile);
-    const { ownDir, commonDir } = layout;
-    const state = stateSchema.parse(stored ? JSON.parse(stored) : { ownDir, commonDir });
-    const notices = await new Exchange(settings, layout, state).#run();
+    const { ownDir, commonDir, checkout } = layout;
+    const state = stateSchema.parse({ ...JSON.parse(stored || "{}"), ownDir, commonDir, checkout });
+    const notices = await new Exchange(settings, layout, state).#run(placesOf);
     if (JSON.stringify(state) !== stored) await keepText(layout.stateFile, JSON.stringify(state));
     return notices;
   }
 
-  async #run(): Promise<string[]> {
-    const { copy, ownDir, commonDir, branch } = this.#layout;
+  async #run(placesOf: BranchPlaces): Promise<string[]> {
+    const { copy, view, ownDir, commonDir, branch } = this.#layout;
     const state = this.#state;
     // These are read before the objects move, so that every object which they name has arrived.
     const [files, mine, real, head] = await Promise.all([
@@ -67,17 +77,22 @@ export class Exchange {
       readRefs(commonDir),
       textOf(join(ownDir, "HEAD")),
     ]);
-    await moveObjects(join(copy, "objects"), join(commonDir, "objects"), () => this.#git());
+    await moveObjects(join(copy, "objects"), [join(commonDir, "objects"), join(view, "objects")], () => this.#git());
     await copyLfsObjects(copy, commonDir);
 
     const switched = versionOf(join(ownDir, "HEAD")) !== state.files.HEAD?.real;
     const current = branchIn(head) ?? "";
     const movedOutside = switched || real.all.get(current) !== state.refs[current];
     state.branch = branch ? BRANCHES + branch : state.branch;
-    await this.#publishBranches(mine, real.all);
+    const sight = await Sight.of(this.#layout, [...real.all.keys()], placesOf);
+    await this.#publishBranches(mine, real.all, sight);
     if (switched && !branch) state.branch = branchIn(head);
-    await this.#showRefs(mine, real.all);
-    await Promise.all(files.map((file) => this.#carry(file, movedOutside)));
+    for (const name of real.all.keys()) if (!sight.shows(name) && !this.#isOwn(name)) this.#hidden.add(name);
+    const shown = new Map([...real.all].filter(([name]) => !this.#hidden.has(name)));
+    const headTip = shown.get(current) ?? idsIn(head)[0];
+    await this.#orTell(() => this.#showObjects(mine, shown, sight, headTip));
+    await this.#showRefs(mine, shown);
+    await Promise.all(files.map((file) => this.#carry(file, movedOutside, headTip)));
     return this.#notices;
   }
 
@@ -87,7 +102,7 @@ export class Exchange {
     return this.#opened;
   }
 
-  async #publishBranches(mine: Refs, real: Map<string, string>): Promise<void> {
+  async #publishBranches(mine: Refs, real: Map<string, string>, sight: Sight): Promise<void> {
     const state = this.#state;
     // With no list of refs, the copy was wiped: nobody deleted a branch.
     for (const name of mine.packedVersion ? state.created : []) {
@@ -102,6 +117,7 @@ export class Exchange {
       const short = name.slice(BRANCHES.length);
       const isNew = !real.has(name) && !real.has(reservationOf(short));
       const mayMove = this.#isOwn(name) || isNew;
+      if (mayMove && name !== state.branch) await sight.mark(name);
       const { code } = await (await this.#git()).attempt([
         "rev-list",
         "--quiet",
@@ -140,11 +156,34 @@ export class Exchange {
     return (await (await this.#git()).attempt(["update-ref", "--no-deref", ...args])).code === 0;
   }
 
+  async #showObjects(mine: Refs, shown: Map<string, string>, sight: Sight, headTip?: string): Promise<void> {
+    const { ownDir } = this.#layout;
+    const { isNew } = this.#own;
+    const tipsOf = (arePublic: boolean): string[] =>
+      [...shown].flatMap(([name, tip]) => (sight.isPublic(name) === arePublic ? tip : []));
+    const heads = await Promise.all(HEAD_FILES.map((name) => textOf(join(ownDir, name))));
+    // A copy that is older than its store may have a stash or tags of its own.
+    const older = isNew ? [...mine.all].flatMap(([name, tip]) => (name in this.#state.refs ? [] : tip)) : [];
+    await this.#shared.showDownloads();
+    await this.#shared.show(tipsOf(true));
+    await this.#own.show([...tipsOf(false), ...heads.flatMap(idsIn), ...older], this.#shared);
+    if (isNew && this.#state.files.index) await this.#own.showIndex(ownDir, headTip);
+  }
+
+  /** Damaged history must not stop the commands that could mend it, or that need no git. */
+  async #orTell(showing: () => Promise<void>): Promise<void> {
+    try {
+      await showing();
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.#notices.push(`Git in the sandbox lacks part of the history. ${error.message}`);
+    }
+  }
+
   /** The copy gets the real refs. Its own tags, stash and fetched refs stay, until the real one of that name moves. */
   async #showRefs(mine: Refs, real: Map<string, string>): Promise<void> {
     const { copy, othersFile } = this.#layout;
     const state = this.#state;
-    real.delete("refs/stash");
     const isPrivate = (name: string): boolean => !name.startsWith(BRANCHES) && real.get(name) === state.refs[name];
     const shown = new Map([...real, ...[...mine.all].filter(([name]) => isPrivate(name))]);
     const others = [...real].filter(([name]) => name.startsWith(BRANCHES) && !this.#isOwn(name));
@@ -167,21 +206,26 @@ export class Exchange {
   }
 
   /** Even `git status` rewrites the index, so where both sides changed a file, the real one wins only after a commit. */
-  async #carry({ name, version, content }: CarriedFile, movedOutside: boolean): Promise<void> {
+  async #carry({ name, version, content }: CarriedFile, movedOutside: boolean, headTip?: string): Promise<void> {
     const [realFile, copyFile] = [join(this.#layout.ownDir, name), join(this.#layout.copy, name)];
     const last = this.#state.files[name];
     const real = versionOf(realFile);
     if (real === last?.real && version === last.copy) return;
-    const goesOut = last && version !== last.copy && isUsable(name, content) && (real === last.real || !movedOutside);
+    const leadsToHidden = name === "HEAD" && this.#hidden.has(branchIn(content?.data.toString()) ?? "");
+    const mayGoOut = isUsable(name, content) && !leadsToHidden && (real === last?.real || !movedOutside);
+    const goesOut = last && version !== last.copy && mayGoOut;
     if (goesOut) {
       const written = await replaceLocked(realFile, content, real);
       if (written !== undefined) this.#state.files[name] = { real: written, copy: version };
     } else {
+      if (name === "index" && real) await this.#orTell(() => this.#own.showIndex(this.#layout.ownDir, headTip));
       const written = real || version ? await replaceLocked(copyFile, await contentOf(realFile), version) : "";
       if (written !== undefined) this.#state.files[name] = { real, copy: written };
     }
   }
 }
+
+const idsIn = (text: string | undefined): string[] => text?.split("\n").filter((line) => OBJECT_ID.test(line)) ?? [];
 
 function isUsable(name: string, content: Content | undefined): boolean {
   if (name === "index") return content?.data.subarray(0, 4).toString() === "DIRC";

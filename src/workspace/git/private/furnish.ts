@@ -1,10 +1,10 @@
 import { readlinkSync } from "node:fs";
 import { mkdir, symlink } from "node:fs/promises";
-import { join, relative } from "node:path";
+import { join } from "node:path";
 import { idFrom } from "../../../base/ids.ts";
 import { removeTree, replaceFile, withParentOpen } from "../../files/files.ts";
 import { withoutLogins } from "../logins.ts";
-import { keepText, type Layout } from "./layout.ts";
+import { keepText, type Layout, SOURCE_FILE } from "./layout.ts";
 import { contentOf, ensureFolder, entriesOf, statsOf, textOf, versionOf } from "./untrusted-files.ts";
 
 // A session may change its config and its hooks, as husky and lefthook do. Neither ever leaves the private folder.
@@ -31,30 +31,41 @@ const LFS = `[filter "lfs"]
 \trequired = true
 `;
 const DIVIDER = /^# The session's own settings follow\. Those above are version (\S+)\n/m;
+/** They are mounted in the view. The rest of the real folder is not, as it names and holds every task's work. */
+export const MOUNTED_FOLDERS = ["hooks", "git-crypt"];
 const OWN_HOOKS = ["reference-transaction", "other-branches"];
 
 /** Makes the copy a git folder that borrows objects and settings from the real one, or repairs it. */
 export async function furnish(layout: Layout, hasLfs: boolean): Promise<void> {
-  const { copy, view, hooks, ownDir, commonDir } = layout;
-  for (const folder of [copy, view, hooks]) if (!statsOf(folder)) await mkdir(folder, { recursive: true, mode: 0o700 });
+  const { copy, view, shared, hooks, ownDir, commonDir } = layout;
+  const inView = ["objects/info", "objects/pack", "info"].map((name) => join(view, name));
+  const mounted = MOUNTED_FOLDERS.filter((name) => statsOf(join(commonDir, name))).map((name) => join(view, name));
+  for (const folder of [copy, hooks, join(shared, "objects/pack"), ...inView, ...mounted])
+    if (!statsOf(folder)) await mkdir(folder, { recursive: true, mode: 0o700 });
   await Promise.all(
     ["objects/info", "refs/heads", "info", "modules", "hooks"].map((name) => ensureFolder(copy, join(copy, name))),
   );
   await Promise.all([
-    keepText(join(copy, "objects/info/alternates"), `${view}/objects\n`),
+    keepText(join(copy, "objects/info/alternates"), `${view}/objects\n${shared}/objects\n`),
     // With this file, git ignores a `core.bare` that is meant for the repository.
     keepText(join(copy, "commondir"), ".\n"),
     keepText(join(hooks, "reference-transaction"), REFUSING_HOOK, 0o700),
     keepLink(join(copy, "hooks/reference-transaction"), join(hooks, "reference-transaction")),
+    keepText(join(shared, SOURCE_FILE), commonDir),
     keepHooks(layout),
     keepConfig(layout, hasLfs),
-    ...["config.worktree", "info/sparse-checkout"].map((name) =>
-      keepLink(join(copy, name), join(view, relative(commonDir, ownDir), name)),
-    ),
-    ...["info/exclude", "info/attributes", "shallow", "git-crypt"].map((name) =>
-      keepLink(join(copy, name), join(view, name)),
-    ),
+    ...["config.worktree", "info/sparse-checkout"].map((name) => keepShown(layout, ownDir, name)),
+    ...["info/exclude", "info/attributes", "shallow"].map((name) => keepShown(layout, commonDir, name)),
+    keepLink(join(copy, "git-crypt"), join(view, "git-crypt")),
   ]);
+}
+
+/** A file of the real folder that the session reads, and cannot change. */
+async function keepShown({ copy, view }: Layout, folder: string, name: string): Promise<void> {
+  const [text, shown] = [await textOf(join(folder, name)), join(view, name)];
+  if (text !== undefined) await keepText(shown, withoutLogins(text));
+  else if (statsOf(shown)) await removeTree(shown);
+  await keepLink(join(copy, name), shown);
 }
 
 /** The real config less its logins, renewed when that changes. What the session has added at its end stays. */

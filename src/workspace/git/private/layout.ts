@@ -9,6 +9,8 @@ import { textOf } from "./untrusted-files.ts";
 export interface GitFolder {
   ownDir: string;
   commonDir: string;
+  /** The checkout, or the one that the worktree was made from. */
+  checkout: string;
   /** A worktree's branch. A checkout's is the one that a person last checked out. */
   branch?: string;
 }
@@ -16,8 +18,12 @@ export interface GitFolder {
 export interface Layout extends GitFolder {
   /** What a confined process finds in the place of `ownDir`. */
   copy: string;
-  /** Where it finds `commonDir`, read-only. */
+  /** What it is shown of `commonDir`, read-only: some settings, and the objects that are for this folder alone. */
   view: string;
+  /** The objects that are for all of the repository's folders, read-only. */
+  shared: string;
+  /** Tells which branches were made in private. */
+  marks: string;
   /** Holds Bobbin's own hook, read-only. */
   hooks: string;
   /** The branches that it cannot move. */
@@ -29,13 +35,25 @@ export interface Layout extends GitFolder {
 
 export const privateFoldersOf = ({ dataDir }: Settings): Promise<string> => resolveLinks(join(dataDir, "sandbox/git"));
 
-export async function privateLayoutOf(settings: Settings, { ownDir, commonDir, branch }: GitFolder): Promise<Layout> {
-  return layoutOf(join(await privateFoldersOf(settings), idFrom(ownDir).slice(0, 16)), { ownDir, commonDir, branch });
+export async function privateLayoutOf(settings: Settings, real: GitFolder): Promise<Layout> {
+  const { ownDir, commonDir, checkout, branch } = real;
+  return layoutOf(join(await privateFoldersOf(settings), idFrom(ownDir).slice(0, 16)), {
+    ownDir,
+    commonDir,
+    checkout,
+    branch,
+  });
 }
 
+/** In `shared`: the path of the git folder whose objects it holds. */
+export const SOURCE_FILE = "source";
+
 export function layoutOf(folder: string, real: GitFolder): Layout {
+  const repository = idFrom(real.commonDir).slice(0, 16);
   return {
     ...real,
+    shared: join(folder, "../../git-objects", repository),
+    marks: join(folder, "../../git-marks", repository),
     copy: join(folder, "copy"),
     view: join(folder, "repository"),
     hooks: join(folder, "hooks"),

@@ -10,16 +10,19 @@ import type { Git } from "../git.ts";
 import { OBJECT_ID } from "./refs.ts";
 import { ensureFolder, entriesOf } from "./untrusted-files.ts";
 
-/** Moves objects into the shared store. Each is hashed anew and none is replaced, so a forged one does no harm. */
-export async function moveObjects(from: string, to: string, git: () => Promise<Git>): Promise<void> {
+/** Moves objects into each of the stores. Each is hashed anew and none is replaced, so a forged one does no harm. */
+export async function moveObjects(from: string, stores: string[], git: () => Promise<Git>): Promise<void> {
   const folders = (await entriesOf(from)).filter((entry) => entry.isDirectory() && /^[0-9a-f]{2}$/.test(entry.name));
   await Promise.all(
     folders.map(async ({ name: start }) => {
       for (const entry of await entriesOf(join(from, start))) {
         if (!entry.isFile() || !OBJECT_ID.test(start + entry.name)) continue;
-        const [source, target] = [join(from, start, entry.name), join(to, start, entry.name)];
-        await ensureFolder(dirname(to), dirname(target));
-        if (!(await exists(target))) await unlessMissing(copyLoose(source, target, start + entry.name));
+        const source = join(from, start, entry.name);
+        for (const to of stores) {
+          const target = join(to, start, entry.name);
+          await ensureFolder(dirname(to), dirname(target));
+          if (!(await exists(target))) await unlessMissing(copyLoose(source, target, start + entry.name));
+        }
         await removeTree(source);
       }
     }),
@@ -27,8 +30,10 @@ export async function moveObjects(from: string, to: string, git: () => Promise<G
   const names = (await entriesOf(join(from, "pack"))).flatMap((entry) => (entry.isFile() ? [entry.name] : []));
   for (const pack of names.flatMap((name) => /^(pack-\w+)\.idx$/.exec(name)?.[1] ?? [])) {
     if (!names.includes(`${pack}.pack`)) continue;
-    await ensureFolder(dirname(to), join(to, "pack"));
-    await unlessMissing(copyPack(join(from, "pack", `${pack}.pack`), join(to, "pack"), await git()));
+    for (const to of stores) {
+      await ensureFolder(dirname(to), join(to, "pack"));
+      await unlessMissing(copyPack(join(from, "pack", `${pack}.pack`), join(to, "pack"), await git()));
+    }
     for (const name of names) if (name.startsWith(`${pack}.`)) await removeTree(join(from, "pack", name));
   }
 }

@@ -1,5 +1,5 @@
 import { type FSWatcher, watch } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { KeyedMutex } from "../../../base/keyed-mutex.ts";
 import { inBackground, type Logger } from "../../../base/log.ts";
 import type { Settings } from "../../../config/settings.ts";
@@ -8,10 +8,12 @@ import { BRANCH_FOLDER } from "../branch-names.ts";
 import { hasLfs } from "../filters.ts";
 import { Exchange, stateSchema } from "./exchange.ts";
 import { furnish } from "./furnish.ts";
-import { type GitFolder, type Layout, layoutOf, privateFoldersOf, privateLayoutOf } from "./layout.ts";
+import { type GitFolder, type Layout, layoutOf, privateFoldersOf, privateLayoutOf, SOURCE_FILE } from "./layout.ts";
+import { BRANCHES } from "./refs.ts";
+import type { BranchPlaces } from "./sight.ts";
 import { entriesOf, textOf } from "./untrusted-files.ts";
 
-export type { GitFolder, Layout };
+export type { BranchPlaces, GitFolder, Layout };
 
 /** Lets one git command finish its several writes. */
 const QUIET_MS = 50;
@@ -35,10 +37,12 @@ interface InUse {
 export class PrivateGit {
   readonly #settings: Settings;
   readonly #log: Logger;
+  readonly #placesOf: BranchPlaces;
   readonly #inUse = new Map<string, InUse>();
   readonly #turns = new KeyedMutex();
 
-  constructor(settings: Settings, log: Logger) {
+  constructor(settings: Settings, log: Logger, placesOf: BranchPlaces) {
+    this.#placesOf = placesOf;
     this.#settings = settings;
     this.#log = log;
   }
@@ -67,21 +71,26 @@ export class PrivateGit {
     await Promise.all(entries.map((entry) => this.#update(entry)));
   }
 
-  /** Carries over what a killed bot left, and removes the folders of checkouts that are gone. */
+  /** Carries over what a killed bot left, and removes the folders and objects of checkouts that are gone. */
   async recover(): Promise<void> {
     const parent = await privateFoldersOf(this.#settings);
     for (const { name } of await entriesOf(parent)) {
       const folder = join(parent, name);
-      const { copy, stateFile } = layoutOf(folder, { ownDir: "", commonDir: "" });
+      const { copy, stateFile } = layoutOf(folder, { ownDir: "", commonDir: "", checkout: "" });
       const recovery = this.#turns.run(copy, async () => {
         if (this.#inUse.has(copy)) return;
         const stored = await textOf(stateFile);
         const state = stored ? stateSchema.parse(JSON.parse(stored)) : undefined;
         if (!state || !(await exists(state.ownDir))) return removeTree(folder);
-        await this.#exchange(layoutOf(folder, { ownDir: state.ownDir, commonDir: state.commonDir }), []);
+        const { ownDir, commonDir, checkout = dirname(commonDir) } = state;
+        const branch = ownDir === commonDir ? undefined : state.branch?.slice(BRANCHES.length);
+        const layout = layoutOf(folder, { ownDir, commonDir, checkout, branch });
+        await furnish(layout, hasLfs(this.#settings));
+        await this.#exchange(layout, []);
       });
       await recovery.catch((err: unknown) => this.#log.warn({ err, folder }, "Cannot carry over a sandbox's commits"));
     }
+    await removeOrphanedStores(join(parent, "../git-objects"));
   }
 
   async #leave(entry: InUse, user: GitUser): Promise<void> {
@@ -105,7 +114,7 @@ export class PrivateGit {
 
   async #exchange(layout: Layout, users: GitUser[]): Promise<void> {
     if (!(await exists(layout.ownDir))) return;
-    for (const notice of await Exchange.run(this.#settings, layout)) {
+    for (const notice of await Exchange.run(this.#settings, layout, this.#placesOf)) {
       this.#log.warn({ repository: layout.commonDir }, notice);
       for (const user of new Map(users.map((each) => [each.owner, each])).values()) user.tell(notice);
     }
@@ -135,6 +144,13 @@ export class PrivateGit {
         if (!isMissing(error)) complain(error);
       }
     }
+  }
+}
+
+async function removeOrphanedStores(parent: string): Promise<void> {
+  for (const { name } of await entriesOf(parent)) {
+    const source = await textOf(join(parent, name, SOURCE_FILE));
+    if (source && !(await exists(source))) await removeTree(join(parent, name));
   }
 }
 

@@ -1,6 +1,7 @@
 import { join } from "node:path";
 import { entriesOf, replaceLocked, textOf, versionOf } from "./untrusted-files.ts";
 
+export const BRANCHES = "refs/heads/";
 export const OBJECT_ID = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
 
 export interface Refs {

@@ -1,0 +1,18 @@
+import { placeAudience } from "../../domain/audience.ts";
+import { homeOf, privatePlaceOf } from "../../domain/session.ts";
+import type { Tables } from "../tables.ts";
+
+/** Until format 3, a session stayed public in a private thread, and a rule made in private held for everybody. */
+export async function keepPrivate({ sessions, bindings, rules }: Tables): Promise<void> {
+  for (const [id, { place, boundBy }] of await bindings.all()) {
+    const session = place.isPrivate ? await sessions.get(id) : undefined;
+    if (session && !privatePlaceOf(session))
+      await sessions.set(id, { ...session, privateTo: place, moved: { by: boundBy, with: session.key } });
+  }
+  const places = new Map<string, string | undefined>();
+  for (const [, session] of await sessions.all()) places.set(placeAudience(homeOf(session)), privatePlaceOf(session));
+  for (const [id, rule] of await rules.all()) {
+    const privateTo = rule.audiences.map((audience) => places.get(audience)).find(Boolean);
+    if (privateTo) await rules.set(id, { ...rule, privateTo });
+  }
+}
