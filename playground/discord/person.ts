@@ -3,6 +3,7 @@ import {
   type APIMessage,
   type APIMessageComponentInteractionData,
   type APIUser,
+  GatewayDispatchEvents,
   InteractionType,
   MessageFlags,
   MessageReferenceType,
@@ -15,9 +16,9 @@ import { buttonData, type ModalFields, modalData, selectData } from "./component
 import { joinGuild } from "./guilds.ts";
 import { requireMessage } from "./history.ts";
 import type { Interactions, Reply } from "./interactions.ts";
-import { MESSAGE_MENTIONS } from "./mentions.ts";
+import { applyMentions, MESSAGE_MENTIONS } from "./mentions.ts";
 import { messagePayload } from "./message-payload.ts";
-import { postMessage, replyFields } from "./messages.ts";
+import { announceMessage, deleteMessage, postMessage, replyFields } from "./messages.ts";
 import type { Channel, FileInput, StoredMessage } from "./model.ts";
 import { requireCanSend, requireUnarchived, requireUnlocked } from "./permissions.ts";
 import { lengthOf } from "./schemas/fields.ts";
@@ -69,6 +70,22 @@ export class Person {
         ...(forward && this.#forwardFields(channel, forward)),
       },
     });
+  }
+
+  /** Changes the text of a message of their own. */
+  edit({ id, channel_id }: APIMessage, content: string): void {
+    const channel = this.#enter(channel_id);
+    requireUnarchived(channel);
+    const message = this.#ownMessage(channel, id);
+    Object.assign(message, { content, edited_timestamp: new Date().toISOString() });
+    message.versions.push(content);
+    applyMentions(this.#world, channel, message, MESSAGE_MENTIONS);
+    announceMessage(this.#world, channel, message, GatewayDispatchEvents.MessageUpdate);
+  }
+
+  delete({ id, channel_id }: APIMessage): void {
+    const channel = this.#enter(channel_id);
+    deleteMessage(this.#world, channel, this.#ownMessage(channel, id));
   }
 
   /** A voice message has no text, and one recording. */
@@ -131,6 +148,12 @@ export class Person {
     requireUnlocked(channel, this.id);
     const source = this.#world.ephemeralMessages.get(id) ?? requireMessage(channel, id);
     return this.#interactions.start(this.#user, channel, { type: InteractionType.MessageComponent, data }, source);
+  }
+
+  #ownMessage(channel: Channel, id: string): StoredMessage {
+    const message = requireMessage(channel, id);
+    if (message.author.id !== this.id) throw new Error("The message is somebody else's");
+    return message;
   }
 
   #enter(channelId: string): Channel {

@@ -12,6 +12,14 @@ export interface SentFile {
 
 export type VoiceFile = Required<SentFile>;
 
+/** What became of a message after it was sent. */
+export interface Revision {
+  mailId: string;
+  /** The blob ids of the files that it still has. */
+  keptFiles: string[];
+  isDeleted?: boolean;
+}
+
 /** A message in a session's mailbox. */
 export interface Mail {
   /** Follows from its cause. Mail is taken once for each id. */
@@ -38,6 +46,8 @@ export interface Mail {
   steer?: boolean;
   /** One of an ACP agent's own commands: it goes alone, and with no name above it. */
   verbatim?: boolean;
+  /** It is not answered itself: its `text` replaces that of mail which still waits. */
+  revises?: Revision;
 }
 
 export interface WaitingMail extends Mail {

@@ -22,6 +22,7 @@ import { Questions } from "./questions.ts";
 import { Delivery } from "./queue/delivery.ts";
 import { Inbox } from "./queue/inbox.ts";
 import { OpenRuns } from "./queue/open-runs.ts";
+import { reviseMail } from "./queue/revisions.ts";
 import { Workload } from "./queue/workload.ts";
 import { Announcer } from "./runs/announce.ts";
 import { Archive } from "./runs/archive.ts";
@@ -110,7 +111,9 @@ export function createHost(
       await steps.run((feature) => feature.start?.());
       await deletions.resume();
       turns.start();
-      await mailbox.receive(worker, (mail) => delivery.receive(mail));
+      await mailbox.receive(worker, (mail) =>
+        mail.revises ? reviseMail(services, parts, mail, mail.revises) : delivery.receive(mail),
+      );
       repeat(clock, DAY, stopping.signal, () => inBackground(log, "pruning spilled results", pruneFolders()));
     },
 

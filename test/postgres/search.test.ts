@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { compactPostgres } from "../../src/store/postgres/compact.ts";
 import { deleteHere } from "../deletion/helpers.ts";
 import { searchContract } from "../search/contract.ts";
 import { startCluster } from "./cluster.ts";
@@ -25,4 +26,30 @@ test("a session on a worker is handed over, then deleted with its index entries"
   expect(await deleteHere(guest, thread)).toBe("Deleted.");
   for (const table of ["sessions", "entries", "tasks", "text_passages", "deletions"])
     expect(await postgres.query(url, `SELECT FROM bobbin.${table}`), table).toEqual([]);
+});
+
+test("a deletion reaches a fork, the mail queue and, at the next compaction, the tables' files", async () => {
+  const { bot, url } = await startCluster({ workers: ["a", "b"] });
+  const source = await bot.spawned();
+  bot.owner.say(source, "aardvark");
+  await bot.shows(source, /echo: aardvark\n-# /);
+  const fork = await bot.spawned("walrus", {}, { at: source });
+  expect(await bot.run(bot.general, "search", { query: "aardvark" })).toContain(`<#${fork}>`);
+  expect(await deleteHere(bot.owner, source)).toBe("Deleted.");
+  expect(await bot.run(bot.general, "search", { query: "aardvark" })).toContain("No session");
+  bot.owner.say(fork, "go on");
+  await bot.shows(fork, "echo: go on");
+  expect(bot.model.requests.at(-1).raw).not.toContain("aardvark");
+
+  async function filesWith(text) {
+    await postgres.query(url, "CHECKPOINT");
+    return postgres.query(
+      url,
+      `SELECT relname FROM pg_class WHERE relnamespace::regnamespace::text LIKE 'bobbin%' AND relkind IN ('r', 'i')
+        AND position('${text}'::bytea IN pg_read_binary_file(pg_relation_filepath(oid), 0, 10000000, true)) > 0`,
+    );
+  }
+  expect(await filesWith("aardvark")).not.toEqual([]);
+  expect(await compactPostgres(url)).toEqual([]);
+  expect(await filesWith("aardvark")).toEqual([]);
 });

@@ -2,6 +2,7 @@ import { mkdirSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { openSqlite } from "../../src/store/sqlite.ts";
+import { tablesWith } from "../deletion/helpers.ts";
 import { startWith } from "../e2e/either-runtime.ts";
 import { cardsOf } from "../shipping/shop.ts";
 import { eventually } from "../support/bot.ts";
@@ -32,8 +33,10 @@ test("a review outlasts a merge, is not credited to the next change, and goes wi
   onTestFinished(() => database.close());
   const stored = () => database.adapters.meta.query("SELECT * FROM reviews");
   expect(await stored()).toHaveLength(1);
+  expect(await tablesWith(bot, "Review of")).toContain("sessions");
   await bot.owner.click((await bot.owner.command(thread, "session delete")).message, "Delete");
   await eventually(async () => (await stored()).length === 0);
+  await eventually(async () => (await tablesWith(bot, "Review of")).length === 0);
 });
 
 test("a reviewer asks for approval in the thread, and leaves nothing on disk", async () => {

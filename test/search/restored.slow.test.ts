@@ -5,7 +5,6 @@ import { deleteHere } from "../deletion/helpers.ts";
 import { startBot } from "../support/bot.ts";
 import { titlesIn } from "./contract.ts";
 
-// A backup vacuums the database, which may renumber rows that have no key of their own.
 test("an index with gaps finds the right sessions after a backup and a restore", { timeout: 90_000 }, async () => {
   const bot = await startBot();
   const found = async (query) => titlesIn(await bot.run(bot.general, "search", { query }));

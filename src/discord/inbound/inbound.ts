@@ -18,7 +18,7 @@ import { snowflakeAt, timeOf } from "../connection.ts";
 import { causeOf, kindOf } from "../failure-kinds.ts";
 import { type OnFailure, unlessRefused } from "../failures.ts";
 import { messagesAfter } from "../history.ts";
-import type { Incoming } from "./reading.ts";
+import { type Incoming, isFromPerson } from "./reading.ts";
 import { Router } from "./router.ts";
 import { Watermarks } from "./watermarks.ts";
 
@@ -29,6 +29,7 @@ const ARCHIVE_PAGES = 10;
 const NO_HISTORY =
   "Bobbin was away, and may not read what was written here meanwhile. Give it **Read Message History**, and send any unanswered message again.";
 
+type Where = Pick<Incoming, "channel_id" | "guild_id">;
 type Readable = { id: string; last_message_id?: string | null };
 
 /** The earliest mark from which nothing that these channels hold now is read, whatever this machine's clock says. */
@@ -82,6 +83,10 @@ export class Inbound {
 
   #dispatch({ t: type, d: data }: GatewayDispatchPayload): void {
     if (type === Dispatch.MessageCreate) this.#take(data);
+    else if (type === Dispatch.MessageUpdate && data.edited_timestamp && isFromPerson(data))
+      this.#revise(data, () => this.#router.routeEdit(data));
+    else if (type === Dispatch.MessageDelete) this.#revise(data, () => this.#router.routeDeletions([data.id]));
+    else if (type === Dispatch.MessageDeleteBulk) this.#revise(data, () => this.#router.routeDeletions(data.ids));
     else if (type === Dispatch.Ready) this.#catchUpOnDms();
     else if (type === Dispatch.GuildCreate && !data.unavailable) this.#catchUpOnGuild(data);
     else if (type === Dispatch.ThreadListSync) this.#catchUpOnRegained(data.threads, data.guild_id);
@@ -93,7 +98,7 @@ export class Inbound {
   }
 
   #take(message: Incoming): void {
-    const { channelLocks, log } = this.#bot;
+    const { log } = this.#bot;
     const key = message.guild_id ?? DMS;
     const at = timeOf(message.id);
     this.#watermarks.limitTo(at + OVERLAP);
@@ -103,12 +108,18 @@ export class Inbound {
       this.#watermarks.advance(key, at);
       return;
     }
-    const route = (): Promise<void> => channelLocks.run(message.channel_id, () => this.#router.route(message, "live"));
-    const routed = message.guild_id
-      ? route()
-      : this.#discovery.run(DMS, async () => [route()]).then(([queued]) => queued);
+    const routed = this.#inOrder(message, () => this.#router.route(message, "live"));
     inBackground(log, "taking a message", this.#watermarks.holding(key, at, routed));
     this.#watermarks.advance(key, at);
+  }
+
+  #revise(where: Where, work: () => Promise<void>): void {
+    inBackground(this.#bot.log, "taking an edit or a deletion", this.#inOrder(where, work));
+  }
+
+  #inOrder({ channel_id, guild_id }: Where, work: () => Promise<void>): Promise<void> {
+    const queue = (): Promise<void> => this.#bot.channelLocks.run(channel_id, work);
+    return guild_id ? queue() : this.#discovery.run(DMS, async () => [queue()]).then(([queued]) => queued);
   }
 
   #unbind(threadId: string): void {

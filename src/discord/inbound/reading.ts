@@ -12,6 +12,8 @@ const USER_MENTION = /<@!?(\d+)>/g;
 const OPENING_MENTION = /^\s*<@[!&]?(\d+)>/;
 const CLOSING_MENTION = /<@[!&]?(\d+)>$/;
 
+export const mailIdOf = ({ id }: Pick<Incoming, "id">): string => `message/${id}`;
+
 /** Not a notice of Discord's own, nor a bot's answer to somebody's command. */
 const isWritten = ({ author, type }: Incoming): boolean =>
   !author.system && (type === MessageType.Default || type === MessageType.Reply);

@@ -1,5 +1,6 @@
 import { Refusal, ShuttingDown } from "../../base/errors.ts";
 import type { Binding } from "../../domain/binding.ts";
+import type { Mail } from "../../domain/mail.ts";
 import type { Place } from "../../domain/place.ts";
 import { notAllowed } from "../access.ts";
 import type { Bot } from "../bot.ts";
@@ -16,21 +17,23 @@ import {
   isFromOtherBot,
   isFromPerson,
   lines,
+  mailIdOf,
   repliedToIn,
   taskWordsOf,
   textOfMessage,
   uploadsFor,
 } from "./reading.ts";
+import { Revisions } from "./revisions.ts";
 import { threadOpeningOf } from "./thread-opening.ts";
-
-const mailIdOf = (message: Incoming): string => `message/${message.id}`;
 
 /** Takes a person's message to its session, or tells them why not. The same message twice has the effect of once. */
 export class Router {
   readonly #bot: Bot;
+  readonly #revisions: Revisions;
 
   constructor(bot: Bot) {
     this.#bot = bot;
+    this.#revisions = new Revisions(bot);
   }
 
   /** Whether the message is for Bobbin. Most are not, so this makes no request. */
@@ -48,6 +51,14 @@ export class Router {
     if ((await store.mail.isHandled(id)) || (await store.mail.isWaiting(id))) return;
     const botClaim = this.#botClaimOn(message);
     await (botClaim ? this.#routeFromBot(message, botClaim) : this.#routeFromPerson(message, source));
+  }
+
+  routeEdit(message: Incoming): Promise<void> {
+    return this.#revisions.edit(message, this.#ownIds(message));
+  }
+
+  async routeDeletions(messageIds: string[]): Promise<void> {
+    for (const id of messageIds) await this.#revisions.delete(id);
   }
 
   async #routeFromPerson(message: Incoming, source: "live" | "history"): Promise<void> {
@@ -146,7 +157,10 @@ export class Router {
     if (text || files.length > 0) {
       const whole = [text, ...skipped.map((line) => `[${line}]`)].filter(Boolean).join("\n");
       const threadOpening = !binding && place.parentId ? await threadOpeningOf(this.#bot, message) : undefined;
-      const mail = {
+      const mail: Mail = {
+        kind: "message",
+        payer: author.id,
+        messageId: message.id,
         id: mailIdOf(message),
         sessionKey: session.key,
         text: whole,
@@ -156,7 +170,8 @@ export class Router {
         files,
         threadOpening,
       };
-      await sessions.send(session, { ...mail, kind: "message", payer: author.id, messageId: message.id });
+      await sessions.send(session, mail);
+      this.#revisions.noteSent(mail, session.worker);
       await absences.noteMail(session.worker, place);
     } else if (binding) await bindings.touch(place.channelId, at);
   }

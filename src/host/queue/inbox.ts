@@ -86,7 +86,7 @@ export class Inbox extends EventEmitter<{ mail: [WaitingMail] }> {
   }
 
   /** Changes the session's mail in place, so that a running turn sees it too. */
-  update(sessionKey: string, change: (mail: WaitingMail) => Partial<Mail> | undefined): Promise<void> {
+  update(sessionKey: string, change: (mail: WaitingMail) => Partial<WaitingMail> | undefined): Promise<void> {
     return this.#arrivals.run(sessionKey, async () => {
       for (const mail of this.of(sessionKey)) {
         const changed = change(mail);

@@ -4,6 +4,7 @@ import { ShuttingDown } from "../../base/errors.ts";
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
 import { deferred, within } from "../../base/waiting.ts";
 import type { Activity, ActivityState } from "../../domain/activity.ts";
+import type { WaitingMail } from "../../domain/mail.ts";
 import type { Place } from "../../domain/place.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Inbox } from "./inbox.ts";
@@ -14,6 +15,7 @@ export interface RunningTurn {
   id: string;
   runId: string | undefined;
   place: Place | undefined;
+  mails: WaitingMail[];
   view: { state: ActivityState; close(): void };
 }
 
@@ -87,7 +89,7 @@ export class Workload extends EventEmitter<{ interruptionOver: [sessionKey: stri
   async interrupt(key: string, ending: Interruption, task: () => Promise<void>): Promise<void> {
     this.#interruptions.set(key, (this.#interruptions.get(key) ?? 0) + 1);
     try {
-      this.#running.get(key)?.abort.abort(new Interrupted(ending));
+      this.abortTurn(key, ending);
       await this.whenIdle(key, task);
     } finally {
       const left = (this.#interruptions.get(key) ?? 1) - 1;
@@ -95,6 +97,14 @@ export class Workload extends EventEmitter<{ interruptionOver: [sessionKey: stri
       else this.#interruptions.delete(key);
       this.emit("interruptionOver", key);
     }
+  }
+
+  mailOfTurn(key: string): WaitingMail[] {
+    return this.#running.get(key)?.turn.mails ?? [];
+  }
+
+  abortTurn(key: string, ending: Interruption): void {
+    this.#running.get(key)?.abort.abort(new Interrupted(ending));
   }
 
   async abortTurnOf(run: Run, ending: Interruption): Promise<void> {

@@ -6,8 +6,7 @@ import { quote } from "../../base/text.ts";
 import { backoff, sleep } from "../../base/waiting.ts";
 import { workspaceOf } from "../../config/session-settings.ts";
 import { DISCORD_ADDRESS } from "../../domain/addresses.ts";
-import { historyOf } from "../../domain/history.ts";
-import { nameOf, type Session } from "../../domain/session.ts";
+import { nameOf } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import type { Spawned, SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
 import type { SessionsRepository } from "../../store/repositories/sessions.ts";
@@ -25,6 +24,7 @@ import type { Inbox } from "../queue/inbox.ts";
 import type { OpenRuns } from "../queue/open-runs.ts";
 import type { Workload } from "../queue/workload.ts";
 import type { Endings } from "../runs/endings.ts";
+import { forkTranscript } from "./fork.ts";
 import { planSpawn } from "./plan.ts";
 import { checkCaller, isChildOf } from "./rules.ts";
 import { waitForThread } from "./thread-wait.ts";
@@ -139,7 +139,7 @@ export class Spawner {
     if (!mail || !(await inbox.knows(mail))) {
       if (session.acp?.sessionId) await this.#front.takeConversation({ key: session.key });
       await this.#parts.steps.run((feature) => feature.openSession?.(session));
-      if (plan.forkFrom) await this.#fork(plan.forkFrom, session);
+      if (plan.forkFrom) await forkTranscript(store, plan.forkFrom, session);
       const opened = plan.thread && (await this.#threads.openThread({ ...plan.thread, session, isRetry }));
       launched = opened && "opensAt" in opened ? { threadOpensAt: opened.opensAt } : { thread: opened };
       await store.workers.addFolder(worker, workspaceOf(settings, session));
@@ -156,22 +156,13 @@ export class Spawner {
     return launched;
   }
 
-  async #fork(fromKey: string, child: Session): Promise<void> {
-    const { records } = this.#parts;
-    const source = await records.find(fromKey);
-    if (!source) return;
-    const { summary, entries } = historyOf(await records.transcriptOf(source));
-    const copy = summary ? [{ kind: "cut" as const, keepFrom: 0, summary }, ...entries] : entries;
-    const transcript = await records.transcriptOf(child);
-    await transcript.appendAll(copy.slice(transcript.length));
-  }
-
   async #undo({ session, mail }: SpawnPlan): Promise<void> {
     const { settings, store } = this.#services;
     if (session.attachmentsDir) await removeAttachments(workspaceOf(settings, session), session.attachmentsDir);
     await this.#parts.steps.run((feature) => feature.closeSession?.(session));
     if (mail) await this.#parts.runs.close(mail.run);
-    await this.#parts.records.delete(session.key);
+    await this.#parts.records.deleteWithTranscript(session.key);
+    await store.copies.remove(session.key);
     await store.spawns.remove(session.key);
   }
 
