@@ -51,7 +51,7 @@ export class Stage {
       models: { providers: { local: { baseUrl: this.model.baseUrl, models } } },
       agents: { defaults: { model: "local/m", subagents } },
       channels: { discord: { allowFrom } },
-      acp,
+      acp: { sandbox: false, ...acp },
       ...more,
     };
     writeFileSync(join(this.folder, "bobbin.json5"), JSON.stringify(config));

@@ -41,23 +41,21 @@ async function guide(settings: Settings): Promise<void> {
   if (existsSync(configFile)) log.info(`${configFile} stays as it is.`);
   const workspace = existsSync(configFile) ? undefined : await askWorkspace(folder);
 
-  const confinesAgents = (await canConfine(settings)) && !existsSync(configFile);
+  await trySandbox(settings);
 
   const written = saveChoices(settings, {
     ...model,
     variables: { ...discord.variables, ...model.variables },
     workspace,
-    confinesAgents,
   });
   log.success(written.map((file) => `Wrote ${file}`).join("\n") || "There was nothing to add.");
 }
 
-async function canConfine(settings: Settings): Promise<boolean> {
+async function trySandbox(settings: Settings): Promise<void> {
   const { sandboxProblem } = await import("../src/workspace/sandbox/sandbox.ts");
   const problem = await sandboxProblem(settings);
   if (problem) log.warn(`The sandbox, which projects and coding agents use, cannot start: ${problem}`);
   else log.success("The sandbox works here.");
-  return !problem;
 }
 
 async function askWorkspace(base: string): Promise<string | undefined> {

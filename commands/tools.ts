@@ -1,5 +1,5 @@
 import { quote } from "../src/base/text.ts";
-import { isSandboxed, permissionModeOf } from "../src/config/session-settings.ts";
+import { permissionModeOf, worksUnasked } from "../src/config/session-settings.ts";
 import { defineAction } from "../src/discord/interactions/command.ts";
 import { sessionHere } from "../src/sessions/reach.ts";
 import { isForCodingAgents, MCP_GROUP } from "../src/tools/mcp-traits.ts";
@@ -27,7 +27,7 @@ export const tools = defineAction({
     const namesUnder = (rule: string | undefined): string =>
       verdicts.flatMap(({ tool, removedBy }) => (removedBy === rule ? `\`${tool}\`` : [])).join(", ");
     const rules = new Set(verdicts.flatMap(({ removedBy }) => removedBy ?? []));
-    const permissionMode = permissionModeOf(settings, isSandboxed(settings, session));
+    const permissionMode = permissionModeOf(settings, worksUnasked(settings, session));
     const heading = session.acp
       ? `is a coding agent with tools of its own. \`acp.permissionMode\` is \`${permissionMode}\`.\nFrom Bobbin it has`
       : "has";

@@ -14,6 +14,7 @@ import { createAcpRuntime } from "../../src/runtimes/acp/runtime.ts";
 import { tryPrompt } from "../../src/runtimes/acp/trial-prompt.ts";
 import { Processes } from "../../src/workspace/processes/processes.ts";
 import { findOnPath } from "../../src/workspace/programs/find-program.ts";
+import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.ts";
 import { type Findings, fail, failureOf, ok, skip, warn } from "./finding.ts";
 
 /** Starts each agent and opens a session. Only a live check prompts it, or fails for one that the config does not name. */
@@ -24,9 +25,12 @@ export async function* checkAgents(settings: Settings, hasModel: boolean, isLive
   if (!enabled) yield skip("acp.enabled is false.");
   else if (ids.size === 0) yield skip("None is installed. To add one: `npm install -g opencode-ai`, for example.");
 
-  if (enabled && ids.size > 0 && !settings.config.acp.sandbox) {
-    yield skip("They are not confined, and can read all that the bot can. Recommended: set `acp.sandbox` to true.");
-  }
+  // Where the sandbox cannot start, which has a finding of its own, they are tried as Run unconfined would run them.
+  const { config } = settings;
+  const isConfinable = config.acp.sandbox !== undefined || ids.size === 0 || !(await sandboxProblem(settings));
+  const probing = isConfinable
+    ? settings
+    : { ...settings, config: { ...config, acp: { ...config.acp, sandbox: false } } };
 
   // The probes' folder and process records stay out of the data folder, which a running bot owns.
   const scratch = await mkdtemp(join(tmpdir(), "bobbin-doctor-"));
@@ -34,7 +38,7 @@ export async function* checkAgents(settings: Settings, hasModel: boolean, isLive
   const processes = new Processes({ ...settings, dataDir: join(scratch, "data") }, log);
   const folder = join(scratch, "work");
   await mkdir(folder);
-  const deps = { settings, clock: systemClock, log, processes, readBlob: async () => undefined };
+  const deps = { settings: probing, clock: systemClock, log, processes, readBlob: async () => undefined };
   const runtime = createAcpRuntime(deps);
   let hasAgent = false;
   try {

@@ -35,5 +35,5 @@ export async function* checkSandbox(settings: Settings): Findings {
   const problem = await sandboxProblem(settings);
   if (!problem) yield ok("It ran a trial command.");
   else if (inUse.length > 0 || confinesAgents) yield fail(problem);
-  else yield warn(`Projects will need it, and it cannot start: ${problem}`);
+  else yield warn(`Projects and coding agents will need it, and it cannot start: ${problem}`);
 }

@@ -11,7 +11,6 @@ export interface Choices {
   variables?: Record<string, string>;
   localModel?: { baseUrl: string; id: string };
   workspace?: string;
-  confinesAgents?: boolean;
 }
 
 /** Adds to `.env`, and creates the config where there is none. Gives the files that it wrote. */
@@ -39,14 +38,13 @@ function withVariable(text: string, [name, value]: [string, string]): string {
   return `${text}${text === "" || text.endsWith("\n") ? "" : newline}${name}=${value}${newline}`;
 }
 
-function configText(configFile: string, { localModel, workspace, confinesAgents }: Choices): string {
+function configText(configFile: string, { localModel, workspace }: Choices): string {
   const manifest = createRequire(import.meta.url).resolve("bobbin/package.json");
   const shipped = (file: string): string => relative(dirname(configFile), join(dirname(manifest), file));
   const config = {
     $schema: shipped("bobbin.schema.json"),
     models: localModel && { providers: { local: { baseUrl: localModel.baseUrl, models: [{ id: localModel.id }] } } },
     agents: { defaults: { model: localModel && `local/${localModel.id}`, workspace } },
-    acp: confinesAgents ? { sandbox: true } : undefined,
     channels: { discord: { allowFrom: [] } },
   };
   const header = `// Every key is optional: see ${shipped("docs/configuration.md")}.

@@ -1,11 +1,29 @@
 import { quote } from "../../src/base/text.ts";
-import { defineAction } from "../../src/discord/interactions/command.ts";
+import { workspaceOf } from "../../src/config/session-settings.ts";
+import { type Context, defineAction } from "../../src/discord/interactions/command.ts";
 import { plain } from "../../src/discord/markdown/escape.ts";
 import { timestamp } from "../../src/discord/view/message.ts";
-import { mayResume, sessionHere } from "../../src/sessions/reach.ts";
+import type { AgentSession } from "../../src/domain/coding-agent.ts";
+import { nameOf, type Session } from "../../src/domain/session.ts";
+import { mayResume, reachableSessions, sessionHere } from "../../src/sessions/reach.ts";
 import { CODING_AGENTS } from "../../src/transport/contracts/coding-agents.ts";
 import { harness } from "../options.ts";
 import { paged } from "../wording.ts";
+
+/** A confined session has a history of its own, which the agent's list does not cover. */
+async function confinedSessions(context: Context, caller: Session, harness?: string): Promise<AgentSession[]> {
+  const { settings } = context.bot;
+  const cwd = workspaceOf(settings, caller);
+  return (await reachableSessions(context)).flatMap((session) => {
+    const { acp, lastTurnAt = session.createdAt } = session;
+    if (!acp?.sessionId || !acp.isConfined || workspaceOf(settings, session) !== cwd) return [];
+    if (harness && harness !== acp.harness) return [];
+    const title = harness ? nameOf(session) : `${acp.harness}: ${nameOf(session)}`;
+    return { id: acp.sessionId, cwd, title, updatedAt: new Date(lastTurnAt).toISOString() };
+  });
+}
+
+const timeOf = ({ updatedAt = "" }: AgentSession): number => Date.parse(updatedAt) || 0;
 
 export const sessions = defineAction({
   name: "sessions",
@@ -19,14 +37,17 @@ export const sessions = defineAction({
     const caller = await sessionHere(context);
     const request = { harness: agent ?? caller.acp?.harness, caller };
     const worker = caller.acp ? caller.worker : await sessions.workerWith(request.harness);
-    const [found, isAllowed] = await Promise.all([
+    const [outside, confined, isAllowed] = await Promise.all([
       sessions.workerOf({ worker }, CODING_AGENTS).listAgentSessions(request),
+      confinedSessions(context, caller, request.harness),
       mayResume(context),
     ]);
+    const found = [...outside, ...confined].sort((a, b) => timeOf(b) - timeOf(a));
     const lines = found
-      .filter(({ id }) => isAllowed(id))
-      .map(({ id, title, updatedAt = "" }) => {
-        const time = Date.parse(updatedAt);
+      .filter(({ id }, index) => isAllowed(id) && found.findIndex((other) => other.id === id) === index)
+      .map((session) => {
+        const { id, title } = session;
+        const time = timeOf(session);
         return [quote(id), title && plain(title, 60), time && timestamp(time)].filter(Boolean).join(" · ");
       });
     if (lines.length === 0) return "The agent has no session in this folder that you may resume.";

@@ -64,7 +64,7 @@ export function demoSettings(scratch: string, processEnv: Variables, setUp: Demo
     // A slash spawn is at depth 1 already, and the fan-out needs one more.
     agents: { defaults: { workspace: WORKSPACE, subagents: { maxSpawnDepth: 2 } } },
     tools: { alsoAllow: ["message"] },
-    acp: { enabled: withAgents },
+    acp: { enabled: withAgents, sandbox: false },
     // The demo must run where the sandbox is not installed.
     projects: projectChannelId && {
       tally: { source: WORKSPACE, channels: [projectChannelId], check: CHECK, sandbox: false },

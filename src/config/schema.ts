@@ -133,7 +133,11 @@ const tools = toolRules.extend({
 
 const acp = section({
   enabled: flag.default(true).describe("false refuses every ACP spawn."),
-  sandbox: flag.default(false).describe("Runs every coding agent in the sandbox."),
+  sandbox: flag
+    .optional()
+    .describe(
+      "Unset: coding agents are confined, and outside a project they still ask. true: confined and unasked. false: unconfined.",
+    ),
   maxConcurrentSessions: integer(1, 1000).default(8).describe("Live agent processes on one machine."),
   runtime: section({
     ttlMinutes: amount(YEAR_IN_MINUTES).default(15).describe("When an idle agent process ends. 0: never."),

@@ -12,15 +12,27 @@ export function modelsOf(settings: Settings, session: Session): string[] {
   return session.models ?? agentOf(settings, session.agentId).models;
 }
 
-export function isSandboxed(settings: Settings, { agentId, key, acp, depth, confinement }: Session): boolean {
-  if (confinement || (acp && settings.config.acp.sandbox)) return true;
+/** Whether it is confined by a setting or by its project. The sandbox then takes the place of approvals. */
+export function worksUnasked(settings: Settings, { agentId, key, acp, depth, confinement }: Session): boolean {
+  if ((confinement && !confinement.asks) || (acp && settings.config.acp.sandbox)) return true;
   const { mode } = agentOf(settings, agentId).sandbox;
   // A spawned coding agent takes after its caller, which its record holds, and not after the mode.
   return !(acp && depth > 0) && (mode === "all" || (mode === "non-main" && key !== mainKey(agentId)));
 }
 
+/** Whether it is a coding agent that nothing but the default confines. In a project, the project decides. */
+export function followsSandboxDefault(settings: Settings, session: Session): boolean {
+  const { acp, project, confinement } = session;
+  if (!acp || confinement || worksUnasked(settings, session)) return false;
+  return acp.isConfined ?? (settings.config.acp.sandbox === undefined && !project);
+}
+
+export function isSandboxed(settings: Settings, session: Session): boolean {
+  return !!session.confinement || worksUnasked(settings, session) || followsSandboxDefault(settings, session);
+}
+
 export type PermissionMode = NonNullable<Config["acp"]["permissionMode"]>;
 
-export function permissionModeOf({ config }: Settings, isConfined: boolean): PermissionMode {
-  return config.acp.permissionMode ?? (isConfined ? "approve-all" : "ask");
+export function permissionModeOf({ config }: Settings, isUnasked: boolean | undefined): PermissionMode {
+  return config.acp.permissionMode ?? (isUnasked ? "approve-all" : "ask");
 }

@@ -5,7 +5,7 @@ import { messageOf, type Refusal, ShuttingDown } from "../base/errors.ts";
 import { inBackground } from "../base/log.ts";
 import { repeat, within } from "../base/waiting.ts";
 import { DISCORD_ADDRESS } from "../domain/addresses.ts";
-import { AgentConversations } from "../sessions/agent-conversations.ts";
+import { AgentConversations, sourcesFor } from "../sessions/agent-conversations.ts";
 import { resumeMoves } from "../sessions/focus.ts";
 import { requireOwnConversation } from "../sessions/ownership.ts";
 import { checkResume } from "../sessions/reach.ts";
@@ -131,6 +131,7 @@ function contractsOf(bot: Bot): Served[] {
         const viewpoint = { bot, place, member: { id: userId } };
         await checkResume(viewpoint, resumeSessionId);
         await requireOwnConversation(viewpoint, resumeSessionId);
+        return sourcesFor(viewpoint, resumeSessionId);
       },
     }),
   ];

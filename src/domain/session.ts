@@ -20,8 +20,21 @@ export interface Worktree {
   alternativeGroup?: string;
 }
 
+/** Where a confined agent's conversation may be copied from. */
+export interface ConversationSources {
+  /** The sessions that have held it. */
+  sessionKeys: string[];
+  /** Whether the operator's own history is among them. */
+  outside: boolean;
+}
+
 export interface AcpState {
   harness: string;
+  /** Whether its conversation is in the sandbox. It is decided as that begins, and a change of default leaves it. */
+  isConfined?: boolean;
+  /** Its thread has been told that it is not. */
+  toldUnconfined?: boolean;
+  resumedFrom?: ConversationSources;
   /** The agent's own id for the conversation, once it has one. */
   sessionId?: string;
   /** Whether the agent has a conversation under that id, which a restart must not lose silently. */
@@ -72,8 +85,11 @@ export interface Session {
   project?: string;
   /** Present when an external coding agent runs it. */
   acp?: AcpState;
-  /** Present when it is confined whatever the config says. `network` adds to `sandbox.network`. Children inherit it. */
-  confinement?: { network?: string[] };
+  /**
+   * Present when it is confined whatever the config says. `network` adds to `sandbox.network`, and with `asks` its
+   * commands need approval all the same. Children inherit it.
+   */
+  confinement?: { network?: string[]; asks?: boolean };
   mode?: "run" | "session";
   cleanup?: "keep" | "delete";
   /** The folder of the files that `sessions_spawn` gave it, relative to `cwd`. */

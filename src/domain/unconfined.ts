@@ -22,7 +22,7 @@ export function scopeIdOf(scope: Scope): string {
 export const RUN_UNCONFINED = "run-unconfined";
 
 export const UNCONFINED_MEANS =
-  "commands ask first unless the config allows them, and set-up and checks run with the bot's rights";
+  "commands ask first unless the config allows them, and agents, set-up and checks have the bot's rights";
 
 export const offerKeyOf = (scopeId: string): string => `unconfined/${scopeId}`;
 

@@ -11,6 +11,7 @@ import { nextBatch, unsettledBatch } from "./queue/batch.ts";
 import { Interrupted, type Interruption } from "./queue/interruption.ts";
 import type { Workload } from "./queue/workload.ts";
 import type { Archive } from "./runs/archive.ts";
+import { withSandboxDecided } from "./spawn/default-sandbox.ts";
 import { codingAgentOf } from "./spawn/no-model.ts";
 import type { TranscriptCache } from "./transcript-cache.ts";
 import { ActiveTurn, type TurnParts } from "./turn/active-turn.ts";
@@ -132,7 +133,8 @@ export class TurnPipeline {
     const { runtimes } = this.#parts;
     refuseDamaged(turn.session, turn.transcript);
     // Keys and rules can change between two starts, and a channel's session outlives them.
-    const acp = codingAgentOf(this.#services.settings, turn.session);
+    const chosen = codingAgentOf(this.#services.settings, turn.session);
+    const acp = await withSandboxDecided(this.#services, { ...turn.session, acp: chosen });
     if (acp !== turn.session.acp) {
       await (await runtimes.acpIfLoaded())?.release(turn.session.key);
       await turn.update(() => ({ acp, context: undefined }));

@@ -1,8 +1,17 @@
 import { Refusal } from "../base/errors.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
-import { homeOf, type Session } from "../domain/session.ts";
+import { isSandboxed } from "../config/session-settings.ts";
+import { type ConversationSources, homeOf, type Session } from "../domain/session.ts";
 import type { FrontParts } from "./parts.ts";
-import { canReach } from "./reach.ts";
+import { canReach, reachableSessions, type Viewpoint } from "./reach.ts";
+
+/** Where a person's `resume` may take a conversation from. */
+export async function sourcesFor(viewpoint: Viewpoint, agentSessionId: string): Promise<ConversationSources> {
+  const { bot, member } = viewpoint;
+  const earlier = (await reachableSessions(viewpoint)).filter(({ acp }) => acp?.sessionId === agentSessionId);
+  const wasUnconfined = earlier.some((session) => !isSandboxed(bot.settings, session));
+  return { sessionKeys: earlier.map(({ key }) => key), outside: wasUnconfined || bot.access.isOwner(member.id) };
+}
 
 /**
  * Lets one session at a time hold a coding agent's conversation: two processes would each write a history that the

@@ -1,4 +1,4 @@
-// A grant is "Allow for this session". It covers one tool, until the session is reset.
+// A grant is "Allow for this session". It covers one tool, or one host for `web_fetch`, until the session is reset.
 import type { Session } from "../domain/session.ts";
 
 export function isGranted({ grantedTools = [] }: Session, tool: string): boolean {

@@ -57,6 +57,11 @@ export interface ToolOutput {
   endsTurn?: boolean;
 }
 
+export interface ToolApproval extends Approval {
+  /** What "Allow for this session" covers, such as one host. Unset: every call of the tool. */
+  covers?: string;
+}
+
 export interface Tool<Input = unknown, Context extends ToolContext = ToolContext> extends ToolTraits {
   /** Every request carries it, so it is short. */
   description: string;
@@ -70,7 +75,7 @@ export interface Tool<Input = unknown, Context extends ToolContext = ToolContext
   /** The command or call that it would run. The rules for commands then take the place of `approval`. */
   command?(input: Input, context: Context): CommandRequest | undefined;
   /** What a person must allow first, if anything. If it offers "Allow for this session", a grant answers it. */
-  approval?(input: Input, context: Context): Approval | undefined;
+  approval?(input: Input, context: Context): Promise<ToolApproval | undefined> | ToolApproval | undefined;
   /** A `Refusal` that it throws goes to the model, which can act on it. It ends soon after the turn's signal aborts. */
   run(input: Input, context: Context): Promise<ToolOutput>;
 }

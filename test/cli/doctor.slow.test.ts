@@ -165,14 +165,12 @@ test("with DATABASE_URL, a worker needs no token and the Discord machine no mode
   expect(worker.text).not.toContain(password);
 });
 
-test("acp.sandbox is recommended while it is off, and tried once it is on", async () => {
-  const bot = await startBot({ start: false, config: { acp: { agents: { mine: AGENT } } } });
-  expect(await doctor(bot)).toMatchObject({ isWell: true, text: expect.stringContaining("set `acp.sandbox` to true") });
-
-  bot.configure({ acp: { sandbox: true, agents: { mine: AGENT } } });
-  const confined = await doctor(bot);
-  expect(confined).toMatchObject({ isWell: true, text: expect.stringMatching(/opened a session.*trial command/s) });
-  expect(confined.text).not.toContain("Recommended");
+test("agents are tried confined by default, and unconfined where the sandbox cannot start", async () => {
+  const bot = await startBot({ start: false, config: { acp: { sandbox: undefined, agents: { mine: AGENT } } } });
+  const report = (text) => ({ isWell: true, text: expect.stringMatching(text) });
+  expect(await doctor(bot)).toMatchObject(report(/opened a session.*trial command/s));
+  bot.env.PATH = bot.workspace;
+  expect(await doctor(bot)).toMatchObject(report(/opened a session.*coding agents will need it/s));
 });
 
 test.runIf(process.platform === "linux")("a sandbox that cannot start is found before a project needs it", async () => {
@@ -180,7 +178,7 @@ test.runIf(process.platform === "linux")("a sandbox that cannot start is found b
   symlinkSync("/usr/bin/bwrap", join(bot.workspace, "bwrap"));
   expect(await doctor(bot, { PATH: bot.workspace })).toMatchObject({
     isWell: true,
-    text: expect.stringMatching(/Projects will need it.*apt install util-linux/),
+    text: expect.stringMatching(/coding agents will need it.*apt install util-linux/),
   });
   bot.configure({ agents: { defaults: { sandbox: { mode: "all" } } } });
   const { failures } = await doctor(bot, { PATH: bot.workspace });

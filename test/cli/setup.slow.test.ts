@@ -106,7 +106,7 @@ test("--version and --help work, and a wrong option is refused in one line", asy
 test.runIf(process.platform === "linux").each([
   ["works", "The sandbox works here", true],
   ["is broken", "cannot start", false],
-])("where the sandbox %s, the set-up says so and sets acp.sandbox to match", async (_, told, works) => {
+])("where the sandbox %s, the set-up says so and leaves acp.sandbox unset", async (_, told, works) => {
   const { bot, place, file } = await newcomer();
   if (!works)
     writeFileSync(file("workspace/bwrap"), "#!/bin/sh\necho 'bwrap: No permissions'; exit 1", { mode: 0o755 });
@@ -118,5 +118,5 @@ test.runIf(process.platform === "linux").each([
   await terminal.sees("Which folder", ENTER);
   await terminal.sees(told);
   expect(await terminal.exited).toBe(0);
-  expect(loadSettings(bot.folder, {}).config.acp.sandbox).toBe(works);
+  expect(loadSettings(bot.folder, {}).config.acp.sandbox).toBeUndefined();
 });

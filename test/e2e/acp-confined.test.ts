@@ -39,7 +39,6 @@ test("a confined agent works unasked, reaches only its work, and keeps a state o
   await bot.restart();
   await exchange(thread, "[[recall]]", "Recalled: apple");
   await exchange(thread, "[[run cat ~/agent/settings]]", "Ran: hook");
-  expect(await bot.run(bot.general, "acp sessions")).toContain("cannot list or resume");
   expect(await bot.run(bot.general, "acp doctor", { agent: "scripted" })).toContain("opened a session");
   expect(readdirSync(home)).toEqual(["settings"]);
 }, 30_000);

@@ -123,6 +123,8 @@ class TestBot {
     const base = {
       models: { providers: { local: { baseUrl: this.model.baseUrl, models } } },
       agents: { defaults: { model: "local/m", workspace: this.workspace } },
+      // Tests read the scripted agent's files from outside. A test of the default sets this to undefined.
+      acp: { sandbox: false },
     };
     writeFileSync(join(this.folder, "bobbin.json5"), JSON.stringify(merge(base, config)));
   }

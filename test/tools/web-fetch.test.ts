@@ -70,6 +70,25 @@ test("checks again after a redirect", async () => {
   expect([outer.connections(), inner.connections()]).toEqual([1, 0]);
 });
 
+test("a confined session asks for each unlisted host that a redirect leads to, before it connects", async () => {
+  const last = await serve((_, response) => response.end("page"));
+  const to = (target) => serve((_, response) => response.writeHead(302, { location: `${target.url}/?x` }).end());
+  const listed = await to(last);
+  const first = await to(listed);
+  const confinement = { network: [new URL(listed.url).host] };
+  const { context, text } = createCaller(createSite(), { sandboxed: true }, { confinement });
+  const [asked, decisions] = [[], ["deny", "session"]];
+  Object.assign(context.turn, {
+    ask: async (_, { detail }) => asked.push(detail) && { decision: decisions.shift(), by: { name: "Ada" } },
+    update: async (change) => Object.assign(context.turn.session, change(context.turn.session)),
+  });
+  await expect(text(anyAddress, first)).rejects.toThrow("Ada denied");
+  expect(last.connections()).toBe(0);
+  for (const _ of ["asked", "granted"])
+    expect(await text(anyAddress, first)).toBe(`[Redirected to ${last.url}/?x]\npage`);
+  expect(asked).toEqual([`${last.url}/?x`, `${last.url}/?x`]);
+});
+
 test("turns HTML into text, with whole links", async () => {
   const html =
     '<h1>Title</h1><script>code()</script><p>See <a href="../b">this</a> &amp; more</p><table><tr><td>1<td>2</table>';
@@ -102,7 +121,7 @@ test("says what went wrong", async () => {
     "not text",
   );
   await expect(fetchFrom((_, response) => response.writeHead(302, { location: "/" }).end())).rejects.toThrow(
-    "redirect count",
+    "redirects more than 20 times",
   );
   await expect(createCaller(createSite()).call(webFetchTool, { url: "data:,x" })).rejects.toThrow("http://");
 });

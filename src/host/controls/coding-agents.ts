@@ -8,6 +8,7 @@ import type { Served } from "../../transport/contracts/contract.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import type { Steps } from "../lifecycle/steps.ts";
 import type { Workload } from "../queue/workload.ts";
+import { beginsConfined, withSandboxDecided } from "../spawn/default-sandbox.ts";
 import { codingAgentOf } from "../spawn/no-model.ts";
 
 interface Parts {
@@ -22,10 +23,18 @@ export function serveCodingAgents(services: WorkerServices, parts: Parts): Serve
   const { records, runtimes, steps, workload } = parts;
   const { acp } = runtimes;
 
-  async function withItsRuntime(key: string): Promise<Session> {
+  async function withItsRuntime(key: string, willStart = true): Promise<Session> {
     const session = await records.get(key);
-    const agent = codingAgentOf(settings, session);
+    const chosen = codingAgentOf(settings, session);
+    const agent = willStart ? await withSandboxDecided(services, { ...session, acp: chosen }) : chosen;
     return agent === session.acp ? session : records.update(key, () => ({ acp: agent }));
+  }
+
+  /** The caller as if it began a conversation with the agent now: a probe is confined as that would be. */
+  async function probeFor(caller: Session, harness: string): Promise<Session> {
+    const place = await services.store.sessions.nearestPlaceOf(caller);
+    const isConfined = await beginsConfined(services, { ...caller, acp: { harness } }, place);
+    return { ...caller, acp: { harness, isConfined } };
   }
 
   return CODING_AGENTS.servedBy({
@@ -36,7 +45,7 @@ export function serveCodingAgents(services: WorkerServices, parts: Parts): Serve
     unloadConversation: async ({ agentSessionId }) => (await runtimes.acpIfLoaded())?.unload(agentSessionId),
 
     async inspectAgent({ key, start }) {
-      const session = await withItsRuntime(key);
+      const session = await withItsRuntime(key, start);
       if (start) await steps.openSession(session);
       return (await acp()).inspect(session, start);
     },
@@ -62,7 +71,8 @@ export function serveCodingAgents(services: WorkerServices, parts: Parts): Serve
     },
 
     async listAgentSessions({ harness, caller }) {
-      return (await acp()).listSessions(resolveHarness(settings, harness).id, await steps.openSession(caller), caller);
+      const { id } = resolveHarness(settings, harness);
+      return (await acp()).listSessions(id, await steps.openSession(caller), await probeFor(caller, id));
     },
 
     async diagnoseAgents({ harness, caller }) {
@@ -70,7 +80,7 @@ export function serveCodingAgents(services: WorkerServices, parts: Parts): Serve
       const harnesses = harness ? [resolveHarness(settings, harness).id] : installed;
       const [runtime, folder] = await Promise.all([acp(), steps.openSession(caller)]);
       const diagnoses = [];
-      for (const id of harnesses) diagnoses.push(await runtime.diagnose(id, folder, caller));
+      for (const id of harnesses) diagnoses.push(await runtime.diagnose(id, folder, await probeFor(caller, id)));
       return diagnoses;
     },
   });

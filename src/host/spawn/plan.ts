@@ -3,7 +3,7 @@ import { uuidFrom } from "../../base/ids.ts";
 import { oneLine, unquote } from "../../base/text.ts";
 import { agentOf, workspaceAt } from "../../config/agents.ts";
 import { modelChain, NO_MODEL, parseModel, providerOf } from "../../config/providers.ts";
-import { isSandboxed, modelsOf, workspaceOf } from "../../config/session-settings.ts";
+import { isSandboxed, modelsOf, workspaceOf, worksUnasked } from "../../config/session-settings.ts";
 import type { Settings } from "../../config/settings.ts";
 import { nameOf, type Session } from "../../domain/session.ts";
 import { acpKey, subagentKey } from "../../domain/session-keys.ts";
@@ -43,6 +43,7 @@ export async function planSpawn(services: WorkerServices, steps: Steps, request:
     taskName,
     // A branch is named after it, in a spelling that could not be hidden later.
     label: settings.secrets.hide(label?.trim() ?? "") || undefined,
+    project: request.project,
     confinement: confinementOf(settings, request),
     mode: modeOf(parameters),
     cleanup,
@@ -80,13 +81,20 @@ export async function planSpawn(services: WorkerServices, steps: Steps, request:
 
 /** It is stored, so that a later change of the config sets free no session that has worked unasked. */
 function confinementOf(settings: Settings, request: SpawnRequest): Session["confinement"] {
-  const { caller, beside, parameters, isConfined } = request;
+  const { caller, beside, parameters, requester, isConfined } = request;
+  const { sandbox } = settings.config.acp;
   const isAcp = parameters.runtime === "acp";
   const inherited = [beside, caller].flatMap((session) => {
     if (!session || session.confinement) return session?.confinement ?? [];
-    return (isAcp || session.acp) && isSandboxed(settings, session) ? {} : [];
+    return (isAcp || session.acp) && worksUnasked(settings, session) ? {} : [];
   });
-  return inherited[0] ?? (isConfined || (isAcp && settings.config.acp.sandbox) ? {} : undefined);
+  const [nearest] = inherited;
+  if (isConfined || (isAcp && sandbox)) return { network: nearest?.network };
+  if (nearest) return nearest;
+  // The default has no hold on a sub-agent, and Run unconfined could lift it from a coding agent.
+  const isAgentsChild = requester.kind === "session" && caller.acp && isSandboxed(settings, caller);
+  const isRequired = isAcp && parameters.sandbox === "require" && sandbox === undefined;
+  return isAgentsChild || isRequired ? { asks: true } : undefined;
 }
 
 type Identity = Pick<Session, "key" | "agentId" | "models" | "thinking" | "acp">;

@@ -6,7 +6,6 @@ import type { Settings } from "../../config/settings.ts";
 import type { Requester } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
 import type { SpawnParameters, SpawnRequest } from "../../domain/spawn.ts";
-import { NO_CONFINED_RESUME } from "../../runtimes/acp/harnesses.ts";
 import { denialOf, policyOf, removalOf } from "../../tools/policy.ts";
 import { EXEC, SESSIONS_SPAWN, WRITE } from "../../tools/spawn-traits.ts";
 
@@ -82,12 +81,10 @@ export function checkChild(
   child: Session,
 ): void {
   if (child.acp) {
-    const isConfined = isSandboxed(settings, child);
     refuseIf(
-      parameters.sandbox === "require" && !isConfined,
-      "This coding agent would run outside the sandbox, so `sandbox: require` cannot hold. Set `acp.sandbox` to true.",
+      parameters.sandbox === "require" && !isSandboxed(settings, child),
+      "This coding agent would run outside the sandbox, so `sandbox: require` cannot hold. Remove `acp.sandbox: false` from the config.",
     );
-    refuseIf(parameters.resumeSessionId && isConfined, NO_CONFINED_RESUME);
     for (const session of [caller, child]) {
       for (const tool of [WRITE, EXEC]) {
         const removedBy = removalOf(tool, policyOf(settings, session, { bound: false }));

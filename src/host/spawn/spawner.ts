@@ -24,6 +24,7 @@ import type { Inbox } from "../queue/inbox.ts";
 import type { OpenRuns } from "../queue/open-runs.ts";
 import type { Workload } from "../queue/workload.ts";
 import type { Endings } from "../runs/endings.ts";
+import { beginsConfined } from "./default-sandbox.ts";
 import { forkTranscript } from "./fork.ts";
 import { planSpawn } from "./plan.ts";
 import { checkCaller, isChildOf } from "./rules.ts";
@@ -96,8 +97,13 @@ export class Spawner {
 
     const files =
       attachments.length > 0 && checkAttachments(attachments, settings.config.tools.sessions_spawn.attachments);
-    if (resumeSessionId)
-      await this.#front.checkResume({ userId: request.payer, place: request.place, resumeSessionId });
+    if (session.acp) {
+      const { payer: userId, place } = request;
+      const resumedFrom = resumeSessionId
+        ? await this.#front.checkResume({ userId, place, resumeSessionId })
+        : undefined;
+      session.acp = { ...session.acp, resumedFrom, isConfined: await beginsConfined(this.#services, session, place) };
+    }
 
     await store.spawns.save(plan);
     try {

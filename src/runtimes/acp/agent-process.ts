@@ -42,7 +42,12 @@ export async function spawnAgent(
 ): Promise<Child> {
   if (!existsSync(cwd)) throw new Refusal(`The folder ${quote(cwd)} does not exist. Create it, then try again.`);
   const { command, args, confinement } = harness;
-  const spec = { command, args, cwd, env: environmentOf(harness, permissionModeOf(deps.settings, !!confinement)) };
+  const spec = {
+    command,
+    args,
+    cwd,
+    env: environmentOf(harness, permissionModeOf(deps.settings, confinement?.isUnasked)),
+  };
   if (!confinement) return deps.processes.spawn(owner, spec);
   return spawnConfined(deps, harness, spec, { ...confinement, owner, notify });
 }

@@ -52,7 +52,7 @@ export class AcpConnection implements AgentListener {
   constructor(deps: AcpDeps, harness: Harness, child: Child, server?: BobbinServer) {
     this.#deps = deps;
     this.server = server;
-    this.#permissionMode = permissionModeOf(deps.settings, !!harness.confinement);
+    this.#permissionMode = permissionModeOf(deps.settings, harness.confinement?.isUnasked);
     this.relay = new Relay(deps, harness);
     this.process = new AgentProcess(deps, harness, child, this);
   }
@@ -70,9 +70,8 @@ export class AcpConnection implements AgentListener {
    */
   isOutdatedBy(wanted: Harness): boolean {
     const { harness } = this.process;
-    const isConfined = !!wanted.confinement;
-    if (isConfined !== !!harness.confinement) return true;
-    if (permissionModeOf(this.#deps.settings, isConfined) !== this.#permissionMode) return true;
+    if (!wanted.confinement !== !harness.confinement) return true;
+    if (permissionModeOf(this.#deps.settings, wanted.confinement?.isUnasked) !== this.#permissionMode) return true;
     const startOf = ({ command, args, env, confinement }: Harness): unknown => [command, args, env, confinement?.rules];
     return !!this.abilities.restoresWith && !isDeepStrictEqual(startOf(wanted), startOf(harness));
   }
@@ -173,7 +172,7 @@ export class AcpConnection implements AgentListener {
       const permissionMode = this.#permissionMode;
       const folder = workspaceOf(this.#deps.settings, turn.session);
       const noteAllowed = await this.relay.uses.asked(turn, call);
-      const asked = { call, options, withdrawn, savesRules, folder, isConfined: !!confinement };
+      const asked = { call, options, withdrawn, savesRules, folder, isConfined: !!confinement?.isUnasked };
       const { decision: given, allowedBy } = await decidePermission(turn, permissionMode, asked);
       if (allowedBy) await noteAllowed(allowedBy);
       const widens = given === "session" || (given === "once" && call.kind === "switch_mode");

@@ -17,8 +17,8 @@ export interface AcpRuntime extends Runtime {
   unload(agentSessionId: string): Promise<void>;
   /** Ends its process, and gives the command that takes over. The caller stores `leftForTerminal`. */
   leaveForTerminal(session: Session): Promise<TerminalCommand>;
-  /** The agent's own sessions, newest first. */
-  listSessions(harness: string, cwd: string, caller: Session): Promise<AgentSession[]>;
+  /** The operator's own sessions with the agent, newest first. The agent is confined as `like` is. */
+  listSessions(harness: string, cwd: string, like: Session): Promise<AgentSession[]>;
   /** Starts the agent, opens a session and ends it again. */
-  diagnose(harness: string, cwd: string, caller?: Session): Promise<Diagnosis>;
+  diagnose(harness: string, cwd: string, like?: Session): Promise<Diagnosis>;
 }

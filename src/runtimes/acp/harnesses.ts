@@ -13,9 +13,6 @@ export interface Harness extends HarnessFacts {
   confinement?: AgentConfinement;
 }
 
-export const NO_CONFINED_RESUME =
-  "A confined agent cannot read other sessions' histories, so it cannot list or resume them. `/focus` brings back one of Bobbin's sessions.";
-
 function isAllowed({ config }: Settings, id: string): boolean {
   return config.acp.allowedAgents?.some((allowed) => allowed === id || allowed === "*") ?? true;
 }

@@ -14,13 +14,14 @@ import type { AcpConnection } from "./connection.ts";
 import type { AcpRuntime } from "./controls.ts";
 import type { AcpDeps } from "./deps.ts";
 import { ContextLost, NoRoom } from "./failures.ts";
-import { type Harness, NO_CONFINED_RESUME, resolveHarness } from "./harnesses.ts";
+import { type Harness, resolveHarness } from "./harnesses.ts";
 import { launchOf } from "./launch.ts";
 import { Pool } from "./pool.ts";
 import { promptTurn } from "./prompt-turn.ts";
 import { sessionsOf } from "./session-list.ts";
 import { prepareTerminal } from "./terminal/hand-over.ts";
 import { removeTicket } from "./terminal/ticket.ts";
+import { tellIfUnconfined } from "./unconfined-notice.ts";
 import { configuredUsage, updateAcp } from "./usage-meter.ts";
 
 const NOTHING_KNOWN: AgentState = { running: false, mode: { choices: [] }, model: { choices: [] }, commands: [] };
@@ -56,6 +57,7 @@ class Agents implements AcpRuntime {
     }
     await turn.beforeModelCall();
     if (turn.session.acp?.leftForTerminal) await this.#returnFromTerminal(turn);
+    await tellIfUnconfined(this.#deps.settings, turn);
     const prompt = async (connection: AcpConnection): Promise<Ending> => {
       await connection.server?.beginTurn(turn, peers);
       return promptTurn(this.#deps, connection, turn);
@@ -116,16 +118,18 @@ class Agents implements AcpRuntime {
     return command;
   }
 
-  async listSessions(harness: string, cwd: string, caller: Session): Promise<AgentSession[]> {
-    if (probeConfinement(this.#deps.settings, caller)) throw new Refusal(NO_CONFINED_RESUME);
-    return this.#briefly(harness, cwd, caller, (connection) => sessionsOf(connection, cwd));
+  async listSessions(harness: string, cwd: string, like: Session): Promise<AgentSession[]> {
+    const probe = probeConfinement(this.#deps.settings, like);
+    return this.#briefly(harness, cwd, probe && { ...probe, state: "listing" }, (connection) =>
+      sessionsOf(connection, cwd),
+    );
   }
 
-  async diagnose(harness: string, cwd: string, caller?: Session): Promise<Diagnosis> {
-    const { clock } = this.#deps;
+  async diagnose(harness: string, cwd: string, like?: Session): Promise<Diagnosis> {
+    const { clock, settings } = this.#deps;
     const startedAt = clock.monotonic();
     try {
-      return await this.#briefly(harness, cwd, caller, async (connection) => {
+      return await this.#briefly(harness, cwd, probeConfinement(settings, like), async (connection) => {
         await connection.open(cwd, { harness });
         const agent = quote(connection.abilities.agent ?? harness);
         const took = formatDuration(clock.monotonic() - startedAt);
@@ -159,16 +163,12 @@ class Agents implements AcpRuntime {
   async #briefly<T>(
     harness: string,
     cwd: string,
-    caller: Session | undefined,
+    confinement: AgentConfinement | undefined,
     work: (connection: AcpConnection) => Promise<T>,
   ): Promise<T> {
     const key = `acp-probe:${randomUUID()}`;
     try {
-      return await this.#pool.use(
-        key,
-        launchOf(this.#deps, key, this.#harnessOf(harness, probeConfinement(this.#deps.settings, caller)), cwd),
-        work,
-      );
+      return await this.#pool.use(key, launchOf(this.#deps, key, this.#harnessOf(harness, confinement), cwd), work);
     } finally {
       await this.release(key);
     }

@@ -1,28 +1,47 @@
 import { agentOf } from "../../../config/agents.ts";
-import { isSandboxed } from "../../../config/session-settings.ts";
+import { isSandboxed, worksUnasked } from "../../../config/session-settings.ts";
 import type { Settings } from "../../../config/settings.ts";
-import type { Session } from "../../../domain/session.ts";
+import type { ConversationSources, Session } from "../../../domain/session.ts";
 import type { Confinement } from "../../../workspace/sandbox/confinement.ts";
 
 /** What a session, or a probe, adds to an agent's confinement. */
 export interface AgentConfinement
   extends Pick<Confinement, "session" | "rules" | "worktree" | "hosts" | "read" | "hide"> {
-  /** `kept` holds a conversation. The others start from the operator's settings, and `throwaway` ends with its process. */
-  state: "kept" | "fresh" | "throwaway";
+  /**
+   * `kept` holds a conversation. The others start from the operator's settings. `throwaway` ends with its process, and
+   * so does `listing`, which has the operator's histories too.
+   */
+  state: "kept" | "fresh" | "throwaway" | "listing";
+  /** Whether the sandbox takes the place of approvals. */
+  isUnasked?: boolean;
+  /** The conversation that a `kept` state starts with, if the session has none yet. */
+  conversation?: ConversationSources & { id: string };
 }
 
 export function sessionConfinement(settings: Settings, session: Session): AgentConfinement | undefined {
   if (!isSandboxed(settings, session)) return undefined;
   const { agentId, worktree, confinement, acp } = session;
-  const rules = agentOf(settings, agentId).sandbox;
-  return { session, rules, worktree, hosts: confinement?.network, state: acp?.hasHistory ? "kept" : "fresh" };
+  // One that was not resumed lacks a state only if it began unconfined.
+  const sources = acp?.resumedFrom ?? { sessionKeys: [], outside: true };
+  return {
+    session,
+    rules: agentOf(settings, agentId).sandbox,
+    worktree,
+    hosts: confinement?.network,
+    state: acp?.hasHistory ? "kept" : "fresh",
+    isUnasked: worksUnasked(settings, session),
+    conversation: acp?.hasHistory && acp.sessionId ? { ...sources, id: acp.sessionId } : undefined,
+  };
 }
 
-/** A probe is confined wherever a spawn by its caller would be. */
-export function probeConfinement(settings: Settings, caller?: Session): AgentConfinement | undefined {
-  if (!settings.config.acp.sandbox && !(caller && isSandboxed(settings, caller))) return undefined;
-  if (caller)
-    return { rules: agentOf(settings, caller.agentId).sandbox, worktree: caller.worktree, state: "throwaway" };
+/** A probe is confined as `like` is. Without one, it is `bobbin doctor`'s. */
+export function probeConfinement(settings: Settings, like?: Session): AgentConfinement | undefined {
+  const { acp, agents } = settings.config;
+  if (like) {
+    const confinement = sessionConfinement(settings, like);
+    return confinement && { ...confinement, session: undefined, state: "throwaway" };
+  }
+  if (acp.sandbox === false) return undefined;
   // `bobbin doctor` gives the sandbox a scratch data folder, so the real one must be named.
-  return { rules: settings.config.agents.defaults.sandbox, hide: [settings.dataDir], state: "throwaway" };
+  return { rules: agents.defaults.sandbox, hide: [settings.dataDir], state: "throwaway", isUnasked: acp.sandbox };
 }

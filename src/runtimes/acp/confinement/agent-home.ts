@@ -14,9 +14,13 @@ export function homeIn(agentFolder: string): string {
 
 /**
  * Gives a session its own copy of the agent's settings, unless it has one. That is built aside, and never added to, as
- * the agent may plant links in it.
+ * the agent may plant links in it. `addHistory` gets it before any agent does.
  */
-export async function ensureHome(paths: StatePaths, agentFolder: string): Promise<void> {
+export async function ensureHome(
+  paths: StatePaths,
+  agentFolder: string,
+  addHistory: (home: string) => Promise<void>,
+): Promise<void> {
   if (await exists(homeIn(agentFolder))) return;
   const draft = join(agentFolder, "draft");
   await rm(draft, { recursive: true, force: true });
@@ -25,6 +29,7 @@ export async function ensureHome(paths: StatePaths, agentFolder: string): Promis
     if (!(await exists(path))) await mkdir(isFileName(path) ? dirname(path) : path, { recursive: true, mode: 0o700 });
   }
   for (const path of paths.settings) await copySetting(path, pathInHome(paths, draft, path));
+  await addHistory(draft);
   for (const path of paths.state) {
     const own = pathInHome(paths, draft, path);
     if (!(await exists(own))) await mkdir(isFileName(path) ? dirname(own) : own, { recursive: true });

@@ -10,7 +10,9 @@ import type { AcpDeps } from "../deps.ts";
 import type { Harness } from "../harnesses.ts";
 import type { AgentConfinement } from "./agent-confinement.ts";
 import { ensureHome, homeIn, linkState } from "./agent-home.ts";
+import { copyConversation, copyHistories } from "./conversations.ts";
 import { FOOTPRINTS } from "./footprints.ts";
+import { importIntoOpencode } from "./opencode-conversation.ts";
 import { programPathsOf } from "./program-paths.ts";
 import { providerHostsOf } from "./provider-hosts.ts";
 import { SharedLogin } from "./shared-login.ts";
@@ -37,15 +39,24 @@ export async function confineAgent(
   { settings, log, processes }: Pick<AcpDeps, "settings" | "log" | "processes">,
   harness: Harness,
   spec: ProcessSpec,
-  { state, ...confinement }: OwnedConfinement,
+  { state, conversation, ...confinement }: OwnedConfinement,
 ): Promise<ConfinedProcess> {
   const { owner } = confinement;
   const paths = statePathsOf(settings, harness.id);
-  const folder = join(await processes.sandbox.folderOf(owner), "agent");
+  const agentFolderOf = async (key: string): Promise<string> => join(await processes.sandbox.folderOf(key), "agent");
+  const folder = await agentFolderOf(owner);
   const home = homeIn(folder);
   const login = new SharedLogin(log, paths, folder);
+  async function addHistory(draft: string): Promise<void> {
+    if (state === "listing") await copyHistories(paths, draft);
+    if (!conversation) return;
+    const homes = (await Promise.all(conversation.sessionKeys.map(agentFolderOf))).map(homeIn);
+    const isCopied = await copyConversation(paths, { ...conversation, homes }, draft);
+    if (!isCopied && conversation.outside && harness.id === "opencode")
+      await importIntoOpencode(settings, spec, conversation.id, draft);
+  }
   if (state !== "kept") await removeTree(folder);
-  await ensureHome(paths, folder).catch((error: unknown) => {
+  await ensureHome(paths, folder, addHistory).catch((error: unknown) => {
     const cause = quote(messageOf(error));
     throw new Refusal(`The settings of ${quote(harness.id)} cannot be copied: ${cause}. Repair that file.`);
   });
@@ -74,7 +85,7 @@ export async function confineAgent(
   async function tidy(): Promise<void> {
     await login.close();
     await confined.tidy();
-    if (state === "throwaway") await processes.sandbox.forget(owner);
+    if (state === "throwaway" || state === "listing") await processes.sandbox.forget(owner);
   }
   login.watch();
   return { spec: confined.spec, tidy };

@@ -9,6 +9,10 @@ export interface Footprint {
   /** The settings that may name another address for the model. */
   providerFiles: string[];
   logins: string[];
+  /** Where it keeps its conversations. Unset: not known, so anywhere in `state`. */
+  histories?: string[];
+  /** The histories that hold all conversations in one file. */
+  databases?: string[];
   /** Variables that turn off its own sandbox, which cannot start inside Bobbin's. */
   confinedEnv?: Record<string, string>;
   /** Its mode where nobody is asked: one with no sandbox of its own, and no model that judges commands. */
@@ -21,6 +25,8 @@ const ANTHROPIC = ["api.anthropic.com", "console.anthropic.com", "platform.claud
 const OPENAI = ["api.openai.com", "auth.openai.com", "chatgpt.com"];
 const GOOGLE = ["generativelanguage.googleapis.com", "cloudcode-pa.googleapis.com", "oauth2.googleapis.com"];
 
+const OPENCODE_DATABASE = inFolder(".local/share/opencode", "opencode.db opencode.db-wal");
+
 export const FOOTPRINTS: ReadonlyMap<string, Footprint> = new Map(
   Object.entries({
     claude: {
@@ -32,6 +38,7 @@ export const FOOTPRINTS: ReadonlyMap<string, Footprint> = new Map(
       ],
       providerFiles: [".claude/settings.json"],
       logins: [".claude/.credentials.json"],
+      histories: [".claude/projects"],
       confinedMode: "acceptEdits",
     },
     codex: {
@@ -40,6 +47,7 @@ export const FOOTPRINTS: ReadonlyMap<string, Footprint> = new Map(
       settings: inFolder(".codex", "config.toml .env AGENTS.md hooks.json prompts rules skills"),
       providerFiles: inFolder(".codex", "config.toml .env"),
       logins: [".codex/auth.json"],
+      histories: [".codex/sessions"],
       confinedMode: "agent-full-access",
     },
     gemini: {
@@ -51,6 +59,7 @@ export const FOOTPRINTS: ReadonlyMap<string, Footprint> = new Map(
       ),
       providerFiles: [".gemini/.env"],
       logins: inFolder(".gemini", "oauth_creds.json gemini-credentials.json"),
+      histories: [".gemini/tmp"],
       confinedEnv: { GEMINI_SANDBOX: "false" },
     },
     opencode: {
@@ -59,6 +68,8 @@ export const FOOTPRINTS: ReadonlyMap<string, Footprint> = new Map(
       settings: [".config/opencode", ".local/state/opencode/model.json", ".cache/opencode/models.json"],
       providerFiles: inFolder(".config/opencode", "opencode.json opencode.jsonc config.json"),
       logins: [".local/share/opencode/auth.json"],
+      histories: OPENCODE_DATABASE,
+      databases: OPENCODE_DATABASE,
     },
     droid: {
       hosts: ["*.factory.ai", "api.workos.com"],
@@ -66,6 +77,7 @@ export const FOOTPRINTS: ReadonlyMap<string, Footprint> = new Map(
       settings: inFolder(".factory", "settings.json config.json mcp.json AGENTS.md commands droids skills"),
       providerFiles: inFolder(".factory", "settings.json config.json"),
       logins: inFolder(".factory", "auth.json auth.encrypted auth.v2.file auth.v2.key"),
+      histories: [".factory/sessions"],
     },
     cursor: {
       hosts: ["*.cursor.sh"],

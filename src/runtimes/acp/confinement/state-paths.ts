@@ -28,6 +28,8 @@ export interface StatePaths {
   settings: string[];
   providerFiles: string[];
   logins: string[];
+  histories: string[];
+  databases: string[];
 }
 
 export function statePathsOf(settings: Settings, id: string): StatePaths {
@@ -42,8 +44,8 @@ export function statePathsOf(settings: Settings, id: string): StatePaths {
     if (target && isAbsolute(target)) return join(target, relative(folder, path));
     return join((path === ".claude.json" && own?.env.CLAUDE_CONFIG_DIR) || home, path);
   };
-  const known = (part: "state" | "settings" | "providerFiles" | "logins"): string[] =>
-    FOOTPRINTS.get(id)?.[part].map(locate) ?? [];
+  const known = (part: Exclude<keyof StatePaths, "home" | "listed">): string[] =>
+    FOOTPRINTS.get(id)?.[part]?.map(locate) ?? [];
   const listed = (own?.state ?? []).map((path) => resolveFolder(settings, path.replace(/^~(?=\/|$)/, home)));
   const unknown = listed.filter((path) => !known("state").includes(path));
   const loginsIn = (path: string): string[] =>
@@ -57,6 +59,8 @@ export function statePathsOf(settings: Settings, id: string): StatePaths {
     settings: [...known("settings"), ...unknown],
     providerFiles: known("providerFiles"),
     logins: [...known("logins"), ...unknown.flatMap(loginsIn)],
+    histories: [...known(FOOTPRINTS.get(id)?.histories ? "histories" : "state"), ...unknown],
+    databases: known("databases"),
   };
 }
 
