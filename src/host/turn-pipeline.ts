@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { Refusal, ShuttingDown } from "../base/errors.ts";
 import { callsOf, type EndEntry } from "../domain/entry.ts";
 import type { Ending } from "../domain/run.ts";
+import { withReportsKept } from "../runtimes/native/step-limit.ts";
 import type { Runtimes } from "../runtimes/runtimes.ts";
 import { refuseDamaged } from "../store/damaged-session.ts";
 import { Damaged } from "../store/failures.ts";
@@ -76,7 +77,10 @@ export class TurnPipeline {
     const runId = mails[0]?.runId;
     // Mail for a run that has ended meanwhile: a stopped task, or a late report to a failed parent.
     if (runId !== undefined && !runs.get(runId)) {
-      if (!unsettled) return void (await inbox.finish(mails));
+      if (!unsettled) {
+        if (session.atStepLimit) await records.update(key, (latest) => withReportsKept(latest, mails));
+        return void (await inbox.finish(mails));
+      }
       // Its turn had begun, and may have left a draft or a progress message to close.
       abort.abort(new Interrupted({ status: session.lastStatus ?? "error", stopped: session.lastStopped }));
     }

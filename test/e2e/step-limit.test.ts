@@ -27,9 +27,8 @@ async function nearTheLimit(begin) {
   gates.early.open();
   const rows = (table) => bot.database.sql(`SELECT value FROM ${table}`);
   const records = async (table) => (await rows(table)).map(({ value }) => JSON.parse(value).value);
-  const { sessionKey } = await eventually(
-    async () => (await records("mail")).find(({ kind }) => kind === "announce") ?? false,
-  );
+  const report = await eventually(async () => (await records("mail")).find(({ kind }) => kind === "announce") ?? false);
+  const { sessionKey } = report;
   await bot.stop();
 
   const database = await openSqlite(bot.dataDir);
@@ -49,7 +48,7 @@ async function nearTheLimit(begin) {
   await bot.start();
   await bot.shows(channel, "reached its limit of 500 steps");
   expect(asked).toHaveLength(1);
-  return { bot, channel, gates, asked };
+  return { bot, channel, gates, asked, report };
 }
 
 test("the step limit holds over reports and restarts until a person writes, and the reports are kept", async () => {
@@ -69,7 +68,15 @@ test("the step limit holds over reports and restarts until a person writes, and 
 });
 
 test("a run that reaches the limit ends with its children, keeps their reports, and takes no scheduled task", async () => {
-  const { bot, channel, asked } = await nearTheLimit((bot) => bot.spawn("work"));
+  const { bot, channel, asked, report } = await nearTheLimit((bot) => bot.spawn("work"));
+  await bot.idle();
+  // A report that was on its way as the run ended.
+  await bot.stop();
+  const database = await openSqlite(bot.dataDir);
+  const value = { ...report, id: "announce/last", text: "last-moment finding" };
+  await database.adapters.mail.set(value.id, JSON.stringify({ value }));
+  await database.close();
+  await bot.start();
   await bot.idle();
   const schedule = async (task) => {
     await bot.run(channel, "schedule add", { task, when: "1m" });
@@ -83,6 +90,7 @@ test("a run that reaches the limit ends with its children, keeps their reports, 
   bot.owner.say(channel, "go on");
   await bot.shows(channel, "Done at last.");
   expect(asked.at(-1).raw).toContain("early finding");
+  expect(asked.at(-1).raw).toContain("last-moment finding");
   await schedule("go on again");
   await bot.shows(channel, "Done at last.", 2);
 });

@@ -37,6 +37,7 @@ export async function planSpawn(services: WorkerServices, steps: Steps, request:
     lineage: requester.kind === "session" ? [caller.key, ...caller.lineage] : [],
     origin: requester.kind === "person" ? requester.place : caller.origin,
     privateTo: request.place.isPrivate && !caller.origin.isPrivate ? request.place : caller.privateTo,
+    moved: caller.moved && { ...caller.moved, by: request.payer },
     startedBy: request.payer,
     createdAt: clock.now(),
     task: task && oneLine(settings.secrets.hide(task), 200),

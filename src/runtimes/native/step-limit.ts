@@ -1,7 +1,15 @@
 import { Refusal } from "../../base/errors.ts";
+import type { Mail } from "../../domain/mail.ts";
+import type { Session } from "../../domain/session.ts";
 import type { Turn } from "../runtime.ts";
 
 const MAX_STEPS = 500;
+
+/** Reports that came as the limit ended their run wait, like the earlier ones, until a person writes. */
+export function withReportsKept({ notes = [] }: Session, mails: Mail[]): Partial<Session> {
+  const reports = mails.flatMap(({ kind, text }) => (kind === "announce" ? text : []));
+  return reports.length > 0 ? { notes: [...new Set([...notes, ...reports])] } : {};
+}
 
 /** Refuses the next model call at the limit, and in every later turn until a person writes. */
 export async function checkStepLimit(turn: Turn): Promise<void> {
