@@ -169,8 +169,9 @@ test("agents are tried confined by default, and unconfined where the sandbox can
   const bot = await startBot({ start: false, config: { acp: { sandbox: undefined, agents: { mine: AGENT } } } });
   const report = (text) => ({ isWell: true, text: expect.stringMatching(text) });
   expect(await doctor(bot)).toMatchObject(report(/opened a session.*trial command/s));
-  bot.env.PATH = bot.workspace;
-  expect(await doctor(bot)).toMatchObject(report(/opened a session.*coding agents will need it/s));
+  expect(await doctor(bot, { PATH: bot.workspace })).toMatchObject(
+    report(/opened a session.*coding agents will need it/s),
+  );
 });
 
 test.runIf(process.platform === "linux")("a sandbox that cannot start is found before a project needs it", async () => {

@@ -14,11 +14,19 @@ function refuseIf(condition: unknown, message: string): void {
 }
 
 /** What holds for any spawn by this caller, whatever the child would be. */
-export function checkCaller(settings: Settings, { caller, requester }: SpawnRequest, busyChildren: number): void {
+export function checkCaller(
+  settings: Settings,
+  { caller, requester, parameters }: SpawnRequest,
+  busyChildren: number,
+): void {
   const { maxSpawnDepth, maxChildrenPerAgent } = agentOf(settings, caller.agentId).subagents;
   const denial = denialOf(SESSIONS_SPAWN, policyOf(settings, caller, { bound: false }));
   refuseIf(denial, `Spawning is turned off here: \`${denial}\` covers \`sessions_spawn\`.`);
   refuseIf(caller.depth >= maxSpawnDepth, `\`maxSpawnDepth\` is ${maxSpawnDepth}, so this session cannot spawn.`);
+  refuseIf(
+    parameters.resumeSessionId && requester.kind === "session" && isSandboxed(settings, caller),
+    "A confined agent cannot read other sessions' histories, so it cannot resume one. A person can, with `/acp spawn`.",
+  );
   const wayOn = requester.kind === "person" ? "stop one with `/subagents kill`" : "kill one";
   refuseIf(
     busyChildren >= maxChildrenPerAgent,
