@@ -2,8 +2,9 @@ import { appendFileSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import { emptyChange, snapshotOf, withSnapshot } from "../src/changes/snapshots.ts";
 import { loadSettings } from "../src/config/load.ts";
+import type { Snapshot } from "../src/domain/change.ts";
+import { keepTrees, snapshotOf } from "../src/tasks/changes/snapshots.ts";
 import { Git } from "../src/workspace/git/git.ts";
 import { createWorktree, planWorktree } from "../src/workspace/git/worktrees.ts";
 import { git, makeRepository } from "./repository.ts";
@@ -26,7 +27,9 @@ export async function turnSnapshot(): Promise<Row[]> {
     await createWorktree(settings, worktree);
     await delay(SETTLING);
 
-    let change = await emptyChange(await Git.open(settings, checkout), worktree, worktree.base);
+    const repository = await Git.open(settings, checkout);
+    const size = { files: 0, added: 0, removed: 0, largest: [] };
+    let change: Snapshot = { from: worktree.base, tree: "", size };
     const times = { status: [] as number[], snapshot: [] as number[] };
     for (let round = 0; round < ROUNDS; round++) {
       // `git status` gets the same edits in the checkout, as it would refresh the worktree's index for Bobbin.
@@ -37,10 +40,8 @@ export async function turnSnapshot(): Promise<Row[]> {
       const began = performance.now();
       git(checkout, "status");
       const between = performance.now();
-      change = await withSnapshot(
-        change,
-        await snapshotOf(settings, worktree, { copied: [], followsRebase: false }, change),
-      );
+      change = await snapshotOf(settings, { ...change, worktree, project: "shop" }, []);
+      await keepTrees(repository, { id: "bench", tree: change.tree, steps: [] });
       times.status.push(between - began);
       times.snapshot.push(performance.now() - between);
     }

@@ -1,4 +1,3 @@
-import { reloadSettings } from "../src/admin/reload.ts";
 import { type Clock, DAY, systemClock } from "../src/base/clock.ts";
 import { Refusal, ShuttingDown } from "../src/base/errors.ts";
 import { keepingFaults } from "../src/base/faults.ts";
@@ -12,6 +11,7 @@ import { NO_TOKEN } from "../src/discord/set-up-problems.ts";
 import { LOCAL_WORKER } from "../src/domain/addresses.ts";
 import { createHost } from "../src/host/host.ts";
 import { hostRules } from "../src/host/rules/host-rules.ts";
+import { reloadSettings } from "../src/operations/admin/reload.ts";
 import { installedHarnesses } from "../src/runtimes/acp/harnesses.ts";
 import { createRuntimes } from "../src/runtimes/runtimes.ts";
 import { createDataDir, lockDataDir, openSqlite } from "../src/store/sqlite.ts";

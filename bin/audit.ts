@@ -1,11 +1,11 @@
 import { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
-import { startOfPeriod } from "../src/audit/since.ts";
-import { describeEntry, type Style } from "../src/audit/wording.ts";
 import { codeOf } from "../src/base/errors.ts";
 import { count } from "../src/base/text.ts";
 import type { Settings } from "../src/config/settings.ts";
 import { type AuditEntry, oldestFirst } from "../src/domain/audit.ts";
+import { startOfPeriod } from "../src/operations/audit/since.ts";
+import { describeEntry, type Style } from "../src/operations/audit/wording.ts";
 import { readTable } from "../src/store/reader.ts";
 import { DAMAGED } from "../src/store/table.ts";
 import { openReader } from "./open-reader.ts";

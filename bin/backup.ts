@@ -1,8 +1,8 @@
-import { describeComparison } from "../src/backup/report.ts";
-import { restoreBackup } from "../src/backup/restore.ts";
-import { takeBackup } from "../src/backup/take.ts";
 import { count, unquote } from "../src/base/text.ts";
 import { resolvePath, type Settings } from "../src/config/settings.ts";
+import { describeComparison } from "../src/operations/backup/report.ts";
+import { restoreBackup } from "../src/operations/backup/restore.ts";
+import { takeBackup } from "../src/operations/backup/take.ts";
 
 const PG_DUMP = `pg_dump -Fc --schema=bobbin -T 'bobbin.*_damaged_*' -f bobbin.dump "$DATABASE_URL"`;
 

@@ -2,8 +2,6 @@ import { frontFeature as access } from "../commands/access/index.ts";
 import { frontFeature as admin } from "../commands/admin/index.ts";
 import { frontFeature as audit } from "../commands/audit/index.ts";
 import { frontFeature as budgets } from "../commands/budgets/index.ts";
-import { frontFeature as changes } from "../commands/changes/index.ts";
-import { frontFeature as collisions } from "../commands/collisions/index.ts";
 import { frontFeature as deletion } from "../commands/deletion/index.ts";
 import { frontFeature as help } from "../commands/help/index.ts";
 import { COMMANDS } from "../commands/index.ts";
@@ -16,12 +14,11 @@ import { frontFeature as reviews } from "../commands/reviews/index.ts";
 import { frontFeature as rules } from "../commands/rules/index.ts";
 import { frontFeature as schedule } from "../commands/schedule/index.ts";
 import { frontFeature as search } from "../commands/search/index.ts";
-import { shippingBy } from "../commands/shipping/index.ts";
+import { frontFeature as tasks } from "../commands/tasks/index.ts";
 import { frontFeature as transfer } from "../commands/transfer/index.ts";
 import { frontFeature as triggers } from "../commands/triggers/index.ts";
 import { frontFeature as worktrees } from "../commands/worktrees/index.ts";
 import type { MakeFrontFeature } from "../src/discord/feature.ts";
-import { SHIP_WAYS } from "./features.ts";
 
 /** What is added to the process that faces Discord. It has a file of its own because a worker never loads discord.js. */
 export const FRONT_FEATURES: MakeFrontFeature[] = [
@@ -30,10 +27,8 @@ export const FRONT_FEATURES: MakeFrontFeature[] = [
   worktrees,
   projects,
   triggers,
-  changes,
-  shippingBy(SHIP_WAYS),
+  tasks,
   pullRequests,
-  collisions,
   reviews,
   schedule,
   budgets,

@@ -4,7 +4,7 @@ import { focus } from "./focus.ts";
 import { session } from "./session/index.ts";
 import { stop } from "./stop.ts";
 import { subagents } from "./subagents/index.ts";
-import { tasks } from "./tasks.ts";
+import { tasks } from "./tasks/board.ts";
 import { tools } from "./tools.ts";
 import { unfocus } from "./unfocus.ts";
 

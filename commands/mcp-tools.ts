@@ -3,7 +3,7 @@ import type { Bot } from "../src/discord/bot.ts";
 import { workerAddress } from "../src/domain/addresses.ts";
 import type { Session } from "../src/domain/session.ts";
 import type { ToolTraits } from "../src/domain/tool-traits.ts";
-import { MCP, type ServerStatus } from "../src/mcp/contract.ts";
+import { MCP, type ServerStatus } from "../src/features/mcp/contract.ts";
 import { type Policy, removalOf } from "../src/tools/policy.ts";
 import { unlessAway } from "../src/transport/workers.ts";
 

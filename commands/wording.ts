@@ -1,5 +1,4 @@
 import { count, quote } from "../src/base/text.ts";
-import { formatTimer } from "../src/bindings/timers.ts";
 import { factsAbout } from "../src/config/session-facts.ts";
 import type { Bot } from "../src/discord/bot.ts";
 import type { Context } from "../src/discord/interactions/command.ts";
@@ -12,6 +11,7 @@ import type { Place } from "../src/domain/place.ts";
 import type { Fact } from "../src/domain/post.ts";
 import { nameOf, type Session } from "../src/domain/session.ts";
 import type { Spawned } from "../src/domain/spawn.ts";
+import { formatTimer } from "../src/sessions/bindings/timers.ts";
 import { branchNoteOf } from "../src/workspace/git/branch-names.ts";
 
 export const titleOf = (session: Session): string => `**${plain(nameOf(session), 80)}**`;

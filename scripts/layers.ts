@@ -1,33 +1,7 @@
 /** The folders of `src/`, lowest first. Each may import only those before it. `npm run generate` tells the linter. */
 export const LAYERS = [
   ...["base", "domain", "config", "proxy", "store", "transport", "workspace", "tools", "runtimes", "host"],
-  ...["bindings", "sessions"],
-  // The features. One may build on those before it.
-  ...[
-    "worktrees",
-    "projects",
-    "triggers",
-    "changes",
-    "shipping",
-    "collisions",
-    "forges",
-    "pull-requests",
-    "budgets",
-    "reviews",
-    "league",
-    "races",
-    "schedules",
-    "mcp",
-    "voice",
-    "monitoring",
-    "backup",
-    "audit",
-    "admin",
-    "search",
-    "transfer",
-    "retention",
-  ],
-  "discord",
+  ...["sessions", "features", "tasks", "operations", "discord"],
 ];
 
 interface Ban {

@@ -3,7 +3,7 @@ import { quote } from "../../src/base/text.ts";
 import { forgeSettingsOf } from "../../src/config/forge.ts";
 import type { Settings } from "../../src/config/settings.ts";
 import type { Project } from "../../src/domain/project.ts";
-import { connectForge } from "../../src/forges/connect.ts";
+import { connectForge } from "../../src/tasks/forges/connect.ts";
 import { type Findings, fail, ok, warn } from "./finding.ts";
 
 export async function* checkForge(settings: Settings, project: Project): Findings {

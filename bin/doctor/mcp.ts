@@ -5,7 +5,7 @@ import { pino } from "pino";
 import { HOUR, systemClock } from "../../src/base/clock.ts";
 import { count, quote } from "../../src/base/text.ts";
 import type { Settings } from "../../src/config/settings.ts";
-import { McpServer } from "../../src/mcp/server.ts";
+import { McpServer } from "../../src/features/mcp/server.ts";
 import { policyWarnings } from "../../src/tools/policy-warnings.ts";
 import { ToolRegistry } from "../../src/tools/registry.ts";
 import { Processes } from "../../src/workspace/processes/processes.ts";

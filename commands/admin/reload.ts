@@ -1,8 +1,8 @@
-import { type ReloadReport, reloadSettings } from "../../src/admin/reload.ts";
 import { Refusal } from "../../src/base/errors.ts";
 import { quote } from "../../src/base/text.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { codeBlock } from "../../src/discord/markdown/escape.ts";
+import { type ReloadReport, reloadSettings } from "../../src/operations/admin/reload.ts";
 import { askEveryWorker } from "./workers.ts";
 
 const MOST_NAMED = 10;

@@ -1,15 +1,15 @@
-import type { ProcessStatus } from "../../src/admin/contract.ts";
 import { formatDuration } from "../../src/base/durations.ts";
 import type { Fault } from "../../src/base/faults.ts";
 import { count, quote } from "../../src/base/text.ts";
 import { version } from "../../src/base/version.ts";
-import { dayOf, totalOf } from "../../src/budgets/spending.ts";
 import type { Bot } from "../../src/discord/bot.ts";
 import { type Action, defineAction } from "../../src/discord/interactions/command.ts";
 import { timestamp } from "../../src/discord/view/message.ts";
 import { type Activity, STATE_WORDS } from "../../src/domain/activity.ts";
 import type { Fact } from "../../src/domain/post.ts";
 import { formatUsd } from "../../src/domain/usage.ts";
+import { dayOf, totalOf } from "../../src/features/budgets/spending.ts";
+import type { ProcessStatus } from "../../src/operations/admin/contract.ts";
 import { factLines } from "../wording.ts";
 import { askEveryWorker } from "./workers.ts";
 

@@ -1,5 +1,5 @@
-import { ADMIN, type AdminApi } from "../../src/admin/contract.ts";
 import type { Bot } from "../../src/discord/bot.ts";
+import { ADMIN, type AdminApi } from "../../src/operations/admin/contract.ts";
 import { askAll } from "../../src/transport/workers.ts";
 
 /** Every worker that has ever started, by name. One that is away has no answer. */

@@ -1,8 +1,8 @@
-import type { Trail } from "../../src/audit/trail.ts";
 import type { Act, ActSteps } from "../../src/discord/interactions/acts.ts";
 import type { Context } from "../../src/discord/interactions/command.ts";
 import type { ActOutcome } from "../../src/domain/audit.ts";
 import { nameOf } from "../../src/domain/session.ts";
+import type { Trail } from "../../src/operations/audit/trail.ts";
 import { audiencesFor } from "../../src/sessions/reach.ts";
 
 function isStranger({ bot: { access }, member, place }: Context): boolean {

@@ -1,6 +1,6 @@
-import { Trail } from "../../src/audit/trail.ts";
 import type { Bot } from "../../src/discord/bot.ts";
 import type { FrontFeature } from "../../src/discord/feature.ts";
+import { Trail } from "../../src/operations/audit/trail.ts";
 import { recordActs } from "./acts.ts";
 import { show } from "./show.ts";
 

@@ -1,9 +1,9 @@
-import { startOfPeriod } from "../../src/audit/since.ts";
-import { describeEntry, type Style } from "../../src/audit/wording.ts";
 import { type Context, defineAction } from "../../src/discord/interactions/command.ts";
 import { code } from "../../src/discord/markdown/escape.ts";
 import { quiet, timestamp } from "../../src/discord/view/message.ts";
 import type { AuditEntry } from "../../src/domain/audit.ts";
+import { startOfPeriod } from "../../src/operations/audit/since.ts";
+import { describeEntry, type Style } from "../../src/operations/audit/wording.ts";
 import { audiencesFor } from "../../src/sessions/reach.ts";
 import { suggestDurations } from "../options.ts";
 import { paged } from "../wording.ts";

@@ -1,9 +1,9 @@
-import { DAYS_REPORTED, usageReport } from "../../src/budgets/report.ts";
-import { ROUNDING_USD } from "../../src/budgets/spending.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { groupsOf } from "../../src/discord/interactions/pager.ts";
 import { quiet } from "../../src/discord/view/message.ts";
 import { budgetedUsd, FALLBACK_PRICE, formatUsage, formatUsd } from "../../src/domain/usage.ts";
+import { DAYS_REPORTED, usageReport } from "../../src/features/budgets/report.ts";
+import { ROUNDING_USD } from "../../src/features/budgets/spending.ts";
 import { titleOf } from "../wording.ts";
 import { moreSectionsOf } from "./more-sections.ts";
 

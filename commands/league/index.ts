@@ -5,9 +5,9 @@ import type { Context } from "../../src/discord/interactions/command.ts";
 import { groupsOf } from "../../src/discord/interactions/pager.ts";
 import { quiet } from "../../src/discord/view/message.ts";
 import { LEAGUE_DAYS } from "../../src/domain/league.ts";
-import { formatKnownCost } from "../../src/league/cost.ts";
-import { type Standing, standingsOf } from "../../src/league/standings.ts";
-import { allProjects, projectAt } from "../../src/projects/registry.ts";
+import { formatKnownCost } from "../../src/tasks/league/cost.ts";
+import { type Standing, standingsOf } from "../../src/tasks/league/standings.ts";
+import { allProjects, projectAt } from "../../src/tasks/projects/registry.ts";
 import { extendUsage } from "../budgets/more-sections.ts";
 import { projectsInReach } from "../projects/reach.ts";
 

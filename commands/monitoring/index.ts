@@ -1,7 +1,7 @@
 import { RESTEvents, Status } from "discord.js";
 import type { Bot } from "../../src/discord/bot.ts";
 import type { FrontFeature } from "../../src/discord/feature.ts";
-import { monitoringPortOf, serveMonitoring } from "../../src/monitoring/server.ts";
+import { monitoringPortOf, serveMonitoring } from "../../src/operations/monitoring/server.ts";
 
 export function frontFeature(bot: Bot): FrontFeature {
   const { client, settings } = bot;
@@ -11,7 +11,7 @@ export function frontFeature(bot: Bot): FrontFeature {
   let isStopped = false;
   return {
     async load() {
-      const metrics = (await import("../../src/monitoring/metrics.ts")).createMetrics(bot);
+      const metrics = (await import("../../src/operations/monitoring/metrics.ts")).createMetrics(bot);
       client.rest.on(RESTEvents.Response, (_, { status }) => status >= 400 && metrics.countRefusal(status));
       // The client stays "ready" through a lost connection; its shards do not.
       const isConnected = (): boolean =>

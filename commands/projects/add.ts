@@ -6,9 +6,9 @@ import { type Action, type Context, defineAction } from "../../src/discord/inter
 import { rowsOf } from "../../src/discord/view/card.ts";
 import { buttons, customId, type Row } from "../../src/discord/view/message.ts";
 import type { Project } from "../../src/domain/project.ts";
-import type { Inspection } from "../../src/projects/contract.ts";
-import type { Projects } from "../../src/projects/projects.ts";
-import { holdsLogin } from "../../src/projects/repository.ts";
+import type { Inspection } from "../../src/tasks/projects/contract.ts";
+import type { Projects } from "../../src/tasks/projects/projects.ts";
+import { holdsLogin } from "../../src/tasks/projects/repository.ts";
 import { withoutLogins } from "../../src/workspace/git/logins.ts";
 import { ACCEPT_PROPOSAL, commandLines, withProposal, withRegistries } from "./proposal.ts";
 

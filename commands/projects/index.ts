@@ -1,9 +1,8 @@
 import type { Bot } from "../../src/discord/bot.ts";
 import type { FrontFeature } from "../../src/discord/feature.ts";
 import { RUN_UNCONFINED } from "../../src/domain/unconfined.ts";
-import { Projects } from "../../src/projects/projects.ts";
-import { TRY_AGAIN } from "../../src/projects/set-up.ts";
-import { RETRY_TRIAL } from "../../src/projects/trials.ts";
+import { Projects } from "../../src/tasks/projects/projects.ts";
+import { RETRY_TRIAL } from "../../src/tasks/projects/trials.ts";
 import { add } from "./add.ts";
 import { list } from "./list.ts";
 import { taskMessages } from "./mentions.ts";
@@ -12,7 +11,6 @@ import { ACCEPT_PROPOSAL, acceptProposal, retryTrial } from "./proposal.ts";
 import { remove } from "./remove.ts";
 import { runUnconfined } from "./run-unconfined.ts";
 import { startTask, TASK_FORM, taskForm } from "./start-task.ts";
-import { tryAgain } from "./try-again.ts";
 
 export function frontFeature(bot: Bot): FrontFeature {
   const projects = new Projects(bot);
@@ -24,7 +22,6 @@ export function frontFeature(bot: Bot): FrontFeature {
     commands: [{ name: "project", description: "Repositories that tasks start on", usedIn: "channel", actions }],
     messageCommands: [startTask(projects)],
     components: {
-      [TRY_AGAIN]: tryAgain,
       [TASK_FORM]: taskForm(projects),
       [ACCEPT_PROPOSAL]: acceptProposal(projects),
       [RETRY_TRIAL]: retryTrial(projects),

@@ -2,8 +2,8 @@ import { quote } from "../../src/base/text.ts";
 import { type Action, defineAction } from "../../src/discord/interactions/command.ts";
 import { quiet } from "../../src/discord/view/message.ts";
 import type { Project } from "../../src/domain/project.ts";
-import type { Projects } from "../../src/projects/projects.ts";
-import { shownSource } from "../../src/projects/repository.ts";
+import type { Projects } from "../../src/tasks/projects/projects.ts";
+import { shownSource } from "../../src/tasks/projects/repository.ts";
 import { paged } from "../wording.ts";
 import { projectsInReach } from "./reach.ts";
 

@@ -1,7 +1,7 @@
 import { Refusal } from "../../src/base/errors.ts";
 import { oneLine } from "../../src/base/text.ts";
 import type { MessageClaim } from "../../src/discord/inbound/claim.ts";
-import type { Projects } from "../../src/projects/projects.ts";
+import type { Projects } from "../../src/tasks/projects/projects.ts";
 import type { MessageTasks } from "./message-tasks.ts";
 
 /** Which of people's messages in a project's channel start a task. */

@@ -3,8 +3,8 @@ import { quote } from "../../src/base/text.ts";
 import { REGISTRIES } from "../../src/config/sandbox.ts";
 import type { Component } from "../../src/discord/interactions/component.ts";
 import type { Project } from "../../src/domain/project.ts";
-import type { Projects } from "../../src/projects/projects.ts";
-import type { Proposal } from "../../src/projects/proposals/propose.ts";
+import type { Projects } from "../../src/tasks/projects/projects.ts";
+import type { Proposal } from "../../src/tasks/projects/proposals/propose.ts";
 
 export const ACCEPT_PROPOSAL = "project-proposal";
 

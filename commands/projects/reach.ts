@@ -1,6 +1,6 @@
 import type { Context } from "../../src/discord/interactions/command.ts";
 import type { Project } from "../../src/domain/project.ts";
-import type { Projects } from "../../src/projects/projects.ts";
+import type { Projects } from "../../src/tasks/projects/projects.ts";
 
 /** The owner reaches all. Anybody else reaches those with a channel in this server that they can see. */
 export function projectsInReach(projects: Pick<Projects, "all">, { bot, place, member }: Context): Project[] {

@@ -1,7 +1,7 @@
 import { Refusal } from "../../src/base/errors.ts";
 import { quote, unquote } from "../../src/base/text.ts";
 import { type Action, defineAction } from "../../src/discord/interactions/command.ts";
-import type { Projects } from "../../src/projects/projects.ts";
+import type { Projects } from "../../src/tasks/projects/projects.ts";
 import { suggestions } from "../options.ts";
 import { projectsInReach } from "./reach.ts";
 

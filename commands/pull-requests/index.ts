@@ -1,14 +1,11 @@
-import { CHANGES } from "../../src/changes/contract.ts";
-import type { Bot } from "../../src/discord/bot.ts";
 import type { MakeFrontFeature } from "../../src/discord/feature.ts";
 import type { Component } from "../../src/discord/interactions/component.ts";
 import { sessionButton } from "../../src/discord/interactions/session-buttons.ts";
 import { isOpen } from "../../src/domain/pull-request.ts";
-import { homeOf, type Session } from "../../src/domain/session.ts";
-import { MERGED_TASKS, type MergedTasksApi, PULL_REQUESTS } from "../../src/pull-requests/contract.ts";
-import { findPull } from "../../src/pull-requests/records.ts";
-import { closeSession } from "../../src/sessions/close.ts";
+import type { Session } from "../../src/domain/session.ts";
 import { taskNeed } from "../../src/sessions/ownership.ts";
+import { PULL_REQUESTS } from "../../src/tasks/pull-requests/contract.ts";
+import { findPull } from "../../src/tasks/pull-requests/records.ts";
 
 /** Merge and Resolve on the card, and Pass on. */
 const acts: Record<string, Component> = {
@@ -40,18 +37,6 @@ const acts: Record<string, Component> = {
   }),
 };
 
-const mergedTasks = (bot: Bot): MergedTasksApi => ({
-  async end({ key, by, cause, headline }) {
-    const session = await bot.sessions.records.get(key);
-    const worker = bot.sessions.workerOf(session, CHANGES);
-    const member = { ...by, roles: [], managesServer: false };
-    const asker = { bot, member, cause, place: homeOf(session), askedAt: bot.clock.now() };
-    for (const each of await bot.sessions.records.findAll(await worker.planDiscard({ key })))
-      await closeSession(asker, each);
-    await worker.discard({ key, by: by.name, headline });
-  },
-});
-
 export const frontFeature: MakeFrontFeature = (bot) => {
   async function hasOpenPull(session: Session): Promise<boolean> {
     const pull = await findPull(bot, session);
@@ -63,5 +48,5 @@ export const frontFeature: MakeFrontFeature = (bot) => {
     if (await hasOpenPull(session)) await bot.sessions.workerOf(session, PULL_REQUESTS).rest({ key: session.key });
     return undefined;
   });
-  return { components: { pr: { index: 1, acts } }, contracts: [MERGED_TASKS.servedBy(mergedTasks(bot))] };
+  return { components: { pr: { index: 1, acts } } };
 };

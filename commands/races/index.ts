@@ -1,14 +1,14 @@
 import { Refusal } from "../../src/base/errors.ts";
-import { discardNeeds, discardSession } from "../../src/changes/discard-session.ts";
 import type { Bot } from "../../src/discord/bot.ts";
 import type { FrontFeature } from "../../src/discord/feature.ts";
 import type { Context } from "../../src/discord/interactions/command.ts";
 import { defineComponent } from "../../src/discord/interactions/component.ts";
 import type { Race } from "../../src/domain/race.ts";
 import { need } from "../../src/domain/rights.ts";
-import { ENTRANTS, RACES } from "../../src/races/contract.ts";
-import { RACE_GONE, refuseIfKept } from "../../src/races/refusals.ts";
-import { RACE_BUTTON } from "../../src/races/scoreboard.ts";
+import { discardNeeds } from "../../src/tasks/changes/discard-session.ts";
+import { ENTRANTS, RACES } from "../../src/tasks/races/contract.ts";
+import { RACE_GONE, refuseIfKept } from "../../src/tasks/races/refusals.ts";
+import { RACE_BUTTON } from "../../src/tasks/races/scoreboard.ts";
 import { race } from "./race.ts";
 
 async function raceById({ bot }: Context, [id = ""]: string[]): Promise<Race> {
@@ -47,15 +47,6 @@ const keep = defineComponent({
 });
 
 export function frontFeature(bot: Bot): FrontFeature {
-  const entrants = ENTRANTS.servedBy({
-    spawn: (request) => bot.sessions.spawn(request),
-    async discard({ key, by, place, cause }) {
-      // Their right to it was checked when they asked, which may have been before a restart.
-      const member = { ...by, roles: [], managesServer: false };
-      const asker = { bot, member, place, cause, askedAt: bot.clock.now() };
-      const session = await bot.sessions.records.find(key);
-      if (session) await discardSession(asker, session);
-    },
-  });
+  const entrants = ENTRANTS.servedBy({ spawn: (request) => bot.sessions.spawn(request) });
   return { commands: [race], components: { [RACE_BUTTON]: { index: 1, acts: { stop, keep } } }, contracts: [entrants] };
 }

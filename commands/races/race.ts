@@ -2,11 +2,11 @@ import { Refusal } from "../../src/base/errors.ts";
 import { receiveTaskFile } from "../../src/discord/inbound/files.ts";
 import { defineAction, type Suggest } from "../../src/discord/interactions/command.ts";
 import type { SpawnRequest } from "../../src/domain/spawn.ts";
-import { agentChoiceOf } from "../../src/projects/agent.ts";
-import { allProjects, projectAt } from "../../src/projects/registry.ts";
-import { RACES } from "../../src/races/contract.ts";
-import { MOST_ENTRANTS, parseEntrants, splitNames } from "../../src/races/names.ts";
 import { prepareSpawn } from "../../src/sessions/spawn.ts";
+import { agentChoiceOf } from "../../src/tasks/projects/agent.ts";
+import { allProjects, projectAt } from "../../src/tasks/projects/registry.ts";
+import { RACES } from "../../src/tasks/races/contract.ts";
+import { MOST_ENTRANTS, parseEntrants, splitNames } from "../../src/tasks/races/names.ts";
 import { atThreadLimit } from "../wording.ts";
 
 /** Discord completes an option's whole text, so each suggestion repeats the names before the one being typed. */

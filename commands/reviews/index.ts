@@ -1,10 +1,11 @@
 import { quote, unquote } from "../../src/base/text.ts";
-import { worktreeOf } from "../../src/changes/records.ts";
 import type { FrontFeature } from "../../src/discord/feature.ts";
-import { defineAction } from "../../src/discord/interactions/command.ts";
+import { type Context, defineAction } from "../../src/discord/interactions/command.ts";
 import { sessionButton } from "../../src/discord/interactions/session-buttons.ts";
-import { REVIEW_BUTTON, REVIEWS } from "../../src/reviews/contract.ts";
+import type { Session } from "../../src/domain/session.ts";
 import { sessionHere } from "../../src/sessions/reach.ts";
+import { worktreeOf } from "../../src/tasks/records.ts";
+import { REVIEW_BUTTON, REVIEWS } from "../../src/tasks/reviews/contract.ts";
 import { suggestHarnesses, suggestModels } from "../options.ts";
 
 const review = defineAction({
@@ -19,15 +20,25 @@ const review = defineAction({
     },
     focus: { type: "string", description: "What to look at most" },
   },
-  async run(context, { agent = "", focus }) {
-    const { bot, member, place, cause } = context;
-    const session = await sessionHere(context);
-    worktreeOf(session);
-    const askedBy = { id: member.id, name: member.name };
-    const request = { key: session.key, cause, place, askedBy, agent: unquote(agent) || undefined, focus };
-    const reviewer = await bot.sessions.workerOf(session, REVIEWS).start(request);
-    return `${quote(reviewer)} is reviewing a copy of the change. Its findings will come here.`;
-  },
+  run: async (context, options) => startReview(context, await sessionHere(context), options),
+});
+
+async function startReview(
+  { bot, member, place, cause }: Context,
+  session: Session,
+  { agent = "", focus }: { agent?: string; focus?: string },
+): Promise<string> {
+  worktreeOf(session);
+  const askedBy = { id: member.id, name: member.name };
+  const request = { key: session.key, cause, place, askedBy, agent: unquote(agent) || undefined, focus };
+  const reviewer = await bot.sessions.workerOf(session, REVIEWS).start(request);
+  return `${quote(reviewer)} is reviewing a copy of the change. Its findings will come here.`;
+}
+
+const start = sessionButton({
+  does: "review.start",
+  movesMessage: true,
+  run: async (context, _interaction, _details, session) => ({ reply: await startReview(context, session, {}) }),
 });
 
 const stop = sessionButton({
@@ -50,5 +61,5 @@ const send = sessionButton({
 
 export const frontFeature = (): FrontFeature => ({
   commands: [review],
-  components: { [REVIEW_BUTTON]: { index: 1, acts: { stop, send } } },
+  components: { [REVIEW_BUTTON]: { index: 1, acts: { start, stop, send } } },
 });

@@ -1,8 +1,8 @@
 import { Refusal } from "../../src/base/errors.ts";
 import { idFrom } from "../../src/base/ids.ts";
 import { type Action, defineAction } from "../../src/discord/interactions/command.ts";
-import type { Scheduler } from "../../src/schedules/scheduler.ts";
-import { parseTimezone, parseWhen } from "../../src/schedules/when.ts";
+import type { Scheduler } from "../../src/features/schedules/scheduler.ts";
+import { parseTimezone, parseWhen } from "../../src/features/schedules/when.ts";
 import { checkSpawn } from "../../src/sessions/spawn.ts";
 import { suggestions } from "../options.ts";
 import { describeSchedule } from "./list.ts";

@@ -2,7 +2,7 @@ import { inBackground } from "../../src/base/log.ts";
 import { count } from "../../src/base/text.ts";
 import type { Bot } from "../../src/discord/bot.ts";
 import type { FrontFeature } from "../../src/discord/feature.ts";
-import { Scheduler } from "../../src/schedules/scheduler.ts";
+import { Scheduler } from "../../src/features/schedules/scheduler.ts";
 import { add } from "./add.ts";
 import { list } from "./list.ts";
 import { pause } from "./pause.ts";

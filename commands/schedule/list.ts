@@ -2,7 +2,7 @@ import { quote } from "../../src/base/text.ts";
 import { type Action, defineAction } from "../../src/discord/interactions/command.ts";
 import { quiet, timestamp } from "../../src/discord/view/message.ts";
 import type { Schedule } from "../../src/domain/schedule.ts";
-import type { Scheduler } from "../../src/schedules/scheduler.ts";
+import type { Scheduler } from "../../src/features/schedules/scheduler.ts";
 import { paged } from "../wording.ts";
 import { titleOfSchedule } from "./target.ts";
 

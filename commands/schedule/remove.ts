@@ -1,5 +1,5 @@
 import { type Action, defineAction } from "../../src/discord/interactions/command.ts";
-import type { Scheduler } from "../../src/schedules/scheduler.ts";
+import type { Scheduler } from "../../src/features/schedules/scheduler.ts";
 import { findSchedule, idOption, titleOfSchedule } from "./target.ts";
 
 export const remove = (scheduler: Scheduler): Action =>

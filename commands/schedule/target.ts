@@ -3,7 +3,7 @@ import { quote, unquote } from "../../src/base/text.ts";
 import type { Context } from "../../src/discord/interactions/command.ts";
 import { plain } from "../../src/discord/markdown/escape.ts";
 import type { Schedule } from "../../src/domain/schedule.ts";
-import type { Scheduler } from "../../src/schedules/scheduler.ts";
+import type { Scheduler } from "../../src/features/schedules/scheduler.ts";
 
 /** The `id` option, which suggests the schedules that `fits`. */
 export function idOption(scheduler: Scheduler, fits: (schedule: Schedule) => boolean = () => true) {

@@ -7,8 +7,8 @@ import { plain } from "../../src/discord/markdown/escape.ts";
 import { quiet, timestamp } from "../../src/discord/view/message.ts";
 import { homeOf } from "../../src/domain/session.ts";
 import { sessionIdOf } from "../../src/domain/session-keys.ts";
-import { Indexer } from "../../src/search/indexer.ts";
-import { type Hit, searchSessions } from "../../src/search/search.ts";
+import { Indexer } from "../../src/features/search/indexer.ts";
+import { type Hit, searchSessions } from "../../src/features/search/search.ts";
 import { paged, titleOf } from "../wording.ts";
 
 const HITS_ON_A_PAGE = 5;

@@ -1,9 +1,9 @@
 import { parseDuration } from "../../src/base/durations.ts";
 import { Refusal } from "../../src/base/errors.ts";
-import { formatTimer, type TimerScope } from "../../src/bindings/timers.ts";
 import { type Action, type Context, defineAction } from "../../src/discord/interactions/command.ts";
 import type { TimerName } from "../../src/domain/binding.ts";
 import { type Need, need } from "../../src/domain/rights.ts";
+import { formatTimer, type TimerScope } from "../../src/sessions/bindings/timers.ts";
 import { sessionHere } from "../../src/sessions/reach.ts";
 import { suggestDurations } from "../options.ts";
 import { expiryText } from "../wording.ts";

@@ -8,9 +8,9 @@ import { sessionById } from "../../src/discord/interactions/session-buttons.ts";
 import { buttons, customId, quiet } from "../../src/discord/view/message.ts";
 import { need } from "../../src/domain/rights.ts";
 import { sessionIdOf } from "../../src/domain/session-keys.ts";
+import { transfersOf } from "../../src/features/transfer/contract.ts";
+import { checkOffer, transferSession } from "../../src/features/transfer/transfer.ts";
 import { resolveTarget } from "../../src/sessions/reach.ts";
-import { transfersOf } from "../../src/transfer/contract.ts";
-import { checkOffer, transferSession } from "../../src/transfer/transfer.ts";
 import { target } from "../options.ts";
 import { titleOf } from "../wording.ts";
 

@@ -7,8 +7,8 @@ import { unlessRefused } from "../../src/discord/failures.ts";
 import type { BotMessageClaim } from "../../src/discord/inbound/claim.ts";
 import { authorOf, type Incoming, lines, textWithEmbedsOf } from "../../src/discord/inbound/reading.ts";
 import type { Person, Place } from "../../src/domain/place.ts";
-import { headlineOf, holds } from "../../src/triggers/alert-text.ts";
-import { TriggerLimits } from "../../src/triggers/limits.ts";
+import { headlineOf, holds } from "../../src/tasks/triggers/alert-text.ts";
+import { TriggerLimits } from "../../src/tasks/triggers/limits.ts";
 import type { MessageTasks } from "../projects/message-tasks.ts";
 import { quoteReport } from "../projects/report.ts";
 

@@ -4,7 +4,7 @@ import { type Context, defineAction, type Reply } from "../../src/discord/intera
 import { codeBlock } from "../../src/discord/markdown/escape.ts";
 import { quiet } from "../../src/discord/view/message.ts";
 import { sessionHere } from "../../src/sessions/reach.ts";
-import { type Diff, WORKTREES } from "../../src/worktrees/contract.ts";
+import { type Diff, WORKTREES } from "../../src/tasks/worktrees/contract.ts";
 import { paged } from "../wording.ts";
 
 const PATH_CHARS = 80;

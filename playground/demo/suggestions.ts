@@ -1,4 +1,4 @@
-import { MOST_ENTRANTS } from "../../src/races/names.ts";
+import { MOST_ENTRANTS } from "../../src/tasks/races/names.ts";
 import type { Cast, PersonView, Suggestion, Values } from "./protocol.ts";
 import { SCRIPTED_MODELS } from "./rivals.ts";
 

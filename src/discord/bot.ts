@@ -1,5 +1,5 @@
 import { KeyedMutex } from "../base/keyed-mutex.ts";
-import { BindingManager } from "../bindings/manager.ts";
+import { BindingManager } from "../sessions/bindings/manager.ts";
 import type { FrontParts } from "../sessions/parts.ts";
 import { Sessions } from "../sessions/sessions.ts";
 import { Access } from "./access.ts";

@@ -1,3 +1,5 @@
+import type { TaskState } from "./task.ts";
+
 /** What somebody can be, with the words that the docs and a refusal use. */
 export const ROLES = {
   member: "anybody who may prompt",
@@ -23,6 +25,10 @@ export interface ActionRule {
   who: readonly Role[];
   /** Everybody must also be allowed to prompt, except these. */
   exempt?: readonly Role[];
+  /** For an action on a task: the states that it may be in. */
+  states?: readonly TaskState[];
+  /** It must wait until no turn is running in the task's worktree. */
+  needsRest?: boolean;
 }
 
 const OWNERS = ["owner", "bot-owner", "manager"] as const;
@@ -35,7 +41,9 @@ const forOwners = { who: OWNERS } as const;
 const forOwnersAndModerators = { who: OWNERS, exempt: ["manager"] } as const;
 const forBotOwners = { who: ["bot-owner"] } as const;
 
-/** Who may do what. Every command and button names its rows, and the dispatcher holds it to them. */
+const withFiles = { states: ["open", "proposed"], needsRest: true } as const;
+
+/** Who may do what, and when. Every command and button names its rows, and the dispatcher holds it to them. */
 export const ACTIONS = {
   "help.view": { deed: "see the help", who: ["member", "approver", "manager"], exempt: ["approver", "manager"] },
   "list.page": { deed: "turn a list's pages", who: ["recipient"], exempt: ["approver", "manager"] },
@@ -74,21 +82,31 @@ export const ACTIONS = {
   "question.answer": { deed: "answer an agent's question", ...forMembersAndApprovers },
   "approval.answer": { deed: "answer an approval", ...forApprovers },
 
-  "task.retry-setup": { deed: "try a failed set-up again", ...forMembers },
-  "task.diff": { deed: "read a diff", ...forMembers },
-  "task.check": { deed: "run the check", ...forMembers },
+  "task.retry-setup": { deed: "try a failed set-up again", ...forMembers, states: ["preparing"], needsRest: true },
+  "task.diff": { deed: "read a diff", ...forMembers, states: ["preparing", "waiting", "open", "shipping", "proposed"] },
+  "task.check": { deed: "run the check", ...forMembers, ...withFiles },
   "task.stop-check": { deed: "stop the check", ...forMembers },
-  "task.undo": { deed: "undo a turn", who: [...OWNERS, "author"] },
-  "task.redo": { deed: "redo a turn", who: [...OWNERS, "author"] },
-  "task.update": { deed: "update a task", ...forOwners },
-  "task.discard": { deed: "discard a task", ...forOwners },
-  "task.ship": { deed: "ship a change", ...forApprovers },
+  "task.undo": { deed: "undo a turn", who: [...OWNERS, "author"], ...withFiles },
+  "task.redo": { deed: "redo a turn", who: [...OWNERS, "author"], ...withFiles },
+  "task.update": { deed: "update a task", ...forOwners, ...withFiles },
+  "task.discard": {
+    deed: "discard a task",
+    ...forOwners,
+    states: ["preparing", "waiting", "open", "proposed", "merged", "discarded"],
+  },
+  "task.restore": { deed: "restore a task", ...forOwners, states: ["discarded"] },
+  "task.ship": { deed: "ship a change", ...forApprovers, ...withFiles },
 
-  "pull-request.merge": { deed: "merge a pull request", ...forApprovers },
-  "pull-request.resolve": { deed: "resolve a pull request's conflict", ...forOwners },
+  "pull-request.merge": { deed: "merge a pull request", ...forApprovers, states: ["proposed"], needsRest: true },
+  "pull-request.resolve": {
+    deed: "resolve a pull request's conflict",
+    ...forOwners,
+    states: ["proposed"],
+    needsRest: true,
+  },
   "pull-request.pass-on": { deed: "pass a comment on", ...forMembers },
 
-  "review.start": { deed: "ask for a review", ...forMembers },
+  "review.start": { deed: "ask for a review", ...forMembers, ...withFiles },
   "review.stop": { deed: "stop a review", ...forMembers },
   "review.send": { deed: "send a review's findings", ...forMembers },
 

@@ -5,6 +5,12 @@ export interface CardButton {
   style?: "primary" | "success" | "danger";
 }
 
+/** What one subject adds to a card. */
+export interface CardPart {
+  lines?: string[];
+  buttons?: CardButton[];
+}
+
 /** Bobbin's own words with buttons, in one message. Any outside text in it goes through `quote`. */
 export interface Card {
   /** A place has one card for each key. Posting it again rewrites it, and moves it below whatever came since. */
@@ -14,6 +20,8 @@ export interface Card {
   /** Attached below the text, such as a log. */
   file?: { name: string; text: string };
   buttons: CardButton[];
+  /** It is posted anew, once for each `id`, so that it can ping a person whom its text mentions. */
+  ping?: { id: string; userId: string };
   /** It is only rewritten where it stands, if it is shown at all. */
   inPlace?: boolean;
   /** With `inPlace`: where it is not shown, as after somebody deleted it, it is posted. */

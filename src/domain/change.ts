@@ -1,5 +1,6 @@
-import type { Person, Place } from "./place.ts";
-import type { Worktree } from "./session.ts";
+import type { Person } from "./place.ts";
+
+const MOST_STEPS = 100;
 
 export interface ChangedFile {
   path: string;
@@ -38,31 +39,44 @@ export interface Step {
   after: string;
   /** The check of `before`, and while the step is undone that of `after`. */
   otherCheck?: Check;
-  turn?: {
-    id: string;
-    sessionKey: string;
-    /** The start of what was asked. */
-    title: string;
-    /** Unset where several people shared it. */
-    askedBy?: string;
-    /** Where it begins in the transcript. */
-    begunAt: number;
-    /** While it is undone, and no turn has followed: how long the transcript was before that. */
-    undoneAt?: number;
-  };
+  turn?: StepTurn;
 }
 
-/** The work in one worktree, whichever sessions did it. Only its worker writes this record. */
-export interface Change {
+export interface StepTurn {
   id: string;
-  worktree: Worktree;
-  /** The commit that it is measured from. */
+  sessionKey: string;
+  /** The start of what was asked. */
+  title: string;
+  /** Unset where several people shared it. */
+  askedBy?: string;
+  /** Where it begins in the transcript. */
+  begunAt: number;
+  /** While it is undone, and no turn has followed: how long the transcript was before that. */
+  undoneAt?: number;
+}
+
+/** How a worktree's files stand. */
+export interface Snapshot {
+  /** The commit that they are measured from. */
   from: string;
-  /** The latest snapshot, which is what the card shows. */
   tree: string;
   /** Of `tree` against `from`. `largest` has only the first few. */
   size: { files: number; added: number; removed: number; largest: ChangedFile[] };
   submodules?: SubmoduleNotes;
+}
+
+/** A worktree's files on their way from one tree to another. */
+export interface FileMove {
+  /** The id of what it is done for. */
+  cause: string;
+  before: string;
+  after: string;
+  /** The commit that the branch moves to as well, which the change is then measured from. */
+  base?: string;
+}
+
+/** A task's files: their latest snapshot, which is what the card shows, and how they got there. */
+export interface Change extends Snapshot {
   /** It counts only while its tree is `tree`. */
   check?: Check;
   /** The first check that came to a result. It is forgotten once the base has taken the change in. */
@@ -74,37 +88,8 @@ export interface Change {
   /** Oldest first. The first `applied` are in the files, and the rest are undone. */
   steps: Step[];
   applied: number;
-  /** The sessions that have worked on it, each with the place of its card. */
-  sessions: { key: string; place?: Place }[];
   /** Who asked for its first turn. */
   askedBy?: Person;
-  /** An undo or a redo that is under way. */
-  moving?: {
-    direction: "undo" | "redo";
-    cause: string;
-    by: string;
-    place: Place;
-    /** Set for somebody who may move only a turn that they asked for. */
-    onlyTurnOf?: string;
-    /** How long the transcript of the step's session was. */
-    transcriptLength?: number;
-  };
-  /** Its last snapshot is kept under `ref` until `keptUntil`. */
-  discarded?: {
-    by: string;
-    /** What the card says in place of "Discarded", where the work has not been given up. */
-    headline?: string;
-    ref: string;
-    keptUntil: number;
-    state: "removing" | "removed" | "resumed";
-  };
-}
-
-/** A change with something left to do at `dueAt`. Start-up reads these, and no change. */
-export interface DueChange {
-  id: string;
-  worker: string;
-  dueAt: number;
 }
 
 /** The check of the tree that the card shows. */
@@ -115,4 +100,48 @@ export function checkOf({ check, tree }: Change): Check | undefined {
 /** What an undo or a redo would move next. */
 export function stepOf({ steps, applied }: Change, direction: "undo" | "redo"): Step | undefined {
   return steps[direction === "undo" ? applied - 1 : applied];
+}
+
+/** What Redo would bring back, oldest first. */
+export const undoneTreesOf = ({ steps, applied }: Change): string[] => steps.slice(applied).map(({ after }) => after);
+
+/** What is new in the snapshot is a step: `turn`'s, or nobody's. */
+export function withSnapshot(
+  change: Change,
+  snapshot: Snapshot,
+  turn?: StepTurn,
+): Snapshot & Pick<Change, "steps" | "applied"> {
+  // The conversation has gone on, so a redo must not put an older one in its place.
+  const known = change.steps.map((step) =>
+    turn && step.turn?.sessionKey === turn.sessionKey ? { ...step, turn: { ...step.turn, undoneAt: undefined } } : step,
+  );
+  if (snapshot.from !== change.from) return { ...snapshot, steps: [], applied: 0 };
+  if (snapshot.tree === change.tree) return { ...snapshot, steps: known, applied: change.applied };
+
+  const done = known.slice(0, change.applied);
+  const last = done.at(-1);
+  // A turn is looked at again after its check, and after a restart.
+  const steps =
+    last && last.turn?.id === turn?.id
+      ? done.with(-1, { ...last, after: snapshot.tree })
+      : [...done, { before: change.tree, after: snapshot.tree, otherCheck: checkOf(change), turn }].slice(-MOST_STEPS);
+  return { ...snapshot, steps, applied: steps.length };
+}
+
+/** Once the files have moved. The step and the change swap checks, so that neither tree is checked twice. */
+export function withStepTaken(change: Change, direction: "undo" | "redo", undoneAt?: number): Partial<Change> {
+  const step = stepOf(change, direction);
+  if (!step) return {};
+  const left = direction === "undo" ? step.after : step.before;
+  const taken = {
+    ...step,
+    turn: step.turn && { ...step.turn, undoneAt },
+    otherCheck: checkOf({ ...change, tree: left }),
+  };
+  return {
+    steps: change.steps.map((each) => (each === step ? taken : each)),
+    applied: change.applied + (direction === "undo" ? -1 : 1),
+    // A check that did not finish is run anew.
+    check: ["passed", "failed"].includes(step.otherCheck?.state ?? "") ? step.otherCheck : undefined,
+  };
 }

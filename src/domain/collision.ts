@@ -1,5 +1,3 @@
-import type { Person, Place } from "./place.ts";
-
 /** Of a list of files, what a card has room for. */
 export interface SomeFiles {
   first: string[];
@@ -33,22 +31,4 @@ export interface Findings {
   /** By the change's id. */
   tasks: Record<string, Compared>;
   collisions: Collision[];
-  /** The changes whose cards may not show all this yet. */
-  staleCards: string[];
-}
-
-/** A worktree that is taking in its base. It is stored before the first file moves. */
-export interface BaseUpdate {
-  /** That of the tap. */
-  id: string;
-  worker: string;
-  sessionKey: string;
-  by: Person;
-  place: Place;
-  /** The base's short name, and its latest commit. */
-  branch: string;
-  commit: string;
-  /** The trees between which the files move. Absent once they have, and everybody has been told. */
-  move?: { before: string; after: string };
-  conflict?: { paths: string[]; report: string };
 }

@@ -42,6 +42,8 @@ export interface Mail {
   /** The run that it is part of. */
   runId?: string;
   hops?: number;
+  /** Why Bobbin itself sends it to a task's agent. */
+  purpose?: "fix-check" | "forge-news" | "resolve-branch" | "resolve-base" | "resolve-update";
   /** It joins the running turn, whatever the queue mode. */
   steer?: boolean;
   /** One of an ACP agent's own commands: it goes alone, and with no name above it. */

@@ -1,5 +1,7 @@
+import type { Change } from "./change.ts";
 import type { Person, Place } from "./place.ts";
 import type { Worktree } from "./session.ts";
+import type { Observed } from "./task.ts";
 
 /** What the forge's rules say to a merge by an ordinary member. */
 export type MergeState = "allowed" | "blocked" | "behind" | "draft" | "unknown";
@@ -55,8 +57,8 @@ export interface PullRequest {
   base: string;
   /** The worktree as it last stood with nothing that the branch lacks. Both sides' changes are measured from `tree`. */
   shared: { from: string; tree: string };
-  /** The worktree's files are moving, to take in the branch or the base. */
-  move?: { before: string; after: string; from: string; shared: PullRequest["shared"] };
+  /** What `shared` becomes once the task has finished the move with this `cause`. */
+  incoming?: { cause: string; shared: PullRequest["shared"] };
 
   /** Present once the forge has it. */
   opened?: { number: number; url: string; status: PullStatus };
@@ -96,4 +98,37 @@ export function isOpen(pull: PullRequest | undefined): pull is OpenedPullRequest
 
 export function hasUnpushed({ shared }: PullRequest, change: { from: string; tree: string }): boolean {
   return change.tree !== shared.tree || change.from !== shared.from;
+}
+
+export const MERGE_STATE_TEXTS: Record<Exclude<MergeState, "allowed">, string> = {
+  blocked: "The base's rules do not allow a merge yet",
+  behind: "It must be up to date with its base",
+  draft: "It is a draft",
+  unknown: "The forge has not said yet whether it can merge",
+};
+
+/** The one rule for the card's Merge button and for a tap on it. The token's own exemptions do not count. */
+export function whyNotMergeable(status: PullStatus, hasUnpushed: boolean): string | undefined {
+  const { checks, hasConflict, mergeState = "unknown" } = status;
+  if (hasConflict) return "It conflicts with its base";
+  if (hasUnpushed) return "The latest changes are not pushed";
+  if (checks.failed.length > 0) return "A check has failed";
+  if (checks.cancelled?.length) return "A check was cancelled or timed out";
+  if (checks.actionRequired?.length) return "A check needs action on the forge";
+  if (checks.areUnreadable) return "The token may not read its checks";
+  if (checks.pending > 0) return "A check is still running";
+  return mergeState === "allowed" ? undefined : MERGE_STATE_TEXTS[mergeState];
+}
+
+/** How it stands, for its task's status. */
+export function proposalOf(pull: PullRequest | undefined, change: Change): Observed["proposal"] {
+  if (pull?.opened?.status.state === "merged") return "pending";
+  if (!isOpen(pull)) return undefined;
+  const { status } = pull.opened;
+  const { checks, hasConflict, mergeState = "unknown" } = status;
+  if (hasUnpushed(pull, change)) return "unpushed";
+  if (hasConflict) return "conflict";
+  if (checks.failed.length > 0 || checks.cancelled?.length) return "failed";
+  if (checks.pending > 0 || mergeState === "unknown" || pull.queuedHead === status.head) return "pending";
+  return whyNotMergeable(status, false) ? "blocked" : "mergeable";
 }

@@ -1,7 +1,5 @@
-import type { ActivityState } from "./activity.ts";
 import type { Check } from "./change.ts";
 import type { Person, Place } from "./place.ts";
-import type { RunStatus } from "./run.ts";
 import type { SpawnRequest } from "./spawn.ts";
 import type { Usage } from "./usage.ts";
 
@@ -14,7 +12,10 @@ export interface TouchedTests {
 
 /** What the scoreboard shows of an entrant. It is stored, as a discard or a ship takes the change away. */
 export interface Score {
-  state: ActivityState | RunStatus | "stopped" | "discarded" | "shipped";
+  /** The words of its task's status. */
+  status: string;
+  isShipped?: boolean;
+  isDiscarded?: boolean;
   usage: Usage;
   elapsedMs?: number;
   work?: { tree: string; files: number; added: number; removed: number; check?: Check["state"]; tests?: TouchedTests };

@@ -2,7 +2,7 @@ import type { Person, Place } from "./place.ts";
 import type { Usage } from "./usage.ts";
 
 export type RunStatus = "success" | "error" | "timeout" | "unknown";
-export type TaskState = "queued" | "running" | "succeeded" | "failed" | "timed_out" | "cancelled" | "lost";
+export type RunState = "queued" | "running" | "succeeded" | "failed" | "timed_out" | "cancelled" | "lost";
 
 export type Requester =
   | { kind: "person"; person: Person; place: Place }
@@ -30,11 +30,13 @@ export interface Outcome extends Ending {
   endedAt: number;
   /** Where the answer has already been shown. */
   shownIn?: Place;
+  /** Its task's card is its announce in the thread. */
+  hasCard?: boolean;
   /** The requester was stopped with it, and must not be woken. */
   quiet?: boolean;
 }
 
-/** A job that somebody waits for. It is also the task record. */
+/** A job that somebody waits for. */
 export interface Run {
   id: string;
   sessionKey: string;
@@ -67,7 +69,7 @@ export interface Run {
 /** How people read an ending. To an agent, a stop is an `error`. */
 export const wordFor = ({ status, stopped }: Ending): RunStatus | "stopped" => (stopped ? "stopped" : status);
 
-export function taskStateOf({ outcome, startedAt }: Run): TaskState {
+export function runStateOf({ outcome, startedAt }: Run): RunState {
   if (!outcome) return startedAt === undefined ? "queued" : "running";
   if (outcome.stopped) return "cancelled";
   return ({ success: "succeeded", error: "failed", timeout: "timed_out", unknown: "lost" } as const)[outcome.status];

@@ -83,6 +83,8 @@ export interface Session {
   worktree?: Worktree;
   /** The project that its worktree belongs to. */
   project?: string;
+  /** The review that it was spawned for. */
+  reviewId?: string;
   /** Present when an external coding agent runs it. */
   acp?: AcpState;
   /**

@@ -1,5 +1,4 @@
 import type { Person, Place } from "./place.ts";
-import type { Worktree } from "./session.ts";
 
 export interface Author {
   name: string;
@@ -26,13 +25,13 @@ export type ShipOutcome =
 /** An approved change on its way out. Each optional field is stored before the act that it leads to. */
 export interface Ship {
   id: string;
-  /** The name of its way, such as `merge`. */
+  /** The name of its method, such as `merge`. */
   how: string;
-  worker: string;
+  /** `autoPush` started it, in the name of the approver who opened the pull request. */
+  isAutomatic?: boolean;
   order: number;
   project: string;
   sessionKey: string;
-  worktree: Worktree;
   place: Place;
   approver: Person;
   askedBy: Person;
@@ -44,8 +43,6 @@ export interface Ship {
   /** It has passed the check, and may have been pushed, so `/stop` no longer calls it off. */
   candidate?: { on: Combination; commit: string };
   outcome?: ShipOutcome;
-  /** The trees between which the worktree's files move, to stand on the new base. */
-  move?: { before: string; after: string };
 }
 
 /** Who shipped what. It is kept for good, under its ship's id. */

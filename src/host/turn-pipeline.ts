@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import { Refusal, ShuttingDown } from "../base/errors.ts";
 import { callsOf, type EndEntry } from "../domain/entry.ts";
 import type { Ending } from "../domain/run.ts";
+import type { Session } from "../domain/session.ts";
 import { withReportsKept } from "../runtimes/native/step-limit.ts";
 import type { Runtimes } from "../runtimes/runtimes.ts";
 import { refuseDamaged } from "../store/damaged-session.ts";
@@ -44,11 +45,13 @@ export class TurnPipeline {
   }
 
   /** The caller holds the session's lock. `mayStart` is asked at the last moment, as a stop may have come meanwhile. */
-  async takeTurn(key: string, mayStart: () => boolean): Promise<void> {
-    const { workload, archive } = this.#parts;
+  async takeTurn(key: string, mayStart: () => boolean): Promise<"held" | undefined> {
+    const { workload, archive, records, steps } = this.#parts;
+    const session = await records.get(key);
+    if (!(await steps.admitTurn(session))) return "held";
     const abort = new AbortController();
-    const turn = await this.#takeMail(key, abort, mayStart);
-    if (!turn) return;
+    const turn = await this.#takeMail(session, abort, mayStart);
+    if (!turn) return undefined;
     await workload.track(key, turn, abort, async () => {
       // A stop that came since `mayStart` found no turn to abort.
       if (!mayStart()) return;
@@ -60,14 +63,16 @@ export class TurnPipeline {
       }
     });
     await archive.review(key);
+    return undefined;
   }
 
   // 1. Take mail: that of a turn which was begun before a restart, else the next batch.
 
-  async #takeMail(key: string, abort: AbortController, mayStart: () => boolean): Promise<ActiveTurn | undefined> {
+  async #takeMail(session: Session, abort: AbortController, mayStart: () => boolean): Promise<ActiveTurn | undefined> {
     const { records, inbox, runs, steps, transcripts } = this.#parts;
     const refusedPayers = await steps.refusedPayers();
-    const [session, thread] = await Promise.all([records.get(key), records.threadOf(key)]);
+    const { key } = session;
+    const thread = await records.threadOf(key);
     const transcript = await transcripts.of(session);
     if (!mayStart()) return undefined;
 
@@ -193,7 +198,6 @@ export class TurnPipeline {
 
   async #announce(turn: ActiveTurn, ending: Interruption): Promise<void> {
     await this.#parts.endings.afterTurn(turn, ending);
-    await this.#parts.steps.afterLastPost(turn.session);
     await this.#parts.inbox.finish(turn.mails);
   }
 

@@ -16,16 +16,23 @@ export class TurnStarter {
   readonly #log: Logger;
   readonly #parts: Parts;
   #isOn = false;
+  #wakes = 0;
 
   constructor(log: Logger, parts: Parts) {
     this.#log = log;
     this.#parts = parts;
     parts.inbox.on("mail", ({ sessionKey }) => this.#startTurn(sessionKey));
     parts.workload.on("interruptionOver", (key) => this.#startTurn(key));
+    parts.workload.on("woken", () => this.#startAll());
   }
 
   start(): void {
     this.#isOn = true;
+    this.#startAll();
+  }
+
+  #startAll(): void {
+    this.#wakes++;
     for (const key of this.#parts.inbox.sessionKeys()) this.#startTurn(key);
   }
 
@@ -38,11 +45,14 @@ export class TurnStarter {
     const mayStart = (): boolean => this.#isOn && !workload.isBeingInterrupted(key) && inbox.of(key).length > 0;
     if (this.#started.has(key) || !mayStart()) return;
     this.#started.add(key);
+    const wakes = this.#wakes;
     const turn = workload
       .whenIdle(key, () => pipeline.takeTurn(key, mayStart))
       .finally(() => this.#started.delete(key));
     // After a fault the mail stays, and is tried again when more arrives: at once would be a busy loop.
-    const next = turn.then(() => this.#startTurn(key));
+    const next = turn.then((result) => {
+      if (result !== "held" || this.#wakes !== wakes) this.#startTurn(key);
+    });
     inBackground(this.#log, "running a session", next);
   }
 }

@@ -1,10 +1,10 @@
 import type { KeyedMutex } from "../base/keyed-mutex.ts";
-import type { BindingManager } from "../bindings/manager.ts";
 import type { Person, Place } from "../domain/place.ts";
 import type { Session } from "../domain/session.ts";
 import type { SpawnRequest } from "../domain/spawn.ts";
 import type { ThreadRequest, ThreadWait } from "../transport/contracts/threads.ts";
 import type { Services } from "../transport/services.ts";
+import type { BindingManager } from "./bindings/manager.ts";
 import type { Sessions } from "./sessions.ts";
 
 /** A person, with what they are in the server where they act. */

@@ -2,8 +2,7 @@ import { DAY } from "../base/clock.ts";
 import type { AccessGrant } from "../domain/access-grant.ts";
 import type { AuditEntry } from "../domain/audit.ts";
 import type { Binding, Timers } from "../domain/binding.ts";
-import type { Change, DueChange } from "../domain/change.ts";
-import type { BaseUpdate, Findings } from "../domain/collision.ts";
+import type { Findings } from "../domain/collision.ts";
 import type { StandingRule } from "../domain/command-approval.ts";
 import type { Entry } from "../domain/entry.ts";
 import type { KeptWork } from "../domain/kept-work.ts";
@@ -19,11 +18,13 @@ import type { ChangeReviews, Review } from "../domain/review.ts";
 import type { Run } from "../domain/run.ts";
 import type { Schedule } from "../domain/schedule.ts";
 import type { Session } from "../domain/session.ts";
-import type { Ship, Shipment } from "../domain/ship.ts";
+import type { Shipment } from "../domain/ship.ts";
 import type { SpawnPlan } from "../domain/spawn.ts";
+import type { Task } from "../domain/task.ts";
 import type { TriggerActivity } from "../domain/trigger.ts";
 import type { UnconfinedChoice } from "../domain/unconfined.ts";
 import type { Usage } from "../domain/usage.ts";
+import type { RetiredTables } from "./retired-tables.ts";
 import type { Shapes } from "./shapes.ts";
 
 /** How long the records that make a replay harmless are kept. */
@@ -33,6 +34,8 @@ export const REPLAY_WINDOW = 30 * DAY;
 export interface PostedMessages {
   /** Rises when a message is deleted, so that its successor gets a nonce of its own. */
   generation: number;
+  /** The last `renewal` of its part. */
+  renewal?: string;
   /** `digest` tells whether a message already shows what it should. */
   messages: { id: string; digest: string }[];
   /** A message that was about to be sent. Whether it arrived, only the channel's history after `after` can tell. */
@@ -63,7 +66,7 @@ export interface Copy {
 }
 
 /** Everything that Bobbin stores. A change to these shapes needs a migration in `format.ts`. */
-export interface RecordTypes extends Shapes {
+export interface RecordTypes extends Omit<Shapes, keyof RetiredTables>, RetiredTables {
   meta: number;
   /** By session id. */
   sessions: Session;
@@ -112,19 +115,12 @@ export interface RecordTypes extends Shapes {
   /** By scope. */
   unconfined: UnconfinedChoice;
   triggers: TriggerActivity;
-  /** The work in each worktree. */
-  changes: Change;
-  dueChanges: DueChange;
+  /** The table `tasks` is older, and holds ended runs. */
+  taskRecords: Task;
   keptWork: KeptWork;
   /** By worker and project. */
   collisions: Findings;
-  /** Those that are under way. */
-  baseUpdates: BaseUpdate;
-  /** Ships that are under way. */
-  ships: Ship;
   shipments: Shipment;
-  /** By the change's id: what was typed for a ship that has not landed. */
-  commitMessages: string;
   /** Those that are followed, by the id of their change. */
   pullRequests: PullRequest;
   /** Races with something left to do. */
@@ -160,7 +156,16 @@ export const TABLE_NAMES = [
   ...(["deletions", "moves", "outbox", "slots", "lastSent", "watermarks", "rules", "audit", "accessGrants"] as const),
   ...(["projects", "projectWorkers", "projectTrials", "unconfined", "triggers"] as const),
   ...(["ruleOffers", "collisions", "baseUpdates"] as const),
-  ...(["changes", "dueChanges", "keptWork", "ships", "shipments", "commitMessages", "pullRequests"] as const),
+  ...([
+    "changes",
+    "dueChanges",
+    "taskRecords",
+    "keptWork",
+    "ships",
+    "shipments",
+    "commitMessages",
+    "pullRequests",
+  ] as const),
   ...(["races", "settledRaces", "taskResults"] as const),
   ...(["reviews", "openReviews", "changeReviews"] as const),
   ...(["deleted", "copies"] as const),

@@ -70,7 +70,7 @@ const race = z.object({
   by: person,
   title: text,
   baseCommit: text,
-  entrants: z.array(z.object({ name: text, sessionKey: text, runId: text, score: z.object({ state: text, usage }) })),
+  entrants: z.array(z.object({ name: text, sessionKey: text, runId: text, score: z.object({ usage }) })),
 });
 
 /** What each table's records cannot do without. A row that does not fit is damaged. */
@@ -105,8 +105,9 @@ export const SHAPES = {
   bindings: z.object({ sessionKey: text, worker: text, place, boundAt: number, activeAt: number, timers: anyObject }),
   timers: anyObject,
   schedules: z.object({ id: text, task: text, timezone: text, nextAt: number, place, creator: person }),
-  changes: z.object({
-    id: text,
+  taskRecords: z.object({
+    ...{ id: text, worker: text, sessionKey: text, state: text, since: number, observed: anyObject },
+    card: z.object({ number, revision: number, shownRevision: number }),
     worktree: z.object({ path: text, repository: text, branch: text, base: text }),
     from: text,
     tree: text,
@@ -118,7 +119,6 @@ export const SHAPES = {
   collisions: z.object({
     tasks: z.record(text, z.object({ from: text, tree: text })),
     collisions: z.array(z.object({ between: texts, files: z.object({ first: texts, count: number }) })),
-    staleCards: texts,
   }),
   baseUpdates: z.object({ id: text, worker: text, sessionKey: text, by: person, place, branch: text, commit: text }),
   ships: z.object({ id: text, how: text, worker: text, sessionKey: text, tree: text, place, approver: person }),
@@ -128,7 +128,14 @@ export const SHAPES = {
   openReviews: review,
   changeReviews: z.object({ latestId: text.optional() }),
   keptWork: z.object({ id: text, worker: text, until: number }),
-  dueChanges: z.object({ id: text, worker: text, dueAt: number }),
+  changes: z.object({
+    id: text,
+    worktree: anyObject,
+    size: anyObject,
+    steps: z.array(anyObject),
+    sessions: z.array(anyObject),
+  }),
+  dueChanges: anyObject,
   races: race,
   settledRaces: race,
   taskResults: z.object({ id: text, project: text, agent: text, usage: z.record(text, usage) }),

@@ -6,7 +6,6 @@ import { type AgentSessionsRepository, agentSessionsRepository } from "./reposit
 import { type AuditRepository, auditRepository } from "./repositories/audit.ts";
 import { type BindingsRepository, bindingsRepository } from "./repositories/bindings.ts";
 import { type BlobsRepository, blobsRepository } from "./repositories/blobs.ts";
-import { type ChangesRepository, changesRepository } from "./repositories/changes.ts";
 import { type CollisionsRepository, collisionsRepository } from "./repositories/collisions.ts";
 import { type CopiesRepository, copiesRepository } from "./repositories/copies.ts";
 import { type DamageRepository, damageRepository } from "./repositories/damage.ts";
@@ -28,11 +27,12 @@ import { type RunsRepository, runsRepository } from "./repositories/runs.ts";
 import { type SchedulesRepository, schedulesRepository } from "./repositories/schedules.ts";
 import { type SentRepository, sentRepository } from "./repositories/sent.ts";
 import { SessionsRepository } from "./repositories/sessions.ts";
-import { type ShipsRepository, shipsRepository } from "./repositories/ships.ts";
+import { type ShipmentsRepository, shipmentsRepository } from "./repositories/shipments.ts";
 import { type SpawnsRepository, spawnsRepository } from "./repositories/spawns.ts";
 import { type SpendingRepository, spendingRepository } from "./repositories/spending.ts";
 import { type StrangersRepository, strangersRepository } from "./repositories/strangers.ts";
 import { type TaskResultsRepository, taskResultsRepository } from "./repositories/task-results.ts";
+import { type TasksRepository, tasksRepository } from "./repositories/tasks.ts";
 import { type TextIndexRepository, textIndexRepository } from "./repositories/text-index.ts";
 import { type TriggersRepository, triggersRepository } from "./repositories/triggers.ts";
 import { type UnconfinedRepository, unconfinedRepository } from "./repositories/unconfined.ts";
@@ -52,7 +52,6 @@ export interface Store {
   audit: AuditRepository;
   bindings: BindingsRepository;
   blobs: BlobsRepository;
-  changes: ChangesRepository;
   collisions: CollisionsRepository;
   copies: CopiesRepository;
   damage: DamageRepository;
@@ -74,11 +73,12 @@ export interface Store {
   schedules: SchedulesRepository;
   sent: SentRepository;
   sessions: SessionsRepository;
-  ships: ShipsRepository;
+  shipments: ShipmentsRepository;
   spawns: SpawnsRepository;
   spending: SpendingRepository;
   strangers: StrangersRepository;
   taskResults: TaskResultsRepository;
+  tasks: TasksRepository;
   triggers: TriggersRepository;
   textIndex: TextIndexRepository;
   unconfined: UnconfinedRepository;
@@ -93,7 +93,6 @@ function createStore(tables: Tables, catalog: Catalog, database: Database, super
     audit: auditRepository(tables, catalog),
     bindings: bindingsRepository(tables),
     blobs: blobsRepository(tables),
-    changes: changesRepository(tables),
     collisions: collisionsRepository(tables),
     copies: copiesRepository(tables, catalog),
     damage: damageRepository(tables),
@@ -115,11 +114,12 @@ function createStore(tables: Tables, catalog: Catalog, database: Database, super
     schedules: schedulesRepository(tables),
     sent: sentRepository(tables),
     sessions: new SessionsRepository(tables),
-    ships: shipsRepository(tables),
+    shipments: shipmentsRepository(tables),
     spawns: spawnsRepository(tables),
     spending: spendingRepository(tables),
     strangers: strangersRepository(tables),
     taskResults: taskResultsRepository(tables),
+    tasks: tasksRepository(tables, catalog),
     triggers: triggersRepository(tables),
     textIndex: textIndexRepository(tables, database, supervisor),
     unconfined: unconfinedRepository(tables),

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { addressesOf, forge } from "../../src/config/forge.ts";
 import { loadSettings } from "../../src/config/load.ts";
-import { repoOf } from "../../src/forges/connect.ts";
+import { repoOf } from "../../src/tasks/forges/connect.ts";
 import { startBot } from "../support/bot.ts";
 
 const tokenOnly = forge.parse({ token: "t" });

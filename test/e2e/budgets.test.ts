@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import type { Person } from "../../playground/discord/stand-in.ts";
 import { DAY, HOUR } from "../../src/base/clock.ts";
-import { dayOf } from "../../src/budgets/spending.ts";
+import { dayOf } from "../../src/features/budgets/spending.ts";
 import { call, echo, eventually, gate, hang, startBot } from "../support/bot.ts";
 import { SCRIPTED_AGENT } from "./acp-bot.ts";
 import { RUNTIMES, startWith } from "./either-runtime.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { propose } from "../../src/projects/proposals/propose.ts";
+import { propose } from "../../src/tasks/projects/proposals/propose.ts";
 
 const npm = (scripts, more) => ({ "package.json": JSON.stringify({ scripts, ...more }) });
 const empty = (...names) => Object.fromEntries(names.map((name) => [name, ""]));

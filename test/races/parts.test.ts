@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { splitMessage } from "../../src/discord/markdown/split.ts";
 import { NO_USAGE } from "../../src/domain/usage.ts";
-import { costOf, formatKnownCost } from "../../src/league/cost.ts";
-import { parseEntrants } from "../../src/races/names.ts";
-import { scoreboardOf } from "../../src/races/scoreboard.ts";
-import { isTestPath } from "../../src/races/touched-tests.ts";
+import { costOf, formatKnownCost } from "../../src/tasks/league/cost.ts";
+import { parseEntrants } from "../../src/tasks/races/names.ts";
+import { scoreboardOf } from "../../src/tasks/races/scoreboard.ts";
+import { isTestPath } from "../../src/tasks/races/touched-tests.ts";
 
 test.each(["a,b/c", " a , b/c, ", '"a, b/c"', "“a”, “b/c”", "\ufeffa\u00a0b/c\r\n", "a;b/c", "a，b/c", "`a`,,`b/c`"])(
   "%j names two entrants",

@@ -3,7 +3,7 @@ import { HOUR, SECOND } from "../../src/base/clock.ts";
 import { Unreachable } from "../../src/base/errors.ts";
 import { sleep } from "../../src/base/waiting.ts";
 import { RateLimit } from "../../src/discord/rate-limit.ts";
-import { Scheduler } from "../../src/schedules/scheduler.ts";
+import { Scheduler } from "../../src/features/schedules/scheduler.ts";
 import { echo, eventually, gate, startBot } from "../support/bot.ts";
 import { TestClock } from "../support/clock.ts";
 import { echoed } from "./helpers.ts";

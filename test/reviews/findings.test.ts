@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { summaryOf, textOf, verdictOf } from "../../src/reviews/findings.ts";
+import { summaryOf, textOf, verdictOf } from "../../src/tasks/reviews/findings.ts";
 
 test.each([
   "[high] src/cart.js:12 It rounds twice.",

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { restoreRepository, saveRepository } from "../../src/backup/unshipped-work.ts";
 import { loadSettings } from "../../src/config/load.ts";
+import { restoreRepository, saveRepository } from "../../src/operations/backup/unshipped-work.ts";
 import { git } from "../support/project.ts";
 import { gitShop, read } from "./real-git.ts";
 

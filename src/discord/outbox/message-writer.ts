@@ -66,7 +66,7 @@ export class MessageWriter {
     return this.#channels.run(channelId, () => this.#write(channelId, part));
   }
 
-  async #write(channelId: string, { key: name, messages, onlyIfShown, atFoot }: Part): Promise<number> {
+  async #write(channelId: string, { key: name, messages, onlyIfShown, atFoot, renewal }: Part): Promise<number> {
     const { store } = this.#connection;
     const key = idFrom(channelId, name);
     const posted: PostedMessages = (await store.sent.findMessages(key)) ?? { generation: 0, messages: [] };
@@ -92,7 +92,10 @@ export class MessageWriter {
       }
     };
     const last = posted.messages.at(-1);
-    if (atFoot && last && BigInt(await this.#lastMessageIn(channelId)) > BigInt(last.id)) await deleteFrom(0);
+    if (renewal) {
+      if (posted.renewal !== renewal) await deleteFrom(0);
+      posted.renewal = renewal;
+    } else if (atFoot && last && BigInt(await this.#lastMessageIn(channelId)) > BigInt(last.id)) await deleteFrom(0);
 
     for (const [page, message] of messages.entries()) {
       const digest = digestOf(message);

@@ -1,8 +1,8 @@
 import { DAY } from "../../base/clock.ts";
 import { ShuttingDown } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
-import type { BindingManager } from "../../bindings/manager.ts";
 import type { Post } from "../../domain/post.ts";
+import type { BindingManager } from "../../sessions/bindings/manager.ts";
 import type { Bot } from "../bot.ts";
 import { causeOf, type FailureKind, kindOf, mayPass } from "../failure-kinds.ts";
 import { levelOf } from "../failures.ts";

@@ -24,11 +24,18 @@ export function rowsOf(all: Card["buttons"]): Row[] {
   return rows;
 }
 
-export function cardPart({ key, text, file, buttons: all, inPlace, isNeeded }: Card): Part {
+export function cardPart({ key, text, file, buttons: all, inPlace, isNeeded, ping }: Card): Part {
   const files = file && [{ name: file.name, data: Buffer.from(file.text) }];
   const messages = splitMessage(text).map((content, index, pages) => ({
     content,
+    ping: ping && { users: [ping.userId] },
     ...(index === pages.length - 1 && { components: rowsOf(all), files }),
   }));
-  return { key: `card/${key}`, messages: text ? messages : [], onlyIfShown: inPlace && !isNeeded, atFoot: !inPlace };
+  return {
+    key: `card/${key}`,
+    messages: text ? messages : [],
+    onlyIfShown: inPlace && !isNeeded,
+    atFoot: !inPlace,
+    renewal: ping?.id,
+  };
 }

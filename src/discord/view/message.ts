@@ -29,6 +29,8 @@ export interface Part {
   onlyIfShown?: boolean;
   /** If other messages have followed them, delete them and send them anew. */
   atFoot?: boolean;
+  /** An edit pings nobody. So they are deleted and sent anew, once for each value. */
+  renewal?: string;
 }
 
 /** A component carries all that its click needs, so it works after a restart. */

@@ -30,8 +30,8 @@ export interface HostContext extends WorkerServices {
 }
 
 /**
- * The steps that a feature adds to the host, which awaits them in the order of `HOST_FEATURES`. A restart can repeat
- * any of them, so each must be safe to run twice. A `Refusal` ends the spawn or the turn, and is shown.
+ * The steps that a feature adds to the host. No feature relies on another's having run first. A restart can repeat
+ * any step, so each must be safe to run twice. A `Refusal` ends the spawn or the turn, and is shown.
  */
 export interface HostFeature {
   /** What it answers when the front calls. */
@@ -56,6 +56,8 @@ export interface HostFeature {
   /** Removes what it keeps of a session that is being deleted. The session is closed, and its record still there. */
   deleteSession?(session: Session): Promise<void>;
 
+  /** Asked before a turn takes its mail or a slot. After a `false`, the mail waits until `workload.wake`. */
+  admitTurn?(session: Session): Promise<boolean>;
   /** Gives the text that stands for a sent file in the prompt, if the file is of its kind. It does not refuse. */
   readFile?(turn: Turn, file: SentFile): Promise<string | undefined>;
   /** Before the agent gets the prompt. It ends soon after the turn's signal aborts. */
@@ -67,8 +69,6 @@ export interface HostFeature {
   afterTurn?(turn: Turn, ending: Ending): Promise<void>;
   /** After a run's announce, with its `outcome`. */
   afterRun?(run: Run): Promise<void>;
-  /** After the last post of a turn, and after a run's announce: what it posts stands below those. */
-  afterLastPost?(session: Session): Promise<void>;
   /** On a stop: ends what it does between turns for the sessions that fit. Gives their keys. */
   stopWork?(fits: (session: Session) => boolean): string[];
 

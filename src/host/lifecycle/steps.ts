@@ -67,12 +67,21 @@ export class Steps {
     }
   }
 
-  afterRun(run: Run): Promise<void> {
-    return this.#runAll("a run", (feature) => feature.afterRun?.(run));
+  /** As in `afterTurn`, a failure holds nothing up. */
+  async afterRun(run: Run): Promise<void> {
+    for (const feature of this.#features) {
+      try {
+        await feature.afterRun?.(run);
+      } catch (error) {
+        if (error instanceof ShuttingDown) throw error;
+        this.#services.log.error({ err: error }, "A step after a run failed.");
+      }
+    }
   }
 
-  afterLastPost(session: Session): Promise<void> {
-    return this.#runAll("a turn's last post", (feature) => feature.afterLastPost?.(session));
+  async admitTurn(session: Session): Promise<boolean> {
+    for (const { admitTurn } of this.#features) if (admitTurn && !(await admitTurn(session))) return false;
+    return true;
   }
 
   stopWork(fits: (session: Session) => boolean): string[] {
@@ -82,17 +91,5 @@ export class Steps {
   async refusedPayers(): Promise<Set<string>> {
     const lists = await Promise.all(this.#features.map((feature) => feature.refusedPayers?.() ?? []));
     return new Set(lists.flat());
-  }
-
-  /** As in `afterTurn`, a failure holds nothing up. */
-  async #runAll(after: string, step: (feature: HostFeature) => Promise<void> | undefined): Promise<void> {
-    for (const feature of this.#features) {
-      try {
-        await step(feature);
-      } catch (error) {
-        if (error instanceof ShuttingDown) throw error;
-        this.#services.log.error({ err: error }, `A step after ${after} failed.`);
-      }
-    }
   }
 }

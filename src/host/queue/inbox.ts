@@ -10,7 +10,7 @@ import type { OpenRuns } from "./open-runs.ts";
 export const MAX_WAITING = 1000;
 
 /** The mail of this worker's sessions, from its arrival until its turn has been settled. */
-export class Inbox extends EventEmitter<{ mail: [WaitingMail] }> {
+export class Inbox extends EventEmitter<{ mail: [WaitingMail]; finished: [sessionKey: string] }> {
   readonly #waiting = new Map<string, Map<string, WaitingMail>>();
   /** Mail that wore a reaction when the last process ended. */
   #inherited: WaitingMail[] = [];
@@ -119,6 +119,7 @@ export class Inbox extends EventEmitter<{ mail: [WaitingMail] }> {
       const waiting = this.#waiting.get(sessionKey);
       if (waiting?.delete(id) && waiting.size === 0) this.#waiting.delete(sessionKey);
     }
+    if (mails[0]) this.emit("finished", mails[0].sessionKey);
   }
 
   async #admit(mail: WaitingMail): Promise<void> {

@@ -26,7 +26,7 @@ interface Running {
 }
 
 /** Which sessions have work on this worker, and the lock that lets each do one thing at a time. */
-export class Workload extends EventEmitter<{ interruptionOver: [sessionKey: string] }> {
+export class Workload extends EventEmitter<{ interruptionOver: [sessionKey: string]; woken: [] }> {
   readonly #sessions = new KeyedMutex();
   readonly #running = new Map<string, Running>();
   /** How many interruptions of each session are under way. */
@@ -66,6 +66,11 @@ export class Workload extends EventEmitter<{ interruptionOver: [sessionKey: stri
       speaksIn: turn?.place,
       state: turn?.view.state ?? (waitsForChildren ? "waiting-for-children" : "queued"),
     };
+  }
+
+  /** Has every turn that a feature held back ask again. */
+  wake(): void {
+    this.emit("woken");
   }
 
   /** Runs `task` between two turns. */

@@ -56,7 +56,7 @@ export class Announcer {
 
   /** Shows it in the session's thread, else where a person asked for it. */
   async post(run: Run, outcome: Outcome): Promise<void> {
-    if (run.notify === "none" || (outcome.status === "success" && isSilent(outcome.result))) return;
+    if (run.notify === "none" || outcome.hasCard || (outcome.status === "success" && isSilent(outcome.result))) return;
     const asker = run.requester.kind === "person" ? run.requester : undefined;
     const session = await this.#records.find(run.sessionKey);
     const askedIn = asker && session?.moved && !asker.place.isPrivate ? homeOf(session) : asker?.place;

@@ -16,7 +16,7 @@ import type { Announcer } from "./announce.ts";
 import type { Archive } from "./archive.ts";
 import { foldBacklog } from "./backlog.ts";
 
-type Finding = Interruption & Pick<Outcome, "result" | "shownIn">;
+type Finding = Interruption & Pick<Outcome, "result" | "shownIn" | "hasCard">;
 
 interface Parts {
   records: SessionsRepository;
@@ -56,7 +56,7 @@ export class Endings {
     if (ending.status === "success" && this.isWaiting(run, turn)) return;
     const visible = text ?? run.lastText;
     const shownIn = visible === undefined && toolResult ? undefined : turn.place;
-    const finding = { ...ending, result: visible ?? toolResult ?? "", shownIn };
+    const finding = { ...ending, result: visible ?? toolResult ?? "", shownIn, hasCard: turn.hasCard || undefined };
     await this.#once(run.id, (claimed) => this.#conclude(claimed, finding));
   }
 
@@ -114,14 +114,13 @@ export class Endings {
     const { announcer, archive, records, runs, steps } = this.#parts;
     const { outcome } = run;
     if (!outcome) return;
-    const session = await records.update(run.sessionKey, () => ({
+    await records.update(run.sessionKey, () => ({
       lastRunId: run.id,
       lastStatus: outcome.status,
       lastStopped: outcome.stopped,
     }));
     await announcer.post(run, outcome);
     await steps.afterRun(run);
-    await steps.afterLastPost(session);
     await this.#countDown(run);
     await archive.noteRunEnd(run);
     // Nothing may come between these two: a requester that had heard of a run still open would wait for it for ever.

@@ -254,6 +254,11 @@ export class ActiveTurn implements Turn {
     this.mails.push(...waiting);
   }
 
+  /** Whether a task's card tells the thread how it went, and pings. */
+  get hasCard(): boolean {
+    return this.session.project !== undefined && this.place !== undefined;
+  }
+
   async close(): Promise<void> {
     this.#over.abort();
     this.view.close();

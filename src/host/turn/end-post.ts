@@ -41,8 +41,8 @@ export function endPostOf(
     toolCount: turn.view.toolCount,
     waitingFor: runs.countUnreported(turn.session.key, place),
     messageCount: turn.mails.filter(({ kind, author }) => kind === "task" || author).length,
-    startedBy: first?.kind === "message" && first.author ? first.payer : undefined,
+    startedBy: first?.kind === "message" && first.author && !turn.hasCard ? first.payer : undefined,
     inRun: turn.runId !== undefined,
-    closes: turn.runId === undefined && !(silent && ending.status === "success"),
+    closes: (turn.runId === undefined || turn.hasCard) && !(silent && ending.status === "success"),
   };
 }

@@ -3,6 +3,7 @@ import type { AuditEntry } from "../../domain/audit.ts";
 import type { Run } from "../../domain/run.ts";
 import { namesOf, privatePlaceOf, type Session } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
+import { isUnfinished, type Task } from "../../domain/task.ts";
 import type { Copy } from "../schema.ts";
 import type { CatalogTable } from "./schema.ts";
 
@@ -97,6 +98,13 @@ export const CATALOG_TABLES: CatalogTable[] = [
       if (!worktree) return [];
       return [{ checkout: worktree.repository, branch: worktree.branch, place: privatePlaceOf(session) ?? "" }];
     },
+  },
+  {
+    name: "catalog_unfinished_tasks",
+    source: "taskRecords",
+    columns: { worker: "text" },
+    indexes: ["worker"],
+    rowsOf: (task: Task) => (isUnfinished(task) ? [{ worker: task.worker }] : []),
   },
   runsOf("runs"),
   runsOf("tasks"),

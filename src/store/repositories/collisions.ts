@@ -1,22 +1,16 @@
-import type { BaseUpdate, Findings } from "../../domain/collision.ts";
+import type { Findings } from "../../domain/collision.ts";
 import type { Tables } from "../tables.ts";
 
 /** How each project's open tasks stand to each other and to the base. */
 export interface CollisionsRepository {
   findingsOf(worker: string, project: string): Promise<Findings>;
   saveFindings(worker: string, project: string, findings: Findings): Promise<void>;
-  listUpdates(): Promise<BaseUpdate[]>;
-  saveUpdate(update: BaseUpdate): Promise<void>;
-  removeUpdate(id: string): Promise<void>;
 }
 
-export function collisionsRepository({ collisions, baseUpdates }: Tables): CollisionsRepository {
+export function collisionsRepository({ collisions }: Tables): CollisionsRepository {
   return {
     findingsOf: async (worker, project) =>
-      (await collisions.get(`${worker}/${project}`)) ?? { tasks: {}, collisions: [], staleCards: [] },
+      (await collisions.get(`${worker}/${project}`)) ?? { tasks: {}, collisions: [] },
     saveFindings: (worker, project, findings) => collisions.set(`${worker}/${project}`, findings),
-    listUpdates: () => baseUpdates.values(),
-    saveUpdate: (update) => baseUpdates.set(update.id, update),
-    removeUpdate: (id) => baseUpdates.delete(id),
   };
 }

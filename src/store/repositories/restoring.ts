@@ -1,4 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Task } from "../../domain/task.ts";
+import { transition } from "../../domain/task-transition.ts";
 import type { StoreReader } from "../reader.ts";
 import type { TableName } from "../schema.ts";
 import type { Table } from "../table.ts";
@@ -17,15 +19,13 @@ const OPEN_WORK = [
   "runs",
   "questions",
   "moves",
-  "ships",
-  "baseUpdates",
   "projectTrials",
   "races",
   "openReviews",
   "watermarks",
 ] satisfies TableName[];
 /** Those whose records name folders. */
-const WITH_PATHS = ["sessions", "changes", "pullRequests", "directory"] satisfies TableName[];
+const WITH_PATHS = ["sessions", "taskRecords", "keptWork", "pullRequests", "directory"] satisfies TableName[];
 
 /** For a store that was brought back from a backup. */
 export interface RestoringRepository {
@@ -47,6 +47,9 @@ export function restoringRepository(tables: Tables): RestoringRepository {
 
     async dropOpenWork(now) {
       await tables.meta.set(RESTORED_AT, now);
+      for (const [id, task] of await tables.taskRecords.all()) {
+        if (task.operation || task.waiting || task.move) await tables.taskRecords.set(id, withoutOpenWork(task, now));
+      }
       for (const name of [...OPEN_WORK, "outbox"] as const) {
         for (const [key] of await tables[name].all()) if (!key.startsWith("restored/")) await tables[name].delete(key);
       }
@@ -62,6 +65,10 @@ export function restoringRepository(tables: Tables): RestoringRepository {
       }
     },
   };
+}
+
+function withoutOpenWork(task: Task, now: number): Task {
+  return transition(transition(task, { type: "operation-ended" }, now), { type: "waiting", waiting: undefined }, now);
 }
 
 export function withFolderMoved<T>(value: T, from: string, to: string): T {

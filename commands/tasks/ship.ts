@@ -1,0 +1,90 @@
+import { type APIModalInteractionResponseCallbackData, ComponentType, TextInputStyle } from "discord.js";
+import { Refusal } from "../../src/base/errors.ts";
+import { count, head } from "../../src/base/text.ts";
+import { type Action, type Context, defineAction } from "../../src/discord/interactions/command.ts";
+import type { Component } from "../../src/discord/interactions/component.ts";
+import { customId } from "../../src/discord/view/message.ts";
+import type { Session } from "../../src/domain/session.ts";
+import { sessionIdOf } from "../../src/domain/session-keys.ts";
+import { sessionHere } from "../../src/sessions/reach.ts";
+import { shownTreeOf, TASKS } from "../../src/tasks/contract.ts";
+import { SHIP_METHODS } from "../../src/tasks/ship-methods.ts";
+import { requireChange, requirePassed } from "../../src/tasks/shipping/admission.ts";
+import { proposedMessage } from "../../src/tasks/shipping/commit-message.ts";
+import { requireMethod, type ShipMethod, type Shippable } from "../../src/tasks/shipping/method.ts";
+
+/** The most that Discord lets a text field hold. */
+const MESSAGE_CHARS = 4000;
+
+interface Choice extends Shippable {
+  method: ShipMethod;
+  shownTree: string;
+}
+
+/** Reads only the store, as Discord waits three seconds for a form. The worker has the last word. */
+async function choose({ bot }: Context, session: Session, how?: string): Promise<Choice> {
+  const shippable = await requireChange(bot, session);
+  return {
+    ...shippable,
+    method: await requireMethod(bot, SHIP_METHODS, how, shippable),
+    shownTree: shownTreeOf(shippable.task),
+  };
+}
+
+async function formFor({ bot }: Context, choice: Choice): Promise<APIModalInteractionResponseCallbackData> {
+  const { project, session, task, method, shownTree } = choice;
+  requirePassed(project, task);
+  const value = head(bot.settings.secrets.hide(method.message ?? proposedMessage(session, task)), MESSAGE_CHARS);
+  return {
+    custom_id: customId("ship", method.name, sessionIdOf(session.key), shownTree),
+    title: `${method.label} · ${count(task.size.files, "file")}`,
+    components: [
+      {
+        type: ComponentType.Label,
+        label: method.messageLabel,
+        component: { type: ComponentType.TextInput, custom_id: "message", style: TextInputStyle.Paragraph, value },
+      },
+    ],
+  };
+}
+
+async function submit(context: Context, { session, method, shownTree }: Choice, message: string): Promise<string> {
+  const { bot, member, place, cause } = context;
+  const approver = { id: member.id, name: member.name };
+  const request = { key: session.key, how: method.name, shownTree, cause, place, approver, message };
+  const { ahead } = await bot.sessions.workerOf(session, TASKS).ship(request);
+  return `${method.underWay}${ahead > 0 ? `, behind ${count(ahead, "change")}` : ""}.`;
+}
+
+export const shipCommand: Action = defineAction({
+  name: "ship",
+  description: "Merge this task's checked change, or open its pull request",
+  does: "task.ship",
+  usedIn: "worktree",
+  options: {
+    how: {
+      type: "string",
+      description: "Default: the card's first choice",
+      choices: SHIP_METHODS.map(({ name }) => name),
+    },
+    message: { type: "string", description: "The commit message. Without it, a form opens" },
+  },
+  async run(context, { how, message }) {
+    const choice = await choose(context, await sessionHere(context), how);
+    return message === undefined ? { modal: await formFor(context, choice) } : submit(context, choice, message);
+  },
+});
+
+/** A method's button on the card, and the form that it or `/ship` opens. */
+export const shipComponent: Component = {
+  does: "task.ship",
+  opensModal: true,
+  async run(context, interaction, [how, id = "", shownTree]) {
+    const session = await context.bot.store.sessions.findById(id);
+    if (!session || !shownTree) throw new Refusal("This button has lapsed: its session no longer exists.");
+    const choice = { ...(await choose(context, session, how)), shownTree };
+    if (!interaction.isModalSubmit()) return { modal: await formFor(context, choice) };
+    const reply = await submit(context, choice, interaction.fields.getTextInputValue("message"));
+    return interaction.isFromMessage() ? { leavesMessage: true } : { reply };
+  },
+};

@@ -1,0 +1,81 @@
+import { checkOf } from "./change.ts";
+import type { Observed, Task } from "./task.ts";
+
+/** The parts of the board, in its order. */
+export const SECTIONS = { "needs-you": "Needs you", working: "Working", waiting: "Waiting", done: "Done" } as const;
+export type Section = keyof typeof SECTIONS;
+
+const STATUSES = {
+  "setting-up": ["working", "Setting up"],
+  working: ["working", "Working"],
+  checking: ["working", "Checking"],
+  reviewing: ["working", "Being reviewed"],
+  merging: ["working", "In the merge queue"],
+  pushing: ["working", "Pushing to the pull request"],
+
+  "waiting-for-race": ["waiting", "Waiting for the race to start"],
+  delegating: ["waiting", "Waiting for sub-agents"],
+  "pull-request-pending": ["waiting", "Waiting for the forge"],
+
+  asking: ["needs-you", "Waiting for your answer"],
+  "set-up-failed": ["needs-you", "Set-up failed"],
+  "turn-failed": ["needs-you", "The agent failed"],
+  stopped: ["needs-you", "Stopped"],
+  "no-changes": ["needs-you", "No changes"],
+  unchecked: ["needs-you", "Not checked"],
+  "check-failed": ["needs-you", "Check failed"],
+  "ship-refused": ["needs-you", "Not shipped"],
+  changed: ["needs-you", "Changes made"],
+  ready: ["needs-you", "Ready to merge"],
+  "pull-request-blocked": ["needs-you", "Pull request blocked"],
+  "pull-request-failed": ["needs-you", "Pull request's checks failed"],
+  "pull-request-conflict": ["needs-you", "Pull request conflicts"],
+  "pull-request-unpushed": ["needs-you", "Ready to push"],
+  "pull-request-mergeable": ["needs-you", "Ready to merge"],
+
+  merged: ["done", "Merged"],
+  discarded: ["done", "Discarded"],
+  closed: ["done", "Closed"],
+} as const satisfies Record<string, [Section, string]>;
+
+export type StatusName = keyof typeof STATUSES;
+
+export interface Status {
+  name: StatusName;
+  section: Section;
+  words: string;
+}
+
+export function statusNamed(name: StatusName): Status {
+  const [section, words] = STATUSES[name];
+  return { name, section, words };
+}
+
+/** What the card, its ping, the board and a race's scoreboard all say of a task. */
+export const statusOf = (task: Task): Status => statusNamed(nameOf(task));
+
+function nameOf(task: Task): StatusName {
+  const { state, operation, observed, preparing, removed } = task;
+  if (operation?.kind === "ship") return operation.how === "merge" ? "merging" : "pushing";
+  if (state === "merged") return "merged";
+  if (state === "discarded") return removed?.by ? "discarded" : "closed";
+  if (state === "waiting") return "waiting-for-race";
+  if (operation) return "working";
+  if (observed.activity === "asking" || observed.activity === "delegating") return observed.activity;
+  if (checkOf(task)?.state === "running") return "checking";
+  if (observed.activity) return preparing ? "setting-up" : "working";
+  if (preparing?.failedIn) return "set-up-failed";
+  return observed.isBeingReviewed ? "reviewing" : nameAtRest(task, observed);
+}
+
+function nameAtRest(task: Task, { needsCheck, proposal }: Observed): StatusName {
+  const { lastTurn, size, project, shipRefusal } = task;
+  if (lastTurn && lastTurn.status !== "success") return lastTurn.stopped ? "stopped" : "turn-failed";
+  if (size.files === 0 && !proposal) return "no-changes";
+  const check = checkOf(task)?.state;
+  const isPushed = proposal !== undefined && proposal !== "unpushed";
+  if (needsCheck && check !== "passed" && !isPushed) return check === "failed" ? "check-failed" : "unchecked";
+  if (shipRefusal) return "ship-refused";
+  if (proposal) return `pull-request-${proposal}`;
+  return project ? "ready" : "changed";
+}

@@ -1,0 +1,190 @@
+import {
+  type Change,
+  type Check,
+  checkOf,
+  type FileMove,
+  type Snapshot,
+  type StepTurn,
+  withSnapshot,
+  withStepTaken,
+} from "./change.ts";
+import type { Person, Place } from "./place.ts";
+import type { Ending } from "./run.ts";
+import type { Merged, Observed, Operation, Task, TaskState } from "./task.ts";
+import { type StatusName, statusOf } from "./task-status.ts";
+
+/** What people, turns, checks, the forge and the clock report of a task. */
+export type TaskEvent =
+  | { type: "observed"; observed: Observed }
+  | { type: "waiting"; waiting: Task["waiting"] }
+  /** A session is about to take a turn. */
+  | { type: "joined"; session: { key: string; place?: Place } }
+  | { type: "set-up"; failedIn?: string }
+  | { type: "snapshot"; snapshot: Snapshot; turn?: StepTurn; askedBy?: Person }
+  | { type: "turn-ended"; ending: Ending; toPing?: string }
+  | { type: "check"; check: Check }
+  | { type: "fix-attempt"; turnId: string; isNewRequest: boolean }
+  | { type: "message-typed"; message?: string }
+  /** It begins, or has got further. */
+  | { type: "operation"; operation: Operation }
+  | { type: "operation-ended" }
+  | { type: "move-planned"; move: FileMove }
+  /** `snapshot` is unset where the move was given up. */
+  | { type: "moved"; snapshot?: Snapshot }
+  | { type: "step-taken"; direction: "undo" | "redo"; undoneAt?: number }
+  | { type: "ship-refused"; reason: string; toPing: string }
+  | { type: "merged"; merged: Merged }
+  /** `baseTree` is the tree of the task's `from`. */
+  | { type: "removed"; by?: string; baseTree: string; discardedWork?: Task["discardedWork"] }
+  | { type: "restored" }
+  | { type: "session-deleted"; key: string; heir?: string }
+  /** Something has been posted below the card, which should follow. */
+  | { type: "card-wanted" }
+  | { type: "card-shown"; revision: number; status: StatusName; pinged?: string };
+
+/** The one way in which a task changes. */
+export function transition(task: Task, event: TaskEvent, now: number): Task {
+  const changed = { ...task, ...changesFor(task, event) };
+  const next = { ...changed, state: stateOf(changed) };
+  const hasNewStatus = statusOf(next).name !== statusOf(task).name;
+  if (!hasNewStatus && next.tree === task.tree && event.type !== "card-wanted") return next;
+  const number = next.card.number + Number(Boolean(task.merged && !next.merged));
+  const card = { ...next.card, number, revision: next.card.revision + 1 };
+  return hasNewStatus ? { ...next, since: now, card: { ...card, pinged: undefined } } : { ...next, card };
+}
+
+export function stateOf({ operation, merged, removed, waiting, preparing, observed, size }: Task): TaskState {
+  if (operation?.kind === "ship") return "shipping";
+  if (removed) return merged ? "merged" : "discarded";
+  if (waiting) return "waiting";
+  if (merged && !observed.activity && (size.files === 0 || merged.pullRequest)) return "merged";
+  if (preparing) return "preparing";
+  return observed.proposal ? "proposed" : "open";
+}
+
+function changesFor(task: Task, event: TaskEvent): Partial<Task> {
+  switch (event.type) {
+    case "observed":
+      return { observed: event.observed };
+    case "waiting":
+      return { waiting: event.waiting };
+    case "joined":
+      return { sessions: withFirst(task, event.session), ...(task.removed && { removed: undefined, preparing: {} }) };
+    case "set-up":
+      return { preparing: event.failedIn ? { failedIn: event.failedIn } : undefined };
+    case "snapshot":
+      return afterSnapshot(task, event);
+    case "turn-ended": {
+      const { status, stopped } = event.ending;
+      const toPing = stopped ? undefined : (event.toPing ?? task.card.toPing);
+      return { lastTurn: { status, stopped }, card: { ...task.card, toPing } };
+    }
+    case "check":
+      return afterCheck(task, event.check);
+    case "fix-attempt": {
+      const { attempts = 0, turnId } = task.fixes ?? {};
+      if (turnId === event.turnId) return {};
+      return { fixes: { attempts: (event.isNewRequest ? 0 : attempts) + 1, turnId: event.turnId } };
+    }
+    case "message-typed":
+      return { commitMessage: event.message };
+    case "operation": {
+      const { operation } = event;
+      return { operation, shipRefusal: undefined, sessions: withFirst(task, { key: operation.sessionKey }) };
+    }
+    case "operation-ended":
+      return { operation: undefined, move: undefined };
+    case "move-planned":
+      return { move: event.move };
+    case "moved":
+      return event.snapshot ? afterMove(task, event.snapshot) : { move: undefined };
+    case "step-taken":
+      return { ...withStepTaken(task, event.direction, event.undoneAt), operation: undefined };
+    case "ship-refused":
+      return { shipRefusal: event.reason, card: { ...task.card, toPing: event.toPing } };
+    case "merged":
+      return {
+        merged: event.merged,
+        commitMessage: undefined,
+        card: { ...task.card, toPing: undefined, hasShownMerge: undefined },
+      };
+    case "removed":
+      return afterRemoval(task, event);
+    case "restored":
+      return { removed: undefined, merged: undefined, preparing: undefined };
+    case "session-deleted":
+      return withoutSession(task, event.key, event.heir);
+    case "card-wanted":
+      return {};
+    case "card-shown": {
+      const { revision, pinged } = event;
+      const isCurrent = revision === task.card.revision;
+      const ping = pinged && { toPing: undefined, pinged: isCurrent ? pinged : undefined };
+      return {
+        card: {
+          ...task.card,
+          shownRevision: revision,
+          ...ping,
+          ...(event.status === "merged" && { hasShownMerge: true }),
+        },
+      };
+    }
+  }
+}
+
+function withFirst({ sessions }: Task, { key, place }: Task["sessions"][number]): Task["sessions"] {
+  const known = sessions.find((each) => each.key === key);
+  return [{ key, place: place ?? known?.place }, ...sessions.filter((each) => each !== known)];
+}
+
+function afterSnapshot(
+  task: Task,
+  { snapshot, turn, askedBy }: Extract<TaskEvent, { type: "snapshot" }>,
+): Partial<Task> {
+  const change = withSnapshot(task, snapshot, turn);
+  if (snapshot.tree === task.tree) return change;
+  return { ...change, askedBy: task.askedBy ?? askedBy, merged: undefined, shipRefusal: undefined };
+}
+
+function afterCheck({ firstCheck }: Task, check: Check): Partial<Task> {
+  const { tree, state } = check;
+  const hasResult = state === "passed" || state === "failed";
+  return { check, firstCheck: firstCheck ?? (hasResult ? { tree, state } : undefined) };
+}
+
+function afterMove(task: Task, snapshot: Snapshot): Partial<Task> {
+  const moved = { ...snapshot, move: undefined, movedFor: task.move?.cause, fixes: undefined, lastTurn: undefined };
+  if (!task.move?.base) return moved;
+  // Going back past a new base would take back other people's commits.
+  const isTakenIn = snapshot.size.files === 0;
+  const newRound: Partial<Change> = { askedBy: undefined, firstCheck: undefined, round: (task.round ?? 0) + 1 };
+  return { ...moved, steps: [], applied: 0, ...(isTakenIn && newRound) };
+}
+
+function afterRemoval(
+  task: Task,
+  { by, baseTree, discardedWork }: Extract<TaskEvent, { type: "removed" }>,
+): Partial<Task> {
+  const isMerged = task.merged && (task.size.files === 0 || task.merged.pullRequest);
+  return {
+    ...{ tree: baseTree, size: { files: 0, added: 0, removed: 0, largest: [] }, steps: [], applied: 0 },
+    ...{ check: undefined, submodules: undefined, fixes: undefined, lastTurn: undefined, waiting: undefined },
+    removed: { by: by ?? task.removed?.by },
+    merged: isMerged ? task.merged : undefined,
+    discardedWork: discardedWork ?? task.discardedWork,
+    card: { ...task.card, toPing: undefined },
+  };
+}
+
+/** Its steps can still be undone, as edits between two turns can. */
+function withoutSession(task: Task, key: string, heir: string | undefined): Partial<Task> {
+  const steps = task.steps.map((step) => (step.turn?.sessionKey === key ? { ...step, turn: undefined } : step));
+  const sessions = task.sessions.filter((each) => each.key !== key);
+  return { steps, sessions, sessionKey: task.sessionKey === key && heir ? heir : task.sessionKey };
+}
+
+/** Marks the present files for a check, which the task's worker then runs. */
+export function checkWanted(task: Task, isAgain = false): TaskEvent | undefined {
+  const isWanted = task.observed.needsCheck && task.size.files > 0 && (isAgain || !checkOf(task));
+  return isWanted ? { type: "check", check: { tree: task.tree, state: "running" } } : undefined;
+}

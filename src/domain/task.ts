@@ -1,0 +1,143 @@
+import type { Change, FileMove } from "./change.ts";
+import type { Person, Place } from "./place.ts";
+import type { Ending } from "./run.ts";
+import type { Session, Worktree } from "./session.ts";
+import type { Ship } from "./ship.ts";
+
+/**
+ * ```
+ * preparing ─► open ◄─► shipping ─► merged ─► open again, at a message
+ *     ▲         ▲ ▲         └─► proposed ─► merged
+ *     └ waiting ┘ └─ discarded ◄─ any state but shipping; Restore opens it again
+ * ```
+ */
+export const TASK_STATES = ["preparing", "waiting", "open", "shipping", "proposed", "merged", "discarded"] as const;
+export type TaskState = (typeof TASK_STATES)[number];
+
+/** What a person asked for, and where the thread hears of it. */
+export interface OperationRequest {
+  /** That of the tap or the command. */
+  id: string;
+  sessionKey: string;
+  by: Person;
+  place: Place;
+}
+
+export interface UndoOperation extends OperationRequest {
+  kind: "undo" | "redo";
+  /** The start of the tree that the tapped card showed. */
+  shownTree?: string;
+  /** Set for somebody who may move only a turn that they asked for. */
+  onlyTurnOf?: string;
+  /** How long the transcript of the step's session was before the move. */
+  transcriptLength?: number;
+}
+
+export interface UpdateOperation extends OperationRequest {
+  kind: "update";
+  /** The base's short name, once it has been fetched. */
+  branch?: string;
+  conflict?: { paths: string[]; report: string };
+}
+
+export type ShipOperation = Ship & { kind: "ship" };
+export type DiscardOperation = OperationRequest & { kind: "discard" };
+export type RestoreOperation = OperationRequest & { kind: "restore" };
+
+/** Work on a task's files outside a turn. While one is stored, no turn and no other operation starts. */
+export type Operation = UndoOperation | UpdateOperation | ShipOperation | DiscardOperation | RestoreOperation;
+
+/** What is so outside the task's record, as last seen. */
+export interface Observed {
+  /** `delegating`: no turn runs here, and its agent waits for sub-agents. */
+  activity?: "working" | "asking" | "delegating";
+  /** Whether its project has a `check`. */
+  needsCheck?: boolean;
+  isBeingReviewed?: boolean;
+  /** How its pull request stands. */
+  proposal?: "pending" | "blocked" | "failed" | "conflict" | "unpushed" | "mergeable";
+}
+
+/** The work in one worktree, whichever sessions do it. Only its worker writes it, and only through `transition`. */
+export interface Task extends Change {
+  id: string;
+  worker: string;
+  /** Unset for a plain spawn with a worktree. */
+  project?: string;
+  worktree: Worktree;
+  /** The session that it was made for, whose owner owns it. */
+  sessionKey: string;
+  /** The sessions that have worked on it, the latest first, each with the place of its card. */
+  sessions: { key: string; place?: Place }[];
+  createdAt: number;
+
+  /** It follows from the fields below. */
+  state: TaskState;
+  /** When its status last changed. */
+  since: number;
+  /** Until its first set-up has passed. `failedIn` is a turn's id. */
+  preparing?: { failedIn?: string };
+  waiting?: { on: "race"; until?: number };
+  observed: Observed;
+  lastTurn?: Pick<Ending, "status" | "stopped">;
+  operation?: Operation;
+  /** The journal: it is stored before the first file moves, and goes once the last has. */
+  move?: FileMove;
+  /** The `cause` of the last move that was finished. */
+  movedFor?: string;
+  /** What was typed for a ship that has not landed. */
+  commitMessage?: string;
+  /** Why the last ship did not happen. It lapses when the files change. */
+  shipRefusal?: string;
+  merged?: Merged;
+  /** Its worktree is gone. With no `by`, it went with its last session. */
+  removed?: { by?: string };
+  /** What Restore brings back: `tree`, measured from the commit `from`. */
+  discardedWork?: { ref: string; from: string; tree: string; until: number };
+  card: CardState;
+}
+
+export interface Merged {
+  branch: string;
+  /** Unset where the base had the change already. */
+  commit?: string;
+  subject: string;
+  by: Person;
+  pullRequest?: { number: number; url: string };
+}
+
+export interface CardState {
+  /** Work after a merge gets a new card, so that the merged one stays in the thread. */
+  number: number;
+  /** It rises with each change that the thread must see, and `shownRevision` follows. */
+  revision: number;
+  shownRevision: number;
+  /** Who is to be pinged once the task needs a person. */
+  toPing?: string;
+  /** Who was, for the present status. */
+  pinged?: string;
+  /** The merge has had its place at the foot of the thread. */
+  hasShownMerge?: boolean;
+}
+
+export const taskIdOf = ({ path }: Worktree): string => path.slice(path.lastIndexOf("/") + 1);
+
+/** `tree` is that of the commit `from`. */
+export function newTask(session: Session, worktree: Worktree, from: string, tree: string, now: number): Task {
+  const { key, worker, project } = session;
+  return {
+    ...{ id: taskIdOf(worktree), worker, project, worktree, sessionKey: key, sessions: [], createdAt: now },
+    ...{ from, tree, size: { files: 0, added: 0, removed: 0, largest: [] }, steps: [], applied: 0 },
+    ...{ state: "preparing", since: now, preparing: {}, observed: {} },
+    card: { number: 0, revision: 0, shownRevision: 0 },
+  };
+}
+
+export const isTurnRunning = ({ observed: { activity } }: Task): boolean =>
+  activity === "working" || activity === "asking";
+
+/** Whether a start has anything to take up for it. */
+export function isUnfinished({ operation, move, check, observed, waiting, card }: Task): boolean {
+  const isAtWork = observed.activity || observed.isBeingReviewed || check?.state === "running";
+  return Boolean(operation || move || waiting || isAtWork || card.revision > card.shownRevision);
+}

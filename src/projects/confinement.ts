@@ -1,9 +1,0 @@
-import type { Project } from "../domain/project.ts";
-import type { Services } from "../transport/services.ts";
-import { sandboxProblem } from "../workspace/sandbox/sandbox.ts";
-
-/** Whether the project confines its work. Run unconfined lifts that only for as long as the sandbox cannot start. */
-export async function confinesWork({ settings, store }: Services, project: Project): Promise<boolean> {
-  if (!project.sandbox) return false;
-  return !(await store.unconfined.find({ project: project.id })) || !(await sandboxProblem(settings));
-}

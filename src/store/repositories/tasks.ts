@@ -1,0 +1,24 @@
+import type { Task } from "../../domain/task.ts";
+import type { Catalog } from "../catalog/catalog.ts";
+import type { Tables } from "../tables.ts";
+
+export interface TasksRepository {
+  find(id: string): Promise<Task | undefined>;
+  findAll(ids: string[]): Promise<Task[]>;
+  /** Those that a start has something to take up for. */
+  listUnfinished(): Promise<Task[]>;
+  save(task: Task): Promise<void>;
+  remove(id: string): Promise<void>;
+}
+
+export function tasksRepository({ taskRecords }: Tables, catalog: Catalog): TasksRepository {
+  const findAll = async (ids: string[]): Promise<Task[]> =>
+    (await taskRecords.getMany(ids)).flatMap((task) => task ?? []);
+  return {
+    find: (id) => taskRecords.get(id),
+    findAll,
+    listUnfinished: async () => findAll(await catalog.select("catalog_unfinished_tasks", "id", "worker <> ?", "")),
+    save: (task) => taskRecords.set(task.id, task),
+    remove: (id) => taskRecords.delete(id),
+  };
+}

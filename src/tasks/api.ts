@@ -1,0 +1,90 @@
+import { Refusal } from "../base/errors.ts";
+import { idFrom, sequence } from "../base/ids.ts";
+import { inBackground } from "../base/log.ts";
+import type { ActionName } from "../domain/actions.ts";
+import type { Operation } from "../domain/task.ts";
+import { checkWanted } from "../domain/task-transition.ts";
+import { Git } from "../workspace/git/git.ts";
+import { diffTrees } from "../workspace/git/worktree-diff.ts";
+import { recordSnapshot } from "./changes/snapshots.ts";
+import type { TaskHost } from "./context.ts";
+import type { ShipRequest, TasksApi } from "./contract.ts";
+import { ensureTask } from "./creation.ts";
+import { admit } from "./observe.ts";
+import { beginOperation } from "./operations.ts";
+import { idOfTaskIn, worktreeOf } from "./records.ts";
+import { SHIP_METHODS } from "./ship-methods.ts";
+import { requireShippable } from "./shipping/admission.ts";
+import { authorOf, cleanMessage } from "./shipping/commit-message.ts";
+import { requireMethod } from "./shipping/method.ts";
+import { shownDiffOf } from "./worktrees/contract.ts";
+import { othersUsing } from "./worktrees/sharing.ts";
+
+/** What people do with a task. Each is admitted by the table of actions first. */
+export function tasksApi(host: TaskHost): TasksApi {
+  const { settings, records, tasks } = host;
+  let nextOrder: (() => number) | undefined;
+
+  async function perform(action: ActionName, operation: Operation): Promise<string | undefined> {
+    return (await beginOperation(host, action, operation.sessionKey, () => operation)).outcome;
+  }
+
+  async function queuedShips(): Promise<{ order: number; project: string }[]> {
+    const running = await host.store.tasks.findAll([...host.operations.keys()]);
+    return running.flatMap(({ operation }) => (operation?.kind === "ship" ? operation : []));
+  }
+
+  async function ship(request: ShipRequest): Promise<{ ahead: number }> {
+    const { key: sessionKey, how, cause, place, approver, shownTree, isAutomatic } = request;
+    const session = await records.get(sessionKey);
+    const message = cleanMessage(settings, request.message);
+    // First, so that a refusal loses nothing that was typed.
+    await admit(host, idOfTaskIn(session), "task.ship", () => ({ type: "message-typed", message }));
+    const shippable = await requireShippable(host, session, shownTree);
+    await requireMethod(host, SHIP_METHODS, how, shippable);
+    const queued = await queuedShips();
+    nextOrder ??= sequence(queued);
+    const { from, tree, askedBy = approver } = shippable.task;
+    const ids = { id: idFrom("ship", cause), order: nextOrder(), project: shippable.project.id, sessionKey };
+    const { outcome } = await beginOperation(host, "task.ship", sessionKey, (latest) => {
+      if (latest.tree !== tree) throw new Refusal("The files have just changed. Look at the new card.");
+      const people = { approver, askedBy, author: authorOf(settings, askedBy) };
+      return { kind: "ship", ...ids, ...people, how, isAutomatic, place, from, tree, message };
+    });
+    inBackground(host.log, "shipping a change", outcome);
+    return { ahead: queued.filter(({ project }) => project === ids.project).length };
+  }
+
+  return {
+    ship,
+    undo: async (operation) => (await perform(`task.${operation.kind}`, operation)) ?? "That is done.",
+    update: async (request) => void (await perform("task.update", { ...request, kind: "update" })),
+    restore: async (request) => void (await perform("task.restore", { ...request, kind: "restore" })),
+
+    async diff({ key }) {
+      const { worktree, from, tree } = await admit(host, idOfTaskIn(await records.get(key)), "task.diff");
+      const git = await Git.open(settings, worktree.repository);
+      return shownDiffOf(settings, worktree, await diffTrees(settings, git, from, tree));
+    },
+
+    async check({ key }) {
+      const session = await records.get(key);
+      const { id } = await admit(host, idOfTaskIn(session), "task.check");
+      await recordSnapshot(host, session);
+      await tasks.decide(id, (task) => [checkWanted(task, true)]);
+    },
+
+    async planDiscard({ key }) {
+      const session = await records.get(key);
+      await admit(host, (await ensureTask(host, session)).id, "task.discard");
+      return [key, ...(await othersUsing(host, session, worktreeOf(session)))];
+    },
+
+    async discard(request) {
+      const { id, discardedWork: earlier } = await ensureTask(host, await records.get(request.sessionKey));
+      await perform("task.discard", { ...request, kind: "discard" });
+      const { discardedWork } = await tasks.get(id);
+      return discardedWork?.until === earlier?.until ? undefined : discardedWork;
+    },
+  };
+}

@@ -1,0 +1,172 @@
+import { formatDuration } from "../base/durations.ts";
+import { quote, shorten } from "../base/text.ts";
+import type { ActionName } from "../domain/actions.ts";
+import type { Card, CardButton, CardPart } from "../domain/card.ts";
+import { type Check, checkOf } from "../domain/change.ts";
+import type { Session } from "../domain/session.ts";
+import { sessionIdOf } from "../domain/session-keys.ts";
+import type { Merged, Task } from "../domain/task.ts";
+import { whyNotNow } from "../domain/task-actions.ts";
+import { type StatusName, statusOf } from "../domain/task-status.ts";
+import { sizeLines, submoduleLines } from "./changes/card.ts";
+import { readCheckLog } from "./checks/check-log.ts";
+import { TRY_AGAIN } from "./checks/set-up.ts";
+import { collisionPart } from "./collisions/card.ts";
+import type { TaskHost } from "./context.ts";
+import { shownTreeOf } from "./contract.ts";
+import { codeBlock, logFile, shownLinesOf } from "./projects/failure.ts";
+import { findProject } from "./projects/registry.ts";
+import { pullRequestPart } from "./pull-requests/card.ts";
+import { linkTo } from "./pull-requests/records.ts";
+import { reviewPart } from "./reviews/report.ts";
+import { SHIP_METHODS } from "./ship-methods.ts";
+import { hasPassed } from "./shipping/admission.ts";
+import { availableMethods } from "./shipping/method.ts";
+
+const ADVICE: Partial<Record<StatusName, string>> = {
+  "set-up-failed": "Mend the cause, then tap Try again.",
+  "check-failed": "Tell the agent what to try, or undo.",
+  "turn-failed": "Write here to go on.",
+  stopped: "Write here to go on.",
+  "no-changes": "Write here to go on.",
+};
+
+export const cardKeyOf = ({ id, card }: Task): string => `change/${id}${card.number > 0 ? `/${card.number}` : ""}`;
+
+interface Showing {
+  task: Task;
+  session: Session;
+  cost: string;
+  /** Who is mentioned beside the status. */
+  mention?: string;
+}
+
+/** The status first, then the evidence, then one main button for the next step. */
+export async function cardOf(host: TaskHost, showing: Showing): Promise<Card> {
+  const { task, session, cost, mention } = showing;
+  const status = statusOf(task);
+  const heading = `**${status.words}**${mention ? ` <@${mention}>` : ""}`;
+  const key = cardKeyOf(task);
+  if (status.section === "done") return { key, ...doneCard(host, task, session, heading) };
+
+  const check = task.size.files > 0 && task.observed.needsCheck ? checkOf(task) : undefined;
+  const parts: CardPart[] = [
+    { lines: [...(task.shipRefusal ? [task.shipRefusal] : []), ...sizeLines(task), ...submoduleLines(task)] },
+    { lines: task.size.files > 0 ? checkLines(check, status.name) : [] },
+    await shipPart(host, task, session),
+    await pullRequestPart(host, task, session),
+    await collisionPart(host, task, session),
+    { buttons: ownButtons(task, session) },
+    await reviewPart(host, task, session),
+    { buttons: button(task, session, "Discard", "task.discard", "discard") },
+  ];
+  const footer = [ADVICE[status.name], `${cost} · ${quote(task.worktree.branch, 70)}`];
+  const lines = [
+    heading,
+    ...parts.flatMap((part) => part.lines ?? []),
+    ...footer.flatMap((line) => (line ? `-# ${line}` : [])),
+  ];
+  const buttons = withOneMain(parts.flatMap((part) => part.buttons ?? []));
+  return { key, text: lines.join("\n"), file: logFile("check", await readCheckLog(check)), buttons };
+}
+
+/** The first that asks for a colour gets it, and goes first. */
+function withOneMain(buttons: CardButton[]): CardButton[] {
+  const main = buttons.find(({ style }) => style === "primary") ?? buttons.find(({ style }) => style);
+  const others = buttons.filter((each) => each !== main).map((each) => ({ ...each, style: undefined }));
+  return main ? [main, ...others] : others;
+}
+
+/** It carries the tree that it was shown with, so that two taps on Undo take one step. */
+function button(
+  task: Task,
+  { key }: Session,
+  label: string,
+  action: ActionName,
+  act: string,
+  style?: CardButton["style"],
+): CardButton[] {
+  return whyNotNow(task, action)
+    ? []
+    : [{ label, action: ["change", sessionIdOf(key), act, task.tree.slice(0, 12)], style }];
+}
+
+function ownButtons(task: Task, session: Session): CardButton[] {
+  const { size, steps, applied, observed, preparing } = task;
+  const state = checkOf(task)?.state;
+  const isChecking = size.files > 0 && state === "running";
+  const needsRun = size.files > 0 && observed.needsCheck && !isChecking && state !== "passed";
+  const retry = preparing?.failedIn && !whyNotNow(task, "task.retry-setup") ? preparing.failedIn : undefined;
+  const retryButton = (turnId: string): CardButton => ({
+    label: "Try again",
+    action: [TRY_AGAIN, sessionIdOf(session.key), turnId],
+    style: "primary",
+  });
+  return [
+    ...(retry ? [retryButton(retry)] : []),
+    ...(size.files > 0 ? button(task, session, "Diff", "task.diff", "diff") : []),
+    ...(isChecking ? button(task, session, "Stop", "task.stop-check", "stop") : []),
+    ...(needsRun
+      ? button(task, session, "Run check", "task.check", "check", state === "failed" ? undefined : "primary")
+      : []),
+    ...(!isChecking && applied > 0 ? button(task, session, "Undo", "task.undo", "undo") : []),
+    ...(!isChecking && applied < steps.length ? button(task, session, "Redo", "task.redo", "redo") : []),
+  ];
+}
+
+async function shipPart(host: TaskHost, task: Task, session: Session): Promise<CardPart> {
+  const project = await findProject(host, task.project);
+  if (!project || task.size.files === 0 || !hasPassed(project, task) || whyNotNow(task, "task.ship")) return {};
+  const methods = await availableMethods(host, SHIP_METHODS, { project, session, task });
+  const details = [sessionIdOf(session.key), shownTreeOf(task)];
+  return {
+    buttons: methods.map(({ name, label }) => ({ label, action: ["ship", name, ...details], style: "success" })),
+  };
+}
+
+function doneCard({ clock }: TaskHost, task: Task, session: Session, heading: string): Omit<Card, "key"> {
+  const { merged, removed, discardedWork } = task;
+  if (merged) {
+    const next = removed || merged.pullRequest ? [] : ["-# Write here to go on."];
+    const lines = [
+      `${heading} ${whereMerged(merged)}`,
+      `-# ${quote(merged.subject, 80)}`,
+      `-# Approved by <@${merged.by.id}>`,
+    ];
+    return { text: [...lines, ...next].join("\n"), buttons: [] };
+  }
+  const text = `${heading}${removed?.by ? ` by ${quote(removed.by, 60)}` : ""}`;
+  if (!discardedWork || discardedWork.until <= clock.now())
+    return { text: `${text}\n-# It held no unmerged work.`, buttons: [] };
+  return {
+    text: `${text}\n-# Its files are kept until <t:${Math.ceil(discardedWork.until / 1000)}:D>.`,
+    buttons: button(task, session, "Restore", "task.restore", "restore"),
+  };
+}
+
+function whereMerged({ branch, commit, pullRequest }: Merged): string {
+  if (!commit) return `· ${quote(branch, 60)} had this change already`;
+  const as = pullRequest ? linkTo(`#${pullRequest.number}`, pullRequest.url) : quote(commit.slice(0, 7));
+  return `into ${quote(branch, 60)} as ${as}`;
+}
+
+function checkLines(check: Check | undefined, status: StatusName): string[] {
+  const time = formatDuration(check?.elapsedMs ?? 0);
+  switch (check?.state) {
+    case undefined:
+      return status === "unchecked" ? [] : ["➖ Not checked"];
+    case "running":
+      return status === "checking" ? [] : ["⏳ Checking…"];
+    case "passed":
+      return [`✅ Check passed · ${time}`];
+    case "failed":
+      return [
+        `❌ ${status === "check-failed" ? "" : "Check failed · "}${check.summary} · ${time}`,
+        ...codeBlock(check.lines ?? shownLinesOf(check.output ?? "")),
+      ];
+    case "stopped":
+      return [check.summary ? `⚠️ The check could not run. ${shorten(check.summary, 600)}` : "⏹️ Check stopped"];
+    case "outdated":
+      return ["⚠️ The files kept changing during the check. If it writes them, add them to `.gitignore`."];
+  }
+}

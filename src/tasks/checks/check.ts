@@ -1,0 +1,111 @@
+import { Refusal, ShuttingDown } from "../../base/errors.ts";
+import { quote } from "../../base/text.ts";
+import { unlessAborted } from "../../base/waiting.ts";
+import { type Check, checkOf } from "../../domain/change.ts";
+import { failureReport } from "../../domain/failure-lines.ts";
+import type { Session } from "../../domain/session.ts";
+import type { Task } from "../../domain/task.ts";
+import type { Turn } from "../../runtimes/runtime.ts";
+import { recordSnapshot } from "../changes/snapshots.ts";
+import type { TaskHost } from "../context.ts";
+import { removeCheckOutput } from "../projects/check-output.ts";
+import { shownLinesOf } from "../projects/failure.ts";
+import { setUpIfStale } from "../projects/installation.ts";
+import { runProjectCommand } from "../projects/project-command.ts";
+import { findProject } from "../projects/registry.ts";
+import { idOfTaskIn, worktreeOf } from "../records.ts";
+import { saveCheckLog } from "./check-log.ts";
+
+/** A check that formats or generates files leaves them alone the second time. */
+const MOST_RUNS = 2;
+
+/** Runs the check if the task's record says `running`, whoever asked for it and whenever. Gives the task as it then stands. */
+export async function runCheckIfDue(host: TaskHost, session: Session, outer: AbortSignal, turn?: Turn): Promise<Task> {
+  const { checks, tasks } = host;
+  const id = idOfTaskIn(session);
+  // A stop does not wait for another session's check.
+  for (let other = checks.get(id); other && !outer.aborted; other = checks.get(id))
+    await Promise.allSettled([unlessAborted(other.ended, outer)]);
+  if (!checks.has(id)) {
+    const stopper = new AbortController();
+    const checking = checkUntilSettled(host, session, AbortSignal.any([outer, stopper.signal]), turn);
+    const forgotten = checking.finally(() => checks.delete(id));
+    checks.set(id, { session, stopper, ended: Promise.allSettled([forgotten]).then(() => undefined) });
+    await forgotten;
+  }
+  if (outer.reason instanceof ShuttingDown) throw outer.reason;
+  return tasks.get(id);
+}
+
+/** Ends the checks of the sessions that fit. Gives their keys. */
+export function stopChecks({ checks }: TaskHost, fits: (session: Session) => boolean): string[] {
+  const stopped = [...checks.values()].filter(({ session }) => fits(session));
+  for (const { stopper } of stopped) stopper.abort();
+  return stopped.map(({ session }) => session.key);
+}
+
+/** Before the files move. */
+export async function endCheck({ checks }: TaskHost, id: string): Promise<void> {
+  const running = checks.get(id);
+  running?.stopper.abort();
+  await running?.ended;
+}
+
+async function checkUntilSettled(host: TaskHost, session: Session, signal: AbortSignal, turn?: Turn): Promise<void> {
+  const id = idOfTaskIn(session);
+  const report = (check: Check): Promise<Task> => host.tasks.report(id, { type: "check", check });
+  const task = await host.tasks.get(id);
+  if (task.check?.state !== "running") return;
+  if (!checkOf(task)) return void (await report({ tree: task.check.tree, state: "outdated" }));
+
+  let { tree } = task;
+  for (let runs = 1; ; runs++) {
+    const check = await runCheck(host, session, tree, signal, turn);
+    // The result is stored last, so that nobody is pinged for files that the check has just changed.
+    const after = check.state === "stopped" ? undefined : await recordSnapshot(host, session, turn);
+    if (!after?.size.files || after.tree === tree) return void (await report(check));
+    tree = after.tree;
+    await report({ tree, state: runs < MOST_RUNS ? "running" : "outdated" });
+    if (runs >= MOST_RUNS) return;
+  }
+}
+
+async function runCheck(
+  host: TaskHost,
+  session: Session,
+  tree: string,
+  signal: AbortSignal,
+  turn?: Turn,
+): Promise<Check> {
+  let check: Check = { tree, state: "stopped" };
+  try {
+    const project = await findProject(host, session.project);
+    if (!project?.check) throw new Refusal("Its project no longer has a `check`.");
+    const checkout = { session, project, worktree: worktreeOf(session), signal, notify: turn?.notify.bind(turn) };
+    const setup = await setUpIfStale(host, checkout, { retriesFailure: true });
+    const { passed, output, elapsedMs, summary } =
+      setup && !setup.passed
+        ? { ...setup, summary: `the set-up ${quote(project.setup ?? "", 100)} failed first: ${setup.summary}` }
+        : await runProjectCommand(host, { ...checkout, line: project.check });
+    await removeCheckOutput(host.settings, project, checkout.worktree);
+    if (passed) check = { tree, state: "passed", elapsedMs };
+    else {
+      const logPath = await saveCheckLog(host, session, tree, output);
+      check = {
+        tree,
+        state: "failed",
+        elapsedMs,
+        summary,
+        output: failureReport(output),
+        lines: shownLinesOf(output),
+        logPath,
+      };
+    }
+  } catch (error) {
+    if (error instanceof ShuttingDown) throw error;
+    if (error instanceof Refusal) check.summary = error.message;
+    else if (!signal.aborted) host.log.error({ err: error, session: session.key }, "A check could not run.");
+  }
+  if (signal.reason instanceof ShuttingDown) throw signal.reason;
+  return signal.aborted ? { tree, state: "stopped" } : check;
+}

@@ -1,0 +1,36 @@
+import { quote } from "../../base/text.ts";
+import { type Change, checkOf } from "../../domain/change.ts";
+import type { Turn } from "../../runtimes/runtime.ts";
+import { handToAgent } from "../agent-mail.ts";
+import type { TaskHost } from "../context.ts";
+import { findProject } from "../projects/registry.ts";
+import { idOfTaskIn } from "../records.ts";
+
+export const isFixTurn = ({ mails }: Turn): boolean => mails.some(({ purpose }) => purpose === "fix-check");
+
+/** Not one that only talked, after a check whose failure has been dealt with. */
+function answersForFiles(turn: Turn, { steps, applied }: Change): boolean {
+  const hasReport = turn.mails.some(({ kind }) => kind === "announce");
+  return steps[applied - 1]?.turn?.id === turn.id || isFixTurn(turn) || hasReport;
+}
+
+/** Sends a failed check back to the agent while it has attempts left. After that, the card tells the person. */
+export async function passOnFailure(host: TaskHost, turn: Turn): Promise<void> {
+  const { session, payer, runId, place } = turn;
+  const [project, task] = await Promise.all([findProject(host, session.project), host.tasks.get(idOfTaskIn(session))]);
+  const check = checkOf(task);
+  if (!project?.check || check?.state !== "failed" || !answersForFiles(turn, task)) return;
+  const isNewRequest = turn.mails.some(({ author, kind }) => author || kind === "task");
+  const { fixes } = await host.tasks.report(task.id, { type: "fix-attempt", turnId: turn.id, isNewRequest });
+  if (!fixes || fixes.attempts > project.fixAttempts) return;
+
+  const [id, attempt] = [`failed-check/${turn.id}`, `${fixes.attempts} of ${project.fixAttempts}`];
+  const text = [
+    `Fix the failed check (attempt ${attempt})`,
+    `[Bobbin ran ${quote(project.check)} on your changes: ${check.summary}]`,
+    check.output,
+  ].join("\n");
+  await handToAgent(host, session, { id, text, payer, runId, place, purpose: "fix-check" });
+  const notice = `🔁 The check failed, so it goes back to the agent (${attempt}).`;
+  if (place) await host.poster.post(id, place, { kind: "notice", text: notice });
+}

@@ -1,0 +1,68 @@
+import { isDeepStrictEqual } from "node:util";
+import { MINUTE } from "../../base/clock.ts";
+import { Refusal } from "../../base/errors.ts";
+import { type Task, taskIdOf } from "../../domain/task.ts";
+import type { TaskHost } from "../context.ts";
+import { allProjects, findProject } from "../projects/registry.ts";
+import { fetchBase } from "../projects/repository.ts";
+import { newsFor } from "./card.ts";
+import { Comparison, type Footprints } from "./comparison.ts";
+
+const FETCH_EVERY = 5 * MINUTE;
+
+/** Finds which of a project's open tasks conflict with each other or with the base. Nothing waits for it. */
+export class ConflictWatcher {
+  /** By the id of each project that has open tasks. */
+  readonly #watched = new Map<string, { footprints: Footprints; fetchAt: number }>();
+  readonly #host: TaskHost;
+
+  constructor(host: TaskHost) {
+    this.#host = host;
+  }
+
+  async start(): Promise<void> {
+    for (const { id } of await allProjects(this.#host)) this.#host.reconcilers.project.soon(id);
+  }
+
+  async reconcile(project: string): Promise<number | undefined> {
+    const { store, worker, clock, stopping, reconcilers } = this.#host;
+    const watch = this.#watched.get(project) ?? { footprints: new Map(), fetchAt: clock.monotonic() + FETCH_EVERY };
+    if (watch.fetchAt <= clock.monotonic()) {
+      watch.fetchAt = clock.monotonic() + FETCH_EVERY;
+      await this.#fetchBase(project);
+    }
+    const [open, last] = await Promise.all([this.#openTasks(project), store.collisions.findingsOf(worker, project)]);
+    const found = await new Comparison(this.#host, watch.footprints, stopping).run(open, last);
+    stopping.throwIfAborted();
+    if (JSON.stringify(found) !== JSON.stringify(last)) await store.collisions.saveFindings(worker, project, found);
+
+    // At the first look of a process, any card may be one that a crash left behind.
+    const isFirst = !this.#watched.has(project);
+    for (const task of open) {
+      if (isFirst || !isDeepStrictEqual(newsFor(task, last), newsFor(task, found))) reconcilers.task.soon(task.id);
+    }
+    if (open.length === 0) return void this.#watched.delete(project);
+    this.#watched.set(project, watch);
+    return watch.fetchAt - clock.monotonic();
+  }
+
+  /** Those with something to ship, and with a session that is not archived. */
+  async #openTasks(project: string): Promise<Task[]> {
+    const { store, worker } = this.#host;
+    if (!(await findProject(this.#host, project))) return [];
+    const sessions = await store.listings.openInProject(worker, project);
+    const ids = new Set(sessions.flatMap(({ worktree }) => (worktree ? taskIdOf(worktree) : [])));
+    return (await store.tasks.findAll([...ids])).filter(({ size }) => size.files > 0);
+  }
+
+  /** Nothing else tells of what people push to the base. */
+  async #fetchBase(id: string): Promise<void> {
+    try {
+      const project = await findProject(this.#host, id);
+      if (project) await fetchBase(this.#host, project, this.#host.stopping);
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      this.#host.log.warn({ err: error, project: id }, "A base could not be fetched, so its cards may be out of date.");
+    }
+  }
+}

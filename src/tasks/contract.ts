@@ -1,0 +1,49 @@
+import type { Person, Place } from "../domain/place.ts";
+import type { OperationRequest, Task, UndoOperation } from "../domain/task.ts";
+import { defineContract } from "../transport/contracts/contract.ts";
+import type { Diff } from "./worktrees/contract.ts";
+
+export interface ShipRequest {
+  key: string;
+  how: string;
+  /** The id of the form or the command. */
+  cause: string;
+  place: Place;
+  approver: Person;
+  /** The tree that the card showed, or its start. */
+  shownTree: string;
+  message: string;
+  isAutomatic?: boolean;
+}
+
+/** What the front asks of the worker about a session's task. */
+export interface TasksApi {
+  /** Of the tree that the card shows. */
+  diff(input: { key: string }): Promise<Diff>;
+  /** Gives what was done, as a sentence. */
+  undo(operation: UndoOperation): Promise<string>;
+  /** Starts the check, and does not wait for it. */
+  check(input: { key: string }): Promise<void>;
+  /** Brings in the latest base. It waits neither for the check nor for the agent. */
+  update(request: OperationRequest): Promise<void>;
+  /** Resolves once the ship is stored. Gives how many are ahead of it. */
+  ship(request: ShipRequest): Promise<{ ahead: number }>;
+  /** The keys of the sessions that a discard ends. Refuses while there can be none. */
+  planDiscard(input: { key: string }): Promise<string[]>;
+  /** Its sessions have been closed. Gives nothing where it had no work to keep. */
+  discard(request: OperationRequest): Promise<Task["discardedWork"]>;
+  restore(request: OperationRequest): Promise<void>;
+}
+
+export const TASKS = defineContract<TasksApi>("tasks");
+
+/** What a worker asks of the front, which alone can close a thread's session. */
+export interface TaskEndingsApi {
+  /** Closes the sessions in the worktree, and removes it. Safe to repeat. */
+  end(request: OperationRequest): Promise<void>;
+}
+
+export const TASK_ENDINGS = defineContract<TaskEndingsApi>("task-endings");
+
+/** As much of the tree's id as a button has room for. */
+export const shownTreeOf = ({ tree }: Task): string => tree.slice(0, 40);

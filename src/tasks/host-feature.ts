@@ -1,0 +1,172 @@
+import { ShuttingDown } from "../base/errors.ts";
+import { KeyedMutex } from "../base/keyed-mutex.ts";
+import { inBackground } from "../base/log.ts";
+import { Reconciler } from "../base/reconciler.ts";
+import type { Task } from "../domain/task.ts";
+import type { CreateHostFeature, HostContext } from "../host/lifecycle/feature.ts";
+import { tasksApi } from "./api.ts";
+import { forgetSession, noteIfRemoved } from "./changes/discard.ts";
+import { stopChecks } from "./checks/check.ts";
+import { ConflictWatcher } from "./collisions/conflict-watcher.ts";
+import type { TaskHost } from "./context.ts";
+import { TASKS } from "./contract.ts";
+import { ensureTask } from "./creation.ts";
+import { noteTask, noteTurn } from "./league/results.ts";
+import { admit } from "./observe.ts";
+import { resumeOperation, stopOperations } from "./operations.ts";
+import { projects as createProjects } from "./projects/host-feature.ts";
+import { pullRequests as createPullRequests } from "./pull-requests/host-feature.ts";
+import { Races } from "./races/races.ts";
+import { reconcileTask } from "./reconcile.ts";
+import { findTask, TaskRecords } from "./records.ts";
+import { reviews as createReviews } from "./reviews/host-feature.ts";
+import { admitTurn, afterTurn, beforeTurn } from "./turns.ts";
+import { worktrees as createWorktrees } from "./worktrees/host-feature.ts";
+
+/** A task's life, from its spawn to its deletion. Where the order of two parts matters, it is written here. */
+export const tasks: CreateHostFeature = (context) => {
+  const shutdown = new AbortController();
+  const host = createTaskHost(context, shutdown.signal, {
+    task: new Reconciler(context, "bringing a task up to date", (id) => reconcileTask(host, id, reviews.startIfDue)),
+    project: new Reconciler(context, "comparing a project's tasks", (id) => conflicts.reconcile(id)),
+    pullRequest: new Reconciler(context, "following a pull request", (id) => pullRequests.reconcile(id)),
+    race: new Reconciler(context, "bringing a race up to date", (id) => races.reconcile(id)),
+  });
+  const { store, bus, inbox, worker, reconcilers, log } = host;
+  const worktrees = createWorktrees(host);
+  const projects = createProjects(host);
+  const conflicts: ConflictWatcher = new ConflictWatcher(host);
+  const pullRequests: ReturnType<typeof createPullRequests> = createPullRequests(host);
+  const reviews: ReturnType<typeof createReviews> = createReviews(host);
+  const races: Races = new Races(host);
+
+  /** The task of each session that has worked in this process. A plain chat's events then cost no look-up. */
+  const taskOfSession = new Map<string, string>();
+  const reconcileTaskOf = (sessionKey: string): void => reconcilers.task.soon(taskOfSession.get(sessionKey));
+  inbox.on("finished", reconcileTaskOf);
+
+  host.tasks.on("saved", (task: Task, before: Task) => {
+    if (task.card.shownRevision !== before.card.shownRevision) return;
+    reconcilers.task.soon(task.id);
+    reconcilers.race.soon(task.worktree.alternativeGroup);
+    const hasComeToRest = (before.observed.activity || before.operation) && !task.observed.activity && !task.operation;
+    if (hasComeToRest || task.tree !== before.tree || task.state !== before.state)
+      reconcilers.project.soon(task.project);
+    if (task.observed.proposal && (hasComeToRest || task.check?.state !== before.check?.state))
+      reconcilers.pullRequest.soon(task.id);
+    if (task.firstCheck && !before.firstCheck) inBackground(log, "noting a first check", noteTask(host, task));
+  });
+
+  return {
+    contracts: [
+      TASKS.servedBy(tasksApi(host)),
+      worktrees.contract,
+      projects.contract,
+      pullRequests.contract,
+      reviews.contract,
+      races.contract,
+    ],
+
+    async start() {
+      bus.subscribe("lifecycle", ({ type, sessionKey }) => {
+        if (type !== "charged") reconcileTaskOf(sessionKey);
+      });
+      const unfinished = (await store.tasks.listUnfinished()).filter((task) => task.worker === worker);
+      const orderOf = ({ operation }: Task): number => (operation?.kind === "ship" ? operation.order : 0);
+      for (const task of unfinished.sort((a, b) => orderOf(a) - orderOf(b))) {
+        for (const { key } of task.sessions) taskOfSession.set(key, task.id);
+        await resumeOperation(host, task);
+        reconcilers.task.soon(task.id);
+      }
+      for (const part of [worktrees, projects, conflicts, pullRequests, reviews, races]) await part.start();
+      for (const reconciler of Object.values(reconcilers)) reconciler.start();
+    },
+
+    async stop() {
+      shutdown.abort(new ShuttingDown());
+      projects.stop();
+      await Promise.all(Object.values(reconcilers).map((reconciler) => reconciler.stop()));
+    },
+
+    aroundSpawn: (request, spawn) => worktrees.aroundSpawn(request, spawn),
+
+    async planSpawn(draft, request) {
+      const inWorktree = await worktrees.planSpawn(await projects.planSpawn(draft, request), request);
+      return reviews.planSpawn(await races.planSpawn(inWorktree));
+    },
+
+    async afterSpawn({ session, ownsWorktree }) {
+      if (!ownsWorktree) return;
+      const task = await ensureTask(host, session);
+      taskOfSession.set(session.key, task.id);
+      await noteTask(host, task);
+      await races.afterSpawn(task);
+    },
+
+    async openSession(session) {
+      await worktrees.open(session);
+      await reviews.openSession(session);
+    },
+
+    async admitTurn(session) {
+      if (!session.worktree) return true;
+      taskOfSession.set(session.key, (await ensureTask(host, session)).id);
+      return admitTurn(host, session);
+    },
+
+    async beforeTurn(turn) {
+      if (!turn.session.worktree) return;
+      await pullRequests.beforeTurn(turn);
+      await beforeTurn(host, turn);
+    },
+
+    async afterTurn(turn, ending) {
+      if (!turn.session.worktree) return;
+      await noteTurn(host, turn);
+      await pullRequests.afterTurn(turn, ending);
+      await reviews.noteRequest(turn);
+      // A review is of checked files.
+      const task = await afterTurn(host, turn, ending);
+      if (ending.status === "success" && !turn.signal.aborted) await reviews.startIfDue(task);
+    },
+
+    afterRun: (run) => reviews.afterRun(run),
+
+    stopWork: (fits) => [...stopOperations(host, fits), ...stopChecks(host, fits), ...reviews.stop(fits)],
+
+    async closeSession(session) {
+      await reviews.closeSession(session);
+      if (!session.worktree) return;
+      const task = await findTask(host, session);
+      if (!task?.operation) await worktrees.close(session);
+      if (task) await noteIfRemoved(host, session, task.id);
+      reconcileTaskOf(session.key);
+      reconcilers.project.soon(session.project);
+      taskOfSession.delete(session.key);
+    },
+
+    async beforeDelete(session) {
+      const task = await findTask(host, session);
+      // Before the worktree's own refusal, which would ask for a ship.
+      if (task) await admit(host, task.id, "task.discard");
+      await worktrees.requireMerged(session);
+    },
+
+    async deleteSession(session) {
+      if (!session.worktree) return;
+      for (const part of [pullRequests, reviews, races]) await part.deleteSession(session);
+      await forgetSession(host, session);
+    },
+  };
+};
+
+function createTaskHost(context: HostContext, stopping: AbortSignal, reconcilers: TaskHost["reconcilers"]): TaskHost {
+  const locks = {
+    files: new KeyedMutex(),
+    pullRequests: new KeyedMutex(),
+    ships: new KeyedMutex(),
+    forges: new KeyedMutex(),
+  };
+  const running = { checks: new Map(), operations: new Map(), forges: new Map() };
+  return { ...context, ...running, tasks: new TaskRecords(context), reconcilers, locks, stopping };
+}

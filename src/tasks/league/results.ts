@@ -1,0 +1,24 @@
+import { type Task, taskIdOf } from "../../domain/task.ts";
+import type { HostContext } from "../../host/lifecycle/feature.ts";
+import type { Turn } from "../../runtimes/runtime.ts";
+import { competitorOf } from "./competitor.ts";
+
+/** Notes who took a project's task, and how its first check went. */
+export async function noteTask({ settings, store, records }: HostContext, task: Task): Promise<void> {
+  const { id, project, worktree, sessionKey } = task;
+  if (!project) return;
+  const state = task.firstCheck?.state;
+  if (state === "passed" || state === "failed")
+    return store.taskResults.update(id, ({ firstCheck = state }) => ({ firstCheck }));
+  const agent = competitorOf(settings, await records.get(sessionKey));
+  await store.taskResults.create({ id, project, agent, raceId: worktree.alternativeGroup, usage: {} });
+}
+
+/** Notes what it has cost. */
+export async function noteTurn(
+  { store }: HostContext,
+  { session: { key, worktree, project, usage } }: Turn,
+): Promise<void> {
+  if (worktree && project)
+    await store.taskResults.update(taskIdOf(worktree), (result) => ({ usage: { ...result.usage, [key]: usage } }));
+}

@@ -1,0 +1,53 @@
+import { Refusal } from "../../base/errors.ts";
+import { idFrom } from "../../base/ids.ts";
+import { DISCORD_ADDRESS } from "../../domain/addresses.ts";
+import { isOpen, type OpenedPullRequest, type PullRequest } from "../../domain/pull-request.ts";
+import type { TaskHost } from "../context.ts";
+import { TASK_ENDINGS } from "../contract.ts";
+import { agentNameOf } from "../shipping/commit-message.ts";
+import { placeOf } from "./dispatch.ts";
+import { linkOf, withPull } from "./records.ts";
+
+/** After a merge. Each part is harmless when repeated, and the record goes last. */
+export async function endTask(host: TaskHost, pull: OpenedPullRequest): Promise<void> {
+  const { settings, store, records, bus, clock, log } = host;
+  const { project, sessionKey, place, askedBy, title, mergedBy, opened } = pull;
+  const id = idFrom("merged", pull.branch);
+  const by = mergedBy ?? pull.openedBy;
+  const commit = opened.status.mergeCommit ?? opened.status.head;
+  const merged = {
+    branch: pull.base,
+    commit,
+    subject: title,
+    by,
+    pullRequest: { number: opened.number, url: opened.url },
+  };
+  if (!(await host.tasks.get(pull.id)).merged?.pullRequest)
+    await host.tasks.report(pull.id, { type: "merged", merged });
+  try {
+    await TASK_ENDINGS.at(bus, DISCORD_ADDRESS).end({ id, sessionKey, by, place });
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return log.warn({ err: error, session: sessionKey }, "A merged task could not be ended yet.");
+  }
+  await store.shipments.save({
+    ...{ id, how: mergedBy ? "pr-merge" : "pr-merged-on-forge", project, sessionKey, place, approver: by, askedBy },
+    ...{ commit, subject: title, isMerged: true, at: clock.now() },
+    agent: agentNameOf(settings, await records.get(sessionKey)),
+  });
+  bus.publish("lifecycle", { type: "shipped", sessionKey, shipId: id });
+  await withPull(host, pull.id, () => store.pullRequests.remove(pull.id));
+}
+
+/** Stops following it. The forge is left as it is. */
+export function forget(host: TaskHost, { id, branch }: PullRequest, why: string): Promise<void> {
+  return withPull(host, id, async (pull) => {
+    if (pull?.branch !== branch) return;
+    if (isOpen(pull)) {
+      const text = `Bobbin no longer follows ${linkOf(pull)}, as ${why}. Close it on the forge if it is not wanted.`;
+      await host.poster.post(`pull-request/${branch}/left`, await placeOf(host, pull), { kind: "notice", text });
+    }
+    await host.store.pullRequests.remove(id);
+    host.reconcilers.task.soon(id);
+  });
+}

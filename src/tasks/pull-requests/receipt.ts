@@ -1,0 +1,73 @@
+import { formatDuration } from "../../base/durations.ts";
+import { quote } from "../../base/text.ts";
+import { checkOf } from "../../domain/change.ts";
+import type { Place } from "../../domain/place.ts";
+import type { Fact } from "../../domain/post.ts";
+import type { Project } from "../../domain/project.ts";
+import type { PullRequest } from "../../domain/pull-request.ts";
+import { homeOf, type Session } from "../../domain/session.ts";
+import type { Task } from "../../domain/task.ts";
+import { addUsage, formatCost, NO_USAGE } from "../../domain/usage.ts";
+import type { TaskHost } from "../context.ts";
+import { latestReviewOf, receiptFactsOf } from "../reviews/report.ts";
+import { agentNameOf } from "../shipping/commit-message.ts";
+
+const START = "<!-- bobbin:receipt -->";
+const END = "<!-- /bobbin:receipt -->";
+const WORD_JOINER = "\u2060";
+/** A closing keyword of GitHub or Gitea, where a reference to an issue follows. */
+const CLOSES =
+  /\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?::\s*|\s+)(?=(?:[\w.-]+\/[\w.-]+)?[#!]\d|GH-\d|https?:\/\/\S{1,200}\/issues\/\d)/gi;
+
+/** What is pushed. */
+export interface Pushed {
+  project: Project;
+  session: Session;
+  change: Task;
+  /** The change's, with what people have pushed to the branch. */
+  tree: string;
+}
+
+/** "Fixes issue #12" still links to the issue, and does not close it. */
+export const closingNothing = (text: string): string => text.replace(CLOSES, "$1 issue ");
+
+/** Code spans are not enough: a squash may copy the text into a commit, where they count for nothing. */
+export const inert = (text: string): string => closingNothing(text).replace(/@(?=\w)|<(?=!--)/g, `$&${WORD_JOINER}`);
+
+const isPrivatePlace = ({ guildId, isPrivate }: Place): boolean => !guildId || Boolean(isPrivate);
+
+export async function receiptOf(host: TaskHost, pull: PullRequest, pushed: Pushed): Promise<string> {
+  const { settings, records } = host;
+  const { session, change } = pushed;
+  const places = [pull.place, homeOf(session), ...change.sessions.flatMap(({ place }) => place ?? [])];
+  const isPrivate = places.some(isPrivatePlace);
+  const asked = session.task ?? change.steps.find(({ turn }) => turn?.title)?.turn?.title;
+  const sessions = await records.findAll(change.sessions.map(({ key }) => key));
+  const review = receiptFactsOf(pushed.tree, await latestReviewOf(host, change));
+  const facts: Fact[] = [
+    ["Request", quote((!isPrivate && asked) || pull.title)],
+    ["Asked by", quote(pull.askedBy.name)],
+    ["Agent", quote(agentNameOf(settings, session))],
+    ["Check", checkLine(pushed)],
+    ...review.map(([label, text]): Fact => [label, quote(text, 1000)]),
+    ["Cost", formatCost(sessions.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE))],
+  ];
+  const lines = facts.map(([label, value]) => `- **${label}:** ${inert(settings.secrets.hide(value))}`);
+  const thread = `https://discord.com/channels/${pull.place.guildId ?? "%40me"}/${pull.place.channelId}`;
+  return [START, "### Receipt from Bobbin", ...lines, `- **Thread:** ${thread}`, END].join("\n");
+}
+
+function checkLine({ project, change, tree }: Pushed): string {
+  if (!project.check) return `not checked, tree ${quote(tree)}`;
+  const elapsedMs = tree === change.tree ? checkOf(change)?.elapsedMs : undefined;
+  const time = elapsedMs === undefined ? "" : ` in ${formatDuration(elapsedMs)}`;
+  return `${quote(project.check)} passed${time}, on tree ${quote(tree)}`;
+}
+
+/** What people have written around the receipt stays. */
+export function withReceipt(body: string, receipt: string): string {
+  const start = body.indexOf(START);
+  const end = body.indexOf(END, start);
+  if (start < 0 || end < 0) return `${body.trim()}\n\n${receipt}`.trim();
+  return body.slice(0, start) + receipt + body.slice(end + END.length);
+}

@@ -1,0 +1,61 @@
+import { checkOf } from "../../domain/change.ts";
+import type { Entrant, Race, Score } from "../../domain/race.ts";
+import type { Session } from "../../domain/session.ts";
+import { type Task, taskIdOf } from "../../domain/task.ts";
+import { statusNamed, statusOf } from "../../domain/task-status.ts";
+import type { Usage } from "../../domain/usage.ts";
+import type { HostContext } from "../../host/lifecycle/feature.ts";
+import { costOf } from "../league/cost.ts";
+import { findTask } from "../records.ts";
+import { touchedTestsOf } from "./touched-tests.ts";
+
+/** Brings each entrant's score up to its task. */
+export async function scored(host: HostContext, race: Race): Promise<Race> {
+  const { startedAt } = race;
+  if (startedAt === undefined) return race;
+  return { ...race, entrants: await Promise.all(race.entrants.map((each) => scoredEntrant(host, each, startedAt))) };
+}
+
+async function scoredEntrant(host: HostContext, entrant: Entrant, raceStartedAt: number): Promise<Entrant> {
+  const { records, store, workload, clock } = host;
+  const { sessionKey, runId, score: before } = entrant;
+  // Asked first, so that what is read of an entrant at rest is final.
+  const isBusy = workload.isBusy(sessionKey);
+  const [session, run] = await Promise.all([records.find(sessionKey), store.runs.find(runId)]);
+  const task = session && (await findTask(host, session));
+  if (!session || !task) {
+    const ended = entrant.ended ?? (isBusy ? undefined : { at: clock.now(), stopped: true });
+    if (session || before.isShipped) return { ...entrant, ended };
+    return { ...entrant, ended, score: { ...before, status: statusNamed("discarded").words, isDiscarded: true } };
+  }
+
+  const isAtWork = isBusy || task.observed.activity !== undefined || (run !== undefined && !run.outcome);
+  const end = { at: run?.outcome?.endedAt ?? clock.now(), stopped: run?.outcome?.stopped };
+  const since = run?.startedAt === undefined ? undefined : Math.max(run.startedAt, raceStartedAt);
+  const isShipped = before.isShipped || task.merged !== undefined;
+  const isDiscarded = !isShipped && task.state === "discarded";
+  // Merging and discarding empty the change, so the score freezes before.
+  const isFrozen = isShipped || isDiscarded || task.operation !== undefined;
+  const score: Score = {
+    status: isShipped ? statusNamed("merged").words : statusOf(task).words,
+    isShipped,
+    isDiscarded,
+    usage: await usageOf(host, session),
+    elapsedMs: entrant.ended || since === undefined ? before.elapsedMs : end.at - since,
+    work: isFrozen ? before.work : await workOf(host, task, before.work),
+  };
+  return { ...entrant, ended: entrant.ended ?? (isAtWork ? undefined : end), score };
+}
+
+async function workOf({ settings }: HostContext, task: Task, known: Score["work"]): Promise<Score["work"]> {
+  const { tree, size } = task;
+  if (size.files === 0) return undefined;
+  const tests = known?.tree === tree ? known.tests : await touchedTestsOf(settings, task);
+  return { tree, files: size.files, added: size.added, removed: size.removed, check: checkOf(task)?.state, tests };
+}
+
+/** With its sub-agents, as far as their turns have ended. */
+async function usageOf({ store }: HostContext, { key, worktree, usage }: Session): Promise<Usage> {
+  const result = worktree && (await store.taskResults.find(taskIdOf(worktree)));
+  return costOf(Object.values({ ...result?.usage, [key]: usage }));
+}

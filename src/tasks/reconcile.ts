@@ -1,0 +1,63 @@
+import { inBackground } from "../base/log.ts";
+import { isTurnRunning, type Task } from "../domain/task.ts";
+import { type Status, statusOf } from "../domain/task-status.ts";
+import { addUsage, formatCost, NO_USAGE } from "../domain/usage.ts";
+import { postCard } from "../transport/cards.ts";
+import { cardOf } from "./card.ts";
+import { runCheckIfDue } from "./checks/check.ts";
+import type { TaskHost } from "./context.ts";
+import { observe } from "./observe.ts";
+
+/** Follows every save of a task, and whatever else may have changed its status. Only this draws its card. */
+export async function reconcileTask(
+  host: TaskHost,
+  id: string,
+  afterCheck: (task: Task) => Promise<void>,
+): Promise<undefined> {
+  if (!(await host.store.tasks.find(id))) return;
+  const task = await host.tasks.decide(id, async (stored) => [await observe(host, stored)]);
+  // A turn runs its check itself.
+  if (task.check?.state === "running" && !host.checks.has(id) && !task.operation && !isTurnRunning(task)) {
+    const session = await host.records.get(task.sessions[0]?.key ?? task.sessionKey);
+    inBackground(host.log, "running a check", runCheckIfDue(host, session, host.stopping).then(afterCheck));
+  }
+  // Any other operation is over in a moment.
+  if (!task.operation || task.operation.kind === "ship") await showCards(host, task);
+}
+
+/** A plain spawn gets one once it has changed a file. After a merge, that card stands until the files change. */
+function hasCard({ project, size, steps, removed, merged }: Task, status: Status): boolean {
+  if (merged && size.files === 0) return status.name === "merged";
+  return project !== undefined || size.files > 0 || steps.length > 0 || removed !== undefined;
+}
+
+async function showCards(host: TaskHost, task: Task): Promise<void> {
+  const { records, poster, tasks } = host;
+  const { revision, shownRevision, toPing } = task.card;
+  const status = statusOf(task);
+  const isNews = revision > shownRevision;
+  // A question pings by itself.
+  const ping = status.section === "needs-you" && status.name !== "asking" ? toPing : undefined;
+  // While the agent speaks, the card only loses its buttons. Nor does a task's end call for a new message.
+  const isQuiet = (task.observed.activity && status.name !== "checking") || task.waiting || status.name === "closed";
+  const staysPut = isQuiet || (task.merged && task.card.hasShownMerge);
+
+  const sessions = hasCard(task, status) ? await records.findAll(task.sessions.map(({ key }) => key)) : [];
+  const cost = formatCost(sessions.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE));
+  for (const [index, session] of sessions.entries()) {
+    const thread = await records.threadOf(session.key);
+    const place = thread ?? task.sessions.find(({ key }) => key === session.key)?.place;
+    // Even an edit would reopen a thread that its session has left.
+    if (!place || (!thread && (!isNews || staysPut))) continue;
+    const isLatest = index === 0;
+    const card = await cardOf(host, {
+      task,
+      session,
+      cost,
+      mention: isLatest ? (ping ?? task.card.pinged) : undefined,
+    });
+    const pinging = isLatest && ping ? { id: String(revision), userId: ping } : undefined;
+    await postCard(poster, place, { ...card, ping: pinging, inPlace: !pinging && !(isLatest && isNews && !staysPut) });
+  }
+  if (isNews || ping) await tasks.report(task.id, { type: "card-shown", revision, pinged: ping, status: status.name });
+}

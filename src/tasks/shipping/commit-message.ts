@@ -1,0 +1,44 @@
+import { Refusal } from "../../base/errors.ts";
+import { oneLine } from "../../base/text.ts";
+import { modelsOf } from "../../config/session-settings.ts";
+import type { Settings } from "../../config/settings.ts";
+import type { Person } from "../../domain/place.ts";
+import { nameOf, type Session } from "../../domain/session.ts";
+import type { Author } from "../../domain/ship.ts";
+import type { Task } from "../../domain/task.ts";
+
+const SUBJECT_CHARS = 72;
+const ENDS_WITH_TRAILERS = /\n\n(?:[\w-]+: [^\n]*\n)+$/;
+
+/** What the form starts with: the message of a ship that did not land, else what was asked for. */
+export function proposedMessage(session: Session, task: Task): string {
+  const asked = task.steps.find(({ turn }) => turn?.title)?.turn?.title ?? nameOf(session);
+  return task.commitMessage ?? oneLine(asked, SUBJECT_CHARS).replace(/^\p{Ll}+(?= )/u, capitalized);
+}
+
+const capitalized = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
+
+export function cleanMessage({ secrets }: Settings, typed: string): string {
+  const lines = typed.split(/\r\n?|\n/).map((line) => line.replace(/[^\P{Cc}\t]/gu, "").trimEnd());
+  const message = secrets.hide(lines.join("\n")).trim();
+  if (!message) throw new Refusal("The commit message is empty. Say in a line what the change does.");
+  return message;
+}
+
+export function agentNameOf(settings: Settings, session: Session): string {
+  const { acp, agentId } = session;
+  const model = acp ? acp.model : modelsOf(settings, session)[0];
+  return oneLine(`${acp?.harness ?? agentId}${model ? ` (${model})` : ""}`, 200);
+}
+
+/** Git reads trailers only from the last paragraph, so it joins those that were typed. */
+export function withTrailer(settings: Settings, session: Session, message: string): string {
+  const gap = ENDS_WITH_TRAILERS.test(`${message}\n`) ? "\n" : "\n\n";
+  return `${message}${gap}Assisted-by: ${agentNameOf(settings, session)}\n`;
+}
+
+export function authorOf({ config }: Settings, { id, name }: Person): Author {
+  // Git refuses a name that is all punctuation.
+  const usable = /[^\s.,:;<>"\\']/.test(name) ? oneLine(name, 100) : `Discord user ${id}`;
+  return config.people[id] ?? { name: usable, email: `${id}@discord.noreply.invalid` };
+}

@@ -1,0 +1,79 @@
+import { MINUTE } from "../base/clock.ts";
+import type { Ending } from "../domain/run.ts";
+import type { Session } from "../domain/session.ts";
+import type { Task } from "../domain/task.ts";
+import { checkWanted } from "../domain/task-transition.ts";
+import type { Turn } from "../runtimes/runtime.ts";
+import { finishMove } from "./changes/move.ts";
+import { recordSnapshot } from "./changes/snapshots.ts";
+import { runCheckIfDue } from "./checks/check.ts";
+import { isFixTurn, passOnFailure } from "./checks/fixes.ts";
+import { setUp } from "./checks/set-up.ts";
+import type { TaskHost } from "./context.ts";
+import { ensureTask } from "./creation.ts";
+import { busySessionsOf, observe } from "./observe.ts";
+import { catchUp } from "./pull-requests/catch-up.ts";
+import { idOfTaskIn } from "./records.ts";
+
+/** Gives false while the task waits or has an operation. The turn then holds no slot and no process. */
+export async function admitTurn(host: TaskHost, session: Session): Promise<boolean> {
+  const { id } = await ensureTask(host, session);
+  const place = await host.records.threadOf(session.key);
+  const { operation, waiting } = await host.tasks.decide(id, async (task) =>
+    task.operation || task.waiting
+      ? []
+      : [{ type: "joined", session: { key: session.key, place } }, await observe(host, task)],
+  );
+  return !operation && !waiting;
+}
+
+/** The files first, since set-up installs from them. */
+export async function beforeTurn(host: TaskHost, turn: Turn): Promise<void> {
+  const { session, entries, place } = turn;
+  const task = await host.tasks.report(idOfTaskIn(session), { type: "joined", session: { key: session.key, place } });
+  await finishMove(host, session);
+  const others = (await busySessionsOf(host, task)).filter(({ key }) => key !== session.key);
+  const isAlone = others.every(({ key }) => host.workload.activityOf(key).mail === 0);
+  // After a restart, the agent may be halfway through its edits.
+  const hasBegun = entries.some(({ kind }) => kind !== "prompt" && kind !== "resumed");
+  if (isAlone && !hasBegun) {
+    // What people have edited since the last turn must not count as this turn's.
+    if (!task.preparing) await recordSnapshot(host, session);
+    await catchUp(host, turn);
+  }
+  await setUp(host, turn);
+}
+
+/** Snapshots the turn's work and checks it. A failure goes back to the agent before anybody is pinged. */
+export async function afterTurn(host: TaskHost, turn: Turn, ending: Ending): Promise<Task> {
+  const { session, signal } = turn;
+  const { tasks } = host;
+  const id = idOfTaskIn(session);
+  const hasRun = !(await tasks.get(id)).preparing;
+  const task = await (hasRun ? recordSnapshot(host, session, turn) : tasks.get(id)).finally(() =>
+    tasks.decide(id, (last) => [{ type: "turn-ended", ending, toPing: whoWaitsFor(host, last, turn, ending) }]),
+  );
+  if (!hasRun || signal.aborted || (await worksForRequester(host, turn))) return task;
+  // A fix may lie in ignored files, such as a package that was missing.
+  await tasks.decide(id, (last) => [checkWanted(last, isFixTurn(turn))]);
+  await runCheckIfDue(host, session, signal, turn);
+  if (ending.status === "success" && !signal.aborted) await passOnFailure(host, turn);
+  return tasks.get(id);
+}
+
+/** Nobody, after a quick answer that changed nothing: they are still reading. */
+function whoWaitsFor({ runs, clock }: TaskHost, task: Task, turn: Turn, ending: Ending): string | undefined {
+  if (!task.project || !turn.place) return undefined;
+  const run = runs.get(turn.runId);
+  if (run) return run.notify === "done_only" && run.requester.kind === "person" ? run.requester.person.id : undefined;
+  const hasChangedFiles = task.steps[task.applied - 1]?.turn?.id === turn.id;
+  const wasLong = clock.now() - (turn.mails[0]?.at ?? 0) > MINUTE;
+  const isForBobbin = turn.mails.some(({ purpose }) => purpose);
+  return hasChangedFiles || wasLong || isForBobbin || ending.status !== "success" ? turn.payer : undefined;
+}
+
+/** A sub-agent with no thread, in its requester's worktree, leaves the check to the turn that gets its report. */
+async function worksForRequester({ records }: TaskHost, { session, place }: Turn): Promise<boolean> {
+  const [requester] = place ? [] : await records.findAll(session.lineage.slice(0, 1));
+  return requester?.worktree?.path === session.worktree?.path;
+}

@@ -1,0 +1,28 @@
+import type { Session, Worktree } from "../../domain/session.ts";
+import type { HostContext } from "../../host/lifecycle/feature.ts";
+
+/** The keys of the other sessions that still need the worktree. */
+export async function othersUsing(
+  { store, records, workload }: HostContext,
+  { key, worker }: Session,
+  worktree: Worktree,
+): Promise<string[]> {
+  const keys: string[] = [];
+  for (const other of await store.listings.inWorktree(worker, worktree)) {
+    if (other.key === key) continue;
+    if (!other.archivedAt || workload.isBusy(other.key) || (await records.threadOf(other.key))) keys.push(other.key);
+  }
+  return keys;
+}
+
+/** The session that the worktree was made for, or the oldest that is left. */
+export async function ownerOf(
+  { store, worker }: HostContext,
+  worktree: Worktree,
+  besides?: string,
+): Promise<Session | undefined> {
+  const sessions = await store.listings.inWorktree(worker, worktree);
+  return sessions
+    .filter(({ key }) => key !== besides)
+    .sort((a, b) => a.createdAt - b.createdAt || a.depth - b.depth)[0];
+}
