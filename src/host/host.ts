@@ -53,19 +53,19 @@ export function createHost(
   setMaxListeners(0, stopping.signal);
 
   // Each part is built from those above it.
-  const records = store.sessions;
+  const sessions = store.sessions;
   const runs = new OpenRuns(services);
   const inbox = new Inbox(services, runs);
-  const delivery = new Delivery(services, records, inbox);
+  const delivery = new Delivery(services, sessions, inbox);
   const workload = new Workload(clock, inbox, runs);
-  const transcripts = new TranscriptCache(clock, records);
-  const context = { ...services, records, inbox, runs, transcripts, workload, delivery, processes, tools };
+  const transcripts = new TranscriptCache(clock, sessions);
+  const context = { ...services, sessions, inbox, runs, transcripts, workload, delivery, processes, tools };
   const created = features.map((create) => create(context));
   const steps = new Steps(services, created);
   const questions = new Questions(services, steps);
-  const base = { records, runs, inbox, delivery, workload, steps, questions, transcripts, runtimes };
+  const base = { sessions, runs, inbox, delivery, workload, steps, questions, transcripts, runtimes };
   const archive = new Archive(services, base);
-  const announcer = new Announcer(services, records, delivery);
+  const announcer = new Announcer(services, sessions, delivery);
   const endings = new Endings(services, { ...base, archive, announcer });
   const spawner = new Spawner(services, { ...base, endings }, stopping.signal);
   const parts = { ...base, archive, endings, spawner };

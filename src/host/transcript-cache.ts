@@ -17,12 +17,12 @@ export class TranscriptCache {
     if (!this.#known.get(key)?.deref()) this.#known.delete(key);
   });
   readonly #clock: Clock;
-  readonly #records: SessionsRepository;
+  readonly #sessions: SessionsRepository;
   #closed = false;
 
-  constructor(clock: Clock, records: SessionsRepository) {
+  constructor(clock: Clock, sessions: SessionsRepository) {
     this.#clock = clock;
-    this.#records = records;
+    this.#sessions = sessions;
   }
 
   async of(session: Session): Promise<Transcript> {
@@ -45,7 +45,7 @@ export class TranscriptCache {
   }
 
   async #load(session: Session): Promise<Transcript> {
-    const transcript = await this.#records.transcriptOf(session);
+    const transcript = await this.#sessions.transcriptOf(session);
     this.#known.set(session.key, new WeakRef(transcript));
     this.#collected.register(transcript, session.key);
     return transcript;

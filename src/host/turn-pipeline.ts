@@ -46,8 +46,8 @@ export class TurnPipeline {
 
   /** The caller holds the session's lock. `mayStart` is asked at the last moment, as a stop may have come meanwhile. */
   async takeTurn(key: string, mayStart: () => boolean): Promise<"held" | undefined> {
-    const { workload, archive, records, steps } = this.#parts;
-    const session = await records.get(key);
+    const { workload, archive, sessions, steps } = this.#parts;
+    const session = await sessions.get(key);
     if (!(await steps.admitTurn(session))) return "held";
     const abort = new AbortController();
     const turn = await this.#takeMail(session, abort, mayStart);
@@ -69,10 +69,10 @@ export class TurnPipeline {
   // 1. Take mail: that of a turn which was begun before a restart, else the next batch.
 
   async #takeMail(session: Session, abort: AbortController, mayStart: () => boolean): Promise<ActiveTurn | undefined> {
-    const { records, inbox, runs, steps, transcripts } = this.#parts;
+    const { sessions, inbox, runs, steps, transcripts } = this.#parts;
     const refusedPayers = await steps.refusedPayers();
     const { key } = session;
-    const thread = await records.threadOf(key);
+    const thread = await sessions.threadOf(key);
     const transcript = await transcripts.of(session);
     if (!mayStart()) return undefined;
 
@@ -83,7 +83,7 @@ export class TurnPipeline {
     // Mail for a run that has ended meanwhile: a stopped task, or a late report to a failed parent.
     if (runId !== undefined && !runs.get(runId)) {
       if (!unsettled) {
-        if (session.atStepLimit) await records.update(key, (latest) => withReportsKept(latest, mails));
+        if (session.atStepLimit) await sessions.update(key, (latest) => withReportsKept(latest, mails));
         return void (await inbox.finish(mails));
       }
       // Its turn had begun, and may have left a draft or a progress message to close.

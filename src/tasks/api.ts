@@ -22,7 +22,7 @@ import { othersUsing } from "./worktrees/sharing.ts";
 
 /** What people do with a task. Each is admitted by the table of actions first. */
 export function tasksApi(host: TaskHost): TasksApi {
-  const { settings, records, tasks } = host;
+  const { settings, sessions, tasks } = host;
   let nextOrder: (() => number) | undefined;
 
   async function perform(action: ActionName, operation: Operation): Promise<string | undefined> {
@@ -36,7 +36,7 @@ export function tasksApi(host: TaskHost): TasksApi {
 
   async function ship(request: ShipRequest): Promise<{ ahead: number }> {
     const { key: sessionKey, how, cause, place, approver, shownTree, isAutomatic } = request;
-    const session = await records.get(sessionKey);
+    const session = await sessions.get(sessionKey);
     const message = cleanMessage(settings, request.message);
     // First, so that a refusal loses nothing that was typed.
     await admit(host, idOfTaskIn(session), "task.ship", () => ({ type: "message-typed", message }));
@@ -62,26 +62,26 @@ export function tasksApi(host: TaskHost): TasksApi {
     restore: async (request) => void (await perform("task.restore", { ...request, kind: "restore" })),
 
     async diff({ key }) {
-      const { worktree, from, tree } = await admit(host, idOfTaskIn(await records.get(key)), "task.diff");
+      const { worktree, from, tree } = await admit(host, idOfTaskIn(await sessions.get(key)), "task.diff");
       const git = await Git.open(settings, worktree.repository);
       return shownDiffOf(settings, worktree, await diffTrees(settings, git, from, tree));
     },
 
     async check({ key }) {
-      const session = await records.get(key);
+      const session = await sessions.get(key);
       const { id } = await admit(host, idOfTaskIn(session), "task.check");
       await recordSnapshot(host, session);
       await tasks.decide(id, (task) => [checkWanted(task, true)]);
     },
 
     async planDiscard({ key }) {
-      const session = await records.get(key);
+      const session = await sessions.get(key);
       await admit(host, (await ensureTask(host, session)).id, "task.discard");
       return [key, ...(await othersUsing(host, session, worktreeOf(session)))];
     },
 
     async discard(request) {
-      const { id, discardedWork: earlier } = await ensureTask(host, await records.get(request.sessionKey));
+      const { id, discardedWork: earlier } = await ensureTask(host, await sessions.get(request.sessionKey));
       await perform("task.discard", { ...request, kind: "discard" });
       const { discardedWork } = await tasks.get(id);
       return discardedWork?.until === earlier?.until ? undefined : discardedWork;

@@ -9,8 +9,8 @@ import type { TaskHost } from "./context.ts";
 import { findProject } from "./projects/registry.ts";
 
 /** The sessions that have a turn or a run open in the task's worktree. */
-export async function busySessionsOf({ workload, records }: TaskHost, { worktree }: Task): Promise<Session[]> {
-  const busy = await records.findAll(workload.busyKeys());
+export async function busySessionsOf({ workload, sessions }: TaskHost, { worktree }: Task): Promise<Session[]> {
+  const busy = await sessions.findAll(workload.busyKeys());
   return busy.filter((session) => session.worktree?.path === worktree.path);
 }
 

@@ -24,7 +24,7 @@ export async function beginOperation(
   sessionKey: string,
   make: (task: Task) => Operation,
 ): Promise<{ outcome: Promise<string | undefined> }> {
-  const session = await host.records.get(sessionKey);
+  const session = await host.sessions.get(sessionKey);
   const task = await admit(host, idOfTaskIn(session), action, (found) => {
     if (found.operation) throw new Refusal("Bobbin is still moving this task's files. Try again in a moment.");
     return { type: "operation", operation: make(found) };
@@ -35,7 +35,7 @@ export async function beginOperation(
 /** Takes up one that a restart cut short. Nobody waits for its reply, so a refusal goes to the thread. */
 export async function resumeOperation(host: TaskHost, task: Task): Promise<void> {
   const { operation } = task;
-  const session = operation && (await host.records.find(operation.sessionKey));
+  const session = operation && (await host.sessions.find(operation.sessionKey));
   if (!operation || !session) return void (await host.tasks.report(task.id, operation && { type: "operation-ended" }));
   const outcome = run(host, task, session).catch(async (error: unknown) => {
     if (!(error instanceof Refusal)) throw error;

@@ -18,7 +18,7 @@ export async function reconcileTask(
   const task = await host.tasks.decide(id, async (stored) => [await observe(host, stored)]);
   // A turn runs its check itself.
   if (task.check?.state === "running" && !host.checks.has(id) && !task.operation && !isTurnRunning(task)) {
-    const session = await host.records.get(task.sessions[0]?.key ?? task.sessionKey);
+    const session = await host.sessions.get(task.sessions[0]?.key ?? task.sessionKey);
     inBackground(host.log, "running a check", runCheckIfDue(host, session, host.stopping).then(afterCheck));
   }
   // Any other operation is over in a moment.
@@ -32,7 +32,7 @@ function hasCard({ project, size, steps, removed, merged }: Task, status: Status
 }
 
 async function showCards(host: TaskHost, task: Task): Promise<void> {
-  const { records, poster, tasks } = host;
+  const { poster, tasks } = host;
   const { revision, shownRevision, toPing } = task.card;
   const status = statusOf(task);
   const isNews = revision > shownRevision;
@@ -42,10 +42,10 @@ async function showCards(host: TaskHost, task: Task): Promise<void> {
   const isQuiet = (task.observed.activity && status.name !== "checking") || task.waiting || status.name === "closed";
   const staysPut = isQuiet || (task.merged && task.card.hasShownMerge);
 
-  const sessions = hasCard(task, status) ? await records.findAll(task.sessions.map(({ key }) => key)) : [];
+  const sessions = hasCard(task, status) ? await host.sessions.findAll(task.sessions.map(({ key }) => key)) : [];
   const cost = formatCost(sessions.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE));
   for (const [index, session] of sessions.entries()) {
-    const thread = await records.threadOf(session.key);
+    const thread = await host.sessions.threadOf(session.key);
     const place = thread ?? task.sessions.find(({ key }) => key === session.key)?.place;
     // Even an edit would reopen a thread that its session has left.
     if (!place || (!thread && (!isNews || staysPut))) continue;

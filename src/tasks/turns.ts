@@ -18,7 +18,7 @@ import { idOfTaskIn } from "./records.ts";
 /** Gives false while the task waits or has an operation. The turn then holds no slot and no process. */
 export async function admitTurn(host: TaskHost, session: Session): Promise<boolean> {
   const { id } = await ensureTask(host, session);
-  const place = await host.records.threadOf(session.key);
+  const place = await host.sessions.threadOf(session.key);
   const { operation, waiting } = await host.tasks.decide(id, async (task) =>
     task.operation || task.waiting
       ? []
@@ -73,7 +73,7 @@ function whoWaitsFor({ runs, clock }: TaskHost, task: Task, turn: Turn, ending: 
 }
 
 /** A sub-agent with no thread, in its requester's worktree, leaves the check to the turn that gets its report. */
-async function worksForRequester({ records }: TaskHost, { session, place }: Turn): Promise<boolean> {
-  const [requester] = place ? [] : await records.findAll(session.lineage.slice(0, 1));
+async function worksForRequester({ sessions }: TaskHost, { session, place }: Turn): Promise<boolean> {
+  const [requester] = place ? [] : await sessions.findAll(session.lineage.slice(0, 1));
   return requester?.worktree?.path === session.worktree?.path;
 }

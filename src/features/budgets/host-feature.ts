@@ -6,12 +6,12 @@ import { dayOf } from "./spending.ts";
 
 /** Counts each model call's cost, and refuses the next once a budget is spent. */
 export const budgets: CreateHostFeature = (host) => {
-  const { settings, store, clock, worker, records } = host;
+  const { settings, store, clock, worker, sessions } = host;
   return {
     async beforeModelCall({ session, payer }) {
       const { sessionUsd } = settings.config.budget;
       if (sessionUsd !== undefined) {
-        for (const { key, depth, treeUsd, usage } of await records.findAll([session.key, ...session.lineage])) {
+        for (const { key, depth, treeUsd, usage } of await sessions.findAll([session.key, ...session.lineage])) {
           const whose = key === session.key ? "This session's" : "Its parent session's";
           const otherwise = depth === 0 ? "run `/session reset` where that session speaks" : "spawn a new session";
           refuseIfSpent(
@@ -32,7 +32,7 @@ export const budgets: CreateHostFeature = (host) => {
       const usd = budgetedUsd(usage);
       if (usd === 0) return;
       for (const ancestor of session.lineage) {
-        await records.updateIfStored(ancestor, ({ treeUsd }) => ({ treeUsd: treeUsd + usd }));
+        await sessions.updateIfStored(ancestor, ({ treeUsd }) => ({ treeUsd: treeUsd + usd }));
       }
     },
 

@@ -8,7 +8,7 @@ function handedTo(person: Person, { requester }: Run): Pick<Run, "payer" | "requ
 }
 
 /** A turn's cost and pings follow its mail and its run, so those change hands with the session. */
-export const transfer: CreateHostFeature = ({ records, inbox, runs }) => ({
+export const transfer: CreateHostFeature = ({ sessions, inbox, runs }) => ({
   contracts: [
     TRANSFER.servedBy({
       async transfer({ key, from, to }) {
@@ -16,7 +16,7 @@ export const transfer: CreateHostFeature = ({ records, inbox, runs }) => ({
           payer === from ? { payer: to.id, run: run && { ...run, ...handedTo(to, run) } } : undefined,
         );
         for (const { id, payer } of runs.of(key)) if (payer === from) await runs.update(id, (run) => handedTo(to, run));
-        await records.update(key, (session) =>
+        await sessions.update(key, (session) =>
           session.startedBy === from ? { startedBy: to.id, transfers: transfersOf(session) + 1 } : {},
         );
       },

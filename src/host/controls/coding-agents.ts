@@ -13,7 +13,7 @@ import { beginsConfined, withSandboxDecided } from "../spawn/default-sandbox.ts"
 import { codingAgentOf } from "../spawn/no-model.ts";
 
 interface Parts {
-  records: SessionsRepository;
+  sessions: SessionsRepository;
   runtimes: Runtimes;
   steps: Steps;
   workload: Workload;
@@ -21,14 +21,14 @@ interface Parts {
 
 export function serveCodingAgents(services: WorkerServices, parts: Parts): Served {
   const { settings } = services;
-  const { records, runtimes, steps, workload } = parts;
+  const { sessions, runtimes, steps, workload } = parts;
   const { acp } = runtimes;
 
   async function withItsRuntime(key: string, willStart = true): Promise<Session> {
-    const session = await records.get(key);
+    const session = await sessions.get(key);
     const chosen = codingAgentOf(settings, session);
     const agent = willStart ? await withSandboxDecided(services, { ...session, acp: chosen }) : chosen;
-    return agent === session.acp ? session : records.update(key, () => ({ acp: agent }));
+    return agent === session.acp ? session : sessions.update(key, () => ({ acp: agent }));
   }
 
   /** The caller as if it began a conversation with the agent now: a probe is confined as that would be. */
@@ -56,7 +56,7 @@ export function serveCodingAgents(services: WorkerServices, parts: Parts): Serve
       const session = await withItsRuntime(key);
       await steps.openSession(session);
       const choice = await (await acp()).choose(session, setting, value, mayLoosen);
-      await records.update(key, (latest) => ({ acp: latest.acp && { ...latest.acp, [setting]: choice.value } }));
+      await sessions.update(key, (latest) => ({ acp: latest.acp && { ...latest.acp, [setting]: choice.value } }));
       return choice;
     },
 
@@ -67,7 +67,7 @@ export function serveCodingAgents(services: WorkerServices, parts: Parts): Serve
         const session = await withItsRuntime(key);
         await steps.openSession(session);
         const command = await (await acp()).leaveForTerminal(session);
-        await records.update(key, (latest) => ({ acp: latest.acp && { ...latest.acp, leftForTerminal: true } }));
+        await sessions.update(key, (latest) => ({ acp: latest.acp && { ...latest.acp, leftForTerminal: true } }));
         return command;
       });
     },

@@ -17,7 +17,7 @@ import { checkedModelOf } from "./checked-model.ts";
 import { moveToPrivate } from "./move-to-private.ts";
 
 interface Parts {
-  records: SessionsRepository;
+  sessions: SessionsRepository;
   workload: Workload;
   endings: Endings;
   archive: Archive;
@@ -34,7 +34,7 @@ const stoppedBy = (name: string): Interruption => ({
 
 export function serveSessionControl(services: WorkerServices, parts: Parts): Served {
   const { settings } = services;
-  const { records, workload, endings, archive, runtimes, transcripts, steps } = parts;
+  const { sessions, workload, endings, archive, runtimes, transcripts, steps } = parts;
 
   /** Gives how many sessions had work, in a turn or, as a coding agent or a feature may, after one. */
   async function stop(key: string, by: string): Promise<number> {
@@ -59,12 +59,12 @@ export function serveSessionControl(services: WorkerServices, parts: Parts): Ser
     async reset({ key, by }) {
       await stop(key, by);
       await workload.whenIdle(key, async () => {
-        const session = await records.get(key);
+        const session = await sessions.get(key);
         const transcript = await transcripts.of(session);
         const firstEntry = transcript.length;
         await transcript.append({ kind: "cut", keepFrom: firstEntry });
         await archive.release(session);
-        await records.update(key, ({ acp, depth, treeUsd }) => ({
+        await sessions.update(key, ({ acp, depth, treeUsd }) => ({
           firstEntry,
           context: undefined,
           grantedTools: undefined,
@@ -78,7 +78,7 @@ export function serveSessionControl(services: WorkerServices, parts: Parts): Ser
 
     async setModel({ key, model }) {
       const models = model === undefined ? undefined : [parseModel(settings, model)];
-      return checkedModelOf(settings, await records.update(key, () => ({ models })));
+      return checkedModelOf(settings, await sessions.update(key, () => ({ models })));
     },
 
     async moveToPrivate({ key, place, by }) {
@@ -90,6 +90,6 @@ export function serveSessionControl(services: WorkerServices, parts: Parts): Ser
       }
     },
 
-    setQueueMode: async ({ key, queueMode }) => void (await records.update(key, () => ({ queueMode }))),
+    setQueueMode: async ({ key, queueMode }) => void (await sessions.update(key, () => ({ queueMode }))),
   });
 }

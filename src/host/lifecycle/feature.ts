@@ -19,7 +19,7 @@ import type { TranscriptCache } from "../transcript-cache.ts";
 
 /** What a feature may use of the host. For the rest, such as spawning, it calls the worker's contracts over the bus. */
 export interface HostContext extends WorkerServices {
-  records: SessionsRepository;
+  sessions: SessionsRepository;
   transcripts: TranscriptCache;
   workload: Workload;
   inbox: Inbox;

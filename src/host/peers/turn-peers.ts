@@ -30,7 +30,7 @@ const MAX_HOPS = 6;
 const MOST_LISTED = 500;
 
 export interface PeerParts {
-  records: SessionsRepository;
+  sessions: SessionsRepository;
   inbox: Inbox;
   runs: OpenRuns;
   endings: Endings;
@@ -51,7 +51,7 @@ export class TurnPeers implements Peers {
   }
 
   async entriesOf(session: Session): Promise<Entry[]> {
-    return (await this.#parts.records.wholeTranscriptOf(session)).from(0);
+    return (await this.#parts.sessions.wholeTranscriptOf(session)).from(0);
   }
 
   async spawn(cause: string, parameters: SpawnParameters): Promise<Spawned> {
@@ -139,7 +139,7 @@ export class TurnPeers implements Peers {
   }
 
   async reach(key: string): Promise<Session> {
-    const session = await this.#parts.records.find(key.trim());
+    const session = await this.#parts.sessions.find(key.trim());
     if (!session) throw new Refusal(`There is no session ${quote(key)}. sessions_list gives the keys.`);
     const hidden = whyHidden(this.#services.settings, this.#turn.session, session);
     if (hidden) throw new Refusal(`That session is out of reach: ${hidden}.`);

@@ -8,12 +8,12 @@ import type { Inbox } from "./inbox.ts";
 /** The two ways by which mail reaches an inbox. */
 export class Delivery {
   readonly #services: WorkerServices;
-  readonly #records: SessionsRepository;
+  readonly #sessions: SessionsRepository;
   readonly #inbox: Inbox;
 
-  constructor(services: WorkerServices, records: SessionsRepository, inbox: Inbox) {
+  constructor(services: WorkerServices, sessions: SessionsRepository, inbox: Inbox) {
     this.#services = services;
-    this.#records = records;
+    this.#sessions = sessions;
     this.#inbox = inbox;
   }
 
@@ -22,8 +22,8 @@ export class Delivery {
     const { worker, mailbox } = this.#services;
     // Whoever asked for a run may have been deleted before it ends.
     const session = await (mail.kind === "announce"
-      ? this.#records.find(mail.sessionKey)
-      : this.#records.get(mail.sessionKey));
+      ? this.#sessions.find(mail.sessionKey)
+      : this.#sessions.get(mail.sessionKey));
     if (!session) return;
     const home = session.worker;
     await (home === worker ? this.#inbox.accept(mail) : mailbox.send(home, mail));

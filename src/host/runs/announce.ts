@@ -20,12 +20,12 @@ export function statsOf(run: Run, { endedAt }: Outcome): string {
 /** Tells how a run ended. Doing so twice has the effect of once. */
 export class Announcer {
   readonly #services: WorkerServices;
-  readonly #records: SessionsRepository;
+  readonly #sessions: SessionsRepository;
   readonly #delivery: Delivery;
 
-  constructor(services: WorkerServices, records: SessionsRepository, delivery: Delivery) {
+  constructor(services: WorkerServices, sessions: SessionsRepository, delivery: Delivery) {
     this.#services = services;
-    this.#records = records;
+    this.#sessions = sessions;
     this.#delivery = delivery;
   }
 
@@ -35,7 +35,7 @@ export class Announcer {
     if (requester.kind !== "session" || outcome.quiet) return;
 
     const { settings, clock, log } = this.#services;
-    const session = await this.#records.get(run.sessionKey);
+    const session = await this.#sessions.get(run.sessionKey);
     const mail: Mail = {
       id: announceIdOf(run.id),
       sessionKey: requester.key,
@@ -58,9 +58,9 @@ export class Announcer {
   async post(run: Run, outcome: Outcome): Promise<void> {
     if (run.notify === "none" || outcome.hasCard || (outcome.status === "success" && isSilent(outcome.result))) return;
     const asker = run.requester.kind === "person" ? run.requester : undefined;
-    const session = await this.#records.find(run.sessionKey);
+    const session = await this.#sessions.find(run.sessionKey);
     const askedIn = asker && session?.moved && !asker.place.isPrivate ? homeOf(session) : asker?.place;
-    const place = outcome.shownIn ?? (await this.#records.threadOf(run.sessionKey)) ?? askedIn;
+    const place = outcome.shownIn ?? (await this.#sessions.threadOf(run.sessionKey)) ?? askedIn;
     if (!place) return;
     const ping = run.notify === "silent" ? undefined : asker?.person.id;
     const body = { run, outcome, withResult: !outcome.shownIn && !isSilent(outcome.result), ping };

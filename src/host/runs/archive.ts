@@ -14,7 +14,7 @@ import type { Workload } from "../queue/workload.ts";
 import type { TranscriptCache } from "../transcript-cache.ts";
 
 interface Parts {
-  records: SessionsRepository;
+  sessions: SessionsRepository;
   workload: Workload;
   steps: Steps;
   transcripts: TranscriptCache;
@@ -46,12 +46,12 @@ export class Archive {
   /** What a spawn's `mode` and `cleanup` ask for when its run ends. */
   async noteRunEnd(run: Run): Promise<void> {
     const { store, settings, worker, clock, poster } = this.#services;
-    const session = await this.#parts.records.get(run.sessionKey);
+    const session = await this.#parts.sessions.get(run.sessionKey);
     if (!run.opensSession || session.mode !== "run") return;
     if (!settings.config.tools.sessions_spawn.attachments.retainOnSessionKeep) await this.#dropAttachments(session);
     const resting = { key: session.key, worker, since: clock.now(), atOnce: session.cleanup === "delete" };
     await store.resting.save(resting);
-    const thread = await this.#parts.records.threadOf(session.key);
+    const thread = await this.#parts.sessions.threadOf(session.key);
     if (thread) await poster.post(`unbind/${run.id}`, thread, { kind: "unbind", sessionKey: session.key });
   }
 
@@ -59,7 +59,7 @@ export class Archive {
   async review(key: string): Promise<void> {
     const { store, worker, clock } = this.#services;
     if (!(await store.resting.find(key))) {
-      if ((await this.#parts.records.threadOf(key)) || !(await this.#parts.records.find(key))?.depth) return;
+      if ((await this.#parts.sessions.threadOf(key)) || !(await this.#parts.sessions.find(key))?.depth) return;
       await store.resting.save({ key, worker, since: clock.now() });
     }
     this.deadlines.set(key, clock.now());
@@ -73,12 +73,12 @@ export class Archive {
 
   async archive(key: string): Promise<void> {
     const { settings, store, clock, bus } = this.#services;
-    const session = await this.#parts.records.get(key);
+    const session = await this.#parts.sessions.get(key);
     await this.release(session);
     const retains = settings.config.tools.sessions_spawn.attachments.retainOnSessionKeep;
     if (!retains || session.cleanup === "delete") await this.#dropAttachments(session);
     await this.#parts.steps.run((feature) => feature.closeSession?.(session));
-    await this.#parts.records.update(key, () => ({ archivedAt: clock.now() }));
+    await this.#parts.sessions.update(key, () => ({ archivedAt: clock.now() }));
     await store.resting.remove(key);
     bus.publish("lifecycle", { type: "archived", sessionKey: key });
   }
@@ -88,12 +88,12 @@ export class Archive {
     // The end of its work, or of its binding, brings a session back here.
     if (this.#parts.workload.isBusy(key)) return;
     await this.#parts.workload.whenIdle(key, async () => {
-      const [resting, session] = await Promise.all([store.resting.find(key), this.#parts.records.find(key)]);
+      const [resting, session] = await Promise.all([store.resting.find(key), this.#parts.sessions.find(key)]);
       if (!resting || this.#parts.workload.isBusy(key)) return;
       if (!session || session.depth === 0) return store.resting.remove(key);
       if (resting.atOnce) return this.archive(key);
       const waitMs = agentOf(settings, session.agentId).subagents.archiveAfterMinutes * MINUTE;
-      if (waitMs === 0 || (await this.#parts.records.threadOf(key))) return store.resting.remove(key);
+      if (waitMs === 0 || (await this.#parts.sessions.threadOf(key))) return store.resting.remove(key);
       const due = Math.max(resting.since, session.lastTurnAt ?? 0) + waitMs;
       if (due <= clock.now()) return this.archive(key);
       this.deadlines.set(key, due);

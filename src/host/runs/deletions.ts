@@ -22,7 +22,7 @@ import type { Archive } from "./archive.ts";
 import type { Endings } from "./endings.ts";
 
 interface Parts {
-  records: SessionsRepository;
+  sessions: SessionsRepository;
   inbox: Inbox;
   workload: Workload;
   steps: Steps;
@@ -68,19 +68,19 @@ export class Deletions {
   }
 
   async #check(key: string): Promise<void> {
-    const session = await this.#parts.records.get(key);
+    const session = await this.#parts.sessions.get(key);
     await this.#parts.steps.run((feature) => feature.beforeDelete?.(session));
   }
 
   #delete(key: string, by: string): Promise<void> {
-    const { inbox, workload, endings, archive, records, steps } = this.#parts;
+    const { inbox, workload, endings, archive, sessions, steps } = this.#parts;
     return inbox.whileClosed(key, async () => {
       const waitingBlobs = inbox.of(key).flatMap(({ files = [] }) => files.map(({ blobId }) => blobId));
       steps.stopWork((session) => session.key === key);
       await endings.stop(key, { status: "error", stopped: true, reason: `Stopped by ${quote(by)}.` });
       await workload.whenIdle(key, async () => {
         // Only once its processes have ended is it sure that no more work appears.
-        await archive.release(await records.get(key));
+        await archive.release(await sessions.get(key));
         await this.#check(key);
         await this.#services.store.blobs.remove(...waitingBlobs);
         await this.#erase(key);
@@ -89,10 +89,10 @@ export class Deletions {
   }
 
   async #deleteIfArchived(key: string, before: number): Promise<void> {
-    const { inbox, workload, records } = this.#parts;
+    const { inbox, workload, sessions } = this.#parts;
     const refuseIfInUse = async (): Promise<void> => {
-      const { archivedAt = before } = await records.get(key);
-      if (archivedAt >= before || (await records.threadOf(key)) || workload.isBusy(key))
+      const { archivedAt = before } = await sessions.get(key);
+      if (archivedAt >= before || (await sessions.threadOf(key)) || workload.isBusy(key))
         throw new Refusal("It is in use again.");
     };
     await refuseIfInUse();
@@ -105,8 +105,8 @@ export class Deletions {
 
   async #erase(key: string): Promise<void> {
     const { store, worker, bus } = this.#services;
-    const { records, archive, steps, processes } = this.#parts;
-    const session = await records.find(key);
+    const { sessions, archive, steps, processes } = this.#parts;
+    const session = await sessions.find(key);
     if (session) {
       await store.deletions.save({ key, worker });
       await store.deletions.markDeleted(session);
@@ -118,7 +118,7 @@ export class Deletions {
       await processes.sandbox.forget(key);
       const runs = await store.runs.listFor([threadAudience(key)]);
       await store.runs.removeEnded(...runs.flatMap(({ id, sessionKey }) => (sessionKey === key ? id : [])));
-      await records.deleteWithTranscript(key);
+      await sessions.deleteWithTranscript(key);
     }
     await store.textIndex.remove(key);
     await store.copies.remove(key);
@@ -133,7 +133,7 @@ export class Deletions {
     const { store, bus } = this.#services;
     for (const copy of await store.copies.listFrom(sourceKey)) {
       const { key } = copy;
-      const session = await this.#parts.records.find(key);
+      const session = await this.#parts.sessions.find(key);
       if (!session) continue;
       if (copy.entries === undefined) {
         await this.#delete(key, "Bobbin");
@@ -166,7 +166,7 @@ export class Deletions {
     const folders = [workspace, privateFolderOf(settings, session) ?? []].flat();
     let isOwn = true;
     const inherited = (await store.copies.find(session.key))?.entries;
-    for await (const [, entry] of this.#parts.records.entriesOf(session, inherited)) {
+    for await (const [, entry] of this.#parts.sessions.entriesOf(session, inherited)) {
       // The files of a fork's inherited entries are not its own, and an undo repeats those entries.
       if (entry.kind === "prompt") isOwn = session.depth === 0 || entry.at >= session.createdAt;
       if (!isOwn) continue;

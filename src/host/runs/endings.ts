@@ -19,7 +19,7 @@ import { foldBacklog } from "./backlog.ts";
 type Finding = Interruption & Pick<Outcome, "result" | "shownIn" | "hasCard">;
 
 interface Parts {
-  records: SessionsRepository;
+  sessions: SessionsRepository;
   inbox: Inbox;
   runs: OpenRuns;
   workload: Workload;
@@ -74,13 +74,13 @@ export class Endings {
 
   /** Resolves once the run has been announced, also where something else ended it first. */
   async cancel(run: Run, ending: Interruption): Promise<void> {
-    const { workload, records } = this.#parts;
+    const { workload, sessions } = this.#parts;
     // A running turn ends the run itself, with its text and its cost.
     await workload.abortTurnOf(run, ending);
     await this.#once(run.id, async (claimed) => {
       // A child's report may have started the next turn just before the claim.
       await workload.abortTurnOf(claimed, ending);
-      const shownIn = await records.threadOf(run.sessionKey);
+      const shownIn = await sessions.threadOf(run.sessionKey);
       await this.#conclude(claimed, { ...ending, result: claimed.lastText ?? "", shownIn });
     });
     await this.#underWay.get(run.id);
@@ -88,12 +88,12 @@ export class Endings {
 
   /** Ends a session's turn, runs, waiting mail and posts, and those of its descendants. Gives how many sessions had any. */
   async stop(key: string, cause: Interruption): Promise<number> {
-    const { workload, records } = this.#parts;
+    const { workload, sessions } = this.#parts;
     const wasBusy = workload.isBusy(key);
     const below = await this.#busyBelow(key);
     await this.#halt(key, { stoppedTree: key, ...cause });
-    const sessions = [...(await records.findAll([key])), ...below];
-    const folded = await foldBacklog(this.#services, sessions, wasBusy);
+    const stopped = [...(await sessions.findAll([key])), ...below];
+    const folded = await foldBacklog(this.#services, stopped, wasBusy);
     return Number(wasBusy) + below.length || Number(folded);
   }
 
@@ -111,10 +111,10 @@ export class Endings {
 
   /** The steps after the outcome is stored. A restart goes through them again. */
   async wrapUp(run: Run): Promise<void> {
-    const { announcer, archive, records, runs, steps } = this.#parts;
+    const { announcer, archive, sessions, runs, steps } = this.#parts;
     const { outcome } = run;
     if (!outcome) return;
-    await records.update(run.sessionKey, () => ({
+    await sessions.update(run.sessionKey, () => ({
       lastRunId: run.id,
       lastStatus: outcome.status,
       lastStopped: outcome.stopped,
@@ -152,14 +152,14 @@ export class Endings {
     const { poster, worker } = this.#services;
     if (requester.kind !== "session" || !requester.place) return;
     const { key, place } = requester;
-    if ((await this.#parts.records.find(key))?.worker !== worker) return;
+    if ((await this.#parts.sessions.find(key))?.worker !== worker) return;
     const waitingFor = this.#parts.runs.countUnreported(key, place);
     await poster.post(`waiting/${id}`, place, { kind: "waiting", sessionKey: key, waitingFor });
   }
 
   async #busyBelow(key: string): Promise<Session[]> {
-    const { workload, records } = this.#parts;
-    return (await records.findAll(workload.busyKeys())).filter(({ lineage }) => lineage.includes(key));
+    const { workload, sessions } = this.#parts;
+    return (await sessions.findAll(workload.busyKeys())).filter(({ lineage }) => lineage.includes(key));
   }
 
   /** Only the first caller for a run gets to `end` it. */
@@ -172,14 +172,14 @@ export class Endings {
   }
 
   async #conclude(run: Run, { stoppedTree, ...finding }: Finding): Promise<void> {
-    const { records, runs } = this.#parts;
+    const { sessions, runs } = this.#parts;
     const reason = finding.stopped
       ? finding.reason
       : `Stopped, as the run that asked for it ended (${finding.status}).`;
     const orphaned: Interruption = { status: "error", stopped: true, reason, stoppedTree: run.sessionKey };
     await Promise.all(runs.awaitedBy(run.id).map((child) => this.cancel(child, orphaned)));
 
-    const requester = run.requester.kind === "session" ? await records.find(run.requester.key) : undefined;
+    const requester = run.requester.kind === "session" ? await sessions.find(run.requester.key) : undefined;
     const quiet = requester !== undefined && stoppedTree !== undefined && isInTree(requester, stoppedTree);
     await this.wrapUp(await runs.conclude(run, { ...finding, quiet, endedAt: this.#services.clock.now() }));
   }

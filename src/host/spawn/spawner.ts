@@ -38,7 +38,7 @@ const QUICK_TRIES = 16;
 type Launched = Pick<Spawned, "thread" | "threadOpensAt">;
 
 interface Parts {
-  records: SessionsRepository;
+  sessions: SessionsRepository;
   inbox: Inbox;
   runs: OpenRuns;
   workload: Workload;
@@ -81,9 +81,9 @@ export class Spawner {
 
   async #spawn(request: SpawnRequest): Promise<Spawned> {
     const { settings, store } = this.#services;
-    const { records, workload } = this.#parts;
+    const { sessions, workload } = this.#parts;
     const { attachments = [], resumeSessionId } = request.parameters;
-    const busy = (await records.findAll(workload.busyKeys())).filter((session) =>
+    const busy = (await sessions.findAll(workload.busyKeys())).filter((session) =>
       isChildOf(request.requester, session),
     );
     checkCaller(settings, request, busy.length + (request.busyElsewhere ?? 0));
@@ -93,7 +93,7 @@ export class Spawner {
     if (plan.ownsWorktree && session.worktree) {
       spawned.worktree = { path: session.worktree.path, branch: session.worktree.branch };
     }
-    if (await records.find(session.key)) return { ...spawned, thread: await records.threadOf(session.key) };
+    if (await sessions.find(session.key)) return { ...spawned, thread: await sessions.threadOf(session.key) };
 
     const files =
       attachments.length > 0 && checkAttachments(attachments, settings.config.tools.sessions_spawn.attachments);
@@ -120,7 +120,7 @@ export class Spawner {
     } catch (error) {
       if (error instanceof ShuttingDown) throw error;
       // The Discord process went away after it had bound the thread, so the only way out is forward.
-      const thread = error instanceof Unreachable && (await records.threadOf(session.key));
+      const thread = error instanceof Unreachable && (await sessions.threadOf(session.key));
       if (thread) {
         this.#finishInBackground(plan);
         return { ...spawned, thread };
@@ -133,7 +133,7 @@ export class Spawner {
   /** From here on the child counts, and its requester waits for it. */
   async #register(plan: SpawnPlan): Promise<void> {
     const { session, mail } = plan;
-    await this.#parts.records.create(session);
+    await this.#parts.sessions.create(session);
     if (mail) await this.#parts.runs.open(mail.run);
   }
 
@@ -167,7 +167,7 @@ export class Spawner {
     if (session.attachmentsDir) await removeAttachments(workspaceOf(settings, session), session.attachmentsDir);
     await this.#parts.steps.run((feature) => feature.closeSession?.(session));
     if (mail) await this.#parts.runs.close(mail.run);
-    await this.#parts.records.deleteWithTranscript(session.key);
+    await this.#parts.sessions.deleteWithTranscript(session.key);
     await store.copies.remove(session.key);
     await store.spawns.remove(session.key);
   }
@@ -189,9 +189,9 @@ export class Spawner {
 
   /** Whether it was stopped or closed before it had a thread. */
   async #isCalledOff({ session, mail, thread }: SpawnPlan): Promise<boolean> {
-    const { records, runs } = this.#parts;
-    if (!thread || (await records.threadOf(session.key))) return false;
-    return mail ? !runs.get(mail.run.id) : Boolean((await records.get(session.key)).archivedAt);
+    const { sessions, runs } = this.#parts;
+    if (!thread || (await sessions.threadOf(session.key))) return false;
+    return mail ? !runs.get(mail.run.id) : Boolean((await sessions.get(session.key)).archivedAt);
   }
 
   /**

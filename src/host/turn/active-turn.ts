@@ -32,7 +32,7 @@ import { WaitState } from "./wait-state.ts";
 type Accept = (messages: PromptMessage[]) => Promise<boolean>;
 
 export interface TurnParts {
-  records: SessionsRepository;
+  sessions: SessionsRepository;
   inbox: Inbox;
   runs: OpenRuns;
   questions: Questions;
@@ -215,7 +215,7 @@ export class ActiveTurn implements Turn {
   }
 
   async update(change: (session: Session) => Partial<Session>): Promise<void> {
-    this.session = await this.#parts.records.update(this.session.key, change);
+    this.session = await this.#parts.sessions.update(this.session.key, change);
   }
 
   steer(accept?: Accept): Promise<boolean> {
@@ -269,7 +269,7 @@ export class ActiveTurn implements Turn {
   /** Its own place while it runs, else the session's nearest. */
   async nearestPlace(): Promise<Place> {
     if (this.place && !this.#over.signal.aborted) return this.place;
-    return this.#parts.records.nearestPlaceOf(this.session);
+    return this.#parts.sessions.nearestPlaceOf(this.session);
   }
 
   async #postAside(body: PostBody): Promise<void> {

@@ -12,11 +12,11 @@ const isReset = (entry: Entry): boolean => entry.kind === "cut" && !entry.summar
  * caller holds the session's lock.
  */
 export async function rewindConversation(
-  { records, transcripts }: { records: SessionsRepository; transcripts: TranscriptCache },
+  { sessions, transcripts }: { sessions: SessionsRepository; transcripts: TranscriptCache },
   session: Session,
   length: number,
 ): Promise<boolean> {
-  const whole = await records.transcriptOf(session, 0);
+  const whole = await sessions.transcriptOf(session, 0);
   if (whole.isDamagedFrom(0) || whole.from(length).some(isReset)) return false;
   const past = whole.from(0).slice(0, length);
   const { summary, entries } = historyOf({
@@ -26,7 +26,7 @@ export async function rewindConversation(
   const transcript = await transcripts.of(session);
   const firstEntry = transcript.length;
   await transcript.appendAll([{ kind: "cut", keepFrom: firstEntry, summary, repeats: entries.length }, ...entries]);
-  await records.update(session.key, () => ({ firstEntry, context: undefined, atStepLimit: undefined }));
+  await sessions.update(session.key, () => ({ firstEntry, context: undefined, atStepLimit: undefined }));
   transcript.forgetBefore(firstEntry);
   return true;
 }

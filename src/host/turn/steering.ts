@@ -9,7 +9,7 @@ import type { Inbox } from "../queue/inbox.ts";
 
 interface Setting {
   inbox: Inbox;
-  records: SessionsRepository;
+  sessions: SessionsRepository;
   steps: Steps;
   sessionKey: string;
   payer: string;
@@ -32,11 +32,11 @@ export class Steering {
 
   /** Gives whether there was such mail and `take` took it. One offer is made at a time. */
   offer(take: (mails: WaitingMail[]) => Promise<boolean>): Promise<boolean> {
-    const { inbox, records, steps, sessionKey, payer, mails, over } = this.#setting;
+    const { inbox, sessions, steps, sessionKey, payer, mails, over } = this.#setting;
     const offered = this.#offers.then(async () => {
       const waiting = inbox.of(sessionKey).filter((mail) => !mails.includes(mail));
       if (waiting.length === 0 || over.aborted) return false;
-      const { queueMode } = await records.get(sessionKey);
+      const { queueMode } = await sessions.get(sessionKey);
       const refused = await steps.refusedPayers();
       const joining = waiting.filter(
         (mail) => this.#joins(mail, queueMode) && mayShareTurn(payer, mail.payer, refused),

@@ -30,7 +30,7 @@ export function audit(host: HostContext): HostFeature {
 
     async afterAnswer({ id, question, sessionKey, place }, answer) {
       if (question.kind !== "approval" || !("by" in answer) || answer.decision === "submit") return;
-      const session = await host.records.find(sessionKey);
+      const session = await host.sessions.find(sessionKey);
       await trail.record(`answer/${id}`, {
         ...(answer.decision === "deny" ? { action: "denied" } : { action: "approved", scope: answer.decision }),
         title: question.title,

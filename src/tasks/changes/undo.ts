@@ -53,7 +53,7 @@ async function moveOneStep(host: TaskHost, session: Session, operation: UndoOper
   if (onlyTurnOf && onlyTurnOf !== step.turn?.askedBy)
     throw new Refusal(`The files have changed since your turn. Ask the task's owner to ${kind}.`);
 
-  const author = step.turn && (await host.records.get(step.turn.sessionKey));
+  const author = step.turn && (await host.sessions.get(step.turn.sessionKey));
   const transcriptLength = author && (await host.transcripts.of(author)).length;
   const [before, after] = kind === "undo" ? [step.after, step.before] : [step.before, step.after];
   return moveWorktree(
@@ -77,7 +77,7 @@ async function informAgents(
 ): Promise<boolean> {
   const length = isUndo ? turn?.begunAt : turn?.undoneAt;
   let hasRewound = false;
-  for (const session of await host.records.findAll(task.sessions.map(({ key }) => key))) {
+  for (const session of await host.sessions.findAll(task.sessions.map(({ key }) => key))) {
     const canRewind = session.key === turn?.sessionKey && !session.acp && length !== undefined;
     if (canRewind && (await host.workload.whenIdle(session.key, () => rewindConversation(host, session, length))))
       hasRewound = true;

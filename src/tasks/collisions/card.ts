@@ -60,10 +60,10 @@ function filesLine({ first, count: all }: SomeFiles): string {
 const isPublic = ({ guildId, isPrivate }: Place): boolean => guildId !== undefined && !isPrivate;
 
 /** A link and no title: Discord shows the name behind it only to those who can see that channel. */
-async function nameOfTask({ store, records }: HostContext, id: string): Promise<string> {
+async function nameOfTask({ store, sessions }: HostContext, id: string): Promise<string> {
   const places: Place[] = [];
   for (const { key, place } of (await store.tasks.find(id))?.sessions ?? []) {
-    const found = (await records.threadOf(key)) ?? place;
+    const found = (await sessions.threadOf(key)) ?? place;
     if (found) places.push(found);
   }
   const shown = places.find(isPublic);

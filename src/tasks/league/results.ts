@@ -4,13 +4,13 @@ import type { Turn } from "../../runtimes/runtime.ts";
 import { competitorOf } from "./competitor.ts";
 
 /** Notes who took a project's task, and how its first check went. */
-export async function noteTask({ settings, store, records }: HostContext, task: Task): Promise<void> {
+export async function noteTask({ settings, store, sessions }: HostContext, task: Task): Promise<void> {
   const { id, project, worktree, sessionKey } = task;
   if (!project) return;
   const state = task.firstCheck?.state;
   if (state === "passed" || state === "failed")
     return store.taskResults.update(id, ({ firstCheck = state }) => ({ firstCheck }));
-  const agent = competitorOf(settings, await records.get(sessionKey));
+  const agent = competitorOf(settings, await sessions.get(sessionKey));
   await store.taskResults.create({ id, project, agent, raceId: worktree.alternativeGroup, usage: {} });
 }
 

@@ -77,7 +77,7 @@ export function projects(host: HostContext): ProjectSteps {
         );
       }
       // A request that is repeated after a restart needs no fetch.
-      const session = (await host.records.find(plan.session.key)) ?? (await inProject(plan.session, project, request));
+      const session = (await host.sessions.find(plan.session.key)) ?? (await inProject(plan.session, project, request));
       return { ...plan, session, ownsWorktree: true };
     },
   };

@@ -32,10 +32,10 @@ function requireOpen(pull: PullRequest | undefined): OpenedPullRequest {
 
 /** What people do with a pull request from Discord. */
 export function pullRequestsApi(host: TaskHost): PullRequestsApi {
-  const { records, store, poster } = host;
+  const { sessions, store, poster } = host;
 
   async function openFor(key: string): Promise<[Session, OpenedPullRequest]> {
-    const session = await records.get(key);
+    const session = await sessions.get(key);
     return [session, requireOpen(await findPull(host, session))];
   }
 
@@ -95,7 +95,7 @@ export function pullRequestsApi(host: TaskHost): PullRequestsApi {
     },
 
     async rest({ key }) {
-      const pull = await findPull(host, await records.get(key));
+      const pull = await findPull(host, await sessions.get(key));
       if (pull) await updatePull(host, pull.id, () => ({ isResting: true }));
     },
   };

@@ -15,20 +15,20 @@ export const withHeld = ({ held }: PullRequest, due: Dispatch[]): Held[] =>
 export const heldCardOf = ({ id, text }: Held): Card => ({ key: `held/${id}`, text, buttons: [] });
 
 /** The session's thread, else where the pull request was opened: a review may come after the binding has ended. */
-export async function placeOf({ records }: TaskHost, pull: PullRequest): Promise<Place> {
-  return (await records.threadOf(pull.sessionKey)) ?? pull.place;
+export async function placeOf({ sessions }: TaskHost, pull: PullRequest): Promise<Place> {
+  return (await sessions.threadOf(pull.sessionKey)) ?? pull.place;
 }
 
 /** Sends what is due, and renews the card. Each part is harmless when repeated. The caller holds the lock. */
 export async function sendDue(host: TaskHost, pull: PullRequest): Promise<PullRequest> {
   if (!pull.due) return pull;
-  const { poster, records, store } = host;
-  const [session, place] = [await records.get(pull.sessionKey), await placeOf(host, pull)];
+  const { poster, sessions, store } = host;
+  const [session, place] = [await sessions.get(pull.sessionKey), await placeOf(host, pull)];
   for (const dispatch of pull.due) {
     const id = `pull-request/${dispatch.id}`;
     if (dispatch.kind === "notice") await poster.post(id, place, { kind: "notice", text: dispatch.text });
     if (dispatch.kind === "note")
-      await records.update(session.key, ({ notes = [] }) => ({ notes: [...new Set([...notes, dispatch.text])] }));
+      await sessions.update(session.key, ({ notes = [] }) => ({ notes: [...new Set([...notes, dispatch.text])] }));
     if (dispatch.kind !== "held") continue;
     const action: [string, ...string[]] = ["pr", sessionIdOf(session.key), "pass", dispatch.id];
     await postCard(poster, place, { ...heldCardOf(dispatch), buttons: [{ label: "Pass on", action }] });

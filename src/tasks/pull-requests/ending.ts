@@ -10,7 +10,7 @@ import { linkOf, withPull } from "./records.ts";
 
 /** After a merge. Each part is harmless when repeated, and the record goes last. */
 export async function endTask(host: TaskHost, pull: OpenedPullRequest): Promise<void> {
-  const { settings, store, records, bus, clock, log } = host;
+  const { settings, store, sessions, bus, clock, log } = host;
   const { project, sessionKey, place, askedBy, title, mergedBy, opened } = pull;
   const id = idFrom("merged", pull.branch);
   const by = mergedBy ?? pull.openedBy;
@@ -33,7 +33,7 @@ export async function endTask(host: TaskHost, pull: OpenedPullRequest): Promise<
   await store.shipments.save({
     ...{ id, how: mergedBy ? "pr-merge" : "pr-merged-on-forge", project, sessionKey, place, approver: by, askedBy },
     ...{ commit, subject: title, isMerged: true, at: clock.now() },
-    agent: agentNameOf(settings, await records.get(sessionKey)),
+    agent: agentNameOf(settings, await sessions.get(sessionKey)),
   });
   bus.publish("lifecycle", { type: "shipped", sessionKey, shipId: id });
   await withPull(host, pull.id, () => store.pullRequests.remove(pull.id));

@@ -37,12 +37,12 @@ export const inert = (text: string): string => closingNothing(text).replace(/@(?
 const isPrivatePlace = ({ guildId, isPrivate }: Place): boolean => !guildId || Boolean(isPrivate);
 
 export async function receiptOf(host: TaskHost, pull: PullRequest, pushed: Pushed): Promise<string> {
-  const { settings, records } = host;
+  const { settings } = host;
   const { session, change } = pushed;
   const places = [pull.place, homeOf(session), ...change.sessions.flatMap(({ place }) => place ?? [])];
   const isPrivate = places.some(isPrivatePlace);
   const asked = session.task ?? change.steps.find(({ turn }) => turn?.title)?.turn?.title;
-  const sessions = await records.findAll(change.sessions.map(({ key }) => key));
+  const sessions = await host.sessions.findAll(change.sessions.map(({ key }) => key));
   const review = receiptFactsOf(pushed.tree, await latestReviewOf(host, change));
   const facts: Fact[] = [
     ["Request", quote((!isPrivate && asked) || pull.title)],

@@ -26,9 +26,9 @@ export async function discardEntrant(host: TaskHost, race: Race, key: string, by
 
 /** Tells the league who has won, and discards the rest. */
 export async function discardOthers(host: TaskHost, race: Race, kept: NonNullable<Race["kept"]>): Promise<void> {
-  const { records, store } = host;
+  const { store } = host;
   const winner = race.entrants[kept.index]?.sessionKey;
-  const sessions = await records.findAll(race.entrants.map(({ sessionKey }) => sessionKey));
+  const sessions = await host.sessions.findAll(race.entrants.map(({ sessionKey }) => sessionKey));
   const worktree = sessions.find(({ key }) => key === winner)?.worktree;
   if (worktree) await store.taskResults.update(taskIdOf(worktree), () => ({ isKept: true }));
   for (const { key } of sessions) if (key !== winner) await discardEntrant(host, race, key, kept.by);
@@ -36,7 +36,7 @@ export async function discardOthers(host: TaskHost, race: Race, kept: NonNullabl
 
 /** Ends their wait for the race to start. */
 export async function releaseEntrants(host: TaskHost, { entrants }: Race): Promise<void> {
-  for (const session of await host.records.findAll(entrants.map(({ sessionKey }) => sessionKey))) {
+  for (const session of await host.sessions.findAll(entrants.map(({ sessionKey }) => sessionKey))) {
     const task = await findTask(host, session);
     if (task?.waiting?.on !== "race") continue;
     await host.tasks.report(task.id, { type: "waiting", waiting: undefined });

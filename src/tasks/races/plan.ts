@@ -47,7 +47,7 @@ async function refuseIfTooMany(host: HostContext, spawns: SpawnRequest[]): Promi
   const [first] = spawns;
   if (!first) return;
   const limit = agentOf(host.settings, first.caller.agentId).subagents.maxChildrenPerAgent;
-  const working = await host.records.findAll((await activityEverywhere(host)).keys());
+  const working = await host.sessions.findAll((await activityEverywhere(host)).keys());
   const busy = working.filter((session) => isChildOf(first.requester, session)).length;
   if (busy + spawns.length <= limit) return;
   const wayOn = spawns.length > limit ? "Name fewer, or raise it" : "Wait for one, or stop one with `/subagents kill`";

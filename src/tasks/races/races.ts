@@ -78,10 +78,10 @@ export class Races {
 
   /** A race's record holds the opening of its task, so it goes with its last entrant. */
   async deleteSession({ key, worktree }: Session): Promise<void> {
-    const { store, records, reconcilers } = this.#host;
+    const { store, sessions, reconcilers } = this.#host;
     const race = worktree?.alternativeGroup && (await store.races.find(worktree.alternativeGroup));
     if (!race) return;
-    const left = await records.findAll(race.entrants.map(({ sessionKey }) => sessionKey));
+    const left = await sessions.findAll(race.entrants.map(({ sessionKey }) => sessionKey));
     if (left.every((each) => each.key === key))
       await reconcilers.race.exclusively(race.id, () => store.races.removeSettled(race.id));
   }

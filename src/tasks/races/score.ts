@@ -17,11 +17,11 @@ export async function scored(host: HostContext, race: Race): Promise<Race> {
 }
 
 async function scoredEntrant(host: HostContext, entrant: Entrant, raceStartedAt: number): Promise<Entrant> {
-  const { records, store, workload, clock } = host;
+  const { sessions, store, workload, clock } = host;
   const { sessionKey, runId, score: before } = entrant;
   // Asked first, so that what is read of an entrant at rest is final.
   const isBusy = workload.isBusy(sessionKey);
-  const [session, run] = await Promise.all([records.find(sessionKey), store.runs.find(runId)]);
+  const [session, run] = await Promise.all([sessions.find(sessionKey), store.runs.find(runId)]);
   const task = session && (await findTask(host, session));
   if (!session || !task) {
     const ended = entrant.ended ?? (isBusy ? undefined : { at: clock.now(), stopped: true });

@@ -12,7 +12,7 @@ const OWN_FAULT = "Bobbin hit a fault of its own; its log has the details. Try a
  * any. `isAwaited`: its command still waits, and gets the reason as its reply.
  */
 export async function gather(host: TaskHost, race: Race, isAwaited: boolean): Promise<Race> {
-  const { records, store, clock, log } = host;
+  const { sessions, store, clock, log } = host;
   const callOff = (reason: string, isKnown = isAwaited): Race => ({ ...race, calledOff: { reason, isKnown } });
   if (race.stoppedBy) return callOff(`Stopped by ${quote(race.stoppedBy, 60)}.`, true);
 
@@ -20,7 +20,7 @@ export async function gather(host: TaskHost, race: Race, isAwaited: boolean): Pr
   const entrants: Entrant[] = [];
   for (const entrant of race.entrants) {
     const { name, sessionKey, runId, request } = entrant;
-    const isMissing = !(await records.find(sessionKey));
+    const isMissing = !(await sessions.find(sessionKey));
     if (isMissing && entrant.threadId) return callOff(`The session of ${quote(name, 60)} was deleted.`, true);
     try {
       if (request && isMissing) threadsOpenAt = (await frontOf(host).spawn(request)).threadOpensAt ?? threadsOpenAt;
@@ -31,7 +31,7 @@ export async function gather(host: TaskHost, race: Race, isAwaited: boolean): Pr
     }
     const outcome = (await store.runs.find(runId))?.outcome;
     if (outcome) return callOff(`${quote(name, 60)} ended first. ${outcome.reason ?? ""}`.trim(), outcome.stopped);
-    entrants.push({ ...entrant, threadId: entrant.threadId ?? (await records.threadOf(sessionKey))?.channelId });
+    entrants.push({ ...entrant, threadId: entrant.threadId ?? (await sessions.threadOf(sessionKey))?.channelId });
   }
   if (entrants.some(({ threadId }) => !threadId)) return { ...race, entrants, threadsOpenAt };
   return { ...race, entrants: entrants.map(({ request: _, ...entrant }) => entrant), startedAt: clock.now() };
@@ -39,9 +39,9 @@ export async function gather(host: TaskHost, race: Race, isAwaited: boolean): Pr
 
 /** Takes away the entrants of a race that was called off. None of them has worked. */
 export async function disband(host: TaskHost, race: Race, reason: string): Promise<void> {
-  const { records, store, poster } = host;
-  for (const { key, worktree } of await records.findAll(race.entrants.map(({ sessionKey }) => sessionKey))) {
-    const thread = await records.threadOf(key);
+  const { sessions, store, poster } = host;
+  for (const { key, worktree } of await sessions.findAll(race.entrants.map(({ sessionKey }) => sessionKey))) {
+    const thread = await sessions.threadOf(key);
     const text = `The race did not start. ${reason}`;
     if (thread) await poster.post(`race/${race.id}/off/${thread.channelId}`, thread, { kind: "notice", text });
     await discardEntrant(host, race, key, race.by);

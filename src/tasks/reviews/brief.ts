@@ -35,8 +35,8 @@ export async function briefOf(host: HostContext, review: Review, author: Session
 }
 
 /** The task, and the latest of what people wrote since. */
-async function askedOf({ records }: HostContext, author: Session): Promise<string> {
-  const messages = historyOf(await records.transcriptOf(author))
+async function askedOf({ sessions }: HostContext, author: Session): Promise<string> {
+  const messages = historyOf(await sessions.transcriptOf(author))
     .entries.flatMap((entry) => (entry.kind === "prompt" ? entry.messages : []))
     .filter(({ kind, text }) => kind === "task" || (kind === "message" && /^\[From /m.test(text)));
   const texts = messages.map(({ text }) => text.replace(/^\[Subagent Task\]\n/, ""));

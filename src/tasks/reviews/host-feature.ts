@@ -30,7 +30,7 @@ export interface ReviewSteps {
 
 /** Has a second agent review a change, in a copy, and brings its findings to the author's thread. */
 export function reviews(host: TaskHost): ReviewSteps {
-  const { settings, store, records } = host;
+  const { settings, store, sessions } = host;
   const all = new Reviews(host);
 
   return {
@@ -61,7 +61,7 @@ export function reviews(host: TaskHost): ReviewSteps {
     async openSession({ reviewId }) {
       const review = reviewId && (await store.reviews.find(reviewId));
       if (!review || review.ending) return;
-      const author = await records.get(review.authorKey);
+      const author = await sessions.get(review.authorKey);
       await makeCopy(settings, review, worktreeOf(author), await findProject(host, author.project));
     },
 
@@ -74,7 +74,7 @@ export function reviews(host: TaskHost): ReviewSteps {
     // A message that was answered during a review has waited for its own.
     async afterRun(run) {
       const review = run.notify === "none" ? await all.finish(run) : undefined;
-      const author = review?.verdict && (await records.find(review.authorKey));
+      const author = review?.verdict && (await sessions.find(review.authorKey));
       const task = author && (await findTask(host, author));
       if (task && !isTurnRunning(task)) await startIfDue(host, all, task);
     },

@@ -80,10 +80,10 @@ export class Reviews {
 
   /** Takes up the reviews that the last process left open. */
   async recover(): Promise<void> {
-    const { store, records, worker } = this.#host;
+    const { store, sessions, worker } = this.#host;
     for (const review of await store.reviews.listOpen()) {
       if (review.worker !== worker) continue;
-      const author = await records.find(review.authorKey);
+      const author = await sessions.find(review.authorKey);
       const run = await store.runs.find(review.id);
       if (run?.outcome) await this.finish(run);
       else if (!author) await store.reviews.close(review.id);

@@ -9,13 +9,13 @@ import { postFooter } from "./report.ts";
 
 /** Gives the author the findings, once however often it is asked. The mail is no person's, so no review follows it. */
 export async function sendToAuthor(host: HostContext, id: string, by: Person): Promise<void> {
-  const { store, records, poster } = host;
+  const { store, sessions, poster } = host;
   const review = await store.reviews.find(id);
   if (!review?.verdict) throw new Refusal("This button has lapsed: that review is too old. `/review` starts another.");
-  const author = await records.get(review.authorKey);
+  const author = await sessions.get(review.authorKey);
   const change = await findTask(host, author);
   if (!change || change.removed) throw new Refusal("This button has lapsed: its worktree is gone.");
-  if (!(await records.threadOf(author.key)))
+  if (!(await sessions.threadOf(author.key)))
     throw new Refusal("The author has no thread any more. Bring it back with `/focus`, and tap again.");
 
   const version = change.tree === review.tree ? "your changes" : "an earlier version of your changes";

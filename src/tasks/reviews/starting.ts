@@ -35,9 +35,9 @@ async function draftOf(
 
 /** `/review`. Gives the reviewer's name. */
 export async function startAsked(host: TaskHost, reviews: Reviews, request: ReviewRequest): Promise<string> {
-  const { settings, records } = host;
+  const { settings, sessions } = host;
   const { key, agent, ...occasion } = request;
-  const author = await records.get(key);
+  const author = await sessions.get(key);
   const known = await ensureTask(host, author);
   if (known.state !== "merged" && (known.state !== "preparing" || isTurnRunning(known)))
     await admit(host, known.id, "review.start");
@@ -77,12 +77,12 @@ export async function noteRequest(host: TaskHost, reviews: Reviews, { mails, ses
 
 /** Starts the project's own reviewer, if the change has passed and a person's message has not had its review. */
 export async function startIfDue(host: TaskHost, reviews: Reviews, change: Task): Promise<void> {
-  const { settings, store, records } = host;
+  const { settings, store, sessions } = host;
   const project = await findProject(host, change.project);
   const named = project?.review;
   if (!named || change.size.files === 0 || !hasPassed(project, change)) return;
-  const author = await records.get(change.sessions[0]?.key ?? change.sessionKey);
-  const place = await records.threadOf(author.key);
+  const author = await sessions.get(change.sessions[0]?.key ?? change.sessionKey);
+  const place = await sessions.threadOf(author.key);
   if (!place) return;
 
   await reviews.locks.run(change.id, async () => {

@@ -35,7 +35,7 @@ export interface Worktrees {
 
 /** Gives a session a git worktree when its spawn asks for one, and removes it once nobody needs it. */
 export function worktrees(host: HostContext): Worktrees {
-  const { settings, records } = host;
+  const { settings, sessions } = host;
   const branchNames = new KeyedMutex();
   const folders = new KeyedMutex();
 
@@ -47,7 +47,7 @@ export function worktrees(host: HostContext): Worktrees {
   }
 
   async function diff({ key }: { key: string }): Promise<Diff> {
-    const session = await records.get(key);
+    const session = await sessions.get(key);
     const { worktree, project } = session;
     if (!worktree)
       throw new Refusal("This session has no worktree. Spawn one with `worktree: True` to review changes.");

@@ -79,12 +79,12 @@ const dateOf = (time: number): string => `<t:${Math.ceil(time / 1000)}:D>`;
 
 /** By now its thread may be unbound. */
 async function tell(
-  { store, records, poster }: HostContext,
+  { store, sessions, poster }: HostContext,
   session: Session,
   id: string,
   text: string,
 ): Promise<void> {
-  const nearest = await records.nearestPlaceOf(session);
+  const nearest = await sessions.nearestPlaceOf(session);
   const channelId = (await store.bindings.lastThreadOf(session.key)) ?? nearest.channelId;
   const place = channelId === nearest.channelId ? nearest : { ...nearest, channelId, parentId: nearest.channelId };
   await poster.post(`kept/${id}`, place, { kind: "notice", text: `📦 ${text}` });

@@ -3,14 +3,14 @@ import type { HostContext } from "../../host/lifecycle/feature.ts";
 
 /** The keys of the other sessions that still need the worktree. */
 export async function othersUsing(
-  { store, records, workload }: HostContext,
+  { store, sessions, workload }: HostContext,
   { key, worker }: Session,
   worktree: Worktree,
 ): Promise<string[]> {
   const keys: string[] = [];
   for (const other of await store.listings.inWorktree(worker, worktree)) {
     if (other.key === key) continue;
-    if (!other.archivedAt || workload.isBusy(other.key) || (await records.threadOf(other.key))) keys.push(other.key);
+    if (!other.archivedAt || workload.isBusy(other.key) || (await sessions.threadOf(other.key))) keys.push(other.key);
   }
   return keys;
 }
