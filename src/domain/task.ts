@@ -103,7 +103,8 @@ export interface Merged {
   commit?: string;
   subject: string;
   by: Person;
-  pullRequest?: { number: number; url: string };
+  /** With `isMergedOnForge`, `by` has only opened it. */
+  pullRequest?: { number: number; url: string; isMergedOnForge?: boolean };
 }
 
 export interface CardState {

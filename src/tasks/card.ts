@@ -131,7 +131,7 @@ function doneCard({ clock }: TaskHost, task: Task, session: Session, heading: st
     const lines = [
       `${heading} ${whereMerged(merged)}`,
       `-# ${quote(merged.subject, 80)}`,
-      `-# Approved by <@${merged.by.id}>`,
+      merged.pullRequest?.isMergedOnForge ? "-# Merged on the forge" : `-# Approved by <@${merged.by.id}>`,
     ];
     return { text: [...lines, ...next].join("\n"), buttons: [] };
   }

@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { git, makeRepository } from "../support/project.ts";
 import { startWith } from "./either-runtime.ts";
 
-const CARD = /^(\*\*(\d+ files? changed|No changes)\*\*|🗑️)/;
+const CARD = /^\*\*[A-Z][^*\n]+\*\*( <@\d+>| by .*| into .*| · .* had this change already)?\n/;
+const AT_WORK = /^\*\*(Setting up|Working|Checking)\*\*/;
 export const labelsOf = ({ components }) => components.flatMap((row) => row.components.map(({ label }) => label));
 
 /** A bot whose #general is the project `shop`, where that runtime takes the tasks. */
@@ -25,12 +26,13 @@ export async function startShop(runtime, { project = {}, files, hasRemote, confi
   const { bot } = parts;
   const cardsIn = (thread) => bot.posts(thread).filter(({ content }) => CARD.test(content));
 
-  /** Waits until the thread has one card, at its foot, that holds the text or fits the pattern. */
+  /** Waits until the thread has one card, apart from those of earlier merges, at its foot, that holds the text or fits the pattern. */
   async function cardIn(thread, wanted = "") {
     const fits = ({ content }) => (typeof wanted === "string" ? content.includes(wanted) : wanted.test(content));
     try {
       return await bot.discord.waitFor(() => {
-        const [card, ...others] = cardsIn(thread);
+        const card = cardsIn(thread).at(-1);
+        const others = cardsIn(thread).filter((each) => each !== card && !each.content.startsWith("**Merged**"));
         return card && others.length === 0 && card.id === bot.posts(thread).at(-1).id && fits(card) ? card : undefined;
       });
     } catch (cause) {
@@ -48,6 +50,12 @@ export async function startShop(runtime, { project = {}, files, hasRemote, confi
   return {
     ...parts,
     ...repository,
+    /** Spawns, and waits for the card that ends the first turn. */
+    async spawned(task = "[[say Ready.]]", ...rest) {
+      const thread = await parts.spawn(task, ...rest);
+      await bot.discord.waitFor(() => cardsIn(thread).some(({ content }) => !AT_WORK.test(content)));
+      return thread;
+    },
     cardIn,
     cardsIn,
     folderOf,

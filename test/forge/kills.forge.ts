@@ -19,7 +19,8 @@ async function startMortalShop(options) {
   }
   mortal.isQuiet = async () => {
     const { database } = mortal.life;
-    return (await database.rowsIn("ships")) === 0 && !(await database.hasOpenWork());
+    const operations = await database.sql("SELECT key FROM taskRecords WHERE value ->> '$.value.operation' NOTNULL");
+    return operations.length === 0 && !(await database.hasOpenWork());
   };
   mortal.revive = async () => {
     await mortal.life.bury();
@@ -48,14 +49,16 @@ test("at whichever write Bobbin dies, one pull request opens, and its merge ends
   for (let nth = 1, hasDied = true; hasDied; nth++) {
     const thread = await shop.task(`[[edit cart.txt version ${nth}]]`);
     const open = () => bot.run(thread, "ship", { how: "pr", message: `Ship ${nth}` });
-    const opening = await shop.diesDuring(nth, ["ships", "pullRequests"], open, () => shop.count(thread, "Opened"));
+    const opening = await shop.diesDuring(nth, ["taskRecords", "pullRequests"], open, () =>
+      shop.count(thread, "Opened"),
+    );
     await eventually(shop.isQuiet, PATIENCE);
     await shop.card(thread, "Merge", "Pull request");
     expect([forge.pulls().length, shop.count(thread, "**Opened**")]).toEqual([nth, 1]);
     expect(forge.git("rev-list", "--count", `origin/main..${await shop.head()}`)).toBe("1");
 
     const isOver = async () => (await shop.life.database.rowsIn("pullRequests")) === 0;
-    const tables = ["pullRequests", "changes", "bindings", "shipments"];
+    const tables = ["pullRequests", "taskRecords", "bindings", "shipments"];
     const merging = await shop.diesDuring(nth, tables, () => shop.tap(thread, "Merge"), isOver);
     // It died before it had asked the forge.
     if (nth === 1 && (await shop.pull()).state === "open") await shop.tap(thread, "Merge");
@@ -63,7 +66,8 @@ test("at whichever write Bobbin dies, one pull request opens, and its merge ends
       const story = [`${nth}: ${merging}`, ...bot.texts(thread)].join("\n---\n");
       expect([await isOver(), await shop.isQuiet()], story).toEqual([true, true]);
     }, PATIENCE);
-    expect([shop.count(thread, "**Merged**"), shop.count(thread, "**Done**"), shop.worktrees()]).toEqual([1, 1, []]);
+    await shop.shows(thread, "**Merged**");
+    expect([shop.count(thread, "**Merged**"), shop.count(thread, "Discarded"), shop.worktrees()]).toEqual([1, 0, []]);
     expect(await shop.life.database.rowsIn("shipments")).toBe(2 * nth);
     expect(bot.texts(thread).join()).not.toMatch(/Not sent|no longer follows|\*\*Pushed/);
     hasDied = Boolean(opening || merging);
@@ -84,7 +88,7 @@ test("at whichever write Bobbin dies, a comment wakes the session once and its f
     await shop.polls(1, 0);
     const comment = () => forge.comment("maintainer", `[[edit cart.txt version ${nth}]]`);
     const isPushed = () => shop.count(thread, "By `autoPush`") === nth;
-    await shop.diesDuring(nth, ["pullRequests", "ships"], comment, isPushed);
+    await shop.diesDuring(nth, ["pullRequests", "taskRecords"], comment, isPushed);
     await eventually(async () => isPushed() && (await shop.isQuiet()), PATIENCE);
     expect(await shop.onBranch("cart.txt")).toBe(`version ${nth}`);
     expect(forge.git("rev-list", "--count", `origin/main..${await shop.head()}`)).toBe(`${nth + 1}`);
@@ -119,10 +123,10 @@ test("a death just after the forge has taken the push, the pull request or the m
 
   forge.double.intercept = dieAt("PUT");
   await shop.tap(thread, "Merge", undefined, "Pull request");
-  await shop.shows(thread, "**Done**");
+  await shop.shows(thread, "**Merged**");
   await revived;
   expect(forge.double.requests.filter(({ route }) => /^(POST|PUT)/.test(route))).toEqual([]);
   expect([forge.pulls().length, forge.git("rev-list", "--count", await shop.head())]).toEqual([1, "2"]);
-  expect([shop.count(thread, "**Opened**"), shop.count(thread, "Approved by")]).toEqual([1, 2]);
+  expect([shop.count(thread, "**Opened**"), shop.count(thread, "Approved by <@")]).toEqual([1, 2]);
   await shop.life.bury();
 });

@@ -14,7 +14,7 @@ test("an entrant has shipped once its pull request is merged, and not while that
   }
   const [first, second] = threads;
   await bot.owner.click((await bot.owner.command(first, "discard")).message, "Discard");
-  expect(labelsOf(await shows(bot.general, "`local/m`** · 🗑️ discarded"))).toEqual(["Keep 2"]);
+  expect(labelsOf(await shows(bot.general, "`local/m`** · Discarded"))).toEqual(["Keep 2"]);
 
   await tap(second, "Merge");
   await shows(bot.general, "`local/other`** · 🚢 shipped\n✅ Check passed");

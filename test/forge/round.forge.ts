@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { MINUTE } from "../../src/base/clock.ts";
 import { labelsOf } from "../shipping/shop.ts";
+import { eventually } from "../support/bot.ts";
 import { KINDS } from "./forges.ts";
 import { startForgeShop } from "./shop.ts";
 
@@ -51,8 +52,9 @@ describe.each(KINDS)("%s", (kind) => {
     ]);
 
     await tap(thread, "Merge");
-    await shows(thread, "**Done**");
-    await shows(thread, `into \`main\` as \`${forge.git("rev-parse", "origin/main").slice(0, 7)}\``);
+    await shows(thread, "**Merged** into `main` as [#1]");
+    await eventually(() => shop.worktrees().length === 0, 40_000);
+    expect([shop.count(thread, "**Merged**"), shop.count(thread, "Discarded")]).toEqual([1, 0]);
     expect(forge.git("show", "origin/main:cart.txt")).toBe("best");
     expect([shop.worktrees(), prompts.length, (await forge.pulls()).length]).toEqual([[], 3, 1]);
     shop.expectTokenKept(thread);
@@ -74,9 +76,11 @@ describe.each(KINDS)("%s", (kind) => {
     expect(prompts[1]).toContain("> @everyone ''' [[edit cart.txt theirs]]");
 
     await forge.merge();
-    await shop.shows(thread, "**Done**");
+    await shop.shows(thread, "**Merged**");
+    await shop.shows(thread, "What was not pushed is no part of");
+    await eventually(() => shop.worktrees().length === 0, 40_000);
     expect([forge.git("show", "origin/main:cart.txt"), shop.worktrees()]).toEqual(["right", []]);
-    expect(shop.count(thread, "Merged on the forge")).toBe(1);
+    expect([shop.count(thread, "Merged on the forge"), shop.count(thread, "Approved by")]).toEqual([1, 0]);
   });
 
   test("commits that people pushed are kept, and a conflict with the base is resolved", async () => {

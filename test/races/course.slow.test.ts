@@ -13,25 +13,39 @@ vi.setConfig({ testTimeout: 90_000 });
 const REFUSED = { status: 400, code: RESTJSONErrorCodes.TitleWasBlockedByAutomaticModeration };
 const isOpening = ({ method, path }) => method === "POST" && path.endsWith("/threads");
 
-test("a coding agent races a model, one is kept and shipped, and the league counts it", async () => {
-  const { bot, pinged, race, board, boards, pings, cardIn, tap, branches, discarded, checkout, remote } =
-    await startTrack({ m: `${WRONG}; rm test/cart.test.js` }, { files: { "test/cart.test.js": "check\n" } });
+test("a coding agent races a model, one is kept and shipped, the league counts it, and the other is restored", async () => {
+  const {
+    bot,
+    pinged,
+    race,
+    board,
+    boards,
+    pings,
+    cardIn,
+    tap,
+    branches,
+    discarded,
+    checkout,
+    remote,
+    read,
+    exchange,
+  } = await startTrack({ m: `${WRONG}; rm test/cart.test.js` }, { files: { "test/cart.test.js": "check\n" } });
   expect(await race("Scripted, local/m")).toContain("Started a race of 2");
   await pinged("The race is over");
   const over = await board();
   const [winner, loser] = threadsOn(over);
   expect(over.content).toContain(`from \`${git(remote, "rev-parse", "--short=7", "main")}\``);
   expect(blocksOn(over).map((block) => block.replace(/ · [\d.]+s/, " · TIME"))).toEqual([
-    `**1 · \`scripted\`** · done\n✅ Check passed · +1 −1\n-# 1 file · TIME · $0.25\n-# <#${winner}>`,
+    `**1 · \`scripted\`** · Ready to merge\n✅ Check passed · +1 −1\n-# 1 file · TIME · $0.25\n-# <#${winner}>`,
     expect.stringMatching(
-      /^\*\*2 · `local\/m`\*\* · done\n❌ Check failed · \+1 −2\n⚠️ Existing tests: 1 deleted\n-# `test\/cart.test.js`\n-# 2 files · TIME · \$0.25\n/,
+      /^\*\*2 · `local\/m`\*\* · Check failed\n❌ Check failed · \+1 −2\n⚠️ Existing tests: 1 deleted\n-# `test\/cart.test.js`\n-# 2 files · TIME · \$0.25\n/,
     ),
   ]);
   expect(labelsOf(over)).toEqual(["Keep 1", "Keep 2"]);
   expect(pings()).toEqual([`🏁 The race is over: 1 of 2 passed the check. <@${bot.owner.id}>`]);
 
   tap(over, "Keep 1");
-  expect(labelsOf(await board(/🏆 kept · done.*🗑️ discarded\n❌ Check failed/s))).toEqual([]);
+  expect(labelsOf(await board(/🏆 kept · Ready to merge.*Discarded\n❌ Check failed/s))).toEqual([]);
   await cardIn(loser, "**Discarded**");
   expect(branches()).toEqual([expect.stringMatching(/^scripted-/)]);
   expect(git(checkout, "show", `${discarded()[0]}:cart.txt`)).toBe("wrong");
@@ -40,6 +54,7 @@ test("a coding agent races a model, one is kept and shipped, and the league coun
   expect(JSON.stringify(form.modal)).toContain('"value":"[[run sh work.sh]]');
   await bot.owner.submitModal(form, { message: "Mend the cart" });
   await bot.shows(winner, "**Merged**");
+  await board(/🏆 kept · 🚢 shipped\n✅ Check passed · \+1 −1/);
   expect(git(remote, "show", "main:cart.txt")).toBe("right");
   expect((await bot.run(bot.general, "usage")).split("\n\n").at(-1).split("\n")).toEqual([
     "**League of `shop`** (90 days)",
@@ -52,6 +67,12 @@ test("a coding agent races a model, one is kept and shipped, and the league coun
   ]);
   expect(boards()).toHaveLength(1);
   expect(pings()).toHaveLength(1);
+
+  tap(await cardIn(loser, "**Discarded**"), "Restore");
+  await cardIn(loser, /^\*\*Check failed.*2 files/s);
+  expect([read(loser, "cart.txt"), read(loser, "test/cart.test.js")]).toEqual(["wrong\n", undefined]);
+  await exchange(loser, "[[edit cart.txt right too]] [[say Mended.]]", "Mended.");
+  expect(await bot.run(bot.general, "usage")).toContain("won 0 of 1 race");
 });
 
 test("all get the same file and commit, though the base moves while they are spawned", async () => {
@@ -98,11 +119,11 @@ test("the scoreboard follows the work, and one entrant's failure leaves the othe
     { project: { check: check.line }, files: { "cart.test.js": "check\n" } },
   );
   await race("local/m, scripted", "[[die]] [[run sh work.sh]] [[say Done.]]");
-  const running = await board(/`local\/m`\*\* · working.*`scripted`\*\* · ⚠️ error/s);
+  const running = await board(/`local\/m`\*\* · Working.*`scripted`\*\* · The agent failed/s);
   expect(labelsOf(running)).toEqual(["Keep 1", "Keep 2", "Stop"]);
   expect(blocksOn(running)[1]).toMatch(/no changes · \S+ · cost unknown/);
   bot.clock.advance(3 * MINUTE);
-  await board(/working\n-# 3m/);
+  await board(/Working\n-# 3m/);
   work.open();
   await board(/⏳ Checking… · \+3 −1\n⚠️ Existing tests: 1 changed\n-# `cart.test.js`\n/);
   expect(pings()).toEqual([]);
@@ -121,12 +142,12 @@ test("Stop ends them all without a ping, and one can still be kept and go on", a
   const [first, second] = threadsOn(running);
   await bot.shows(first, "Ran:");
   tap(running, "Stop");
-  const stopped = await board(/⏹️ stopped.*⏹️ stopped/s);
+  const stopped = await board(/Stopped.*Stopped/s);
   expect(labelsOf(stopped)).toEqual(["Keep 1", "Keep 2"]);
   expect((await bot.owner.click(running, "Stop")).content).toContain("This race is over");
 
   await exchange(second, "[[edit cart.txt right]] [[edit more.txt more]] [[say Finished.]]", "Finished.");
-  tap(await board(/`local\/m`\*\* · done\n✅ Check passed · \+2 −1/), "Keep 2");
+  tap(await board(/`local\/m`\*\* · Ready to merge\n✅ Check passed · \+2 −1/), "Keep 2");
   await cardIn(first, "**Discarded**");
   expect(labelsOf(await cardIn(second, "Check passed"))).toContain("Merge");
   expect(branches()).toHaveLength(1);
@@ -139,7 +160,7 @@ test("Keep on an entrant that still works discards the rest, and its end is the 
   await race("scripted, local/m");
   await gate.reached();
   tap(await board(/Check passed/), "Keep 1");
-  const kept = await board(/🏆 kept · working.*discarded/s);
+  const kept = await board(/🏆 kept · Working.*Discarded/s);
   expect(labelsOf(kept)).toEqual(["Stop"]);
   gate.open();
   await pinged("`scripted` has ended");
@@ -180,7 +201,7 @@ test("Keep discards nothing for somebody else, for a discarded entrant, or while
   expect((await bot.discord.addPerson("Sam").click(over, "Keep 1")).content).toContain(`Only <@${bot.owner.id}>`);
 
   await bot.owner.click(await bot.owner.command(third, "discard").then(({ message }) => message), "Discard");
-  expect(labelsOf(await board(/discarded/))).toEqual(["Keep 1", "Keep 2"]);
+  expect(labelsOf(await board(/Discarded/))).toEqual(["Keep 1", "Keep 2"]);
   expect((await bot.owner.click(over, "Keep 3")).content).toContain("Entrant 3 has been discarded");
 
   await bot.run(first, "ship", { message: "Mend the cart" });
@@ -188,7 +209,7 @@ test("Keep discards nothing for somebody else, for a discarded entrant, or while
   expect((await bot.owner.click(over, "Keep 2")).content).toContain("being shipped");
   expect(branches()).toContainEqual(expect.stringMatching(/^m-/));
   gate.open();
-  await cardIn(first, "No changes");
+  await cardIn(first, "**Merged**");
   tap(await board(/🚢 shipped\n✅ Check passed · \+1 −1/), "Keep 1");
   await board(/🏆 kept · 🚢 shipped/);
   expect(branches()).toHaveLength(1);
@@ -202,7 +223,7 @@ test("an entrant whose session is deleted counts as discarded, and the race goes
   const remove = async (thread) =>
     bot.owner.click((await bot.owner.command(thread, "session delete")).message, "Delete");
   await remove(second);
-  const over = await board(/`local\/other`\*\* · 🗑️ discarded/);
+  const over = await board(/`local\/other`\*\* · Discarded/);
   tap(over, "Keep 1");
   await board(/🏆/);
 
@@ -219,7 +240,7 @@ test("a race whose last thread Discord refuses leaves no work, no cost and no pl
   for (const { id } of bot.discord.threads()) await bot.shows(id, "The race did not start");
   expect([boards(), branches(), pings(), bot.model.requests]).toEqual([[], [], [], []]);
   expect(await bot.run(bot.general, "usage")).not.toContain("League");
-  expect(await bot.run(bot.general, "tasks")).not.toMatch(/queued|working|running/);
+  expect(await bot.run(bot.general, "tasks")).not.toMatch(/queued|working|running|waiting/i);
 });
 
 test("a channel that cannot show the scoreboard has no race", async () => {
@@ -276,7 +297,7 @@ test("the league counts ordinary tasks, a fixed check as no first try, and an un
   await exchange(fixed, "[[edit cart.txt right]] [[cost 0.5]] [[say Mended.]]", "Mended.");
   await cardIn(fixed, "Check passed");
   await spawned("[[cost 0.5]] [[say Only talk.]]");
-  const other = await bot.spawned("[[edit cart.txt right]] [[edit a.txt a]]", {}, { command: "acp spawn" });
+  const other = await spawned("[[edit cart.txt right]] [[edit a.txt a]]", {}, { command: "acp spawn" });
   for (const thread of [fixed, other]) {
     await bot.run(thread, "ship", { message: "Mend the cart" });
     await bot.shows(thread, "**Merged**");

@@ -48,7 +48,7 @@ test("dying at any write of a race's start or end leaves one whole race, with on
     async verify(nth, diedAt) {
       await eventually(() => void expect(pings(), diedAt).toHaveLength(nth), 25_000);
       expect(boards(), diedAt).toHaveLength(nth);
-      expect(boards().at(-1).content, diedAt).toMatch(/done\n.*\+1 −1.*done\n.*\+1 −1/s);
+      expect(boards().at(-1).content, diedAt).toMatch(/Ready to merge\n.*\+1 −1.*Ready to merge\n.*\+1 −1/s);
       expect(bot.discord.threads(), diedAt).toHaveLength(2 * nth);
     },
   });
@@ -58,7 +58,7 @@ test("dying at any write of a race's start or end leaves one whole race, with on
 test("dying at any write of a Keep finishes it, and loses no entrant's work", async () => {
   const { bot, race, board, pings, tap, branches, discarded } = await startTrack({}, { project: { check: undefined } });
   let over: StoredMessage;
-  const deaths = await diesAtEachWrite(bot, ["races", "settledRaces", "taskResults", "changes", "bindings"], {
+  const deaths = await diesAtEachWrite(bot, ["races", "settledRaces", "taskResults", "taskRecords", "bindings"], {
     async prepare(nth) {
       await race("local/m, local/other", `${AT_ONCE} ${nth}`);
       await eventually(() => pings().length === nth, 25_000);
@@ -69,11 +69,11 @@ test("dying at any write of a Keep finishes it, and loses no entrant's work", as
       await board(/🏆/);
     },
     async verify(nth, diedAt) {
-      await board(/discarded.*🏆 kept/s);
+      await board(/Discarded.*🏆 kept/s);
       expect(branches(), diedAt).toEqual(Array(nth).fill(expect.stringMatching(/^other-/)));
       expect(discarded(), diedAt).toHaveLength(nth);
       expect(await bot.run(bot.general, "usage"), diedAt).toContain(`won ${nth} of ${nth}`);
     },
   });
-  expect(deaths).toEqual(expect.arrayContaining(["set in races", "set in taskResults", "set in changes"]));
+  expect(deaths).toEqual(expect.arrayContaining(["set in races", "set in taskResults", "set in taskRecords"]));
 }, 600_000);

@@ -28,6 +28,7 @@ test("an entrant that is merged from its own card has won, and the scoreboard po
   const league = /`local\/other` .* 1 shipped\n.*won 1 of 1 race\n.*\n`local\/m` .*\n.*won 0 of 1 race/;
   expect(await bot.run(bot.general, "usage")).toMatch(league);
 
+  expect((await bot.owner.click(over, "Keep 1")).content).toContain("Entrant 2 has shipped, so it has won");
   tap(shipped, "Keep 2");
   await board(/🏆/);
   expect(branches()).toEqual([expect.stringMatching(/^other-/)]);
@@ -38,12 +39,12 @@ test("Stop also ends an entrant that was written to again, and leaves another's 
   const [work, queue] = [shellGate(), shellGate()];
   const { bot, race, board, tap } = await startTrack({ other: work.line }, { project: { check: inQueue(queue.line) } });
   await race("scripted, local/m, local/other");
-  const [first, second] = threadsOn(await board(/done\n✅.*done\n✅/s));
+  const [first, second] = threadsOn(await board(/Ready to merge\n✅.*Ready to merge\n✅/s));
   await bot.run(second, "ship", { message: "Mend the cart" });
   await queue.reached();
   bot.owner.say(first, "[[hang]]");
-  tap(await board(/`scripted`\*\* · working/), "Stop");
-  await board(/`scripted`\*\* · ⏹️ stopped.*`local\/other`\*\* · ⏹️ stopped/s);
+  tap(await board(/`scripted`\*\* · Working/), "Stop");
+  await board(/`scripted`\*\* · Stopped.*`local\/other`\*\* · Stopped/s);
   queue.open();
   await bot.shows(second, "**Merged**");
 });
@@ -53,7 +54,7 @@ test("a scoreboard that is deleted during the race comes back, and Keep ends tho
   const [scripted, other] = gates.map(({ line }) => `${RIGHT}; ${line}`);
   const { bot, race, board, boards, tap, pings, branches, discarded, checkout } = await startTrack({ scripted, other });
   await race("local/m, scripted, local/other");
-  const deleted = await board(/done\n✅.*working.*working/s);
+  const deleted = await board(/Ready to merge\n✅.*Working.*Working/s);
   for (const gate of gates) await gate.reached();
   bot.discord.deleteMessage(bot.general, deleted.id);
   bot.clock.advance(MINUTE);
@@ -61,7 +62,7 @@ test("a scoreboard that is deleted during the race comes back, and Keep ends tho
   expect(labelsOf(again)).toEqual(["Keep 1", "Keep 2", "Keep 3", "Stop"]);
 
   tap(again, "Keep 1");
-  await board(/🏆.*discarded.*discarded/s);
+  await board(/🏆.*Discarded.*Discarded/s);
   expect([boards().length, branches().length, pings()]).toEqual([1, 1, []]);
   expect(discarded().map((ref) => git(checkout, "show", `${ref}:cart.txt`))).toEqual(["right", "right"]);
 });
@@ -113,13 +114,13 @@ test("the race waits for an entrant's fixes, and a budget that runs out ends it 
   );
   await race("local/m, local/other");
   await pinged("1 of 2 passed");
-  const [failed] = threadsOn(await board(/done\n❌.*done\n✅/s));
+  const [failed] = threadsOn(await board(/Check failed\n❌.*Ready to merge\n✅/s));
   await bot.shows(failed, "still fails after 2 attempts");
   expect(pings()).toHaveLength(1);
 
   await race("local/other, local/other", "[[cost 5]] [[run sh work.sh]] [[say Done.]]");
   await eventually(() => pings().length === 2, 25_000);
-  const spent = await board(/⚠️ error\n✅ Check passed/);
+  const spent = await board(/The agent failed\n✅ Check passed/);
   expect(labelsOf(spent)).toEqual(["Keep 1", "Keep 2"]);
   for (const thread of threadsOn(spent)) await bot.shows(thread, "daily budget is spent");
 });

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { startWith } from "../e2e/either-runtime.ts";
+import { labelsOf } from "../e2e/task-bot.ts";
 import { eventually } from "../support/bot.ts";
 import { FINDINGS, startReviewShop } from "./shop.ts";
 
@@ -26,6 +27,20 @@ test("findings come worst first, reach the author once, and the card follows the
   await exchange(thread, "[[edit cart.txt better]] [[say Mended.]]", "Mended.");
   await cardIn(thread, "An earlier version was reviewed by `local/m`");
   expect(prompts().filter((prompt) => prompt.includes("Answer the review"))).toHaveLength(1);
+});
+
+test("the card offers Review until its files have had one", async () => {
+  const { bot, spawned, cardIn, tap, exchange } = await startReviewShop("native");
+  const thread = await spawned("[[say Only talk.]]");
+  expect(labelsOf(await cardIn(thread, "No changes"))).not.toContain("Review");
+  await exchange(thread, "[[edit cart.txt right]] [[say No findings.]]", "No findings.");
+  const reply = await bot.owner.click(await cardIn(thread, "Ready to merge"), "Review");
+  expect(reply.content).toContain("is reviewing a copy of the change");
+  expect(labelsOf(await cardIn(thread, /Ready to merge.*Reviewed by/s))).not.toContain("Review");
+  tap(await cardIn(thread), "Undo");
+  await cardIn(thread, "No changes");
+  await exchange(thread, "[[edit cart.txt better]] [[say Again.]]", "Again.");
+  expect(labelsOf(await cardIn(thread, /Ready to merge.*An earlier version/s))).toContain("Review");
 });
 
 test("what cannot be reviewed gets a clear line", async () => {

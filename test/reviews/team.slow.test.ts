@@ -18,8 +18,7 @@ test("a review outlasts a merge, is not credited to the next change, and goes wi
   const thread = await changedTask();
   await review(thread, `[[until go]] ${FINDINGS}`);
   await cardsOf(bot).tapMerge(await cardIn(thread, "is reviewing"), "Mend");
-  await bot.shows(thread, "**Merged**");
-  await cardIn(thread, "No changes");
+  await cardIn(thread, "**Merged**");
   open("go");
   const footer = await footerIn(bot, thread);
   tap(footer, "Send to author");
@@ -99,7 +98,7 @@ test.each(["DM", "private thread"])(
       worktree: true,
     });
     const thread = /<#(\d+)>/.exec(reply)?.[1] ?? at;
-    await bot.shows(thread, "1 file changed");
+    await bot.shows(thread, "**Changes made**");
     bot.model.script = () => "[low] cart.txt:1 Terse.\n".repeat(4000);
     await bot.run(thread, "review", { agent: "local/other" });
     await footerIn(bot, thread);

@@ -20,6 +20,8 @@ import { ownerOf } from "../worktrees/sharing.ts";
 import { moveWorktree } from "./move.ts";
 import { snapshotsRefOf, takeSnapshot } from "./snapshots.ts";
 
+export const discardedRefOf = (id: string): string => `refs/bobbin-discarded/${id}`;
+
 /** Keeps the worktree's files as a commit on no branch, then removes it. Its sessions have been closed. */
 export async function discard(host: TaskHost, session: Session, { by }: DiscardOperation): Promise<void> {
   const task = await host.tasks.get(idOfTaskIn(session));
@@ -46,7 +48,7 @@ async function keepWork(host: TaskHost, session: Session, task: Task): Promise<T
     ...(await stashesOf(settings, worktree, repository)),
   ];
   const parents = [...new Set(tips.flatMap((tip) => tip ?? []))];
-  const [ref, until] = [`refs/bobbin-discarded/${id}`, clock.now() + KEPT_DAYS * DAY];
+  const [ref, until] = [discardedRefOf(id), clock.now() + KEPT_DAYS * DAY];
   await store.keptWork.save({ id: `discarded/${id}`, worker, until, repository: worktree.repository, ref });
   await git.run([
     "update-ref",

@@ -1,7 +1,10 @@
 import { Refusal } from "../../base/errors.ts";
 import { idFrom } from "../../base/ids.ts";
+import { quote } from "../../base/text.ts";
 import { DISCORD_ADDRESS } from "../../domain/addresses.ts";
-import { isOpen, type OpenedPullRequest, type PullRequest } from "../../domain/pull-request.ts";
+import { KEPT_DAYS } from "../../domain/kept-work.ts";
+import { hasUnpushed, isOpen, type OpenedPullRequest, type PullRequest } from "../../domain/pull-request.ts";
+import { discardedRefOf } from "../changes/discard.ts";
 import type { TaskHost } from "../context.ts";
 import { TASK_ENDINGS } from "../contract.ts";
 import { agentNameOf } from "../shipping/commit-message.ts";
@@ -20,10 +23,13 @@ export async function endTask(host: TaskHost, pull: OpenedPullRequest): Promise<
     commit,
     subject: title,
     by,
-    pullRequest: { number: opened.number, url: opened.url },
+    pullRequest: { number: opened.number, url: opened.url, isMergedOnForge: !mergedBy },
   };
-  if (!(await host.tasks.get(pull.id)).merged?.pullRequest)
+  const task = await host.tasks.get(pull.id);
+  if (!task.merged?.pullRequest) {
+    if (!task.removed && hasUnpushed(pull, task)) await tellOfUnpushed(host, pull);
     await host.tasks.report(pull.id, { type: "merged", merged });
+  }
   try {
     await TASK_ENDINGS.at(bus, DISCORD_ADDRESS).end({ id, sessionKey, by, place });
   } catch (error) {
@@ -37,6 +43,12 @@ export async function endTask(host: TaskHost, pull: OpenedPullRequest): Promise<
   });
   bus.publish("lifecycle", { type: "shipped", sessionKey, shipId: id });
   await withPull(host, pull.id, () => store.pullRequests.remove(pull.id));
+}
+
+async function tellOfUnpushed(host: TaskHost, pull: OpenedPullRequest): Promise<void> {
+  const kept = `It is kept for ${KEPT_DAYS} days, as ${quote(discardedRefOf(pull.id))} in the project's repository.`;
+  const text = `⚠️ What was not pushed is no part of ${linkOf(pull)}. ${kept}`;
+  await host.poster.post(`pull-request/${pull.branch}/unpushed`, await placeOf(host, pull), { kind: "notice", text });
 }
 
 /** Stops following it. The forge is left as it is. */

@@ -3,7 +3,7 @@ import { count, quote, shorten, tail } from "../../base/text.ts";
 import type { Dispatch, OpenedPullRequest, PullRequest } from "../../domain/pull-request.ts";
 import type { Remark } from "../forges/forge.ts";
 import type { FailedCheck, Reading } from "./reading.ts";
-import { linkOf, linkTo, shortCommit } from "./records.ts";
+import { linkOf, linkTo } from "./records.ts";
 
 const LOG_CHARS = 6000;
 const SUMMARY_CHARS = 1000;
@@ -72,9 +72,8 @@ function aboutState(pull: OpenedPullRequest, { status }: Reading): Dispatch[] {
     return notice(
       `📪 ${link} was closed unmerged, or its branch was deleted. The work is still here: Open PR makes a new one.`,
     );
-  const commit = status.mergeCommit ? ` as ${shortCommit(status.mergeCommit)}` : "";
-  const by = pull.mergedBy ? `Approved by <@${pull.mergedBy.id}>` : "Merged on the forge";
-  return notice(`🚢 **Merged** ${link} into ${quote(pull.base, 60)}${commit}\n-# ${by}`);
+  // The task's card tells of a merge.
+  return [];
 }
 
 function describeFailure({ name, summary, url, log }: FailedCheck): string {
