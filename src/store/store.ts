@@ -1,43 +1,40 @@
 import { Catalog } from "./catalog/catalog.ts";
 import type { Database } from "./database.ts";
 import { migrate } from "./format.ts";
-import { type AccessGrantsRepository, accessGrantsRepository } from "./repositories/access-grants.ts";
-import { type AgentSessionsRepository, agentSessionsRepository } from "./repositories/agent-sessions.ts";
-import { type AuditRepository, auditRepository } from "./repositories/audit.ts";
-import { type BindingsRepository, bindingsRepository } from "./repositories/bindings.ts";
-import { type BlobsRepository, blobsRepository } from "./repositories/blobs.ts";
-import { type CollisionsRepository, collisionsRepository } from "./repositories/collisions.ts";
-import { type CopiesRepository, copiesRepository } from "./repositories/copies.ts";
-import { type DamageRepository, damageRepository } from "./repositories/damage.ts";
-import { compactIfDue, type DeletionsRepository, deletionsRepository } from "./repositories/deletions.ts";
-import { type KeptWorkRepository, keptWorkRepository } from "./repositories/kept-work.ts";
-import { type ListingsRepository, listingsRepository } from "./repositories/listings.ts";
-import { type MailRepository, mailRepository } from "./repositories/mail.ts";
-import { type MovesRepository, movesRepository } from "./repositories/moves.ts";
-import { type OutboxRepository, outboxRepository } from "./repositories/outbox.ts";
-import { type ProjectsRepository, projectsRepository } from "./repositories/projects.ts";
-import { type PullRequestsRepository, pullRequestsRepository } from "./repositories/pull-requests.ts";
-import { type QuestionsRepository, questionsRepository } from "./repositories/questions.ts";
-import { type RacesRepository, racesRepository } from "./repositories/races.ts";
-import { type RestingRepository, restingRepository } from "./repositories/resting.ts";
-import { type RestoringRepository, restoringRepository } from "./repositories/restoring.ts";
-import { type ReviewsRepository, reviewsRepository } from "./repositories/reviews.ts";
-import { type RulesRepository, rulesRepository } from "./repositories/rules.ts";
-import { type RunsRepository, runsRepository } from "./repositories/runs.ts";
-import { type SchedulesRepository, schedulesRepository } from "./repositories/schedules.ts";
-import { type SentRepository, sentRepository } from "./repositories/sent.ts";
+import { accessGrantsRepository } from "./repositories/access-grants.ts";
+import { agentSessionsRepository } from "./repositories/agent-sessions.ts";
+import { auditRepository } from "./repositories/audit.ts";
+import { bindingsRepository } from "./repositories/bindings.ts";
+import { blobsRepository } from "./repositories/blobs.ts";
+import { byId } from "./repositories/by-id.ts";
+import { collisionsRepository } from "./repositories/collisions.ts";
+import { copiesRepository } from "./repositories/copies.ts";
+import { damageRepository } from "./repositories/damage.ts";
+import { compactIfDue, deletionsRepository } from "./repositories/deletions.ts";
+import { listingsRepository } from "./repositories/listings.ts";
+import { mailRepository } from "./repositories/mail.ts";
+import { outboxRepository } from "./repositories/outbox.ts";
+import { projectsRepository } from "./repositories/projects.ts";
+import { questionsRepository } from "./repositories/questions.ts";
+import { racesRepository } from "./repositories/races.ts";
+import { restingRepository } from "./repositories/resting.ts";
+import { restoringRepository } from "./repositories/restoring.ts";
+import { reviewsRepository } from "./repositories/reviews.ts";
+import { rulesRepository } from "./repositories/rules.ts";
+import { runsRepository } from "./repositories/runs.ts";
+import { sentRepository } from "./repositories/sent.ts";
 import { SessionsRepository } from "./repositories/sessions.ts";
-import { type ShipmentsRepository, shipmentsRepository } from "./repositories/shipments.ts";
-import { type SpawnsRepository, spawnsRepository } from "./repositories/spawns.ts";
-import { type SpendingRepository, spendingRepository } from "./repositories/spending.ts";
-import { type StrangersRepository, strangersRepository } from "./repositories/strangers.ts";
-import { type TaskResultsRepository, taskResultsRepository } from "./repositories/task-results.ts";
-import { type TasksRepository, tasksRepository } from "./repositories/tasks.ts";
-import { type TextIndexRepository, textIndexRepository } from "./repositories/text-index.ts";
-import { type TriggersRepository, triggersRepository } from "./repositories/triggers.ts";
-import { type UnconfinedRepository, unconfinedRepository } from "./repositories/unconfined.ts";
-import { type WatermarksRepository, watermarksRepository } from "./repositories/watermarks.ts";
-import { type WorkersRepository, workersRepository } from "./repositories/workers.ts";
+import { shipmentsRepository } from "./repositories/shipments.ts";
+import { spawnsRepository } from "./repositories/spawns.ts";
+import { spendingRepository } from "./repositories/spending.ts";
+import { strangersRepository } from "./repositories/strangers.ts";
+import { taskResultsRepository } from "./repositories/task-results.ts";
+import { tasksRepository } from "./repositories/tasks.ts";
+import { textIndexRepository } from "./repositories/text-index.ts";
+import { triggersRepository } from "./repositories/triggers.ts";
+import { unconfinedRepository } from "./repositories/unconfined.ts";
+import { watermarksRepository } from "./repositories/watermarks.ts";
+import { workersRepository } from "./repositories/workers.ts";
 import type { TableName } from "./schema.ts";
 import type { Supervisor } from "./table.ts";
 import { createTables, pruneTables, type Tables } from "./tables.ts";
@@ -46,47 +43,9 @@ export type { Database } from "./database.ts";
 export { type PostedMessages, REPLAY_WINDOW } from "./schema.ts";
 
 /** All that the rest of Bobbin sees of the database: one repository for each subject. */
-export interface Store {
-  accessGrants: AccessGrantsRepository;
-  agentSessions: AgentSessionsRepository;
-  audit: AuditRepository;
-  bindings: BindingsRepository;
-  blobs: BlobsRepository;
-  collisions: CollisionsRepository;
-  copies: CopiesRepository;
-  damage: DamageRepository;
-  deletions: DeletionsRepository;
-  keptWork: KeptWorkRepository;
-  listings: ListingsRepository;
-  mail: MailRepository;
-  moves: MovesRepository;
-  outbox: OutboxRepository;
-  projects: ProjectsRepository;
-  pullRequests: PullRequestsRepository;
-  questions: QuestionsRepository;
-  races: RacesRepository;
-  resting: RestingRepository;
-  restoring: RestoringRepository;
-  reviews: ReviewsRepository;
-  rules: RulesRepository;
-  runs: RunsRepository;
-  schedules: SchedulesRepository;
-  sent: SentRepository;
-  sessions: SessionsRepository;
-  shipments: ShipmentsRepository;
-  spawns: SpawnsRepository;
-  spending: SpendingRepository;
-  strangers: StrangersRepository;
-  taskResults: TaskResultsRepository;
-  tasks: TasksRepository;
-  triggers: TriggersRepository;
-  textIndex: TextIndexRepository;
-  unconfined: UnconfinedRepository;
-  watermarks: WatermarksRepository;
-  workers: WorkersRepository;
-}
+export type Store = ReturnType<typeof createStore>;
 
-function createStore(tables: Tables, catalog: Catalog, database: Database, supervisor: Supervisor): Store {
+function createStore(tables: Tables, catalog: Catalog, database: Database, supervisor: Supervisor) {
   return {
     accessGrants: accessGrantsRepository(tables),
     agentSessions: agentSessionsRepository(tables, catalog),
@@ -97,13 +56,13 @@ function createStore(tables: Tables, catalog: Catalog, database: Database, super
     copies: copiesRepository(tables, catalog),
     damage: damageRepository(tables),
     deletions: deletionsRepository(tables, catalog, database),
-    keptWork: keptWorkRepository(tables),
+    keptWork: byId(tables.keptWork),
     listings: listingsRepository(tables, catalog),
     mail: mailRepository(tables),
-    moves: movesRepository(tables),
+    moves: byId(tables.moves),
     outbox: outboxRepository(tables),
     projects: projectsRepository(tables),
-    pullRequests: pullRequestsRepository(tables),
+    pullRequests: byId(tables.pullRequests),
     questions: questionsRepository(tables),
     races: racesRepository(tables),
     resting: restingRepository(tables),
@@ -111,7 +70,7 @@ function createStore(tables: Tables, catalog: Catalog, database: Database, super
     reviews: reviewsRepository(tables),
     rules: rulesRepository(tables),
     runs: runsRepository(tables, catalog),
-    schedules: schedulesRepository(tables),
+    schedules: byId(tables.schedules),
     sent: sentRepository(tables),
     sessions: new SessionsRepository(tables),
     shipments: shipmentsRepository(tables),

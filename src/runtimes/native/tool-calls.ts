@@ -2,7 +2,7 @@ import { idFrom } from "../../base/ids.ts";
 import type { LoadedImage } from "../../base/images.ts";
 import { shorten } from "../../base/text.ts";
 import { callsOf, type Entry, type Json, type PromptImage, type ToolCallPart } from "../../domain/entry.ts";
-import type { BlobsRepository } from "../../store/repositories/blobs.ts";
+import type { Store } from "../../store/store.ts";
 import { type CallOptions, callTool } from "../../tools/call.ts";
 import type { SessionToolContext, ToolOutput } from "../../tools/tool.ts";
 import type { Turn } from "../runtime.ts";
@@ -36,7 +36,7 @@ export interface AnswerOptions extends Pick<CallOptions, "tools" | "policy" | "l
   context: Omit<SessionToolContext, "callId"> & { turn: Turn };
   /** The most characters of a result that the model gets. */
   cap: number;
-  blobs: BlobsRepository;
+  blobs: Store["blobs"];
 }
 
 /** Runs a call, never twice, and stores its result. `liveInput` is the input of a call that is stored redacted. */

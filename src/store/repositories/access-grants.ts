@@ -1,20 +1,14 @@
 import type { AccessGrant } from "../../domain/access-grant.ts";
 import type { Tables } from "../tables.ts";
 
-/** The members and approvers that were added in Discord. */
-export interface AccessGrantsRepository {
-  /** Oldest first. */
-  list(): Promise<AccessGrant[]>;
-  save(grant: AccessGrant): Promise<void>;
-  remove(grants: AccessGrant[]): Promise<void>;
-}
-
 const keyOf = ({ id, as }: AccessGrant): string => `${id}/${as}`;
 
-export function accessGrantsRepository({ accessGrants }: Tables): AccessGrantsRepository {
+/** The members and approvers that were added in Discord. */
+export function accessGrantsRepository({ accessGrants }: Tables) {
   return {
-    list: async () => (await accessGrants.values()).sort((a, b) => a.at - b.at),
-    save: (grant) => accessGrants.set(keyOf(grant), grant),
-    remove: (grants) => accessGrants.delete(...grants.map(keyOf)),
+    /** Oldest first. */
+    list: async (): Promise<AccessGrant[]> => (await accessGrants.values()).sort((a, b) => a.at - b.at),
+    save: (grant: AccessGrant): Promise<void> => accessGrants.set(keyOf(grant), grant),
+    remove: (grants: AccessGrant[]): Promise<void> => accessGrants.delete(...grants.map(keyOf)),
   };
 }

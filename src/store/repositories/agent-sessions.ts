@@ -3,21 +3,13 @@ import type { Catalog } from "../catalog/catalog.ts";
 import type { Tables } from "../tables.ts";
 
 /** Coding agents' own conversations, by the agent's id for them. */
-export interface AgentSessionsRepository {
-  /** The key of the session that took it over last. */
-  holderOf(id: string): Promise<string | undefined>;
-  saveHolder(id: string, sessionKey: string): Promise<void>;
-  /** Those of the spawned sessions that these audiences reach. */
-  idsFor(audiences: string[]): Promise<string[]>;
-  /** The ids of the sessions that have had it, among those that these audiences reach. */
-  sessionIdsWith(id: string, audiences: string[]): Promise<string[]>;
-}
-
-export function agentSessionsRepository({ directory }: Tables, catalog: Catalog): AgentSessionsRepository {
+export function agentSessionsRepository({ directory }: Tables, catalog: Catalog) {
   return {
-    holderOf: async (id) => (await directory.get(`holders/${idFrom(id)}`))?.[0],
-    saveHolder: (id, sessionKey) => directory.set(`holders/${idFrom(id)}`, [sessionKey]),
-    sessionIdsWith: (id, audiences) =>
+    /** The key of the session that took it over last. */
+    holderOf: async (id: string): Promise<string | undefined> => (await directory.get(`holders/${idFrom(id)}`))?.[0],
+    saveHolder: (id: string, sessionKey: string): Promise<void> => directory.set(`holders/${idFrom(id)}`, [sessionKey]),
+    /** The ids of the sessions that have had it, among those that these audiences reach. */
+    sessionIdsWith: (id: string, audiences: string[]): Promise<string[]> =>
       catalog.select(
         "catalog_agent_sessions",
         "id",
@@ -25,7 +17,8 @@ export function agentSessionsRepository({ directory }: Tables, catalog: Catalog)
         id,
         ...audiences,
       ),
-    idsFor: (audiences) =>
+    /** Those of the spawned sessions that these audiences reach. */
+    idsFor: (audiences: string[]): Promise<string[]> =>
       catalog.select(
         "catalog_agent_sessions",
         "agent_session",

@@ -3,29 +3,20 @@ import type { Catalog } from "../catalog/catalog.ts";
 import type { Tables } from "../tables.ts";
 
 /** The audit trail. Its entries outlive their sessions. */
-export interface AuditRepository {
-  find(id: string): Promise<AuditEntry | undefined>;
-  save(entry: AuditEntry): Promise<void>;
-  remove(id: string): Promise<void>;
-  /** All that any of these audiences can reach. */
-  listFor(audiences: string[], since: number): Promise<AuditEntry[]>;
-  saveAll(entries: AuditEntry[]): Promise<void>;
-  /** The newest that any of these audiences can reach, newest first. */
-  latestFor(audiences: string[], since: number, limit: number): Promise<AuditEntry[]>;
-}
-
-export function auditRepository({ audit }: Tables, catalog: Catalog): AuditRepository {
+export function auditRepository({ audit }: Tables, catalog: Catalog) {
   return {
-    find: (id) => audit.get(id),
-    save: (entry) => audit.set(entry.id, entry),
-    remove: (id) => audit.delete(id),
-    async listFor(audiences, since) {
+    find: (id: string): Promise<AuditEntry | undefined> => audit.get(id),
+    save: (entry: AuditEntry): Promise<void> => audit.set(entry.id, entry),
+    remove: (id: string): Promise<void> => audit.delete(id),
+    /** All that any of these audiences can reach. */
+    async listFor(audiences: string[], since: number): Promise<AuditEntry[]> {
       const clauses = `audience IN (${audiences.map(() => "?")}) AND created_at >= ?`;
       const ids = await catalog.select("catalog_audit", "id", clauses, ...audiences, since);
       return (await audit.getMany([...new Set(ids)])).flatMap((entry) => entry ?? []);
     },
-    saveAll: (entries) => audit.setMany(entries.map((entry) => [entry.id, entry])),
-    async latestFor(audiences, since, limit) {
+    saveAll: (entries: AuditEntry[]): Promise<void> => audit.setMany(entries.map((entry) => [entry.id, entry])),
+    /** The newest that any of these audiences can reach, newest first. */
+    async latestFor(audiences: string[], since: number, limit: number): Promise<AuditEntry[]> {
       const clauses = `audience = ? AND created_at >= ? ORDER BY created_at DESC LIMIT ${limit}`;
       const ids = audiences.map((audience) => catalog.select("catalog_audit", "id", clauses, audience, since));
       const found = await audit.getMany([...new Set((await Promise.all(ids)).flat())]);

@@ -10,28 +10,20 @@ import { entriesFrom } from "../transcript.ts";
 const ERASED_SUMMARY = "The earlier part of this conversation was deleted.";
 
 /** The sessions that were given what was said in others, so that a deletion can follow it there. */
-export interface CopiesRepository {
-  find(sessionKey: string): Promise<Copy | undefined>;
-  /** Direct or not. */
-  listFrom(sourceKey: string): Promise<Copy[]>;
-  save(copy: Copy): Promise<void>;
-  remove(sessionKey: string): Promise<void>;
-  /** Whether the entries that a fork inherited are gone. */
-  isErased(copy: Copy): Promise<boolean>;
-  erase(copy: Copy): Promise<void>;
-}
-
-export function copiesRepository({ copies, entries }: Tables, catalog: Catalog): CopiesRepository {
+export function copiesRepository({ copies, entries }: Tables, catalog: Catalog) {
   return {
-    find: (sessionKey) => copies.get(sessionIdOf(sessionKey)),
-    async listFrom(sourceKey) {
+    find: (sessionKey: string): Promise<Copy | undefined> => copies.get(sessionIdOf(sessionKey)),
+    /** Direct or not. */
+    async listFrom(sourceKey: string): Promise<Copy[]> {
       const ids = await catalog.select("catalog_copies", "id", "origin = ?", sessionIdOf(sourceKey));
       return (await copies.getMany(ids)).flatMap((copy) => copy ?? []);
     },
-    save: (copy) => copies.set(sessionIdOf(copy.key), copy),
-    remove: (sessionKey) => copies.delete(sessionIdOf(sessionKey)),
-    isErased: async ({ key }) => (await entries.get(`${sessionIdOf(key)}/0`))?.kind === "erased",
-    erase: (copy) => eraseInherited(entries, copy),
+    save: (copy: Copy): Promise<void> => copies.set(sessionIdOf(copy.key), copy),
+    remove: (sessionKey: string): Promise<void> => copies.delete(sessionIdOf(sessionKey)),
+    /** Whether the entries that a fork inherited are gone. */
+    isErased: async ({ key }: Copy): Promise<boolean> =>
+      (await entries.get(`${sessionIdOf(key)}/0`))?.kind === "erased",
+    erase: (copy: Copy): Promise<void> => eraseInherited(entries, copy),
   };
 }
 

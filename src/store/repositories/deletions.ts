@@ -11,35 +11,25 @@ import { formsKeyOf } from "./questions.ts";
 /** In `meta`, from a deletion until the next compaction: a number that each deletion changes. */
 export const UNCOMPACTED_KEY = "uncompacted";
 
-/** Deletions of sessions: those under way, and the marks that keep a restore from undoing the others. */
-export interface DeletionsRepository {
-  list(): Promise<Deletion[]>;
-  save(deletion: Deletion): Promise<void>;
-  /** Whether the session is deleted, or is being deleted. */
-  covers(session: Pick<Session, "key" | "createdAt">): Promise<boolean>;
-  markDeleted(session: Pick<Session, "key" | "createdAt">): Promise<void>;
-  /** Removes the session's unsent posts, its schedules, and what people typed into its forms. */
-  removeLeftovers(sessionKey: string): Promise<void>;
-  /** The catalog drops the session's name now, and not at the next listing. */
-  finish(sessionKey: string): Promise<void>;
-  /** Clears what deleted rows have left in the database's log and full-text index. */
-  shred(): Promise<void>;
-}
-
 function sessionKeyOf({ from, body }: Post): string | undefined {
   if (body.kind === "announce") return body.run.sessionKey;
   return body.kind === "question" ? body.asked.sessionKey : from?.sessionKey;
 }
 
-export function deletionsRepository(tables: Tables, catalog: Catalog, database: Database): DeletionsRepository {
+/** Deletions of sessions: those under way, and the marks that keep a restore from undoing the others. */
+export function deletionsRepository(tables: Tables, catalog: Catalog, database: Database) {
   const { deletions, deleted, outbox, schedules, answers, directory, meta } = tables;
   return {
-    list: () => deletions.values(),
-    save: (deletion) => deletions.set(sessionIdOf(deletion.key), deletion),
+    list: (): Promise<Deletion[]> => deletions.values(),
+    save: (deletion: Deletion): Promise<void> => deletions.set(sessionIdOf(deletion.key), deletion),
     // A channel's next session has the same key.
-    covers: async ({ key, createdAt }) => createdAt <= ((await deleted.get(sessionIdOf(key)))?.createdAt ?? -1),
-    markDeleted: ({ key, createdAt }) => deleted.set(sessionIdOf(key), { key, createdAt }),
-    async removeLeftovers(key) {
+    /** Whether the session is deleted, or is being deleted. */
+    covers: async ({ key, createdAt }: Pick<Session, "key" | "createdAt">): Promise<boolean> =>
+      createdAt <= ((await deleted.get(sessionIdOf(key)))?.createdAt ?? -1),
+    markDeleted: ({ key, createdAt }: Pick<Session, "key" | "createdAt">): Promise<void> =>
+      deleted.set(sessionIdOf(key), { key, createdAt }),
+    /** Removes the session's unsent posts, its schedules, and what people typed into its forms. */
+    async removeLeftovers(key: string): Promise<void> {
       await outbox.delete(...(await outbox.values()).flatMap((post) => (sessionKeyOf(post) === key ? post.id : [])));
       await schedules.delete(
         ...(await schedules.values()).flatMap(({ id, sessionKey }) => (sessionKey === key ? id : [])),
@@ -47,12 +37,14 @@ export function deletionsRepository(tables: Tables, catalog: Catalog, database: 
       await answers.delete(...((await directory.get(formsKeyOf(key))) ?? []));
       await directory.delete(formsKeyOf(key));
     },
-    async finish(sessionKey) {
+    /** The catalog drops the session's name now, and not at the next listing. */
+    async finish(sessionKey: string): Promise<void> {
       await catalog.update();
       await meta.set(UNCOMPACTED_KEY, Math.random());
       await deletions.delete(sessionIdOf(sessionKey));
     },
-    shred: async () => database.shred?.(),
+    /** Clears what deleted rows have left in the database's log and full-text index. */
+    shred: async (): Promise<void> => database.shred?.(),
   };
 }
 

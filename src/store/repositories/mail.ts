@@ -1,31 +1,20 @@
 import type { WaitingMail } from "../../domain/mail.ts";
 import { REPLAY_WINDOW } from "../schema.ts";
-
 import type { Tables } from "../tables.ts";
 
 /** Mail whose turn has not ended, and the ids of mail that is done with. */
-export interface MailRepository {
-  listWaiting(): Promise<WaitingMail[]>;
-  findWaiting(id: string): Promise<WaitingMail | undefined>;
-  isWaiting(id: string): Promise<boolean>;
-  isHandled(id: string): Promise<boolean>;
-  save(mail: WaitingMail): Promise<void>;
-  markHandled(...ids: string[]): Promise<void>;
-  remove(...ids: string[]): Promise<void>;
-}
-
-export function mailRepository({ mail, seen }: Tables): MailRepository {
+export function mailRepository({ mail, seen }: Tables) {
   return {
-    listWaiting: () => mail.values(),
-    findWaiting: (id) => mail.get(id),
-    isWaiting: async (id) => (await mail.get(id)) !== undefined,
-    isHandled: async (id) => (await seen.get(id)) !== undefined,
-    save: (waiting) => mail.set(waiting.id, waiting),
-    markHandled: (...ids) =>
+    listWaiting: (): Promise<WaitingMail[]> => mail.values(),
+    findWaiting: (id: string): Promise<WaitingMail | undefined> => mail.get(id),
+    isWaiting: async (id: string): Promise<boolean> => (await mail.get(id)) !== undefined,
+    isHandled: async (id: string): Promise<boolean> => (await seen.get(id)) !== undefined,
+    save: (waiting: WaitingMail): Promise<void> => mail.set(waiting.id, waiting),
+    markHandled: (...ids: string[]): Promise<void> =>
       seen.setMany(
         ids.map((id) => [id, true]),
         REPLAY_WINDOW,
       ),
-    remove: (...ids) => mail.delete(...ids),
+    remove: (...ids: string[]): Promise<void> => mail.delete(...ids),
   };
 }

@@ -1,21 +1,12 @@
 import type { Post } from "../../domain/post.ts";
-
 import type { Tables } from "../tables.ts";
+import { byId } from "./by-id.ts";
 
 /** Posts that are not yet in Discord. */
-export interface OutboxRepository {
-  /** In the order of posting. */
-  list(): Promise<Post[]>;
-  find(id: string): Promise<Post | undefined>;
-  save(post: Post): Promise<void>;
-  remove(...ids: string[]): Promise<void>;
-}
-
-export function outboxRepository({ outbox }: Tables): OutboxRepository {
+export function outboxRepository({ outbox }: Tables) {
   return {
-    list: async () => (await outbox.values()).sort((a, b) => a.order - b.order),
-    find: (id) => outbox.get(id),
-    save: (post) => outbox.set(post.id, post),
-    remove: (...ids) => outbox.delete(...ids),
+    ...byId(outbox),
+    /** In the order of posting. */
+    list: async (): Promise<Post[]> => (await outbox.values()).sort((a, b) => a.order - b.order),
   };
 }

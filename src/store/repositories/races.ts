@@ -5,24 +5,16 @@ import type { Tables } from "../tables.ts";
 const SETTLED_KEPT = 90 * DAY;
 
 /** A race is open while Bobbin has something left to do for it. A settled one may still wait for a Keep. */
-export interface RacesRepository {
-  listOpen(): Promise<Race[]>;
-  /** Open or settled. */
-  find(id: string): Promise<Race | undefined>;
-  saveOpen(race: Race): Promise<void>;
-  saveSettled(race: Race): Promise<void>;
-  removeSettled(id: string): Promise<void>;
-}
-
-export function racesRepository({ races, settledRaces }: Tables): RacesRepository {
+export function racesRepository({ races, settledRaces }: Tables) {
   return {
-    listOpen: () => races.values(),
-    find: async (id) => (await races.get(id)) ?? settledRaces.get(id),
-    saveOpen: (race) => races.set(race.id, race),
-    async saveSettled(race) {
+    listOpen: (): Promise<Race[]> => races.values(),
+    /** Open or settled. */
+    find: async (id: string): Promise<Race | undefined> => (await races.get(id)) ?? settledRaces.get(id),
+    saveOpen: (race: Race): Promise<void> => races.set(race.id, race),
+    async saveSettled(race: Race): Promise<void> {
       await settledRaces.set(race.id, race, SETTLED_KEPT);
       await races.delete(race.id);
     },
-    removeSettled: (id) => settledRaces.delete(id),
+    removeSettled: (id: string): Promise<void> => settledRaces.delete(id),
   };
 }

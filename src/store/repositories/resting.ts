@@ -3,18 +3,11 @@ import type { Resting } from "../schema.ts";
 import type { Tables } from "../tables.ts";
 
 /** Unbound sessions that wait to be archived. */
-export interface RestingRepository {
-  list(): Promise<Resting[]>;
-  find(sessionKey: string): Promise<Resting | undefined>;
-  save(record: Resting): Promise<void>;
-  remove(sessionKey: string): Promise<void>;
-}
-
-export function restingRepository({ resting }: Tables): RestingRepository {
+export function restingRepository({ resting }: Tables) {
   return {
-    list: () => resting.values(),
-    find: (sessionKey) => resting.get(sessionIdOf(sessionKey)),
-    save: (record) => resting.set(sessionIdOf(record.key), record),
-    remove: (sessionKey) => resting.delete(sessionIdOf(sessionKey)),
+    list: (): Promise<Resting[]> => resting.values(),
+    find: (sessionKey: string): Promise<Resting | undefined> => resting.get(sessionIdOf(sessionKey)),
+    save: (record: Resting): Promise<void> => resting.set(sessionIdOf(record.key), record),
+    remove: (sessionKey: string): Promise<void> => resting.delete(sessionIdOf(sessionKey)),
   };
 }

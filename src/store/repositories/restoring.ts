@@ -28,24 +28,16 @@ const OPEN_WORK = [
 const WITH_PATHS = ["sessions", "taskRecords", "keptWork", "pullRequests", "directory"] satisfies TableName[];
 
 /** For a store that was brought back from a backup. */
-export interface RestoringRepository {
-  /** Whatever happened before this may have been dealt with, though no record says so. */
-  lastRestoreAt(): Promise<number | undefined>;
-  /** Unsent posts go too, except the notices of a restore. */
-  dropOpenWork(now: number): Promise<void>;
-  /** Takes away again what the live database, if there is one, has taken away. */
-  compareWith(live: StoreReader | undefined): Promise<Comparison>;
-  /** Makes the records name `to` where they name the folder `from`, or something in it. */
-  moveFolder(from: string, to: string): Promise<void>;
-}
-
-export function restoringRepository(tables: Tables): RestoringRepository {
+export function restoringRepository(tables: Tables) {
   return {
-    lastRestoreAt: () => tables.meta.get(RESTORED_AT),
+    /** Whatever happened before this may have been dealt with, though no record says so. */
+    lastRestoreAt: (): Promise<number | undefined> => tables.meta.get(RESTORED_AT),
 
-    compareWith: (live) => compareWithLive(tables, live),
+    /** Takes away again what the live database, if there is one, has taken away. */
+    compareWith: (live: StoreReader | undefined): Promise<Comparison> => compareWithLive(tables, live),
 
-    async dropOpenWork(now) {
+    /** Unsent posts go too, except the notices of a restore. */
+    async dropOpenWork(now: number): Promise<void> {
       await tables.meta.set(RESTORED_AT, now);
       for (const [id, task] of await tables.taskRecords.all()) {
         if (task.operation || task.waiting || task.move) await tables.taskRecords.set(id, withoutOpenWork(task, now));
@@ -55,7 +47,8 @@ export function restoringRepository(tables: Tables): RestoringRepository {
       }
     },
 
-    async moveFolder(from, to) {
+    /** Makes the records name `to` where they name the folder `from`, or something in it. */
+    async moveFolder(from: string, to: string): Promise<void> {
       for (const name of WITH_PATHS) {
         const table: Table<unknown> = tables[name];
         for (const [key, value] of await table.all()) {

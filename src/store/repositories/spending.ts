@@ -9,16 +9,11 @@ const keyOf = (day: string, worker: string, isPrivate: boolean): string =>
   `${isPrivate ? "private/" : ""}${day}/${worker}`;
 
 /** What each person has used, by day. Each worker writes only its own share. */
-export interface SpendingRepository {
-  /** On all workers together. A `viewer` is not shown what others used in private threads and DMs. */
-  byPersonOn(day: string, viewer?: string): Promise<Map<string, Usage>>;
-  add(day: string, worker: string, payer: string, usage: Usage, isPrivate?: boolean): Promise<void>;
-}
-
-export function spendingRepository({ spending, workers }: Tables): SpendingRepository {
+export function spendingRepository({ spending, workers }: Tables) {
   const writes = new KeyedMutex();
   return {
-    async byPersonOn(day, viewer) {
+    /** On all workers together. A `viewer` is not shown what others used in private threads and DMs. */
+    async byPersonOn(day: string, viewer?: string): Promise<Map<string, Usage>> {
       const names = (await workers.all()).map(([worker]) => worker);
       const read = async (isPrivate: boolean): Promise<[string, Usage][]> =>
         (await spending.getMany(names.map((worker) => keyOf(day, worker, isPrivate)))).flatMap((share) =>
@@ -30,7 +25,7 @@ export function spendingRepository({ spending, workers }: Tables): SpendingRepos
         byPerson.set(payer, addUsage(usage, byPerson.get(payer)));
       return byPerson;
     },
-    add(day, worker, payer, usage, isPrivate = false) {
+    add(day: string, worker: string, payer: string, usage: Usage, isPrivate = false): Promise<void> {
       const key = keyOf(day, worker, isPrivate);
       return writes.run(key, async () => {
         const share = (await spending.get(key)) ?? {};

@@ -6,7 +6,7 @@ import type { Database } from "../database.ts";
 import { isDamage } from "../failures.ts";
 import type { Supervisor } from "../table.ts";
 import type { Tables } from "../tables.ts";
-import { PASSAGES, type Passage, TEXT_MARKS, type TextChanges } from "../text-index/driver.ts";
+import { PASSAGES, type Passage, TEXT_MARKS } from "../text-index/driver.ts";
 
 const markRows = z.array(z.object({ id: z.string(), stamp: z.string() }));
 const lastRows = z.array(z.object({ id: z.string(), start: z.number(), heading: z.string() }));
@@ -27,23 +27,11 @@ export interface ChangedSession {
  * The database's full-text index over what was said in sessions. The first search makes it, so until then it costs
  * nothing. A failure here is not retried as an outage is: no turn should wait for an index.
  */
-export interface TextIndexRepository {
-  installIfMissing(): Promise<void>;
-  listChanged(limit: number): Promise<ChangedSession[]>;
-  apply(changes: TextChanges): Promise<void>;
-  /** The newest passages that have each of `all`, and one of `any`. */
-  find(all: string[], any: string[], limit: number): Promise<Match[]>;
-  saidIn(match: Match): Promise<string>;
-  remove(sessionKey: string): Promise<void>;
-  /** Where `work` meets a damaged page, the index is emptied and `work` runs again. */
-  repairing<T>(work: () => Promise<T>): Promise<T>;
-}
-
 export function textIndexRepository(
   { sessions }: Tables,
   { textIndex: driver, catalog: { prefix, select } }: Database,
   { reportDamage }: Supervisor,
-): TextIndexRepository {
+) {
   async function repairing<T>(work: () => Promise<T>): Promise<T> {
     try {
       return await work();
@@ -56,11 +44,12 @@ export function textIndexRepository(
   }
 
   return {
+    /** Where `work` meets a damaged page, the index is emptied and `work` runs again. */
     repairing,
-    async installIfMissing() {
+    async installIfMissing(): Promise<void> {
       if (!(await driver.isInstalled())) await driver.install();
     },
-    async listChanged(limit) {
+    async listChanged(limit: number): Promise<ChangedSession[]> {
       const marks = markRows.parse(
         await select(`SELECT id, stamp FROM ${prefix}${TEXT_MARKS} ORDER BY id LIMIT ${limit}`, []),
       );
@@ -72,11 +61,13 @@ export function textIndexRepository(
       return marks.map((mark, at) => ({ mark, session: found[at], lastPassage: lastPassages.get(mark.id) }));
     },
     apply: driver.apply,
-    find: async (all, any, limit) => matchRows.parse(await driver.find(all, any, limit)),
-    async saidIn({ id, start }) {
+    /** The newest passages that have each of `all`, and one of `any`. */
+    find: async (all: string[], any: string[], limit: number): Promise<Match[]> =>
+      matchRows.parse(await driver.find(all, any, limit)),
+    async saidIn({ id, start }: Match): Promise<string> {
       const rows = await select(`SELECT said FROM ${prefix}${PASSAGES} WHERE id = ? AND start = ?`, [id, start]);
       return saidRows.parse(rows)[0]?.said ?? "";
     },
-    remove: (sessionKey) => repairing(() => driver.remove(sessionIdOf(sessionKey))),
+    remove: (sessionKey: string): Promise<void> => repairing(() => driver.remove(sessionIdOf(sessionKey))),
   };
 }

@@ -2,16 +2,10 @@ import { type Scope, scopeIdOf, type UnconfinedChoice } from "../../domain/uncon
 import type { Tables } from "../tables.ts";
 
 /** The projects and workspaces for which an owner has tapped Run unconfined. */
-export interface UnconfinedRepository {
-  find(scope: Scope): Promise<UnconfinedChoice | undefined>;
-  save(choice: UnconfinedChoice): Promise<void>;
-  remove(scope: Scope): Promise<void>;
-}
-
-export function unconfinedRepository({ unconfined }: Tables): UnconfinedRepository {
+export function unconfinedRepository({ unconfined }: Tables) {
   return {
-    find: (scope) => unconfined.get(scopeIdOf(scope)),
-    save: (choice) => unconfined.set(choice.scopeId, choice),
-    remove: (scope) => unconfined.delete(scopeIdOf(scope)),
+    find: (scope: Scope): Promise<UnconfinedChoice | undefined> => unconfined.get(scopeIdOf(scope)),
+    save: (choice: UnconfinedChoice): Promise<void> => unconfined.set(choice.scopeId, choice),
+    remove: (scope: Scope): Promise<void> => unconfined.delete(scopeIdOf(scope)),
   };
 }

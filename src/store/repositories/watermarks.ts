@@ -1,14 +1,9 @@
 import type { Tables } from "../tables.ts";
 
 /** For each server, and for all DMs, the time up to which messages are handled. */
-export interface WatermarksRepository {
-  list(): Promise<[scope: string, at: number][]>;
-  save(scope: string, at: number): Promise<void>;
-}
-
-export function watermarksRepository({ watermarks }: Tables): WatermarksRepository {
+export function watermarksRepository({ watermarks }: Tables) {
   return {
-    list: () => watermarks.all(),
-    save: (scope, at) => watermarks.set(scope, at),
+    list: (): Promise<[scope: string, at: number][]> => watermarks.all(),
+    save: (scope: string, at: number): Promise<void> => watermarks.set(scope, at),
   };
 }
