@@ -1,6 +1,6 @@
 import { type Clock, DAY, systemClock } from "../src/base/clock.ts";
 import { Refusal, ShuttingDown } from "../src/base/errors.ts";
-import { keepingFaults } from "../src/base/faults.ts";
+import { withFaultHistory } from "../src/base/faults.ts";
 import { inBackground, type Logger } from "../src/base/log.ts";
 import { deferred, repeat } from "../src/base/waiting.ts";
 import { allAgents } from "../src/config/agents.ts";
@@ -57,7 +57,7 @@ export interface Bobbin {
 /** The one place where Bobbin's parts are put together. */
 export function assemble(options: Options): Bobbin {
   const { role, settings, clock = systemClock, startedAt = clock.now() } = options;
-  const { log, faults } = keepingFaults(options.log, clock);
+  const { log, faults } = withFaultHistory(options.log, clock);
   const { DATABASE_URL, DISCORD_TOKEN, BOBBIN_WORKER } = settings.env;
   const worker = DATABASE_URL ? (role === "worker" ? BOBBIN_WORKER : undefined) : LOCAL_WORKER;
   const failed = deferred<Refusal>();

@@ -5,7 +5,7 @@ import { frontFeature as budgets } from "../commands/budgets/index.ts";
 import { frontFeature as deletion } from "../commands/deletion/index.ts";
 import { frontFeature as help } from "../commands/help/index.ts";
 import { COMMANDS } from "../commands/index.ts";
-import { frontFeature as league } from "../commands/league/index.ts";
+import { leagues } from "../commands/league/index.ts";
 import { frontFeature as monitoring } from "../commands/monitoring/index.ts";
 import { frontFeature as projects } from "../commands/projects/index.ts";
 import { frontFeature as pullRequests } from "../commands/pull-requests/index.ts";
@@ -31,8 +31,7 @@ export const FRONT_FEATURES: MakeFrontFeature[] = [
   pullRequests,
   reviews,
   schedule,
-  budgets,
-  league,
+  () => budgets([leagues]),
   races,
   rules,
   audit,

@@ -8,7 +8,7 @@ import { resolvePath, type Settings } from "../src/config/settings.ts";
 import { answerTo } from "./setup/asking.ts";
 import { connectDiscord } from "./setup/discord.ts";
 import { saveChoices } from "./setup/files.ts";
-import { chooseModel, findAnswerers } from "./setup/model.ts";
+import { chooseModel, findModelsAndAgents } from "./setup/model.ts";
 import { canWriteIn } from "./writable.ts";
 
 const TRY_IT = "In Discord, try /subagents spawn or /acp spawn.";
@@ -76,7 +76,7 @@ async function askWorkspace(base: string): Promise<string | undefined> {
 
 function reportMissing(settings: Settings): void {
   const { DISCORD_TOKEN, DATABASE_URL } = settings.env;
-  const { model, missingKey, agents } = findAnswerers(settings);
+  const { model, missingKey, agents } = findModelsAndAgents(settings);
   const noToken = "DISCORD_TOKEN is not set. Put the token from the Developer Portal (Bot > Reset Token) in .env.";
   const lacks = [
     !DISCORD_TOKEN && noToken,

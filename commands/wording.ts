@@ -39,11 +39,11 @@ export async function spawnedText(
   const session = await sessions.records.get(childSessionKey);
   const heading = threadOpensAt
     ? `${titleOf(session)} starts in its thread ${atThreadLimit(threadOpensAt)}`
-    : `Started ${titleOf(session)}${whereabouts(thread)}`;
+    : `Started ${titleOf(session)}${locationText(thread)}`;
   return [heading, branchNoteOf(session)].filter(Boolean).join("\n");
 }
 
-function whereabouts(thread: Place | undefined): string {
+function locationText(thread: Place | undefined): string {
   if (!thread) return ". It will report here.";
   return thread.guildId ? ` in <#${thread.channelId}>` : " here. `/unfocus` leaves it.";
 }

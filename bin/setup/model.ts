@@ -19,7 +19,7 @@ export interface Found {
   agents: string[];
 }
 
-export function findAnswerers(settings: Settings): Found {
+export function findModelsAndAgents(settings: Settings): Found {
   const model = allAgents(settings)[0]?.models[0];
   const { providerId } = splitModelName(model ?? "");
   const variable = BUILT_IN_PROVIDERS.find(({ id }) => id === providerId)?.variable;
@@ -29,7 +29,7 @@ export function findAnswerers(settings: Settings): Found {
 }
 
 export async function chooseModel(settings: Settings): Promise<Choices> {
-  const { model, missingKey, agents } = findAnswerers(settings);
+  const { model, missingKey, agents } = findModelsAndAgents(settings);
   const keys = BUILT_IN_PROVIDERS.map(({ variable }) => variable).filter((variable) => settings.env[variable]);
   if (agents.length > 0) log.success(`Coding agents found, for /acp spawn: ${agents.join(", ")}.`);
   if (keys.length > 0) log.success(`Model keys found: ${keys.join(", ")}.`);

@@ -1,4 +1,4 @@
 import type { FrontFeature } from "../../src/discord/feature.ts";
-import { usage } from "./usage.ts";
+import { type UsageSection, usage } from "./usage.ts";
 
-export const frontFeature = (): FrontFeature => ({ commands: [usage] });
+export const frontFeature = (moreSections: UsageSection[]): FrontFeature => ({ commands: [usage(moreSections)] });

@@ -1,6 +1,4 @@
 import { count, quote } from "../../src/base/text.ts";
-import type { Bot } from "../../src/discord/bot.ts";
-import type { FrontFeature } from "../../src/discord/feature.ts";
 import type { Context } from "../../src/discord/interactions/command.ts";
 import { groupsOf } from "../../src/discord/interactions/pager.ts";
 import { quiet } from "../../src/discord/view/message.ts";
@@ -8,7 +6,6 @@ import { LEAGUE_DAYS } from "../../src/domain/league.ts";
 import { formatKnownCost } from "../../src/tasks/league/cost.ts";
 import { type Standing, standingsOf } from "../../src/tasks/league/standings.ts";
 import { allProjects, projectAt } from "../../src/tasks/projects/registry.ts";
-import { extendUsage } from "../budgets/more-sections.ts";
 import { projectsInReach } from "../projects/reach.ts";
 
 const AGENTS_ON_A_PAGE = 4;
@@ -29,7 +26,7 @@ function rowOf({ agent, tasks, checked, passedFirst, races, racesWon, shipped, c
 }
 
 /** One project on a page, this channel's first. */
-async function leagues(context: Context): Promise<string[]> {
+export async function leagues(context: Context): Promise<string[]> {
   const { bot, place } = context;
   const projects = projectsInReach({ all: await allProjects(bot) }, context);
   if (projects.length === 0) return [];
@@ -40,9 +37,4 @@ async function leagues(context: Context): Promise<string[]> {
     const heading = `**League of ${quote(id)}** (${LEAGUE_DAYS} days)`;
     return rows.length === 0 ? [] : groupsOf(rows, AGENTS_ON_A_PAGE).map((group) => [heading, ...group].join("\n"));
   });
-}
-
-export function frontFeature(bot: Bot): FrontFeature {
-  extendUsage(bot, leagues);
-  return {};
 }

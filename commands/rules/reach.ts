@@ -1,7 +1,7 @@
 import type { Context } from "../../src/discord/interactions/command.ts";
 import { audiencesAt } from "../../src/domain/audience.ts";
 import type { StandingRule } from "../../src/domain/command-approval.ts";
-import { holdsFor, ruleFolderOf } from "../../src/host/rules/folder.ts";
+import { ruleAppliesTo, ruleFolderOf } from "../../src/host/rules/folder.ts";
 import { sessionHere } from "../../src/sessions/reach.ts";
 
 /** What people see and type of a rule's id. */
@@ -14,6 +14,8 @@ export async function reachableRules(context: Context): Promise<StandingRule[]> 
   const here = await sessionHere(context);
   const folder = await ruleFolderOf(bot.settings, here);
   return (await bot.store.rules.list())
-    .filter((rule) => holdsFor(rule, here, folder) || rule.audiences.some((audience) => audiences.includes(audience)))
+    .filter(
+      (rule) => ruleAppliesTo(rule, here, folder) || rule.audiences.some((audience) => audiences.includes(audience)),
+    )
     .sort((a, b) => b.at - a.at);
 }

@@ -11,7 +11,7 @@ export interface Fault {
 }
 
 /** A log that also keeps its latest errors, newest first, whatever its level is. */
-export function keepingFaults(parent: Logger, clock: Clock): { log: Logger; faults: readonly Fault[] } {
+export function withFaultHistory(parent: Logger, clock: Clock): { log: Logger; faults: readonly Fault[] } {
   const faults: Fault[] = [];
   const log = parent.child({});
   const write = log.error;

@@ -97,7 +97,7 @@ export type Entry =
   /** The workspace files of the system prompt, frozen until the next cut. */
   | { kind: "briefing"; text: string }
   /** The tool results before this entry share a total budget. */
-  | { kind: "squeeze" }
+  | { kind: "tool-results-capped" }
   /** The model refused the images before this entry. */
   | { kind: "no-images" }
   /** Stands where a fork had an entry of a session that was deleted. */

@@ -1,16 +1,19 @@
 import { type CutEntry, callsOf, type Entry, textOf } from "./entry.ts";
 import { wordFor } from "./run.ts";
 
-export type Spoken = Extract<Entry, { kind: "prompt" | "assistant" | "tool-result" | "squeeze" | "no-images" }>;
+export type ModelEntry = Extract<
+  Entry,
+  { kind: "prompt" | "assistant" | "tool-result" | "tool-results-capped" | "no-images" }
+>;
 
 /** The part of a transcript that a model's prompt is made from. */
 export interface History {
   summary?: string;
-  entries: Spoken[];
+  entries: ModelEntry[];
 }
 
-export function isSpoken(entry: Entry): entry is Spoken {
-  return ["prompt", "assistant", "tool-result", "squeeze", "no-images"].includes(entry.kind);
+export function isModelEntry(entry: Entry): entry is ModelEntry {
+  return ["prompt", "assistant", "tool-result", "tool-results-capped", "no-images"].includes(entry.kind);
 }
 
 interface Entries {
@@ -20,7 +23,7 @@ interface Entries {
 
 export function historyOf(transcript: Entries): History {
   const cut = transcript.last("cut");
-  return { summary: cut?.summary, entries: transcript.from(cut?.keepFrom ?? 0).filter(isSpoken) };
+  return { summary: cut?.summary, entries: transcript.from(cut?.keepFrom ?? 0).filter(isModelEntry) };
 }
 
 export interface Line {

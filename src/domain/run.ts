@@ -75,8 +75,8 @@ export function runStateOf({ outcome, startedAt }: Run): RunState {
   return ({ success: "succeeded", error: "failed", timeout: "timed_out", unknown: "lost" } as const)[outcome.status];
 }
 
-/** Who asks for a job, and on what occasion. */
-export interface Occasion {
+/** Who asks for a run, and what caused it. */
+export interface RunOrigin {
   /** Ids follow from it: an interaction, a tool call or a schedule's firing. */
   cause: string;
   requester: Requester;

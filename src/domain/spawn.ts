@@ -1,6 +1,6 @@
 import type { SentFile, TaskMail } from "./mail.ts";
 import type { Place } from "./place.ts";
-import type { Occasion } from "./run.ts";
+import type { RunOrigin } from "./run.ts";
 import type { Session } from "./session.ts";
 import type { Thinking } from "./thinking.ts";
 
@@ -27,7 +27,7 @@ export interface SpawnParameters {
 }
 
 /** What the tool, both spawn commands and schedules all ask for. */
-export interface SpawnRequest extends Occasion {
+export interface SpawnRequest extends RunOrigin {
   /** The session whose rules apply. For a person, the channel's, which need not be stored. */
   caller: Session;
   /** Where the thread opens. */

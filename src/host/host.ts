@@ -81,7 +81,7 @@ export function createHost(
   async function recover(): Promise<void> {
     const unannounced = await runs.load();
     await Promise.all([inbox.load(), questions.load(), archive.load()]);
-    for (const run of unannounced) await endings.wrapUp(run);
+    for (const run of unannounced) await endings.finalize(run);
     const halfMade = await spawner.recover();
     await questions.lapse((key) => inbox.of(key).length === 0);
     for (const run of runs.all()) {

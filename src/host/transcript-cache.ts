@@ -28,20 +28,20 @@ export class TranscriptCache {
   async of(session: Session): Promise<Transcript> {
     const { key } = session;
     const transcript = this.#known.get(key)?.deref() ?? (await this.#load(session));
-    this.#letGo(key);
+    this.#evict(key);
     if (this.#closed) return transcript;
-    this.#kept.set(key, { transcript, cancelExpiry: this.#clock.after(KEPT_FOR, () => this.#letGo(key)) });
+    this.#kept.set(key, { transcript, cancelExpiry: this.#clock.after(KEPT_FOR, () => this.#evict(key)) });
     return transcript;
   }
 
   forget(key: string): void {
-    this.#letGo(key);
+    this.#evict(key);
     this.#known.delete(key);
   }
 
   close(): void {
     this.#closed = true;
-    for (const key of this.#kept.keys()) this.#letGo(key);
+    for (const key of this.#kept.keys()) this.#evict(key);
   }
 
   async #load(session: Session): Promise<Transcript> {
@@ -51,7 +51,7 @@ export class TranscriptCache {
     return transcript;
   }
 
-  #letGo(key: string): void {
+  #evict(key: string): void {
     this.#kept.get(key)?.cancelExpiry();
     this.#kept.delete(key);
   }

@@ -132,6 +132,7 @@ export class TurnPipeline {
       const reason = "Bobbin was stopped three times during this turn, and has given it up. Send the message again.";
       return { status: "unknown", reason };
     } else await turn.transcript.append({ kind: "resumed" });
+    if (turn.refusal) throw turn.refusal;
     await steps.run((feature) => feature.beforeTurn?.(turn));
     return undefined;
   }

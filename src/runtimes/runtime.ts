@@ -1,3 +1,4 @@
+import type { Refusal } from "../base/errors.ts";
 import type { ActivityState } from "../domain/activity.ts";
 import type { CommandRequest, CommandVerdict, ToolUse } from "../domain/command-approval.ts";
 import type { AssistantEntry, Entry, PromptMessage } from "../domain/entry.ts";
@@ -45,6 +46,8 @@ export interface Turn {
   readonly payer: string;
   /** Whether the session has a thread. */
   readonly bound: boolean;
+  /** Set while its mail is read, to end the turn with this error before the agent gets the prompt. */
+  refusal?: Refusal;
   /** Aborts on a stop, a timeout or a shutdown. The runtime then winds up, and returns or throws. */
   readonly signal: AbortSignal;
 

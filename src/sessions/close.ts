@@ -1,7 +1,7 @@
 import { agentIdAt } from "../config/agents.ts";
 import { scopeOf } from "../domain/place.ts";
 import type { Session } from "../domain/session.ts";
-import { isRemains } from "../store/damaged-session.ts";
+import { isDamagedSession } from "../store/damaged-session.ts";
 import { SESSION_CONTROL } from "../transport/contracts/session-control.ts";
 import type { Asker } from "./parts.ts";
 
@@ -18,7 +18,7 @@ export async function closeSession({ bot, member, cause }: Asker, session: Sessi
 
 /** Starts the session's history afresh. A damaged record is replaced by the defaults of the asker's place. */
 export async function resetSession({ bot, place, member }: Asker, session: Session): Promise<void> {
-  if (isRemains(session)) {
+  if (isDamagedSession(session)) {
     const origin = session.depth === 0 ? place : scopeOf(place);
     const agentId = session.acp ? agentIdAt(bot.settings.config, origin) : session.agentId;
     await bot.sessions.records.restore({

@@ -7,20 +7,20 @@ import type { Transcript } from "./transcript.ts";
 const SESSION_DAMAGED =
   "Part of what is stored for this session is damaged, so it cannot answer. Start it afresh with `/session reset`, then send your message again.";
 
-type Remains = Session & { damaged?: true };
+type Placeholder = Session & { damaged?: true };
 
 /** Whether this stands in for a record that cannot be read. Such a stand-in is never stored. */
-export const isRemains = (session: Remains): boolean => session.damaged === true;
+export const isDamagedSession = (session: Placeholder): boolean => session.damaged === true;
 
 /** With a part of its conversation missing, a session would answer as if that had never been said. */
 export function refuseDamaged(session: Session, transcript: Transcript): void {
-  if (isRemains(session) || transcript.isDamagedFrom(session.firstEntry)) throw new Refusal(SESSION_DAMAGED);
+  if (isDamagedSession(session) || transcript.isDamagedFrom(session.firstEntry)) throw new Refusal(SESSION_DAMAGED);
 }
 
-export const restored = ({ damaged: _, ...session }: Remains): Session => session;
+export const restored = ({ damaged: _, ...session }: Placeholder): Session => session;
 
 /** What its key and its thread still tell of a session whose record is damaged: enough to say so, and to reset it. */
-export function remainsOf(key: string, worker: string, binding: Binding | undefined): Remains {
+export function placeholderFor(key: string, worker: string, binding: Binding | undefined): Placeholder {
   const [, owner = "", kind] = key.split(":");
   return {
     key,

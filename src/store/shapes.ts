@@ -46,7 +46,9 @@ const entry = z.discriminatedUnion("kind", [
   kind("activity", { title: text }),
   kind("late-text", { text }),
   kind("briefing", { text }),
-  z.object({ kind: z.enum(["tool-start", "hand-over", "squeeze", "no-images", "resumed", "erased"]) }),
+  z.object({ kind: z.enum(["tool-start", "hand-over", "tool-results-capped", "no-images", "resumed", "erased"]) }),
+  // Only the migration to format 3 reads this one.
+  z.object({ kind: z.literal("squeeze") }),
 ]);
 
 const run = z.object({

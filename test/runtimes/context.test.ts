@@ -49,7 +49,7 @@ const reply = fc
 const steps = fc.array(fc.oneof(prompt, reply), { maxLength: 8 }).map((list) => list.flat());
 
 test("a longer transcript never changes the earlier prompt", () => {
-  const history = fc.tuple(steps, fc.subarray([{ kind: "squeeze" }]), steps).map((parts) => parts.flat());
+  const history = fc.tuple(steps, fc.subarray([{ kind: "tool-results-capped" }]), steps).map((parts) => parts.flat());
   const summaries = fc.option(text(10), { nil: undefined });
   const caps = fc.integer({ min: 1, max: 150 });
   const property = fc.property(history, steps, summaries, caps, (earlier, later, summary, cap) => {

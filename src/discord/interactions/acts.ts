@@ -17,12 +17,13 @@ export interface Act {
 /** `form` only opened a form, whose submission is an act of its own. */
 export type ActEnding = { outcome: "done" | "refused" | "failed" | "form"; reply?: string };
 
+/** Runs before the reply. It is left out if Bobbin stops during the act. */
+export type AfterAct = (ending: ActEnding) => Promise<void>;
+
 /** The steps that a feature adds around every act, whichever feature it belongs to. */
 export interface ActSteps {
-  /** Comes once a stranger is turned away, and before the other rights are checked. */
-  beforeAct?(context: Context, act: Act): Promise<void>;
-  /** Comes before the reply. It is left out if Bobbin stops during the act. */
-  afterAct?(context: Context, act: Act, ending: ActEnding): Promise<void>;
+  /** Runs after strangers are refused, and before the other rights are checked. Returns the step for the act's end. */
+  beforeAct?(context: Context, act: Act): Promise<AfterAct>;
 }
 
 async function perform<T>(
@@ -31,10 +32,11 @@ async function perform<T>(
   run: () => Promise<T>,
   endingOf: (result: T) => ActEnding,
 ): Promise<T> {
+  const afterSteps: AfterAct[] = [];
   const end = async (ending: ActEnding): Promise<void> => {
-    for (const each of steps) await each.afterAct?.(context, act, ending);
+    for (const after of afterSteps) await after(ending);
   };
-  for (const each of steps) await each.beforeAct?.(context, act);
+  for (const each of steps) if (each.beforeAct) afterSteps.push(await each.beforeAct(context, act));
   let result: T;
   try {
     result = await run();

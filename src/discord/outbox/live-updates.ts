@@ -39,7 +39,7 @@ interface Pause {
 }
 
 /** Not a refusal of one draft's words, nor of an archived thread, which the next draft reopens. */
-function shutsOut(error: unknown): boolean {
+function isAccessRefusal(error: unknown): boolean {
   if (!(error instanceof DiscordAPIError)) return false;
   return (
     error.status === 403 ||
@@ -160,7 +160,7 @@ export class LiveUpdates {
   #noteFailure(channelId: string, error: unknown, stops: Pause["stops"]): void {
     if (error instanceof ShuttingDown) return;
     this.#connection.log.debug({ err: error }, "A live update did not go out.");
-    if (!shutsOut(error)) return;
+    if (!isAccessRefusal(error)) return;
     const pause = this.#pauses.get(channelId) ?? { stops, staleMarks: [] };
     if (stops === "all") pause.stops = stops;
     this.#pauses.set(channelId, pause);

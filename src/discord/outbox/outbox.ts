@@ -37,10 +37,10 @@ export class Outbox {
 
   start(): Promise<void> {
     const { bus, store, log } = this.#connection;
-    const readAll = (): Promise<void> => this.#takeIn(() => store.outbox.list());
+    const readAll = (): Promise<void> => this.#loadStored(() => store.outbox.list());
     bus.subscribe("reconnected", () => inBackground(log, "reading the outbox", readAll()));
     bus.subscribe("posted", ({ id }) => {
-      const reading = this.#takeIn(async () => [await store.outbox.find(id)]);
+      const reading = this.#loadStored(async () => [await store.outbox.find(id)]);
       inBackground(log, "reading a post", reading);
     });
     this.#unread--;
@@ -66,7 +66,7 @@ export class Outbox {
     await within(this.#connection.clock, ms, flushed);
   }
 
-  #takeIn(read: () => Promise<(Post | undefined)[]>): Promise<void> {
+  #loadStored(read: () => Promise<(Post | undefined)[]>): Promise<void> {
     this.#unread++;
     return this.#intake.run("", async () => {
       // All are queued before any goes out, as the last may fold the first.

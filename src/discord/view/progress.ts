@@ -21,7 +21,7 @@ const TOOL_MARKS: Record<ToolView["status"], string> = { done: "✓", running: "
 const keyOf = (turnId: string): string => `${turnId}/progress`;
 
 export function progressPart({ turnId, sessionKey, guest, state, elapsedMs, plan, tools }: TurnView): Part {
-  const heading = [STATES[state], guest && plain(guest, 60), formatDuration(coarsely(elapsedMs))]
+  const heading = [STATES[state], guest && plain(guest, 60), formatDuration(roundedElapsed(elapsedMs))]
     .filter(Boolean)
     .join(" · ");
   const open = plan.findIndex(({ status }) => status !== "completed");
@@ -49,7 +49,7 @@ export function shrunkProgress({ turnId, guest, toolCount, elapsedMs, ending }: 
 }
 
 /** Every change of the text costs an edit, so the clock ticks more slowly as time goes by. */
-function coarsely(ms: number): number {
+function roundedElapsed(ms: number): number {
   const step = ms < MINUTE ? 5 * SECOND : ms < 10 * MINUTE ? 30 * SECOND : MINUTE;
   return Math.max(SECOND, Math.floor(ms / step) * step);
 }

@@ -9,7 +9,7 @@ import { quote, tail } from "../../base/text.ts";
 import { within } from "../../base/waiting.ts";
 import type { McpServerConfig } from "../../config/mcp.ts";
 import { resolveFolder } from "../../config/settings.ts";
-import { Garbled, messagesOf } from "../../workspace/processes/json-rpc-lines.ts";
+import { MalformedOutput, messagesOf } from "../../workspace/processes/json-rpc-lines.ts";
 import type { Child } from "../../workspace/processes/processes.ts";
 import { findOnPath } from "../../workspace/programs/find-program.ts";
 import type { ServerDeps } from "./deps.ts";
@@ -30,26 +30,27 @@ export async function stdioLink(
   const { settings, log } = deps;
   const child = await start(deps, name, config);
   const { stdin, stdout, stderr } = child.process;
-  let lastWords = "";
+  let lastOutput = "";
 
-  async function keepLastWords(): Promise<void> {
+  async function keepLastOutput(): Promise<void> {
     for await (const text of stderr.setEncoding("utf8")) {
-      lastWords = tail(lastWords + text, STDERR_KEPT);
+      lastOutput = tail(lastOutput + text, STDERR_KEPT);
       await pause(STDERR_PAUSE_MS);
     }
   }
-  const stderrRead = keepLastWords();
+  const stderrRead = keepLastOutput();
   inBackground(log, "reading an MCP server's error output", stderrRead);
 
   /** Gives why there is no more to read. */
   async function read(): Promise<string> {
     const onJunk = (line: string): void => {
-      lastWords = tail(line, STDERR_KEPT);
+      lastOutput = tail(line, STDERR_KEPT);
     };
     try {
       for await (const message of messagesOf<JSONRPCMessage>(stdout, "MCP", { onJunk })) transport.onmessage?.(message);
     } catch (error) {
-      if (!(error instanceof Garbled)) log.warn({ err: error, server: name }, "An MCP server's output broke off");
+      if (!(error instanceof MalformedOutput))
+        log.warn({ err: error, server: name }, "An MCP server's output broke off");
       return `${messageOf(error)}, and was ended.`;
     }
     await within(systemClock, SECOND, Promise.allSettled([child.exited, stderrRead]));
@@ -60,7 +61,7 @@ export async function stdioLink(
         ? "closed its output"
         : `exited with code ${exitCode}`;
     // Hidden before it is cut, or half a key could be left.
-    const words = settings.secrets.hide(stripVTControlCharacters(lastWords)).trim();
+    const words = settings.secrets.hide(stripVTControlCharacters(lastOutput)).trim();
     return `${exit}.${words ? ` Its last output: ${quote(tail(words, 300))}.` : ""}`;
   }
 

@@ -52,7 +52,7 @@ function toolOf(server: McpServer, name: string, listed: ListedTool): AnyTool {
     name,
     description: shorten(listed.description?.trim() || listed.title || listed.name, LONGEST_DESCRIPTION),
     // The server checks the arguments.
-    input: z.record(z.string(), z.unknown()).transform((input) => withoutFillers(input, inputSchema)),
+    input: z.record(z.string(), z.unknown()).transform((input) => withoutUnwantedNulls(input, inputSchema)),
     inputSchema,
     searchable: true,
     command: (input) =>
@@ -69,7 +69,7 @@ function toolOf(server: McpServer, name: string, listed: ListedTool): AnyTool {
 }
 
 /** Some models write null for a parameter that they mean to leave out. It stays where the schema has a use for it. */
-function withoutFillers(input: Record<string, unknown>, { properties }: ObjectSchema): Record<string, unknown> {
+function withoutUnwantedNulls(input: Record<string, unknown>, { properties }: ObjectSchema): Record<string, unknown> {
   const takesNull = (name: string): boolean => /"null"|"nullable":true/.test(JSON.stringify(properties[name] ?? {}));
   return Object.fromEntries(Object.entries(input).filter(([name, value]) => value !== null || takesNull(name)));
 }

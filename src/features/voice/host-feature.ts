@@ -9,7 +9,6 @@ const quoted = (text: string): string => text.replace(/^/gm, "> ");
 /** Turns a voice message into its words when its turn comes, so that it keeps its place in the order. */
 export const voice: CreateHostFeature = (host) => {
   const { settings, store, poster } = host;
-  const refusals = new WeakMap<Turn, Refusal>();
 
   /** They are stored, so that a restart does not pay for them again. */
   async function wordsOf(turn: Turn, { blobId, voice }: VoiceFile): Promise<string> {
@@ -44,16 +43,11 @@ export const voice: CreateHostFeature = (host) => {
         if (turn.signal.reason instanceof ShuttingDown) throw turn.signal.reason;
         if (turn.signal.aborted) return "[A voice message]";
         if (!(error instanceof Refusal)) throw error;
-        if (voice.isOwn && isAllThatWasSent(turn, file)) refusals.set(turn, error);
+        // The agent is not woken for a message with no words.
+        if (voice.isOwn && isAllThatWasSent(turn, file)) turn.refusal = error;
         else await turn.notify(error.message);
         return "[A voice message that could not be transcribed]";
       }
-    },
-
-    /** The agent is not woken for a message with no words. */
-    async beforeTurn(turn) {
-      const refusal = refusals.get(turn);
-      if (refusal) throw refusal;
     },
   };
 };

@@ -24,7 +24,7 @@ export function serveCodingAgents(services: WorkerServices, parts: Parts): Serve
   const { sessions, runtimes, steps, workload } = parts;
   const { acp } = runtimes;
 
-  async function withItsRuntime(key: string, willStart = true): Promise<Session> {
+  async function withCurrentAgent(key: string, willStart = true): Promise<Session> {
     const session = await sessions.get(key);
     const chosen = codingAgentOf(settings, session);
     const agent = willStart ? await withSandboxDecided(services, { ...session, acp: chosen }) : chosen;
@@ -47,13 +47,13 @@ export function serveCodingAgents(services: WorkerServices, parts: Parts): Serve
     unloadConversation: async ({ agentSessionId }) => (await runtimes.acpIfLoaded())?.unload(agentSessionId),
 
     async inspectAgent({ key, start }) {
-      const session = await withItsRuntime(key, start);
+      const session = await withCurrentAgent(key, start);
       if (start) await steps.openSession(session);
       return (await acp()).inspect(session, start);
     },
 
     async chooseForAgent({ key, setting, value, mayLoosen }) {
-      const session = await withItsRuntime(key);
+      const session = await withCurrentAgent(key);
       await steps.openSession(session);
       const choice = await (await acp()).choose(session, setting, value, mayLoosen);
       await sessions.update(key, (latest) => ({ acp: latest.acp && { ...latest.acp, [setting]: choice.value } }));
@@ -64,7 +64,7 @@ export function serveCodingAgents(services: WorkerServices, parts: Parts): Serve
       if (workload.isBusy(key)) throw new Refusal("The agent is at work. Wait for its answer, or use `/acp cancel`.");
       // Or a turn that began meanwhile would lose its process.
       return workload.whenIdle(key, async () => {
-        const session = await withItsRuntime(key);
+        const session = await withCurrentAgent(key);
         await steps.openSession(session);
         const command = await (await acp()).leaveForTerminal(session);
         await sessions.update(key, (latest) => ({ acp: latest.acp && { ...latest.acp, leftForTerminal: true } }));

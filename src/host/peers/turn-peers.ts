@@ -6,7 +6,7 @@ import type { Activity } from "../../domain/activity.ts";
 import { placeAudience, threadAudience } from "../../domain/audience.ts";
 import type { Entry } from "../../domain/entry.ts";
 import type { WaitingMail } from "../../domain/mail.ts";
-import type { Occasion } from "../../domain/run.ts";
+import type { RunOrigin } from "../../domain/run.ts";
 import { homeOf, nameOf, type Session } from "../../domain/session.ts";
 import { inTreeOrder } from "../../domain/session-tree.ts";
 import type { Spawned, SpawnParameters } from "../../domain/spawn.ts";
@@ -57,7 +57,7 @@ export class TurnPeers implements Peers {
   async spawn(cause: string, parameters: SpawnParameters): Promise<Spawned> {
     const { session: caller } = this.#turn;
     const place = await this.#turn.nearestPlace();
-    return this.#parts.spawner.spawn({ ...this.#occasion(cause), caller, place, forkFrom: caller.key, parameters });
+    return this.#parts.spawner.spawn({ ...this.#runOrigin(cause), caller, place, forkFrom: caller.key, parameters });
   }
 
   expectsAnnounce(): boolean {
@@ -92,7 +92,7 @@ export class TurnPeers implements Peers {
       // Mail for a run that ended while it was being stored is dropped.
       if (runs.get(run.id)) return true;
     }
-    await delivery.send(taskMail(this.#services, child, { ...this.#occasion(cause), hops }, { title: message, text }));
+    await delivery.send(taskMail(this.#services, child, { ...this.#runOrigin(cause), hops }, { title: message, text }));
     return false;
   }
 
@@ -100,9 +100,9 @@ export class TurnPeers implements Peers {
     const turn = this.#turn;
     const { inbox, delivery } = this.#parts;
     if (target.key === turn.session.key) throw new Refusal("That is your own session.");
-    const occasion = { ...this.#occasion(cause), hops: this.#nextHop(target) };
+    const origin = { ...this.#runOrigin(cause), hops: this.#nextHop(target) };
     const text = `[From session ${turn.session.key}]\n${message}`;
-    const mail = taskMail(this.#services, target, occasion, { title: message, text });
+    const mail = taskMail(this.#services, target, origin, { title: message, text });
 
     const reply = deferred<WaitingMail>();
     const onMail = (arrived: WaitingMail): void => {
@@ -146,7 +146,7 @@ export class TurnPeers implements Peers {
     return session;
   }
 
-  #occasion(cause: string): Occasion {
+  #runOrigin(cause: string): RunOrigin {
     const { session, runId, place, payer, hops } = this.#turn;
     return { cause, requester: { kind: "session", key: session.key, runId, place }, payer, hops };
   }

@@ -11,7 +11,7 @@ import { grant, isGranted } from "../../tools/grants.ts";
 import { EXEC } from "../../tools/spawn-traits.ts";
 import type { Services } from "../../transport/services.ts";
 import { isWithin } from "../../workspace/files/paths.ts";
-import { holdsFor, realFolder, ruleFolderOf } from "./folder.ts";
+import { realFolder, ruleAppliesTo, ruleFolderOf } from "./folder.ts";
 
 export interface Asking {
   turn: Pick<Turn, "session" | "update">;
@@ -44,7 +44,7 @@ export async function approveCommand(
   if (entries) return { allowedBy: { kind: "config-rule", entries } };
   const ids = offer ? new Set([offer.id, ruleIdOf(request, offer.folder)]) : [];
   const found = await Promise.all([...ids].map((id) => store.rules.find(id)));
-  const rule = found.find((each) => each && offer && holdsFor(each, session, offer.folder));
+  const rule = found.find((each) => each && offer && ruleAppliesTo(each, session, offer.folder));
   // A rule that answered this very question while the worker was away: asking again collects the answer, and closes it.
   if (rule && rule.questionId !== asking.questionId)
     return { allowedBy: { kind: "standing-rule", ruleId: rule.id, by: rule.by } };

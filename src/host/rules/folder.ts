@@ -11,7 +11,7 @@ export function realFolder(path: string): Promise<string> {
 }
 
 /** Whether a rule holds for a session whose rules' folder is `folder`. */
-export function holdsFor(rule: RuleOffer, session: Session, folder: string): boolean {
+export function ruleAppliesTo(rule: RuleOffer, session: Session, folder: string): boolean {
   return rule.folder === folder && (!rule.privateTo || rule.privateTo === privatePlaceOf(session));
 }
 

@@ -5,7 +5,7 @@ import { privatePlaceOf, type Session } from "../../domain/session.ts";
 import { postCard } from "../../transport/cards.ts";
 import type { Services } from "../../transport/services.ts";
 import type { HostRules } from "../../workspace/sandbox/refused-hosts.ts";
-import { holdsFor, ruleFolderOf } from "./folder.ts";
+import { ruleAppliesTo, ruleFolderOf } from "./folder.ts";
 
 /** The prefix of the Allow button. */
 export const ALLOW_HOST = "allow-host";
@@ -18,7 +18,7 @@ export function hostRules({ settings, store, poster }: Services): HostRules {
       const rules = (await store.rules.list()).filter(({ kind }) => kind === "host");
       if (rules.length === 0) return [];
       const folder = await ruleFolderOf(settings, session);
-      return rules.filter((rule) => holdsFor(rule, session, folder)).map(({ command }) => command);
+      return rules.filter((rule) => ruleAppliesTo(rule, session, folder)).map(({ command }) => command);
     },
 
     async offer(session: Session, host: string, remark: string): Promise<void> {

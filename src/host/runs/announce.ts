@@ -40,7 +40,7 @@ export class Announcer {
       id: announceIdOf(run.id),
       sessionKey: requester.key,
       kind: "announce",
-      text: textForAgent(run, mayHear(requester.key, session) ? outcome : withheld(outcome), session),
+      text: textForAgent(run, maySeeResult(requester.key, session) ? outcome : withheld(outcome), session),
       at: outcome.endedAt,
       payer: run.payer,
       place: requester.place,
@@ -69,7 +69,7 @@ export class Announcer {
 }
 
 /** An ancestor that was left behind in the open hears only that the run is over. */
-function mayHear(key: string, session: Session): boolean {
+function maySeeResult(key: string, session: Session): boolean {
   return !session.lineage.includes(key) || ancestorsInReach(session).includes(key);
 }
 

@@ -14,7 +14,7 @@ import type { Workload } from "../queue/workload.ts";
 import type { ActiveTurn } from "../turn/active-turn.ts";
 import type { Announcer } from "./announce.ts";
 import type { Archive } from "./archive.ts";
-import { foldBacklog } from "./backlog.ts";
+import { collapseBacklog } from "./collapse-backlog.ts";
 
 type Finding = Interruption & Pick<Outcome, "result" | "shownIn" | "hasCard">;
 
@@ -93,7 +93,7 @@ export class Endings {
     const below = await this.#busyBelow(key);
     await this.#halt(key, { stoppedTree: key, ...cause });
     const stopped = [...(await sessions.findAll([key])), ...below];
-    const folded = await foldBacklog(this.#services, stopped, wasBusy);
+    const folded = await collapseBacklog(this.#services, stopped, wasBusy);
     return Number(wasBusy) + below.length || Number(folded);
   }
 
@@ -110,7 +110,7 @@ export class Endings {
   }
 
   /** The steps after the outcome is stored. A restart goes through them again. */
-  async wrapUp(run: Run): Promise<void> {
+  async finalize(run: Run): Promise<void> {
     const { announcer, archive, sessions, runs, steps } = this.#parts;
     const { outcome } = run;
     if (!outcome) return;
@@ -181,7 +181,7 @@ export class Endings {
 
     const requester = run.requester.kind === "session" ? await sessions.find(run.requester.key) : undefined;
     const quiet = requester !== undefined && stoppedTree !== undefined && isInTree(requester, stoppedTree);
-    await this.wrapUp(await runs.conclude(run, { ...finding, quiet, endedAt: this.#services.clock.now() }));
+    await this.finalize(await runs.conclude(run, { ...finding, quiet, endedAt: this.#services.clock.now() }));
   }
 }
 

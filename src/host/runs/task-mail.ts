@@ -3,7 +3,7 @@ import { uuidFrom } from "../../base/ids.ts";
 import { oneLine } from "../../base/text.ts";
 import { agentOf } from "../../config/agents.ts";
 import type { SentFile, TaskMail } from "../../domain/mail.ts";
-import type { Occasion, Run } from "../../domain/run.ts";
+import type { Run, RunOrigin } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
 import { NO_USAGE } from "../../domain/usage.ts";
 import type { Services } from "../../transport/services.ts";
@@ -19,8 +19,8 @@ export interface Job {
 export const runIdOf = (cause: string): string => uuidFrom("run", cause);
 
 /** The mail that starts a run in `session`. */
-export function taskMail({ settings, clock }: Services, session: Session, occasion: Occasion, job: Job): TaskMail {
-  const { cause, requester, payer, hops = 0, source = "subagent" } = occasion;
+export function taskMail({ settings, clock }: Services, session: Session, origin: RunOrigin, job: Job): TaskMail {
+  const { cause, requester, payer, hops = 0, source = "subagent" } = origin;
   const id = runIdOf(cause);
   const timeoutSeconds = job.timeoutSeconds ?? agentOf(settings, session.agentId).subagents.runTimeoutSeconds;
   const run: Run = {

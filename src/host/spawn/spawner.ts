@@ -188,7 +188,7 @@ export class Spawner {
   }
 
   /** Whether it was stopped or closed before it had a thread. */
-  async #isCalledOff({ session, mail, thread }: SpawnPlan): Promise<boolean> {
+  async #isCancelled({ session, mail, thread }: SpawnPlan): Promise<boolean> {
     const { sessions, runs } = this.#parts;
     if (!thread || (await sessions.threadOf(session.key))) return false;
     return mail ? !runs.get(mail.run.id) : Boolean((await sessions.get(session.key)).archivedAt);
@@ -203,7 +203,7 @@ export class Spawner {
     const { session, mail } = plan;
     for (let attempt = 0; ; attempt++) {
       try {
-        if (await this.#isCalledOff(plan)) break;
+        if (await this.#isCancelled(plan)) break;
         if (session.attachmentsDir && !(await hasAttachments(workspaceOf(settings, session), session.attachmentsDir))) {
           throw new Refusal("Bobbin stopped before the attachments were written. Spawn it again.");
         }

@@ -1,4 +1,5 @@
 import { setMaxListeners } from "node:events";
+import type { Refusal } from "../../base/errors.ts";
 import { idFrom } from "../../base/ids.ts";
 import type { Semaphore } from "../../base/semaphore.ts";
 import type { ActivityState } from "../../domain/activity.ts";
@@ -66,6 +67,7 @@ export class ActiveTurn implements Turn {
   readonly replies: ReplyBuffer;
   readonly view: LiveView;
   session: Session;
+  refusal?: Refusal;
 
   readonly #first: WaitingMail;
   readonly #services: WorkerServices;

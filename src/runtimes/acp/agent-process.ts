@@ -8,7 +8,7 @@ import { inBackground } from "../../base/log.ts";
 import { quote, tail } from "../../base/text.ts";
 import { within } from "../../base/waiting.ts";
 import { permissionModeOf } from "../../config/session-settings.ts";
-import { Garbled } from "../../workspace/processes/json-rpc-lines.ts";
+import { MalformedOutput } from "../../workspace/processes/json-rpc-lines.ts";
 import type { Child } from "../../workspace/processes/processes.ts";
 import { startFailureIn } from "../../workspace/sandbox/start-failure.ts";
 import { spawnConfined } from "./confinement/confined-agent.ts";
@@ -117,7 +117,7 @@ export class AgentProcess {
     } catch (error) {
       if (error instanceof acp.RequestError) throw refusalFor(this.harness, error);
       if (!this.#connection.signal.aborted) throw error;
-      throw await this.#postMortem(error);
+      throw await this.#describeExit(error);
     }
   }
 
@@ -139,7 +139,7 @@ export class AgentProcess {
 
   async #end(): Promise<void> {
     const { process, exited } = this.#child;
-    const deaf = this.#cause !== undefined || this.#connection.signal.reason instanceof Garbled;
+    const deaf = this.#cause !== undefined || this.#connection.signal.reason instanceof MalformedOutput;
     if (!this.#connection.signal.aborted) this.#cause ??= "was ended";
     try {
       await this.#child.noteDescendants();
@@ -170,16 +170,16 @@ export class AgentProcess {
     });
   }
 
-  async #postMortem(error: unknown): Promise<Refusal> {
+  async #describeExit(error: unknown): Promise<Refusal> {
     await this.end();
     const startFailure = this.harness.confinement && startFailureIn(this.#stderr);
     if (startFailure) return startFailure;
     const { exitCode, signalCode } = this.#child.process;
     const exit = signalCode ? `was killed by ${signalCode}` : `exited with code ${exitCode}`;
-    const cause = error instanceof Garbled ? `${error.message}, and was ended` : (this.#cause ?? exit);
+    const cause = error instanceof MalformedOutput ? `${error.message}, and was ended` : (this.#cause ?? exit);
     // Hidden before it is cut, or half a key could be left.
     const stderr = this.#deps.settings.secrets.hide(stripVTControlCharacters(this.#stderr)).trim();
-    const lastWords = stderr ? quote(tail(stderr, 300)) : error instanceof Garbled ? undefined : this.#junk;
-    return new AgentGone(`${this.name} ${cause}.${lastWords ? ` Its last output: ${lastWords}.` : ""}`);
+    const lastOutput = stderr ? quote(tail(stderr, 300)) : error instanceof MalformedOutput ? undefined : this.#junk;
+    return new AgentGone(`${this.name} ${cause}.${lastOutput ? ` Its last output: ${lastOutput}.` : ""}`);
   }
 }

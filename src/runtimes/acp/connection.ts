@@ -136,7 +136,7 @@ export class AcpConnection implements AgentListener {
     const isRecent = since !== undefined && this.#deps.clock.monotonic() - since < SILENCE;
     const isInTool = since !== undefined && relay.tools.unfinished().length > 0;
     const atWork = this.process.alive && relay.isBetweenTurns && (isRecent || isInTool || this.openQuestions > 0);
-    relay.hush();
+    relay.mute();
     if (atWork) this.#endSoon();
     return atWork;
   }

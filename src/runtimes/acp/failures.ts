@@ -28,8 +28,8 @@ export class ContextLost extends Refusal {
 }
 
 /** Every process that `acp.maxConcurrentSessions` allows is at work. */
-export class NoRoom extends Refusal {
-  override readonly name = "NoRoom";
+export class PoolFull extends Refusal {
+  override readonly name = "PoolFull";
 }
 
 /** "Internal error" is all that most messages say: the cause is in `data`. */

@@ -50,7 +50,7 @@ export class OptionSetter {
     this.#mode = current;
     const unasked = process.harness.confinement && FOOTPRINTS.get(process.harness.id)?.confinedMode;
     if (permissionMode === "approve-all" && unasked && isOffered(unasked)) return this.#setMode(unasked);
-    if (permissionMode === "approve-all" || current === undefined || this.#looseness(current) === 0) return;
+    if (permissionMode === "approve-all" || current === undefined || this.#permissiveness(current) === 0) return;
     const asking = process.harness.askingModes.find(isOffered);
     if (asking) return this.#setMode(asking);
     warn(
@@ -121,12 +121,12 @@ export class OptionSetter {
   /** A mode that Bobbin does not know may ask nothing at all. */
   #asksLess(mode: string, than: string | undefined): boolean {
     if (mode === than) return false;
-    const looseness = this.#looseness(mode);
+    const looseness = this.#permissiveness(mode);
     if (looseness === undefined) return true;
-    return looseness > ((than === undefined ? undefined : this.#looseness(than)) ?? 0);
+    return looseness > ((than === undefined ? undefined : this.#permissiveness(than)) ?? 0);
   }
 
-  #looseness(mode: string): number | undefined {
+  #permissiveness(mode: string): number | undefined {
     const { askingModes, looserModes } = this.#parts.process.harness;
     if (askingModes.includes(mode)) return 0;
     return looserModes.includes(mode) ? looserModes.indexOf(mode) + 1 : undefined;

@@ -7,7 +7,7 @@ import { deferred, unlessAborted } from "../../base/waiting.ts";
 import type { Turn } from "../runtime.ts";
 import type { AcpConnection } from "./connection.ts";
 import type { AcpDeps } from "./deps.ts";
-import { AgentGone, NoRoom } from "./failures.ts";
+import { AgentGone, PoolFull } from "./failures.ts";
 
 export interface Launch {
   spawn(): Promise<AcpConnection>;
@@ -64,7 +64,7 @@ export class Pool {
     return [...this.#entries].flatMap(([key, { connection }]) => (connection ? [[key, connection]] : []));
   }
 
-  /** Where every process is at work, a turn queues, and anything else is refused with `NoRoom`. */
+  /** Where every process is at work, a turn queues, and anything else is refused with `PoolFull`. */
   async use<T>(key: string, launch: Launch, work: (agent: AcpConnection) => Promise<T>, turn?: Turn): Promise<T> {
     const unlessStopped = <V>(wait: Promise<V>): Promise<V> => (turn ? unlessAborted(wait, turn.signal) : wait);
     for (let last = this.#entries.get(key); last?.isEnding; last = this.#entries.get(key)) {
@@ -78,7 +78,7 @@ export class Pool {
     entry.cancelExpiry?.();
     try {
       if (entry.state === "waiting" && !this.#makeRoom()) {
-        if (!turn) throw this.#noRoom();
+        if (!turn) throw this.#poolFull();
         await turn.queued(unlessStopped(entry.slot.promise));
       }
       return await work(await unlessStopped(entry.ready.promise));
@@ -168,9 +168,9 @@ export class Pool {
     return idle.length >= excess;
   }
 
-  #noRoom(): NoRoom {
+  #poolFull(): PoolFull {
     const most = count(this.#deps.settings.config.acp.maxConcurrentSessions, "coding agent");
-    return new NoRoom(
+    return new PoolFull(
       `This machine runs at most ${most}, and none is idle. Try again when one has finished, or raise \`acp.maxConcurrentSessions\`.`,
     );
   }

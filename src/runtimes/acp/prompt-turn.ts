@@ -13,7 +13,7 @@ import type { AcpDeps } from "./deps.ts";
 import { AgentGone, LoginNeeded } from "./failures.ts";
 import { logInWithKey } from "./login.ts";
 import { startSteering } from "./steering.ts";
-import { unheardMessages } from "./unheard.ts";
+import { undeliveredMessages } from "./undelivered.ts";
 import { updateAcp } from "./usage-meter.ts";
 
 const CANCEL_TIME = 5 * SECOND;
@@ -73,7 +73,7 @@ async function messagesFor(connection: AcpConnection, turn: Turn): Promise<Promp
   const { messages } = turn;
   const [mail] = turn.mails;
   const name = mail && invokedBy(mail);
-  if (!name) return [...unheardMessages(turn), ...messages];
+  if (!name) return [...undeliveredMessages(turn), ...messages];
   await connection.awaitCommands();
   const command = connection.state.commands.find(({ value }) => value.toLowerCase() === name);
   return messages.map((message) => {

@@ -38,7 +38,7 @@ export class Relay {
   readonly #mutedTools = new Set<string>();
   #output?: TurnOutput;
   #tail: Promise<unknown> = Promise.resolve();
-  #hushed = false;
+  #isMuted = false;
   #cancelPause?: Cancel;
 
   constructor(deps: AcpDeps, harness: Harness) {
@@ -59,12 +59,12 @@ export class Relay {
   /** Whether the agent's work was stopped, so that no more of it may show. */
   get isMuted(): boolean {
     const signal = this.#output?.turn.signal;
-    return (this.#hushed && this.isBetweenTurns) || (!!signal?.aborted && !(signal.reason instanceof ShuttingDown));
+    return (this.#isMuted && this.isBetweenTurns) || (!!signal?.aborted && !(signal.reason instanceof ShuttingDown));
   }
 
   /** Mutes all that comes outside a turn, until the next one begins. */
-  hush(): void {
-    this.#hushed = true;
+  mute(): void {
+    this.#isMuted = true;
   }
 
   /** The SDK does not await its handlers, so the place in the queue is taken at once. */
@@ -99,7 +99,7 @@ export class Relay {
       const last = this.#output;
       this.#cancelPause?.();
       if (!this.isMuted) await last?.message.finish();
-      this.#hushed = false;
+      this.#isMuted = false;
       this.#output = { turn, message: new MessageBuffer(turn, true), live: true };
       this.#meter.beginTurn();
       if (!last) for (const text of this.#warned) await turn.notify(text);

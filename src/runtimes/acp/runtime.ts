@@ -13,7 +13,7 @@ import { type AgentConfinement, probeConfinement, sessionConfinement } from "./c
 import type { AcpConnection } from "./connection.ts";
 import type { AcpRuntime } from "./controls.ts";
 import type { AcpDeps } from "./deps.ts";
-import { ContextLost, NoRoom } from "./failures.ts";
+import { ContextLost, PoolFull } from "./failures.ts";
 import { type Harness, resolveHarness } from "./harnesses.ts";
 import { launchOf } from "./launch.ts";
 import { Pool } from "./pool.ts";
@@ -103,7 +103,7 @@ class Agents implements AcpRuntime {
       });
     } catch (error) {
       // A full machine is no fault of this session's: its first turn will queue.
-      if (error instanceof NoRoom) return known();
+      if (error instanceof PoolFull) return known();
       throw error;
     }
   }
@@ -120,7 +120,7 @@ class Agents implements AcpRuntime {
 
   async listSessions(harness: string, cwd: string, like: Session): Promise<AgentSession[]> {
     const probe = probeConfinement(this.#deps.settings, like);
-    return this.#briefly(harness, cwd, probe && { ...probe, state: "listing" }, (connection) =>
+    return this.#withProbe(harness, cwd, probe && { ...probe, state: "listing" }, (connection) =>
       sessionsOf(connection, cwd),
     );
   }
@@ -129,7 +129,7 @@ class Agents implements AcpRuntime {
     const { clock, settings } = this.#deps;
     const startedAt = clock.monotonic();
     try {
-      return await this.#briefly(harness, cwd, probeConfinement(settings, like), async (connection) => {
+      return await this.#withProbe(harness, cwd, probeConfinement(settings, like), async (connection) => {
         await connection.open(cwd, { harness });
         const agent = quote(connection.abilities.agent ?? harness);
         const took = formatDuration(clock.monotonic() - startedAt);
@@ -160,7 +160,7 @@ class Agents implements AcpRuntime {
   }
 
   /** A process that belongs to no session, and ends with `work`. */
-  async #briefly<T>(
+  async #withProbe<T>(
     harness: string,
     cwd: string,
     confinement: AgentConfinement | undefined,

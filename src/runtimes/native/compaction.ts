@@ -1,10 +1,10 @@
 import { head } from "../../base/text.ts";
 import type { Entry } from "../../domain/entry.ts";
-import { historyOf, isSpoken, linesOf } from "../../domain/history.ts";
+import { historyOf, isModelEntry, linesOf } from "../../domain/history.ts";
 import type { Turn } from "../runtime.ts";
 import type { InstructionFile } from "./instructions.ts";
 import { ModelError } from "./model-error.ts";
-import { squeezedOut } from "./projection.ts";
+import { resultsOverBudget } from "./projection.ts";
 import { CHARS_PER_TOKEN, capCeiling, cutResult } from "./result-cap.ts";
 
 const IMAGE_CHARS = 6000;
@@ -34,7 +34,7 @@ export async function makeRoom(compactor: Compactor): Promise<boolean> {
   const { turn, window } = compactor;
   const { transcript } = turn;
   const target = sum(sizesOf(compactor)) / 2;
-  await transcript.append({ kind: "squeeze" });
+  await transcript.append({ kind: "tool-results-capped" });
   const [summarySize = 0, ...sizes] = sizesOf(compactor);
   if (summarySize + sum(sizes) <= target) return false;
 
@@ -110,9 +110,9 @@ const sum = (numbers: number[]): number => numbers.reduce((total, number) => tot
 /** In characters: the summary's, then that of each entry since the last cut. */
 function sizesOf({ turn: { transcript }, cap }: Compactor): number[] {
   const { summary = "", entries } = historyOf(transcript);
-  const dropped = squeezedOut(entries, cap);
+  const dropped = resultsOverBudget(entries, cap);
   const sizeOf = (entry: Entry): number => {
-    if (!isSpoken(entry) || dropped.has(entry)) return 0;
+    if (!isModelEntry(entry) || dropped.has(entry)) return 0;
     if (entry.kind === "tool-result") return Math.min(entry.text.length, cap);
     if (entry.kind === "assistant") return JSON.stringify(entry.parts).length;
     return entry.kind === "prompt"
@@ -123,7 +123,7 @@ function sizesOf({ turn: { transcript }, cap }: Compactor): number[] {
 }
 
 async function summarise({ turn, window, ask }: Compactor, older: Entry[], readChars: number): Promise<string> {
-  const lines = linesOf(older.filter(isSpoken)).map(
+  const lines = linesOf(older.filter(isModelEntry)).map(
     ({ role, text }) => `${role}: ${role === "tool" ? cutResult(text, RESULT_CHARS_IN_SUMMARY) : text}`,
   );
   const history = [turn.transcript.last("cut")?.summary, ...lines].filter(Boolean).join("\n\n");

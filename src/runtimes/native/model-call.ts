@@ -1,12 +1,12 @@
 import { type Clock, MINUTE } from "../../base/clock.ts";
 import { formatDuration } from "../../base/durations.ts";
 import type { Usage } from "../../domain/usage.ts";
-import { markThinking, withoutStaleThinking } from "./bound-thinking.ts";
 import type { Model } from "./model.ts";
 import { modelErrorOf } from "./model-error.ts";
 import { usageOf } from "./model-facts.ts";
 import { type Reply, ReplyCollector } from "./reply.ts";
 import { CHARS_PER_TOKEN } from "./result-cap.ts";
+import { markThinking, withoutStaleThinking } from "./stale-thinking.ts";
 import type { WireRequest } from "./wires/wire.ts";
 
 const SILENCE_LIMIT = 2 * MINUTE;

@@ -2,7 +2,7 @@ import type { LanguageModelV4Message, LanguageModelV4Prompt } from "@ai-sdk/prov
 import { idFrom } from "../../base/ids.ts";
 import type { LoadedImage } from "../../base/images.ts";
 import { type AssistantEntry, callsOf, type PromptImage, type ToolCallPart } from "../../domain/entry.ts";
-import type { History, Spoken } from "../../domain/history.ts";
+import type { History, ModelEntry } from "../../domain/history.ts";
 import { cutResult } from "./result-cap.ts";
 
 export interface ProjectionOptions {
@@ -24,10 +24,10 @@ const IMAGE_CHARS = 6000;
 /** The limit of OpenAI's chat completions, which is the lowest. */
 const LONGEST_CALL_ID = 40;
 
-/** The messages that a history stands for. More entries only add messages, until a `squeeze` or `no-images`. */
+/** The messages that a history stands for. More entries only add messages, until a `tool-results-capped` or `no-images`. */
 export function project({ summary, entries }: History, options: ProjectionOptions): LanguageModelV4Prompt {
   const messages: LanguageModelV4Prompt = summary ? [{ role: "user", content: [{ type: "text", text: summary }] }] : [];
-  const dropped = squeezedOut(entries, options.cap);
+  const dropped = resultsOverBudget(entries, options.cap);
   const imagesFrom = entries.findLastIndex(({ kind }) => kind === "no-images");
   const usedIds = new Set<string>();
   let unanswered: ToolCallPart[] = [];
@@ -72,10 +72,12 @@ export function project({ summary, entries }: History, options: ProjectionOption
 }
 
 /** After an overflow, the results before it share one budget, and the oldest go first. */
-export function squeezedOut(entries: Spoken[], cap: number): Set<Spoken> {
-  const dropped = new Set<Spoken>();
+export function resultsOverBudget(entries: ModelEntry[], cap: number): Set<ModelEntry> {
+  const dropped = new Set<ModelEntry>();
   let left = SQUEEZE_CAPS * cap;
-  for (const entry of entries.slice(0, entries.findLastIndex(({ kind }) => kind === "squeeze") + 1).reverse()) {
+  for (const entry of entries
+    .slice(0, entries.findLastIndex(({ kind }) => kind === "tool-results-capped") + 1)
+    .reverse()) {
     if (entry.kind !== "tool-result") continue;
     const size = Math.min(entry.text.length, cap) + IMAGE_CHARS * imagesOf(entry).length;
     left -= size;
@@ -93,7 +95,7 @@ function portableCall(call: ToolCallPart, usedIds: Set<string>): ToolCallPart {
   return { ...call, id, name: clean(call.name) || "unnamed" };
 }
 
-export function imagesOf(entry: Spoken): PromptImage[] {
+export function imagesOf(entry: ModelEntry): PromptImage[] {
   if (entry.kind === "tool-result") return entry.images ?? [];
   return entry.kind === "prompt" ? entry.messages.flatMap(({ images }) => images) : [];
 }

@@ -2,7 +2,7 @@ import type { Clock } from "../../base/clock.ts";
 import { Refusal } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import { type AssistantEntry, callsOf, textOf } from "../../domain/entry.ts";
-import type { Spoken } from "../../domain/history.ts";
+import type { ModelEntry } from "../../domain/history.ts";
 import { readTool } from "../../tools/builtin/read.ts";
 import { definitionOf } from "../../tools/definition.ts";
 import type { Model } from "./model.ts";
@@ -22,7 +22,7 @@ const WORD = "marigold";
 export async function tryToolCall(model: Model, clock: Clock, signal: AbortSignal): Promise<void> {
   const name = quote(model.name);
   const brief = { ...model, maxTokens: Math.min(model.maxTokens ?? REPLY_TOKENS, REPLY_TOKENS) };
-  const entries: Spoken[] = [
+  const entries: ModelEntry[] = [
     {
       kind: "prompt",
       turnId: "",

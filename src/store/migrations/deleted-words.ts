@@ -1,6 +1,6 @@
 import { withoutSession, withoutTypedWords } from "../../domain/audit.ts";
 import type { Entry } from "../../domain/entry.ts";
-import { isSpoken } from "../../domain/history.ts";
+import { isModelEntry } from "../../domain/history.ts";
 import type { Session } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import { eraseInherited } from "../repositories/copies.ts";
@@ -58,7 +58,7 @@ async function inheritedBy(table: Table<Entry>, { key, createdAt }: Session): Pr
   for await (const [index, entry] of entriesFrom(table, key, 0)) {
     if (entry.kind === "prompt" && entry.at >= createdAt) break;
     if (entry.kind === "cut" && index > 0) break;
-    if (entry.kind !== "cut" && !isSpoken(entry)) {
+    if (entry.kind !== "cut" && !isModelEntry(entry)) {
       // Only a turn of its own has such entries, so the clock was set back before that one.
       const [ownId = "", start = 0] = [...starts].at(-1) ?? [];
       starts.delete(ownId);

@@ -5,7 +5,7 @@ import type { Entry } from "../../domain/entry.ts";
 import type { Place } from "../../domain/place.ts";
 import { ancestorsInReach, homeOf, type Session } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
-import { isRemains, refuseDamaged, remainsOf, restored } from "../damaged-session.ts";
+import { isDamagedSession, placeholderFor, refuseDamaged, restored } from "../damaged-session.ts";
 import { DAMAGED } from "../table.ts";
 import type { Tables } from "../tables.ts";
 import { deleteEntries, entriesFrom, Transcript } from "../transcript.ts";
@@ -35,7 +35,7 @@ export class SessionsRepository {
     const sessions: Session[] = [];
     for (const [index, key] of unique.entries()) {
       const row = rows[index];
-      if (row) sessions.push(row === DAMAGED || row.key !== key ? await this.#remainsOf(key) : row);
+      if (row) sessions.push(row === DAMAGED || row.key !== key ? await this.#placeholderFor(key) : row);
     }
     return sessions;
   }
@@ -67,8 +67,8 @@ export class SessionsRepository {
   }
 
   /** Writes over a damaged record. */
-  async restore(remains: Session): Promise<void> {
-    await this.#save(restored(remains));
+  async restore(placeholder: Session): Promise<void> {
+    await this.#save(restored(placeholder));
   }
 
   delete(key: string): Promise<void> {
@@ -112,14 +112,14 @@ export class SessionsRepository {
     return entriesFrom(this.#tables.entries, key, from);
   }
 
-  async #remainsOf(key: string): Promise<Session> {
+  async #placeholderFor(key: string): Promise<Session> {
     const binding = await this.#tables.bindings.get(sessionIdOf(key));
     const [latestWorker] = (await this.#tables.workers.all()).sort(([, a], [, b]) => b - a);
-    return remainsOf(key, binding?.worker ?? latestWorker?.[0] ?? "", binding);
+    return placeholderFor(key, binding?.worker ?? latestWorker?.[0] ?? "", binding);
   }
 
   async #save(session: Session): Promise<Session> {
-    if (!isRemains(session)) await this.#tables.sessions.set(sessionIdOf(session.key), session);
+    if (!isDamagedSession(session)) await this.#tables.sessions.set(sessionIdOf(session.key), session);
     return session;
   }
 }

@@ -17,13 +17,13 @@ import type { ReviewRequest } from "./contract.ts";
 import { defaultReviewers, reviewerNamed, shouldConfine, withFirstUsable } from "./reviewer.ts";
 import type { Reviews } from "./reviews.ts";
 
-type Occasion = Pick<Review, "cause" | "place" | "askedBy" | "focus" | "isAutomatic">;
+type RunOrigin = Pick<Review, "cause" | "place" | "askedBy" | "focus" | "isAutomatic">;
 
 async function draftOf(
   host: TaskHost,
   author: Session,
   { id: changeId, from, tree, round }: Task,
-  occasion: Occasion,
+  occasion: RunOrigin,
 ): Promise<Omit<Review, "reviewer">> {
   return {
     ...occasion,

@@ -105,7 +105,7 @@ export async function removeTree(path: string): Promise<void> {
   const stats = await unlessMissing(lstat(path));
   if (!stats) return;
   if (!stats.isDirectory()) return withParentOpen(path, (at) => rm(at, { force: true }));
-  if (!isOpenToOwner(stats)) await openToOwner(path);
+  if (!isOpenToOwner(stats)) await makeWritable(path);
   for (const name of await readdir(path)) await removeTree(join(path, name));
   await withParentOpen(path, (at) => rmdir(at));
 }
@@ -116,7 +116,7 @@ export async function removeOwnFolder(path: string): Promise<void> {
     await rm(path, { recursive: true, force: true });
   } catch (error) {
     if (codeOf(error) !== "EACCES") throw error;
-    await openAllToOwner(path);
+    await makeAllWritable(path);
     await rm(path, { recursive: true, force: true });
   }
 }
@@ -124,7 +124,7 @@ export async function removeOwnFolder(path: string): Promise<void> {
 const isOpenToOwner = ({ mode }: Stats): boolean => (mode & 0o700) === 0o700;
 
 /** Only root can empty a read-only folder, such as those of Go's module cache. */
-async function openToOwner(folder: string): Promise<void> {
+async function makeWritable(folder: string): Promise<void> {
   if (process.platform !== "linux") return chmod(folder, 0o700);
   // Through a handle, as `chmod` would follow a link that has taken the folder's place.
   const held = await open(folder, O_PATH | constants.O_DIRECTORY | constants.O_NOFOLLOW);
@@ -132,12 +132,12 @@ async function openToOwner(folder: string): Promise<void> {
 }
 
 /** A removal that has failed may still be deleting, so whatever is gone is passed over. */
-async function openAllToOwner(folder: string): Promise<void> {
+async function makeAllWritable(folder: string): Promise<void> {
   const stats = await unlessMissing(lstat(folder));
   if (!stats?.isDirectory()) return;
-  if (!isOpenToOwner(stats)) await unlessMissing(openToOwner(folder));
+  if (!isOpenToOwner(stats)) await unlessMissing(makeWritable(folder));
   for (const entry of (await unlessMissing(readdir(folder, { withFileTypes: true }))) ?? []) {
-    if (entry.isDirectory()) await openAllToOwner(join(folder, entry.name));
+    if (entry.isDirectory()) await makeAllWritable(join(folder, entry.name));
   }
 }
 

@@ -7,8 +7,8 @@ const MOST_JUNK_LINES = 10_000;
 const NEWLINE = 0x0a;
 
 /** A child's output cannot be read any further. The message follows the child's name. */
-export class Garbled extends Error {
-  override readonly name = "Garbled";
+export class MalformedOutput extends Error {
+  override readonly name = "MalformedOutput";
 }
 
 export interface ReadingHooks {
@@ -27,7 +27,7 @@ async function* linesOf(output: Readable): AsyncGenerator<string> {
       pieces.push(chunk.subarray(start, end));
       size += end - start;
       start = end;
-      if (size > LONGEST_LINE) throw new Garbled(`wrote a line of more than ${megabytes(LONGEST_LINE)}`);
+      if (size > LONGEST_LINE) throw new MalformedOutput(`wrote a line of more than ${megabytes(LONGEST_LINE)}`);
       if (newline < 0) continue;
       const line = Buffer.concat(pieces).toString();
       pieces = [];
@@ -66,7 +66,7 @@ export async function* messagesOf<Message>(
       yield message;
       await hooks.ready?.();
     } else if (++junkInARow > MOST_JUNK_LINES) {
-      throw new Garbled(`kept writing output that is not ${protocol}, such as ${quote(line, 100)}`);
+      throw new MalformedOutput(`kept writing output that is not ${protocol}, such as ${quote(line, 100)}`);
     } else if (line) hooks.onJunk(line);
     await pace.spend(performance.now() - began);
   }

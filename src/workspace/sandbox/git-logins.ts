@@ -9,7 +9,7 @@ import { statsOf, textOf } from "../git/private/untrusted-files.ts";
 import type { SandboxRules } from "./confinement.ts";
 
 /** For git configs that the sandbox shows in place: each that holds a login is covered by a copy without it. */
-export async function coverLogins(rules: SandboxRules, settings: Settings, gitDir: string): Promise<void> {
+export async function hideGitLogins(rules: SandboxRules, settings: Settings, gitDir: string): Promise<void> {
   if (process.platform !== "linux" || !statsOf(gitDir)?.isDirectory()) return;
   // A private git folder has a config of its own, and shows only the submodules in place.
   const isPrivate = rules.gitFolders.some(({ ownDir }) => ownDir === gitDir);

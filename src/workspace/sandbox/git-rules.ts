@@ -6,12 +6,12 @@ import type { Settings } from "../../config/settings.ts";
 import type { Worktree } from "../../domain/session.ts";
 import { createEmpty, exists, isMissing, makeFolders, unlessPresent, withParentOpen } from "../files/files.ts";
 import { BRANCH_FOLDER } from "../git/branch-names.ts";
-import { MOUNTED_FOLDERS } from "../git/private/furnish.ts";
+import { MOUNTED_FOLDERS } from "../git/private/prepare.ts";
 import type { GitFolder, Layout } from "../git/private/private-git.ts";
 import { statsOf } from "../git/private/untrusted-files.ts";
 import { repositoryOf } from "../git/worktree-git.ts";
 import type { Mount, SandboxRules } from "./confinement.ts";
-import { coverLogins } from "./git-logins.ts";
+import { hideGitLogins } from "./git-logins.ts";
 
 /** How far below the workspace other repositories are looked for. */
 const REPOSITORY_DEPTH = 2;
@@ -33,7 +33,7 @@ export async function addGitRules(
     rules.denyWrite.push(path);
     if (takesCommits && (await isOrdinary(path)))
       rules.gitFolders.push({ ownDir: path, commonDir: path, checkout: dirname(path) });
-    await coverLogins(rules, settings, path);
+    await hideGitLogins(rules, settings, path);
   }
   if (!worktree) return;
   const { commonDir, ownDir } = await repositoryOf(settings, worktree);
@@ -42,7 +42,7 @@ export async function addGitRules(
   rules.denyWrite.push(commonDir);
   if (await isOrdinary(commonDir)) rules.gitFolders.push(folder);
   else rules.allowRead.push(commonDir);
-  await coverLogins(rules, settings, rules.gitFolders.includes(folder) ? ownDir : commonDir);
+  await hideGitLogins(rules, settings, rules.gitFolders.includes(folder) ? ownDir : commonDir);
 }
 
 /** Puts a private git folder in the place of the real one. */

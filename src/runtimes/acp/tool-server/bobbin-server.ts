@@ -81,10 +81,10 @@ export class BobbinServer {
   }
 
   async #serve(stream: Duplex): Promise<void> {
-    const { speakMcp } = await import("./protocol.ts");
+    const { serveMcp } = await import("./protocol.ts");
     if (stream.destroyed) return;
     const served = { name: SERVER_NAME, list: () => this.#list(), call: (call: AgentCall) => this.#call(call) };
-    this.#connections.set(stream, speakMcp(this.#deps, stream, served));
+    this.#connections.set(stream, serveMcp(this.#deps, stream, served));
     stream.once("close", () => this.#connections.delete(stream));
   }
 

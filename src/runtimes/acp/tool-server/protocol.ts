@@ -24,7 +24,7 @@ export interface ServedTools {
 }
 
 /** Speaks MCP on one connection until it closes. Gives the function that tells the agent of a change in its tools. */
-export function speakMcp(deps: AcpDeps, stream: Duplex, tools: ServedTools): () => Promise<void> {
+export function serveMcp(deps: AcpDeps, stream: Duplex, tools: ServedTools): () => Promise<void> {
   let server: Server | undefined;
   const onerror = (error: Error): void => deps.log.debug({ err: error }, "An agent broke the rules of MCP");
   const transport = new StdioServerTransport(stream, stream);

@@ -6,7 +6,8 @@ import { baseUrlOf, keyOf, type WireFactory } from "./wire.ts";
 export const createWire: WireFactory = (provider, modelId) => ({
   connect: (fetch) => createAnthropic({ baseURL: baseUrlOf(provider, "v1"), apiKey: keyOf(provider), fetch })(modelId),
   adapt({ prompt, tools, thinking }) {
-    const cannotThink = thinking && !getModelCapabilities(modelId).supportsAdaptiveThinking && beganUnthinking(prompt);
+    const cannotThink =
+      thinking && !getModelCapabilities(modelId).supportsAdaptiveThinking && beganWithoutThinking(prompt);
     return { prompt: withCacheBreakpoints(prompt), tools, thinking: cannotThink ? "off" : thinking };
   },
   bindsThinking: true,
@@ -16,7 +17,7 @@ export const createWire: WireFactory = (provider, modelId) => ({
  * A model that thinks on a budget refuses to go on with a turn that does not start with its own thought, as after a
  * fallback or a compaction. It can finish that turn with thinking off.
  */
-function beganUnthinking(prompt: LanguageModelV4Prompt): boolean {
+function beganWithoutThinking(prompt: LanguageModelV4Prompt): boolean {
   const first = prompt[prompt.findLastIndex(({ role }) => role === "user") + 1];
   return first?.role === "assistant" && first.content[0]?.type !== "reasoning";
 }

@@ -8,10 +8,10 @@ import { reservationOf } from "../branch-names.ts";
 import { Git } from "../git.ts";
 import { keepText, type Layout } from "./layout.ts";
 import { copyLfsObjects, moveObjects } from "./objects.ts";
+import { type BranchPlaces, RefVisibility } from "./ref-visibility.ts";
 import { BRANCHES, branchIn, changeRefs, listRefs, OBJECT_ID, type Refs, readRefs } from "./refs.ts";
-import { ShownStore } from "./shown-store.ts";
-import { type BranchPlaces, Sight } from "./sight.ts";
 import { type Content, contentOf, replaceLocked, textOf, versionOf } from "./untrusted-files.ts";
+import { VisibleObjects } from "./visible-objects.ts";
 
 /** They hold data, and name no program. A rebase's list of steps does, so it stays in the copy. */
 const CARRIED_FILES = ["HEAD", "index", "MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
@@ -43,8 +43,8 @@ export class Exchange {
   readonly #layout: Layout;
   readonly #state: State;
   readonly #notices: string[] = [];
-  readonly #shared: ShownStore;
-  readonly #own: ShownStore;
+  readonly #shared: VisibleObjects;
+  readonly #own: VisibleObjects;
   /** The real refs that the copy is not shown. */
   readonly #hidden = new Set<string>();
   #opened?: Promise<Git>;
@@ -53,8 +53,8 @@ export class Exchange {
     this.#settings = settings;
     this.#layout = layout;
     this.#state = state;
-    this.#shared = new ShownStore(layout.shared, layout.commonDir, () => this.#git());
-    this.#own = new ShownStore(layout.view, layout.commonDir, () => this.#git());
+    this.#shared = new VisibleObjects(layout.shared, layout.commonDir, () => this.#git());
+    this.#own = new VisibleObjects(layout.view, layout.commonDir, () => this.#git());
   }
 
   /** Gives what a person should hear about changes that were not taken. */
@@ -84,13 +84,13 @@ export class Exchange {
     const current = branchIn(head) ?? "";
     const movedOutside = switched || real.all.get(current) !== state.refs[current];
     state.branch = branch ? BRANCHES + branch : state.branch;
-    const sight = await Sight.of(this.#layout, [...real.all.keys()], placesOf);
-    await this.#publishBranches(mine, real.all, sight);
+    const visibility = await RefVisibility.of(this.#layout, [...real.all.keys()], placesOf);
+    await this.#publishBranches(mine, real.all, visibility);
     if (switched && !branch) state.branch = branchIn(head);
-    for (const name of real.all.keys()) if (!sight.shows(name) && !this.#isOwn(name)) this.#hidden.add(name);
+    for (const name of real.all.keys()) if (!visibility.shows(name) && !this.#isOwn(name)) this.#hidden.add(name);
     const shown = new Map([...real.all].filter(([name]) => !this.#hidden.has(name)));
     const headTip = shown.get(current) ?? idsIn(head)[0];
-    await this.#orTell(() => this.#showObjects(mine, shown, sight, headTip));
+    await this.#orReport(() => this.#showObjects(mine, shown, visibility, headTip));
     await this.#showRefs(mine, shown);
     await Promise.all(files.map((file) => this.#carry(file, movedOutside, headTip)));
     return this.#notices;
@@ -102,7 +102,7 @@ export class Exchange {
     return this.#opened;
   }
 
-  async #publishBranches(mine: Refs, real: Map<string, string>, sight: Sight): Promise<void> {
+  async #publishBranches(mine: Refs, real: Map<string, string>, visibility: RefVisibility): Promise<void> {
     const state = this.#state;
     // With no list of refs, the copy was wiped: nobody deleted a branch.
     for (const name of mine.packedVersion ? state.created : []) {
@@ -117,7 +117,7 @@ export class Exchange {
       const short = name.slice(BRANCHES.length);
       const isNew = !real.has(name) && !real.has(reservationOf(short));
       const mayMove = this.#isOwn(name) || isNew;
-      if (mayMove && name !== state.branch) await sight.mark(name);
+      if (mayMove && name !== state.branch) await visibility.mark(name);
       const { code } = await (await this.#git()).attempt([
         "rev-list",
         "--quiet",
@@ -156,11 +156,16 @@ export class Exchange {
     return (await (await this.#git()).attempt(["update-ref", "--no-deref", ...args])).code === 0;
   }
 
-  async #showObjects(mine: Refs, shown: Map<string, string>, sight: Sight, headTip?: string): Promise<void> {
+  async #showObjects(
+    mine: Refs,
+    shown: Map<string, string>,
+    visibility: RefVisibility,
+    headTip?: string,
+  ): Promise<void> {
     const { ownDir } = this.#layout;
     const { isNew } = this.#own;
     const tipsOf = (arePublic: boolean): string[] =>
-      [...shown].flatMap(([name, tip]) => (sight.isPublic(name) === arePublic ? tip : []));
+      [...shown].flatMap(([name, tip]) => (visibility.isPublic(name) === arePublic ? tip : []));
     const heads = await Promise.all(HEAD_FILES.map((name) => textOf(join(ownDir, name))));
     // A copy that is older than its store may have a stash or tags of its own.
     const older = isNew ? [...mine.all].flatMap(([name, tip]) => (name in this.#state.refs ? [] : tip)) : [];
@@ -171,7 +176,7 @@ export class Exchange {
   }
 
   /** Damaged history must not stop the commands that could mend it, or that need no git. */
-  async #orTell(showing: () => Promise<void>): Promise<void> {
+  async #orReport(showing: () => Promise<void>): Promise<void> {
     try {
       await showing();
     } catch (error) {
@@ -218,7 +223,7 @@ export class Exchange {
       const written = await replaceLocked(realFile, content, real);
       if (written !== undefined) this.#state.files[name] = { real: written, copy: version };
     } else {
-      if (name === "index" && real) await this.#orTell(() => this.#own.showIndex(this.#layout.ownDir, headTip));
+      if (name === "index" && real) await this.#orReport(() => this.#own.showIndex(this.#layout.ownDir, headTip));
       const written = real || version ? await replaceLocked(copyFile, await contentOf(realFile), version) : "";
       if (written !== undefined) this.#state.files[name] = { real, copy: written };
     }

@@ -7,10 +7,10 @@ import { exists, isMissing, removeTree } from "../../files/files.ts";
 import { BRANCH_FOLDER } from "../branch-names.ts";
 import { hasLfs } from "../filters.ts";
 import { Exchange, stateSchema } from "./exchange.ts";
-import { furnish } from "./furnish.ts";
 import { type GitFolder, type Layout, layoutOf, privateFoldersOf, privateLayoutOf, SOURCE_FILE } from "./layout.ts";
+import { prepareGitFolder } from "./prepare.ts";
+import type { BranchPlaces } from "./ref-visibility.ts";
 import { BRANCHES } from "./refs.ts";
-import type { BranchPlaces } from "./sight.ts";
 import { entriesOf, textOf } from "./untrusted-files.ts";
 
 export type { BranchPlaces, GitFolder, Layout };
@@ -55,7 +55,7 @@ export class PrivateGit {
   async open(layout: Layout, user: GitUser): Promise<() => Promise<void>> {
     const entry = await this.#turns.run(layout.copy, async () => {
       const known = this.#inUse.get(layout.copy);
-      await Promise.all([known ?? removeStaleLocks(layout), furnish(layout, hasLfs(this.#settings))]);
+      await Promise.all([known ?? removeStaleLocks(layout), prepareGitFolder(layout, hasLfs(this.#settings))]);
       const used = known ?? { layout, users: new Set(), watchers: [] };
       await this.#exchange(layout, [...used.users, user]);
       if (!known) this.#watch(used);
@@ -85,7 +85,7 @@ export class PrivateGit {
         const { ownDir, commonDir, checkout = dirname(commonDir) } = state;
         const branch = ownDir === commonDir ? undefined : state.branch?.slice(BRANCHES.length);
         const layout = layoutOf(folder, { ownDir, commonDir, checkout, branch });
-        await furnish(layout, hasLfs(this.#settings));
+        await prepareGitFolder(layout, hasLfs(this.#settings));
         await this.#exchange(layout, []);
       });
       await recovery.catch((err: unknown) => this.#log.warn({ err, folder }, "Cannot carry over a sandbox's commits"));
@@ -107,7 +107,7 @@ export class PrivateGit {
   #update({ layout, users }: InUse): Promise<void> {
     return this.#turns.run(layout.copy, async () => {
       if (users.size === 0) return;
-      await furnish(layout, hasLfs(this.#settings));
+      await prepareGitFolder(layout, hasLfs(this.#settings));
       await this.#exchange(layout, [...users]);
     });
   }

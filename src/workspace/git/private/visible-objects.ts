@@ -19,7 +19,7 @@ const turns = new KeyedMutex();
  * A store of objects that the sandbox sees in place of the repository's own, which holds private threads' work too.
  * Only what is asked for by name gets in, so nothing has to be kept out.
  */
-export class ShownStore {
+export class VisibleObjects {
   readonly #folder: string;
   readonly #packs: string;
   readonly #tipsFile: string;
@@ -40,7 +40,7 @@ export class ShownStore {
   }
 
   /** Copies all that `tips` lead to, less what it or `beside` holds. With no new tip, it starts no git. */
-  show(tips: string[], beside?: ShownStore): Promise<void> {
+  show(tips: string[], beside?: VisibleObjects): Promise<void> {
     return turns.run(this.#folder, async () => {
       const held = new Set([...(await this.#tips()), ...(beside ? await beside.#tips() : [])]);
       const wanted = [...new Set(tips)];

@@ -15,7 +15,7 @@ export type BranchPlaces = (checkout: string, branches: string[]) => Promise<Map
 const NEVER_SHOWN = /^refs\/(bobbin[/-]|stash$)/;
 
 /** Which of a repository's refs one private git folder is shown. A task's branch that no session claims is hidden. */
-export class Sight {
+export class RefVisibility {
   readonly #layout: Layout;
   readonly #tasks: Map<string, string>;
   /** The places of the branches that private sessions made, by `idFrom` of their names. */
@@ -31,10 +31,10 @@ export class Sight {
   }
 
   /** Call it after reading `refs`, so that what was committed after a move into a private thread counts as private. */
-  static async of(layout: Layout, refs: string[], placesOf: BranchPlaces): Promise<Sight> {
+  static async of(layout: Layout, refs: string[], placesOf: BranchPlaces): Promise<RefVisibility> {
     const tasks = refs.filter(isTaskBranch).map((name) => name.slice(BRANCHES.length));
     const places = tasks.length > 0 ? await placesOf(layout.checkout, tasks) : new Map<string, string>();
-    return new Sight(layout, places, await readMarks(layout.marks, refs));
+    return new RefVisibility(layout, places, await readMarks(layout.marks, refs));
   }
 
   isPublic(name: string): boolean {

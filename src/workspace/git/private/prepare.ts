@@ -36,7 +36,7 @@ export const MOUNTED_FOLDERS = ["hooks", "git-crypt"];
 const OWN_HOOKS = ["reference-transaction", "other-branches"];
 
 /** Makes the copy a git folder that borrows objects and settings from the real one, or repairs it. */
-export async function furnish(layout: Layout, hasLfs: boolean): Promise<void> {
+export async function prepareGitFolder(layout: Layout, hasLfs: boolean): Promise<void> {
   const { copy, view, shared, hooks, ownDir, commonDir } = layout;
   const inView = ["objects/info", "objects/pack", "info"].map((name) => join(view, name));
   const mounted = MOUNTED_FOLDERS.filter((name) => statsOf(join(commonDir, name))).map((name) => join(view, name));

@@ -7,7 +7,7 @@ const HEADING = "[Sent earlier, in a turn that could not start]";
  * The messages of the turns just before this one that failed before the agent got them, as when a set-up fails. A native
  * agent reads those in its history. What was stopped is left out, since the agent would take it as wanted.
  */
-export function unheardMessages({ transcript, begunAt }: Turn): PromptMessage[] {
+export function undeliveredMessages({ transcript, begunAt }: Turn): PromptMessage[] {
   const start = Math.max(
     0,
     transcript.lastIndexOf(({ kind }) => kind === "hand-over"),
