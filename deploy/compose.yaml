@@ -1,4 +1,4 @@
-# PostgreSQL, the bot and two workers on one Docker host. See docs/several-machines.md.
+# PostgreSQL, the bot and two workers on one Docker host. See docs/install.md.
 # Beside this file, put a bobbin.json5 (`{}` will do) and a .env with POSTGRES_PASSWORD, DISCORD_TOKEN and a model key.
 name: bobbin
 

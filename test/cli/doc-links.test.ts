@@ -36,7 +36,7 @@ test("the README links to every page", () => {
 test("every page that the code or a deployment file names exists", () => {
   const files = ["bin", "commands", "src", "scripts", "deploy"].flatMap(filesIn);
   const named = [...files.filter((path) => /\.(ts|yaml|service)$/.test(path)), "package.json", "Dockerfile"]
-    .flatMap((path) => [...readFileSync(path, "utf8").matchAll(/(?<![\w/])(docs\/[\w-]+\.md)(?:#([\w-]+))?/g)])
+    .flatMap((path) => [...readFileSync(path, "utf8").matchAll(/(?<![\w/])(docs\/[\w/-]+\.md)(?:#([\w-]+))?/g)])
     .map(([, path, anchor]) => ({ path, anchor }));
   expect(named.length).toBeGreaterThan(0);
   expect(named.filter((link) => !resolves(link))).toEqual([]);

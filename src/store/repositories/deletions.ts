@@ -55,7 +55,7 @@ export async function compactIfDue({ meta }: Tables, database: Database, { repor
   const setAside = await database.compact();
   if (setAside.length > 0) {
     reportDamage(
-      `Deleted sessions may last in the damaged tables ${setAside.join(", ")}. docs/reliability.md says how to drop them.`,
+      `Deleted sessions may last in the damaged tables ${setAside.join(", ")}. docs/operating.md says how to drop them.`,
     );
   }
   if ((await meta.get(UNCOMPACTED_KEY)) === due) await meta.delete(UNCOMPACTED_KEY);
