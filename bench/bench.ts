@@ -1,4 +1,5 @@
 import { availableParallelism, cpus, totalmem } from "node:os";
+import { board } from "./board.ts";
 import { manyOpenTasks } from "./collisions.ts";
 import { confinedAgentStart } from "./confined-agent.ts";
 import { manyNewFiles } from "./diff.ts";
@@ -23,6 +24,7 @@ const PARTS: Record<string, () => Promise<Row[]>> = {
   flood: besideAFlood,
   history: withHistory,
   lists: listsAndLookUps,
+  board,
   search,
   transcript: withLongTranscript,
   postgres: onPostgres,

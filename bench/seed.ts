@@ -5,6 +5,8 @@ import type { Binding } from "../src/domain/binding.ts";
 import type { Entry } from "../src/domain/entry.ts";
 import type { Session } from "../src/domain/session.ts";
 import { sessionIdOf } from "../src/domain/session-keys.ts";
+import { newTask, type Task } from "../src/domain/task.ts";
+import { transition } from "../src/domain/task-transition.ts";
 import { openSqlite } from "../src/store/sqlite.ts";
 import type { Tables } from "../src/store/tables.ts";
 import { Transcript } from "../src/store/transcript.ts";
@@ -61,6 +63,30 @@ export function seedHistory(
     }
     // All of that happened, and was answered, some time ago.
     await tables.watermarks.set(discord.guildId, Date.now() + 11_000);
+  });
+}
+
+/** Fills a stopped bot's store with tasks that were merged in the last few minutes, each with its archived session. */
+export function seedMergedTasks(stage: Stage, count: number): Promise<void> {
+  return withTables(stage, async (tables) => {
+    const [[, model] = []] = await tables.sessions.all();
+    if (!model) throw new Error("Spawn a session first.");
+    const merged = { branch: "main", subject: "A change", by: { id: model.startedBy, name: "owner" } };
+    const start = Date.now() - count;
+    for (let from = 0; from < count; from += BATCH) {
+      const rows = { sessions: [] as [string, Session][], tasks: [] as [string, Task][] };
+      for (let index = from; index < Math.min(from + BATCH, count); index++) {
+        const [key, at] = [`agent:main:subagent:${randomUUID()}`, start + index];
+        const id = sessionIdOf(key);
+        const worktree = { path: `/worktrees/${id}`, repository: "/shop", branch: `bobbin/job-${index}`, base: "base" };
+        const session = { ...model, key, label: `job ${index}`, project: "shop", worktree, archivedAt: at };
+        const task = transition(newTask(session, worktree, "base", "tree", at), { type: "merged", merged }, at);
+        const shown = { type: "card-shown", revision: task.card.revision, status: "merged" } as const;
+        rows.sessions.push([id, session]);
+        rows.tasks.push([task.id, transition(task, shown, at)]);
+      }
+      await Promise.all([tables.sessions.setMany(rows.sessions), tables.taskRecords.setMany(rows.tasks)]);
+    }
   });
 }
 

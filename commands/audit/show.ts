@@ -10,7 +10,24 @@ import { paged } from "../wording.ts";
 
 const MOST_ENTRIES = 200;
 const PAGE_ROWS = 8;
-const DISCORD: Style = { person: (id) => `<@${id}>`, text: (text) => code(text, 100) };
+const TEXT_CHARS = 100;
+const MOST_PARTS = 7;
+const MENTION_OR_TIME = /(<(?:@[!&]?|#)\d+>|<t:\d+:\w>)/;
+/** A person or a role in an option is stored as `name (id)`. */
+const ID_AFTER_NAME = / \(\d{17,20}\)/g;
+
+/** Discord shows a mention as a name only outside a code span. */
+function withNames(text: string): string {
+  const parts = text.replace(ID_AFTER_NAME, "").split(MENTION_OR_TIME).slice(0, MOST_PARTS);
+  return parts
+    .flatMap((part, index) => {
+      if (index % 2 === 1) return part;
+      return /^[\s.,:]*$/.test(part) ? [] : code(part, TEXT_CHARS);
+    })
+    .join(" ");
+}
+
+const DISCORD: Style = { person: (id) => `<@${id}>`, text: (text) => code(text, TEXT_CHARS), textWithIds: withNames };
 
 /** What somebody typed and was told in private may name a session that others here cannot reach. */
 function asSeenBy(userId: string, entry: AuditEntry): AuditEntry {

@@ -33,6 +33,15 @@ async function timerNeeds(
   return [need("timer.thread", await sessionHere(context)), ...(loosens ? [extending] : [])];
 }
 
+/** A short timer may have run out already, and may even have unbound the thread by now. */
+async function unbindingText({ bot, place }: Context): Promise<string> {
+  const binding = bot.bindings.at(place.channelId);
+  const expiry = binding && (await bot.bindings.nextExpiry(binding));
+  if (!binding || (expiry && expiry.at <= bot.clock.now()))
+    return "That time has passed, so this thread is unbinding now.";
+  return `This thread unbinds: ${await expiryText(bot, binding)}`;
+}
+
 function timerAction(name: TimerName, description: string): Action {
   return defineAction({
     name,
@@ -53,12 +62,12 @@ function timerAction(name: TimerName, description: string): Action {
     async run(context, { duration, scope: typedScope }) {
       const { bot, place } = context;
       const scope = timerScopeAt(context, typedScope);
+      const wasBound = bot.bindings.at(place.channelId) !== undefined;
       if (duration) await bot.bindings.setTimer(name, scope, place, parseDuration(duration));
       const { ms, source } = bot.bindings.timer(name, place, scope);
       const origin = source === "config" ? "from the config" : `set for the ${source}`;
       const value = `${TITLES[name]} ${WHERE[scope]} is ${duration ? "now " : ""}**${formatTimer(ms)}** (${origin}).`;
-      const binding = bot.bindings.at(place.channelId);
-      return binding ? `${value}\nThis thread unbinds: ${await expiryText(bot, binding)}` : value;
+      return wasBound ? `${value}\n${await unbindingText(context)}` : value;
     },
   });
 }

@@ -35,7 +35,6 @@ const explain: Scene = ({ results: [, source] }) => {
     block(source, "js"),
     "- It counts in cents, so there are no floating-point surprises.",
     "- `test.js` checks that the shares add up to the bill.",
-    "\nWrite here to follow up: this thread is my session.",
   ].join("\n");
 };
 

@@ -46,6 +46,13 @@ export function briefSetUpOf(settings: Settings, session: Session): Fact[] {
   ];
 }
 
+/** The least that a person must know of a task: who works on it, how confined, and on which branch. */
+export function taskSetUpOf(settings: Settings, session: Session): string {
+  const { acp, agentId, worktree } = session;
+  const agent = `${quote(oneLine(acp?.harness ?? agentId, AGENT_CHARS))}${sandboxNoteOf(settings, session)}`;
+  return worktree ? `${agent} · ${quote(worktree.branch, 70)}` : agent;
+}
+
 export function factsAbout(settings: Settings, session: Session): Fact[] {
   const { context, usage } = session;
   const share = context && Math.round((100 * context.used) / context.window);

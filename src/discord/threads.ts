@@ -16,7 +16,7 @@ import { MINUTE } from "../base/clock.ts";
 import { codeOf, Refusal, Unreachable } from "../base/errors.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
 import { quote } from "../base/text.ts";
-import { briefSetUpOf } from "../config/session-facts.ts";
+import { briefSetUpOf, taskSetUpOf } from "../config/session-facts.ts";
 import type { Place } from "../domain/place.ts";
 import type { Intro } from "../domain/post.ts";
 import { nameOf } from "../domain/session.ts";
@@ -121,6 +121,7 @@ export class Threads {
       name: nameOf(session),
       task,
       facts: [...facts, ["Timers", this.timersAt(at)]],
+      line: session.project && taskSetUpOf(settings, session),
     };
     return settings.secrets.hideIn(intro);
   }

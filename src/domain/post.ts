@@ -39,6 +39,8 @@ export interface Intro {
   task?: string;
   /** Agent, model, folder and timers. */
   facts: Fact[];
+  /** All that a project's task shows, as its card says the rest. */
+  line?: string;
 }
 
 /** What is to be said, with none of Discord's formatting or limits. */

@@ -6,6 +6,7 @@ import { agentSessionsRepository } from "./repositories/agent-sessions.ts";
 import { auditRepository } from "./repositories/audit.ts";
 import { bindingsRepository } from "./repositories/bindings.ts";
 import { blobsRepository } from "./repositories/blobs.ts";
+import { boardRepository } from "./repositories/board.ts";
 import { byId } from "./repositories/by-id.ts";
 import { collisionsRepository } from "./repositories/collisions.ts";
 import { copiesRepository } from "./repositories/copies.ts";
@@ -52,6 +53,7 @@ function createStore(tables: Tables, catalog: Catalog, database: Database, super
     audit: auditRepository(tables, catalog),
     bindings: bindingsRepository(tables),
     blobs: blobsRepository(tables),
+    board: boardRepository(tables, catalog),
     collisions: collisionsRepository(tables),
     copies: copiesRepository(tables, catalog),
     damage: damageRepository(tables),

@@ -109,7 +109,7 @@ test("exec asks first: once, deny, no answer, and for the session", async () => 
   bot.give(thread, exec("touch g"));
   await bot.shows(thread, /^✋.*touch g/s);
   expect(await bot.run(bot.general, "tasks")).toMatch(
-    `<#${thread}>\n-# ✋ waiting for a person · conversation\n<#${thread}>\n-# succeeded`,
+    `<#${thread}>\n-# ✋ waiting for a person · conversation\n### Done\n<#${thread}>\n-# succeeded`,
   );
   await bot.run(thread, "stop");
   await bot.shows(thread, "This has lapsed");
@@ -129,7 +129,7 @@ test("a child with no thread asks in its ancestor's, holding no slot and with th
   await middle.heard();
   await eventually(async () => (await bot.run(bot.general, "subagents list")).includes("waiting for sub-agents"));
   await bot.tasksAre("✋ waiting for a person", "running", "succeeded");
-  expect(await bot.run(bot.general, "tasks")).toMatch(/^\*\*asker\*\*\n-# ✋/);
+  expect(await bot.run(bot.general, "tasks")).toMatch(/^### Needs you\n\*\*asker\*\*\n-# ✋/);
   bot.clock.advance(10 * MINUTE);
   await bot.owner.click(question, "Allow once");
   await bot.shows(thread, "**success**");

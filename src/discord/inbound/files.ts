@@ -17,7 +17,8 @@ export interface Upload {
   id: string;
   filename: string;
   url: string;
-  size: number;
+  /** Unknown for a picture in an embed or a component. */
+  size?: number;
   /** Only a voice message has it. */
   duration_secs?: number;
   /** It is attached to the very message that is sent on. */
@@ -35,11 +36,9 @@ export async function receiveFiles(
   for (const upload of uploads) {
     const name = upload.filename;
     try {
-      if (upload.size > FILE_BYTES)
-        throw new Refusal(`it is ${megabytes(upload.size)}, and the limit is ${megabytes(FILE_BYTES)}`);
-      if (total + upload.size > MESSAGE_BYTES)
-        throw new Refusal(`one message's files may total ${megabytes(MESSAGE_BYTES)}`);
+      requireRoom(upload.size ?? 0, total);
       const data = await download(connection, upload.url);
+      requireRoom(data.length, total);
       // An image stays part of the prompt. Any other file is copied to the workspace when its turn starts.
       const { blobs } = connection.store;
       const save = (await imageTypeOf(data)) ? blobs.save : blobs.saveTemporarily;
@@ -54,6 +53,11 @@ export async function receiveFiles(
     }
   }
   return { files, skipped };
+}
+
+function requireRoom(bytes: number, taken: number): void {
+  if (bytes > FILE_BYTES) throw new Refusal(`it is ${megabytes(bytes)}, and the limit is ${megabytes(FILE_BYTES)}`);
+  if (taken + bytes > MESSAGE_BYTES) throw new Refusal(`one message's files may total ${megabytes(MESSAGE_BYTES)}`);
 }
 
 /** The `file` option of a spawn, which does not start without it. */

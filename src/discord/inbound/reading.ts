@@ -3,6 +3,7 @@ import { shorten } from "../../base/text.ts";
 import type { Person } from "../../domain/place.ts";
 import type { Application } from "../application.ts";
 import type { Upload } from "./files.ts";
+import { picturesOf } from "./pictures.ts";
 
 /** From the gateway or from history, where it has no member. */
 export type Incoming = APIMessage & { guild_id?: string; member?: Pick<APIGuildMember, "roles" | "nick"> };
@@ -38,6 +39,11 @@ export function addresses(message: Incoming, ownIds: string[]): boolean {
   return ownIds.some((id) => named.includes(id));
 }
 
+/** In its own words, and not only by being a reply. */
+export function mentionsByName({ content }: Incoming, ownIds: string[]): boolean {
+  return ownIds.some((id) => content.includes(`${id}>`));
+}
+
 export function isAside({ content }: Incoming, ownIds: string[]): boolean {
   const mentioned = OPENING_MENTION.exec(content)?.[1];
   return mentioned !== undefined && !ownIds.includes(mentioned);
@@ -53,8 +59,9 @@ export function uploadsFor(message: Incoming): Upload[] {
   return [...uploadsOf(message), ...(repliedTo ? uploadsOf(repliedTo) : [])];
 }
 
-function uploadsOf({ attachments, message_snapshots = [] }: Incoming): Upload[] {
-  return [...attachments, ...message_snapshots.flatMap(({ message }) => message.attachments ?? [])];
+function uploadsOf(message: Incoming): Upload[] {
+  const bodies = [message, ...(message.message_snapshots ?? []).map((snapshot) => snapshot.message)];
+  return bodies.flatMap((body) => [...(body.attachments ?? []), ...picturesOf(message.id, body)]);
 }
 
 /** What was written, with what it replies to and what it forwards. */

@@ -1,3 +1,4 @@
+import { type APIMessage, Routes } from "discord.js";
 import { Refusal, ShuttingDown } from "../../base/errors.ts";
 import type { Binding } from "../../domain/binding.ts";
 import type { Mail } from "../../domain/mail.ts";
@@ -18,6 +19,7 @@ import {
   isFromPerson,
   lines,
   mailIdOf,
+  mentionsByName,
   repliedToIn,
   taskWordsOf,
   textOfMessage,
@@ -25,6 +27,7 @@ import {
 } from "./reading.ts";
 import { Revisions } from "./revisions.ts";
 import { threadOpeningOf } from "./thread-opening.ts";
+import { offerWayBack, unboundTaskAt } from "./unbound-tasks.ts";
 
 /** Takes a person's message to its session, or tells them why not. The same message twice has the effect of once. */
 export class Router {
@@ -41,7 +44,9 @@ export class Router {
     const { bindings, access } = this.#bot;
     if (!access.serves({ guildId: message.guild_id })) return false;
     if (!isFromPerson(message)) return this.#botClaimOn(message) !== undefined;
-    return bindings.at(message.channel_id) !== undefined || this.#isHeardUnbound(message);
+    return (
+      bindings.at(message.channel_id) !== undefined || this.#isHeardUnbound(message) || this.#mayBeInThread(message)
+    );
   }
 
   async route(message: Incoming, source: "live" | "history"): Promise<void> {
@@ -51,6 +56,24 @@ export class Router {
     if ((await store.mail.isHandled(id)) || (await store.mail.isWaiting(id))) return;
     const botClaim = this.#botClaimOn(message);
     await (botClaim ? this.#routeFromBot(message, botClaim) : this.#routeFromPerson(message, source));
+  }
+
+  /** Sends on what was written in a task's thread while it was unbound, as it reads now. */
+  deliverHeld(place: Place): Promise<void> {
+    const { store, bindings, channelLocks, client } = this.#bot;
+    const { channelId, guildId } = place;
+    return channelLocks.run(channelId, async () => {
+      const binding = bindings.at(channelId);
+      for (const id of binding ? await store.bindings.heldMessages(channelId) : []) {
+        const reading = (): Promise<unknown> => client.rest.get(Routes.channelMessage(channelId, id));
+        const found = (await unlessRefused(this.#bot, reading)) as APIMessage | undefined;
+        if (!found) continue;
+        const message = { ...found, guild_id: guildId };
+        await this.#showingFailure(message, place, async () => {
+          if (await this.#admit(message, "history", place, binding)) await this.#send(message, place, binding);
+        });
+      }
+    });
   }
 
   routeEdit(message: Incoming): Promise<void> {
@@ -63,6 +86,7 @@ export class Router {
 
   async #routeFromPerson(message: Incoming, source: "live" | "history"): Promise<void> {
     const binding = await this.#bot.bindings.route(message.channel_id, timeOf(message.id));
+    if (!binding && (await this.#answerInUnboundTask(message))) return;
     const place = binding?.place ?? (this.#isHeardUnbound(message) ? await this.#placeOf(message) : undefined);
     if (!place) return;
     const isAddressed = this.#isAddressed(message);
@@ -72,6 +96,16 @@ export class Router {
       if (!(await this.#admit(message, source, place, binding))) return;
       await (claim ? this.#handOver(message, place, claim) : this.#send(message, place, binding));
     });
+  }
+
+  /** Gives whether it has dealt with the message. A mention by name asks for something new, as it does anywhere. */
+  async #answerInUnboundTask(message: Incoming): Promise<boolean> {
+    const ownIds = this.#ownIds(message);
+    if (!this.#mayBeInThread(message) || mentionsByName(message, ownIds) || isAside(message, ownIds)) return false;
+    const unbound = await unboundTaskAt(this.#bot, message.channel_id);
+    if (!unbound || !(await this.#mayPrompt(message, unbound.place))) return false;
+    await offerWayBack(this.#bot, unbound, message.id);
+    return true;
   }
 
   async #routeFromBot(message: Incoming, claim: BotMessageClaim): Promise<void> {
@@ -106,11 +140,10 @@ export class Router {
     place: Place,
     binding: Binding | undefined,
   ): Promise<boolean> {
-    const { access, bindings, store, rateLimit, storeAlarm } = this.#bot;
+    const { bindings, store, rateLimit, storeAlarm } = this.#bot;
     const { id } = message.author;
     const at = timeOf(message.id);
-    const { roles } = message.member ?? {};
-    const allowed = roles ? access.mayPrompt({ id, roles }, place) : await access.mayPromptNow(id, place);
+    const allowed = await this.#mayPrompt(message, place);
     if (binding && isAside(message, this.#ownIds(message))) {
       if (allowed) await bindings.touch(place.channelId, at);
       return false;
@@ -124,6 +157,11 @@ export class Router {
     if (!allowed && (binding || this.#isAddressed(message))) await this.#turnAway(message, place);
     else await store.mail.markHandled(mailIdOf(message));
     return false;
+  }
+
+  async #mayPrompt({ author: { id }, member }: Incoming, place: Place): Promise<boolean> {
+    const { access } = this.#bot;
+    return member?.roles ? access.mayPrompt({ id, roles: member.roles }, place) : access.mayPromptNow(id, place);
   }
 
   async #filesOf(message: Incoming, place: Place): ReturnType<typeof receiveFiles> {
@@ -194,6 +232,11 @@ export class Router {
 
   #isHeardUnbound(message: Incoming): boolean {
     return this.#isAddressed(message) || this.#bot.messageClaims.some((claim) => claim.listensTo(message));
+  }
+
+  /** Of the channels in a server, only an archived thread is missing from the cache. */
+  #mayBeInThread({ guild_id, channel_id }: Incoming): boolean {
+    return guild_id !== undefined && (this.#bot.client.channels.cache.get(channel_id)?.isThread() ?? true);
   }
 
   #isAddressed(message: Incoming): boolean {

@@ -4,6 +4,7 @@ import { resetSession } from "../../sessions/close.ts";
 import { bindHere } from "../../sessions/focus.ts";
 import { continueSession } from "../../sessions/send.ts";
 import { isTurnShownRunning, stopSession } from "../../sessions/stop.ts";
+import { Router } from "../inbound/router.ts";
 import type { Context } from "./command.ts";
 import { type Component, type ComponentInteraction, type Components, defineComponent } from "./component.ts";
 
@@ -43,6 +44,7 @@ export const SESSION_BUTTONS: Components = {
       if (elsewhere) throw new Refusal(`This button has lapsed: the session is bound to <#${elsewhere}>.`);
       if (bot.bindings.at(place.channelId)) throw new Refusal("This button has lapsed: another session is bound here.");
       await bindHere(context, session);
+      await new Router(bot).deliverHeld(place);
       return { note: `Resumed by <@${member.id}> · ${bot.threads.timersAt(place)}` };
     },
   }),

@@ -5,7 +5,8 @@ import { quiet } from "./message.ts";
 
 const READY = " is ready. Write to it here.";
 
-export function introText({ name, task, facts }: Intro): string {
+export function introText({ name, task, facts, line }: Intro): string {
+  if (line) return quiet(line, !task && "Write here to start.");
   return [
     task
       ? `**Task:** ${plain(task, PHONE_LINE - "Task: ".length)}`

@@ -5,6 +5,8 @@ import type { Allowance } from "../../domain/command-approval.ts";
 export interface Style {
   person(id: string): string;
   text(text: string): string;
+  /** For a command or its reply, which may name people, roles and channels by their ids. Unset: as `text`. */
+  textWithIds?(text: string): string;
 }
 
 const SCOPES = { once: "once", session: "for the session", always: "always" };
@@ -51,8 +53,9 @@ export function describeEntry(entry: AuditEntry, style: Style): { line: string; 
     case "button": {
       const options = Object.entries(entry.options ?? {}).map(([name, value]) => ` ${name}: ${value}`);
       const verb = entry.action === "command" ? "used" : "pressed";
-      const line = `${who} ${verb} ${text(entry.name + options.join(""))}`;
-      return told(line, OUTCOMES[entry.outcome], entry.reply && text(entry.reply.replaceAll(/\*\*|`/g, "")));
+      const { textWithIds = text } = style;
+      const line = `${who} ${verb} ${textWithIds(entry.name + options.join(""))}`;
+      return told(line, OUTCOMES[entry.outcome], entry.reply && textWithIds(entry.reply.replaceAll(/\*\*|`/g, "")));
     }
     case "spawned":
       return told(`${who} spawned ${session}`, entry.through && THROUGH[entry.through]);

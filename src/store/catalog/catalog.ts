@@ -18,6 +18,12 @@ const VERSION = idFrom(JSON.stringify([ROWS_VERSION, CATALOG_TABLES]));
 const markRows = z.array(z.object({ id: z.string(), stamp: z.string() }));
 const foundRows = z.array(z.object({ found: z.string() }));
 
+/** Each gives the SQL that stands for its argument. Call them in the statement's order. */
+interface QueryParts {
+  table(name: string): string;
+  value(value: Value): string;
+}
+
 /** PostgreSQL also refuses NUL and half a surrogate pair. */
 function storable(value: Value): Value {
   if (typeof value === "number") return Math.trunc(value);
@@ -61,10 +67,32 @@ export class Catalog {
 
   /** One text column of a table. `clauses` is the SQL that follows WHERE. */
   select(table: string, column: string, clauses: string, ...values: Value[]): Promise<string[]> {
+    const sql = `SELECT ${column} AS found FROM ${this.#database.catalog.prefix}${table} WHERE ${clauses}`;
+    return this.#run([table], sql, values);
+  }
+
+  /** One statement over several tables, which gives a text column named `found`. */
+  query(write: (parts: QueryParts) => string): Promise<string[]> {
+    const tables: string[] = [];
+    const values: Value[] = [];
+    const sql = write({
+      table: (name) => {
+        tables.push(name);
+        return `${this.#database.catalog.prefix}${name}`;
+      },
+      value: (value) => {
+        values.push(value);
+        return "?";
+      },
+    });
+    return this.#run(tables, sql, values);
+  }
+
+  #run(tables: string[], sql: string, values: Value[]): Promise<string[]> {
     const { catalog: driver } = this.#database;
-    const sql = `SELECT ${column} AS found FROM ${driver.prefix}${table} WHERE ${clauses}`;
+    const sources = sourcesOf(tables.flatMap((table) => CATALOG_TABLES.filter(({ name }) => name === table)));
     return this.#repairing(async () => {
-      for (const { name, source } of CATALOG_TABLES) if (name === table) await this.#update(source);
+      for (const source of sources) await this.#update(source);
       const rows = await this.#supervisor.attempt("read", () => driver.select(sql, values.map(storable)));
       return foundRows.parse(rows).map(({ found }) => found);
     });

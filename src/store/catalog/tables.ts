@@ -4,10 +4,17 @@ import type { Run } from "../../domain/run.ts";
 import { namesOf, privatePlaceOf, type Session } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import { isUnfinished, type Task } from "../../domain/task.ts";
+import { statusOf } from "../../domain/task-status.ts";
 import type { Copy } from "../schema.ts";
 import type { CatalogTable } from "./schema.ts";
 
 const spawnAudiencesOf = (session: Session): string[] => (session.depth > 0 ? audiencesOf(session) : []);
+
+/** A plain spawn's worktree counts as a task once it holds a change. Until then its runs are listed. */
+const isListed = ({ project, size, merged, removed }: Task): boolean =>
+  Boolean(project || size.files > 0 || merged || removed?.by);
+
+const isDone = (task: Task): boolean => statusOf(task).section === "done";
 
 const runsOf = (source: "runs" | "tasks"): CatalogTable => ({
   name: `catalog_${source}`,
@@ -105,6 +112,53 @@ export const CATALOG_TABLES: CatalogTable[] = [
     columns: { worker: "text" },
     indexes: ["worker"],
     rowsOf: (task: Task) => (isUnfinished(task) ? [{ worker: task.worker }] : []),
+  },
+  {
+    name: "catalog_live_tasks",
+    source: "taskRecords",
+    columns: { session: "text" },
+    indexes: [],
+    rowsOf: (task: Task) => (isListed(task) && !isDone(task) ? [{ session: sessionIdOf(task.sessionKey) }] : []),
+  },
+  {
+    // Apart from the tasks, as a transfer or a move to a private thread writes only the session.
+    name: "catalog_worktree_audiences",
+    source: "sessions",
+    columns: { audience: "text" },
+    indexes: [],
+    rowsOf: (session: Session) => (session.worktree ? audiencesOf(session).map((audience) => ({ audience })) : []),
+  },
+  {
+    name: "catalog_done_tasks",
+    source: "taskRecords",
+    columns: { audience: "text", done_at: "bigint" },
+    indexes: ["audience, done_at"],
+    async rowsOf(task: Task, { sessions }) {
+      const session = isListed(task) && isDone(task) && (await sessions.get(sessionIdOf(task.sessionKey)));
+      return session ? audiencesOf(session).map((audience) => ({ audience, done_at: task.since })) : [];
+    },
+  },
+  {
+    name: "catalog_task_threads",
+    source: "taskRecords",
+    columns: { thread: "text", created_at: "bigint" },
+    indexes: ["thread, created_at"],
+    rowsOf: (task: Task) =>
+      task.sessions.flatMap(({ place }) =>
+        isListed(task) && place?.parentId ? [{ thread: place.channelId, created_at: task.createdAt }] : [],
+      ),
+  },
+  {
+    name: "catalog_done_runs",
+    source: "tasks",
+    columns: { audience: "text", done_at: "bigint" },
+    indexes: ["audience, done_at"],
+    async rowsOf({ sessionKey, outcome, createdAt }: Run, { sessions }) {
+      const session = await sessions.get(sessionIdOf(sessionKey));
+      // A project's task stands for its own runs.
+      if (!session || (session.project && session.worktree) || session.reviewId) return [];
+      return audiencesOf(session).map((audience) => ({ audience, done_at: outcome?.endedAt ?? createdAt }));
+    },
   },
   runsOf("runs"),
   runsOf("tasks"),

@@ -7,6 +7,8 @@ export interface TasksRepository {
   findAll(ids: string[]): Promise<Task[]>;
   /** Those that a start has something to take up for. */
   listUnfinished(): Promise<Task[]>;
+  /** Those with a card in this thread, newest first. */
+  listInThread(threadId: string): Promise<Task[]>;
   save(task: Task): Promise<void>;
   remove(id: string): Promise<void>;
 }
@@ -18,6 +20,8 @@ export function tasksRepository({ taskRecords }: Tables, catalog: Catalog): Task
     find: (id) => taskRecords.get(id),
     findAll,
     listUnfinished: async () => findAll(await catalog.select("catalog_unfinished_tasks", "id", "worker <> ?", "")),
+    listInThread: async (threadId) =>
+      findAll(await catalog.select("catalog_task_threads", "id", "thread = ? ORDER BY created_at DESC", threadId)),
     save: (task) => taskRecords.set(task.id, task),
     remove: (id) => taskRecords.delete(id),
   };
