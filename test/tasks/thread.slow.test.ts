@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { DAY, HOUR } from "../../src/base/clock.ts";
 import { labelsOf, startShop } from "../e2e/task-bot.ts";
-import { eventually } from "../support/bot.ts";
+import { call, eventually } from "../support/bot.ts";
 import { git } from "../support/project.ts";
 
 async function start(project = {}) {
@@ -31,12 +31,12 @@ async function start(project = {}) {
 }
 
 test("the board and the pings tell a ready, a red, a merged and a discarded task apart", async () => {
-  const { bot, mention, pinged, pingsIn, discard, tap, spawn } = await start({
+  const { bot, mention, pinged, pingsIn, discard, spawn } = await start({
     check: "! grep -q wrong cart.txt",
     fixAttempts: 1,
   });
   const merged = await mention("[[edit a.txt a]] [[say Done.]]");
-  tap(await pinged(merged, "Ready to merge"), "Merge");
+  await bot.owner.submitModal(await bot.owner.click(await pinged(merged, "Ready to merge"), "Merge"), {});
   await bot.shows(merged, "**Merged**");
   const discarded = await mention("[[edit b.txt b]] [[say Done.]]");
   await pinged(discarded, "Ready to merge");
@@ -85,7 +85,11 @@ test("one ping comes when the card is ready: after Try again, and after a short 
     check: `until cmp -s cart.txt ${own.folder}/checked; do sleep 0.02; done`,
   }));
   const passCheckOf = (text) => writeFileSync(join(bot.folder, "checked"), `${text}\n`);
-  const thread = await mention("[[edit cart.txt one]] [[say Done.]]");
+  bot.model.script = ({ prompt, messages }) =>
+    messages.at(-1).role === "tool"
+      ? "Done."
+      : call("write", { path: "cart.txt", content: prompt.includes("again") ? "two\n" : "one\n" });
+  const thread = await mention("Change the cart");
   const failed = await pinged(thread, "Set-up failed");
   writeFileSync(join(bot.folder, "mended"), "");
   tap(failed, "Try again");
@@ -94,7 +98,7 @@ test("one ping comes when the card is ready: after Try again, and after a short 
   passCheckOf("one");
   await pinged(thread, "Ready to merge");
 
-  bot.owner.say(thread, "[[edit cart.txt two]] [[say Again.]]");
+  bot.owner.say(thread, "Change it again");
   await bot.shows(thread, "**Checking**");
   expect(pingsIn(thread)).toHaveLength(2);
   passCheckOf("two");
