@@ -13,6 +13,8 @@ export function ensureTask(host: TaskHost, session: Session): Promise<Task> {
     const tip = session.lastTurnAt && (await git.commitOf(`refs/heads/${worktree.branch}`));
     // A branch that has been worked on may stand on a later base than it began on.
     const from = (tip && (await mergeBaseOf(git, tip, await baseCommitsOf(git, worktree)))) || worktree.base;
-    return newTask(session, worktree, from, await git.run(["rev-parse", `${from}^{tree}`]), host.clock.now());
+    const task = newTask(session, worktree, from, await git.run(["rev-parse", `${from}^{tree}`]), host.clock.now());
+    // Its files may hold earlier work, which the next turn's Undo must leave alone.
+    return session.lastTurnAt ? { ...task, state: "open", preparing: undefined } : task;
   });
 }

@@ -1,7 +1,7 @@
-import { mkdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { openSqlite } from "../../src/store/sqlite.ts";
 import { startBot } from "../support/bot.ts";
+import { writeRecords } from "./installation.ts";
 
 // Each file holds the records that a bot of that format stored, with its ids and folder as placeholders. Never change
 // one: a change to what is stored needs a migration, and a file for the new format. Format 2 has the records of 1.
@@ -18,13 +18,7 @@ test.each(FORMATS)("a store of format %i opens whole", async (format) => {
     WORKSPACE: bot.workspace,
   };
   const stored = readFileSync(new URL(`format-${format}.json`, import.meta.url), "utf8");
-  mkdirSync(bot.dataDir);
-  const database = await openSqlite(bot.dataDir);
-  for (const [table, records] of Object.entries(JSON.parse(stored.replace(/<([A-Z]+)>/g, (_, name) => ids[name])))) {
-    for (const [key, value] of Object.entries(records))
-      await database.adapters[table].set(key, JSON.stringify({ value }));
-  }
-  await database.close();
+  await writeRecords(bot.dataDir, JSON.parse(stored.replace(/<([A-Z]+)>/g, (_, name) => ids[name])));
 
   await bot.start();
   await bot.shows(thread, "echo: unfinished");

@@ -74,7 +74,8 @@ async function gatherTask(tables: Tables, old: OldChange, shipments: Shipment[])
         : undefined,
     removed: isRemoved ? { by: discarded.by } : undefined,
     discardedWork: discarded && { ref, until, from: change.from, tree: `${ref}^{tree}` },
-    card: { number: 0, revision: 0, shownRevision: 0, hasShownMerge: true },
+    // A discarded task's card is drawn again, as it had no Restore.
+    card: { number: 0, revision: Number(isRemoved && !isMerged), shownRevision: 0, hasShownMerge: true },
     ...(await workUnderWay(tables, old, latest, pull)),
   };
   await tables.taskRecords.set(task.id, { ...task, state: stateOf(task) });
@@ -132,11 +133,11 @@ async function markReviewers({ sessions }: Tables): Promise<void> {
   }
 }
 
-/** Any later look at a race scores it anew, except for these two fates. */
+/** A later look at a race scores each entrant anew, unless its task is gone. */
 async function wordScores({ races, settledRaces }: Tables): Promise<void> {
   const worded = ({ state, ...score }: Score & { state?: string }): Score => {
     if (state === undefined) return score;
-    const name = state === "shipped" ? "merged" : state === "discarded" ? "discarded" : "working";
+    const name = state === "shipped" ? "merged" : state === "discarded" ? "discarded" : "closed";
     return {
       ...score,
       status: statusNamed(name).words,
