@@ -96,6 +96,7 @@ export const tasks: CreateHostFeature = (context) => {
     },
 
     async afterSpawn({ session, ownsWorktree }) {
+      await reviews.afterSpawn(session);
       if (!ownsWorktree) return;
       const task = await ensureTask(host, session);
       taskOfSession.set(session.key, task.id);

@@ -145,13 +145,14 @@ test("Stop ends them all without a ping, and one can still be kept and go on", a
   const stopped = await board(/Stopped.*Stopped/s);
   expect(labelsOf(stopped)).toEqual(["Keep 1", "Keep 2"]);
   expect((await bot.owner.click(running, "Stop")).content).toContain("This race is over");
+  expect(pings()).toEqual([]);
 
   await exchange(second, "[[edit cart.txt right]] [[edit more.txt more]] [[say Finished.]]", "Finished.");
   tap(await board(/`local\/m`\*\* · Ready to merge\n✅ Check passed · \+2 −1/), "Keep 2");
   await cardIn(first, "**Discarded**");
   expect(labelsOf(await cardIn(second, "Check passed"))).toContain("Merge");
   expect(branches()).toHaveLength(1);
-  expect(pings()).toEqual([]);
+  expect(pings()).toEqual([expect.stringMatching(/^\*\*Ready to merge/)]);
 });
 
 test("Keep on an entrant that still works discards the rest, and its end is the one ping", async () => {
@@ -262,7 +263,7 @@ test.each(["opens", "is refused", "is stopped"])(
     });
     expect(await race("local/m, local/other")).toContain("Discord limits how fast new threads open");
     const waiting = await board(/It starts once every entrant has a thread/);
-    await bot.shows(bot.discord.threads()[0].id, "Queued");
+    await bot.shows(bot.discord.threads()[0].id, "The race starts once every entrant has a thread");
     expect(bot.model.requests).toEqual([]);
 
     if (fate === "is stopped") tap(waiting, "Stop");

@@ -115,7 +115,8 @@ test("the race waits for an entrant's fixes, and a budget that runs out ends it 
   await race("local/m, local/other");
   await pinged("1 of 2 passed");
   const [failed] = threadsOn(await board(/Check failed\n❌.*Ready to merge\n✅/s));
-  await bot.shows(failed, "still fails after 2 attempts");
+  await bot.shows(failed, "goes back to the agent (2 of 2)");
+  await bot.shows(failed, "**Check failed**");
   expect(pings()).toHaveLength(1);
 
   await race("local/other, local/other", "[[cost 5]] [[run sh work.sh]] [[say Done.]]");

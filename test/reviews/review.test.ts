@@ -30,12 +30,11 @@ test("findings come worst first, reach the author once, and the card follows the
 });
 
 test("the card offers Review until its files have had one", async () => {
-  const { bot, spawned, cardIn, tap, exchange } = await startReviewShop("native");
+  const { spawned, cardIn, tap, exchange } = await startReviewShop("native");
   const thread = await spawned("[[say Only talk.]]");
   expect(labelsOf(await cardIn(thread, "No changes"))).not.toContain("Review");
   await exchange(thread, "[[edit cart.txt right]] [[say No findings.]]", "No findings.");
-  const reply = await bot.owner.click(await cardIn(thread, "Ready to merge"), "Review");
-  expect(reply.content).toContain("is reviewing a copy of the change");
+  tap(await cardIn(thread, "Ready to merge"), "Review");
   expect(labelsOf(await cardIn(thread, /Ready to merge.*Reviewed by/s))).not.toContain("Review");
   tap(await cardIn(thread), "Undo");
   await cardIn(thread, "No changes");

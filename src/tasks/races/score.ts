@@ -37,7 +37,7 @@ async function scoredEntrant(host: HostContext, entrant: Entrant, raceStartedAt:
   // Merging and discarding empty the change, so the score freezes before.
   const isFrozen = isShipped || isDiscarded || task.operation !== undefined;
   const score: Score = {
-    status: isShipped ? statusNamed("merged").words : statusOf(task).words,
+    status: (isShipped || isDiscarded ? statusNamed(isShipped ? "merged" : "discarded") : statusOf(task)).words,
     isShipped,
     isDiscarded,
     usage: await usageOf(host, session),

@@ -33,18 +33,30 @@ export async function gather(host: TaskHost, race: Race, isAwaited: boolean): Pr
     if (outcome) return callOff(`${quote(name, 60)} ended first. ${outcome.reason ?? ""}`.trim(), outcome.stopped);
     entrants.push({ ...entrant, threadId: entrant.threadId ?? (await sessions.threadOf(sessionKey))?.channelId });
   }
-  if (entrants.some(({ threadId }) => !threadId)) return { ...race, entrants, threadsOpenAt };
+  if (entrants.some(({ threadId }) => !threadId)) {
+    for (const { sessionKey } of entrants)
+      await tellEntrant(
+        host,
+        sessionKey,
+        `race/${race.id}/waiting`,
+        "The race starts once every entrant has a thread.",
+      );
+    return { ...race, entrants, threadsOpenAt };
+  }
   return { ...race, entrants: entrants.map(({ request: _, ...entrant }) => entrant), startedAt: clock.now() };
 }
 
 /** Takes away the entrants of a race that was called off. None of them has worked. */
 export async function disband(host: TaskHost, race: Race, reason: string): Promise<void> {
-  const { sessions, store, poster } = host;
+  const { sessions, store } = host;
   for (const { key, worktree } of await sessions.findAll(race.entrants.map(({ sessionKey }) => sessionKey))) {
-    const thread = await sessions.threadOf(key);
-    const text = `The race did not start. ${reason}`;
-    if (thread) await poster.post(`race/${race.id}/off/${thread.channelId}`, thread, { kind: "notice", text });
+    await tellEntrant(host, key, `race/${race.id}/off`, `The race did not start. ${reason}`);
     await discardEntrant(host, race, key, race.by);
     if (worktree) await store.taskResults.remove(taskIdOf(worktree));
   }
+}
+
+async function tellEntrant({ sessions, poster }: TaskHost, key: string, cause: string, text: string): Promise<void> {
+  const thread = await sessions.threadOf(key);
+  if (thread) await poster.post(`${cause}/${thread.channelId}`, thread, { kind: "notice", text });
 }

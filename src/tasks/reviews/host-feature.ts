@@ -20,6 +20,7 @@ export interface ReviewSteps {
   /** Gives the keys of the authors whose reviews it stopped. */
   stop(fits: (author: Session) => boolean): string[];
   planSpawn(plan: SpawnPlan): Promise<SpawnPlan>;
+  afterSpawn(session: Session): Promise<void>;
   openSession(session: Session): Promise<void>;
   closeSession(session: Session): Promise<void>;
   deleteSession(session: Session): Promise<void>;
@@ -56,6 +57,12 @@ export function reviews(host: TaskHost): ReviewSteps {
         session: { ...session, cwd: copyPathOf(settings, mail.run.id), reviewId: mail.run.id },
         mail: { ...mail, run: { ...mail.run, notify: "none" } },
       };
+    },
+
+    // A reviewer is told the author's name and task, so it is deleted with the author.
+    async afterSpawn({ key, reviewId }) {
+      const review = reviewId && (await store.reviews.find(reviewId));
+      if (review) await store.copies.save({ key, sources: [review.authorKey] });
     },
 
     async openSession({ reviewId }) {
