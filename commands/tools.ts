@@ -1,12 +1,18 @@
-import { quote } from "../src/base/text.ts";
+import { count, quote } from "../src/base/text.ts";
 import { permissionModeOf, worksUnasked } from "../src/config/session-settings.ts";
+import type { Bot } from "../src/discord/bot.ts";
 import { defineAction } from "../src/discord/interactions/command.ts";
+import type { Session } from "../src/domain/session.ts";
 import { sessionHere } from "../src/sessions/reach.ts";
 import { isForCodingAgents, MCP_GROUP } from "../src/tools/mcp-traits.ts";
 import { policyOf, removalOf } from "../src/tools/policy.ts";
+import { SKILLS } from "../src/transport/contracts/skills.ts";
+import { unlessAway } from "../src/transport/workers.ts";
 import { describeMcpServers } from "./mcp-tools.ts";
-import { skillLines } from "./skill-lines.ts";
 import { titleOf } from "./wording.ts";
+
+const MOST_NAMES = 20;
+const MOST_SKIPPED = 3;
 
 export const tools = defineAction({
   name: "tools",
@@ -39,3 +45,19 @@ export const tools = defineAction({
     ].join("\n");
   },
 });
+
+/** For `/tools`: the session's skills, and why any was skipped. */
+async function skillLines(bot: Bot, session: Session): Promise<string[]> {
+  const [worker = ""] = session.worker ? [session.worker] : await bot.liveWorkers();
+  const found = await unlessAway(bot.sessions.workerOf({ worker }, SKILLS).list({ session }));
+  if (!found) return [];
+  const names = found.names.map((name) => quote(`/${name}`));
+  const shown =
+    names.length > MOST_NAMES ? [...names.slice(0, MOST_NAMES), `${names.length - MOST_NAMES} more`] : names;
+  const unnamed = found.skipped.length - MOST_SKIPPED;
+  return [
+    ...(names.length > 0 ? [`Skills: ${shown.join(", ")}`] : []),
+    ...found.skipped.slice(0, MOST_SKIPPED).map(({ path, reason }) => `- Skipped ${quote(path, 100)}: ${reason}`),
+    ...(unnamed > 0 ? [`- Skipped ${count(unnamed, "more skill")}.`] : []),
+  ];
+}

@@ -10,7 +10,7 @@ import { quote } from "../../src/base/text.ts";
 import type { Settings } from "../../src/config/settings.ts";
 import { BUILT_IN } from "../../src/runtimes/acp/built-in.ts";
 import { installedHarnesses } from "../../src/runtimes/acp/harnesses.ts";
-import { createAcpRuntime } from "../../src/runtimes/acp/runtime.ts";
+import { AcpRuntime } from "../../src/runtimes/acp/runtime.ts";
 import { tryPrompt } from "../../src/runtimes/acp/trial-prompt.ts";
 import { Processes } from "../../src/workspace/processes/processes.ts";
 import { findOnPath } from "../../src/workspace/programs/find-program.ts";
@@ -39,7 +39,7 @@ export async function* checkAgents(settings: Settings, hasModel: boolean, isLive
   const folder = join(scratch, "work");
   await mkdir(folder);
   const deps = { settings: probing, clock: systemClock, log, processes, readBlob: async () => undefined };
-  const runtime = createAcpRuntime(deps);
+  const runtime = new AcpRuntime(deps);
   let hasAgent = false;
   try {
     for (const id of ids) {

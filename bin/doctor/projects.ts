@@ -1,8 +1,10 @@
 import { mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { systemClock } from "../../src/base/clock.ts";
 import { Refusal } from "../../src/base/errors.ts";
 import { quote } from "../../src/base/text.ts";
+import { forgeSettingsOf } from "../../src/config/forge.ts";
 import { parseModel } from "../../src/config/providers.ts";
 import type { Settings } from "../../src/config/settings.ts";
 import { isUrl, type Project } from "../../src/domain/project.ts";
@@ -10,6 +12,7 @@ import { resolveHarness } from "../../src/runtimes/acp/harnesses.ts";
 import { readTable } from "../../src/store/reader.ts";
 import { databaseFileIn } from "../../src/store/sqlite.ts";
 import { DAMAGED } from "../../src/store/table.ts";
+import { connectForge } from "../../src/tasks/forges/connect.ts";
 import { agentChoiceOf } from "../../src/tasks/projects/agent.ts";
 import { forkNoteOf } from "../../src/tasks/projects/destination.ts";
 import { configuredProjects } from "../../src/tasks/projects/registry.ts";
@@ -20,7 +23,6 @@ import { Git } from "../../src/workspace/git/git.ts";
 import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.ts";
 import { openReader } from "../open-reader.ts";
 import { type Findings, fail, failureOf, ok, warn } from "./finding.ts";
-import { checkForge } from "./forge.ts";
 
 async function addedProjects(settings: Settings): Promise<Project[]> {
   if (!settings.env.DATABASE_URL && !(await exists(databaseFileIn(settings.dataDir)))) return [];
@@ -89,4 +91,14 @@ async function* checkProject(settings: Settings, scratch: { settings: Settings }
       `${id}: its remote's address holds a login, which its agents can read. Use a credential helper instead.`,
     );
   if (!check) yield warn(`${id}: it has no \`check\`, so its changes are merged unchecked.`);
+}
+
+async function* checkForge(settings: Settings, project: Project): Findings {
+  if (!forgeSettingsOf(settings, project)) return;
+  const forge = await connectForge({ settings, clock: systemClock }, project);
+  const { canPush, warnings } = await forge.rights();
+  yield canPush
+    ? ok(`${project.id}: the token reads the pull requests of ${quote(forge.repo)}, and its user may push.`)
+    : fail(`${project.id}: the token's user may not push to ${quote(forge.repo)}. Give it write access.`);
+  for (const warning of warnings) yield warn(`${project.id}: ${warning}`);
 }

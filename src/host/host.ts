@@ -56,7 +56,7 @@ export function createHost(
   const sessions = store.sessions;
   const runs = new OpenRuns(services);
   const inbox = new Inbox(services, runs);
-  const delivery = new Delivery(services, sessions, inbox);
+  const delivery = new Delivery(services, inbox);
   const workload = new Workload(clock, inbox, runs);
   const transcripts = new TranscriptCache(clock, sessions);
   const context = { ...services, sessions, inbox, runs, transcripts, workload, delivery, processes, tools };
@@ -65,7 +65,7 @@ export function createHost(
   const questions = new Questions(services, steps);
   const base = { sessions, runs, inbox, delivery, workload, steps, questions, transcripts, runtimes };
   const archive = new Archive(services, base);
-  const announcer = new Announcer(services, sessions, delivery);
+  const announcer = new Announcer(services, delivery);
   const endings = new Endings(services, { ...base, archive, announcer });
   const spawner = new Spawner(services, { ...base, endings }, stopping.signal);
   const parts = { ...base, archive, endings, spawner };

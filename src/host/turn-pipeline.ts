@@ -8,23 +8,20 @@ import type { Runtimes } from "../runtimes/runtimes.ts";
 import { refuseDamaged } from "../store/damaged-session.ts";
 import { Damaged } from "../store/failures.ts";
 import type { WorkerServices } from "../transport/services.ts";
+import type { HostContext } from "./lifecycle/feature.ts";
 import { type PeerParts, TurnPeers } from "./peers/turn-peers.ts";
 import { nextBatch, unsettledBatch } from "./queue/batch.ts";
 import { Interrupted, type Interruption } from "./queue/interruption.ts";
-import type { Workload } from "./queue/workload.ts";
 import type { Archive } from "./runs/archive.ts";
 import { withSandboxDecided } from "./spawn/default-sandbox.ts";
 import { codingAgentOf } from "./spawn/no-model.ts";
-import type { TranscriptCache } from "./transcript-cache.ts";
 import { ActiveTurn, type TurnParts } from "./turn/active-turn.ts";
 import { ConcurrencyLimits } from "./turn/concurrency.ts";
 import { displayOf, endPostOf } from "./turn/end-post.ts";
 
 const MAX_INTERRUPTIONS = 3;
 
-interface Parts extends TurnParts, PeerParts {
-  workload: Workload;
-  transcripts: TranscriptCache;
+interface Parts extends TurnParts, PeerParts, Pick<HostContext, "workload" | "transcripts"> {
   archive: Archive;
   runtimes: Runtimes;
 }

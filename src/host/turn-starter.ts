@@ -1,11 +1,8 @@
 import { inBackground, type Logger } from "../base/log.ts";
-import type { Inbox } from "./queue/inbox.ts";
-import type { Workload } from "./queue/workload.ts";
+import type { HostContext } from "./lifecycle/feature.ts";
 import type { TurnPipeline } from "./turn-pipeline.ts";
 
-interface Parts {
-  inbox: Inbox;
-  workload: Workload;
+interface Parts extends Pick<HostContext, "inbox" | "workload"> {
   pipeline: TurnPipeline;
 }
 

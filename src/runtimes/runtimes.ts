@@ -7,7 +7,7 @@ import type { ToolRegistry } from "../tools/registry.ts";
 import { FRONT_SESSIONS } from "../transport/contracts/front-sessions.ts";
 import type { Services } from "../transport/services.ts";
 import type { Processes } from "../workspace/processes/processes.ts";
-import type { AcpRuntime } from "./acp/controls.ts";
+import type { AcpRuntime } from "./acp/runtime.ts";
 import type { Turn } from "./runtime.ts";
 
 /** Both runtimes. Each is loaded when a session first needs it. */
@@ -34,17 +34,18 @@ export function createRuntimes(services: Services, processes: Processes, tools: 
 
   async function acp(): Promise<AcpRuntime> {
     if (closed) throw new ShuttingDown();
-    loadedAcp ??= import("./acp/runtime.ts").then(({ createAcpRuntime }) =>
-      createAcpRuntime({
-        settings,
-        reloader,
-        clock,
-        log,
-        processes,
-        tools,
-        holdConversation,
-        readBlob: store.blobs.find,
-      }),
+    loadedAcp ??= import("./acp/runtime.ts").then(
+      ({ AcpRuntime }) =>
+        new AcpRuntime({
+          settings,
+          reloader,
+          clock,
+          log,
+          processes,
+          tools,
+          holdConversation,
+          readBlob: store.blobs.find,
+        }),
     );
     return loadedAcp;
   }

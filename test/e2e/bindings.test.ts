@@ -6,7 +6,7 @@ import { echo, eventually, gate, startBot } from "../support/bot.ts";
 const withTimers = (threadBindings) => ({ channels: { discord: { threadBindings } } });
 const isBound = async (bot, thread) => (await bot.run(bot.general, "subagents list")).includes(`<#${thread}>`);
 const untilUnbound = (bot, thread) => eventually(async () => !(await isBound(bot, thread)));
-const lastOutput = (bot) => bot.model.requests.map(({ prompt }) => prompt.split("\n").at(-1));
+const lastWords = (bot) => bot.model.requests.map(({ prompt }) => prompt.split("\n").at(-1));
 
 /** A bot whose model holds back its answer to "slow" until `release` is called. */
 async function startSlowBot(config) {
@@ -16,7 +16,7 @@ async function startSlowBot(config) {
     return echo(request);
   };
   const bot = await startBot({ script, config });
-  const isThinking = (times = 1) => eventually(() => lastOutput(bot).filter((text) => text === "slow").length >= times);
+  const isThinking = (times = 1) => eventually(() => lastWords(bot).filter((text) => text === "slow").length >= times);
   return { bot, release: held.open, isThinking };
 }
 

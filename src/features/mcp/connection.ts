@@ -15,10 +15,9 @@ import { inBackground } from "../../base/log.ts";
 import { quote } from "../../base/text.ts";
 import { unlessAborted } from "../../base/waiting.ts";
 import type { McpServerConfig } from "../../config/mcp.ts";
-import type { ServerDeps } from "./deps.ts";
 import { HandshakeRefused, SessionExpired } from "./failures.ts";
 import { httpLink } from "./http-link.ts";
-import type { Link } from "./link.ts";
+import type { Link, ServerDeps } from "./link.ts";
 import { stdioLink } from "./stdio-link.ts";
 
 /** `npx` may have to download the server first. */

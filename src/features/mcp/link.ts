@@ -1,6 +1,9 @@
 import type { Transport } from "@modelcontextprotocol/client";
+import type { HostContext } from "../../host/lifecycle/feature.ts";
 
-/** The way to one server: a process, or an address. */
+export type ServerDeps = Pick<HostContext, "settings" | "clock" | "log" | "processes" | "tools">;
+
+/** The connection to one server: a process, or an address. */
 export interface Link {
   transport: Transport;
   /** Why the link itself failed, as words that follow the server's name. */

@@ -9,8 +9,8 @@ import { mcpTraits } from "../../tools/mcp-traits.ts";
 import type { AnyTool } from "../../tools/tool.ts";
 import type { Connection } from "./connection.ts";
 import type { ServerStatus } from "./contract.ts";
-import type { ServerDeps } from "./deps.ts";
 import { SessionExpired } from "./failures.ts";
+import type { ServerDeps } from "./link.ts";
 
 /** How long turns wait for a server's tools. Those that come later join at the next model call. */
 const FIRST_WAIT = 10 * SECOND;

@@ -12,8 +12,7 @@ import { resolveFolder } from "../../config/settings.ts";
 import { MalformedOutput, messagesOf } from "../../workspace/processes/json-rpc-lines.ts";
 import type { Child } from "../../workspace/processes/processes.ts";
 import { findOnPath } from "../../workspace/programs/find-program.ts";
-import type { ServerDeps } from "./deps.ts";
-import type { Link, OnBroken } from "./link.ts";
+import type { Link, OnBroken, ServerDeps } from "./link.ts";
 
 const STDERR_KEPT = 2000;
 /** A pipe's worth of error output is read this often, which holds a flood back. */

@@ -1,8 +1,11 @@
 import { Refusal, ShuttingDown } from "../../base/errors.ts";
+import { offeredModels, splitModelName } from "../../config/providers.ts";
+import type { Settings } from "../../config/settings.ts";
 import type { SentFile, VoiceFile } from "../../domain/mail.ts";
 import type { CreateHostFeature } from "../../host/lifecycle/feature.ts";
 import type { Turn } from "../../runtimes/runtime.ts";
-import { voiceModelOf } from "./voice-model.ts";
+
+const BY_KEY = ["openai/gpt-4o-mini-transcribe", "google/gemini-3.5-transcribe"];
 
 const quoted = (text: string): string => text.replace(/^/gm, "> ");
 
@@ -54,4 +57,12 @@ export const voice: CreateHostFeature = (host) => {
 
 function isAllThatWasSent({ mails }: Turn, { blobId }: SentFile): boolean {
   return mails.every(({ files }) => files?.some((file) => file.blobId === blobId));
+}
+
+function voiceModelOf(settings: Settings): string {
+  const providers = offeredModels(settings).map((model) => splitModelName(model).providerId);
+  const model =
+    settings.config.voice.model ?? BY_KEY.find((name) => providers.includes(splitModelName(name).providerId));
+  if (model) return model;
+  throw new Refusal("To use voice messages, put OPENAI_API_KEY or GEMINI_API_KEY in .env, or set `voice.model`.");
 }

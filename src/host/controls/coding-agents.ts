@@ -3,20 +3,17 @@ import { worksUnasked } from "../../config/session-settings.ts";
 import type { Session } from "../../domain/session.ts";
 import { installedHarnesses, resolveHarness } from "../../runtimes/acp/harnesses.ts";
 import type { Runtimes } from "../../runtimes/runtimes.ts";
-import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import { CODING_AGENTS } from "../../transport/contracts/coding-agents.ts";
 import type { Served } from "../../transport/contracts/contract.ts";
 import type { WorkerServices } from "../../transport/services.ts";
+import type { HostContext } from "../lifecycle/feature.ts";
 import type { Steps } from "../lifecycle/steps.ts";
-import type { Workload } from "../queue/workload.ts";
 import { beginsConfined, withSandboxDecided } from "../spawn/default-sandbox.ts";
 import { codingAgentOf } from "../spawn/no-model.ts";
 
-interface Parts {
-  sessions: SessionsRepository;
+interface Parts extends Pick<HostContext, "sessions" | "workload"> {
   runtimes: Runtimes;
   steps: Steps;
-  workload: Workload;
 }
 
 export function serveCodingAgents(services: WorkerServices, parts: Parts): Served {

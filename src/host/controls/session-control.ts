@@ -1,28 +1,24 @@
 import { inBackground } from "../../base/log.ts";
 import { quote } from "../../base/text.ts";
 import { parseModel } from "../../config/providers.ts";
+import type { Place } from "../../domain/place.ts";
 import type { Session } from "../../domain/session.ts";
 import type { Runtimes } from "../../runtimes/runtimes.ts";
-import type { SessionsRepository } from "../../store/repositories/sessions.ts";
+import type { Store } from "../../store/store.ts";
 import type { Served } from "../../transport/contracts/contract.ts";
 import { SESSION_CONTROL } from "../../transport/contracts/session-control.ts";
 import type { WorkerServices } from "../../transport/services.ts";
+import type { HostContext } from "../lifecycle/feature.ts";
 import type { Steps } from "../lifecycle/steps.ts";
 import type { Interruption } from "../queue/interruption.ts";
-import type { Workload } from "../queue/workload.ts";
 import type { Archive } from "../runs/archive.ts";
 import type { Endings } from "../runs/endings.ts";
-import type { TranscriptCache } from "../transcript-cache.ts";
 import { checkedModelOf } from "./checked-model.ts";
-import { moveToPrivate } from "./move-to-private.ts";
 
-interface Parts {
-  sessions: SessionsRepository;
-  workload: Workload;
+interface Parts extends Pick<HostContext, "sessions" | "workload" | "transcripts"> {
   endings: Endings;
   archive: Archive;
   runtimes: Runtimes;
-  transcripts: TranscriptCache;
   steps: Steps;
 }
 
@@ -92,4 +88,18 @@ export function serveSessionControl(services: WorkerServices, parts: Parts): Ser
 
     setQueueMode: async ({ key, queueMode }) => void (await sessions.update(key, () => ({ queueMode }))),
   });
+}
+
+/**
+ * Makes a session private to `place`, with the sub-agents below it that have no thread of their own, as it may pass on
+ * to them what it hears there. Gives them all.
+ */
+async function moveToPrivate(store: Store, key: string, place: Place, by: string): Promise<Session[]> {
+  const move = async (each: string): Promise<Session[]> => {
+    const moved = [await store.sessions.update(each, () => ({ privateTo: place, moved: { by, with: key } }))];
+    for (const child of await store.listings.childrenOf(each))
+      if (!(await store.sessions.threadOf(child.key))) moved.push(...(await move(child.key)));
+    return moved;
+  };
+  return move(key);
 }

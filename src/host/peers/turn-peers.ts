@@ -10,13 +10,10 @@ import type { RunOrigin } from "../../domain/run.ts";
 import { homeOf, nameOf, type Session } from "../../domain/session.ts";
 import { inTreeOrder } from "../../domain/session-tree.ts";
 import type { Spawned, SpawnParameters } from "../../domain/spawn.ts";
-import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { Peers, Wait } from "../../tools/peers.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import { activityEverywhere } from "../../transport/workers.ts";
-import type { Delivery } from "../queue/delivery.ts";
-import type { Inbox } from "../queue/inbox.ts";
-import type { OpenRuns } from "../queue/open-runs.ts";
+import type { HostContext } from "../lifecycle/feature.ts";
 import { announceIdOf } from "../runs/announce.ts";
 import type { Endings } from "../runs/endings.ts";
 import { taskMail } from "../runs/task-mail.ts";
@@ -29,13 +26,9 @@ const MAX_HOPS = 6;
 /** The highest `limit` of `sessions_list`. */
 const MOST_LISTED = 500;
 
-export interface PeerParts {
-  sessions: SessionsRepository;
-  inbox: Inbox;
-  runs: OpenRuns;
+export interface PeerParts extends Pick<HostContext, "sessions" | "inbox" | "runs" | "delivery"> {
   endings: Endings;
   spawner: Spawner;
-  delivery: Delivery;
 }
 
 export class TurnPeers implements Peers {

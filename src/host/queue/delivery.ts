@@ -1,29 +1,26 @@
 import { MINUTE } from "../../base/clock.ts";
 import { Refusal } from "../../base/errors.ts";
 import type { Mail } from "../../domain/mail.ts";
-import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import type { Inbox } from "./inbox.ts";
 
 /** The two ways by which mail reaches an inbox. */
 export class Delivery {
   readonly #services: WorkerServices;
-  readonly #sessions: SessionsRepository;
   readonly #inbox: Inbox;
 
-  constructor(services: WorkerServices, sessions: SessionsRepository, inbox: Inbox) {
+  constructor(services: WorkerServices, inbox: Inbox) {
     this.#services = services;
-    this.#sessions = sessions;
     this.#inbox = inbox;
   }
 
   /** From this worker, to a session on any. */
   async send(mail: Mail): Promise<void> {
-    const { worker, mailbox } = this.#services;
+    const { worker, mailbox, store } = this.#services;
     // Whoever asked for a run may have been deleted before it ends.
     const session = await (mail.kind === "announce"
-      ? this.#sessions.find(mail.sessionKey)
-      : this.#sessions.get(mail.sessionKey));
+      ? store.sessions.find(mail.sessionKey)
+      : store.sessions.get(mail.sessionKey));
     if (!session) return;
     const home = session.worker;
     await (home === worker ? this.#inbox.accept(mail) : mailbox.send(home, mail));

@@ -1,18 +1,12 @@
 import type { Mail, Revision, WaitingMail } from "../../domain/mail.ts";
 import type { Transcript } from "../../store/transcript.ts";
 import type { WorkerServices } from "../../transport/services.ts";
-import type { TranscriptCache } from "../transcript-cache.ts";
+import type { HostContext } from "../lifecycle/feature.ts";
 import { unsettledBatch } from "./batch.ts";
-import type { Inbox } from "./inbox.ts";
-import type { Workload } from "./workload.ts";
 
 const DELETED = "[This message was deleted.]";
 
-interface Parts {
-  inbox: Inbox;
-  workload: Workload;
-  transcripts: TranscriptCache;
-}
+type Parts = Pick<HostContext, "inbox" | "workload" | "transcripts">;
 
 /** Applies the edit or the deletion of a message, unless the agent has been given it. */
 export async function reviseMail(

@@ -7,7 +7,6 @@ import { ancestorsInReach, homeOf, type Session } from "../../domain/session.ts"
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import { isSilent } from "../../domain/silence.ts";
 import { formatUsage } from "../../domain/usage.ts";
-import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import type { Delivery } from "../queue/delivery.ts";
 
@@ -20,12 +19,10 @@ export function statsOf(run: Run, { endedAt }: Outcome): string {
 /** Tells how a run ended. Doing so twice has the effect of once. */
 export class Announcer {
   readonly #services: WorkerServices;
-  readonly #sessions: SessionsRepository;
   readonly #delivery: Delivery;
 
-  constructor(services: WorkerServices, sessions: SessionsRepository, delivery: Delivery) {
+  constructor(services: WorkerServices, delivery: Delivery) {
     this.#services = services;
-    this.#sessions = sessions;
     this.#delivery = delivery;
   }
 
@@ -34,8 +31,8 @@ export class Announcer {
     const { requester } = run;
     if (requester.kind !== "session" || outcome.quiet) return;
 
-    const { settings, clock, log } = this.#services;
-    const session = await this.#sessions.get(run.sessionKey);
+    const { settings, store, clock, log } = this.#services;
+    const session = await store.sessions.get(run.sessionKey);
     const mail: Mail = {
       id: announceIdOf(run.id),
       sessionKey: requester.key,
@@ -57,14 +54,15 @@ export class Announcer {
   /** Shows it in the session's thread, else where a person asked for it. */
   async post(run: Run, outcome: Outcome): Promise<void> {
     if (run.notify === "none" || outcome.hasCard || (outcome.status === "success" && isSilent(outcome.result))) return;
+    const { store, poster } = this.#services;
     const asker = run.requester.kind === "person" ? run.requester : undefined;
-    const session = await this.#sessions.find(run.sessionKey);
+    const session = await store.sessions.find(run.sessionKey);
     const askedIn = asker && session?.moved && !asker.place.isPrivate ? homeOf(session) : asker?.place;
-    const place = outcome.shownIn ?? (await this.#sessions.threadOf(run.sessionKey)) ?? askedIn;
+    const place = outcome.shownIn ?? (await store.sessions.threadOf(run.sessionKey)) ?? askedIn;
     if (!place) return;
     const ping = run.notify === "silent" ? undefined : asker?.person.id;
     const body = { run, outcome, withResult: !outcome.shownIn && !isSilent(outcome.result), ping };
-    await this.#services.poster.post(announceIdOf(run.id), place, { kind: "announce", ...body });
+    await poster.post(announceIdOf(run.id), place, { kind: "announce", ...body });
   }
 }
 

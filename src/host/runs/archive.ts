@@ -6,18 +6,13 @@ import { workspaceOf } from "../../config/session-settings.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
 import type { Runtimes } from "../../runtimes/runtimes.ts";
-import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import { removeAttachments } from "../../workspace/files/attachments.ts";
+import type { HostContext } from "../lifecycle/feature.ts";
 import type { Steps } from "../lifecycle/steps.ts";
-import type { Workload } from "../queue/workload.ts";
-import type { TranscriptCache } from "../transcript-cache.ts";
 
-interface Parts {
-  sessions: SessionsRepository;
-  workload: Workload;
+interface Parts extends Pick<HostContext, "sessions" | "workload" | "transcripts"> {
   steps: Steps;
-  transcripts: TranscriptCache;
   runtimes: Runtimes;
 }
 

@@ -5,7 +5,6 @@ import { workspaceOf } from "../../config/session-settings.ts";
 import { workerAddress } from "../../domain/addresses.ts";
 import { threadAudience } from "../../domain/audience.ts";
 import type { Session } from "../../domain/session.ts";
-import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { Served } from "../../transport/contracts/contract.ts";
 import { SESSION_DELETION } from "../../transport/contracts/session-deletion.ts";
 import type { WorkerServices } from "../../transport/services.ts";
@@ -13,23 +12,15 @@ import { unlessAway } from "../../transport/workers.ts";
 import { removeAttachments } from "../../workspace/files/attachments.ts";
 import { privateFolderOf } from "../../workspace/files/private-files.ts";
 import { removeScratchFile, scratchFilesNamedIn } from "../../workspace/files/scratch.ts";
-import type { Processes } from "../../workspace/processes/processes.ts";
+import type { HostContext } from "../lifecycle/feature.ts";
 import type { Steps } from "../lifecycle/steps.ts";
-import type { Inbox } from "../queue/inbox.ts";
-import type { Workload } from "../queue/workload.ts";
-import type { TranscriptCache } from "../transcript-cache.ts";
 import type { Archive } from "./archive.ts";
 import type { Endings } from "./endings.ts";
 
-interface Parts {
-  sessions: SessionsRepository;
-  inbox: Inbox;
-  workload: Workload;
+interface Parts extends Pick<HostContext, "sessions" | "inbox" | "workload" | "processes" | "transcripts"> {
   steps: Steps;
   archive: Archive;
   endings: Endings;
-  processes: Processes;
-  transcripts: TranscriptCache;
 }
 
 /** The one way in which a session is deleted. The intent is stored first, so that a restart can finish it. */

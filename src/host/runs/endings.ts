@@ -4,13 +4,10 @@ import type { Outcome, Run } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
 import { isSilent } from "../../domain/silence.ts";
 import { addUsage } from "../../domain/usage.ts";
-import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { WorkerServices } from "../../transport/services.ts";
+import type { HostContext } from "../lifecycle/feature.ts";
 import type { Steps } from "../lifecycle/steps.ts";
-import type { Inbox } from "../queue/inbox.ts";
 import type { Interruption } from "../queue/interruption.ts";
-import type { OpenRuns } from "../queue/open-runs.ts";
-import type { Workload } from "../queue/workload.ts";
 import type { ActiveTurn } from "../turn/active-turn.ts";
 import type { Announcer } from "./announce.ts";
 import type { Archive } from "./archive.ts";
@@ -18,11 +15,7 @@ import { collapseBacklog } from "./collapse-backlog.ts";
 
 type Finding = Interruption & Pick<Outcome, "result" | "shownIn" | "hasCard">;
 
-interface Parts {
-  sessions: SessionsRepository;
-  inbox: Inbox;
-  runs: OpenRuns;
-  workload: Workload;
+interface Parts extends Pick<HostContext, "sessions" | "inbox" | "runs" | "workload"> {
   announcer: Announcer;
   archive: Archive;
   steps: Steps;

@@ -9,7 +9,6 @@ import { DISCORD_ADDRESS } from "../../domain/addresses.ts";
 import { nameOf } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import type { Spawned, SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
-import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import { FRONT_SESSIONS, type FrontSessionsApi } from "../../transport/contracts/front-sessions.ts";
 import { THREADS, type ThreadsApi } from "../../transport/contracts/threads.ts";
 import type { WorkerServices } from "../../transport/services.ts";
@@ -19,10 +18,8 @@ import {
   removeAttachments,
   writeAttachments,
 } from "../../workspace/files/attachments.ts";
+import type { HostContext } from "../lifecycle/feature.ts";
 import type { Steps } from "../lifecycle/steps.ts";
-import type { Inbox } from "../queue/inbox.ts";
-import type { OpenRuns } from "../queue/open-runs.ts";
-import type { Workload } from "../queue/workload.ts";
 import type { Endings } from "../runs/endings.ts";
 import { beginsConfined } from "./default-sandbox.ts";
 import { forkTranscript } from "./fork.ts";
@@ -37,11 +34,7 @@ const QUICK_TRIES = 16;
 
 type Launched = Pick<Spawned, "thread" | "threadOpensAt">;
 
-interface Parts {
-  sessions: SessionsRepository;
-  inbox: Inbox;
-  runs: OpenRuns;
-  workload: Workload;
+interface Parts extends Pick<HostContext, "sessions" | "inbox" | "runs" | "workload"> {
   endings: Endings;
   steps: Steps;
 }

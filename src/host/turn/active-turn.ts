@@ -14,14 +14,12 @@ import type { Answer, Question } from "../../domain/question.ts";
 import { nameOf, type Session } from "../../domain/session.ts";
 import { addUsage, budgetedUsd, NO_USAGE, type Usage, withFallbackPrice } from "../../domain/usage.ts";
 import type { Turn, TurnEvent } from "../../runtimes/runtime.ts";
-import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { Transcript } from "../../store/transcript.ts";
 import type { WorkerServices } from "../../transport/services.ts";
+import type { HostContext } from "../lifecycle/feature.ts";
 import type { Steps } from "../lifecycle/steps.ts";
 import type { Questions } from "../questions.ts";
 import type { Batch } from "../queue/batch.ts";
-import type { Inbox } from "../queue/inbox.ts";
-import type { OpenRuns } from "../queue/open-runs.ts";
 import { approveCommand } from "../rules/approve-command.ts";
 import { LiveView } from "./live-view.ts";
 import { PromptBuilder } from "./prompt-message.ts";
@@ -32,10 +30,7 @@ import { WaitState } from "./wait-state.ts";
 
 type Accept = (messages: PromptMessage[]) => Promise<boolean>;
 
-export interface TurnParts {
-  sessions: SessionsRepository;
-  inbox: Inbox;
-  runs: OpenRuns;
+export interface TurnParts extends Pick<HostContext, "sessions" | "inbox" | "runs"> {
   questions: Questions;
   steps: Steps;
 }
@@ -192,10 +187,6 @@ export class ActiveTurn implements Turn {
 
   takeSlot(): Promise<void> {
     return this.#waits.takeSlot();
-  }
-
-  giveSlot(): void {
-    this.#waits.giveSlot();
   }
 
   beforeModelCall(): Promise<void> {

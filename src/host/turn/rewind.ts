@@ -1,8 +1,7 @@
 import type { CutEntry, Entry } from "../../domain/entry.ts";
 import { historyOf } from "../../domain/history.ts";
 import type { Session } from "../../domain/session.ts";
-import type { SessionsRepository } from "../../store/repositories/sessions.ts";
-import type { TranscriptCache } from "../transcript-cache.ts";
+import type { HostContext } from "../lifecycle/feature.ts";
 
 const isReset = (entry: Entry): boolean => entry.kind === "cut" && !entry.summary && entry.repeats === undefined;
 
@@ -12,7 +11,7 @@ const isReset = (entry: Entry): boolean => entry.kind === "cut" && !entry.summar
  * caller holds the session's lock.
  */
 export async function rewindConversation(
-  { sessions, transcripts }: { sessions: SessionsRepository; transcripts: TranscriptCache },
+  { sessions, transcripts }: Pick<HostContext, "sessions" | "transcripts">,
   session: Session,
   length: number,
 ): Promise<boolean> {

@@ -2,14 +2,11 @@ import { needsOwnTurn } from "../../domain/invocation.ts";
 import type { WaitingMail } from "../../domain/mail.ts";
 import type { Place } from "../../domain/place.ts";
 import type { QueueMode } from "../../domain/session.ts";
-import type { SessionsRepository } from "../../store/repositories/sessions.ts";
+import type { HostContext } from "../lifecycle/feature.ts";
 import type { Steps } from "../lifecycle/steps.ts";
 import { mayShareTurn } from "../queue/batch.ts";
-import type { Inbox } from "../queue/inbox.ts";
 
-interface Setting {
-  inbox: Inbox;
-  sessions: SessionsRepository;
+interface Setting extends Pick<HostContext, "inbox" | "sessions"> {
   steps: Steps;
   sessionKey: string;
   payer: string;

@@ -2,16 +2,16 @@ import { randomUUID } from "node:crypto";
 import { formatDuration } from "../../base/durations.ts";
 import { Refusal } from "../../base/errors.ts";
 import { count, quote } from "../../base/text.ts";
-import { workspaceOf } from "../../config/session-settings.ts";
+import { isSandboxed, workspaceOf } from "../../config/session-settings.ts";
+import type { Settings } from "../../config/settings.ts";
 import type { AgentSession, AgentState, Choice, Diagnosis, TerminalCommand } from "../../domain/coding-agent.ts";
 import type { Ending } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
 import { NO_USAGE } from "../../domain/usage.ts";
 import type { Peers } from "../../tools/peers.ts";
-import type { Turn } from "../runtime.ts";
+import type { Runtime, Turn } from "../runtime.ts";
 import { type AgentConfinement, probeConfinement, sessionConfinement } from "./confinement/agent-confinement.ts";
 import type { AcpConnection } from "./connection.ts";
-import type { AcpRuntime } from "./controls.ts";
 import type { AcpDeps } from "./deps.ts";
 import { ContextLost, PoolFull } from "./failures.ts";
 import { type Harness, resolveHarness } from "./harnesses.ts";
@@ -21,7 +21,6 @@ import { promptTurn } from "./prompt-turn.ts";
 import { sessionsOf } from "./session-list.ts";
 import { prepareTerminal } from "./terminal/hand-over.ts";
 import { removeTicket } from "./terminal/ticket.ts";
-import { tellIfUnconfined } from "./unconfined-notice.ts";
 import { configuredUsage, updateAcp } from "./usage-meter.ts";
 
 const NOTHING_KNOWN: AgentState = { running: false, mode: { choices: [] }, model: { choices: [] }, commands: [] };
@@ -38,7 +37,8 @@ function describe({ abilities, state }: AcpConnection): string {
     .join(", ");
 }
 
-class Agents implements AcpRuntime {
+/** Runs the turns of coding agents, and does what the `/acp` commands ask. It refuses with the cause and the fix. */
+export class AcpRuntime implements Runtime {
   readonly #deps: AcpDeps;
   readonly #pool: Pool;
   /** What each session's last process advertised, so that autocomplete need not start one. */
@@ -75,6 +75,7 @@ class Agents implements AcpRuntime {
     this.#lastStates.delete(sessionKey);
   }
 
+  /** Stops what the agents of the sessions that fit do between turns. Gives the keys of those that were at it. */
   stopLateWork(fits: (session: Session) => boolean): string[] {
     return this.#pool.running().flatMap(([key, connection]) => {
       const { session } = connection.relay;
@@ -82,6 +83,7 @@ class Agents implements AcpRuntime {
     });
   }
 
+  /** Ends the process that has this conversation of an agent's loaded. */
   async unload(agentSessionId: string): Promise<void> {
     for (const [key, { sessionId }] of this.#pool.running())
       if (sessionId === agentSessionId) await this.#pool.end(key);
@@ -91,6 +93,7 @@ class Agents implements AcpRuntime {
     return this.#pool.close();
   }
 
+  /** With `start`, brings the process back if it has ended. */
   async inspect(session: Session, start: boolean): Promise<AgentState> {
     const known = (): AgentState =>
       this.#pool.peek(session.key)?.state ?? this.#lastStates.get(session.key) ?? NOTHING_KNOWN;
@@ -108,16 +111,22 @@ class Agents implements AcpRuntime {
     }
   }
 
+  /**
+   * Sets the agent's mode or model to the choice that `typed` names, and gives that choice; the caller stores it.
+   * A mode that asks less than the current one needs `mayLoosen`.
+   */
   choose(session: Session, setting: "mode" | "model", typed: string, mayLoosen: boolean): Promise<Choice> {
     return this.#use(session, (connection) => connection.choose(setting, typed, mayLoosen));
   }
 
+  /** Ends its process, and gives the command that takes over. The caller stores `leftForTerminal`. */
   async leaveForTerminal(session: Session): Promise<TerminalCommand> {
     const command = await prepareTerminal(this.#deps, session);
     await this.#pool.end(session.key);
     return command;
   }
 
+  /** The operator's own sessions with the agent, newest first. The agent is confined as `like` is. */
   async listSessions(harness: string, cwd: string, like: Session): Promise<AgentSession[]> {
     const probe = probeConfinement(this.#deps.settings, like);
     return this.#withProbe(harness, cwd, probe && { ...probe, state: "listing" }, (connection) =>
@@ -125,6 +134,7 @@ class Agents implements AcpRuntime {
     );
   }
 
+  /** Starts the agent, opens a session and ends it again. */
   async diagnose(harness: string, cwd: string, like?: Session): Promise<Diagnosis> {
     const { clock, settings } = this.#deps;
     const startedAt = clock.monotonic();
@@ -180,6 +190,15 @@ class Agents implements AcpRuntime {
   }
 }
 
-export function createAcpRuntime(deps: AcpDeps): AcpRuntime {
-  return new Agents(deps);
+/** Says once that a conversation is unconfined, where the config would lead people to think otherwise. */
+async function tellIfUnconfined(settings: Settings, turn: Turn): Promise<void> {
+  const { session } = turn;
+  const isExpected = settings.config.acp.sandbox === false || session.project !== undefined;
+  if (isExpected || session.acp?.toldUnconfined || isSandboxed(settings, session)) return;
+  const cause =
+    session.acp?.hasHistory && !session.acp.resumedFrom
+      ? "its conversation began that way. `/session reset` starts a confined one"
+      : "the sandbox cannot start";
+  await turn.notify(`🔓 This agent runs unconfined, with the bot's rights, as ${cause}.`);
+  await updateAcp(turn, { toldUnconfined: true });
 }

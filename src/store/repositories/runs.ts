@@ -6,27 +6,15 @@ import type { Tables } from "../tables.ts";
 const ENDED_KEPT = 7 * DAY;
 
 /** A run is open until it has been announced, and is then kept for a week as an ended one. */
-export interface RunsRepository {
-  listOpen(): Promise<Run[]>;
-  findOpen(id: string): Promise<Run | undefined>;
-  findEnded(id: string): Promise<Run | undefined>;
-  /** Open or ended. */
-  find(id: string): Promise<Run | undefined>;
-  /** The open and ended runs of the sessions that these audiences reach. */
-  listFor(audiences: string[]): Promise<Run[]>;
-  saveOpen(run: Run): Promise<void>;
-  saveEnded(run: Run): Promise<void>;
-  removeOpen(id: string): Promise<void>;
-  removeEnded(...ids: string[]): Promise<void>;
-}
-
-export function runsRepository({ runs, tasks }: Tables, catalog: Catalog): RunsRepository {
+export function runsRepository({ runs, tasks }: Tables, catalog: Catalog) {
   return {
-    listOpen: () => runs.values(),
-    findOpen: (id) => runs.get(id),
-    findEnded: (id) => tasks.get(id),
-    find: async (id) => (await runs.get(id)) ?? tasks.get(id),
-    async listFor(audiences) {
+    listOpen: (): Promise<Run[]> => runs.values(),
+    findOpen: (id: string): Promise<Run | undefined> => runs.get(id),
+    findEnded: (id: string): Promise<Run | undefined> => tasks.get(id),
+    /** Open or ended. */
+    find: async (id: string): Promise<Run | undefined> => (await runs.get(id)) ?? tasks.get(id),
+    /** The open and ended runs of the sessions that these audiences reach. */
+    async listFor(audiences: string[]): Promise<Run[]> {
       const ids = new Set<string>();
       // Open ones first, here and below, so that a run which ends meanwhile is not missed.
       for (const table of ["catalog_runs", "catalog_tasks"]) {
@@ -36,9 +24,9 @@ export function runsRepository({ runs, tasks }: Tables, catalog: Catalog): RunsR
       const open = await runs.getMany([...ids]);
       return (await tasks.getMany([...ids])).flatMap((ended, index) => ended ?? open[index] ?? []);
     },
-    saveOpen: (run) => runs.set(run.id, run),
-    saveEnded: (run) => tasks.set(run.id, run, ENDED_KEPT),
-    removeOpen: (id) => runs.delete(id),
-    removeEnded: (...ids) => tasks.delete(...ids),
+    saveOpen: (run: Run): Promise<void> => runs.set(run.id, run),
+    saveEnded: (run: Run): Promise<void> => tasks.set(run.id, run, ENDED_KEPT),
+    removeOpen: (id: string): Promise<void> => runs.delete(id),
+    removeEnded: (...ids: string[]): Promise<void> => tasks.delete(...ids),
   };
 }

@@ -1,6 +1,7 @@
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
-import { withLatest } from "../../base/latest.ts";
 import type { Tables } from "../tables.ts";
+
+const MOST_KEPT = 200;
 
 /** What is remembered of each worker. */
 export function workersRepository({ workers, directory }: Tables) {
@@ -19,4 +20,9 @@ export function workersRepository({ workers, directory }: Tables) {
         if (folders[0] !== folder) await directory.set(`folders/${worker}`, withLatest(folders, folder));
       }),
   };
+}
+
+/** The list with `item` first, and without its oldest items once it is long. */
+function withLatest(list: string[], item: string): string[] {
+  return [item, ...list.filter((other) => other !== item)].slice(0, MOST_KEPT);
 }

@@ -2,16 +2,19 @@ import { constants, type Dirent } from "node:fs";
 import { access, lstat, mkdir, readdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { codeOf } from "../../base/errors.ts";
+import { idFrom } from "../../base/ids.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Worktree } from "../../domain/session.ts";
 import { createEmpty, exists, isMissing, makeFolders, unlessPresent, withParentOpen } from "../files/files.ts";
+import { resolveLinks } from "../files/paths.ts";
 import { BRANCH_FOLDER } from "../git/branch-names.ts";
+import { configFilesIn, submoduleConfigsIn, withoutLogins } from "../git/logins.ts";
+import { keepText } from "../git/private/layout.ts";
 import { MOUNTED_FOLDERS } from "../git/private/prepare.ts";
 import type { GitFolder, Layout } from "../git/private/private-git.ts";
-import { statsOf } from "../git/private/untrusted-files.ts";
+import { statsOf, textOf } from "../git/private/untrusted-files.ts";
 import { repositoryOf } from "../git/worktree-git.ts";
 import type { Mount, SandboxRules } from "./confinement.ts";
-import { hideGitLogins } from "./git-logins.ts";
 
 /** How far below the workspace other repositories are looked for. */
 const REPOSITORY_DEPTH = 2;
@@ -114,4 +117,21 @@ function isWritable(folder: string): Promise<boolean> {
     () => true,
     () => false,
   );
+}
+
+/** For git configs that the sandbox shows in place: each that holds a login is covered by a copy without it. */
+async function hideGitLogins(rules: SandboxRules, settings: Settings, gitDir: string): Promise<void> {
+  if (process.platform !== "linux" || !statsOf(gitDir)?.isDirectory()) return;
+  // A private git folder has a config of its own, and shows only the submodules in place.
+  const isPrivate = rules.gitFolders.some(({ ownDir }) => ownDir === gitDir);
+  for (const file of await (isPrivate ? submoduleConfigsIn(gitDir) : configFilesIn(gitDir))) {
+    const text = (await textOf(file)) ?? "";
+    const clean = withoutLogins(text);
+    if (clean === text) continue;
+    const folder = await resolveLinks(join(settings.dataDir, "sandbox/git-configs"));
+    await mkdir(folder, { recursive: true, mode: 0o700 });
+    const source = join(folder, idFrom(file).slice(0, 16));
+    await keepText(source, clean);
+    rules.mounts.push({ source, target: file, writable: false });
+  }
 }
