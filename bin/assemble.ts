@@ -48,7 +48,7 @@ export interface Bobbin {
   started: Promise<void>;
   /** Resolves if Bobbin cannot go on, with the reason. */
   failed: Promise<Refusal>;
-  /** Takes up changed settings, or logs why not. */
+  /** Applies changed settings, or logs why not. */
   reload(): void;
   /** Gives running turns `graceMs` to end; the others go on at the next start. It may be called at any time. */
   stop(graceMs: number): Promise<void>;

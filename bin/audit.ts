@@ -26,7 +26,7 @@ function asJson({ at, order: _order, audiences: _audiences, ...rest }: AuditEntr
   return printable({ at: new Date(at).toISOString(), ...rest });
 }
 
-/** One entry a line, oldest first. Gives whether every entry could be read. */
+/** One entry a line, oldest first. Returns whether every entry could be read. */
 export async function printAudit(settings: Settings, options: { json?: boolean; since?: string }): Promise<boolean> {
   const since = startOfPeriod(options.since, Date.now());
   const entries: AuditEntry[] = [];
@@ -44,7 +44,7 @@ export async function printAudit(settings: Settings, options: { json?: boolean; 
   const format = options.json ? asJson : asText;
   const lines = entries.sort(oldestFirst).map((entry) => `${settings.secrets.hide(format(entry))}\n`);
   await pipeline(Readable.from(lines), process.stdout).catch((error: unknown) => {
-    // A reader such as `head` has seen enough.
+    // A reader such as `head` has closed the pipe.
     if (codeOf(error) !== "EPIPE") throw error;
   });
   if (damaged > 0) console.error(`Left out ${count(damaged, "damaged row")} of the table audit.`);

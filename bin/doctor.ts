@@ -48,7 +48,7 @@ export async function runDoctor(
     for (const line of (secrets ? withoutSecrets(text, secrets) : text).split("\n")) print(`  ${mark}  ${line}`);
   }
 
-  /** Gives whether anything in it works. */
+  /** Returns whether anything in it works. */
   async function section(title: string, findings: Findings | Finding[]): Promise<boolean> {
     const start = verdicts.length;
     print(title);

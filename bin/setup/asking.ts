@@ -11,7 +11,7 @@ export async function answerTo<T>(question: Promise<T>): Promise<Exclude<T, symb
   process.exit(INTERRUPTED);
 }
 
-/** Gives text that can stand in `.env` without quotes. */
+/** Returns text that can stand in `.env` without quotes. */
 export async function askSecret(message: string): Promise<string> {
   const tidy = (typed = ""): string => unquote(typed).replace(/^(Bot\s+|[A-Z_]+=(?=\w))/, "");
   const validate = (typed?: string): string | undefined =>

@@ -13,7 +13,7 @@ export interface Choices {
   workspace?: string;
 }
 
-/** Adds to `.env`, and creates the config where there is none. Gives the files that it wrote. */
+/** Adds to `.env`, and creates the config where there is none. Returns the files that it wrote. */
 export function saveChoices(settings: Settings, choices: Choices): string[] {
   const { envFile, configFile } = settings;
   const variables = Object.entries(choices.variables ?? {});

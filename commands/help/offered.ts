@@ -5,7 +5,7 @@ import { couldBeAllowed, isAllowed, need } from "../../src/domain/rights.ts";
 import type { Session } from "../../src/domain/session.ts";
 import { sessionHere } from "../../src/sessions/reach.ts";
 
-/** Where somebody is, and what they are there. */
+/** A person's location, and their roles there. */
 export interface Here {
   mayPrompt: boolean;
   /** The session that the thread is bound to. */

@@ -21,7 +21,7 @@ interface Choice extends Shippable {
   shownTree: string;
 }
 
-/** Reads only the store, as Discord waits three seconds for a form. The worker has the last word. */
+/** Reads only the store, as Discord waits three seconds for a form. The worker checks again. */
 async function choose({ bot }: Context, session: Session, how?: string): Promise<Choice> {
   const shippable = await requireChange(bot, session);
   return {

@@ -7,7 +7,9 @@ import { within } from "./waiting.ts";
 
 const RETRY_MS = 5 * MINUTE;
 
-/** Compares what is stored under `id` with what is so, and does what is left. Gives the time until its next run, if any. */
+/**
+ * Compares the record `id` with the actual state, and does the remaining work. Returns the delay until the next run.
+ */
 export type Reconcile = (id: string) => Promise<number | undefined>;
 
 /**

@@ -15,7 +15,7 @@ function sandboxNoteOf(settings: Settings, session: Session): string {
   return session.acp ? ", no sandbox" : "";
 }
 
-/** What a session is: its agent, model and folder. */
+/** A session's agent, model and folder. */
 function setUpOf(settings: Settings, session: Session): Fact[] {
   const { acp, thinking, worktree } = session;
   const model = acp ? acp.model : modelsOf(settings, session)[0];

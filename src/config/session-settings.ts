@@ -16,7 +16,7 @@ export function modelsOf(settings: Settings, session: Session): string[] {
 export function worksUnasked(settings: Settings, { agentId, key, acp, depth, confinement }: Session): boolean {
   if ((confinement && !confinement.asks) || (acp && settings.config.acp.sandbox)) return true;
   const { mode } = agentOf(settings, agentId).sandbox;
-  // A spawned coding agent takes after its caller, which its record holds, and not after the mode.
+  // A spawned coding agent inherits this from its caller, as its record says, and ignores the mode.
   return !(acp && depth > 0) && (mode === "all" || (mode === "non-main" && key !== mainKey(agentId)));
 }
 

@@ -19,7 +19,10 @@ export function mentionOf({ client }: Connection, id: string, kind?: "user" | "r
   return (kind ? kind === "role" : guilds.some(({ roles }) => roles.cache.has(id))) ? `<@&${id}>` : `<@${id}>`;
 }
 
-/** Who is let in, and as what. Spawning an agent is remote code execution, so whatever is not granted is refused. */
+/**
+ * Decides who may use the bot, and in which role. Spawning an agent is remote code execution, so whatever is not
+ * granted is refused.
+ */
 export class Access {
   readonly #connection: Connection;
   readonly #loads = new KeyedMutex();

@@ -1,6 +1,6 @@
 import type { TaskState } from "./task.ts";
 
-/** What somebody can be, with the words that the docs and a refusal use. */
+/** The roles, with the words that the docs and a refusal use. */
 export const ROLES = {
   member: "anybody who may prompt",
   approver: "an approver",

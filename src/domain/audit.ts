@@ -44,7 +44,7 @@ const WORDED_OPTIONS = ["task", "message", "input", "focus", "label", "file"];
 /** Somebody allowed these very commands, or all of that session's. */
 const APPROVALS: Allowance["kind"][] = ["answer", "standing-rule", "config-rule", "session-grant"];
 
-/** A reply may repeat such words, so it goes too. Gives the same object if there are none. */
+/** A reply may repeat such words, so it goes too. Returns the same object if there are none. */
 export function withoutTypedWords<Event extends AuditEvent>(event: Event): Event {
   if (event.action !== "command") return event;
   const all = Object.entries(event.options ?? {});

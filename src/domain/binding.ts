@@ -4,11 +4,11 @@ import type { Session } from "./session.ts";
 /** A thread, or a DM, whose messages go to one session. */
 export interface Binding {
   sessionKey: string;
-  /** The session's, kept here so that routing a message reads nothing. */
+  /** Copied from the session, so that routing a message needs no read. */
   worker: string;
-  /** The session's too, so that damage to its record does not set it free. */
+  /** Copied from the session, so that it stays confined if its record is damaged. */
   confinement?: Session["confinement"];
-  /** The session's too, so that such damage does not give it to whoever bound the thread. */
+  /** Copied from the session, so that damage to its record does not transfer it to whoever bound the thread. */
   owner?: string;
   place: Place;
   boundBy: string;

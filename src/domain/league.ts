@@ -3,7 +3,7 @@ import type { Usage } from "./usage.ts";
 /** For how long after its last turn a task counts. */
 export const LEAGUE_DAYS = 90;
 
-/** How one of a project's tasks has fared. It outlives the task's worktree. */
+/** The result of one of a project's tasks. It outlives the task's worktree. */
 export interface TaskResult {
   /** Its change's id. */
   id: string;

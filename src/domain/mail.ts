@@ -29,7 +29,7 @@ export interface Mail {
   text: string;
   at: number;
   author?: Person;
-  /** Whose day the cost counts against. */
+  /** The user whose daily budget is charged. */
   payer: string;
   /** Where it was written; for an announce, where its run was asked for. */
   place?: Place;
@@ -55,7 +55,7 @@ export interface Mail {
 export interface WaitingMail extends Mail {
   worker: string;
   order: number;
-  /** It arrived during a turn, and its message wears a reaction. */
+  /** It arrived during a turn, so its message has the waiting reaction. */
   flagged?: boolean;
 }
 

@@ -69,7 +69,7 @@ export interface PullRequest {
   /** Stored together with `handled`, and removed once they are out and the card is renewed. */
   due?: Dispatch[];
   held: Held[];
-  /** The time of the last `bobbin restore` that this record has been put right for. */
+  /** The time of the last `bobbin restore` after which this record was corrected. */
   knownRestore?: number;
   /** Until the first reading after a restore, `handled` may lack what has been dealt with. */
   isBehind?: boolean;

@@ -12,7 +12,7 @@ export interface Finding {
   text: string;
 }
 
-/** What a reviewer said, taken apart. */
+/** A reviewer's reply, parsed. */
 export interface Verdict {
   findings: Finding[];
   /** Its other words. */
@@ -21,7 +21,7 @@ export interface Verdict {
   isClean: boolean;
 }
 
-/** A second agent's look at one snapshot of a change. */
+/** A second agent's review of one snapshot of a change. */
 export interface Review {
   /** That of the reviewer's run. */
   id: string;

@@ -19,7 +19,7 @@ export interface Need extends Partial<Record<PersonalRole, string>> {
   action: ActionName;
 }
 
-/** What a person is in one place. */
+/** A person's roles in one place. */
 export interface Standing {
   userId: string;
   isInDm: boolean;

@@ -46,7 +46,7 @@ export interface Run {
   /** `silent`: its announce pings nobody. `none`: it is not posted, as a feature shows the result. */
   notify: "done_only" | "silent" | "none";
   requester: Requester;
-  /** Whose day the cost counts against. */
+  /** The user whose daily budget is charged. */
   payer: string;
   /** How many messages between agents led here. */
   hops: number;

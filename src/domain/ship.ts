@@ -14,7 +14,7 @@ export interface Combination {
 
 export type ShipOutcome =
   | { kind: "merged"; on: Combination; commit: string }
-  /** It has left, and is not on the base yet. The worktree stays as it is, and the thread gets `notice`. */
+  /** It was pushed, and is not merged into the base yet. The worktree stays as it is, and the thread gets `notice`. */
   | { kind: "sent"; commit: string; notice: string }
   | { kind: "already-there"; on: Combination }
   /** The tree has conflict markers. */
@@ -22,7 +22,7 @@ export type ShipOutcome =
   | { kind: "check-failed"; on: Combination; summary: string; output: string }
   | { kind: "refused"; reason: string };
 
-/** An approved change on its way out. Each optional field is stored before the act that it leads to. */
+/** An approved change that is being shipped. Each optional field is stored before the act that it leads to. */
 export interface Ship {
   id: string;
   /** The name of its method, such as `merge`. */

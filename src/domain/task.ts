@@ -47,7 +47,7 @@ export type RestoreOperation = OperationRequest & { kind: "restore" };
 /** Work on a task's files outside a turn. While one is stored, no turn and no other operation starts. */
 export type Operation = UndoOperation | UpdateOperation | ShipOperation | DiscardOperation | RestoreOperation;
 
-/** What is so outside the task's record, as last seen. */
+/** The last observed state outside the task's record. */
 export interface Observed {
   /** `delegating`: no turn runs here, and its agent waits for sub-agents. */
   activity?: "working" | "asking" | "delegating";
@@ -117,7 +117,7 @@ export interface CardState {
   toPing?: string;
   /** Who was, for the present status. */
   pinged?: string;
-  /** The merge has had its place at the foot of the thread. */
+  /** The merged card has been posted at the end of the thread. */
   hasShownMerge?: boolean;
 }
 
@@ -137,7 +137,7 @@ export function newTask(session: Session, worktree: Worktree, from: string, tree
 export const isTurnRunning = ({ observed: { activity } }: Task): boolean =>
   activity === "working" || activity === "asking";
 
-/** Whether a start has anything to take up for it. */
+/** Whether it has work to resume after a restart. */
 export function isUnfinished({ operation, move, check, observed, waiting, card }: Task): boolean {
   const isAtWork = observed.activity || observed.isBeingReviewed || check?.state === "running";
   return Boolean(operation || move || waiting || isAtWork || card.revision > card.shownRevision);

@@ -36,7 +36,7 @@ import { TurnStarter } from "./turn-starter.ts";
 const SCRATCH_KEPT = 7 * DAY;
 
 export interface Host {
-  /** Takes up the work that the last process left, then new mail. */
+  /** Resumes the last process's work, then accepts new mail. */
   start(): Promise<void>;
   /** Gives running turns `graceMs` to end. The others go on at the next start. */
   stop(graceMs: number): Promise<void>;

@@ -109,7 +109,7 @@ export class TurnPipeline {
     return this.#storeEnd(turn, ending);
   }
 
-  // 2. Prepare: a slot, the folder, the features' steps and the prompt. Gives an ending where the turn is not to run.
+  // 2. Prepare: a slot, the folder, the features' steps and the prompt. Returns an ending where the turn is not to run.
 
   async #prepare(turn: ActiveTurn): Promise<Ending | undefined> {
     const { clock, bus } = this.#services;

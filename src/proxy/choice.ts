@@ -5,7 +5,7 @@ import type { Environment } from "../config/environment.ts";
 /** A proxy would take these for its own machine. */
 const LOOPBACK = ["localhost", "127.0.0.0/8", "0.0.0.0", "::1"];
 
-/** Gives the proxy for an address, or nothing where it is reached directly. */
+/** Returns the proxy for an address, or nothing where it is reached directly. */
 export type ProxyChoice = (url: URL) => string | undefined;
 
 /** As in curl, a name covers its subdomains, and an IPv6 address needs no brackets. */

@@ -42,13 +42,13 @@ export interface Turn {
   readonly place: Place | undefined;
   /** The run that it is part of. */
   readonly runId: string | undefined;
-  /** Whose day its cost counts against. */
+  /** The user whose daily budget is charged. */
   readonly payer: string;
   /** Whether the session has a thread. */
   readonly bound: boolean;
   /** Set while its mail is read, to end the turn with this error before the agent gets the prompt. */
   refusal?: Refusal;
-  /** Aborts on a stop, a timeout or a shutdown. The runtime then winds up, and returns or throws. */
+  /** Aborts on a stop, a timeout or a shutdown. The runtime then cleans up, and returns or throws. */
   readonly signal: AbortSignal;
 
   emit(event: TurnEvent): void;
@@ -59,7 +59,7 @@ export interface Turn {
   /** Posts an agent's text and files at once, apart from its answer. */
   share(text: string, files: SharedFile[]): Promise<void>;
   /**
-   * Waits for a person, with the slot given back and the run's clock stopped. Gives `lapsed` once `withdrawn` or the
+   * Waits for a person, with the slot given back and the run's clock stopped. Returns `lapsed` once `withdrawn` or the
    * turn's signal aborts. Asked again under the same `id` after a restart, it is the same question.
    */
   ask(id: string, question: Question, withdrawn?: AbortSignal): Promise<Answer>;
@@ -80,7 +80,7 @@ export interface Turn {
 
   /**
    * Offers the messages that wait to be steered into this turn, if any. Where `accept` gives true they join the
-   * transcript; otherwise they wait for the next turn. Gives whether any joined.
+   * transcript; otherwise they wait for the next turn. Returns whether any joined.
    */
   steer(accept?: (messages: PromptMessage[]) => Promise<boolean>): Promise<boolean>;
   /** Calls back, until the turn ends, whenever such a message arrives. */

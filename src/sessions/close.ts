@@ -5,7 +5,7 @@ import { isDamagedSession } from "../store/damaged-session.ts";
 import { SESSION_CONTROL } from "../transport/contracts/session-control.ts";
 import type { Asker } from "./parts.ts";
 
-/** Stops, archives and unbinds a session. Gives what the features' steps did, as phrases. */
+/** Stops, archives and unbinds a session. Returns what the features' steps did, as phrases. */
 export async function closeSession({ bot, member, cause }: Asker, session: Session): Promise<string[]> {
   const binding = bot.bindings.of(session.key);
   // The steps come first, so that a crash leaves nothing that would wake a closed session.

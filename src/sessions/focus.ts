@@ -76,7 +76,7 @@ async function moveToNewThread(bot: FrontParts, request: ThreadRequest, cause: s
   return opened;
 }
 
-/** Takes up the moves that the last process left. */
+/** Resumes the moves that the last process left. */
 export async function resumeMoves(bot: FrontParts): Promise<void> {
   for (const move of await bot.store.moves.list()) inBackground(bot.log, "opening a thread", finish(bot, move, true));
 }
@@ -98,7 +98,7 @@ async function finish(bot: FrontParts, move: Move, isRetry: boolean): Promise<vo
   await store.moves.remove(move.id);
 }
 
-/** Gives the time of the next try, or nothing once it is done. */
+/** Returns the time of the next try, or nothing once it is done. */
 async function tryToOpen(
   { bindings, sessions, threads }: FrontParts,
   move: Move,

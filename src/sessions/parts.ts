@@ -7,7 +7,7 @@ import type { Services } from "../transport/services.ts";
 import type { BindingManager } from "./bindings/manager.ts";
 import type { Sessions } from "./sessions.ts";
 
-/** A person, with what they are in the server where they act. */
+/** A person, with their roles in the current server. */
 export interface Member extends Person {
   roles: string[];
   managesServer: boolean;

@@ -4,7 +4,7 @@ import type { Place } from "../domain/place.ts";
 import { homeOf, type Session } from "../domain/session.ts";
 import type { Asker } from "./parts.ts";
 
-/** As if the person had written it in the session's thread. With none, the answer comes here. Gives where it goes. */
+/** As if the person had written it in the session's thread. With none, the answer comes here. Returns where it goes. */
 export async function sendMessage(
   asker: Asker,
   session: Session,

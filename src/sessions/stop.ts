@@ -10,14 +10,14 @@ export interface Stopped {
   count: number;
 }
 
-/** Stops a session and its descendants. Gives how many of them had work. */
+/** Stops a session and its descendants. Returns how many of them had work. */
 export async function stopSession({ bot, member }: Asker, session: Session): Promise<number> {
   return session.worker
     ? bot.sessions.workerOf(session, SESSION_CONTROL).stop({ key: session.key, by: member.name })
     : 0;
 }
 
-/** Stops the session here, and any other whose work still shows here. Gives those that had work. */
+/** Stops the session here, and any other whose work still shows here. Returns those that had work. */
 export async function stopWorkHere(asker: Asker, here: Session): Promise<Stopped[]> {
   const stop = async (session: Session): Promise<Stopped> => ({ session, count: await stopSession(asker, session) });
   const stopOthers = async (): Promise<Stopped[]> => {
@@ -32,7 +32,7 @@ export async function stopWorkHere(asker: Asker, here: Session): Promise<Stopped
   return [own, ...others].filter(({ count }) => count > 0);
 }
 
-/** Gives how many sessions had work. */
+/** Returns how many sessions had work. */
 export async function stopAllInReach(asker: Asker): Promise<number> {
   const [reachable, activity] = await Promise.all([reachableSessions(asker), asker.bot.sessions.activity()]);
   const busy = reachable.filter(({ key }) => activity.has(key));

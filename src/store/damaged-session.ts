@@ -19,7 +19,7 @@ export function refuseDamaged(session: Session, transcript: Transcript): void {
 
 export const restored = ({ damaged: _, ...session }: Placeholder): Session => session;
 
-/** What its key and its thread still tell of a session whose record is damaged: enough to say so, and to reset it. */
+/** Rebuilds a damaged session from its key and its thread, just enough to report the damage and reset it. */
 export function placeholderFor(key: string, worker: string, binding: Binding | undefined): Placeholder {
   const [, owner = "", kind] = key.split(":");
   return {

@@ -8,6 +8,8 @@ export interface Database extends KeyvDatabase {
   textIndex: TextIndexDriver;
   /** Clears what deleted rows have left on disk, as far as that is quick. */
   shred?(): Promise<void>;
-  /** Rewrites the files, so that nothing is left of deleted rows. Gives the damaged tables that may still hold some. */
+  /**
+   * Rewrites the files, so that nothing is left of deleted rows. Returns the damaged tables that may still hold some.
+   */
   compact(): Promise<string[]>;
 }

@@ -44,7 +44,7 @@ export function checkSqliteFormat(connection: Connection, file: string): void {
   if (format) refuseNewerFormat(storedFormat.parse(JSON.parse(String(format))).value, file);
 }
 
-/** Gives a connection, and what explains the failures of its use. */
+/** Returns a connection, and what explains the failures of its use. */
 export function openForReading(dataDir: string): {
   file: string;
   connection: Connection;

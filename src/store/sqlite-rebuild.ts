@@ -12,7 +12,7 @@ export const isSetAside = (table: string): boolean => /_damaged_\d+(_[a-z]+)?$/.
 
 /**
  * A damaged page also stops the writes that would land on it, whichever session they are for. So what can be read moves
- * to a new table, where each row that cannot leaves a damaged row in its place. Gives the old table's new name.
+ * to a new table, where each row that cannot leaves a damaged row in its place. Returns the old table's new name.
  */
 export async function rebuildTable(
   connection: KeyvSqlite,
@@ -42,7 +42,7 @@ export async function rebuildTable(
     await copy(rows.slice(rows.length >> 1));
   }
 
-  /** By `key` it reads only the index, by `id` only the table. Gives whether it got to the other end. */
+  /** By `key` it reads only the index, by `id` only the table. Returns whether it got to the other end. */
   async function walk(column: "key" | "id", order: "ASC" | "DESC"): Promise<boolean> {
     let last: (string | number)[] = [];
     for (let limit = ROWS_PER_STEP; limit > 0; ) {

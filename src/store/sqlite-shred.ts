@@ -11,7 +11,10 @@ export async function shredSqlite(connection: KeyvSqlite): Promise<void> {
   await runAlone(connection, "PRAGMA wal_checkpoint(TRUNCATE)");
 }
 
-/** Moving a row between pages can leave a copy that `secure_delete` misses. Gives the damaged tables, which prevent it. */
+/**
+ * Moving a row between pages can leave a copy that `secure_delete` misses. Returns the damaged tables, which prevent
+ * it.
+ */
 export async function compactSqlite(connection: KeyvSqlite): Promise<string[]> {
   const tables = await connection.query("SELECT name FROM sqlite_schema WHERE type = 'table'");
   const setAside = z

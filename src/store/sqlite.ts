@@ -38,7 +38,7 @@ function refuseFullDisk(dataDir: string, error: unknown): void {
   }
 }
 
-/** Gives the error, if it fails. */
+/** Returns the error, if it fails. */
 function trialWriteIn(dataDir: string): unknown {
   const trial = join(dataDir, "bobbin.trial");
   try {

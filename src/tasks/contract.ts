@@ -20,17 +20,17 @@ export interface ShipRequest {
 export interface TasksApi {
   /** Of the tree that the card shows. */
   diff(input: { key: string }): Promise<Diff>;
-  /** Gives what was done, as a sentence. */
+  /** Returns what was done, as a sentence. */
   undo(operation: UndoOperation): Promise<string>;
   /** Starts the check, and does not wait for it. */
   check(input: { key: string }): Promise<void>;
   /** Brings in the latest base. It waits neither for the check nor for the agent. */
   update(request: OperationRequest): Promise<void>;
-  /** Resolves once the ship is stored. Gives how many are ahead of it. */
+  /** Resolves once the ship is stored. Returns how many are ahead of it. */
   ship(request: ShipRequest): Promise<{ ahead: number }>;
   /** The keys of the sessions that a discard ends. Refuses while there can be none. */
   planDiscard(input: { key: string }): Promise<string[]>;
-  /** Its sessions have been closed. Gives nothing where it had no work to keep. */
+  /** Its sessions have been closed. Returns nothing where it had no work to keep. */
   discard(request: OperationRequest): Promise<Task["discardedWork"]>;
   restore(request: OperationRequest): Promise<void>;
 }

@@ -126,7 +126,7 @@ export const tasks: CreateHostFeature = (context) => {
       await noteTurn(host, turn);
       await pullRequests.afterTurn(turn, ending);
       await reviews.noteRequest(turn);
-      // A review is of checked files.
+      // Review only files that have been checked.
       const task = await afterTurn(host, turn, ending);
       if (ending.status === "success" && !turn.signal.aborted) await reviews.startIfDue(task);
     },

@@ -14,7 +14,7 @@ export async function busySessionsOf({ workload, sessions }: TaskHost, { worktre
   return busy.filter((session) => session.worktree?.path === worktree.path);
 }
 
-/** Looks at what a task's status depends on, and other records hold. */
+/** Reads what a task's status needs from other records. */
 export async function observe(host: TaskHost, task: Task): Promise<TaskEvent> {
   const { store, workload } = host;
   const [project, pull, reviews, sessions] = await Promise.all([

@@ -32,7 +32,7 @@ export async function beginOperation(
   return { outcome: run(host, task, session) };
 }
 
-/** Takes up one that a restart cut short. Nobody waits for its reply, so a refusal goes to the thread. */
+/** Resumes an operation that a restart interrupted. Nobody waits for its reply, so a refusal goes to the thread. */
 export async function resumeOperation(host: TaskHost, task: Task): Promise<void> {
   const { operation } = task;
   const session = operation && (await host.sessions.find(operation.sessionKey));
@@ -47,7 +47,10 @@ export async function resumeOperation(host: TaskHost, task: Task): Promise<void>
   inBackground(host.log, "finishing an operation", outcome);
 }
 
-/** Calls off the operations of the sessions that fit, where they wait for a remote or a check. Gives those sessions' keys. */
+/**
+ * Calls off the operations of the sessions that fit, where they wait for a remote or a check. Returns those sessions'
+ * keys.
+ */
 export function stopOperations(host: TaskHost, fits: (session: Session) => boolean): string[] {
   return [...host.operations].flatMap(([id, { session, stopper }]) => {
     if (!fits(session)) return [];

@@ -24,7 +24,7 @@ export class TaskRecords extends EventEmitter<{ saved: [task: Task, before: Task
     return task;
   }
 
-  /** Gives the one that is stored already, if there is one. */
+  /** Returns the one that is stored already, if there is one. */
   create(id: string, make: () => Promise<Task>): Promise<Task> {
     const { tasks } = this.#services.store;
     return this.#writes.run(id, async () => {

@@ -15,7 +15,7 @@ import { busySessionsOf, observe } from "./observe.ts";
 import { catchUp } from "./pull-requests/catch-up.ts";
 import { idOfTaskIn } from "./records.ts";
 
-/** Gives false while the task waits or has an operation. The turn then holds no slot and no process. */
+/** Returns false while the task waits or has an operation. The turn then holds no slot and no process. */
 export async function admitTurn(host: TaskHost, session: Session): Promise<boolean> {
   const { id } = await ensureTask(host, session);
   const place = await host.sessions.threadOf(session.key);
@@ -61,7 +61,7 @@ export async function afterTurn(host: TaskHost, turn: Turn, ending: Ending): Pro
   return tasks.get(id);
 }
 
-/** Nobody, after a quick answer that changed nothing: they are still reading. */
+/** Ping nobody after a quick answer that changed nothing: they are still reading. */
 function whoWaitsFor({ runs, clock }: TaskHost, task: Task, turn: Turn, ending: Ending): string | undefined {
   if (!task.project || !turn.place) return undefined;
   const run = runs.get(turn.runId);

@@ -23,7 +23,9 @@ export async function requireApproval(
   return approval && requireAnswer(turn, { id: callId, tool: tool.name }, approval);
 }
 
-/** Returns once a grant or a person has allowed it. A tool calls it itself for what comes up only as it runs. */
+/**
+ * Returns once a grant or a person has allowed it. A tool calls this directly for what it only learns while running.
+ */
 export async function requireAnswer(
   turn: CallingTurn,
   { id, tool }: Pick<ToolUse, "id" | "tool">,

@@ -22,10 +22,10 @@ export interface Peers {
   reach(key: string): Promise<Session>;
   entriesOf(session: Session): Promise<Entry[]>;
   activity(): Promise<Map<string, Activity>>;
-  /** Gives how many sessions had work. */
+  /** Returns how many sessions had work. */
   kill(child: Session): Promise<number>;
-  /** Gives false where the child was idle, and got the message as a new run. */
+  /** Returns false where the child was idle, and got the message as a new run. */
   steer(cause: string, child: Session, message: string): Promise<boolean>;
-  /** Gives the target's announce, or undefined if it is still at work after `wait.seconds`. */
+  /** Returns the target's announce, or undefined if it is still at work after `wait.seconds`. */
   send(cause: string, target: Session, message: string, wait: Wait): Promise<string | undefined>;
 }

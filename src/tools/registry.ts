@@ -13,7 +13,7 @@ export class ToolRegistry {
     return [...builtIn, ...added];
   }
 
-  /** Sessions get the tool from their next model call on. Gives the function that takes it out again. */
+  /** Sessions get the tool from their next model call on. Returns the function that takes it out again. */
   async add(tool: AnyTool): Promise<() => void> {
     const builtIn = await this.#loadBuiltIn();
     // Calls and policy ignore letter case.
@@ -27,7 +27,7 @@ export class ToolRegistry {
     };
   }
 
-  /** Tools are on their way until `arrival` settles, which it does soon and without a failure. */
+  /** More tools may be added until `arrival` settles, which it does soon and without a failure. */
   expect(arrival: Promise<unknown>): void {
     const expected: Promise<unknown> = arrival.then(() => this.#expected.delete(expected));
     this.#expected.add(expected);

@@ -41,7 +41,7 @@ export interface Bus {
   remote<Api extends Service<Api>>(address: string): Api;
 }
 
-/** What sessions and Discord stand on: SQLite in one process, or PostgreSQL between several. */
+/** The storage and messaging backend: SQLite in one process, or PostgreSQL between several. */
 export interface Backend {
   store: Store;
   health: StoreHealth;

@@ -7,7 +7,7 @@ import type { ToolTraits } from "../domain/tool-traits.ts";
 import type { Backend } from "./backend.ts";
 import type { Poster } from "./poster.ts";
 
-/** What every part of a running Bobbin stands on. */
+/** The services that every part of a running Bobbin depends on. */
 export interface Services extends Backend {
   /** A reload changes them in place. */
   settings: Settings;

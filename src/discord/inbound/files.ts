@@ -25,7 +25,7 @@ export interface Upload {
   isOwn?: boolean;
 }
 
-/** Downloads at once, as Discord's links expire. Gives one line for each file that it skipped. */
+/** Downloads at once, as Discord's links expire. Returns one line for each file that it skipped. */
 export async function receiveFiles(
   connection: Connection,
   uploads: Upload[],

@@ -98,7 +98,7 @@ export class Router {
     });
   }
 
-  /** Gives whether it has dealt with the message. A mention by name asks for something new, as it does anywhere. */
+  /** Returns whether it has dealt with the message. A mention by name asks for something new, as it does anywhere. */
   async #answerInUnboundTask(message: Incoming): Promise<boolean> {
     const ownIds = this.#ownIds(message);
     if (!this.#mayBeInThread(message) || mentionsByName(message, ownIds) || isAside(message, ownIds)) return false;
@@ -133,7 +133,7 @@ export class Router {
     }
   }
 
-  /** Gives whether the message goes on. One that does not has been dealt with. */
+  /** Returns whether the message goes on. One that does not has been dealt with. */
   async #admit(
     message: Incoming,
     source: "live" | "history",

@@ -25,7 +25,7 @@ export interface Guard<Input, Subject extends Owned | undefined = Owned | undefi
   does: Does;
   /** Finds what it acts on. `run` is handed the same record, so it acts on nothing but what was judged. */
   subject?(context: Context, input: Input): Promise<Subject>;
-  /** All that this use must be allowed. Unset: its row, on its subject. */
+  /** The rights that this use needs. Unset: the action in `does`, on its subject. */
   needs?(context: Context, subject: NoInfer<Subject>, input: Input): Promise<Need[]>;
 }
 
@@ -90,9 +90,9 @@ export interface Action<All extends Options = Options, Subject extends Owned | u
   options?: All;
   /** Everybody in the channel sees the reply. A refusal is always for the asker alone. */
   isPublic?: boolean;
-  /** It changes nothing, so it is no `Act`. An option's name means: unless that option is given. */
+  /** Read-only, so not audited. With an option's name: read-only unless that option is given. */
   isReadOnly?: boolean | string;
-  /** All that it does is a spawn, which the host's steps see, so it is no `Act` besides. */
+  /** It only spawns, which the host audits, so it is not audited here too. */
   isRelayed?: boolean;
   run(context: Context, values: Values<All>, subject: NoInfer<Subject>): Promise<Reply | Form>;
 }

@@ -27,9 +27,9 @@ export interface ClickResult {
 
 /** Answers a button, a menu or a form. */
 export interface Component<Subject extends Owned | undefined = Owned | undefined> extends Guard<string[], Subject> {
-  /** It changes nothing, so it is no `Act`. */
+  /** Read-only, so not audited. */
   isReadOnly?: boolean;
-  /** All that it does is a spawn or an answer, which the host's steps see, so it is no `Act` besides. */
+  /** It only spawns or answers a question, which the host audits, so it is not audited here too. */
   isRelayed?: boolean;
   /** Its button may answer with a modal, so the click is never deferred. */
   opensModal?: boolean;

@@ -38,7 +38,7 @@ const SUGGEST_WITHIN = 2.5 * SECOND;
 const IDS_REMEMBERED = 1000;
 const NO_SUCH_COMMAND = "This command no longer exists. Restart Discord to refresh its list.";
 
-/** Holds each interaction to the table of actions, and hands it to its command or button. */
+/** Checks each interaction against the table of actions, and passes it to its command or button. */
 export class Dispatcher {
   /** Discord may deliver an event twice. */
   readonly #handled = new Set<string>();

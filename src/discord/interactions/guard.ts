@@ -6,7 +6,7 @@ import type { Context, Guard } from "./command.ts";
 
 const APPROVERS_NAMED = 3;
 
-/** For a right that changes what an allowed act does, and for what is offered. */
+/** Checks a right without refusing, such as to decide which buttons to show. */
 export function may({ bot, member, place }: Context, about: Need): boolean {
   return isAllowed(bot.access.standingOf(member, place), about);
 }
@@ -17,20 +17,20 @@ function refusal({ bot, member, place }: Context, about: Need): Refusal {
   return new Refusal(refusalOf(about, approvers));
 }
 
-/** Turns a stranger away, before anything is read or put on record. */
+/** Refuses a stranger, before anything is read or audited. */
 export function requireAdmitted({ bot, member, place }: Context, does: Does): void {
   const standing = bot.access.standingOf(member, place);
   if (!namesIn(does).some((action) => isAdmitted(standing, action))) throw new Refusal(notAllowed(member.id));
 }
 
-/** Refuses whoever may not do it to anything at all. */
+/** Refuses a person who lacks this right whatever the subject is. */
 export function requireEligible(context: Context, does: Does): void {
   const standing = context.bot.access.standingOf(context.member, context.place);
   const rows = namesIn(does);
   if (!rows.some((action) => couldBeAllowed(standing, action))) throw refusal(context, { action: rows[0] });
 }
 
-/** Gives the subject, or refuses. Whoever is eligible to change a setting may see it, which is `onlyShows`. */
+/** Returns the subject, or refuses. Whoever is eligible to change a setting may see it, which is `onlyShows`. */
 export async function authorize<Input>(
   context: Context,
   guard: Guard<Input>,

@@ -31,7 +31,7 @@ export class Pager {
     this.#secrets = secrets;
   }
 
-  /** Gives the first page. */
+  /** Returns the first page. */
   open({ cause, member }: { cause: string; member: { id: string } }, texts: string[]): Page {
     const pages = texts.flatMap((text) => splitMessage(this.#secrets.hide(text), PAGE_CHARS));
     if (pages.length <= 1) return { text: pages.join("") };

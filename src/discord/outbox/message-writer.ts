@@ -26,7 +26,7 @@ function digestOf({ content, components, files = [] }: Outgoing): string {
   return idFrom(content, JSON.stringify(components ?? []), ...files.map(({ name, data }) => `${name}/${data.length}`));
 }
 
-/** A nonce covers only a few minutes, and history does not show it: there a message is known by its looks. */
+/** A nonce covers only a few minutes, and history does not show it: there a message is recognised by its content. */
 const looksOf = (content: string, files: unknown[] = []): string => idFrom(content.trim(), files.length);
 
 const laterOf = (id: string, other?: string | null): string => (other && BigInt(other) > BigInt(id) ? other : id);
@@ -61,7 +61,7 @@ export class MessageWriter {
     });
   }
 
-  /** Gives how many requests that took. */
+  /** Returns how many requests that took. */
   write(channelId: string, part: Part): Promise<number> {
     return this.#channels.run(channelId, () => this.#write(channelId, part));
   }
@@ -130,7 +130,7 @@ export class MessageWriter {
     return sent.id;
   }
 
-  /** Gives false if somebody has deleted the message. */
+  /** Returns false if somebody has deleted the message. */
   async #edit(channelId: string, id: string, message: Outgoing): Promise<boolean> {
     const { rest } = this.#connection.client;
     const edit = (): Promise<boolean> =>

@@ -10,7 +10,7 @@ import { PostSender } from "./post-sender.ts";
 
 const foldsOf = ({ body }: Post): string[] => (body.kind === "notice" && body.folds) || [];
 
-/** The stop's line that stands in for the first post of a queue, or is that post. */
+/** The stop notice that replaces a queue's first post, or is itself that post. */
 const foldAtHeadOf = (queue: Post[]): Post | undefined =>
   queue.find((post, index) => (index === 0 ? foldsOf(post).length > 0 : foldsOf(post).includes(queue[0]?.id ?? "")));
 
@@ -76,7 +76,7 @@ export class Outbox {
     });
   }
 
-  /** Gives whether the post opens its channel's queue. */
+  /** Returns whether the post opens its channel's queue. */
   #enqueue(post: Post): boolean {
     const { channelId } = post.place;
     const queue = this.#queues.get(channelId);
@@ -85,7 +85,7 @@ export class Outbox {
     return !queue;
   }
 
-  /** The line goes out first and is deleted last, so after a crash this is only done again. */
+  /** The notice is sent first and deleted last, so a crash only repeats this step. */
   async #fold(fold: Post, queue: Post[]): Promise<void> {
     const { outbox } = this.#connection.store;
     const ids = new Set(foldsOf(fold));

@@ -124,7 +124,7 @@ export class PostSender {
 
   /**
    * Discord answers some content with a 500 for ever, and its edge with a 403. If it takes a notice and still not the post, the notice stays.
-   * Gives false in an outage, when it takes neither.
+   * Returns false in an outage, when it takes neither.
    */
   async #replaceIfUnpostable(post: Post, parts: Part[], cause: string): Promise<boolean> {
     const notice = noticeInsteadOf(post, cause);

@@ -40,7 +40,7 @@ export async function stdioLink(
   const stderrRead = keepLastOutput();
   inBackground(log, "reading an MCP server's error output", stderrRead);
 
-  /** Gives why there is no more to read. */
+  /** Returns why there is no more to read. */
   async function read(): Promise<string> {
     const onJunk = (line: string): void => {
       lastOutput = tail(line, STDERR_KEPT);

@@ -26,7 +26,7 @@ export const retention: CreateHostFeature = ({ settings, store, bus, clock, log,
     if (counts.deleted + counts.kept > 0) log.info(counts, "Went through the sessions that are past retention.days.");
   }
 
-  /** One session's failure keeps no other from its turn. */
+  /** A failure must not stop the other deletions. */
   async function tryToDelete(key: string, before: number): Promise<boolean> {
     try {
       await SESSION_DELETION.at(bus, workerAddress(worker)).deleteIfArchived({ key, before });

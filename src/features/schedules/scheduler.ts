@@ -54,7 +54,7 @@ export class Scheduler {
     }
   }
 
-  /** Those that a person reaches from here, the next to fire first and the paused last. */
+  /** The schedules that a person can access from here, the next to fire first and the paused last. */
   reachableFrom(place: Place, userId?: string): Schedule[] {
     const isHere = (schedule: Schedule): boolean => scopeOf(schedule.place).channelId === scopeOf(place).channelId;
     const isOwn = ({ creator, place: { guildId } }: Schedule): boolean =>
@@ -84,7 +84,7 @@ export class Scheduler {
     });
   }
 
-  /** For a session that is being closed. Gives how many it paused. Each says so where it was made. */
+  /** For a session that is being closed. Returns how many it paused. Each says so where it was made. */
   async pauseAllOf(sessionKey: string, cause: string): Promise<number> {
     let paused = 0;
     for (const { id } of this.#allOf(sessionKey)) {
@@ -173,7 +173,7 @@ export class Scheduler {
       const text = `The schedule ${quote(id)} (${quote(schedule.task, 60)}) did not run. ${problem}`;
       await poster.post(cause, schedule.place, { kind: "notice", text });
     }
-    // Counted from now, so the firings that downtime swallowed have run once.
+    // Counted from now, so all the firings missed during downtime lead to one run.
     const [nextAt] = schedule.cron ? await firingsOf(schedule.cron, schedule.timezone, clock.now(), 1) : [];
     await (nextAt === undefined ? this.#delete(id) : this.#save({ ...schedule, nextAt, lastRunId, problem }));
   }

@@ -40,7 +40,7 @@ export class Indexer {
     });
   }
 
-  /** Gives whether more is left. */
+  /** Returns whether more is left. */
   async #step(): Promise<boolean> {
     const { textIndex } = this.#bot.store;
     const changed = await textIndex.listChanged(SESSIONS_PER_STEP);

@@ -7,7 +7,7 @@ function handedTo(person: Person, { requester }: Run): Pick<Run, "payer" | "requ
   return { payer: person.id, requester: requester.kind === "person" ? { ...requester, person } : requester };
 }
 
-/** A turn's cost and pings follow its mail and its run, so those change hands with the session. */
+/** Cost and pings go to the payer of a turn's mail and run, so those are transferred with the session. */
 export const transfer: CreateHostFeature = ({ sessions, inbox, runs }) => ({
   contracts: [
     TRANSFER.servedBy({

@@ -32,7 +32,7 @@ export function serveSessionControl(services: WorkerServices, parts: Parts): Ser
   const { settings } = services;
   const { sessions, workload, endings, archive, runtimes, transcripts, steps } = parts;
 
-  /** Gives how many sessions had work, in a turn or, as a coding agent or a feature may, after one. */
+  /** Returns how many sessions had work, in a turn or, as a coding agent or a feature may, after one. */
   async function stop(key: string, by: string): Promise<number> {
     const agents = await runtimes.acpIfLoaded();
     const isInTree = (session: Session): boolean => [session.key, ...session.lineage].includes(key);
@@ -92,7 +92,7 @@ export function serveSessionControl(services: WorkerServices, parts: Parts): Ser
 
 /**
  * Makes a session private to `place`, with the sub-agents below it that have no thread of their own, as it may pass on
- * to them what it hears there. Gives them all.
+ * to them what it hears there. Returns them all.
  */
 async function moveToPrivate(store: Store, key: string, place: Place, by: string): Promise<Session[]> {
   const move = async (each: string): Promise<Session[]> => {

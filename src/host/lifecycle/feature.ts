@@ -58,7 +58,7 @@ export interface HostFeature {
 
   /** Asked before a turn takes its mail or a slot. After a `false`, the mail waits until `workload.wake`. */
   admitTurn?(session: Session): Promise<boolean>;
-  /** Gives the text that stands for a sent file in the prompt, if the file is of its kind. It does not refuse. */
+  /** Returns the text that stands for a sent file in the prompt, if the file is of its kind. It does not refuse. */
   readFile?(turn: Turn, file: SentFile): Promise<string | undefined>;
   /** Before the agent gets the prompt. It ends soon after the turn's signal aborts. */
   beforeTurn?(turn: Turn): Promise<void>;
@@ -69,7 +69,7 @@ export interface HostFeature {
   afterTurn?(turn: Turn, ending: Ending): Promise<void>;
   /** After a run's announce, with its `outcome`. */
   afterRun?(run: Run): Promise<void>;
-  /** On a stop: ends what it does between turns for the sessions that fit. Gives their keys. */
+  /** On a stop: ends what it does between turns for the sessions that fit. Returns their keys. */
   stopWork?(fits: (session: Session) => boolean): string[];
 
   /** Before a question is closed, and the agent acts on its answer. */

@@ -37,7 +37,7 @@ export class Steps {
     return plan;
   }
 
-  /** Gives the session's folder, ready to work in. */
+  /** Returns the session's folder, ready to work in. */
   async openSession(session: Session): Promise<string> {
     const { settings } = this.#services;
     await this.run((feature) => feature.openSession?.(session));
@@ -54,7 +54,7 @@ export class Steps {
     return undefined;
   }
 
-  /** The turn is over whatever happens here, so one feature's failure keeps no other from its step. */
+  /** The turn has already ended, so one feature's failure does not skip the other features. */
   async afterTurn(turn: Turn, ending: Ending): Promise<void> {
     for (const feature of this.#features) {
       try {

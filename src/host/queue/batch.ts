@@ -6,7 +6,7 @@ import type { Transcript } from "../../store/transcript.ts";
 /** Keeps a long backlog from overflowing the model's window in one go. */
 const BATCH_CHARS = 100_000;
 
-/** A turn has one payer. Somebody who would be refused must neither ride on another's turn nor sink it. */
+/** A turn has one payer. Mail from somebody over budget must not run at another's cost, or fail their turn. */
 export function mayShareTurn(payer: string, other: string, refusedPayers: Set<string>): boolean {
   return payer === other || !(refusedPayers.has(payer) || refusedPayers.has(other));
 }

@@ -12,7 +12,7 @@ export const MAX_WAITING = 1000;
 /** The mail of this worker's sessions, from its arrival until its turn has been settled. */
 export class Inbox extends EventEmitter<{ mail: [WaitingMail]; finished: [sessionKey: string] }> {
   readonly #waiting = new Map<string, Map<string, WaitingMail>>();
-  /** Mail that wore a reaction when the last process ended. */
+  /** Mail whose message had the waiting reaction when the last process ended. */
   #inherited: WaitingMail[] = [];
   readonly #arrivals = new KeyedMutex();
   /** One entry for each deletion that is under way. */

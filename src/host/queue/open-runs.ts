@@ -9,7 +9,7 @@ import type { WorkerServices } from "../../transport/services.ts";
 export class OpenRuns extends EventEmitter<{ timeout: [Run] }> {
   readonly timeouts: Deadlines;
   readonly #runs = new Map<string, Run>();
-  /** OpenRuns that are being ended. Their requesters still wait for them, but they take no more turns. */
+  /** Runs that are being ended. Their requesters still wait for them, but they take no more turns. */
   readonly #claimed = new Set<string>();
   readonly #pauses = new Map<string, number>();
   readonly #writes = new KeyedMutex();
@@ -24,7 +24,7 @@ export class OpenRuns extends EventEmitter<{ timeout: [Run] }> {
     });
   }
 
-  /** Gives the runs that had an outcome, but were not yet announced. */
+  /** Returns the runs that had an outcome, but were not yet announced. */
   async load(): Promise<Run[]> {
     const { store, worker } = this.#services;
     const runs = (await store.runs.listOpen()).filter((run) => run.worker === worker);
@@ -65,7 +65,7 @@ export class OpenRuns extends EventEmitter<{ timeout: [Run] }> {
 
   async open(run: Run): Promise<void> {
     if (this.#runs.has(run.id)) return;
-    // In the lane, since a run that was killed before its mail arrived may be on its way to the task records.
+    // Under the write lock, as a run that was killed before its mail arrived may still be being saved as ended.
     const hasEnded = await this.#writes.run(run.id, () => this.#services.store.runs.findEnded(run.id));
     if (hasEnded || this.#runs.has(run.id)) return;
     this.#runs.set(run.id, run);
@@ -111,7 +111,7 @@ export class OpenRuns extends EventEmitter<{ timeout: [Run] }> {
     return { ...run, outcome };
   }
 
-  /** Its requester waits no longer. With an outcome, it stays on as a task record. */
+  /** Its requester waits no longer. With an outcome, it is stored as an ended run. */
   async close(run: Run): Promise<void> {
     const { store } = this.#services;
     this.#runs.delete(run.id);

@@ -66,7 +66,7 @@ export class Announcer {
   }
 }
 
-/** An ancestor that was left behind in the open hears only that the run is over. */
+/** After a move to a private thread, a public ancestor is only told that the run has ended. */
 function maySeeResult(key: string, session: Session): boolean {
   return !session.lineage.includes(key) || ancestorsInReach(session).includes(key);
 }

@@ -16,7 +16,7 @@ interface Parts extends Pick<HostContext, "sessions" | "workload" | "transcripts
   runtimes: Runtimes;
 }
 
-/** Frees what a spawned session holds once it has rested, unbound, for long enough. Its transcript stays. */
+/** Frees a spawned session's resources once it has been unbound and idle for long enough. Its transcript stays. */
 export class Archive {
   readonly deadlines: Deadlines;
   readonly #services: WorkerServices;
@@ -80,7 +80,7 @@ export class Archive {
 
   async #archiveIfDue(key: string): Promise<void> {
     const { store, settings, clock } = this.#services;
-    // The end of its work, or of its binding, brings a session back here.
+    // This is checked again when its work or its binding ends.
     if (this.#parts.workload.isBusy(key)) return;
     await this.#parts.workload.whenIdle(key, async () => {
       const [resting, session] = await Promise.all([store.resting.find(key), this.#parts.sessions.find(key)]);

@@ -28,8 +28,8 @@ function foldable(posts: Post[]): Post[] {
 }
 
 /**
- * Has the outbox put one line in the place of what stopped sessions have waiting there. `wasBusy` tells whether the
- * stop ended a turn; if not, it is meant for the last turn that still shows. Gives whether anything was folded.
+ * Replaces the unsent posts of stopped sessions with a one-line notice. `wasBusy` tells whether the
+ * stop ended a turn; if not, it is meant for the last turn that still shows. Returns whether anything was folded.
  */
 export async function collapseBacklog(
   { store, poster }: Services,

@@ -53,7 +53,7 @@ export class Endings {
     await this.#once(run.id, (claimed) => this.#conclude(claimed, finding));
   }
 
-  /** Whether a run has something left to hear, besides what `turn` has answered. */
+  /** Whether a run still waits for mail or children, apart from the mail that `turn` has answered. */
   isWaiting(run: Run, turn?: ActiveTurn): boolean {
     const { runs, inbox } = this.#parts;
     const hasMail = inbox.of(run.sessionKey).some((mail) => mail.runId === run.id && !turn?.mails.includes(mail));
@@ -79,7 +79,10 @@ export class Endings {
     await this.#underWay.get(run.id);
   }
 
-  /** Ends a session's turn, runs, waiting mail and posts, and those of its descendants. Gives how many sessions had any. */
+  /**
+   * Ends a session's turn, runs, waiting mail and posts, and those of its descendants. Returns how many sessions had
+   * any.
+   */
   async stop(key: string, cause: Interruption): Promise<number> {
     const { workload, sessions } = this.#parts;
     const wasBusy = workload.isBusy(key);
@@ -140,7 +143,7 @@ export class Endings {
     await inbox.finish(mails);
   }
 
-  /** Its requester waits for one less. Only the requester's own worker knows for how many. */
+  /** Updates the count of runs that the requester waits for. Only the requester's own worker knows it. */
   async #countDown({ id, requester }: Run): Promise<void> {
     const { poster, worker } = this.#services;
     if (requester.kind !== "session" || !requester.place) return;

@@ -80,7 +80,7 @@ export async function planSpawn(services: WorkerServices, steps: Steps, request:
   return steps.planSpawn({ ...plan, ownsWorktree: false }, request);
 }
 
-/** It is stored, so that a later change of the config sets free no session that has worked unasked. */
+/** Stored, so that a config change cannot unconfine a session that has run commands without approval. */
 function confinementOf(settings: Settings, request: SpawnRequest): Session["confinement"] {
   const { caller, beside, parameters, requester, isConfined } = request;
   const { sandbox } = settings.config.acp;
@@ -92,7 +92,7 @@ function confinementOf(settings: Settings, request: SpawnRequest): Session["conf
   const [nearest] = inherited;
   if (isConfined || (isAcp && sandbox)) return { network: nearest?.network };
   if (nearest) return nearest;
-  // The default has no hold on a sub-agent, and Run unconfined could lift it from a coding agent.
+  // The sandbox default does not apply to a sub-agent, and Run unconfined could turn it off for a coding agent.
   const isAgentsChild = requester.kind === "session" && caller.acp && isSandboxed(settings, caller);
   const isRequired = isAcp && parameters.sandbox === "require" && sandbox === undefined;
   return isAgentsChild || isRequired ? { asks: true } : undefined;

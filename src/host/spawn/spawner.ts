@@ -63,7 +63,7 @@ export class Spawner {
     return this.#requesters.run(requester.kind === "person" ? requester.person.id : requester.key, spawn);
   }
 
-  /** Finishes, in the background, the spawns that the last process left half made. Gives their sessions' keys. */
+  /** Finishes, in the background, the spawns that the last process left half made. Returns their sessions' keys. */
   async recover(): Promise<string[]> {
     const { store, worker } = this.#services;
     const plans = (await store.spawns.list()).filter((plan) => plan.worker === worker);
@@ -112,7 +112,7 @@ export class Spawner {
       return { ...spawned, ...launched };
     } catch (error) {
       if (error instanceof ShuttingDown) throw error;
-      // The Discord process went away after it had bound the thread, so the only way out is forward.
+      // The Discord process went away after it had bound the thread, so the spawn must be finished, not undone.
       const thread = error instanceof Unreachable && (await sessions.threadOf(session.key));
       if (thread) {
         this.#finishInBackground(plan);
@@ -123,7 +123,7 @@ export class Spawner {
     }
   }
 
-  /** From here on the child counts, and its requester waits for it. */
+  /** From here on the child counts towards the limit, and its requester waits for it. */
   async #register(plan: SpawnPlan): Promise<void> {
     const { session, mail } = plan;
     await this.#parts.sessions.create(session);
@@ -189,7 +189,7 @@ export class Spawner {
 
   /**
    * Nobody waits for a reply any more, so a refusal reaches the requester as the run's announce.
-   * Gives when to try again, at Discord's limit on new threads.
+   * Returns when to try again, at Discord's limit on new threads.
    */
   async #finishLate(plan: SpawnPlan, isRetry: boolean): Promise<number | undefined> {
     const { settings, clock, store, poster, log } = this.#services;

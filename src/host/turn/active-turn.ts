@@ -267,7 +267,7 @@ export class ActiveTurn implements Turn {
 
   async #postAside(body: PostBody): Promise<void> {
     const place = await this.nearestPlace();
-    // The transcript's length tells this aside from one that was posted before a restart.
+    // The transcript's length keeps this id distinct from those of posts made before a restart.
     await this.#services.poster.post(
       `${this.id}/aside/${this.transcript.length}.${this.#asides++}`,
       place,

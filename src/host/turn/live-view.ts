@@ -18,7 +18,7 @@ const PLAN_STEPS_KEPT = 50;
 
 type Heading = Pick<TurnView, "turnId" | "sessionKey" | "place" | "guest">;
 
-/** Folds a turn's events into views, and publishes them at a calm pace. */
+/** Combines a turn's events into views, and publishes them at a limited rate. */
 export class LiveView {
   state: ActivityState = "working";
   toolCount = 0;

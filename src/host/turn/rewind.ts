@@ -7,7 +7,7 @@ const isReset = (entry: Entry): boolean => entry.kind === "cut" && !entry.summar
 
 /**
  * Makes a native session's conversation what it was when its transcript had `length` entries. A transcript is only
- * appended to, so that history is repeated after a cut. Gives false where a reset or damage stands in the way. The
+ * appended to, so that history is repeated after a cut. Returns false where a reset or damage stands in the way. The
  * caller holds the session's lock.
  */
 export async function rewindConversation(

@@ -27,7 +27,7 @@ export class Steering {
     this.#setting = setting;
   }
 
-  /** Gives whether there was such mail and `take` took it. One offer is made at a time. */
+  /** Returns whether there was such mail and `take` took it. One offer is made at a time. */
   offer(take: (mails: WaitingMail[]) => Promise<boolean>): Promise<boolean> {
     const { inbox, sessions, steps, sessionKey, payer, mails, over } = this.#setting;
     const offered = this.#offers.then(async () => {

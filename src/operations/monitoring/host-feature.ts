@@ -1,7 +1,7 @@
 import type { CreateHostFeature } from "../../host/lifecycle/feature.ts";
 import { monitoringPortOf, serveMonitoring } from "./server.ts";
 
-/** Tells the front what was spent, and gives a worker that is a process of its own a health check. */
+/** Reports spending to the front, and gives a worker that is a process of its own a health check. */
 export const monitoring: CreateHostFeature = (host) => {
   const { settings, bus } = host;
   let close: (() => void) | undefined;

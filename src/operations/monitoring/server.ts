@@ -21,12 +21,15 @@ export function monitoringPortOf({ env, config }: Settings): number | undefined 
   return env.BOBBIN_HTTP_PORT ? Number(env.BOBBIN_HTTP_PORT) : config.http.port;
 }
 
-/** Gives whether `read` ended in time. The store's operations wait through an outage, so no more are begun during one. */
+/**
+ * Returns whether `read` ended in time. The store's operations wait through an outage, so no more are begun during
+ * one.
+ */
 export async function tryReading({ health, clock }: Services, read: () => Promise<unknown>): Promise<boolean> {
   return !health.trouble && (await within(clock, STORE_ANSWERS_WITHIN, Promise.all([read()]))) !== undefined;
 }
 
-/** Serves `/healthz`, and with `front` also `/metrics`. Gives what stops it. */
+/** Serves `/healthz`, and with `front` also `/metrics`. Returns what stops it. */
 export async function serveMonitoring(services: Services, port: number, front?: FrontProbes): Promise<() => void> {
   const { settings, log } = services;
   const { host } = settings.config.http;

@@ -9,7 +9,7 @@ const MOST_TEXT = 2_000_000;
 /** gemini tells of a change of mode as if the model had said it. */
 const MODE_ECHO = /^\[MODE_UPDATE\] \S+$/;
 
-/** An agent's words and files, during one turn or in the quiet after it. */
+/** An agent's text and files, during one turn or after it. */
 export class MessageBuffer {
   readonly #turn: Turn;
   readonly #isAnswer: boolean;

@@ -59,7 +59,7 @@ export class OptionSetter {
     );
   }
 
-  /** Takes back a mode that asks less, where the agent went into it on its own. Gives the mode that it is in. */
+  /** Takes back a mode that asks less, where the agent went into it on its own. Returns the mode that it is in. */
   async holdMode(): Promise<string | undefined> {
     const { process, options, permissionMode, warn } = this.#parts;
     const { current } = options.get("mode");

@@ -159,7 +159,7 @@ export class Pool {
     });
   }
 
-  /** Ends the longest idle processes. Gives whether that is enough for all who wait. */
+  /** Ends the longest idle processes. Returns whether that is enough for all who wait. */
   #makeRoom(): boolean {
     const alive = [...this.#entries.values()].filter((entry) => !entry.isEnding);
     const excess = alive.length - this.#deps.settings.config.acp.maxConcurrentSessions;

@@ -75,7 +75,7 @@ export class AcpRuntime implements Runtime {
     this.#lastStates.delete(sessionKey);
   }
 
-  /** Stops what the agents of the sessions that fit do between turns. Gives the keys of those that were at it. */
+  /** Stops what the agents of the sessions that fit do between turns. Returns the keys of those that were at it. */
   stopLateWork(fits: (session: Session) => boolean): string[] {
     return this.#pool.running().flatMap(([key, connection]) => {
       const { session } = connection.relay;

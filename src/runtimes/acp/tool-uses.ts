@@ -36,7 +36,7 @@ export class ToolUses {
     await turn.noteToolUse({ id: followed.id, tool: EXEC.name, detail: line, allowedBy: { kind } });
   }
 
-  /** Gives what to call if the request is granted. */
+  /** Returns what to call if the request is granted. */
   async asked(turn: Turn, call: ToolCallUpdate): Promise<(allowedBy: Allowance) => Promise<void>> {
     const followed = this.#follow(call);
     const isCommand = call.kind === "execute";

@@ -13,7 +13,7 @@ const ANSWER_TIME = 2 * MINUTE;
 const KEPT_CHARS = 10_000;
 const WORD = "marigold";
 
-/** It has no turn, so whatever the agent asks leave for is refused. */
+/** It has no turn, so every permission request is refused. */
 class TrialConnection extends AcpConnection {
   said = "";
 

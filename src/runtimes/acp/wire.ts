@@ -18,7 +18,7 @@ export function wire(input: Writable, output: Readable, hooks: ReadingHooks): St
       },
     }),
     writable: new WritableStream<AnyMessage>({
-      // A failed write means that the agent is ending. The reader finds that out, after the agent's last words.
+      // A failed write means that the agent is ending. The reader detects that, after the agent's last output.
       write: (message) => new Promise((resolve) => input.write(`${JSON.stringify(message)}\n`, () => resolve())),
     }),
   };

@@ -28,7 +28,7 @@ export interface Compactor {
 /**
  * Makes room after the provider said that the context overflowed: first by a total budget for tool results, then by
  * a summary. Either way at most half of the history is kept, as no estimate of ours can say how much would fit.
- * Gives whether it summarised.
+ * Returns whether it summarised.
  */
 export async function makeRoom(compactor: Compactor): Promise<boolean> {
   const { turn, window } = compactor;
@@ -58,7 +58,7 @@ export async function makeRoom(compactor: Compactor): Promise<boolean> {
 
 /**
  * Summarises earlier turns while they still fit the window, and leaves this turn whole. Of a context of `usedTokens`,
- * about a quarter of `limit` stays, so that the next compaction is far off. Gives whether there was anything to do.
+ * about a quarter of `limit` stays, so that the next compaction is far off. Returns whether there was anything to do.
  */
 export async function compactEarly(compactor: Compactor, usedTokens: number, limit: number): Promise<boolean> {
   const { transcript, begunAt } = compactor.turn;

@@ -56,7 +56,7 @@ export class ReplyCollector {
     this.#model = model;
   }
 
-  /** Gives the text that this part adds to the answer. */
+  /** Returns the text that this part adds to the answer. */
   add(part: LanguageModelV4StreamPart): string {
     if (part.type === "response-metadata") this.writtenChars ??= 0;
     if ("delta" in part) this.writtenChars = (this.writtenChars ?? 0) + part.delta.length;

@@ -6,7 +6,7 @@ import type { WireRequest } from "./wires/wire.ts";
 /**
  * Anthropic binds a thought to the system prompt, the tools and the messages before it, and refuses it after any other.
  * A fork, a binding, a compaction or a new config changes those. So each thought is stored with a digest of what
- * preceded it, and is left out where that differs. Gives the digest for the reply to this request, too.
+ * preceded it, and is left out where that differs. Returns the digest for the reply to this request, too.
  */
 export function withoutStaleThinking({ prompt, tools }: WireRequest): WireRequest & { prefix: string } {
   const hash = createHash("sha256").update(JSON.stringify(tools ?? []));

@@ -14,7 +14,7 @@ export class ThinkTagFilter {
   #hasThought = false;
   #hasSpoken = false;
 
-  /** Gives the text that is now known to be visible. */
+  /** Returns the text that is now known to be visible. */
   push(piece: string): string {
     const text = this.#unread + piece;
     const readable = text.length - unfinishedLength(text);
@@ -22,7 +22,7 @@ export class ThinkTagFilter {
     return this.#read(text.slice(0, readable));
   }
 
-  /** Gives the rest. A tag in the middle of an answer that never closes was a mention of the tag. */
+  /** Returns the rest. A tag in the middle of an answer that never closes was a mention of the tag. */
   end(): string {
     const rest = this.#read(this.#unread);
     return rest + (this.#hasSpoken ? (this.#thought?.text ?? "") : "");

@@ -5,7 +5,7 @@ import { isSetAside } from "../sqlite-rebuild.ts";
 import { openClient, QUEUE_SCHEMA, SCHEMA } from "./client.ts";
 
 /**
- * Rewrites the tables without their dead rows, and renews the planner's samples of them. Gives the damaged tables, which
+ * Rewrites the tables without their dead rows, and renews the planner's samples of them. Returns the damaged tables, which
  * it leaves alone. It has a connection of its own, since it may take longer than the link waits for a query.
  */
 export async function compactPostgres(url: string): Promise<string[]> {

@@ -20,7 +20,7 @@ const KEYED_BY_WORKER: TableName[] = ["workers", "spending", "directory"];
 /** A damaged row is copied as it is. */
 const envelope = z.object({ expires: z.number().nullish() }).catch({});
 
-/** Copies every record, and gives the sessions to `worker`. The source is only read. Gives the rows of each table. */
+/** Copies every record, and gives the sessions to `worker`. The source is only read. Returns the rows of each table. */
 export async function copyIntoPostgres(source: Database, url: string, worker: string): Promise<Map<TableName, number>> {
   const link = new Link(url, DISCORD_ADDRESS);
   try {

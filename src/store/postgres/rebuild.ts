@@ -38,7 +38,7 @@ function markingLost(table: TableName, old: string, fresh: string): string {
 }
 
 /**
- * Moves what can be read to a new table, as writes may keep landing on a damaged page. Gives the old table's new name.
+ * Moves what can be read to a new table, as writes may keep landing on a damaged page. Returns the old table's new name.
  * It has a connection of its own, since it may take longer than the link waits for a query.
  */
 export async function rebuildTable(url: string, table: TableName): Promise<string> {

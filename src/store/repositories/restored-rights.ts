@@ -101,7 +101,7 @@ async function deleteAgain(
   return keys;
 }
 
-/** Merges each record with its live version. Gives those that have none. */
+/** Merges each record with its live version. Returns those that have none. */
 async function follow<Name extends TableName>(
   tables: Tables,
   live: StoreReader | undefined,

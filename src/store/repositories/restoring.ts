@@ -10,7 +10,7 @@ import { type Comparison, compareWithLive } from "./restored-rights.ts";
 const RESTORED_AT = "restoredAt";
 
 /**
- * What a start would take up. Without watermarks, it reads no history either. `deletions` stay, since half of a
+ * The work that a start would resume. Without watermarks, it reads no history either. `deletions` stay, since half of a
  * deleted session is of use to nobody.
  */
 const OPEN_WORK = [

@@ -5,7 +5,7 @@ import type { Tables } from "../tables.ts";
 export interface TasksRepository {
   find(id: string): Promise<Task | undefined>;
   findAll(ids: string[]): Promise<Task[]>;
-  /** Those that a start has something to take up for. */
+  /** The tasks with work to resume after a restart. */
   listUnfinished(): Promise<Task[]>;
   /** Those with a card in this thread, newest first. */
   listInThread(threadId: string): Promise<Task[]>;

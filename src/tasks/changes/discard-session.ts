@@ -25,7 +25,7 @@ export async function discardNeeds(asker: Asker, session: Session): Promise<Need
   return [await taskNeed(asker.bot, "task.discard", session), ...started.map((each) => need("session.close", each))];
 }
 
-/** Ends every session in the worktree, and removes it. Safe to repeat. Gives what is kept, if it held any work. */
+/** Ends every session in the worktree, and removes it. Safe to repeat. Returns what is kept, if it held any work. */
 export async function discardSession(asker: Asker, session: Session): Promise<Task["discardedWork"]> {
   for (const each of await sessionsToEnd(asker, session)) await closeSession(asker, each);
   return asker.bot.sessions.workerOf(session, TASKS).discard(operationRequestOf(asker, session));

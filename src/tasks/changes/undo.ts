@@ -19,7 +19,7 @@ const NOTHING = {
   redo: "There is nothing to redo. `/redo` brings back what `/undo` took, until the files change again.",
 };
 
-/** Takes one step back or forth. Gives what was done, as a sentence. */
+/** Takes one step back or forth. Returns what was done, as a sentence. */
 export async function takeStep(host: TaskHost, session: Session, operation: UndoOperation): Promise<string> {
   const stored = await host.tasks.get(idOfTaskIn(session));
   const task = stored.movedFor === operation.id ? stored : await moveOneStep(host, session, operation);
@@ -66,7 +66,7 @@ async function moveOneStep(host: TaskHost, session: Session, operation: UndoOper
 
 /**
  * The native session whose turn it was goes back or forth with it. Any other reads `note` with its next message.
- * Gives whether a conversation moved.
+ * Returns whether a conversation moved.
  */
 async function informAgents(
   host: TaskHost,

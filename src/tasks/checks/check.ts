@@ -37,7 +37,7 @@ export async function runCheckIfDue(host: TaskHost, session: Session, outer: Abo
   return tasks.get(id);
 }
 
-/** Ends the checks of the sessions that fit. Gives their keys. */
+/** Ends the checks of the sessions that fit. Returns their keys. */
 export function stopChecks({ checks }: TaskHost, fits: (session: Session) => boolean): string[] {
   const stopped = [...checks.values()].filter(({ session }) => fits(session));
   for (const { stopper } of stopped) stopper.abort();

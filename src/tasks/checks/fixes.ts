@@ -8,7 +8,7 @@ import { idOfTaskIn } from "../records.ts";
 
 export const isFixTurn = ({ mails }: Turn): boolean => mails.some(({ purpose }) => purpose === "fix-check");
 
-/** Not one that only talked, after a check whose failure has been dealt with. */
+/** Skip a turn that changed no files, if the last check's failure has been handled. */
 function answersForFiles(turn: Turn, { steps, applied }: Change): boolean {
   const hasReport = turn.mails.some(({ kind }) => kind === "announce");
   return steps[applied - 1]?.turn?.id === turn.id || isFixTurn(turn) || hasReport;

@@ -21,7 +21,7 @@ async function remembered<T>(answers: Map<string, T>, key: string, ask: () => Pr
   return answer;
 }
 
-/** One look at a project's open changes. It merges only what has changed since the last findings. */
+/** One comparison of a project's open changes. It merges only what has changed since the last findings. */
 export class Comparison {
   readonly #gits = new Map<string, Git>();
   readonly #baseCommits = new Map<string, string | undefined>();

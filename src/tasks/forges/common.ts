@@ -4,7 +4,7 @@ import type { RepositoryApi } from "./api.ts";
 import { ForgeError, noneOn } from "./errors.ts";
 import type { Forge, ForgeCheck, Pull, Remark } from "./forge.ts";
 
-// What Gitea's API has taken over from GitHub's.
+// The parts that Gitea's API shares with GitHub's.
 
 export const repository = z.object({
   default_branch: z.string(),
@@ -84,7 +84,7 @@ export function pullOf(found: z.infer<typeof pull>): Pull {
     base: found.base.ref,
     mergeBase: found.merge_base,
     mergeState: found.draft ? "draft" : (MERGE_STATES[found.mergeable_state ?? ""] ?? "unknown"),
-    // Gitea calls no draft mergeable.
+    // Gitea reports every draft as not mergeable.
     hasConflict: found.mergeable === false && !found.draft,
     mergeCommit: (found.merged_at && found.merge_commit_sha) || undefined,
   };

@@ -17,7 +17,9 @@ export async function untrackedFilesIn(settings: Settings, worktree: Worktree): 
   return listed.split("\0").filter(Boolean);
 }
 
-/** Stores the files that the check made on the untouched base, which are nobody's work. Gives those that it stored. */
+/**
+ * Stores the files that the check made on the untouched base, which are nobody's work. Returns those that it stored.
+ */
 export async function saveCheckOutput({ store }: Services, { id, check }: Project, made: string[]): Promise<string[]> {
   const project = await store.projects.find(id);
   if (!project || !check) return [];

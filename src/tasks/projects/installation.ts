@@ -19,7 +19,7 @@ interface Options {
 
 /**
  * Does `copy` once for each worktree, and `setup` whenever what it installs from has changed, whoever changed that.
- * Gives the result of `setup`, if it ran.
+ * Returns the result of `setup`, if it ran.
  */
 export function setUpIfStale(
   host: HostContext,

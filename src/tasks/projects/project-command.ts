@@ -70,7 +70,7 @@ export async function runProjectCommand(
   }
 }
 
-/** Does `copy`, then `setup`. Gives the result of `setup`, if the project has one. */
+/** Does `copy`, then `setup`. Returns the result of `setup`, if the project has one. */
 export async function prepareCheckout(
   host: HostContext,
   checkout: ProjectCheckout,

@@ -46,7 +46,7 @@ export class Trials {
     await saving;
   }
 
-  /** Runs those again that a restart cut short. */
+  /** Reruns the trials that a restart interrupted. */
   async resume(): Promise<void> {
     const { store, worker } = this.#host;
     for (const trial of await store.projects.listTrials()) if (trial.worker === worker) await this.start(trial);

@@ -59,7 +59,7 @@ export function pullRequestsApi(host: TaskHost): PullRequestsApi {
         await store.pullRequests.save({ ...pull, mergedBy: by });
         try {
           if ((await forge.merge(number, status.head)) === "merged") return;
-          // With something due, the next look renews the card.
+          // With messages pending, the next poll redraws the card.
           await store.pullRequests.save({ ...pull, mergedBy: by, queuedHead: status.head, due: pull.due ?? [] });
         } catch (error) {
           // Only the reply may have been lost.

@@ -19,7 +19,7 @@ interface News {
   wakes: PullRequest["wakes"];
 }
 
-/** What a reading has for the thread and the agent. */
+/** The messages that one poll produces for the thread and the agent. */
 export function newsIn(pull: OpenedPullRequest, reading: Reading, fixAttempts: number): News {
   const checks = aboutChecks(pull, reading, fixAttempts);
   const fromWriters = reading.remarks.filter(({ canWrite }) => canWrite);

@@ -60,7 +60,7 @@ export function pullRequests(host: TaskHost): PullRequests {
 
     async beforeTurn({ session, mails }) {
       const pull = await findPull(host, session);
-      // Not at the turn's end, which may be a close that has just put it to rest.
+      // Not at the turn's end: a close may just have stopped automatic wake-ups.
       if (pull && mails.some(({ author }) => author)) await updatePull(host, pull.id, resetFixAttempts);
     },
 

@@ -97,7 +97,7 @@ function afterReading(
 /** The thread is told once, and once more if an outage turns into something that a person must mend. */
 function afterFailure({ clock }: TaskHost, pull: OpenedPullRequest, error: Refusal): Partial<PullRequest> | undefined {
   const { since = clock.now(), told } = pull.outage ?? {};
-  // A failed fetch does not say which it is.
+  // A failed fetch does not tell an outage from a lasting problem.
   const kind = error instanceof ForgeError && !error.mayPass ? "lasting" : "passing";
   const isNews = kind === "lasting" ? told !== kind : !told && clock.now() - since >= OUTAGE_TOLD_AFTER;
   if (!isNews) return pull.outage ? undefined : { outage: { since } };

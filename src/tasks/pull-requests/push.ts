@@ -58,7 +58,7 @@ export async function pushAndOpen(host: TaskHost, job: ShipJob, project: Project
     const push = { host, job, project, pull };
     let found = await (pull.opened ? forge.readPull(pull.opened.number) : forge.findPull(pull.branch, pull.base));
     if (found && found.state !== "open") {
-      // The next look at it tells the thread.
+      // The next poll tells the thread.
       const opened = pull.opened ?? openedAs(found);
       await store.pullRequests.save({ ...pull, opened, activeAt: clock.now() });
       throw new Refusal(`${linkOf({ ...pull, opened })} has been ${found.state} meanwhile. Wait for the new card.`);
@@ -124,7 +124,7 @@ async function takeOver(
   return pull;
 }
 
-/** Puts one commit on the branch, unless that has the change already. Gives its tip. */
+/** Puts one commit on the branch, unless that has the change already. Returns its tip. */
 async function pushChange(push: Push): Promise<{ commit: string; tree: string }> {
   const { host, job, project, pull } = push;
   const { ship, session } = job;

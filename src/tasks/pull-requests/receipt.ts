@@ -1,7 +1,7 @@
 import { formatDuration } from "../../base/durations.ts";
 import { quote } from "../../base/text.ts";
 import { checkOf } from "../../domain/change.ts";
-import type { Place } from "../../domain/place.ts";
+import { isPrivatePlace } from "../../domain/place.ts";
 import type { Fact } from "../../domain/post.ts";
 import type { Project } from "../../domain/project.ts";
 import type { PullRequest } from "../../domain/pull-request.ts";
@@ -33,8 +33,6 @@ export const closingNothing = (text: string): string => text.replace(CLOSES, "$1
 
 /** Code spans are not enough: a squash may copy the text into a commit, where they count for nothing. */
 export const inert = (text: string): string => closingNothing(text).replace(/@(?=\w)|<(?=!--)/g, `$&${WORD_JOINER}`);
-
-const isPrivatePlace = ({ guildId, isPrivate }: Place): boolean => !guildId || Boolean(isPrivate);
 
 export async function receiptOf(host: TaskHost, pull: PullRequest, pushed: Pushed): Promise<string> {
   const { settings } = host;

@@ -44,7 +44,7 @@ export async function releaseEntrants(host: TaskHost, { entrants }: Race): Promi
   }
 }
 
-/** Not those at rest, as a stop would call off their merge. */
+/** Skip idle entrants, as a stop would cancel their merge. */
 export async function stopEntrants(host: TaskHost, { entrants }: Race, by: string): Promise<void> {
   const control = SESSION_CONTROL.at(host.bus, workerAddress(host.worker));
   const atWork = entrants.filter(({ ended, sessionKey }) => !ended || host.workload.isBusy(sessionKey));

@@ -180,7 +180,7 @@ export class Races {
     const isNew = looks !== last?.looks;
     if (last) last.isBehind = isNew && !isOver && clock.monotonic() - last.at < EDIT_GAP;
     if (!last?.isBehind && (isNew || notice)) {
-      // It stays where it is until the end, and then comes down to stand above its ping.
+      // The scoreboard is edited in place, and reposted above the ping when the race ends.
       await postCard(poster, place, { ...card, inPlace: !notice, isNeeded: !race.isOver });
       this.#shown.set(id, { looks, at: clock.monotonic() });
     }

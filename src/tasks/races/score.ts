@@ -9,7 +9,7 @@ import { costOf } from "../league/cost.ts";
 import { findTask } from "../records.ts";
 import { touchedTestsOf } from "./touched-tests.ts";
 
-/** Brings each entrant's score up to its task. */
+/** Updates each entrant's score from its task. */
 export async function scored(host: HostContext, race: Race): Promise<Race> {
   const { startedAt } = race;
   if (startedAt === undefined) return race;
@@ -19,7 +19,7 @@ export async function scored(host: HostContext, race: Race): Promise<Race> {
 async function scoredEntrant(host: HostContext, entrant: Entrant, raceStartedAt: number): Promise<Entrant> {
   const { sessions, store, workload, clock } = host;
   const { sessionKey, runId, score: before } = entrant;
-  // Asked first, so that what is read of an entrant at rest is final.
+  // Checked first, so that the data read for an idle entrant is final.
   const isBusy = workload.isBusy(sessionKey);
   const [session, run] = await Promise.all([sessions.find(sessionKey), store.runs.find(runId)]);
   const task = session && (await findTask(host, session));
@@ -34,7 +34,7 @@ async function scoredEntrant(host: HostContext, entrant: Entrant, raceStartedAt:
   const since = run?.startedAt === undefined ? undefined : Math.max(run.startedAt, raceStartedAt);
   const isShipped = before.isShipped || task.merged !== undefined;
   const isDiscarded = !isShipped && task.state === "discarded";
-  // Merging and discarding empty the change, so the score freezes before.
+  // Freeze the score before a merge or a discard empties the diff.
   const isFrozen = isShipped || isDiscarded || task.operation !== undefined;
   const score: Score = {
     status: (isShipped || isDiscarded ? statusNamed(isShipped ? "merged" : "discarded") : statusOf(task)).words,

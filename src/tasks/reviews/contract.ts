@@ -16,7 +16,7 @@ export interface ReviewRequest {
 
 /** What the front asks of the author's worker. */
 export interface ReviewsApi {
-  /** Gives the reviewer's name. */
+  /** Returns the reviewer's name. */
   start(request: ReviewRequest): Promise<string>;
   stop(input: { id: string }): Promise<void>;
   sendToAuthor(input: { id: string; by: Person }): Promise<void>;

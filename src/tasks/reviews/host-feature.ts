@@ -17,7 +17,7 @@ import { noteRequest, startAsked, startIfDue } from "./starting.ts";
 export interface ReviewSteps {
   contract: Served;
   start(): Promise<void>;
-  /** Gives the keys of the authors whose reviews it stopped. */
+  /** Returns the keys of the authors whose reviews it stopped. */
   stop(fits: (author: Session) => boolean): string[];
   planSpawn(plan: SpawnPlan): Promise<SpawnPlan>;
   afterSpawn(session: Session): Promise<void>;
@@ -78,7 +78,7 @@ export function reviews(host: TaskHost): ReviewSteps {
       await host.processes.sandbox.forget(key);
     },
 
-    // A message that was answered during a review has waited for its own.
+    // A message that was answered during a review is still owed its automatic review.
     async afterRun(run) {
       const review = run.notify === "none" ? await all.finish(run) : undefined;
       const author = review?.verdict && (await sessions.find(review.authorKey));

@@ -23,7 +23,9 @@ export function reviewerNamed(settings: Settings, author: Session, typed: string
   return { name: model ?? agentId, rulesOf, parameters: { runtime, agentId, model } };
 }
 
-/** Least like the author first. With only one agent or model, a fresh session of it is left. */
+/**
+ * Sorted with the reviewer least like the author first. With only one agent or model, a fresh session of it is left.
+ */
 export function defaultReviewers(settings: Settings, author: Session): Reviewer[] {
   const own = author.acp?.harness ?? modelsOf(settings, author)[0] ?? "";
   const models = offeredModels(settings);
@@ -43,7 +45,7 @@ export async function shouldConfine(settings: Settings, author: Session): Promis
   return isSandboxed(settings, author) || (await sandboxProblem(settings)) === undefined;
 }
 
-/** Gives the review by the first of the reviewers that could be spawned. */
+/** Returns the review by the first of the reviewers that could be spawned. */
 export async function withFirstUsable(
   host: HostContext,
   draft: Omit<Review, "reviewer">,

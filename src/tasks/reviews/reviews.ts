@@ -78,7 +78,7 @@ export class Reviews {
     inBackground(log, "starting a review", spawning);
   }
 
-  /** Takes up the reviews that the last process left open. */
+  /** Resumes the reviews that the last process left open. */
   async recover(): Promise<void> {
     const { store, sessions, worker } = this.#host;
     for (const review of await store.reviews.listOpen()) {
@@ -94,7 +94,7 @@ export class Reviews {
     }
   }
 
-  /** Gives the review that the run was, if it was one. */
+  /** Returns the review that the run was, if it was one. */
   async finish(run: Run): Promise<Review | undefined> {
     const review = await this.#host.store.reviews.find(run.id);
     if (!review || !run.outcome) return undefined;
@@ -107,7 +107,7 @@ export class Reviews {
     return ended;
   }
 
-  /** Gives the authors' keys. */
+  /** Returns the authors' keys. */
   stop(fits: (running: Running) => boolean): string[] {
     const stopped = [...this.#running.values()].filter(fits);
     for (const { review } of stopped) inBackground(this.#host.log, "stopping a review", this.#stop(review));

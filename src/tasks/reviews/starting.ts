@@ -33,7 +33,7 @@ async function draftOf(
   };
 }
 
-/** `/review`. Gives the reviewer's name. */
+/** `/review`. Returns the reviewer's name. */
 export async function startAsked(host: TaskHost, reviews: Reviews, request: ReviewRequest): Promise<string> {
   const { settings, sessions } = host;
   const { key, agent, ...occasion } = request;
@@ -88,7 +88,7 @@ export async function startIfDue(host: TaskHost, reviews: Reviews, change: Task)
   await reviews.locks.run(change.id, async () => {
     const { request, ids = [] } = await store.reviews.ofChange(change.id);
     if (!request || reviews.runningOn(change.id)) return;
-    // A review that failed or was stopped counts too, or mere talk would start it again.
+    // A failed or stopped review counts too, or a turn that changed nothing would start it again.
     const lastId = ids.at(-1);
     if (lastId && (await store.reviews.find(lastId))?.tree === change.tree) return;
     const cause = `review/${request.mailId}`;

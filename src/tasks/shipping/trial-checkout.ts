@@ -21,7 +21,7 @@ interface Trial {
 
 /**
  * Runs `setup` and `check` on the commit in a throw-away checkout, and shows the thread the log of the one that fails.
- * Gives how the check failed, if it did, with `output` as the agent reads it.
+ * Returns how the check failed, if it did, with `output` as the agent reads it.
  */
 export async function checkCommit(
   host: HostContext,

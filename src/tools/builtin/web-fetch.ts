@@ -51,7 +51,9 @@ export function createWebFetchTool(isAllowed: AddressCheck): Tool<{ url: string 
   });
 }
 
-/** Gives the page, or where it redirects to. Each request has its own deadline, as a person may be asked between two. */
+/**
+ * Returns the page, or where it redirects to. Each request has its own deadline, as a person may be asked between two.
+ */
 async function request(url: URL, isAllowed: AddressCheck, { turn, clock }: ToolContext): Promise<ToolOutput | URL> {
   const dispatcher = await guardedDispatcher(isAllowed);
   const late = new AbortController();

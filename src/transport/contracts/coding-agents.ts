@@ -4,7 +4,7 @@ import { defineContract } from "./contract.ts";
 
 /** What the front asks of a worker about its coding agents. */
 export interface CodingAgentsApi {
-  /** Stops what its coding agent does between turns. Gives whether it was at that. */
+  /** Stops what its coding agent does between turns. Returns whether it was at that. */
   stopLateWork(input: { key: string }): Promise<boolean>;
   /** Ends the process that has this conversation of a coding agent's loaded. */
   unloadConversation(input: { agentSessionId: string }): Promise<void>;

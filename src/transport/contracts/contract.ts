@@ -6,7 +6,7 @@ export type Served = Record<string, (input: never) => Promise<unknown>>;
 
 /** A named set of calls from one process to another. Inputs and results travel as JSON. */
 export interface Contract<Api> {
-  /** Gives a client for the process at `address`. */
+  /** Returns a client for the process at `address`. */
   at(bus: Bus, address: string): Api;
   /** Prepares an implementation, which is a plain object, for `serveAll`. */
   servedBy(api: Api): Served;

@@ -8,7 +8,7 @@ export interface SessionControlApi {
   /** Its sessions that have work. */
   activity(input: Record<string, never>): Promise<Activity[]>;
   isBusy(input: { key: string }): Promise<boolean>;
-  /** Gives how many sessions had work. */
+  /** Returns how many sessions had work. */
   stop(input: { key: string; by: string }): Promise<number>;
   /** Stops it and archives it. */
   close(input: { key: string; by: string }): Promise<void>;

@@ -37,7 +37,7 @@ export class Presence {
     return this.#attempt("write", () => this.#link.beat(true));
   }
 
-  /** Calls back when a worker has missed two looks in a row, so that a quick restart goes unmentioned. */
+  /** Calls back when a worker has missed two checks in a row, so that a quick restart goes unmentioned. */
   watchWorkers(onLeft: (worker: string) => void): void {
     this.#watch = { onLeft, missed: new Map() };
   }

@@ -76,7 +76,7 @@ export async function withFile<T>(path: string, work: (file: FileHandle) => Prom
   }
 }
 
-/** Gives the folders that it had to make, outermost first. */
+/** Returns the folders that it had to make, outermost first. */
 export async function makeFolders(folder: string): Promise<string[]> {
   if (await exists(folder)) return [];
   const made = await makeFolders(dirname(folder));

@@ -48,7 +48,7 @@ export interface ScratchScope {
   privateFolder?: string;
 }
 
-/** Gives the path from the workspace, or the whole path in a private folder. */
+/** Returns the path from the workspace, or the whole path in a private folder. */
 async function save(scope: ScratchScope, relDir: string, name: string, data: string | Buffer): Promise<string> {
   const { workspace, privateFolder } = scope;
   const root = privateFolder ? await makePrivateFolder(privateFolder) : workspace;
@@ -57,12 +57,12 @@ async function save(scope: ScratchScope, relDir: string, name: string, data: str
   return privateFolder ? path : `${relDir}/${name}`;
 }
 
-/** Keeps the whole of a result that was cut. Gives its path. */
+/** Keeps the whole of a result that was cut. Returns its path. */
 export function spillResult(scope: ScratchScope, id: string, text: string): Promise<string> {
   return save(scope, RESULTS, `${/^[\w-]{1,64}$/.test(id) ? id : idFrom(id)}.txt`, text);
 }
 
-/** Keeps a file that a person sent. Gives its path. */
+/** Keeps a file that a person sent. Returns its path. */
 export function saveSentFile(scope: ScratchScope, id: string, name: string, data: Buffer): Promise<string> {
   // Pasted images all have the same name, so the content is part of the prefix.
   const prefix = createHash("sha256").update(id).update(data).digest("hex").slice(0, 10);

@@ -32,7 +32,7 @@ export async function changedLfsObjects(git: Git, from: string, to: string): Pro
   return [...found].map(([, id, first, second]) => `lfs/objects/${first}/${second}/${id}`);
 }
 
-/** Does nothing where the commit has no use for LFS. Gives what went wrong, if anything did. */
+/** Does nothing where the commit has no use for LFS. Returns what went wrong, if anything did. */
 async function runLfs(git: Git, commit: string, args: string[]): Promise<string | undefined> {
   if (!hasLfs(git.settings)) return undefined;
   const rules = await git.attempt(["grep", "-qF", "filter=lfs", commit, "--", ":(top,glob)**/.gitattributes"]);

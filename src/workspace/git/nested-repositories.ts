@@ -6,7 +6,7 @@ import { readGitmodules } from "./submodule-store.ts";
 export const toInput = (entries: string[]): Buffer =>
   Buffer.from(entries.map((each) => `${each}\0`).join(""), "latin1");
 
-/** Takes the staged pointers that are no submodules out of the index. Gives their paths. */
+/** Takes the staged pointers that are no submodules out of the index. Returns their paths. */
 export async function unstagePointers(git: Git, paths: string[]): Promise<Set<string>> {
   if (paths.length === 0) return new Set();
   const declared = await readGitmodules(git, "--file=.gitmodules");

@@ -23,7 +23,7 @@ const FETCH = ["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-a
 /** One bare repository with the commits of all of a checkout's submodules. Worktrees are filled from it. */
 export const storeOf = (commonDir: string): string => join(commonDir, "bobbin-submodules");
 
-/** `source` is `--blob=…` or `--file=…`. Gives each submodule's settings by its path. */
+/** `source` is `--blob=…` or `--file=…`. Returns each submodule's settings by its path. */
 export async function readGitmodules(git: Git, source: string): Promise<Map<string, Record<string, string>>> {
   const { stdout } = await git.attempt(["config", "-z", "--no-includes", source, "--list"]);
   const byName = new Map<string, Record<string, string>>();
@@ -92,7 +92,7 @@ function resolveUrl(url: string, parentUrl: string): string {
 
 /**
  * Downloads the submodules, and theirs, into the store. `git` runs in the checkout, with the bot's login, so their
- * addresses must be the base's and never an agent's. Gives the paths of those that could not be had.
+ * addresses must be the base's and never an agent's. Returns the paths of those that could not be had.
  */
 export async function fetchSubmodules(
   git: Git,
@@ -118,7 +118,7 @@ export async function fetchSubmodules(
       const path = join(folder, submodule.path);
       const chosen = folder ? "" : await setting(`submodule.${name}.url`);
       const url = chosen || resolveUrl(declared, parentUrl);
-      // A repository from elsewhere has no business with this machine's folders.
+      // A remote repository must not reference folders on this machine.
       const mayAsk = Boolean(chosen) || !isLocal(url) || isLocal(parentUrl);
       const isStored = (await store.commitOf(commit)) || (mayAsk && (await download(url, commit)));
       if (isStored) await fetchAll(await submodulesIn(store, commit), path, url);

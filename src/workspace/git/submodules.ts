@@ -89,7 +89,7 @@ export class Submodules {
     return notes;
   }
 
-  /** Gives false, and changes no file, where an edit is in the way. */
+  /** Returns false, and changes no file, where an edit is in the way. */
   async #checkOut(git: Git, path: string, tree: string): Promise<boolean> {
     const head = await git.commitOf("HEAD");
     if (!head || !(await holdsFiles(git.cwd))) {

@@ -107,7 +107,9 @@ export async function holdsUnmergedWork(settings: Settings, worktree: Worktree):
   return tip !== undefined && !(await isMerged(git, tip, bases));
 }
 
-/** Gives whether it is gone. A branch that never got a commit goes too, and so do ignored files that `rescue` leaves. */
+/**
+ * Returns whether it is gone. A branch that never got a commit goes too, and so do ignored files that `rescue` leaves.
+ */
 export async function removeWorktreeIfUnused(
   settings: Settings,
   worktree: Worktree,

@@ -6,7 +6,7 @@ const LONGEST_REST_MS = 50;
 
 /**
  * Keeps one child's output to about a quarter of the process's time. While it rests the pipe fills, which holds the
- * child back. It shares out the processor, so it goes by real time and not by the bot's clock.
+ * child back. It shares out the processor, so it uses real time and not the bot's clock.
  */
 export class Pace {
   #workedMs = 0;

@@ -49,7 +49,7 @@ export async function findMembers(family: Family, ownsGroup = false): Promise<Id
   return family.known;
 }
 
-/** SIGTERM, a grace period, then SIGKILL until nobody is left. Gives the members that outlived even that. */
+/** SIGTERM, a grace period, then SIGKILL until nobody is left. Returns the members that outlived even that. */
 export async function endFamily(family: Family, ownsGroup = false): Promise<Identity[]> {
   let members = await findMembers(family, ownsGroup);
   signalAll(members, "SIGTERM");

@@ -25,7 +25,7 @@ export class Processes {
   readonly background: BackgroundCommands;
   readonly sandbox: Sandbox;
   readonly #owners = new Map<Child, string>();
-  /** One look at a family at a time, or an older look could overwrite a newer one. */
+  /** One scan of a family at a time, or an older scan could overwrite a newer one. */
   readonly #looks = new KeyedMutex();
   readonly #settings: Settings;
   readonly #log: Logger;

@@ -65,7 +65,7 @@ export async function linkInHome(home: string, name: string, target: string): Pr
   if (present !== target) await replaceInHome(home, name, (path) => withParentOpen(path, (at) => symlink(target, at)));
 }
 
-/** The session may have made a link of any folder on the way. Then that part of HOME is its own business. */
+/** The session may have made a link of any folder on the way. That part of HOME is then left alone. */
 async function replaceInHome(home: string, name: string, write?: (path: string) => Promise<void>): Promise<void> {
   const path = join(home, name);
   if ((await resolveLinks(dirname(path))) !== dirname(path)) return;

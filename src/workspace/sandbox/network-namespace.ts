@@ -12,7 +12,7 @@ export interface Address {
   port: number;
 }
 
-/** Opens ports in the namespace that it runs in, and hands each to Bobbin. It ends when Bobbin lets go. */
+/** Opens ports in the namespace that it runs in, and hands each to Bobbin. It exits when Bobbin disconnects. */
 const LISTENER = `
   process.on("message", ({ host, port }) => {
     const server = require("node:net").createServer();
@@ -38,7 +38,7 @@ export class NetworkNamespace {
     return [requireProgram(this.#settings, "nsenter"), `--user=${user}`, `--net=${net}`, "--preserve-credentials"];
   }
 
-  /** Gives a server for each address, or undefined where the port is taken. The first call makes the namespace. */
+  /** Returns a server for each address, or undefined where the port is taken. The first call makes the namespace. */
   async listen(addresses: Address[]): Promise<(Server | undefined)[]> {
     const isNew = this.#files.length === 0;
     const making = [requireProgram(this.#settings, "bwrap"), "--unshare-user", "--unshare-net", "--dev-bind", "/", "/"];

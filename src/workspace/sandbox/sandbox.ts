@@ -40,7 +40,7 @@ export class Sandbox {
   readonly #hostRules?: HostRules;
   readonly #refused: RefusedHosts;
   readonly #machines = new Map<string, SessionMachine>();
-  /** Each process that is not tidied yet. */
+  /** The processes that still need cleaning up. */
   readonly #running = new Set<ConfinedProcess["tidy"]>();
 
   constructor(settings: Settings, log: Logger, hostRules?: HostRules, placesOf = UNKNOWN_PLACES) {

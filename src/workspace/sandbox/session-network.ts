@@ -29,7 +29,7 @@ export class SessionNetwork {
     if (process.platform === "linux") this.namespace = new NetworkNamespace(settings);
   }
 
-  /** Lets a process use it until `leave`. Gives the proxy's address inside. */
+  /** Lets a process use it until `leave`. Returns the proxy's address inside. */
   async join(policy: HostPolicy): Promise<URL> {
     this.#policies.add(policy);
     const hosts = await policy.allowed();

@@ -8,7 +8,7 @@ import { confineAgent } from "../confinement/confined-agent.ts";
 import { ownCliOf } from "./own-cli.ts";
 import { readTicket } from "./ticket.ts";
 
-/** Runs the agent's own CLI on this terminal, in the session's sandbox. Gives its exit code. */
+/** Runs the agent's own CLI on this terminal, in the session's sandbox. Returns its exit code. */
 export async function runConfinedCli(
   settings: Settings,
   log: Logger,

@@ -18,7 +18,7 @@ export const SERVER_NAME = "bobbin";
 const LISTING_TIME = 15 * SECOND;
 const NOT_NOW = "Bobbin takes no call now: your work was stopped or has not begun, or too many calls are open.";
 
-/** Runs `work` with the agent's turn, or its last one. Gives undefined where the agent may not act. */
+/** Runs `work` with the agent's turn, or its last one. Returns undefined where the agent may not act. */
 export type WithTurn = <T>(work: (turn: Turn, isOver: boolean) => Promise<T>) => Promise<T | undefined>;
 
 /** The MCP server that one agent process has from Bobbin. It acts for that session alone, and ends with the process. */

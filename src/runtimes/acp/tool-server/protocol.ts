@@ -10,7 +10,7 @@ import type { ToolOutput } from "../../../tools/tool.ts";
 import type { AcpDeps } from "../deps.ts";
 import type { AgentCall } from "./agent-tools.ts";
 
-/** Some agents give a call up after a minute without a sign of life, and a person may take longer to approve it. */
+/** Some agents time out a call after a minute without progress, and a person may take longer to approve it. */
 const PROGRESS_EVERY = 20 * SECOND;
 const INSTRUCTIONS =
   "You work in a Discord thread, through Bobbin. People there cannot open your files: post one with `message`. A sub-agent's result arrives as a new message, so never poll: end your turn to wait for it.";
@@ -23,7 +23,7 @@ export interface ServedTools {
   call(call: AgentCall): Promise<ToolOutput>;
 }
 
-/** Speaks MCP on one connection until it closes. Gives the function that tells the agent of a change in its tools. */
+/** Speaks MCP on one connection until it closes. Returns the function that tells the agent of a change in its tools. */
 export function serveMcp(deps: AcpDeps, stream: Duplex, tools: ServedTools): () => Promise<void> {
   let server: Server | undefined;
   const onerror = (error: Error): void => deps.log.debug({ err: error }, "An agent broke the rules of MCP");

@@ -4,7 +4,7 @@ import type { ComputeContext } from "../../../base/compute.ts";
 export interface FileChange {
   from?: string;
   to?: string;
-  /** Gives the new text, or refuses. Without it the bytes stay as they are. */
+  /** Returns the new text, or refuses. Without it the bytes stay as they are. */
   rewrite?(text: string, context: ComputeContext): Promise<string>;
   /** Permissions that the patch names. */
   mode?: number;

@@ -49,7 +49,7 @@ export class StagedChanges {
     if (target) target.after = content;
   }
 
-  /** Writes every change or, after undoing what it wrote, none. Gives a line for each file. */
+  /** Writes every change or, after undoing what it wrote, none. Returns a line for each file. */
   async save(): Promise<string[]> {
     const entries = [...this.#entries.values()].filter(({ before, after }) => before || after);
     const undo: (() => Promise<void>)[] = [];

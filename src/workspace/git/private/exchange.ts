@@ -37,7 +37,7 @@ interface CarriedFile {
   content?: Content;
 }
 
-/** One round of bringing a private git folder and the real one level. */
+/** One round of syncing a private git folder with the real one. */
 export class Exchange {
   readonly #settings: Settings;
   readonly #layout: Layout;
@@ -57,7 +57,7 @@ export class Exchange {
     this.#own = new VisibleObjects(layout.view, layout.commonDir, () => this.#git());
   }
 
-  /** Gives what a person should hear about changes that were not taken. */
+  /** Returns what a person should hear about changes that were not taken. */
   static async run(settings: Settings, layout: Layout, placesOf: BranchPlaces): Promise<string[]> {
     const stored = await textOf(layout.stateFile);
     const { ownDir, commonDir, checkout } = layout;

@@ -48,7 +48,7 @@ export async function readRefs(gitDir: string): Promise<Refs> {
 
 /**
  * Turns the refs that were read as `present` into `wanted`. Git may have gone on since, so only those that differ are
- * written, under its locks. Gives the names that it had to leave as they are.
+ * written, under its locks. Returns the names that it had to leave as they are.
  */
 export async function changeRefs(gitDir: string, present: Refs, wanted: Map<string, string>): Promise<string[]> {
   const names = new Set([...present.all.keys(), ...wanted.keys()]);
