@@ -51,7 +51,7 @@ export class Catalog {
     const { catalog: driver, rebuild } = this.#database;
     if (await driver.isInstalled(CATALOG_TABLES, VERSION)) return false;
     for (const source of sourcesOf(CATALOG_TABLES)) {
-      const keys = await unlessDamaged(driver.select(`SELECT count(key) FROM ${driver.prefix}${source}`, []));
+      const keys = await unlessDamaged(driver.select(`SELECT count(key) FROM ${driver.prefix}"${source}"`, []));
       if (keys || !rebuild) continue;
       const kept = await rebuild(source);
       this.#supervisor.reportDamage(`The table ${source} had a damaged page. The old one is kept as ${kept}.`);
