@@ -1,6 +1,6 @@
 import { count, unquote } from "../src/base/text.ts";
 import { resolvePath, type Settings } from "../src/config/settings.ts";
-import { describeComparison } from "../src/operations/backup/report.ts";
+import { describeComparison, describeLeftOut } from "../src/operations/backup/report.ts";
 import { restoreBackup } from "../src/operations/backup/restore.ts";
 import { takeBackup } from "../src/operations/backup/take.ts";
 
@@ -17,6 +17,7 @@ export async function backUp(settings: Settings, typed: string): Promise<boolean
   const worktrees = count(manifest.repositories.flatMap((each) => each.worktrees).length, "worktree");
   console.log(`Saved ${url ? "" : "the database, "}the default workspaces and ${worktrees} in ${file}.`);
   if (url) console.log(`The database is not in it. Use: ${PG_DUMP}`);
+  for (const line of describeLeftOut(manifest)) console.log(line);
   for (const problem of problems) console.error(problem);
   return problems.length === 0;
 }

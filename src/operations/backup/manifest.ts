@@ -23,6 +23,10 @@ const savedRepository = z.object({
   /** Those that keep snapshots for `/undo`, and discarded work. */
   refs: z.record(z.string(), objectId),
   worktrees: z.array(savedWorktree),
+  /** The files that held a secret. For each tree or commit with one, the pack has a copy without it. */
+  scrubbed: z
+    .object({ files: z.array(z.string()), copies: z.record(objectId, objectId), taskIds: z.array(z.string()) })
+    .optional(),
 });
 
 /** Read first, since a newer Bobbin may lay the rest out differently. */

@@ -2,6 +2,7 @@ import { count, oneLine } from "../../base/text.ts";
 import { nameOf, type Session } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import type { Comparison, Uncompared } from "../../store/repositories/restored-rights.ts";
+import type { Manifest } from "./manifest.ts";
 
 /** For a terminal, which takes a control character as a command. */
 const plain = (text: string): string => oneLine(text.replace(/\p{Cc}/gu, " "), 200);
@@ -32,6 +33,11 @@ function rightsIn({
 
 const section = (heading: string, items: string[]): string[] =>
   items.length > 0 ? [heading, ...items.map((item) => `  ${plain(item)}`)] : [];
+
+export const describeLeftOut = ({ repositories }: Manifest): string[] =>
+  repositories.flatMap(({ path, scrubbed }) =>
+    section(`Changes to these files of ${path} hold a secret, and were left out:`, scrubbed?.files ?? []),
+  );
 
 /** What a restore has withheld, and what it has brought back without knowing whether it was taken away. */
 export function describeComparison({ wasCompared, withheld, uncompared, deleted }: Comparison): string[] {

@@ -15,7 +15,7 @@ import { isWithin } from "../../workspace/files/paths.ts";
 import { unpack } from "./archive.ts";
 import { formatSchema, MANIFEST, type Manifest, manifestSchema, WORKSPACES } from "./manifest.ts";
 import { settleRestored } from "./settle.ts";
-import { restoreRepository, type WorktreeOutcome } from "./unshipped-work.ts";
+import { followScrubbedTrees, restoreRepository, type WorktreeOutcome } from "./unshipped-work.ts";
 
 export interface RestoreOptions {
   /** A database that is there may be moved aside. */
@@ -62,6 +62,10 @@ export async function restoreBackup(settings: Settings, file: string, options: R
     await restoreWorkspaces(join(staging, WORKSPACES), join(dataDir, WORKSPACES));
     const worktrees: WorktreeOutcome[] = [];
     for (const repository of wanted) worktrees.push(...(await restoreRepository(settings, staging, repository)));
+    for (const repository of wanted.filter(({ scrubbed }) => scrubbed)) {
+      const follow = (store: Store): Promise<void> => followScrubbedTrees(settings, store, repository);
+      await (postgres ? follow(postgres) : withSqlite(staging, follow));
+    }
     return { takenAt, worktrees, comparison, replaced: postgres ? undefined : await swapDatabase(staging, dataDir) };
   } finally {
     await rm(staging, { recursive: true, force: true });

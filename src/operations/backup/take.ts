@@ -2,6 +2,7 @@ import { mkdir, mkdtemp, open, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import { Refusal } from "../../base/errors.ts";
 import type { Settings } from "../../config/settings.ts";
+import type { Project } from "../../domain/project.ts";
 import type { Worktree } from "../../domain/session.ts";
 import { FORMAT_VERSION } from "../../store/format.ts";
 import { readTable, type StoreReader } from "../../store/reader.ts";
@@ -9,6 +10,8 @@ import { databaseFileIn } from "../../store/sqlite.ts";
 import { copySqlite } from "../../store/sqlite-copy.ts";
 import { openSqliteReader } from "../../store/sqlite-reader.ts";
 import { DAMAGED } from "../../store/table.ts";
+import { configuredProjects } from "../../tasks/projects/registry.ts";
+import { learnSecrets } from "../../tasks/projects/secrets.ts";
 import { exists } from "../../workspace/files/files.ts";
 import { isWithin, withPathErrors } from "../../workspace/files/paths.ts";
 import { pack } from "./archive.ts";
@@ -34,8 +37,11 @@ export async function takeBackup(settings: Settings, file: string, postgres?: St
     const manifest: Manifest = { format: FORMAT_VERSION, takenAt, dataDir, hasDatabase: !postgres, repositories: [] };
     const problems: string[] = [];
     await mkdir(join(staging, PACKS));
-    for (const [path, worktrees] of await worktreesByRepository(postgres ?? openSqliteReader(staging))) {
+    for (const [path, found] of await worktreesByRepository(settings, postgres ?? openSqliteReader(staging))) {
       try {
+        const distinct = new Map(found.map((each) => [`${each.project?.id}/${each.worktree.base}`, each]));
+        for (const { project, worktree } of distinct.values()) await learnSecrets(settings, project, worktree);
+        const worktrees = found.map(({ worktree }) => worktree);
         const saved = await saveRepository(settings, staging, { path, pack: manifest.repositories.length }, worktrees);
         manifest.repositories.push(saved);
       } catch (error) {
@@ -60,23 +66,32 @@ export async function takeBackup(settings: Settings, file: string, postgres?: St
   }
 }
 
-/** Those that are on this machine. It closes the reader. */
-async function worktreesByRepository(reader: StoreReader): Promise<Map<string, Worktree[]>> {
-  const byPath = new Map<string, Worktree>();
+interface Found {
+  worktree: Worktree;
+  project?: Project;
+}
+
+/** Those of the repositories on this machine, removed ones included. It closes the reader. */
+async function worktreesByRepository(settings: Settings, reader: StoreReader): Promise<Map<string, Found[]>> {
+  const projects = configuredProjects({ settings });
+  const byPath = new Map<string, Found>();
   try {
+    for await (const project of readTable(reader, "projects")) if (project !== DAMAGED) projects.push(project);
     for await (const session of readTable(reader, "sessions")) {
-      if (session !== DAMAGED && session.worktree) byPath.set(session.worktree.path, session.worktree);
+      if (session === DAMAGED || !session.worktree) continue;
+      const { worktree } = session;
+      byPath.set(worktree.path, { worktree, project: projects.find(({ id }) => id === session.project) });
     }
   } finally {
     await reader.close();
   }
-  const byRepository = new Map<string, Worktree[]>();
-  for (const worktree of byPath.values()) {
-    if (!(await exists(worktree.repository))) continue;
-    // A repository with none left may still hold discarded work.
-    const others = byRepository.get(worktree.repository) ?? [];
-    if (await exists(join(worktree.path, ".git"))) others.push(worktree);
-    byRepository.set(worktree.repository, others);
+  const byRepository = new Map<string, Found[]>();
+  for (const found of byPath.values()) {
+    const { repository } = found.worktree;
+    if (!(await exists(repository))) continue;
+    const others = byRepository.get(repository) ?? [];
+    others.push(found);
+    byRepository.set(repository, others);
   }
   return byRepository;
 }

@@ -2,6 +2,9 @@ import { cp, mkdir, realpath, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 import type { Settings } from "../../config/settings.ts";
 import type { Worktree } from "../../domain/session.ts";
+import { taskIdOf } from "../../domain/task.ts";
+import type { Store } from "../../store/store.ts";
+import { sizeOf, snapshotsRefOf } from "../../tasks/changes/snapshots.ts";
 import { exists, unlessMissing } from "../../workspace/files/files.ts";
 import { Git } from "../../workspace/git/git.ts";
 import { changedLfsObjects } from "../../workspace/git/lfs.ts";
@@ -11,6 +14,7 @@ import { moveFiles } from "../../workspace/git/worktree-restore.ts";
 import { snapshotWorktree } from "../../workspace/git/worktree-snapshot.ts";
 import { createWorktree } from "../../workspace/git/worktrees.ts";
 import { PACKS, type SavedRepository, type SavedWorktree } from "./manifest.ts";
+import { Scrubber } from "./scrub.ts";
 
 const OWN_REFS = "refs/bobbin-*/**";
 
@@ -19,11 +23,13 @@ export async function saveRepository(
   settings: Settings,
   staging: string,
   { path, pack }: Pick<SavedRepository, "path" | "pack">,
-  present: Worktree[],
+  all: Worktree[],
 ): Promise<SavedRepository> {
   const git = await Git.open(settings, path);
   const worktrees: SavedWorktree[] = [];
-  for (const worktree of present) {
+  for (const worktree of all) {
+    // One that is gone may have left discarded work.
+    if (!(await exists(join(worktree.path, ".git")))) continue;
     const repository = await repositoryOf(settings, worktree);
     const head = (await (await gitInside(settings, worktree, repository)).commitOf("HEAD")) ?? worktree.base;
     worktrees.push({ worktree: { ...worktree }, head, tree: await snapshotWorktree(settings, worktree, repository) });
@@ -36,21 +42,84 @@ export async function saveRepository(
     ...Object.values(refs),
     ...worktrees.flatMap(({ worktree, head, tree }) => [worktree.base, head, tree]),
   ];
+  const scrubbed = await scrub(git, join(staging, "index"), roots, { refs, worktrees }, all);
+  const packed = (id: string): string => scrubbed?.copies[id] ?? id;
 
   const folder = join(staging, PACKS, String(pack));
   await mkdir(folder, { recursive: true });
   await git.run(
     ["pack-objects", "--quiet", "--revs", "--missing=allow-promisor", join(folder, "pack")],
-    `${roots.join("\n")}\n`,
+    `${roots.map(packed).join("\n")}\n`,
   );
   // No server has these yet, and the pack holds only their pointers.
   for (const { worktree, tree } of worktrees) {
     const { commonDir } = await repositoryOf(settings, worktree);
-    for (const object of await changedLfsObjects(git, worktree.base, tree))
+    for (const object of await changedLfsObjects(git, worktree.base, packed(tree)))
       await unlessMissing(cp(join(commonDir, object), join(folder, object)));
   }
   const origin = (await git.attempt(["config", "remote.origin.url"])).stdout.trim();
-  return { path, pack, refs, worktrees, origin: settings.secrets.hide(origin.replace(/(?<=^https?:\/\/)[^/]*@/i, "")) };
+  return {
+    path,
+    pack,
+    refs,
+    worktrees,
+    scrubbed,
+    origin: settings.secrets.hide(origin.replace(/(?<=^https?:\/\/)[^/]*@/i, "")),
+  };
+}
+
+async function scrub(
+  git: Git,
+  indexFile: string,
+  roots: string[],
+  { refs, worktrees }: Pick<SavedRepository, "refs" | "worktrees">,
+  all: Worktree[],
+): Promise<SavedRepository["scrubbed"]> {
+  const bases = await presentAmong(git, [...new Set(all.map(({ base }) => base))]);
+  const scrubber = await Scrubber.open(git, indexFile, roots, bases);
+  if (!scrubber) return undefined;
+  const others = new Set(Object.values(refs));
+  for (const { worktree, head, tree } of worktrees) {
+    await scrubber.scrubTree(tree, head);
+    const snapshots = refs[snapshotsRefOf({ id: taskIdOf(worktree) })];
+    if (snapshots && others.delete(snapshots)) await scrubber.scrubSnapshots(snapshots, head);
+  }
+  // Such as the snapshots of a worktree that was removed by hand.
+  for (const id of others) {
+    if ((await git.run(["cat-file", "-t", id])) === "tree") await scrubber.scrubTree(id, await git.run(["mktree"], ""));
+  }
+  return { files: [...scrubber.leftOut], copies: Object.fromEntries(scrubber.copies), taskIds: all.map(taskIdOf) };
+}
+
+async function presentAmong(git: Git, ids: string[]): Promise<string[]> {
+  const listed = await git.run(["cat-file", "--batch-check=%(objectname)"], ids.map((id) => `${id}\n`).join(""));
+  return listed.split("\n").filter((line) => /^\w+$/.test(line));
+}
+
+/** Gives an object's id, or that of its copy without secrets where the repository no longer has the original. */
+async function restoredIdsIn(git: Git, { scrubbed }: SavedRepository): Promise<(id: string) => string> {
+  const copies = scrubbed?.copies ?? {};
+  const present = new Set(await presentAmong(git, Object.keys(copies)));
+  return (id) => (present.has(id) ? id : (copies[id] ?? id));
+}
+
+/** Points tasks at the snapshots that came back in place of theirs. A check of the original does not count for one. */
+export async function followScrubbedTrees(settings: Settings, store: Store, saved: SavedRepository): Promise<void> {
+  const git = await Git.open(settings, saved.path);
+  const idOf = await restoredIdsIn(git, saved);
+  for (const id of saved.scrubbed?.taskIds ?? []) {
+    const task = await store.tasks.find(id);
+    if (!task) continue;
+    const { from, steps, discardedWork } = task;
+    const tree = idOf(task.tree);
+    await store.tasks.save({
+      ...task,
+      tree,
+      size: tree === task.tree ? task.size : await sizeOf(git, from, tree),
+      steps: steps.map((step) => ({ ...step, before: idOf(step.before), after: idOf(step.after) })),
+      discardedWork: discardedWork && { ...discardedWork, tree: idOf(discardedWork.tree) },
+    });
+  }
 }
 
 export interface WorktreeOutcome {
@@ -64,8 +133,9 @@ export interface WorktreeOutcome {
 export async function restoreRepository(
   settings: Settings,
   staging: string,
-  { path, origin, pack, refs, worktrees }: SavedRepository,
+  repository: SavedRepository,
 ): Promise<WorktreeOutcome[]> {
+  const { path, origin, pack, refs, worktrees } = repository;
   const isMissing = !(await exists(join(path, ".git")));
   await mkdir(path, { recursive: true, mode: 0o700 });
   const git = await Git.open(settings, path);
@@ -75,12 +145,14 @@ export async function restoreRepository(
   const folder = await realpath(join(staging, PACKS, String(pack)));
   await cp(folder, packs, { recursive: true, force: false, filter: (source) => basename(source) !== "lfs" });
   await copyLfsObjects(folder, await realpath(join(packs, "../..")));
+  const idOf = await restoredIdsIn(git, repository);
   const present = new Set((await git.run(["for-each-ref", "--format=%(refname)", OWN_REFS])).split("\n"));
   const missing = Object.entries(refs).filter(([ref]) => !present.has(ref));
-  await git.run(["update-ref", "--stdin"], missing.map(([ref, id]) => `create ${ref} ${id}\n`).join(""));
+  await git.run(["update-ref", "--stdin"], missing.map(([ref, id]) => `create ${ref} ${idOf(id)}\n`).join(""));
 
   const outcomes: WorktreeOutcome[] = [];
-  for (const saved of worktrees) outcomes.push(await restoreWorktree(settings, git, saved));
+  for (const { worktree, head, tree } of worktrees)
+    outcomes.push(await restoreWorktree(settings, git, { worktree, head: idOf(head), tree: idOf(tree) }));
   return outcomes;
 }
 
