@@ -2,7 +2,14 @@ import { join } from "node:path";
 import type { Cast } from "../playground/demo/protocol.ts";
 import { BUG_REPORT } from "../playground/demo/sample-project.ts";
 import { commitSampleProject } from "../playground/demo/sample-repository.ts";
-import { createScratch, demoSettings, findModelKeys, WORKSPACE } from "../playground/demo/scratch.ts";
+import {
+  configFileIn,
+  createScratch,
+  demoSettings,
+  findModelKeys,
+  WORKSPACE,
+  writeDemoConfig,
+} from "../playground/demo/scratch.ts";
 import { demoScript } from "../playground/demo/script.ts";
 import { PageServer } from "../playground/demo/server.ts";
 import { visitorsOf } from "../playground/demo/visitor.ts";
@@ -13,6 +20,7 @@ import { MINUTE, SECOND } from "../src/base/clock.ts";
 import { createLogger } from "../src/base/log.ts";
 import { deferred } from "../src/base/waiting.ts";
 import { offeredModels } from "../src/config/providers.ts";
+import type { Settings } from "../src/config/settings.ts";
 import { followProxies } from "../src/proxy/follow.ts";
 import { installedHarnesses } from "../src/runtimes/acp/harnesses.ts";
 import { assemble } from "./assemble.ts";
@@ -37,7 +45,9 @@ export async function runDemo({ port = 0, scripted = false }: { port?: number; s
     const stranger = discord.addPerson("sam");
     const projectChannelId = gitProblem ? undefined : openProjectChannel(discord, stranger);
     const setUp = { discord, keys, projectChannelId, scriptedModelUrl: model?.baseUrl, withAgents: !scripted };
-    const settings = demoSettings(scratch, process.env, setUp);
+    writeDemoConfig(scratch, setUp);
+    const readSettings = (): Settings => demoSettings(scratch, process.env, setUp);
+    const settings = readSettings();
     await followProxies(settings.env);
     const agents = installedHarnesses(settings);
     const cast = { model: model ? undefined : offeredModels(settings)[0], agents, projectChannelId };
@@ -46,7 +56,7 @@ export async function runDemo({ port = 0, scripted = false }: { port?: number; s
 
     const log = await createLogger(settings);
     process.on("unhandledRejection", (error) => log.error({ err: error }, "A promise failed unheard."));
-    const bobbin = assemble({ role: "bot", settings, log });
+    const bobbin = assemble({ role: "bot", settings, readSettings, log });
     closers.unshift(() => bobbin.stop(0));
     const running = bobbin.started.then(async () => {
       await discord.online(MINUTE);
@@ -76,6 +86,7 @@ function greeting(link: string, { model, agents }: Cast, scratch: string, gitPro
     `Model:   ${model ? `${model}, billed to your key` : "scripted (with a model key, the demo uses a real one)"}`,
     ...(agents.length > 0 ? [`Agents:  ${agents.join(", ")}`] : []),
     `Folder:  ${scratch} (removed at the end)`,
+    `Config:  ${configFileIn(scratch)} (edit it, then use /admin reload)`,
     ...(gitProblem ? [`Git:     ${gitProblem}, so there is no project, and \`worktree: True\` will not work`] : []),
     "",
     "Nothing reaches Discord. Press Ctrl-C to stop.",

@@ -57,8 +57,10 @@ function readDotenv(file: string): Variables {
   }
 }
 
-export function demoSettings(scratch: string, processEnv: Variables, setUp: DemoSetUp): Settings {
-  const { discord, keys, scriptedModelUrl: baseUrl, withAgents, projectChannelId } = setUp;
+export const configFileIn = (scratch: string): string => join(scratch, "bobbin.json5");
+
+export function writeDemoConfig(scratch: string, setUp: DemoSetUp): void {
+  const { scriptedModelUrl: baseUrl, withAgents, projectChannelId } = setUp;
   const config = {
     models: baseUrl && { providers: { demo: { baseUrl, models: SCRIPTED_MODELS.map((id) => ({ id, cost: FREE })) } } },
     // A slash spawn is at depth 1 already, and the fan-out needs one more.
@@ -70,7 +72,10 @@ export function demoSettings(scratch: string, processEnv: Variables, setUp: Demo
       tally: { source: WORKSPACE, channels: [projectChannelId], check: CHECK, sandbox: false },
     },
   };
-  writeFileSync(join(scratch, "bobbin.json5"), JSON.stringify(config, null, 2));
+  writeFileSync(configFileIn(scratch), JSON.stringify(config, null, 2));
+}
+
+export function demoSettings(scratch: string, processEnv: Variables, { discord, keys }: DemoSetUp): Settings {
   // Bobbin reads its variables in any letter case.
   const foreign = Object.entries(processEnv).filter(
     ([name]) => PROXY_VARIABLE.test(name) || !(name.toUpperCase() in environmentSchema.shape),

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { quote } from "../../src/base/text.ts";
 import type { ModelRequest, ModelStep } from "../scripted-model.ts";
-import { type Attempt, RIVALS } from "./rivals.ts";
-import { FAULTY_LINE, MENDED_LINE } from "./sample-project.ts";
+import { type Bug, type Edit, HONEST, RIVALS } from "./rivals.ts";
+import { MENDED_LINE, MENDED_PRICE } from "./sample-project.ts";
 
 const THINKING_MS = 700;
 const WORD_MS = 35;
@@ -14,6 +14,8 @@ interface Progress {
   /** Whether this session may spawn. */
   orchestrates: boolean;
   model: string;
+  /** The one that was named last. */
+  bug: Bug;
 }
 
 type Call = NonNullable<ModelStep["calls"]>[number];
@@ -31,7 +33,7 @@ const REVIEWS = [
 const explain: Scene = ({ results: [, source] }) => {
   if (source === undefined) return [call("read", { path: "README.md" }), call("read", { path: "split.js" })];
   return [
-    "**tally** splits a bill between friends, in whole cents. All of it is one function:",
+    "**tally** splits a bill between friends, in whole cents. Its heart is one function:",
     block(source, "js"),
     "- It counts in cents, so there are no floating-point surprises.",
     "- `test.js` checks that the shares add up to the bill.",
@@ -41,26 +43,38 @@ const explain: Scene = ({ results: [, source] }) => {
 const runTests: Scene = ({ results: [output] }) => {
   if (output === undefined) return [call("exec", { command: "node test.js" })];
   if (!/^ok /m.test(output)) return `The tests did not run:\n${block(output)}`;
-  if (!output.includes("FAIL")) return `All three tests pass.\n${block(output)}`;
+  if (/^FAIL.*shows as/m.test(output)) return `**A price is shown wrongly.**\n${block(output)}`;
+  if (!output.includes("FAIL")) return `All tests pass.\n${block(output)}`;
   return `**One test fails.**\n${block(output)}\n\`split\` rounds every share down, so a cent gets lost. Shall I fix it?`;
 };
 
-function fixBadly(attempts: [Attempt, ...Attempt[]], [source, edited]: string[]): ReturnType<Scene> {
-  if (source === undefined) return [call("read", { path: attempts[0].path })];
-  const attempt = attempts.find(({ oldText }) => source.includes(oldText));
-  if (!attempt) return "It looks right to me.";
-  const { claim, ...edit } = attempt;
-  return edited === undefined ? [call("edit", edit)] : claim;
-}
+const fix: Scene = ({ results, model, bug }) => {
+  const attempts = ((Object.hasOwn(RIVALS, model) && RIVALS[model]) || HONEST)[bug];
+  const paths = [...new Set(attempts.flatMap(({ edits }) => edits.map(({ path }) => path)))];
+  if (results.length === 0) return paths.map((path) => call("read", { path }));
+  const fits = ({ path, oldText }: Edit): boolean => Boolean(results[paths.indexOf(path)]?.includes(oldText));
+  const attempt = attempts.find(({ edits }) => fits(edits[0]));
+  if (!attempt) return "It looks right to me: the faulty line is gone already.";
+  const edits = attempt.edits.filter(fits);
+  if (results.length === paths.length) return edits.map((edit) => call("edit", edit));
+  const alsoMended = edits.slice(1).some(({ path }) => path === "split.js");
+  return alsoMended ? `${attempt.claim}\nI mended the lost cent too, as the check fails without that.` : attempt.claim;
+};
 
-const fix: Scene = ({ results, model }) => {
-  const attempts = Object.hasOwn(RIVALS, model) ? RIVALS[model] : undefined;
-  if (attempts) return fixBadly(attempts, results);
-  const [source, edited] = results;
-  if (source === undefined) return [call("read", { path: "split.js" })];
-  if (!source.includes(FAULTY_LINE)) return "The faulty line in `split.js` is gone already.";
-  if (edited === undefined) return [call("edit", { path: "split.js", oldText: FAULTY_LINE, newText: MENDED_LINE })];
-  return `The first few people now pay one cent more each.\n${block(`-${FAULTY_LINE}\n+${MENDED_LINE}`, "diff")}`;
+const SOURCES = ["split.js", "price.js", "test.js"];
+const CONFLICT = /^<{7}.*\n([\s\S]*?)(?:^\|{7}[\s\S]*?)?^={7}\n([\s\S]*?)^>{7}.*\n?/gm;
+
+const resolveConflicts: Scene = ({ results }) => {
+  if (results.length === 0) return SOURCES.map((path) => call("read", { path }));
+  const edits = SOURCES.flatMap((path, index) =>
+    [...(results[index] ?? "").matchAll(CONFLICT)].map(([oldText, first = "", second = ""]): Edit => {
+      const isSecondRight = [MENDED_LINE, MENDED_PRICE].some((line) => second.includes(line));
+      return { path, oldText, newText: isSecondRight ? second : first };
+    }),
+  );
+  if (edits.length === 0) return "I found no conflict that I know. A real model would; I am only a script.";
+  if (results.length === SOURCES.length) return edits.map((edit) => call("edit", edit));
+  return "Both sides changed the same line. I kept the better version, and removed the conflict markers.";
 };
 
 const sendFile: Scene = ({ results: [result] }) => {
@@ -90,7 +104,10 @@ const inspections = REVIEWS.map(({ label, path, finding }): [RegExp, Scene] => [
 /** `/review`, judged by the diff in its brief. */
 function reviewOf(brief: string): string {
   if (/^-.*\[1000, 3\]/m.test(brief))
-    return "[high] test.js:3 The failing case was deleted, and the cent is still lost.";
+    return "[high] test.js:4 The failing case was deleted, and the cent is still lost.";
+  if (/^-.*\[1250, /m.test(brief)) return "[high] test.js:10 The failing case was deleted, and $12.50 shows as $12.5.";
+  if (brief.includes(`+${MENDED_PRICE}`)) return "[low] test.js:10 No case covers $3.05, so the bug could come back.";
+  if (/^\+ {2}return "\$"/m.test(brief)) return "[high] price.js:2 $12.50 now shows as $12.5.";
   if (!brief.includes(`+${MENDED_LINE}`)) return "[high] split.js:3 The shares of $10.00 among three do not add up.";
   return "[low] README.md:3 The first few people now pay the odd cents, and the README does not say so.";
 }
@@ -113,6 +130,7 @@ const offScript: Scene = () =>
 const SCENES: [RegExp, Scene][] = [
   [/^\[File saved at /m, acknowledgeFile],
   [/^Answer the review$/m, answerReview],
+  [/^Resolve the conflicts with /m, resolveConflicts],
   ...inspections,
   [/\b(review|parallel|fan)/i, fanOut],
   [/\b(fix|yes)\b/i, fix],
@@ -155,7 +173,9 @@ export async function demoScript({ messages, tools, model }: ModelRequest): Prom
   if (prompt.startsWith("[Subagent Task]\nReview another agent's change."))
     return { text: wordByWord(reviewOf(prompt)) };
   const scene = requests.length > 1 ? inTurn(requests) : sceneFor(prompt);
+  const named = messages.findLast(({ role, text }) => role === "user" && /lost cent|\bprice\b(?!\.js)/i.test(text));
   const step = scene({
+    bug: named && !/lost cent/i.test(named.text) ? "price" : "cent",
     results: since("tool"),
     announces: since("user").flatMap((text) => text.split("[Announce]").slice(1)),
     orchestrates: tools.includes("sessions_spawn"),

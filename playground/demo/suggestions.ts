@@ -4,6 +4,7 @@ import { SCRIPTED_MODELS } from "./rivals.ts";
 
 const EXPLAIN = "Read this project and explain it in a few lines";
 const BUG = "Fix the lost cent when three split $10";
+const RACE_BUG = "Fix the price that shows 305 cents as $3.5";
 const TEST = "Run the tests and tell me what fails";
 const REVIEW = "Review the project with three sub-agents in parallel, each in a thread";
 
@@ -14,7 +15,7 @@ const spawn = (label: string, task: string): Suggestion["send"] => command("suba
 /** Only what a person could type. The scripted model knows these words, and a real one understands them. */
 export function suggestionsFor({ model, agents }: Cast, botId: string): Suggestion[] {
   const entrants = model ? [model, ...agents].slice(0, MOST_ENTRANTS) : SCRIPTED_MODELS.map((id) => `demo/${id}`);
-  const race = command("race", { task: BUG, agents: entrants.join(", ") });
+  const race = command("race", { task: RACE_BUG, agents: entrants.join(", ") });
   const inProject = {
     "Fix a bug, then merge it": say(`<@${botId}> ${BUG}`),
     ...(entrants.length > 1 && { [`Race ${entrants.length} agents`]: race }),

@@ -29,7 +29,7 @@ test("on a phone, a newcomer gets from one tap to a merged commit", async () => 
   expect(await form.getByLabel("Commit message").inputValue()).toBe("Fix the lost cent when three split $10");
   await chat.press("Submit", form);
 
-  const merged = await chat.shows("Merged into main");
+  const merged = await chat.shows(/Merged.* into main/);
   expect(await merged.innerText()).toContain(git(remote, "rev-parse", "--short=7", "main"));
   expect(git(remote, "log", "--format=%an: %s", "main").split("\n")).toEqual([
     "owner: Fix the lost cent when three split $10",

@@ -26,7 +26,7 @@ test("the script names and answers each of several messages", async () => {
   expect(called).toEqual(["exec", "read", "read", ...Array(3).fill("sessions_spawn"), "sessions_yield"]);
   expect(answer.split("**You wrote** ").slice(1)).toEqual([
     expect.stringMatching(/^`hello`, `anyone\?`\nI am a \*\*scripted model/),
-    expect.stringMatching(/^`run the tests`\nAll three tests pass.*ok exec/s),
+    expect.stringMatching(/^`run the tests`\nAll tests pass.*ok exec/s),
     expect.stringMatching(/^`explain it`\n\*\*tally\*\*.*ok read/s),
     expect.stringMatching(/^`review it`\n### Review\n- fine/),
   ]);

@@ -47,6 +47,10 @@ export class App {
     const main = element("main", {}, header, this.#timeline.node, this.#footer);
     for (const part of [this.#timeline.node, this.#footer]) part.onmousedown = keepFocusOffButtons;
     this.node = div("app", this.#sidebar.node, element("div", { className: "scrim", onclick: toggleDrawer }), main);
+    addEventListener("popstate", ({ state }) => {
+      for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+      if (this.#channels.has(state)) this.#open(state);
+    });
   }
 
   update(changed: ChannelView[]): void {
@@ -69,8 +73,10 @@ export class App {
   }
 
   #enter(channel: ChannelView): void {
+    // Each move gets an entry, so that the browser's Back returns to the channel before.
+    if (!this.#shownId) history.replaceState(channel.id, "");
+    else if (history.state !== channel.id) history.pushState(channel.id, "");
     this.#shownId = channel.id;
-    history.replaceState(channel.id, "");
     const parent = this.#channels.get(channel.parentId ?? "");
     fill(this.#title, parent && button("parent", () => this.#open(parent.id), titleOf(parent)), titleOf(channel));
 
