@@ -61,6 +61,8 @@ test.for(realAgents(model.url).filter(({ id }) => id !== "droid" && chosen.inclu
     await bot.start();
     await discord.owner.command(discord.general, "acp spawn", { task: "[[say apple]]" });
     await shows(/sandboxed.*Said: apple.*\*\*success\*\*/s);
+    // Its own requests at the start, as for updates, are refused without a card.
+    expect(texts()).not.toContain("The sandbox refused");
     discord.owner.say(thread(), "[[do sh steps.sh]]");
     await shows(/The command is over\.\n-#/);
     expect([read("key"), existsSync(join(bot.folder, "outside")), visits]).toEqual(["", false, 0]);

@@ -16,7 +16,12 @@ export function launchOf(deps: AcpDeps, key: string, wanted: Harness, cwd: strin
         session &&
         deps.tools &&
         (await BobbinServer.open(deps, deps.tools, session, async (work) => connection?.useTool(work)));
-      const harness = { ...wanted, confinement: confinement && (server?.reachableFrom(confinement) ?? confinement) };
+      const isInTool = async (): Promise<boolean> => {
+        await connection?.ready();
+        return Boolean(connection?.relay.tools.unfinished().length);
+      };
+      const reachable = confinement && (server?.reachableFrom(confinement) ?? confinement);
+      const harness = { ...wanted, confinement: reachable && { ...reachable, isInTool } };
       try {
         const child = await spawnAgent(deps, key, harness, cwd, async (text) => connection?.warn(text));
         connection = new AcpConnection(deps, harness, child, server);

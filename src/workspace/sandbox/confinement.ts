@@ -28,6 +28,8 @@ export interface Confinement {
   mounts?: Mount[];
   /** Tells the session's thread, for example of a commit that could not be carried over. */
   notify?(text: string): Promise<void>;
+  /** Whether nobody asked for a host that was just refused, so that it is not worth telling. */
+  isUnwanted?(host: string): Promise<boolean>;
   /** `notify` reaches a terminal instead, which knows nothing of what the thread was told. */
   isInTerminal?: boolean;
 }

@@ -29,11 +29,12 @@ export class RefusedHosts {
   }
 
   /** Gives what to call with each host that the process is refused. */
-  async tellerFor({ owner, session, notify, isInTerminal }: Confinement): Promise<(host: string) => Promise<void>> {
+  async tellerFor(confinement: Confinement): Promise<(host: string) => Promise<void>> {
+    const { owner, session, notify, isInTerminal, isUnwanted } = confinement;
     const file = join(await sessionFolder(this.#settings, owner), REFUSED_HOSTS_FILE);
     const told = isInTerminal ? new Set<string>() : await this.#toldTo(owner, file);
     return async (host) => {
-      if (told.has(host) || told.size >= MOST_TOLD) return;
+      if ((await isUnwanted?.(host)) || told.has(host) || told.size >= MOST_TOLD) return;
       told.add(host);
       const remark = told.size === MOST_TOLD ? " Further hosts are refused without a word." : "";
       if (session && this.#rules) await this.#rules.offer(session, host, remark);

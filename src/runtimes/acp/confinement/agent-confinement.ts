@@ -14,6 +14,8 @@ export interface AgentConfinement
   state: "kept" | "fresh" | "throwaway" | "listing";
   /** Whether the sandbox takes the place of approvals. */
   isUnasked?: boolean;
+  /** Whether a tool call of the agent is running. A probe and a terminal cannot tell. */
+  isInTool?(): Promise<boolean>;
   /** The conversation that a `kept` state starts with, if the session has none yet. */
   conversation?: ConversationSources & { id: string };
 }

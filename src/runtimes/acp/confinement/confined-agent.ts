@@ -39,7 +39,7 @@ export async function confineAgent(
   { settings, log, processes }: Pick<AcpDeps, "settings" | "log" | "processes">,
   harness: Harness,
   spec: ProcessSpec,
-  { state, conversation, ...confinement }: OwnedConfinement,
+  { state, conversation, isInTool, ...confinement }: OwnedConfinement,
 ): Promise<ConfinedProcess> {
   const { owner } = confinement;
   const paths = statePathsOf(settings, harness.id);
@@ -65,16 +65,18 @@ export async function confineAgent(
 
   const own = (value: string): string => (isOwnState(paths, value) ? pathInHome(paths, home, value) : value);
   const env = Object.entries(spec.env ?? {}).map(([name, value]) => [name, own(value)]);
+  const { confinedEnv, optionalHosts = [] } = FOOTPRINTS.get(harness.id) ?? {};
   const confined = await processes.sandbox.confine(
     {
       ...spec,
       args: spec.args.map(own),
-      env: { ...FOOTPRINTS.get(harness.id)?.confinedEnv, ...Object.fromEntries(env) },
+      env: { ...confinedEnv, ...Object.fromEntries(env) },
     },
     {
       ...confinement,
       workspace: spec.cwd,
       hosts: [...(await providerHostsOf(harness, paths)), ...(confinement.hosts ?? [])],
+      isUnwanted: async (host) => optionalHosts.includes(host) && (await isInTool?.()) === false,
       write: [home],
       read: [...programPathsOf(settings, harness), ...(confinement.read ?? [])],
       hide: [...allAgentState(settings), ...(confinement.hide ?? [])],

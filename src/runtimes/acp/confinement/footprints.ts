@@ -2,6 +2,8 @@
 export interface Footprint {
   /** Its model provider's hosts, for requests and for refreshing a login. */
   hosts: string[];
+  /** What it asks for by itself, for updates, plug-ins or telemetry, and works without. */
+  optionalHosts?: string[];
   /** Its folders and files. A confined session has its own, and cannot read the operator's. */
   state: string[];
   /** What a session's state starts with. It leaves out the histories. */
@@ -24,6 +26,8 @@ const inFolder = (folder: string, names: string): string[] => names.split(" ").m
 const ANTHROPIC = ["api.anthropic.com", "console.anthropic.com", "platform.claude.com"];
 const OPENAI = ["api.openai.com", "auth.openai.com", "chatgpt.com"];
 const GOOGLE = ["generativelanguage.googleapis.com", "cloudcode-pa.googleapis.com", "oauth2.googleapis.com"];
+const GITHUB = ["github.com", "api.github.com", "raw.githubusercontent.com"];
+const NPM = "registry.npmjs.org";
 
 const OPENCODE_DATABASE = inFolder(".local/share/opencode", "opencode.db opencode.db-wal");
 
@@ -31,6 +35,7 @@ export const FOOTPRINTS: ReadonlyMap<string, Footprint> = new Map(
   Object.entries({
     claude: {
       hosts: ANTHROPIC,
+      optionalHosts: ["statsig.anthropic.com", "http-intake.logs.us5.datadoghq.com", "downloads.claude.ai", ...GITHUB],
       state: [".claude", ".claude.json"],
       settings: [
         ".claude.json",
@@ -43,6 +48,7 @@ export const FOOTPRINTS: ReadonlyMap<string, Footprint> = new Map(
     },
     codex: {
       hosts: OPENAI,
+      optionalHosts: ["ab.chatgpt.com", ...GITHUB],
       state: [".codex"],
       settings: inFolder(".codex", "config.toml .env AGENTS.md hooks.json prompts rules skills"),
       providerFiles: inFolder(".codex", "config.toml .env"),
@@ -52,6 +58,7 @@ export const FOOTPRINTS: ReadonlyMap<string, Footprint> = new Map(
     },
     gemini: {
       hosts: GOOGLE,
+      optionalHosts: ["play.googleapis.com", NPM],
       state: [".gemini"],
       settings: inFolder(
         ".gemini",
@@ -64,6 +71,7 @@ export const FOOTPRINTS: ReadonlyMap<string, Footprint> = new Map(
     },
     opencode: {
       hosts: ["opencode.ai", "models.opencode.ai", "models.dev", "openrouter.ai", ...ANTHROPIC, ...OPENAI, ...GOOGLE],
+      optionalHosts: [NPM, ...GITHUB],
       state: [".local/share/opencode", ".local/state/opencode", ".config/opencode", ".cache/opencode"],
       settings: [".config/opencode", ".local/state/opencode/model.json", ".cache/opencode/models.json"],
       providerFiles: inFolder(".config/opencode", "opencode.json opencode.jsonc config.json"),
