@@ -46,7 +46,9 @@ test.skipIf(!ENTRANTS.every((id) => chosen.includes(id)))(
     await shown(general, "The race is over");
     const board = await shown(general, "**Race**");
     if (process.env.BOBBIN_SHOW_THREAD) console.log(board.content);
-    expect(board.content).toMatch(/`claude`\*\* · done\n✅ Check passed.*`codex`\*\* · done\n❌ Check failed/s);
+    expect(board.content).toMatch(
+      /`claude`\*\* · Ready to merge\n✅ Check passed.*`codex`\*\* · Check failed\n❌ Check failed/s,
+    );
     // codex reports no cost.
     expect(board.content).toMatch(/`codex`.*cost unknown/s);
     const [winner, loser] = [...board.content.matchAll(/<#(\d+)>/g)].map(([, id]) => id);

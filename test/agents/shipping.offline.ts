@@ -48,7 +48,7 @@ test.for(realAgents(model.url).filter(({ id }) => id === "claude" && chosen.incl
       await discord.waitFor(() => wanted.test(texts()) || /\*\*error\*\*|✋|Not merged/.test(texts()), 60_000);
       expect(texts()).toMatch(wanted);
     }
-    await shows(/sandboxed.*\*\*success\*\*.*Check passed/s);
+    await shows(/sandboxed.*\*\*Ready to merge\*\*.*Check passed/s);
     expect(git(remote, "log", "--format=%s", "main")).toBe("Begin");
 
     await owner.submitModal(await owner.click(messages().at(-1), "Merge"), { message: "Mend the cart" });

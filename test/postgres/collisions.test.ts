@@ -13,7 +13,6 @@ test("a project's worker finds a collision, and after a kill still brings the ba
   const { mergeable, tapMerge } = cardsOf(bot);
   async function task(text) {
     const { id } = bot.owner.say(bot.general, `${bot.mention} [[edit cart.txt ${text}]]`);
-    await bot.shows(id, "**success**");
     await mergeable(id);
     return id;
   }

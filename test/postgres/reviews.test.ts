@@ -13,7 +13,6 @@ test("with two workers, the author's one reviews its change and takes the findin
     request.prompt.includes("Review another agent's change") ? "[high] cart.txt:1 Wrong." : editingModel(request);
   const { bot } = await startCluster({ script, config, workers: ["a", "b"] });
   const { id: thread } = bot.owner.say(bot.general, `${bot.mention} [[edit cart.txt net]]`);
-  await bot.shows(thread, "**success**");
   await cardsOf(bot).mergeable(thread);
 
   // The card is out a moment before the turn has ended.
