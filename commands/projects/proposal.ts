@@ -1,6 +1,7 @@
 import { Refusal } from "../../src/base/errors.ts";
 import { quote } from "../../src/base/text.ts";
 import { REGISTRIES } from "../../src/config/sandbox.ts";
+import type { Context } from "../../src/discord/interactions/command.ts";
 import type { Component } from "../../src/discord/interactions/component.ts";
 import type { Project } from "../../src/domain/project.ts";
 import type { Projects } from "../../src/tasks/projects/projects.ts";
@@ -35,13 +36,19 @@ function addedProject(projects: Projects, id: string | undefined): Project {
   return project;
 }
 
+function startTrial(projects: Projects, context: Context, id: string | undefined): Promise<void> {
+  const { bot, place, member } = context;
+  const start = (): Promise<void> => projects.startTrial(addedProject(projects, id), place, member.id);
+  return bot.sessions.held.attempt({ ...context, subject: `trial/${id}` }, start);
+}
+
 export const acceptProposal = (projects: Projects): Component => ({
   does: "project.add",
   async run(context, _, [id]) {
     const { branch, proposal } = await projects.inspect(addedProject(projects, id));
     const accepted = withProposal(addedProject(projects, id), proposal);
     await projects.save(accepted);
-    await projects.startTrial(accepted, context.place, context.member.id);
+    await startTrial(projects, context, accepted.id);
     const heading = `Saved. Bobbin is trying these on ${quote(branch)}, and will show the result in this channel.`;
     return { content: [heading, ...commandLines(accepted)].join("\n") };
   },
@@ -51,7 +58,7 @@ export const retryTrial = (projects: Projects): Component => ({
   does: "project.try",
   movesMessage: true,
   async run(context, _, [id]) {
-    await projects.startTrial(addedProject(projects, id), context.place, context.member.id);
+    await startTrial(projects, context, id);
     return { leavesMessage: true };
   },
 });

@@ -1,4 +1,4 @@
-import { quote } from "../../src/base/text.ts";
+import { count, quote } from "../../src/base/text.ts";
 import type { Component } from "../../src/discord/interactions/component.ts";
 import { offerKeyOf, UNCONFINED_MEANS } from "../../src/domain/unconfined.ts";
 import { postCard } from "../../src/transport/cards.ts";
@@ -14,6 +14,9 @@ export const runUnconfined: Component = {
       text: `🔓 ${quote(name, 60)} chose **Run unconfined**. Until the sandbox can start, ${UNCONFINED_MEANS}. Triggers still refuse.`,
       buttons: [],
     });
-    return { reply: "New work here runs unconfined. If something was refused, ask for it again." };
+    const started = await bot.sessions.held.release(bot, offerKeyOf(scopeId));
+    const next =
+      started > 0 ? `Started ${count(started, "waiting request")}.` : "If something was refused, ask for it again.";
+    return { reply: `New work here runs unconfined. ${next}` };
   },
 };

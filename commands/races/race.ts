@@ -56,27 +56,29 @@ export const race = defineAction({
     const names = parseEntrants(agents);
     await bot.threads.requireCanPost(place);
 
-    const requests: SpawnRequest[] = [];
-    for (const [index, agent] of names.entries()) {
-      const parameters = {
-        ...agentChoiceOf(bot.settings, { agent }),
-        task,
-        thread: true,
-        context: "isolated" as const,
-      };
-      requests.push(await prepareSpawn({ ...context, cause: `${cause}/${index}` }, parameters, { project }));
-    }
-    const files = await receiveTaskFile(bot, file);
-    const { entrants, startedAt, threadsOpenAt } = await bot.sessions
-      .workerOf({ worker: requests[0]?.worker ?? "" }, RACES)
-      .start({
-        id: cause,
-        project,
-        place,
-        by: { id: member.id, name: member.name },
-        spawns: requests.map((request) => ({ ...request, files })),
-      });
-    if (startedAt) return `Started a race of ${entrants.length}. Its scoreboard pings you at the end.`;
-    return `The race starts ${threadsOpenAt ? atThreadLimit(threadsOpenAt) : "once its threads are open."}`;
+    return bot.sessions.held.attempt({ ...context, subject: `race/${task}` }, async () => {
+      const requests: SpawnRequest[] = [];
+      for (const [index, agent] of names.entries()) {
+        const parameters = {
+          ...agentChoiceOf(bot.settings, { agent }),
+          task,
+          thread: true,
+          context: "isolated" as const,
+        };
+        requests.push(await prepareSpawn({ ...context, cause: `${cause}/${index}` }, parameters, { project }));
+      }
+      const files = await receiveTaskFile(bot, file);
+      const { entrants, startedAt, threadsOpenAt } = await bot.sessions
+        .workerOf({ worker: requests[0]?.worker ?? "" }, RACES)
+        .start({
+          id: cause,
+          project,
+          place,
+          by: { id: member.id, name: member.name },
+          spawns: requests.map((request) => ({ ...request, files })),
+        });
+      if (startedAt) return `Started a race of ${entrants.length}. Its scoreboard pings you at the end.`;
+      return `The race starts ${threadsOpenAt ? atThreadLimit(threadsOpenAt) : "once its threads are open."}`;
+    });
   },
 });

@@ -11,6 +11,17 @@ export class Unreachable extends Refusal {
   override readonly name = "Unreachable";
 }
 
+/** Refused until somebody answers the card with the key `cardKey`. */
+export class AwaitsAnswer extends Refusal {
+  override readonly name = "AwaitsAnswer";
+  readonly cardKey: string;
+
+  constructor(message: string, cardKey: string) {
+    super(message);
+    this.cardKey = cardKey;
+  }
+}
+
 /** This process is stopping. Whatever was under way is in the store, and goes on at the next start. */
 export class ShuttingDown extends Error {
   override readonly name = "ShuttingDown";

@@ -1,3 +1,4 @@
+import { AwaitsAnswer } from "../base/errors.ts";
 import { idFrom } from "../base/ids.ts";
 import type { Card } from "./card.ts";
 import type { Person } from "./place.ts";
@@ -35,3 +36,6 @@ export function unconfinedOffer(scope: Scope, problem: string): Card {
     buttons: [{ label: "Run unconfined", action: [RUN_UNCONFINED, scopeId], style: "danger" }],
   };
 }
+
+export const refusalUntilAnswered = ({ key }: Card): AwaitsAnswer =>
+  new AwaitsAnswer("Nothing was started, as the sandbox cannot start. Mend that, and ask again.", key);

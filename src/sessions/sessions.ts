@@ -18,6 +18,7 @@ import { type Offer, PLACEMENT, type PlacementApi } from "../transport/contracts
 import { SESSION_CONTROL } from "../transport/contracts/session-control.ts";
 import type { Services } from "../transport/services.ts";
 import { activityEverywhere, askAll, unlessAway } from "../transport/workers.ts";
+import { HeldWork } from "./held-work.ts";
 
 /** A worker with no model would hand the work to a coding agent. */
 const hasModel = ({ models }: Offer): number => Number(models.length > 0);
@@ -25,11 +26,13 @@ const hasModel = ({ models }: Offer): number => Number(models.length > 0);
 /** The sessions and their workers, as the Discord process sees them. */
 export class Sessions {
   readonly records: SessionsRepository;
+  readonly held: HeldWork;
   readonly #services: Services;
   readonly #spawners = new KeyedMutex();
 
   constructor(services: Services) {
     this.#services = services;
+    this.held = new HeldWork(services.clock);
     this.records = services.store.sessions;
   }
 

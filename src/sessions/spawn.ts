@@ -50,14 +50,17 @@ export async function prepareSpawn(
 }
 
 /** `receiveFiles` is called only once the place is known to work. */
-export async function spawnSession(
+export function spawnSession(
   asker: SpawnAsker,
   parameters: SpawnParameters,
   receiveFiles: () => Promise<SpawnRequest["files"]>,
   extras: SpawnExtras = {},
 ): Promise<Spawned> {
-  const request = await prepareSpawn(asker, parameters, extras);
-  return asker.bot.sessions.spawn({ ...request, files: await receiveFiles() });
+  const { sessions } = asker.bot;
+  return sessions.held.attempt({ ...asker, subject: JSON.stringify([parameters, extras.background]) }, async () => {
+    const request = await prepareSpawn(asker, parameters, extras);
+    return sessions.spawn({ ...request, files: await receiveFiles() });
+  });
 }
 
 /** Refuses what `spawnSession` would refuse, and starts nothing. */

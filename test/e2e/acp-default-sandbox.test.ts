@@ -1,8 +1,11 @@
 import { execFileSync } from "node:child_process";
-import { mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
-import { beforeEach, expect, test } from "vitest";
+import { beforeEach, expect, onTestFinished, test } from "vitest";
 import { loadSettings } from "../../src/config/load.ts";
+import { FOOTPRINTS } from "../../src/runtimes/acp/confinement/footprints.ts";
 import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.ts";
 import { startWatched } from "../reliability/helpers.ts";
 import { call, echo, eventually, startBot } from "../support/bot.ts";
@@ -54,6 +57,28 @@ test("by default an agent cannot read Bobbin's .env, and it and its sub-agents s
   expect(JSON.stringify([bot.texts(thread), bot.model.requests])).not.toContain("planted");
 }, 30_000);
 
+test("a host that an agent asks for by itself is refused without a card, until a command wants it", async () => {
+  const updates = createServer((_, response) => response.end("reached")).listen(0, "127.0.0.1");
+  await once(updates, "listening");
+  const host = `127.0.0.1:${updates.address().port}`;
+  const { optionalHosts } = FOOTPRINTS.get("claude");
+  optionalHosts.push(host);
+  onTestFinished(() => void [optionalHosts.pop(), updates.close()]);
+  const { bot } = await startClaude();
+  const ask = `curl -fsm 5 --noproxy '' http://${host}`;
+  const agent = join(bot.folder, "bin/agent");
+  writeFileSync(agent, readFileSync(agent, "utf8").replace("\n", `\n${ask}; echo $? > at-start\n`));
+  await bot.start();
+  const thread = await bot.spawned("[[say apple]]", {}, ACP);
+  expect(bot.texts(thread).join()).not.toContain("refused");
+
+  bot.owner.say(thread, `[[run cat at-start; ${ask}]]`);
+  await bot.owner.click(await bot.shows(thread, ASKING), "Allow once");
+  // curl's code for the proxy's refusal.
+  await bot.shows(thread, /Ran: .*22/s);
+  await bot.shows(thread, `The sandbox refused \`${host}\``);
+}, 30_000);
+
 test("where the sandbox cannot start, an owner's tap lets agents run until it can", async () => {
   const { bot, ada } = await startClaude();
   const broken = join(bot.folder, "bin/bwrap");
@@ -65,7 +90,9 @@ test("where the sandbox cannot start, an owner's tap lets agents run until it ca
   expect((await ada.click(offer, "Run unconfined")).content).toMatch(/^Only/);
   expect(bot.discord.threads()).toEqual([]);
   await bot.owner.click(offer, "Run unconfined");
-  const thread = await bot.spawned("[[say apple]]", {}, ACP);
+  const { id: thread } = await bot.discord.waitFor(() => bot.discord.threads()[0]);
+  await bot.shows(thread, "**success**");
+  expect(bot.discord.threads()).toHaveLength(1);
   expect(bot.texts(thread).join()).toMatch(/, no sandbox.*runs unconfined.*sandbox cannot start/s);
   expect(await bot.run(bot.general, "acp doctor", { agent: "claude" })).toContain("opened a session");
 

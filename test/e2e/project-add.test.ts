@@ -84,7 +84,6 @@ test("where the sandbox cannot start, /project add says so, and a trial waits fo
 
   await bot.owner.click(added.message, "Run unconfined");
   await bot.shows(bot.general, "chose **Run unconfined**");
-  await bot.owner.click(added.message, "Try them");
   await eventually(() => existsSync(begun));
   await bot.stop();
   writeFileSync(released, "");
@@ -110,7 +109,7 @@ test("a configured project's task offers Run unconfined to owners, which frees n
   });
   const mend = breakSandbox(bot);
   await bot.start();
-  member.say(bot.general, `${bot.mention} list it`);
+  const { id: thread } = member.say(bot.general, `${bot.mention} list it`);
   const offer = await bot.shows(bot.general, /sandbox cannot start.*Run unconfined/s);
   await bot.shows(bot.general, "Nothing was started");
   const refused = await member.click(offer, "Run unconfined");
@@ -120,10 +119,8 @@ test("a configured project's task offers Run unconfined to owners, which frees n
   await bot.shows(bot.general, "chose **Run unconfined**");
   ci.say(bot.general, "Deploy failed");
   await bot.shows(bot.general, /started no task.*must run in the sandbox/);
-  expect(bot.discord.threads()).toEqual([]);
-
-  const thread = await startTask("list it");
   await bot.shows(thread, "This task runs unconfined");
+  expect(bot.discord.threads()).toHaveLength(1);
   await eventually(() => bot.posts(thread).some((post) => labelsOf(post).includes("Deny")));
   mend();
   const confined = await startTask("hello");

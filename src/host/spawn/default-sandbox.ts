@@ -1,8 +1,7 @@
-import { Refusal } from "../../base/errors.ts";
 import { followsSandboxDefault, isSandboxed, workspaceOf } from "../../config/session-settings.ts";
 import type { Place } from "../../domain/place.ts";
 import type { AcpState, Session } from "../../domain/session.ts";
-import { type Scope, unconfinedOffer } from "../../domain/unconfined.ts";
+import { refusalUntilAnswered, type Scope, unconfinedOffer } from "../../domain/unconfined.ts";
 import { postCard } from "../../transport/cards.ts";
 import type { Services } from "../../transport/services.ts";
 import { sandboxProblem } from "../../workspace/sandbox/sandbox.ts";
@@ -24,8 +23,9 @@ export async function beginsConfined(services: Services, session: Session, place
   if (!problem) return true;
   const scope = scopeOf(services, session);
   if (await store.unconfined.find(scope)) return false;
-  await postCard(poster, place, unconfinedOffer(scope, problem));
-  throw new Refusal("Nothing was started, as the sandbox cannot start. Once that is settled, ask again.");
+  const offer = unconfinedOffer(scope, problem);
+  await postCard(poster, place, offer);
+  throw refusalUntilAnswered(offer);
 }
 
 /** The agent's state, saying whether its conversation is confined. It is the same object if that has not changed. */

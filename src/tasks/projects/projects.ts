@@ -6,7 +6,7 @@ import type { Card } from "../../domain/card.ts";
 import type { Place } from "../../domain/place.ts";
 import type { Project } from "../../domain/project.ts";
 import type { SpawnRequest } from "../../domain/spawn.ts";
-import { unconfinedOffer } from "../../domain/unconfined.ts";
+import { refusalUntilAnswered, unconfinedOffer } from "../../domain/unconfined.ts";
 import type { FrontParts } from "../../sessions/parts.ts";
 import { postCard } from "../../transport/cards.ts";
 import type { PlacementApi } from "../../transport/contracts/placement.ts";
@@ -106,7 +106,7 @@ export class Projects {
     const offer = await this.offerFor(project);
     if (!offer) return;
     await postCard(this.#bot.poster, place, offer);
-    throw new Refusal("Nothing was started, as the sandbox cannot start. Once that is settled, ask again.");
+    throw refusalUntilAnswered(offer);
   }
 
   #apiOf(worker: string): ProjectsApi {

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
 import { MINUTE, SECOND, systemClock } from "../../base/clock.ts";
-import { messageOf, Refusal, ShuttingDown, Unreachable } from "../../base/errors.ts";
+import { AwaitsAnswer, messageOf, Refusal, ShuttingDown, Unreachable } from "../../base/errors.ts";
 import { inBackground, type Logger } from "../../base/log.ts";
 import { quote } from "../../base/text.ts";
 import { deferred, within } from "../../base/waiting.ts";
@@ -16,7 +16,9 @@ const request = z.object({ id: z.string(), from: z.string(), method: z.string(),
 const reply = z.object({
   id: z.string(),
   value: z.unknown().optional(),
-  error: z.object({ kind: z.enum(["unreachable", "refusal", "fault"]), message: z.string() }).optional(),
+  error: z
+    .object({ kind: z.enum(["unreachable", "refusal", "fault"]), message: z.string(), cardKey: z.string().optional() })
+    .optional(),
 });
 type Reply = z.output<typeof reply>;
 
@@ -88,7 +90,8 @@ export class Calls {
       const isAway = error instanceof Unreachable || error instanceof ShuttingDown;
       const kind = isAway ? "unreachable" : error instanceof Refusal ? "refusal" : "fault";
       if (kind === "fault") this.#log.error({ err: error }, "A call from another process failed.");
-      return { id, error: { kind, message: messageOf(error) } };
+      const cardKey = error instanceof AwaitsAnswer ? error.cardKey : undefined;
+      return { id, error: { kind, message: messageOf(error), cardKey } };
     } finally {
       setTimeout(() => this.#answered.delete(id), REPLIES_KEPT).unref();
     }
@@ -106,5 +109,6 @@ function awayAt(address: string, wasSent: boolean): Unreachable {
 
 function unwrap({ value, error }: Reply): unknown {
   if (!error) return value;
+  if (error.cardKey) throw new AwaitsAnswer(error.message, error.cardKey);
   throw new { unreachable: Unreachable, refusal: Refusal, fault: Error }[error.kind](error.message);
 }
