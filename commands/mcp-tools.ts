@@ -5,14 +5,14 @@ import type { Session } from "../src/domain/session.ts";
 import type { ToolTraits } from "../src/domain/tool-traits.ts";
 import { MCP, type ServerStatus } from "../src/features/mcp/contract.ts";
 import { type Policy, removalOf } from "../src/tools/policy.ts";
-import { unlessAway } from "../src/transport/workers.ts";
+import { unlessUnreachable } from "../src/transport/workers.ts";
 
 const MOST_NAMED = 20;
 
 /** The lines of `/tools` on the MCP servers, which run on the session's machine. */
 export async function describeMcpServers(bot: Bot, { worker }: Session, policy: Policy): Promise<string[]> {
   if (Object.keys(bot.settings.config.mcp.servers).length === 0) return [];
-  const servers = await unlessAway(MCP.at(bot.bus, workerAddress(worker)).status({}));
+  const servers = await unlessUnreachable(MCP.at(bot.bus, workerAddress(worker)).status({}));
   return servers?.flatMap((server) => describeServer(server, policy)) ?? ["MCP: the session's worker does not answer."];
 }
 

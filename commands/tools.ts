@@ -1,5 +1,5 @@
 import { count, quote } from "../src/base/text.ts";
-import { permissionModeOf, worksUnasked } from "../src/config/session-settings.ts";
+import { permissionModeOf, runsWithoutApproval } from "../src/config/session-settings.ts";
 import type { Bot } from "../src/discord/bot.ts";
 import { defineAction } from "../src/discord/interactions/command.ts";
 import type { Session } from "../src/domain/session.ts";
@@ -7,7 +7,7 @@ import { sessionHere } from "../src/sessions/reach.ts";
 import { isForCodingAgents, MCP_GROUP } from "../src/tools/mcp-traits.ts";
 import { policyOf, removalOf } from "../src/tools/policy.ts";
 import { SKILLS } from "../src/transport/contracts/skills.ts";
-import { unlessAway } from "../src/transport/workers.ts";
+import { unlessUnreachable } from "../src/transport/workers.ts";
 import { describeMcpServers } from "./mcp-tools.ts";
 import { titleOf } from "./wording.ts";
 
@@ -33,7 +33,7 @@ export const tools = defineAction({
     const namesUnder = (rule: string | undefined): string =>
       verdicts.flatMap(({ tool, removedBy }) => (removedBy === rule ? `\`${tool}\`` : [])).join(", ");
     const rules = new Set(verdicts.flatMap(({ removedBy }) => removedBy ?? []));
-    const permissionMode = permissionModeOf(settings, worksUnasked(settings, session));
+    const permissionMode = permissionModeOf(settings, runsWithoutApproval(settings, session));
     const heading = session.acp
       ? `is a coding agent with tools of its own. \`acp.permissionMode\` is \`${permissionMode}\`.\nFrom Bobbin it has`
       : "has";
@@ -49,7 +49,7 @@ export const tools = defineAction({
 /** For `/tools`: the session's skills, and why any was skipped. */
 async function skillLines(bot: Bot, session: Session): Promise<string[]> {
   const [worker = ""] = session.worker ? [session.worker] : await bot.liveWorkers();
-  const found = await unlessAway(bot.sessions.workerOf({ worker }, SKILLS).list({ session }));
+  const found = await unlessUnreachable(bot.sessions.workerOf({ worker }, SKILLS).list({ session }));
   if (!found) return [];
   const names = found.names.map((name) => quote(`/${name}`));
   const shown =

@@ -13,7 +13,7 @@ export function modelsOf(settings: Settings, session: Session): string[] {
 }
 
 /** Whether it is confined by a setting or by its project. The sandbox then takes the place of approvals. */
-export function worksUnasked(settings: Settings, { agentId, key, acp, depth, confinement }: Session): boolean {
+export function runsWithoutApproval(settings: Settings, { agentId, key, acp, depth, confinement }: Session): boolean {
   if ((confinement && !confinement.asks) || (acp && settings.config.acp.sandbox)) return true;
   const { mode } = agentOf(settings, agentId).sandbox;
   // A spawned coding agent inherits this from its caller, as its record says, and ignores the mode.
@@ -23,12 +23,12 @@ export function worksUnasked(settings: Settings, { agentId, key, acp, depth, con
 /** Whether it is a coding agent that nothing but the default confines. In a project, the project decides. */
 export function followsSandboxDefault(settings: Settings, session: Session): boolean {
   const { acp, project, confinement } = session;
-  if (!acp || confinement || worksUnasked(settings, session)) return false;
+  if (!acp || confinement || runsWithoutApproval(settings, session)) return false;
   return acp.isConfined ?? (settings.config.acp.sandbox === undefined && !project);
 }
 
 export function isSandboxed(settings: Settings, session: Session): boolean {
-  return !!session.confinement || worksUnasked(settings, session) || followsSandboxDefault(settings, session);
+  return !!session.confinement || runsWithoutApproval(settings, session) || followsSandboxDefault(settings, session);
 }
 
 export type PermissionMode = NonNullable<Config["acp"]["permissionMode"]>;

@@ -87,6 +87,8 @@ export interface Post {
   from?: Source;
   at: number;
   order: number;
+  /** It tells of a restore, so a repeated restore keeps it when it drops the unsent posts. */
+  isRestoreNotice?: boolean;
 }
 
 export interface ToolView {

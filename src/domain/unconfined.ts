@@ -3,7 +3,7 @@ import { idFrom } from "../base/ids.ts";
 import type { Card } from "./card.ts";
 import type { Person } from "./place.ts";
 
-/** An owner's leave to work without the sandbox. It counts only while the sandbox cannot start. */
+/** An owner's permission to work without the sandbox. It counts only while the sandbox cannot start. */
 export interface UnconfinedChoice {
   /** From `scopeIdOf`. */
   scopeId: string;

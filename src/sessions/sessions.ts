@@ -17,7 +17,7 @@ import type { Contract } from "../transport/contracts/contract.ts";
 import { type Offer, PLACEMENT, type PlacementApi } from "../transport/contracts/placement.ts";
 import { SESSION_CONTROL } from "../transport/contracts/session-control.ts";
 import type { Services } from "../transport/services.ts";
-import { activityEverywhere, askAll, unlessAway } from "../transport/workers.ts";
+import { activityEverywhere, askAll, unlessUnreachable } from "../transport/workers.ts";
 import { HeldWork } from "./held-work.ts";
 
 /** A worker with no model would hand the work to a coding agent. */
@@ -47,14 +47,15 @@ export class Sessions {
   /** For showing: the session with its worker's defaults filled in, or as it is if there is nobody to ask. */
   async inEffect(session: Session): Promise<Session> {
     const [worker = ""] = session.worker ? [session.worker] : await this.#services.liveWorkers();
-    const defaults = await unlessAway(this.workerOf({ worker }, PLACEMENT).defaultsOf({ session }));
+    const defaults = await unlessUnreachable(this.workerOf({ worker }, PLACEMENT).defaultsOf({ session }));
     return defaults ? { ...session, ...defaults, acp: defaults.acp } : session;
   }
 
   /** Gives whether the session's coding agent was working on after its turn. */
   async stopLateWork(session: Session): Promise<boolean> {
     return Boolean(
-      session.acp && (await unlessAway(this.workerOf(session, CODING_AGENTS).stopLateWork({ key: session.key }))),
+      session.acp &&
+        (await unlessUnreachable(this.workerOf(session, CODING_AGENTS).stopLateWork({ key: session.key }))),
     );
   }
 
@@ -63,7 +64,7 @@ export class Sessions {
   }
 
   async mayBeBusy(session: Pick<Session, "key" | "worker">): Promise<boolean> {
-    return (await unlessAway(this.workerOf(session, SESSION_CONTROL).isBusy({ key: session.key }))) ?? true;
+    return (await unlessUnreachable(this.workerOf(session, SESSION_CONTROL).isBusy({ key: session.key }))) ?? true;
   }
 
   /** The running workers, least busy first. */

@@ -1,5 +1,5 @@
 import { Refusal } from "../base/errors.ts";
-import { worksUnasked } from "../config/session-settings.ts";
+import { runsWithoutApproval } from "../config/session-settings.ts";
 import type { ToolUse } from "../domain/command-approval.ts";
 import type { Answer } from "../domain/question.ts";
 import { grant, isGranted } from "./grants.ts";
@@ -14,7 +14,7 @@ export async function requireApproval(
   const { turn, callId } = context;
   const command = tool.command?.(input, context);
   if (command) {
-    const isConfined = context.sandboxed && worksUnasked(context.settings, turn.session);
+    const isConfined = context.sandboxed && runsWithoutApproval(context.settings, turn.session);
     const verdict = await turn.approveCommand(callId, { ...command, isConfined });
     if ("deniedBy" in verdict) throw new Refusal(describeDenial(verdict.deniedBy));
     return { id: callId, tool: tool.name, detail: command.line, ...verdict };

@@ -5,7 +5,7 @@ import type { Contract } from "./contracts/contract.ts";
 import { SESSION_CONTROL } from "./contracts/session-control.ts";
 import type { Services } from "./services.ts";
 
-export async function unlessAway<T>(call: Promise<T>): Promise<T | undefined> {
+export async function unlessUnreachable<T>(call: Promise<T>): Promise<T | undefined> {
   try {
     return await call;
   } catch (error) {
@@ -21,7 +21,7 @@ export async function askAll<Api, T>(
   ask: (api: Api) => Promise<T>,
 ): Promise<[string, T][]> {
   const answers = (await services.liveWorkers()).map(async (worker): Promise<[string, T][]> => {
-    const answer = await unlessAway(ask(contract.at(services.bus, workerAddress(worker))));
+    const answer = await unlessUnreachable(ask(contract.at(services.bus, workerAddress(worker))));
     return answer === undefined ? [] : [[worker, answer]];
   });
   return (await Promise.all(answers)).flat();

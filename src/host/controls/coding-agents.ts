@@ -1,5 +1,5 @@
 import { Refusal } from "../../base/errors.ts";
-import { worksUnasked } from "../../config/session-settings.ts";
+import { runsWithoutApproval } from "../../config/session-settings.ts";
 import type { Session } from "../../domain/session.ts";
 import { installedHarnesses, resolveHarness } from "../../runtimes/acp/harnesses.ts";
 import type { Runtimes } from "../../runtimes/runtimes.ts";
@@ -30,7 +30,8 @@ export function serveCodingAgents(services: WorkerServices, parts: Parts): Serve
 
   /** The caller as if it began a conversation with the agent now: a probe is confined as that would be. */
   async function probeFor(caller: Session, harness: string): Promise<Session> {
-    if (worksUnasked(settings, caller)) return { ...caller, acp: { harness }, confinement: caller.confinement ?? {} };
+    if (runsWithoutApproval(settings, caller))
+      return { ...caller, acp: { harness }, confinement: caller.confinement ?? {} };
     const place = await services.store.sessions.nearestPlaceOf(caller);
     const isConfined = await beginsConfined(services, { ...caller, acp: { harness } }, place);
     return { ...caller, acp: { harness, isConfined } };

@@ -8,7 +8,7 @@ import type { Session } from "../../domain/session.ts";
 import type { Served } from "../../transport/contracts/contract.ts";
 import { SESSION_DELETION } from "../../transport/contracts/session-deletion.ts";
 import type { WorkerServices } from "../../transport/services.ts";
-import { unlessAway } from "../../transport/workers.ts";
+import { unlessUnreachable } from "../../transport/workers.ts";
 import { removeAttachments } from "../../workspace/files/attachments.ts";
 import { privateFolderOf } from "../../workspace/files/private-files.ts";
 import { removeScratchFile, scratchFilesNamedIn } from "../../workspace/files/scratch.ts";
@@ -133,7 +133,8 @@ export class Deletions {
       const isErased = await store.copies.isErased(copy);
       if (!isErased) await store.copies.erase(copy);
       await store.textIndex.remove(key);
-      if (!isErased) await unlessAway(SESSION_DELETION.at(bus, workerAddress(session.worker)).reloadFork({ key }));
+      if (!isErased)
+        await unlessUnreachable(SESSION_DELETION.at(bus, workerAddress(session.worker)).reloadFork({ key }));
     }
   }
 

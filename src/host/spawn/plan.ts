@@ -3,7 +3,7 @@ import { uuidFrom } from "../../base/ids.ts";
 import { oneLine, unquote } from "../../base/text.ts";
 import { agentOf, workspaceAt } from "../../config/agents.ts";
 import { modelChain, NO_MODEL, parseModel, providerOf } from "../../config/providers.ts";
-import { isSandboxed, modelsOf, workspaceOf, worksUnasked } from "../../config/session-settings.ts";
+import { isSandboxed, modelsOf, runsWithoutApproval, workspaceOf } from "../../config/session-settings.ts";
 import type { Settings } from "../../config/settings.ts";
 import { nameOf, type Session } from "../../domain/session.ts";
 import { acpKey, subagentKey } from "../../domain/session-keys.ts";
@@ -87,7 +87,7 @@ function confinementOf(settings: Settings, request: SpawnRequest): Session["conf
   const isAcp = parameters.runtime === "acp";
   const inherited = [beside, caller].flatMap((session) => {
     if (!session || session.confinement) return session?.confinement ?? [];
-    return (isAcp || session.acp) && worksUnasked(settings, session) ? {} : [];
+    return (isAcp || session.acp) && runsWithoutApproval(settings, session) ? {} : [];
   });
   const [nearest] = inherited;
   if (isConfined || (isAcp && sandbox)) return { network: nearest?.network };

@@ -40,6 +40,7 @@ export async function settleRestored(store: Store, takenAt: number, now: number)
   const opening = `Bobbin was restored from a backup of <t:${Math.floor(takenAt / 1000)}:f>.`;
   for (const [order, { place, lines }] of [...notices.values()].entries()) {
     const body = { kind: "notice", text: [opening, ...lines].join(" ") } as const;
-    await store.outbox.save({ id: `restored/${idFrom(String(now), place.channelId)}`, place, body, at: now, order });
+    const id = `restored/${idFrom(String(now), place.channelId)}`;
+    await store.outbox.save({ id, place, body, at: now, order, isRestoreNotice: true });
   }
 }

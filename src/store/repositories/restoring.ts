@@ -42,9 +42,10 @@ export function restoringRepository(tables: Tables) {
       for (const [id, task] of await tables.taskRecords.all()) {
         if (task.operation || task.waiting || task.move) await tables.taskRecords.set(id, withoutOpenWork(task, now));
       }
-      for (const name of [...OPEN_WORK, "outbox"] as const) {
-        for (const [key] of await tables[name].all()) if (!key.startsWith("restored/")) await tables[name].delete(key);
+      for (const name of OPEN_WORK) {
+        for (const [key] of await tables[name].all()) await tables[name].delete(key);
       }
+      for (const [key, post] of await tables.outbox.all()) if (!post.isRestoreNotice) await tables.outbox.delete(key);
     },
 
     /** Makes the records name `to` where they name the folder `from`, or something in it. */

@@ -2,27 +2,19 @@ import type { Task } from "../../domain/task.ts";
 import type { Catalog } from "../catalog/catalog.ts";
 import type { Tables } from "../tables.ts";
 
-export interface TasksRepository {
-  find(id: string): Promise<Task | undefined>;
-  findAll(ids: string[]): Promise<Task[]>;
-  /** The tasks with work to resume after a restart. */
-  listUnfinished(): Promise<Task[]>;
-  /** Those with a card in this thread, newest first. */
-  listInThread(threadId: string): Promise<Task[]>;
-  save(task: Task): Promise<void>;
-  remove(id: string): Promise<void>;
-}
-
-export function tasksRepository({ taskRecords }: Tables, catalog: Catalog): TasksRepository {
+export function tasksRepository({ taskRecords }: Tables, catalog: Catalog) {
   const findAll = async (ids: string[]): Promise<Task[]> =>
     (await taskRecords.getMany(ids)).flatMap((task) => task ?? []);
   return {
-    find: (id) => taskRecords.get(id),
+    find: (id: string): Promise<Task | undefined> => taskRecords.get(id),
     findAll,
-    listUnfinished: async () => findAll(await catalog.select("catalog_unfinished_tasks", "id", "worker <> ?", "")),
-    listInThread: async (threadId) =>
+    /** The tasks with work to resume after a restart. */
+    listUnfinished: async (): Promise<Task[]> =>
+      findAll(await catalog.select("catalog_unfinished_tasks", "id", "worker <> ?", "")),
+    /** Those with a card in this thread, newest first. */
+    listInThread: async (threadId: string): Promise<Task[]> =>
       findAll(await catalog.select("catalog_task_threads", "id", "thread = ? ORDER BY created_at DESC", threadId)),
-    save: (task) => taskRecords.set(task.id, task),
-    remove: (id) => taskRecords.delete(id),
+    save: (task: Task): Promise<void> => taskRecords.set(task.id, task),
+    remove: (id: string): Promise<void> => taskRecords.delete(id),
   };
 }

@@ -29,7 +29,7 @@ export class RefusedHosts {
   }
 
   /** Gives what to call with each host that the process is refused. */
-  async tellerFor(confinement: Confinement): Promise<(host: string) => Promise<void>> {
+  async notifierFor(confinement: Confinement): Promise<(host: string) => Promise<void>> {
     const { owner, session, notify, isInTerminal, isUnwanted } = confinement;
     const file = join(await sessionFolder(this.#settings, owner), REFUSED_HOSTS_FILE);
     const told = isInTerminal ? new Set<string>() : await this.#toldTo(owner, file);

@@ -182,7 +182,7 @@ export class Sandbox {
   async #hostPolicyOf(confinement: Confinement, registryHosts: string[]): Promise<HostPolicy> {
     const { owner, session, rules, hosts = [] } = confinement;
     const listed = expandRegistries([...rules.network, ...hosts], registryHosts);
-    const tell = await this.#refused.tellerFor(confinement);
+    const tell = await this.#refused.notifierFor(confinement);
     return {
       allowed: async () => [...listed, ...(session ? await this.hostsAllowedFor(session) : [])],
       onRefused: (entry) => {

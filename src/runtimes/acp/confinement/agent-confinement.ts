@@ -1,5 +1,5 @@
 import { agentOf } from "../../../config/agents.ts";
-import { isSandboxed, worksUnasked } from "../../../config/session-settings.ts";
+import { isSandboxed, runsWithoutApproval } from "../../../config/session-settings.ts";
 import type { Settings } from "../../../config/settings.ts";
 import type { ConversationSources, Session } from "../../../domain/session.ts";
 import type { Confinement } from "../../../workspace/sandbox/confinement.ts";
@@ -31,7 +31,7 @@ export function sessionConfinement(settings: Settings, session: Session): AgentC
     worktree,
     hosts: confinement?.network,
     state: acp?.hasHistory ? "kept" : "fresh",
-    isUnasked: worksUnasked(settings, session),
+    isUnasked: runsWithoutApproval(settings, session),
     conversation: acp?.hasHistory && acp.sessionId ? { ...sources, id: acp.sessionId } : undefined,
   };
 }
