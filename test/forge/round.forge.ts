@@ -80,7 +80,9 @@ describe.each(KINDS)("%s", (kind) => {
     await shop.shows(thread, "What was not pushed is no part of");
     await eventually(() => shop.worktrees().length === 0, 40_000);
     expect([forge.git("show", "origin/main:cart.txt"), shop.worktrees()]).toEqual(["right", []]);
-    expect([shop.count(thread, "Merged on the forge"), shop.count(thread, "Approved by")]).toEqual([1, 0]);
+    expect(bot.texts(thread).filter((text) => text.includes("**Merged**"))).toEqual([
+      expect.stringMatching(/\n-# Merged on the forge$/),
+    ]);
   });
 
   test("commits that people pushed are kept, and a conflict with the base is resolved", async () => {

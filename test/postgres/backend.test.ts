@@ -27,7 +27,7 @@ test("a seat that is taken is refused, and free again as soon as its holder has 
   await expect(join(url, "one")).rejects.toThrow(/worker one is already running.*BOBBIN_WORKER/);
   await expect(join(url)).rejects.toThrow(/Another `bobbin start` is running/);
   await back.close();
-  expect(await (await join(url, "one")).tables.meta.get("format")).toBe(2);
+  expect(await (await join(url, "one")).tables.meta.get("format")).toBe(3);
 });
 
 test("a process whose seat was taken while it was cut off can write no more", async () => {

@@ -8,7 +8,7 @@ import { startCluster } from "./cluster.ts";
 
 async function mention(bot, channel, text) {
   const { id } = bot.owner.say(channel, `${bot.mention} ${text}`);
-  await bot.shows(id, "**No changes**");
+  await bot.shows(id, /^\*\*(No changes|Ready to merge)\*\*/);
   return id;
 }
 

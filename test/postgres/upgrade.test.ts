@@ -25,7 +25,7 @@ beforeAll(() => {
 test.each(["SQLite", "PostgreSQL"])("what the release left in %s goes on, through a kill", async (kind) => {
   let isOld = true;
   const script = (request) => (isOld && request.prompt.endsWith("unfinished") ? hang() : echo(request));
-  const bot = await startBot({ script, start: false });
+  const bot = await startBot({ script, start: false, config: { acp: undefined } });
   const shared = kind === "PostgreSQL" ? { DATABASE_URL: await postgres.addDatabase() } : undefined;
   function launch(args) {
     const own = args.includes("worker") ? { BOBBIN_WORKER: "a", BOBBIN_DATA_DIR: join(bot.folder, "a") } : {};
