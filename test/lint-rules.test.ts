@@ -12,7 +12,7 @@ const CYCLE = "lint/suspicious/noImportCycles";
 const CASES = [
   ["src/host/discord.ts", "discord.js", RESTRICTED],
   ["src/host/front.ts", "../discord/allowed.ts", RESTRICTED],
-  ["src/host/feature.ts", "../schedules/allowed.ts", RESTRICTED],
+  ["src/host/feature.ts", "../tasks/allowed.ts", RESTRICTED],
   ["src/host/model.ts", "@ai-sdk/openai", RESTRICTED],
   ["src/host/table.ts", "keyv", RESTRICTED],
   ["src/store/server.ts", "pg", RESTRICTED],
@@ -27,7 +27,7 @@ const CASES = [
   ["src/discord/allowed.ts", "discord.js"],
   ["src/runtimes/allowed.ts", "@ai-sdk/openai"],
   ["src/store/postgres/allowed.ts", "pg"],
-  ["src/schedules/allowed.ts", "../host/allowed.ts"],
+  ["src/tasks/allowed.ts", "../host/allowed.ts"],
   ["commands/allowed.ts", "../src/discord/allowed.ts"],
 ];
 

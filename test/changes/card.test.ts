@@ -8,13 +8,13 @@ test.each(RUNTIMES)("a %s turn that changed files is checked, and one card follo
   const thread = await spawned("[[edit cart.txt right]] [[cost 0.25]] [[say Done.]]");
   const card = await cardIn(thread, "✅ Check passed");
   expect(card.content).toMatch(
-    /^\*\*1 file changed\*\* · \+1 −1\n-# `cart.txt` \+1 −1\n✅ Check passed · \S+\n-# \$0\.25/,
+    /^\*\*Ready to merge\*\* <@\d+>\n1 file · \+1 −1\n-# `cart.txt` \+1 −1\n✅ Check passed · \S+\n-# \$0\.25/,
   );
   expect(labelsOf(card)).toEqual(expect.arrayContaining(["Diff", "Undo", "Discard"]));
   expect((await bot.owner.click(card, "Diff")).files[0].data.toString()).toContain("+right");
 
   await exchange(thread, "[[edit new.txt more]] [[say Added.]]", "Added.");
-  await cardIn(thread, /2 files changed.*✅/s);
+  await cardIn(thread, /2 files ·.*✅/s);
 });
 
 test("a worktree outside a project gets the card once a file has changed, unchecked and without Merge", async () => {
@@ -24,7 +24,7 @@ test("a worktree outside a project gets the card once a file has changed, unchec
   await exchange(thread, "[[say Still talking.]]", "Still talking.");
   expect(bot.texts(thread).join()).not.toMatch(/changes|changed/);
   const card = await exchange(thread, "[[edit a.txt two]] [[say Done.]]", "Not checked");
-  expect(labelsOf(card)).toEqual(["Diff", "Undo", "Discard"]);
+  expect(labelsOf(card)).toEqual(["Diff", "Undo", "Review", "Discard"]);
 
   void bot.owner.click(card, "Undo");
   expect(labelsOf(await bot.shows(thread, "**No changes**"))).toEqual(["Redo", "Discard"]);

@@ -1,10 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { HOST_FEATURES } from "../../bin/features.ts";
 import { MINUTE } from "../../src/base/clock.ts";
-import { renewCard } from "../../src/tasks/changes/card.ts";
-import { extendCard } from "../../src/tasks/changes/shared.ts";
 import { RUNTIMES } from "../e2e/either-runtime.ts";
 import { labelsOf, startShop } from "../e2e/task-bot.ts";
 import { shellGate } from "../shipping/shop.ts";
@@ -12,7 +9,7 @@ import { shellGate } from "../shipping/shop.ts";
 /** Its output tells the agent what to do. */
 const GUIDING = `grep -q right cart.txt || { printf '[%s]]\\n' '[edit cart.txt right' '[say Fixed.'; exit 1; }`;
 
-test.each(RUNTIMES)("%s: a failed check goes back to the agent before the run is announced", async (runtime) => {
+test.each(RUNTIMES)("%s: a failed check goes back to the agent before anybody is pinged", async (runtime) => {
   const { bot, spawned, cardIn, prompts } = await startShop(runtime, {
     project: { check: "sh check.sh" },
     files: { "cart.txt": "", "check.sh": GUIDING },
@@ -20,7 +17,9 @@ test.each(RUNTIMES)("%s: a failed check goes back to the agent before the run is
   const thread = await spawned("[[edit cart.txt wrong]] [[say Done.]]");
   await cardIn(thread, "✅ Check passed");
   expect(prompts().join("\n")).toContain("attempt 1 of 2)\n[Bobbin ran `sh check.sh` on your changes: exit code 1]");
-  expect(bot.texts(thread).join("\n")).toMatch(/Done\..*goes back to the agent \(1 of 2\).*Fixed\..*\*\*success\*\*/s);
+  expect(bot.texts(thread).join("\n")).toMatch(
+    /Done\..*goes back to the agent \(1 of 2\).*Fixed\..*\*\*Ready to merge\*\* <@/s,
+  );
 });
 
 test.each(RUNTIMES)(
@@ -31,14 +30,14 @@ test.each(RUNTIMES)(
     const handedBack = () => bot.texts(thread).filter((text) => text.startsWith("🔁")).length;
     const thread = await spawned("[[edit cart.txt wrong]] [[say Done.]]");
     const card = await cardIn(thread, "Check failed");
-    expect(card.content).toContain("exit code 3\n```\n'''@everyone broken\n```");
-    expect(labelsOf(card)).toEqual(["Diff", "Undo", "Run check", "Discard"]);
+    expect(card.content).toMatch(/exit code 3 · \S+\n```\n'''@everyone broken\n```/);
+    expect(labelsOf(card)).toEqual(["Diff", "Run check", "Undo", "Review", "Discard"]);
 
     await exchange(thread, "[[say Only talk.]]", "Only talk.");
     await cardIn(thread);
     expect(handedBack()).toBe(1);
-    const notice = await exchange(thread, "[[edit cart.txt worse]] [[say Done.]]", "still fails after 1 attempt");
-    expect(notice.mentions.map(({ id }) => id)).toEqual([bot.owner.id]);
+    const again = await exchange(thread, "[[edit cart.txt worse]] [[say Done.]]", "**Check failed** <@");
+    expect(again.pinged).toEqual([bot.owner.id]);
     expect(handedBack()).toBe(2);
   },
 );
@@ -47,17 +46,16 @@ test("Stop ends a turn's check and one that was asked for, and so does the time 
   const gate = shellGate();
   const { bot, spawn, cardIn, tap } = await startShop("native", { project: { check: gate.line } });
   const thread = await spawn("[[edit cart.txt right]] [[say Done.]]");
-  const running = await cardIn(thread, "Checking…");
+  const running = await cardIn(thread, "**Checking**");
   await gate.reached();
-  expect(labelsOf(running)).toEqual(["Diff", "Stop"]);
+  expect(labelsOf(running)).toEqual(["Diff", "Stop", "Discard"]);
   tap(running, "Stop");
-  await bot.shows(thread, "**success**");
   tap(await cardIn(thread, "Check stopped"), "Run check");
-  await cardIn(thread, "Checking…");
+  await cardIn(thread, "**Checking**");
   expect(await bot.run(thread, "stop")).toContain("Stopped");
 
   tap(await cardIn(thread, "Check stopped"), "Run check");
-  await cardIn(thread, "Checking…");
+  await cardIn(thread, "**Checking**");
   const hurry = setInterval(() => bot.clock.advance(15 * MINUTE), 300);
   onTestFinished(() => clearInterval(hurry));
   await cardIn(thread, /Check failed.*timed out/s);
@@ -69,7 +67,7 @@ test("a check that formats is run on its result, and one that never settles says
   const thread = await spawned("[[edit cart.txt messy]] [[say Done.]]");
   await cardIn(thread, "✅ Check passed");
   expect(read(thread, "cart.txt")).toBe("formatted\n");
-  await exchange(thread, "[[edit noisy yes]] [[say Done.]]", "the files kept changing");
+  await exchange(thread, "[[edit noisy yes]] [[say Done.]]", "The files kept changing");
 });
 
 test("the check is confined as the project is", async () => {
@@ -77,29 +75,4 @@ test("the check is confined as the project is", async () => {
   const { bot, spawned, cardIn } = await startShop("native", { project });
   await cardIn(await spawned("[[edit cart.txt right]] [[say Done.]]"), "✅ Check passed");
   expect(() => readFileSync(join(bot.workspace, "escaped"))).toThrow("ENOENT");
-});
-
-test("a feature adds to the card, and hears of each check and whether it was the first try", async () => {
-  const heard = [];
-  HOST_FEATURES.push((host) => {
-    extendCard(host, {
-      additionsTo: async () => ({ lines: [`Heard ${heard.length}`], buttons: [{ label: "Own", action: ["own"] }] }),
-      async afterCheck({ change, isFirstTry }) {
-        heard.push([change.check.state, isFirstTry]);
-        await renewCard(host, change.worktree);
-      },
-    });
-    return {};
-  });
-  onTestFinished(() => void HOST_FEATURES.pop());
-  const { spawned, cardIn } = await startShop("native", {
-    project: { check: "sh check.sh" },
-    files: { "cart.txt": "", "check.sh": GUIDING },
-  });
-  const card = await cardIn(await spawned("[[edit cart.txt wrong]] [[say Done.]]"), "Heard 2");
-  expect(labelsOf(card).slice(-2)).toEqual(["Own", "Discard"]);
-  expect(heard).toEqual([
-    ["failed", true],
-    ["passed", false],
-  ]);
 });

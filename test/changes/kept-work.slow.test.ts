@@ -48,7 +48,7 @@ test("a merged task that idles keeps its results and an edited copy file, and le
   const [worktree] = worktrees();
   writeFiles(worktree, { "results/run.csv": "42\n", ".env.edited": "A=2\n" });
   await tapMerge(card, "Add a");
-  await bot.shows(thread, "**No changes**");
+  await bot.shows(thread, "**Merged**");
   expect(await bot.run(thread, "unfocus")).toContain("Unbound");
   await eventually(async () => {
     await bot.clock.advance(HOUR);

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { basename } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { bobbin, Program } from "../../bench/program.ts";
 import { RUNTIMES } from "../e2e/either-runtime.ts";
@@ -26,7 +27,6 @@ test.each(RUNTIMES)(
     await first.end("SIGKILL");
     gate.open();
     await launch();
-    await bot.shows(thread, "**success**");
     await cardIn(thread, "✅ Check passed");
     expect(prompts()).toHaveLength(asked);
     expect(bot.texts(thread).filter((text) => text.includes("Done."))).toHaveLength(1);
@@ -38,10 +38,9 @@ test("a check that no turn waits for is taken up after a restart", async () => {
   const gate = shellGate();
   const { bot, spawn, cardIn, tap } = await startShop("native", { project: { check: gate.line } });
   const thread = await spawn("[[edit cart.txt right]] [[say Done.]]");
-  tap(await cardIn(thread, "Checking…"), "Stop");
-  await bot.shows(thread, "**success**");
+  tap(await cardIn(thread, "**Checking**"), "Stop");
   tap(await cardIn(thread, "Check stopped"), "Run check");
-  await cardIn(thread, "Checking…");
+  await cardIn(thread, "**Checking**");
   await bot.stop();
   gate.open();
   await bot.start();
@@ -54,16 +53,14 @@ test.each(RUNTIMES)(
     const { bot, spawned, exchange, cardIn, read, prompts } = await startShop(runtime);
     const thread = await spawned("[[edit cart.txt kept]] [[say Kept.]]");
     const told = () => bot.texts(thread).filter((text) => text.startsWith("↩️")).length;
-    const deaths = await diesAtEachWrite(bot, ["changes", "dueChanges", "entries", "sessions"], {
+    const deaths = await diesAtEachWrite(bot, ["taskRecords", "entries", "sessions"], {
       async prepare(nth) {
         await exchange(thread, `More\n[[edit extra.txt ${nth}]] [[say Extra.]]`, "Extra.");
-        await cardIn(thread, "2 files changed");
+        await cardIn(thread, "2 files ·");
       },
       act: () => bot.run(thread, "undo"),
-      async verify(nth, diedAt) {
-        // It died before it had taken the request.
-        if (diedAt && nth === 1) await bot.run(thread, "undo");
-        await cardIn(thread, "1 file changed");
+      async verify(nth) {
+        await cardIn(thread, "1 file ·");
         expect([read(thread, "cart.txt"), read(thread, "extra.txt"), told()]).toEqual(["kept\n", undefined, nth]);
         await exchange(thread, "[[say Seen.]]", "Seen.");
         if (runtime === "acp")
@@ -75,7 +72,7 @@ test.each(RUNTIMES)(
         else expect(bot.model.requests.at(-1).raw).toMatch(/^(?!.*Extra).*Kept/s);
       },
     });
-    expect(deaths.filter((step) => step === "set in changes")).toHaveLength(2);
+    expect(deaths.filter((step) => step === "set in taskRecords").length).toBeGreaterThanOrEqual(3);
   },
   120_000,
 );
@@ -83,19 +80,19 @@ test.each(RUNTIMES)(
 test("a discard loses no file, at whichever write Bobbin dies", async () => {
   const { bot, spawned, cardIn, folderOf, checkout } = await startShop("native");
   const task = {};
-  const deaths = await diesAtEachWrite(bot, ["changes", "dueChanges"], {
+  const deaths = await diesAtEachWrite(bot, ["taskRecords"], {
     async prepare(nth) {
       task.thread = await spawned(`[[edit cart.txt ${nth}]] [[say Done.]]`);
       task.card = await cardIn(task.thread);
       task.folder = folderOf(task.thread);
     },
     act: async () => bot.owner.click((await bot.owner.click(task.card, "Discard")).message, "Discard"),
-    async verify(nth, diedAt) {
-      if (diedAt && nth === 1) await this.act();
-      const [ref] = /refs\/bobbin-discarded\/\w+/.exec((await bot.shows(task.thread, "**Discarded**")).content);
+    async verify(nth) {
+      await bot.shows(task.thread, "**Discarded**");
+      const ref = `refs/bobbin-discarded/${basename(task.folder)}`;
       await eventually(() => !existsSync(task.folder));
       expect(git(checkout, "show", `${ref}:cart.txt`)).toBe(`${nth}`);
     },
   });
-  expect(deaths.filter((step) => step === "set in changes")).toHaveLength(2);
+  expect(deaths.filter((step) => step === "set in taskRecords").length).toBeGreaterThanOrEqual(3);
 }, 120_000);

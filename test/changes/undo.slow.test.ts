@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { expect, test } from "vitest";
 import { DAY } from "../../src/base/clock.ts";
 import { RUNTIMES } from "../e2e/either-runtime.ts";
-import { startShop } from "../e2e/task-bot.ts";
+import { labelsOf, startShop } from "../e2e/task-bot.ts";
 import { eventually } from "../support/bot.ts";
 import { git, writeFiles } from "../support/project.ts";
 
@@ -17,7 +17,7 @@ test("an undo or a discard that cannot be done names the cause, and changes noth
   await eventually(() => read(thread, "cart.txt") === "new\n");
   expect(await bot.run(thread, "undo")).toContain("A turn is running in this worktree");
   open("go");
-  const card = await cardIn(thread, "1 file changed");
+  const card = await cardIn(thread, "1 file ·");
   expect((await bot.discord.addPerson("stranger").click(card, "Undo")).ephemeral).toBe(true);
   expect(read(thread, "cart.txt")).toBe("new\n");
 });
@@ -29,7 +29,7 @@ test("two taps take one step, edits by hand are a step of their own, and ignored
   const thread = await spawned();
   writeFiles(folderOf(thread), { "mine.txt": "by hand\n", cache: "kept\n" });
   await exchange(thread, "[[edit cart.txt new]] [[say Done.]]", "Done.");
-  const card = structuredClone(await cardIn(thread, "2 files changed"));
+  const card = structuredClone(await cardIn(thread, "2 files ·"));
   const refusal = await Promise.race([bot.owner.click(card, "Undo"), bot.owner.click(card, "Undo")]);
   expect(refusal.content).toContain("The files have changed since that card");
   const files = () => ["cart.txt", "mine.txt", "cache"].map((name) => read(thread, name));
@@ -50,7 +50,7 @@ test("undo takes back a file that became a folder, a link, a mode and an agent's
   const commit = "git add -A; git -c user.name=A -c user.email=a@example.com commit -qm Own";
   const work = `rm -r a b; mkdir a; echo x > a/x; echo b > b; ln -s a/x link; chmod +x run; ${commit}; echo 1 > 'é *'`;
   const thread = await spawned(`[[run ${work}]] [[say Done.]]`);
-  await cardIn(thread, "7 files changed");
+  await cardIn(thread, "7 files ·");
   await bot.run(thread, "undo");
   await cardIn(thread, "No changes");
   const folder = folderOf(thread);
@@ -65,7 +65,7 @@ test.each(RUNTIMES)(
     const { bot, spawned, cardIn, folderOf, checkout } = await startShop(runtime);
     const thread = await spawned("[[edit cart.txt precious]] [[say Done.]]");
     const other = await spawned("[[edit more.txt too]] [[say Done.]]", {}, { at: thread });
-    const card = await cardIn(thread, "2 files changed");
+    const card = await cardIn(thread, "2 files ·");
     const folder = folderOf(thread);
     const question = await bot.owner.click(card, "Discard");
     expect(question.content).toContain("ends the session and 1 other in its worktree");
@@ -74,7 +74,7 @@ test.each(RUNTIMES)(
 
     const { content } = await bot.owner.click((await bot.owner.command(thread, "discard")).message, "Discard");
     const [ref] = /refs\/bobbin-discarded\/\w+/.exec(content);
-    for (const each of [thread, other]) expect((await bot.shows(each, "**Discarded**")).components).toEqual([]);
+    for (const each of [thread, other]) expect(labelsOf(await bot.shows(each, "**Discarded**"))).toEqual(["Restore"]);
     expect([existsSync(folder), git(checkout, "branch", "--list", "bobbin/*")]).toEqual([false, ""]);
     expect(await bot.run(bot.general, "subagents list")).not.toContain(`<#${thread}>`);
 

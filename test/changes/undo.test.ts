@@ -14,7 +14,7 @@ test.each(RUNTIMES)("%s: undo and redo step through what a shell did, and the ag
     "More\n[[run rm old.txt; mkdir new; echo x > new/x; echo second > cart.txt]] [[say Two.]]",
     "Two.",
   );
-  await cardIn(thread, "3 files changed");
+  await cardIn(thread, "3 files ·");
   const folder = folderOf(thread);
   const index = git(folder, "rev-parse", "--git-path", "index");
   const gitState = () => [readFileSync(index), git(folder, "rev-parse", "HEAD")];
@@ -27,7 +27,7 @@ test.each(RUNTIMES)("%s: undo and redo step through what a shell did, and the ag
   expect(files()).toEqual(["second\n", undefined, "x\n"]);
   expect(await bot.run(thread, "redo")).toContain("There is nothing to redo");
   await bot.run(thread, "undo");
-  await cardIn(thread, "1 file changed");
+  await cardIn(thread, "1 file ·");
   expect(gitState()).toEqual(before);
 
   await exchange(thread, "[[say Three.]]", "Three.");

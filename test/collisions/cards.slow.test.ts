@@ -72,7 +72,7 @@ test.each(RUNTIMES)("%s: a push from elsewhere is noticed, and Update brings it 
   tap(card, "Update");
 
   const updated = await cardIn(thread, "Check failed");
-  expect(updated.content).toMatch(/^\*\*2 files changed/);
+  expect(updated.content).toMatch(/^\*\*Ready to merge.*\n2 files ·/);
   expect(labelsOf(updated)).toEqual(["Diff", "Run check", "Discard"]);
   expect(bot.texts(thread).filter((text) => text.includes("brought in the latest `main`."))).toHaveLength(1);
   expect([read(thread, "list.txt"), read(thread, "by-hand.txt")]).toEqual([list({ one: "1", eight: "8" }), "kept"]);
@@ -124,7 +124,7 @@ test("an Update that cannot be done names the cause, and changes nothing", async
   renameSync(lock, `${lock}.away`);
   tap(cardsIn(thread).at(-1), "Update");
   await bot.shows(thread, "brought in");
-  await cardIn(thread, /^\*\*1 file changed.*Check passed/s);
+  await cardIn(thread, /^\*\*Ready to merge.*\n1 file ·.*Check passed/s);
   expect([read(thread, "cart.txt"), read(thread, "other.txt")]).toEqual(["mine\n", "theirs"]);
 
   await moveBase({ "cart.txt": "theirs\n" });

@@ -31,7 +31,7 @@ test.each(RUNTIMES)(
     const second = await task({ "cart.txt": "gross" });
     await gate.reached();
     await exchange(second, "[[edit more.txt 1]] [[say Still here.]]", "Still here.");
-    await cardIn(second, "2 files changed");
+    await cardIn(second, "2 files ·");
     await program.end("SIGKILL");
     gate.open();
     await bot.start();
@@ -70,7 +70,7 @@ test("both cards learn of a collision, at whichever write Bobbin dies", async ()
   const deaths = await diesAtEachWrite(bot, ["collisions"], {
     async prepare(nth) {
       await bot.owner.say(first, writing({ [`${nth}.txt`]: "first" }));
-      await cardIn(first, `${nth + 1} files changed`);
+      await cardIn(first, `${nth + 1} files ·`);
     },
     async act(nth) {
       await bot.owner.say(second, writing({ [`${nth}.txt`]: "second" }));
@@ -89,7 +89,7 @@ test("an Update is done whole and once, at whichever write Bobbin dies", async (
   const { bot, task, cardIn, tap, exchange, prompts, pushElsewhere, folderOf, checkout } = shop;
   const thread = await task({ "cart.txt": "mine" });
   const told = () => bot.texts(thread).filter((text) => text.includes("brought in")).length;
-  const deaths = await diesAtEachWrite(bot, ["baseUpdates", "changes", "sessions"], {
+  const deaths = await diesAtEachWrite(bot, ["taskRecords", "sessions"], {
     async prepare(nth) {
       pushElsewhere({ [`${nth}.txt`]: "theirs" });
       git(checkout, "fetch", "-q");
@@ -102,7 +102,7 @@ test("an Update is done whole and once, at whichever write Bobbin dies", async (
     },
     async isUpdated(nth) {
       await bot.discord.waitFor(() => told() >= nth);
-      await cardIn(thread, /^\*\*1 file changed(?!.*has moved).*Check passed/s);
+      await cardIn(thread, /^\*\*Ready to merge.*\n1 file ·(?!.*has moved).*Check passed/s);
     },
     async verify(nth) {
       await this.isUpdated(nth);
@@ -115,5 +115,5 @@ test("an Update is done whole and once, at whichever write Bobbin dies", async (
       ).toHaveLength(1);
     },
   });
-  expect(deaths.filter((step) => step === "set in baseUpdates")).toHaveLength(2);
+  expect(deaths.filter((step) => step === "set in taskRecords").length).toBeGreaterThanOrEqual(4);
 }, 240_000);

@@ -119,9 +119,9 @@ test("a session that is deleted while it is being indexed leaves nothing in the 
 });
 
 test("retention.days deletes old archived sessions, but no unshipped work, as /session delete does not", async () => {
-  const { bot, checkout, folderOf } = await startShop("native", { config: { retention: { days: 3 } } });
+  const { bot, checkout, folderOf, spawned } = await startShop("native", { config: { retention: { days: 3 } } });
   const other = bot.discord.addChannel({ name: "other" });
-  const dirty = await bot.spawned("hello", { label: "Dirty" });
+  const dirty = await spawned("hello", { label: "Dirty" });
   const folder = folderOf(dirty);
   writeFileSync(join(folder, "work.txt"), "not shipped");
   expect(await bot.run(dirty, "session delete")).toContain("that is not merged");

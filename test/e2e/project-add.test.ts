@@ -49,8 +49,7 @@ test("what the check builds on the base stays out of a change, also when the age
   await bot.owner.click((await add(bot, checkout, { setup: "touch deps.lock" })).message, "Use these");
   await bot.shows(bot.general, /is ready.*makes `out\/\*`.*leave `deps.lock`, which would be part/s);
   const thread = await bot.spawn("take notes");
-  await bot.shows(thread, "**success**");
-  const card = await bot.shows(thread, /2 files changed.*Check passed/s);
+  const card = await bot.shows(thread, /Ready to merge.*2 files ·.*Check passed/s);
   await bot.owner.submitModal(await bot.owner.click(card, "Merge"), { message: "Take notes" });
   await bot.shows(thread, "**Merged**");
   expect(git(remote, "ls-tree", "-r", "--name-only", "main")).toBe("Makefile\ndeps.lock\nout/notes");
@@ -124,7 +123,7 @@ test("a configured project's task offers Run unconfined to owners, which frees n
   await eventually(() => bot.posts(thread).some((post) => labelsOf(post).includes("Deny")));
   mend();
   const confined = await startTask("hello");
-  await bot.shows(confined, "**success**");
+  await bot.shows(confined, /^\*\*(No changes|Ready to merge)\*\*/);
   expect(bot.texts(confined).join()).not.toContain("unconfined");
   expect(readFileSync(join(bot.folder, "outside"), "utf8")).toBe("ran\n");
 });

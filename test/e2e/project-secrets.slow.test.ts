@@ -49,7 +49,7 @@ test.each([true, false])(
 test("the login of /project add is kept out of the database, also where it was stored before", async () => {
   const bot = await startBot();
   const url = await serveRepository(makeRepository(bot.folder).remote, `bot:${TOKEN}`);
-  const startsTask = async () => bot.shows(bot.owner.say(bot.general, `${bot.mention} look`).id, "**success**");
+  const startsTask = async () => bot.shows(bot.owner.say(bot.general, `${bot.mention} look`).id, "**No changes**");
   expect(await bot.run(bot.general, "project add", { source: url, name: "shop" })).toContain("Added `shop`");
   await bot.restart();
   await startsTask();

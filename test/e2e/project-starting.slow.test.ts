@@ -39,7 +39,7 @@ test("a URL is cloned with its login, and a confined session can use git but not
   const url = await serveRepository(remote, "bot:it's-a-dummy");
   bot.configure({ projects: { shop: { source: url, channels: [bot.general] } } });
   await bot.start();
-  await bot.shows(await startTask("look"), "**success**");
+  await bot.shows(await startTask("look"), "**No changes**");
   const seen = bot.model.requests[1].messages.at(-1).text;
   expect(seen).toMatch(/^Begin\norigin\thttp:\/\/127/);
   expect(seen + (await bot.run(bot.general, "project list"))).not.toContain("a-dummy");
@@ -79,7 +79,7 @@ test("a mention during downtime starts one task, however often Bobbin restarts",
   await bot.start();
   await bot.discord.waitFor(() => bot.discord.channel(id));
   await bot.restart();
-  await bot.shows(id, "**success**");
+  await bot.shows(id, "**No changes**");
   await bot.restart();
   bot.owner.say(id, "again");
   await bot.shows(id, "echo: again");
@@ -170,7 +170,7 @@ test("Start a task quotes anybody's report with its files, from any channel", as
       project: ["shop"],
     });
   expect((await start()).content).toContain(`<#${report.id}>`);
-  await bot.shows(report.id, "**success**");
+  await bot.shows(report.id, "**No changes**");
   expect(bot.model.requests[0].prompt).toMatch(/Fix it\n\n\[Quoted report by stranger\]\n> It adds twice.*total=4/s);
   expect((await start()).content).toMatch(new RegExp(`in <#(?!${report.id})`));
   expect(worktreesOf(checkout)).toHaveLength(2);

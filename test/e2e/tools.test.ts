@@ -163,7 +163,7 @@ test.runIf(process.platform === "linux")(
     await bot.start();
     const job = bot.give(bot.general, exec("echo > made"));
     await bot.owner.click(await bot.shows(bot.general, /^✋.*echo > made/s), "Allow once");
-    expect(await job.results()).toEqual(holding("did not run: bubblewrap"));
+    expect(await job.results()).toEqual(holding("did not run: bwrap"));
     expect(existsSync(join(bot.workspace, "made"))).toBe(false);
   },
 );

@@ -18,7 +18,10 @@ export async function openWatched(dataDir, around = (apply) => apply()) {
   // These tests cut no power, and would spend half of their time waiting for the disk.
   await sql("/* no rows */ PRAGMA synchronous = OFF");
   const rowsIn = async (table) => (await sql(`SELECT count(*) AS count FROM ${table}`))[0].count;
-  const hasOpenWork = async () =>
-    (await sql(OPEN_WORK.map((table) => `SELECT key FROM ${table}`).join(" UNION "))).length > 0;
+  const open = [
+    ...OPEN_WORK.map((table) => `SELECT key FROM ${table}`),
+    "SELECT id FROM catalog_unfinished_tasks WHERE worker <> ''",
+  ];
+  const hasOpenWork = async () => (await sql(open.join(" UNION "))).length > 0;
   return { ...database, sql, rowsIn, hasOpenWork };
 }

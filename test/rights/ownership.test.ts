@@ -15,7 +15,7 @@ async function startTask() {
     },
   });
   const thread = await shop.spawned("[[edit cart.txt first]] [[say One.]]", { label: "cart" }, { by: people.ann });
-  const card = await shop.cardIn(thread, "1 file changed");
+  const card = await shop.cardIn(thread, "1 file ·");
   return { ...shop, ...people, thread, card, hers: `Only <@${people.ann.id}>, the bot's owner or` };
 }
 
@@ -57,7 +57,7 @@ test("a member undoes only a turn of their own, and changes nothing else of the 
   expect(await says(max, thread, "schedule remove", { id })).toContain("Removed");
 
   ben.say(thread, "[[edit ben.txt mine]] [[say Two.]]");
-  await cardIn(thread, "2 files changed");
+  await cardIn(thread, "2 files ·");
   expect(await says(ben, thread, "undo")).toContain("You undid");
   expect(await says(ben, thread, "undo")).toContain(hers);
   expect(await says(ben, thread, "redo")).toContain("You redid");

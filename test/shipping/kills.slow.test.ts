@@ -7,7 +7,7 @@ import { inQueue, shellGate, startShop } from "./shop.ts";
 
 const RUNTIMES = ["native", "acp"];
 /** The outbox has crash tests of its own. */
-const TABLES = ["ships", "shipments", "commitMessages", "changes"];
+const TABLES = ["taskRecords", "shipments"];
 
 /** The thread names each commit once, and its worktree stands clean on the latest. */
 function expectLandedOnce({ bot, remote, checkout, worktrees }, thread) {
@@ -18,8 +18,8 @@ function expectLandedOnce({ bot, remote, checkout, worktrees }, thread) {
     [commits.at(-1), ""],
   ]);
   expect(git(checkout, "for-each-ref")).not.toContain("merge-");
-  expect(bot.texts(thread).join("\n")).not.toMatch(/Not merged|already has|merge queue/);
-  expect(bot.texts(thread).at(-1)).toContain("No changes");
+  expect(bot.texts(thread).join("\n")).not.toMatch(/Not merged|had this change|merge queue/);
+  expect(bot.texts(thread).at(-1)).toContain("**Merged**");
 }
 
 test.each(RUNTIMES)(
@@ -35,7 +35,7 @@ test.each(RUNTIMES)(
       return { fate, life };
     }
     let { fate, life } = await beginLife();
-    const isQuiet = async () => (await life.database.rowsIn("ships")) === 0 && !(await life.database.hasOpenWork());
+    const isQuiet = async () => !(await life.database.hasOpenWork());
     const { thread } = await shop.task("cart.txt", "first");
     const deaths = [];
     for (let nth = 1; ; nth++) {
@@ -52,8 +52,8 @@ test.each(RUNTIMES)(
         deaths.push(diedAt);
         await life.bury();
         ({ fate, life } = await beginLife());
-        // It died before it had taken the request, and never said that it had.
-        if (!deaths.includes("set in ships")) await ship();
+        // The first write only keeps the message. It died before it had taken the request, and never said that it had.
+        if (nth === 1) await ship();
       }
       await eventually(async () => hasLanded() && (await isQuiet()));
       expect(shop.subjects().filter((subject) => subject.startsWith("Ship"))).toHaveLength(nth);
@@ -63,7 +63,7 @@ test.each(RUNTIMES)(
     }
     await life.bury();
     // The request, the checked commit, the outcome, and the move of the files.
-    expect(deaths.filter((step) => step === "set in ships").length).toBeGreaterThanOrEqual(4);
+    expect(deaths.filter((step) => step === "set in taskRecords").length).toBeGreaterThanOrEqual(4);
   },
 );
 

@@ -32,12 +32,11 @@ test.each([
   );
   expect(git(remote, "show", "--name-only", "--format=", "main")).toBe("cart.txt");
 
-  await bot.shows(thread, /No changes.*what is merged stays/s);
   const next = await shop.edit(thread, "tax.txt", "added");
   const [worktree, ...others] = shop.worktrees();
   expect(others).toEqual([]);
   expect([git(worktree, "rev-parse", "HEAD"), read(worktree, "other.txt")]).toEqual([commit, "new\n"]);
-  expect(next.content).toContain("1 file changed");
+  expect(next.content).toContain("1 file ·");
   await bot.run(thread, "ship", { how: "merge", message: "Add tax" });
   await bot.shows(thread, "**Merged**", 2);
   expect(git(remote, "show", "--name-only", "--format=%s %P", "main")).toBe(`Add tax ${commit}\n\ntax.txt`);
@@ -69,7 +68,7 @@ test("only an approver merges, and the author is the person who asked", async ()
   const database = await openSqlite(bot.dataDir);
   onTestFinished(() => database.close());
   const { store } = await openStore(database, { attempt: (_, work) => work() });
-  expect(await store.ships.listShipments()).toMatchObject([
+  expect(await store.shipments.list()).toMatchObject([
     {
       ...{ project: "shop", how: "merge", isMerged: true, subject: "Fix", commit: git(remote, "rev-parse", "main") },
       ...{ askedBy: { id: asker.id }, approver: { id: bot.owner.id }, agent: "main (local/m)" },

@@ -16,7 +16,7 @@ test("files that changed since the card are refused, and the card is renewed", a
   const form = await bot.owner.click(card, "Merge");
   writeFiles(worktrees()[0], { "unseen.txt": "x" });
   expect(await bot.run(thread, "ship", { message: "Fix" })).toContain("changed since that card");
-  const renewed = await bot.shows(thread, "2 files changed");
+  const renewed = await bot.shows(thread, "2 files ·");
   expect((await bot.owner.submitModal(form, { message: "Typed" })).content).toContain("changed since that card");
   expect((await bot.owner.click(renewed, "Merge")).modal.components[0].component.value).toBe("Typed");
   expect(subjects()).toEqual(["Begin"]);
@@ -32,7 +32,7 @@ test("a failed check, an empty change, a running turn and a channel with no task
   const ship = (place) => bot.run(place, "ship", { message: "Fix" });
   expect(await ship(bot.general)).toContain("Only a task in a project");
   const thread = await startTask("[[say Hello.]]");
-  await bot.shows(thread, "**success**");
+  await bot.shows(thread, "**No changes**");
   expect(await ship(thread)).toContain("nothing to ship");
   bot.owner.say(thread, "[[edit cart.txt wrong]]");
   expect(labelsOf(await bot.shows(thread, "Check failed"))).not.toContain("Merge");
@@ -64,7 +64,7 @@ test("in the queue, a second tap and an undo are refused, a message waits, and a
   await bot.shows(thread, "**Merged**");
   expect(shop.subjects()).toEqual(["Fix", "Elsewhere", "Begin"]);
   expect(git(shop.remote, "show", "--name-only", "--format=", "main")).toBe("cart.txt");
-  expect((await bot.shows(thread, "2 files changed")).content).toMatch(/by-hand.txt.*later.txt/s);
+  expect((await bot.shows(thread, "2 files ·")).content).toMatch(/by-hand.txt.*later.txt/s);
 });
 
 test("a stop calls off a merge that is being checked, and one that waits behind it", async () => {
@@ -163,7 +163,6 @@ test("a failed fetch and a protected branch lose nothing, and a change that the 
   shop.hook("pre-receive", "exit 0");
   shop.pushElsewhere({ "cart.txt": "right\n" }, "By hand");
   await shop.tapMerge(await shop.mergeable(thread, refused.id), "Fix");
-  await bot.shows(thread, "already has this change");
-  await bot.shows(thread, "No changes");
+  await bot.shows(thread, "had this change already");
   expect(shop.subjects()).toEqual(["By hand", "Begin"]);
 });

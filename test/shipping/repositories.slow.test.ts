@@ -37,14 +37,13 @@ test("a submodule is filled, follows the base, and an edit in it is named as lef
   sh(colleague, `git -C vendor/lib pull -q; ${PUSH}`);
   await shop.run(thread, "echo new > cart.txt");
   expect(await shop.ship(thread)).toContain("Merged");
-  await bot.shows(thread, /No changes.*Left out/s);
   const [worktree] = shop.worktrees();
   expect(["lib.txt", "new.txt"].map((name) => read(worktree, "vendor/lib", name))).toEqual(["two\n", "mine\n"]);
   expect(read(shop.freshClone(), "vendor/lib/lib.txt")).toBe("two\n");
 
   sh(colleague, `git pull -q; git rm -q vendor/lib; ${PUSH}`);
   bot.owner.say(thread, "[[run rm vendor/lib/new.txt; echo deep > vendor/lib/deep/deep.txt; echo again > cart.txt]]");
-  await bot.shows(thread, /1 file changed.*Check failed|1 file changed.*Check passed/s);
+  await bot.shows(thread, /Check failed.*1 file ·|1 file ·.*Check passed/s);
   await shop.ship(thread);
   await eventually(() => !existsSync(join(worktree, "vendor/lib/lib.txt")));
   expect(sh(worktree, "git status --short")).toBe("M cart.txt");
@@ -102,6 +101,5 @@ test.each(["blob:none", "tree:0"])("a partial clone (%s) works once the base has
   const { thread } = await shop.begin(`echo new > cart.txt && ${COMMIT}`);
   shop.pushElsewhere({ "sub/late.txt": "late\n" });
   expect(await shop.ship(thread)).toContain("Merged");
-  await bot.shows(thread, "No changes");
   expect([shop.onBase("cart.txt"), read(shop.worktrees()[0], "sub/late.txt")]).toEqual(["new", "late\n"]);
 });

@@ -63,10 +63,16 @@ describe("a sandboxed command", { timeout: 30_000 }, () => {
     createRepository(join(site.home, "nested"));
     createRepository(site.home, { ".gitignore": ".env\nbobbin.json5\ndata\nnested\n" });
     rmSync(site.settings.configFile);
-    const allowed = ["touch new && git add -A && git commit -m New", "echo . > .git/commondir"];
+    // These reach only the session's private copy of git's folder.
+    const settings = [
+      "git config a.b c",
+      "git -C nested config a.b c",
+      "touch .git/hooks/pre-commit",
+      "echo . > .git/commondir",
+    ];
+    const allowed = ["touch new && git add -A && git commit -m New", ...settings];
     const denied = [
       ...["grep . .env", "rm .env", "grep . data/bobbin.db", "mv data moved", "mv .git moved", "mv nested moved"],
-      ...["git config a.b c", "git -C nested config a.b c", "touch .git/hooks/pre-commit"],
     ];
     const caller = createCaller(site, { sandboxed: true });
     expect(
@@ -77,7 +83,8 @@ describe("a sandboxed command", { timeout: 30_000 }, () => {
       "",
       "the database",
     ]);
-    expect(existsSync(join(site.home, ".git/commondir"))).toBe(false);
+    expect(["commondir", "hooks/pre-commit"].filter((name) => existsSync(join(site.home, ".git", name)))).toEqual([]);
+    for (const folder of [".", "nested"]) expect(git(join(site.home, folder), "config", "--list")).not.toContain("a.b");
     expect(git(site.home, "status", "--porcelain")).toBe("");
   });
 
@@ -86,11 +93,10 @@ describe("a sandboxed command", { timeout: 30_000 }, () => {
     createRepository(site.workspace, { "sub/a.txt": "one\n" });
     const { worktree, cwd } = await planWorktree(site.settings, join(site.workspace, "sub"), "1", "fix");
     await createWorktree(site.settings, worktree);
-    const allowed = ["echo two > ../b.txt && git add -A && git commit -m Sandboxed"];
+    const allowed = ["echo two > ../b.txt && git add -A && git commit -m Sandboxed", "git config a.b c"];
     const redirect = 'echo x > "$(git rev-parse --git-dir)/commondir"; false';
     const denied = [
       "echo x > ../.git",
-      "git config a.b c",
       "git update-ref refs/heads/main HEAD",
       `touch ${site.workspace}/.git/hooks/pre-commit`,
       `grep . ${site.workspace}/sub/a.txt`,

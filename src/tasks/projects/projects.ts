@@ -99,7 +99,8 @@ export class Projects {
       if (problem) throw new Refusal(`It must run in the sandbox, which cannot start: ${problem}`);
     } else await this.#requireSandboxOrChoice(project, request.place);
     // Here, since a spawn waits for the person's other spawns, and a slow remote must hold none of them up.
-    return { ...task, ...(await this.#apiOf(worker).fetchBase({ project })), worker };
+    const { baseCommit, baseBranch } = await this.#apiOf(worker).fetchBase({ project });
+    return { ...task, baseCommit: task.baseCommit ?? baseCommit, baseBranch, worker };
   }
 
   async #requireSandboxOrChoice(project: Project, place: Place): Promise<void> {
