@@ -142,7 +142,6 @@ export const tasks: CreateHostFeature = (context) => {
       if (!task?.operation) await worktrees.close(session);
       if (task) await noteIfRemoved(host, session, task.id);
       reconcileTaskOf(session.key);
-      reconcilers.project.soon(session.project);
       taskOfSession.delete(session.key);
     },
 

@@ -1,4 +1,5 @@
 import { existsSync } from "node:fs";
+import { basename } from "node:path";
 import { expect, test } from "vitest";
 import { DAY } from "../../src/base/clock.ts";
 import { RUNTIMES } from "../e2e/either-runtime.ts";
@@ -31,7 +32,8 @@ test("two taps take one step, edits by hand are a step of their own, and ignored
   await exchange(thread, "[[edit cart.txt new]] [[say Done.]]", "Done.");
   const card = structuredClone(await cardIn(thread, "2 files ·"));
   const refusal = await Promise.race([bot.owner.click(card, "Undo"), bot.owner.click(card, "Undo")]);
-  expect(refusal.content).toContain("The files have changed since that card");
+  expect(refusal.content).toMatch(/The files have changed since that card|still moving this task/);
+  await cardIn(thread, "1 file ·");
   const files = () => ["cart.txt", "mine.txt", "cache"].map((name) => read(thread, name));
   expect(files()).toEqual(["total\n", "by hand\n", "kept\n"]);
 
@@ -62,7 +64,7 @@ test("undo takes back a file that became a folder, a link, a mode and an agent's
 test.each(RUNTIMES)(
   "%s: a discard asks, ends the worktree's sessions, and keeps the files for seven days",
   async (runtime) => {
-    const { bot, spawned, cardIn, folderOf, checkout } = await startShop(runtime);
+    const { bot, spawned, cardIn, cardsIn, folderOf, checkout } = await startShop(runtime);
     const thread = await spawned("[[edit cart.txt precious]] [[say Done.]]");
     const other = await spawned("[[edit more.txt too]] [[say Done.]]", {}, { at: thread });
     const card = await cardIn(thread, "2 files ·");
@@ -72,9 +74,10 @@ test.each(RUNTIMES)(
     await bot.owner.click(question.message, "Keep it");
     expect(existsSync(folder)).toBe(true);
 
-    const { content } = await bot.owner.click((await bot.owner.command(thread, "discard")).message, "Discard");
-    const [ref] = /refs\/bobbin-discarded\/\w+/.exec(content);
-    for (const each of [thread, other]) expect(labelsOf(await bot.shows(each, "**Discarded**"))).toEqual(["Restore"]);
+    await bot.owner.click((await bot.owner.command(thread, "discard")).message, "Discard");
+    const ref = `refs/bobbin-discarded/${basename(folder)}`;
+    for (const each of [thread, other])
+      await eventually(() => expect(labelsOf(cardsIn(each).at(-1))).toEqual(["Restore"]));
     expect([existsSync(folder), git(checkout, "branch", "--list", "bobbin/*")]).toEqual([false, ""]);
     expect(await bot.run(bot.general, "subagents list")).not.toContain(`<#${thread}>`);
 

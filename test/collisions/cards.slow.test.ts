@@ -1,5 +1,6 @@
 import { renameSync } from "node:fs";
 import { expect, test } from "vitest";
+import type { StoredMessage } from "../../playground/discord/messages.ts";
 import { MINUTE } from "../../src/base/clock.ts";
 import { RUNTIMES } from "../e2e/either-runtime.ts";
 import { labelsOf } from "../e2e/task-bot.ts";
@@ -72,8 +73,8 @@ test.each(RUNTIMES)("%s: a push from elsewhere is noticed, and Update brings it 
   tap(card, "Update");
 
   const updated = await cardIn(thread, "Check failed");
-  expect(updated.content).toMatch(/^\*\*Ready to merge.*\n2 files ·/);
-  expect(labelsOf(updated)).toEqual(["Diff", "Run check", "Discard"]);
+  expect(updated.content).toMatch(/^\*\*Check failed.*\n2 files ·/);
+  expect(labelsOf(updated)).toEqual(["Diff", "Run check", "Review", "Discard"]);
   expect(bot.texts(thread).filter((text) => text.includes("brought in the latest `main`."))).toHaveLength(1);
   expect([read(thread, "list.txt"), read(thread, "by-hand.txt")]).toEqual([list({ one: "1", eight: "8" }), "kept"]);
   expect(git(folderOf(thread), "rev-parse", "HEAD")).toBe(commit);
@@ -88,11 +89,13 @@ test("an Update that cannot be done names the cause, and changes nothing", async
   const shop = await startTasks("native", { project: { check: inQueue(gate.line) } });
   const { bot, task, cardIn, cardsIn, tap, merge, read, open, pushElsewhere, remote, folderOf } = shop;
   const thread = await task({ "cart.txt": "mine" });
-  const refusal = async () => (await bot.owner.click(cardsIn(thread).at(-1), "Update")).content;
+  // As on a phone that has not yet shown the newer card, which has no such button.
+  let stale: StoredMessage;
+  const refusal = async () => (await bot.owner.click({ ...stale, id: cardsIn(thread).at(-1).id }, "Update")).content;
   async function moveBase(files) {
     pushElsewhere(files);
     bot.clock.advance(5 * MINUTE);
-    await cardIn(thread, "has moved");
+    stale = structuredClone(await cardIn(thread, "has moved"));
   }
   await moveBase({ "other.txt": "theirs" });
 

@@ -23,7 +23,7 @@ test.each(RUNTIMES)(
     await exchange(second, writing({ "cart.txt": "both" }), "Done.");
     const resolved = await cardIn(second, "`cart.txt` +1 −1");
     expect(resolved.content).not.toContain("has moved");
-    expect(labelsOf(resolved)).toEqual(["Diff", "Undo", "Merge", "Discard"]);
+    expect(labelsOf(resolved)).toEqual(["Merge", "Diff", "Undo", "Review", "Discard"]);
     expect(read(second, "notes.txt")).toBe("mine\n");
   },
 );

@@ -53,7 +53,10 @@ test("only the owner lists and resumes a session from elsewhere, whose past is n
   expect(await bot.run(bot.general, "acp sessions")).toContain("`terminal-1` · At my desk");
 
   const thread = await spawned("[[recall]] [[cost 1]]", { resume: "terminal-1" });
-  expect(bot.texts(thread).slice(1)).toEqual(["Recalled: pear", expect.stringMatching(/· unpriced ·/)]);
+  expect(bot.texts(thread).slice(1)).toEqual([
+    "Recalled: pear",
+    expect.stringMatching(/· unpriced, counted as \$0\.25 ·/),
+  ]);
   await exchange(thread, "[[cost 0.5]]", /· \$0\.50$/);
 });
 

@@ -135,8 +135,8 @@ test.each([
     }),
   });
   const thread = await startTask("mend the cart");
-  const card = await bot.shows(thread, /Set-up failed.*exit code 3\n```\n9%\nno lock @everyone\n```/);
-  await bot.shows(thread, "has not started");
+  await bot.shows(thread, /set-up failed.*exit code 3\n```\n9%\nno lock @everyone\n```/);
+  const card = await bot.shows(thread, "**Set-up failed**");
   expect(bot.model.requests).toEqual([]);
   writeFileSync(join(worktreesOf(checkout)[0], "mended"), "");
   await bot.owner.click(card, "Try again");

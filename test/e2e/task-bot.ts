@@ -28,7 +28,9 @@ export async function startShop(runtime, { project = {}, files, hasRemote, confi
 
   /** Waits until the thread has one card, apart from those of earlier merges, at its foot, that holds the text or fits the pattern. */
   async function cardIn(thread, wanted = "") {
-    const fits = ({ content }) => (typeof wanted === "string" ? content.includes(wanted) : wanted.test(content));
+    const holds = (content) => (typeof wanted === "string" ? content.includes(wanted) : wanted.test(content));
+    // Until its turn is over, a card has the result but not its buttons.
+    const fits = ({ content }) => holds(content) && content.startsWith("**Working**") === /Working/.test(wanted);
     try {
       return await bot.discord.waitFor(() => {
         const card = cardsIn(thread).at(-1);

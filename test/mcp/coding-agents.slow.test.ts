@@ -82,7 +82,8 @@ test("an agent hands a job to a native child in a thread, and between turns it c
 test("a child's cost counts against its parent's budget", async () => {
   const { bot, thread, say } = await start({ config: { ...NESTING, budget: { sessionUsd: 1 } } });
   say(`[[${order("sessions_spawn", { runtime: "acp", label: "Spender", task: "[[cost 1]] [[say done]]" })}]]`);
-  await bot.shows(thread, "This session's budget is spent ($1.00 of $1.00)");
+  // Its own two turns have no price, and count as $0.25 each.
+  await bot.shows(thread, "This session's budget is spent ($1.50 of $1.00)");
 });
 
 test("a turn's posts are limited, and the next turn can post again", async () => {

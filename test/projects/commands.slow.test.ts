@@ -33,7 +33,7 @@ test("`timeoutMinutes` bounds a set-up, which gets no input", async () => {
   const thread = await spawn("[[say Done.]]");
   const hurry = setInterval(() => bot.clock.advance(MINUTE), 200);
   onTestFinished(() => clearInterval(hurry));
-  await bot.shows(thread, /Set-up failed.*timed out after 2m/);
+  await bot.shows(thread, /set-up failed.*timed out after 2m/);
 });
 
 /** Its set-up installs what `requirements.txt` lists, and its check needs all of that. */
@@ -89,7 +89,7 @@ test.each(RUNTIMES)(
     await cardIn(thread, "Check failed");
     await exchange(thread, "[[edit requirements.txt mended]] [[say Mended.]]", "Mended.");
     expect(prompts().join()).toContain("requirements.txt:broken by hand");
-    expect(await logOn(await bot.shows(thread, "**Set-up failed**"))).toContain("broken by hand");
+    expect(await logOn(await bot.shows(thread, "The set-up failed"))).toContain("broken by hand");
     await cardIn(thread, "Check passed");
   },
 );

@@ -70,7 +70,7 @@ test("dying at any write of a Keep finishes it, and loses no entrant's work", as
     },
     async verify(nth, diedAt) {
       await board(/Discarded.*🏆 kept/s);
-      expect(branches(), diedAt).toEqual(Array(nth).fill(expect.stringMatching(/^other-/)));
+      await eventually(() => expect(branches(), diedAt).toEqual(Array(nth).fill(expect.stringMatching(/^other-/))));
       expect(discarded(), diedAt).toHaveLength(nth);
       expect(await bot.run(bot.general, "usage"), diedAt).toContain(`won ${nth} of ${nth}`);
     },

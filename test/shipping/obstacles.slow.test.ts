@@ -51,7 +51,7 @@ test("in the queue, a second tap and an undo are refused, a message waits, and a
   const second = await bot.owner.click(card, "Merge");
   await shop.tapMerge(card, "Fix");
   await gate.reached();
-  expect((await bot.owner.submitModal(second, { message: "Again" })).content).toContain("being shipped already");
+  expect((await bot.owner.submitModal(second, { message: "Again" })).content).toContain("being shipped");
   expect(await bot.run(thread, "undo")).toContain("being shipped");
   writeFiles(
     shop.worktrees().find((path) => !path.includes("/merge-")),

@@ -12,6 +12,10 @@ function shellModel({ prompt, messages }) {
   return command ? call("exec", { command }) : "Done.";
 }
 
+const isAtRest = (post) =>
+  post.content.includes("**Merged**") ||
+  (labelsOf(post).includes("Discard") && !/^\*\*(Working|Checking|In the merge queue)/.test(post.content));
+
 /** A confined project whose agent runs shell lines. The bot has not started, so that a test can shape the repository. */
 export async function gitShop({ project, ...options } = {}) {
   const shop = await startShop({
@@ -35,7 +39,7 @@ export async function gitShop({ project, ...options } = {}) {
       const posts = bot.posts(thread).filter(({ id }) => BigInt(id) > BigInt(after));
       const last = posts.at(-1);
       const isDone = posts.some(({ content }) => content.includes("It printed"));
-      if (isDone && labelsOf(last).includes("Discard")) return last;
+      if (isDone && isAtRest(last)) return last;
       throw new Error(`No card:\n${[...bot.texts(thread), ...bot.errors()].join("\n---\n")}`);
     }, 20_000);
   return {
@@ -49,12 +53,14 @@ export async function gitShop({ project, ...options } = {}) {
     run: (thread, line) => cardAfter(thread, bot.owner.say(thread, `[[run ${line}]]`).id),
     /** Gives what the thread says of it, once the ship is over. */
     async ship(thread) {
-      const ends = () => bot.texts(thread).filter((text) => /\*\*Merged\*\*|Not merged/.test(text));
-      const before = ends().length;
-      await eventually(async () => !/already|is running/.test(await bot.run(thread, "ship", { message: "Ship it" })));
-      await eventually(() => ends().length > before && !bot.texts(thread).at(-1).includes("merge queue"), 20_000);
-      await eventually(() => labelsOf(bot.posts(thread).at(-1)).includes("Discard"));
-      return ends().at(-1);
+      const before = BigInt(bot.posts(thread).at(-1).id);
+      const ends = () =>
+        bot.posts(thread).filter(({ id, content }) => BigInt(id) > before && /\*\*Merged\*\*|Not merged/.test(content));
+      await eventually(
+        async () => !/being shipped|is running/.test(await bot.run(thread, "ship", { message: "Ship it" })),
+      );
+      await eventually(() => ends().length > 0 && isAtRest(bot.posts(thread).at(-1)), 20_000);
+      return ends().at(-1).content;
     },
     freshClone(from = shop.remote) {
       const folder = mkdtempSync(join(bot.folder, "clone-"));

@@ -188,10 +188,10 @@ class TestBot {
     return threadId;
   }
 
-  /** Spawns, and waits for the run's announce. */
+  /** Spawns, and waits for the run's announce, or the card that takes its place. */
   async spawned(task = "hello", ...rest) {
     const threadId = await this.spawn(task, ...rest);
-    await this.shows(threadId, "**success**");
+    await this.shows(threadId, /\*\*success\*\*|^\*\*(No changes|Ready to merge)\*\* <@/);
     return threadId;
   }
 }

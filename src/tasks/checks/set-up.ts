@@ -36,7 +36,7 @@ export async function setUp(host: TaskHost, turn: Turn): Promise<void> {
   if (failure && place) await postCard(host.poster, place, { key: `set-up/${turn.id}`, ...failure.shown, buttons: [] });
   if (preparing) await host.tasks.report(id, { type: "set-up", failedIn: failure && turn.id });
   if (!failure) return;
-  if (preparing) throw new Refusal(place ? "The set-up failed, so the agent has not started." : failure.shown.text);
+  if (preparing) throw new Refusal(place ? "The agent has not started." : failure.shown.text);
   const note = `[Before your last turn, the set-up ${quote(project.setup ?? "")} failed]\n${failure.report}`;
   await turn.update(({ notes = [] }) => ({ notes: [...notes, note] }));
 }
@@ -62,7 +62,7 @@ async function failureOf(host: TaskHost, turn: Turn, project: Project): Promise<
     const checkout = { session, project, worktree: worktreeOf(session), signal, notify: turn.notify.bind(turn) };
     const result = await setUpIfStale(host, checkout, { retriesFailure: false, onStart });
     if (result && !result.passed) {
-      const heading = `❌ ${quote(project.setup ?? "", 100)} · ${result.summary}`;
+      const heading = `❌ The set-up failed: ${quote(project.setup ?? "", 100)} · ${result.summary}`;
       failure = {
         shown: shownFailure("set-up", heading, result.output),
         report: `${result.summary}\n${failureReport(result.output)}`,

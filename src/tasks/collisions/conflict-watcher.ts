@@ -21,7 +21,11 @@ export class ConflictWatcher {
   }
 
   async start(): Promise<void> {
-    for (const { id } of await allProjects(this.#host)) this.#host.reconcilers.project.soon(id);
+    const { bus, reconcilers } = this.#host;
+    bus.subscribe("lifecycle", ({ type }) => {
+      if (type === "archived") for (const id of this.#watched.keys()) reconcilers.project.soon(id);
+    });
+    for (const { id } of await allProjects(this.#host)) reconcilers.project.soon(id);
   }
 
   async reconcile(project: string): Promise<number | undefined> {
