@@ -2,6 +2,7 @@ import type { KeyedMutex } from "../base/keyed-mutex.ts";
 import type { Reconciler } from "../base/reconciler.ts";
 import type { Session } from "../domain/session.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
+import type { Background } from "./background.ts";
 import type { Forge } from "./forges/forge.ts";
 import type { TaskRecords } from "./records.ts";
 
@@ -16,6 +17,7 @@ export interface Running {
 /** What the parts of a task's life share on one worker. */
 export interface TaskHost extends HostContext {
   tasks: TaskRecords;
+  background: Background;
   /** Both by the task's id. */
   checks: Map<string, Running>;
   operations: Map<string, Running>;

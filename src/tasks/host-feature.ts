@@ -5,6 +5,7 @@ import { Reconciler } from "../base/reconciler.ts";
 import type { Task } from "../domain/task.ts";
 import type { CreateHostFeature, HostContext } from "../host/lifecycle/feature.ts";
 import { tasksApi } from "./api.ts";
+import { Background } from "./background.ts";
 import { forgetSession, noteIfRemoved } from "./changes/discard.ts";
 import { stopChecks } from "./checks/check.ts";
 import { ConflictWatcher } from "./collisions/conflict-watcher.ts";
@@ -168,5 +169,6 @@ function createTaskHost(context: HostContext, stopping: AbortSignal, reconcilers
     forges: new KeyedMutex(),
   };
   const running = { checks: new Map(), operations: new Map(), forges: new Map() };
-  return { ...context, ...running, tasks: new TaskRecords(context), reconcilers, locks, stopping };
+  const background = new Background(context, stopping);
+  return { ...context, ...running, tasks: new TaskRecords(context), background, reconcilers, locks, stopping };
 }

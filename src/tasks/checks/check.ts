@@ -60,7 +60,7 @@ async function checkUntilSettled(host: TaskHost, session: Session, signal: Abort
 
   let { tree } = task;
   for (let runs = 1; ; runs++) {
-    const check = await runCheck(host, session, tree, signal, turn);
+    const check = await host.background.inForeground(() => runCheck(host, session, tree, signal, turn));
     // The result is stored last, so that nobody is pinged for files that the check has just changed.
     const after = check.state === "stopped" ? undefined : await recordSnapshot(host, session, turn);
     if (!after?.size.files || after.tree === tree) return void (await report(check));

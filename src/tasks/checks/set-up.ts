@@ -32,7 +32,7 @@ export async function setUp(host: TaskHost, turn: Turn): Promise<void> {
   const { id, preparing } = await host.tasks.get(idOfTaskIn(session));
   const project = await findProject(host, session.project);
   if (project && session.lastTurnAt === undefined) await tellIfUnconfined(host, turn, project);
-  const failure = project && (await failureOf(host, turn, project));
+  const failure = project && (await host.background.inForeground(() => failureOf(host, turn, project)));
   if (failure && place) await postCard(host.poster, place, { key: `set-up/${turn.id}`, ...failure.shown, buttons: [] });
   if (preparing) await host.tasks.report(id, { type: "set-up", failedIn: failure && turn.id });
   if (!failure) return;

@@ -23,6 +23,8 @@ export interface ProjectCheckout {
   signal: AbortSignal;
   /** Gives it a HOME, `/tmp` and localhost apart from the session's. */
   machineKey?: string;
+  /** Nobody waits for it, so it gets only the CPU time that nothing else wants. */
+  isBackground?: boolean;
   /** Hears what the sandbox has to tell. */
   notify?(text: string): Promise<void>;
 }

@@ -1,0 +1,108 @@
+import { type Clock, MINUTE } from "../base/clock.ts";
+import { Refusal, ShuttingDown } from "../base/errors.ts";
+import type { Logger } from "../base/log.ts";
+import { unlessAborted, within } from "../base/waiting.ts";
+
+/** Work that nobody has asked for yet. Its commands run with `ProjectCheckout.isBackground`, so they yield to turns. */
+export interface Job {
+  /** What it is for, such as one project's spare checkout. There is at most one job for each key. */
+  key: string;
+  /** What it starts from, such as a commit. */
+  version: string;
+  /** Once the signal has aborted, it must keep no result. */
+  run(signal: AbortSignal): Promise<void>;
+}
+
+interface RunningJob extends Job {
+  stopper: AbortController;
+  /** It never rejects. */
+  ended: Promise<void>;
+}
+
+interface Joining {
+  /** Ends the wait, and leaves the job running. */
+  signal?: AbortSignal;
+  /** How long the job may still take before it counts as starved. */
+  patienceMs?: number;
+}
+
+/** Runs jobs one at a time, in the order in which they were wanted. None is stored: a reconciler wants them again. */
+export class Background {
+  readonly #queued = new Map<string, Job>();
+  readonly #clock: Clock;
+  readonly #log: Logger;
+  readonly #stopping: AbortSignal;
+  #running: RunningJob | undefined;
+  #inForeground = 0;
+
+  constructor({ clock, log }: { clock: Clock; log: Logger }, stopping: AbortSignal) {
+    this.#clock = clock;
+    this.#log = log;
+    this.#stopping = stopping;
+  }
+
+  /** Replaces a job of that key with another version. While this one is queued or runs, asking again is harmless. */
+  want(job: Job): void {
+    const running = this.#runningAs(job.key);
+    if (running?.version === job.version && !running.stopper.signal.aborted) return;
+    running?.stopper.abort();
+    this.#queued.set(job.key, job);
+    this.#startNext();
+  }
+
+  /** Resolves once the job has cleaned up, and never rejects. */
+  async cancel(key: string): Promise<void> {
+    this.#queued.delete(key);
+    const running = this.#runningAs(key);
+    running?.stopper.abort();
+    await running?.ended;
+  }
+
+  /**
+   * Waits for that job if it is running. A process cannot get its priority back, so a job that outlasts the patience
+   * is cancelled. The caller then looks for the result, and does the work itself if there is none.
+   */
+  async join(key: string, version: string, { signal, patienceMs = MINUTE }: Joining = {}): Promise<void> {
+    const running = this.#runningAs(key);
+    if (running?.version !== version) return;
+    const wait = (): Promise<void> => (signal ? unlessAborted(running.ended, signal) : running.ended);
+    await within(this.#clock, patienceMs, wait());
+    running.stopper.abort();
+    await wait();
+  }
+
+  /** For a set-up or a check that somebody waits for. No job starts meanwhile. */
+  async inForeground<T>(work: () => Promise<T>): Promise<T> {
+    this.#inForeground++;
+    try {
+      return await work();
+    } finally {
+      this.#inForeground--;
+      this.#startNext();
+    }
+  }
+
+  #runningAs(key: string): RunningJob | undefined {
+    return this.#running?.key === key ? this.#running : undefined;
+  }
+
+  #startNext(): void {
+    const [job] = this.#queued.values();
+    if (!job || this.#running || this.#inForeground > 0 || this.#stopping.aborted) return;
+    this.#queued.delete(job.key);
+    const stopper = new AbortController();
+    const signal = AbortSignal.any([this.#stopping, stopper.signal]);
+    const ended = Promise.resolve()
+      .then(() => job.run(signal))
+      .catch((error: unknown) => {
+        if (signal.aborted || error instanceof ShuttingDown) return;
+        const level = error instanceof Refusal ? "warn" : "error";
+        this.#log[level]({ err: error, job: job.key }, "A background job failed.");
+      })
+      .finally(() => {
+        this.#running = undefined;
+        this.#startNext();
+      });
+    this.#running = { ...job, stopper, ended };
+  }
+}
