@@ -1,6 +1,7 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync } from "node:fs";
+import { getPriority } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { pino } from "pino";
@@ -31,6 +32,17 @@ test("a child gets the allow-list and its own variables, and no secret", async (
   expect(printed).toContain("https_proxy=proxy");
   expect(printed).not.toMatch(new RegExp(`${TOKEN}|hidden`));
   expect(await child.exited).toEqual({ code: 0, signal: null });
+});
+
+test.skipIf(process.platform !== "linux").each([
+  [undefined, 5, 500],
+  ["lowest", 19, 1000],
+] as const)("a child's first descendant already yields to Bobbin: priority %s", async (priority, nice, score) => {
+  const { processes, workspace } = createSite();
+  const spec = { command: "sh", args: ["-c", "nice; cat /proc/self/oom_score_adj"], cwd: workspace };
+  const printed = await text((await processes.spawn("a", spec, { priority })).process.stdout);
+  const ownScore = Math.max(Number(textOf("/proc/self/oom_score_adj")), 0);
+  expect(printed).toBe(`${Math.min(getPriority() + nice, 19)}\n${Math.min(ownScore + score, 1000)}\n`);
 });
 
 test("a program that cannot start is refused, and so is any after close", async () => {

@@ -13,12 +13,17 @@ import type { HostRules } from "../sandbox/refused-hosts.ts";
 import { Sandbox } from "../sandbox/sandbox.ts";
 import { BackgroundCommands } from "./background.ts";
 import type { Child } from "./child.ts";
+import { type Priority, wordsAtPriority } from "./priority.ts";
 import { endFamily, type Family, findMembers, MARKER_VARIABLE } from "./process-family.ts";
 import { ProcessRecords } from "./process-records.ts";
 import { processTable } from "./process-table.ts";
 
 export type { Child, Exit } from "./child.ts";
 export { childEnvironment, type ProcessSpec };
+
+export interface SpawnOptions {
+  priority?: Priority;
+}
 
 /** Every long-lived child process starts here, so that none inherits a secret or outlives its session. */
 export class Processes {
@@ -41,13 +46,14 @@ export class Processes {
   }
 
   /** `owner` is a session key. Read the child's output at once: Node discards what is unread when it exits. */
-  async spawn(owner: string, spec: ProcessSpec): Promise<Child> {
+  async spawn(owner: string, spec: ProcessSpec, { priority = "low" }: SpawnOptions = {}): Promise<Child> {
     if (this.#closed) throw new ShuttingDown();
     const marker = randomUUID();
     const env = { ...childEnvironment(this.#settings), ...spec.env, [MARKER_VARIABLE]: marker };
+    const [command = "", ...args] = wordsAtPriority(this.#settings, { ...spec, env }, priority);
     let started: ChildProcessWithoutNullStreams;
     try {
-      started = spawn(spec.command, spec.args, { cwd: spec.cwd, env, detached: true });
+      started = spawn(command, args, { cwd: spec.cwd, env, detached: true });
       if (started.pid === undefined) await once(started, "spawn");
     } catch (error) {
       const message = `Cannot start ${quote(spec.command)} in ${quote(spec.cwd)}: ${quote(messageOf(error))}.`;

@@ -10,7 +10,7 @@ export function findOnPath(command: string, settings: Settings): string | undefi
   return folders.map((folder) => join(folder, command)).find(isProgram);
 }
 
-function isProgram(file: string): boolean {
+export function isProgram(file: string): boolean {
   try {
     accessSync(file, constants.X_OK);
     return statSync(file).isFile();
