@@ -31,7 +31,7 @@ test("/access add works at once, says what it means, lasts and is audited, until
   await bot.restart();
   expect(await isLetIn(ada, bot.general)).toBe(false);
   expect(await bot.run(bot.general, "audit")).toMatch(
-    new RegExp(`/access remove.*/access add who: ada.*Added.*<@${ada.id}>`, "s"),
+    new RegExp(`/access remove.*/access add who: ada.*<@${ada.id}> .is now a member`, "s"),
   );
 });
 

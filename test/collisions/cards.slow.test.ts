@@ -1,6 +1,6 @@
 import { renameSync } from "node:fs";
 import { expect, test } from "vitest";
-import type { StoredMessage } from "../../playground/discord/messages.ts";
+import type { StoredMessage } from "../../playground/discord/stand-in.ts";
 import { MINUTE } from "../../src/base/clock.ts";
 import { RUNTIMES } from "../e2e/either-runtime.ts";
 import { labelsOf } from "../e2e/task-bot.ts";
@@ -95,7 +95,7 @@ test("an Update that cannot be done names the cause, and changes nothing", async
   async function moveBase(files) {
     pushElsewhere(files);
     bot.clock.advance(5 * MINUTE);
-    stale = structuredClone(await cardIn(thread, "has moved"));
+    stale = structuredClone(await cardIn(thread, /^\*\*(?!Checking).*has moved/s));
   }
   await moveBase({ "other.txt": "theirs" });
 

@@ -1,3 +1,4 @@
+import { isUnfinished } from "../../src/domain/task.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
 import { mapTables } from "../../src/store/tables.ts";
 
@@ -18,10 +19,10 @@ export async function openWatched(dataDir, around = (apply) => apply()) {
   // These tests cut no power, and would spend half of their time waiting for the disk.
   await sql("/* no rows */ PRAGMA synchronous = OFF");
   const rowsIn = async (table) => (await sql(`SELECT count(*) AS count FROM ${table}`))[0].count;
-  const open = [
-    ...OPEN_WORK.map((table) => `SELECT key FROM ${table}`),
-    "SELECT id FROM catalog_unfinished_tasks WHERE worker <> ''",
-  ];
-  const hasOpenWork = async () => (await sql(open.join(" UNION "))).length > 0;
+  async function hasOpenWork() {
+    const tasks = (await sql("SELECT value FROM taskRecords")).map(({ value }) => JSON.parse(value).value);
+    if (tasks.some(isUnfinished)) return true;
+    return (await sql(OPEN_WORK.map((table) => `SELECT key FROM ${table}`).join(" UNION "))).length > 0;
+  }
   return { ...database, sql, rowsIn, hasOpenWork };
 }

@@ -53,9 +53,11 @@ export async function gitShop({ project, ...options } = {}) {
     run: (thread, line) => cardAfter(thread, bot.owner.say(thread, `[[run ${line}]]`).id),
     /** Gives what the thread says of it, once the ship is over. */
     async ship(thread) {
-      const before = BigInt(bot.posts(thread).at(-1).id);
+      const before = structuredClone(bot.posts(thread).at(-1));
+      const isNew = ({ id, content }) =>
+        id === before.id ? content !== before.content : BigInt(id) > BigInt(before.id);
       const ends = () =>
-        bot.posts(thread).filter(({ id, content }) => BigInt(id) > before && /\*\*Merged\*\*|Not merged/.test(content));
+        bot.posts(thread).filter((post) => isNew(post) && /\*\*Merged\*\*|Not merged/.test(post.content));
       await eventually(
         async () => !/being shipped|is running/.test(await bot.run(thread, "ship", { message: "Ship it" })),
       );
