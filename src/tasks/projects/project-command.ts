@@ -1,6 +1,9 @@
 import { stripVTControlCharacters } from "node:util";
 import { MINUTE } from "../../base/clock.ts";
+import { Refusal } from "../../base/errors.ts";
+import { quote } from "../../base/text.ts";
 import { agentOf } from "../../config/agents.ts";
+import type { SandboxConfig } from "../../config/sandbox.ts";
 import { isSandboxed } from "../../config/session-settings.ts";
 import { DEFAULT_TIMEOUT_MINUTES, type Project } from "../../domain/project.ts";
 import type { Session, Worktree } from "../../domain/session.ts";
@@ -25,8 +28,17 @@ export interface ProjectCheckout {
   machineKey?: string;
   /** Nobody waits for it, so it gets only the CPU time that nothing else wants. */
   isBackground?: boolean;
+  /** More variables for its commands. */
+  env?: Record<string, string>;
   /** Hears what the sandbox has to tell. */
   notify?(text: string): Promise<void>;
+}
+
+interface CommandRules {
+  isConfined: boolean;
+  rules: SandboxConfig;
+  hosts: string[];
+  timeoutMs: number;
 }
 
 export interface CommandResult {
@@ -38,35 +50,53 @@ export interface CommandResult {
   summary: string;
 }
 
-/** Runs `setup` or `check`, never less confined than the session. Throws the signal's reason once that aborts. */
+/** What the project's commands may do for a session: they are never less confined than it is. */
+export async function commandRulesOf(host: HostContext, session: Session, project: Project): Promise<CommandRules> {
+  const { settings } = host;
+  return {
+    isConfined: isSandboxed(settings, session) || (await confinesWork(host, project)),
+    rules: agentOf(settings, session.agentId).sandbox,
+    hosts: [...new Set([...(session.confinement?.network ?? []), ...project.network])],
+    timeoutMs: (project.timeoutMinutes ?? DEFAULT_TIMEOUT_MINUTES) * MINUTE,
+  };
+}
+
+/**
+ * Runs `setup` or `check`. Throws the signal's reason once that aborts. In the background it throws a `Refusal` when
+ * its time is up, since it may only have been starved.
+ */
 export async function runProjectCommand(
   host: HostContext,
-  { session, project, worktree, line, signal, notify, machineKey }: ProjectCheckout & { line: string },
+  checkout: ProjectCheckout & { line: string },
 ): Promise<CommandResult> {
+  const { session, project, worktree, line, signal, notify, machineKey = session.key, isBackground, env } = checkout;
   const { settings, clock, processes } = host;
   await learnSecrets(settings, project, worktree);
   const began = clock.monotonic();
-  const { key: owner, agentId, confinement } = session;
   const workspace = worktree.path;
-  const rules = agentOf(settings, agentId).sandbox;
-  const hosts = [...new Set([...(confinement?.network ?? []), ...project.network])];
+  const { isConfined, rules, hosts, timeoutMs } = await commandRulesOf(host, session, project);
   // Test runners then run once and do not watch, and installers ask nothing.
   const script = `export CI=true; ${line}`;
-  const timeoutMs = (project.timeoutMinutes ?? DEFAULT_TIMEOUT_MINUTES) * MINUTE;
-  const scope = { owner: machineKey ?? owner, session: { ...session, worktree, cwd: workspace }, workspace, worktree };
-  const confined =
-    isSandboxed(settings, session) || (await confinesWork(host, project))
-      ? await processes.sandbox.confineShell(script, workspace, { ...scope, rules, hosts, notify })
-      : undefined;
+  const scope = { owner: machineKey, session: { ...session, worktree, cwd: workspace }, workspace, worktree };
+  const confined = isConfined
+    ? await processes.sandbox.confineShell(script, workspace, { ...scope, rules, hosts, notify })
+    : undefined;
   try {
     signal.throwIfAborted();
-    const child = await processes.spawn(owner, confined?.spec ?? shellSpec(settings, script, workspace));
+    const spec = confined?.spec ?? shellSpec(settings, script, workspace);
+    // Ending the session's processes must not look like a failure of a job that nobody is watching.
+    const owner = isBackground ? machineKey : session.key;
+    const priority = isBackground ? "lowest" : "low";
+    const child = await processes.spawn(owner, { ...spec, env: { ...spec.env, ...env } }, { priority });
     const command = new Command(child, clock, { ...LIMITS, timeoutMs });
     const { failed, summary } = await command.runToEnd(signal);
     const output = settings.secrets.hide(stripVTControlCharacters(command.output.since(0)).trimEnd());
     const startFailure = failed && confined && startFailureIn(output);
     if (startFailure) throw startFailure;
-    return { passed: !failed, output, elapsedMs: clock.monotonic() - began, summary };
+    const elapsedMs = clock.monotonic() - began;
+    if (isBackground && failed && elapsedMs >= timeoutMs)
+      throw new Refusal(`${quote(line, 100)} ran out of time in the background.`);
+    return { passed: !failed, output, elapsedMs, summary };
   } finally {
     await confined?.tidy();
   }
