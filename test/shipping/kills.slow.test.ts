@@ -45,15 +45,15 @@ test.each(RUNTIMES)(
       const hasLanded = () => shop.subjects().includes(`Ship ${nth}`);
       const ship = () => bot.run(thread, "ship", { message: `Ship ${nth}` });
       Object.assign(fate, { at: "write", nth, tables: TABLES });
-      await life.unlessDead(ship());
+      const reply = await life.unlessDead(ship());
       await eventually(async () => life.isDead || (hasLanded() && (await isQuiet())));
       const { diedAt } = life;
       if (diedAt) {
         deaths.push(diedAt);
         await life.bury();
         ({ fate, life } = await beginLife());
-        // The first write only keeps the message. It died before it had taken the request, and never said that it had.
-        if (nth === 1) await ship();
+        // It never said that it had taken the request, so the person asks again.
+        if (!reply) await ship();
       }
       await eventually(async () => hasLanded() && (await isQuiet()));
       expect(shop.subjects().filter((subject) => subject.startsWith("Ship"))).toHaveLength(nth);
