@@ -10,7 +10,7 @@ import {
 } from "./change.ts";
 import type { Person, Place } from "./place.ts";
 import type { Ending } from "./run.ts";
-import type { Merged, Observed, Operation, Task, TaskState } from "./task.ts";
+import type { CheckAhead, Merged, Observed, Operation, Task, TaskState } from "./task.ts";
 import { type StatusName, statusOf } from "./task-status.ts";
 
 /** What people, turns, checks, the forge and the clock report of a task. */
@@ -23,6 +23,7 @@ export type TaskEvent =
   | { type: "snapshot"; snapshot: Snapshot; turn?: StepTurn; askedBy?: Person }
   | { type: "turn-ended"; ending: Ending; toPing?: string }
   | { type: "check"; check: Check }
+  | { type: "checked-ahead"; checkAhead: CheckAhead }
   | { type: "fix-attempt"; turnId: string; isNewRequest: boolean }
   | { type: "message-typed"; message?: string }
   /** It begins, or has got further. */
@@ -81,6 +82,8 @@ function changesFor(task: Task, event: TaskEvent): Partial<Task> {
     }
     case "check":
       return afterCheck(task, event.check);
+    case "checked-ahead":
+      return { checkAhead: event.checkAhead };
     case "fix-attempt": {
       const { attempts = 0, turnId } = task.fixes ?? {};
       if (turnId === event.turnId) return {};
@@ -158,7 +161,7 @@ function afterMove(task: Task, snapshot: Snapshot): Partial<Task> {
   // Going back past a new base would take back other people's commits.
   const isTakenIn = snapshot.size.files === 0;
   const newRound: Partial<Change> = { askedBy: undefined, firstCheck: undefined, round: (task.round ?? 0) + 1 };
-  return { ...moved, steps: [], applied: 0, ...(isTakenIn && newRound) };
+  return { ...moved, steps: [], applied: 0, checkAhead: undefined, ...(isTakenIn && newRound) };
 }
 
 function afterRemoval(

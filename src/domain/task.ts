@@ -89,12 +89,22 @@ export interface Task extends Change {
   commitMessage?: string;
   /** Why the last ship did not happen. It lapses when the files change. */
   shipRefusal?: string;
+  checkAhead?: CheckAhead;
   merged?: Merged;
   /** Its worktree is gone. With no `by`, it went with its last session. */
   removed?: { by?: string };
   /** What Restore brings back: `tree`, measured from the commit `from`. */
   discardedWork?: { ref: string; from: string; tree: string; until: number };
   card: CardState;
+}
+
+/** The last try at checking its merge before the tap. */
+export interface CheckAhead {
+  /** Stands for the change, the base and the commands, so that each such set is tried once. */
+  version: string;
+  /** The task's tree at the time. */
+  tree: string;
+  failure?: { step: "set-up" | "check"; summary: string; branch: string };
 }
 
 export interface Merged {

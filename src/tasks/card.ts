@@ -53,6 +53,7 @@ export async function cardOf(host: TaskHost, showing: Showing): Promise<Card> {
   const parts: CardPart[] = [
     { lines: [...(task.shipRefusal ? [task.shipRefusal] : []), ...sizeLines(task), ...submoduleLines(task)] },
     { lines: task.size.files > 0 ? checkLines(check, status.name) : [] },
+    { lines: status.name === "ready" ? checkAheadLines(task) : [] },
     await shipPart(host, task, session),
     await pullRequestPart(host, task, session),
     await collisionPart(host, task, session),
@@ -148,6 +149,12 @@ function whereMerged({ branch, commit, pullRequest }: Merged): string {
   if (!commit) return `· ${quote(branch, 60)} had this change already`;
   const as = pullRequest ? linkTo(`#${pullRequest.number}`, pullRequest.url) : quote(commit.slice(0, 7));
   return `into ${quote(branch, 60)} as ${as}`;
+}
+
+function checkAheadLines({ checkAhead, tree }: Task): string[] {
+  if (checkAhead?.tree !== tree || !checkAhead.failure) return [];
+  const { step, branch, summary } = checkAhead.failure;
+  return [`⚠️ The ${step} failed in a fresh checkout on ${quote(branch, 60)}: ${summary}. Merge runs it again.`];
 }
 
 function checkLines(check: Check | undefined, status: StatusName): string[] {

@@ -21,8 +21,8 @@ export interface TaskHost extends HostContext {
   /** Both by the task's id. */
   checks: Map<string, Running>;
   operations: Map<string, Running>;
-  /** By the id of a task, a project, a pull request's task and a race. */
-  reconcilers: Record<"task" | "project" | "pullRequest" | "race", Reconciler>;
+  /** By the id of a task, a project, a pull request's task, a race and a task again. */
+  reconcilers: Record<"task" | "project" | "pullRequest" | "race" | "checkAhead", Reconciler>;
   locks: {
     /** By the task's id. Whatever snapshots a worktree or moves its files holds this. */
     files: KeyedMutex;

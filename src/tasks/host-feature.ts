@@ -19,8 +19,9 @@ import { projects as createProjects } from "./projects/host-feature.ts";
 import { pullRequests as createPullRequests } from "./pull-requests/host-feature.ts";
 import { Races } from "./races/races.ts";
 import { reconcileTask } from "./reconcile.ts";
-import { findTask, TaskRecords } from "./records.ts";
+import { findTask, idOfTaskIn, TaskRecords } from "./records.ts";
 import { reviews as createReviews } from "./reviews/host-feature.ts";
+import { cancelCheckAhead, reconcileCheckAhead, removeLeftCheckouts } from "./shipping/check-ahead.ts";
 import { admitTurn, afterTurn, beforeTurn } from "./turns.ts";
 import { worktrees as createWorktrees } from "./worktrees/host-feature.ts";
 
@@ -32,6 +33,7 @@ export const tasks: CreateHostFeature = (context) => {
     project: new Reconciler(context, "comparing a project's tasks", (id) => conflicts.reconcile(id)),
     pullRequest: new Reconciler(context, "following a pull request", (id) => pullRequests.reconcile(id)),
     race: new Reconciler(context, "bringing a race up to date", (id) => races.reconcile(id)),
+    checkAhead: new Reconciler(context, "planning a check ahead", (id) => reconcileCheckAhead(host, id)),
   });
   const { store, bus, inbox, worker, reconcilers, log } = host;
   const worktrees = createWorktrees(host);
@@ -50,6 +52,7 @@ export const tasks: CreateHostFeature = (context) => {
     if (task.card.shownRevision !== before.card.shownRevision) return;
     reconcilers.task.soon(task.id);
     reconcilers.race.soon(task.worktree.alternativeGroup);
+    if (task.project && task.card.revision !== before.card.revision) reconcilers.checkAhead.soon(task.id);
     const hasComeToRest = (before.observed.activity || before.operation) && !task.observed.activity && !task.operation;
     if (hasComeToRest || task.tree !== before.tree || task.state !== before.state)
       reconcilers.project.soon(task.project);
@@ -80,6 +83,7 @@ export const tasks: CreateHostFeature = (context) => {
         reconcilers.task.soon(task.id);
       }
       for (const part of [worktrees, projects, conflicts, pullRequests, reviews, races]) await part.start();
+      await removeLeftCheckouts(host);
       for (const reconciler of Object.values(reconcilers)) reconciler.start();
     },
 
@@ -140,6 +144,7 @@ export const tasks: CreateHostFeature = (context) => {
       await reviews.closeSession(session);
       if (!session.worktree) return;
       const task = await findTask(host, session);
+      if (task) await cancelCheckAhead(host, task.id);
       if (!task?.operation) await worktrees.close(session);
       if (task) await noteIfRemoved(host, session, task.id);
       reconcileTaskOf(session.key);
@@ -156,6 +161,7 @@ export const tasks: CreateHostFeature = (context) => {
     async deleteSession(session) {
       if (!session.worktree) return;
       for (const part of [pullRequests, reviews, races]) await part.deleteSession(session);
+      await cancelCheckAhead(host, idOfTaskIn(session));
       await forgetSession(host, session);
     },
   };

@@ -44,6 +44,7 @@ export class ConflictWatcher {
     const isFirst = !this.#watched.has(project);
     for (const task of open) {
       if (isFirst || !isDeepStrictEqual(newsFor(task, last), newsFor(task, found))) reconcilers.task.soon(task.id);
+      if (task.observed.needsCheck) reconcilers.checkAhead.soon(task.id);
     }
     if (open.length === 0) return void this.#watched.delete(project);
     this.#watched.set(project, watch);

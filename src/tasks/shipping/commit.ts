@@ -1,6 +1,7 @@
 import { Refusal } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import type { Project } from "../../domain/project.ts";
+import type { Author } from "../../domain/ship.ts";
 import type { HostContext } from "../../host/lifecycle/feature.ts";
 import type { Git } from "../../workspace/git/git.ts";
 import { BOBBIN, commitTree } from "../../workspace/git/merge-trees.ts";
@@ -24,12 +25,37 @@ export async function commitToShip(
   draft: Draft,
 ): Promise<string> {
   const checkout = await networkGit(host, project);
-  const git = checkout.withVariables({ GIT_AUTHOR_NAME: author.name, GIT_AUTHOR_EMAIL: author.email });
-  await learnSecrets(host.settings, project, { repository: worktree.repository, base: draft.parents[0] ?? from });
-  await refuseSecrets(git, draft.tree, draft.parents);
-  await requireCloneable(git, draft.tree, draft.parents);
+  const git = withAuthor(checkout, author);
+  await requireFit(git, project, draft, { repository: worktree.repository, base: draft.parents[0] ?? from });
   const signs = (await git.run(["config", "--type=bool", "--default=false", "commit.gpgSign"])) === "true";
   return signs ? commitSigned(git, draft) : commitTree(git, draft.tree, draft.parents, draft.message);
+}
+
+/** The commit that a ship would make, for a check ahead of it. Nobody has approved it, so it is never signed. */
+export async function commitToRehearse(
+  host: HostContext,
+  project: Project,
+  draft: Draft & { parents: [string] },
+  author: Author | undefined,
+  signal: AbortSignal,
+): Promise<string> {
+  const git = await networkGit(host, project, signal);
+  await requireFit(git, project, draft, { repository: git.cwd, base: draft.parents[0] });
+  return commitTree(author ? withAuthor(git, author) : git, draft.tree, draft.parents, draft.message);
+}
+
+const withAuthor = (git: Git, { name, email }: Author): Git =>
+  git.withVariables({ GIT_AUTHOR_NAME: name, GIT_AUTHOR_EMAIL: email });
+
+async function requireFit(
+  git: Git,
+  project: Project,
+  { tree, parents }: Draft,
+  checkout: { repository: string; base: string },
+): Promise<void> {
+  await learnSecrets(git.settings, project, checkout);
+  await refuseSecrets(git, tree, parents);
+  await requireCloneable(git, tree, parents);
 }
 
 /** The committer is the config's user: gpg finds the key by that name, and a forge verifies it against that address. */

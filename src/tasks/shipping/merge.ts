@@ -8,6 +8,7 @@ import { isReachable } from "../../workspace/git/worktree-base.ts";
 import type { TaskHost } from "../context.ts";
 import { type Base, fetchBase, networkGit } from "../projects/repository.ts";
 import { advanceBranch, pushCommit } from "./base-branch.ts";
+import { joinCheckAhead } from "./check-ahead.ts";
 import { commitToShip } from "./commit.ts";
 import { withTrailer } from "./commit-message.ts";
 import type { ShipJob, ShipMethod } from "./method.ts";
@@ -52,6 +53,7 @@ async function mergeIntoBase(host: TaskHost, job: ShipJob, project: Project): Pr
         on,
         commit: await commitToShip(host, project, job, { tree, parents: [base.commit], message }),
       };
+      await joinCheckAhead(host, job, project, base);
       const failure = await checkCommit(host, { ...job, project }, candidate.commit);
       if (failure) return { kind: "check-failed", on, ...failure };
       job.signal.throwIfAborted();

@@ -1,0 +1,61 @@
+import { setImmediate as settled } from "node:timers/promises";
+import { expect, test } from "vitest";
+import { MINUTE } from "../../src/base/clock.ts";
+import { deferred, unlessAborted } from "../../src/base/waiting.ts";
+import { Background } from "../../src/tasks/background.ts";
+import { TestClock } from "../support/clock.ts";
+
+function start() {
+  const [clock, events] = [new TestClock(), []];
+  const log = { error: ({ job }) => events.push(`logged ${job}`) };
+  const background = new Background({ clock, log }, new AbortController().signal);
+  function want(key, version) {
+    const end = deferred();
+    const run = (signal) => {
+      events.push(`start ${key}${version}`);
+      signal.addEventListener("abort", () => events.push(`abort ${key}${version}`));
+      return unlessAborted(end.promise, signal);
+    };
+    background.want({ key, version, run });
+    return end;
+  }
+  /** What has happened since the last call. */
+  const news = () => settled().then(() => events.splice(0));
+  return { background, clock, want, news };
+}
+
+test("jobs run one at a time, a newer version replaces an older, and a failure stops no other", async () => {
+  const { background, want, news } = start();
+  want("a", "1");
+  want("a", "1");
+  want("b", "1");
+  const b = want("b", "2");
+  want("c", "1");
+  expect(await news()).toEqual(["start a1"]);
+  await background.cancel("c");
+  want("a", "2");
+  expect(await news()).toEqual(["abort a1", "start b2"]);
+  b.reject(new Error("Broken"));
+  expect(await news()).toEqual(["logged b", "start a2"]);
+});
+
+test("no job starts during foreground work, and nobody waits for one that has not started", async () => {
+  const { background, want, news } = start();
+  await background.inForeground(async () => {
+    want("a", "1");
+    await background.join("a", "1");
+    expect(await news()).toEqual([]);
+  });
+  expect(await news()).toEqual(["start a1"]);
+});
+
+test("a join gives a starved job up, and a stopped join leaves it running", async () => {
+  const { background, clock, want, news } = start();
+  want("a", "1");
+  await expect(background.join("a", "1", { signal: AbortSignal.abort(new Error("Stopped")) })).rejects.toThrow("Stop");
+  const joined = background.join("a", "1");
+  expect(await news()).toEqual(["start a1"]);
+  clock.advance(MINUTE);
+  await joined;
+  expect(await news()).toEqual(["abort a1"]);
+});
