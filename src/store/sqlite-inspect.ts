@@ -2,7 +2,8 @@ import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { messageOf, Refusal } from "../base/errors.ts";
 import { quote } from "../base/text.ts";
 import { databaseFileIn, refuseEmptied } from "./sqlite.ts";
-import { type Connection, checkSqliteFormat, firstValue, loadSqliteDriver } from "./sqlite-reader.ts";
+import type { Connection } from "./sqlite-driver.ts";
+import { checkSqliteFormat, firstValue, loadSqliteDriver } from "./sqlite-reader.ts";
 import { isSetAside } from "./sqlite-rebuild.ts";
 
 /** Undefined where there is no database yet. Refuses one that Bobbin could not use, and changes nothing. */

@@ -1,24 +1,14 @@
 import { existsSync } from "node:fs";
-import { createRequire } from "node:module";
 import { z } from "zod";
 import { messageOf, Refusal } from "../base/errors.ts";
 import { FORMAT_KEY, refuseNewerFormat } from "./format.ts";
 import type { StoreReader } from "./reader.ts";
-import { databaseFileIn, NO_DRIVER, refuseEmptied } from "./sqlite.ts";
-
-/** What Node's own driver and better-sqlite3 have in common. Keyv cannot open a database without writing to it. */
-export interface Connection {
-  prepare(sql: string): {
-    all(...parameters: string[]): Record<string, unknown>[];
-    run(...parameters: string[]): unknown;
-  };
-  close(): void;
-}
-type Driver = new (file: string, options: object) => Connection;
+import { databaseFileIn, refuseEmptied } from "./sqlite.ts";
+import { type Connection, loadDriver } from "./sqlite-driver.ts";
 
 const storedFormat = z.object({ value: z.int() });
 
-/** The driver that the bot would use. What it gives opens a file for reading. */
+/** The driver that the bot would use. What it gives opens a file for reading, which Keyv cannot do. */
 export function loadSqliteDriver(): (file: string) => Connection {
   const open = loadDriver();
   // On closing, a writer would fold an existing log into the database, and a reader would leave a new one behind.
@@ -80,19 +70,4 @@ export function openSqliteReader(dataDir: string): StoreReader {
       }),
     close: async () => connection.close(),
   };
-}
-
-function loadDriver(): (file: string, readOnly: boolean) => Connection {
-  const builtIn: { DatabaseSync?: Driver } = process.getBuiltinModule("node:sqlite") ?? {};
-  const { DatabaseSync } = builtIn;
-  if (DatabaseSync) return (file, readOnly) => new DatabaseSync(file, { readOnly });
-  try {
-    const BetterSqlite: Driver = createRequire(createRequire(import.meta.url).resolve("@keyv/sqlite"))(
-      "better-sqlite3",
-    );
-    new BetterSqlite(":memory:", {}).close();
-    return (file, readonly) => new BetterSqlite(file, { readonly });
-  } catch (cause) {
-    throw new Refusal(NO_DRIVER, { cause });
-  }
 }

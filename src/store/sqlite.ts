@@ -8,6 +8,7 @@ import type { Database } from "./database.ts";
 import { isDiskFull } from "./failures.ts";
 import { FORMAT_KEY, refuseNewerFormat } from "./format.ts";
 import { TABLE_NAMES } from "./schema.ts";
+import { loadDriver, NO_DRIVER, reusingStatements } from "./sqlite-driver.ts";
 import { rebuildTable } from "./sqlite-rebuild.ts";
 import { compactSqlite, shredSqlite } from "./sqlite-shred.ts";
 import { mapTables } from "./tables.ts";
@@ -16,8 +17,6 @@ import { sqliteTextIndex } from "./text-index/sqlite.ts";
 const BUSY_TIMEOUT_MS = 1000;
 const ROWS_PER_READ = 1000;
 const TRIAL_BYTES = 65_536;
-export const NO_DRIVER =
-  "The SQLite driver better-sqlite3 is not built for this Node. Use Node 22.13 or later, which needs none, or allow its install script and run `npm rebuild better-sqlite3`.";
 
 export const databaseFileIn = (dataDir: string): string => join(dataDir, "bobbin.db");
 /** There while the database is being made, which is the only time that it may be empty. */
@@ -84,11 +83,14 @@ export async function lockDataDir(dataDir: string): Promise<() => Promise<void>>
 export async function openSqlite(dataDir: string): Promise<Database> {
   const file = databaseFileIn(dataDir);
   refuseEmptied(file);
-  let opened: KeyvSqlite | undefined;
+  let opened: Pick<KeyvSqlite, "close"> | undefined;
   try {
     if (!existsSync(file)) writeFileSync(creationMarkOf(file), "");
-    const first = new KeyvSqlite({ uri: `sqlite://${file}`, table: "meta", busyTimeout: BUSY_TIMEOUT_MS });
-    opened = first;
+    const connection = reusingStatements(loadDriver()(file, false));
+    opened = connection;
+    await connection.query(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}`);
+    const driver = { name: "custom" as const, connect: async () => connection };
+    const first = new KeyvSqlite({ uri: `sqlite://${file}`, table: "meta", driver });
     await first.ready;
     const stored = z
       .string()
@@ -102,8 +104,6 @@ export async function openSqlite(dataDir: string): Promise<Database> {
     await first.query("/* no rows */ PRAGMA synchronous = FULL");
     await first.query("PRAGMA secure_delete = ON");
 
-    const shared = { query: first.query, close: first.close };
-    const driver = { name: "custom" as const, connect: async () => shared };
     // Each adapter creates its table and its index if need be. Together, that is one sync and not dozens.
     await first.query("BEGIN");
     const adapters = mapTables((table) => new KeyvSqlite({ table, driver, iterationLimit: ROWS_PER_READ }));
