@@ -1,11 +1,11 @@
 import { type Clock, MINUTE } from "../../base/clock.ts";
-import { formatDuration } from "../../base/durations.ts";
 import type { Usage } from "../../domain/usage.ts";
 import type { Model } from "./model.ts";
 import { modelErrorOf } from "./model-error.ts";
 import { usageOf } from "./model-facts.ts";
 import { type Reply, ReplyCollector } from "./reply.ts";
 import { CHARS_PER_TOKEN } from "./result-cap.ts";
+import { watchForSilence } from "./silence-watch.ts";
 import { markThinking, withoutStaleThinking } from "./stale-thinking.ts";
 import type { WireRequest } from "./wires/wire.ts";
 
@@ -39,7 +39,7 @@ async function stream(model: Model, request: ModelRequest, options: CallOptions)
   const watch = watchForSilence(clock, thinks ? SILENCE_LIMIT_THINKING : SILENCE_LIMIT, signal);
   const collector = new ReplyCollector(model);
   try {
-    const response = await wire.connect(watch.fetch).doStream({
+    const response = await model.client.doStream({
       prompt,
       tools: tools?.length ? tools : undefined,
       maxOutputTokens: model.maxTokens,
@@ -54,6 +54,7 @@ async function stream(model: Model, request: ModelRequest, options: CallOptions)
     return collector.reply();
   } catch (error) {
     const failure = modelErrorOf(watch.signal.aborted ? watch.signal.reason : error, model, clock.now());
+    watch.abort();
     const { writtenChars } = collector;
     const isBilled = signal.aborted || (failure.kind === "busy" ? Boolean(writtenChars) : writtenChars !== undefined);
     if (isBilled) onUnreported?.(estimateUsage(model, request, writtenChars ?? 0));
@@ -62,46 +63,6 @@ async function stream(model: Model, request: ModelRequest, options: CallOptions)
   } finally {
     watch.stop();
   }
-}
-
-interface SilenceWatch {
-  fetch: typeof fetch;
-  /** Aborts with `stopped`, or after too long a silence. */
-  signal: AbortSignal;
-  stop(): void;
-}
-
-/** It listens to the bytes, since the SDKs drop the pings and comments that show a model to be thinking. */
-function watchForSilence(clock: Clock, limit: number, stopped: AbortSignal): SilenceWatch {
-  const request = new AbortController();
-  const abort = (): void => request.abort(stopped.reason);
-  stopped.addEventListener("abort", abort);
-  let heardAt = clock.monotonic();
-  const check = (): void => {
-    const left = heardAt + limit - clock.monotonic();
-    if (left > 0) cancel = clock.after(left, check);
-    else request.abort(new Error(`it sent nothing for ${formatDuration(limit)}`));
-  };
-  let cancel = clock.after(limit, check);
-  return {
-    signal: request.signal,
-    async fetch(input, init) {
-      const response = await fetch(input, init);
-      if (!response.ok || !response.body) return response;
-      const listener = new TransformStream<Uint8Array, Uint8Array>({
-        transform(bytes, controller) {
-          heardAt = clock.monotonic();
-          controller.enqueue(bytes);
-        },
-      });
-      return new Response(response.body.pipeThrough(listener), response);
-    },
-    stop() {
-      cancel();
-      stopped.removeEventListener("abort", abort);
-      request.abort();
-    },
-  };
 }
 
 /** Images are left out, as their bytes say nothing of their tokens. */

@@ -1,6 +1,8 @@
+import type { LanguageModelV4 } from "@ai-sdk/provider";
 import { type Provider, providerOf, splitModelName } from "../../config/providers.ts";
 import type { Settings } from "../../config/settings.ts";
 import { factsOf, type ModelFacts } from "./model-facts.ts";
+import { watchedFetch } from "./silence-watch.ts";
 import type { Wire, WireFactory } from "./wires/wire.ts";
 
 export interface Model extends ModelFacts {
@@ -8,12 +10,15 @@ export interface Model extends ModelFacts {
   name: string;
   provider: Provider;
   wire: Wire;
+  /** Shared by all requests, as an SDK builds and compiles its schemas for each client. */
+  client: LanguageModelV4;
 }
 
 export async function openModel(settings: Settings, name: string): Promise<Model> {
   const provider = providerOf(settings, name);
   const [facts, { createWire }] = await Promise.all([factsOf(provider, name), loadWire(provider)]);
-  return { ...facts, name, provider, wire: createWire(provider, splitModelName(name).modelId) };
+  const wire = createWire(provider, splitModelName(name).modelId);
+  return { ...facts, name, provider, wire, client: wire.connect(watchedFetch) };
 }
 
 function loadWire({ id, api, baseUrl }: Provider): Promise<{ createWire: WireFactory }> {
