@@ -1,12 +1,12 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 
 /** An id that follows from its cause, so that a step replayed after a crash makes nothing twice. */
 export function idFrom(...cause: (string | number)[]): string {
-  return createHash("sha256").update(cause.join("\n")).digest("hex").slice(0, 24);
+  return hash("sha256", cause.join("\n")).slice(0, 24);
 }
 
 export function uuidFrom(...cause: (string | number)[]): string {
-  const hex = createHash("sha256").update(cause.join("\n")).digest("hex");
+  const hex = hash("sha256", cause.join("\n"));
   return `${hex.slice(0, 8)}-${hex.slice(8, 12)}-4${hex.slice(13, 16)}-8${hex.slice(17, 20)}-${hex.slice(20, 32)}`;
 }
 

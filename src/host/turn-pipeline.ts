@@ -178,7 +178,9 @@ export class TurnPipeline {
     const display = displayOf(turn, runs);
     if (display)
       await poster.post(`${turn.id}/end`, display.place, endPostOf(turn, display, result, runs), turn.source);
-    // SQLite's writes block, so the answer gets to leave before the bookkeeping.
+    // SQLite's writes block, so the answer gets to leave before the bookkeeping. That takes two turns of the event
+    // loop, as the HTTP client spends one on checking an idle socket.
+    await setImmediate();
     await setImmediate();
 
     await steps.afterTurn(turn, ending);
