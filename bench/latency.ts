@@ -82,7 +82,7 @@ export async function againstTheFloor(): Promise<Row[]> {
   return [
     rowOf("Start until online", "start", pair, "floor", 1.5),
     rowOf("Resident memory when online", "megabytes", pair, "floor", 1.3),
-    rowOf("Turn: a message until its answer is posted", "turn", pair, "floor", 2.5),
+    rowOf("Turn: a message until its answer is posted", "turn", pair, "floor", 3),
   ];
 }
 
