@@ -9,6 +9,7 @@ import { listsAndLookUps } from "./lists.ts";
 import { heapGrowth, manyStreams } from "./load.ts";
 import { requestWithManyTools } from "./many-tools.ts";
 import { mentionToStart } from "./mention.ts";
+import { mergeAhead } from "./merge-ahead.ts";
 import { outsideText } from "./outside-text.ts";
 import { findPostgres } from "./postgres-server.ts";
 import { formatRow, holds, type Row, TABLE_HEAD } from "./row.ts";
@@ -30,6 +31,7 @@ const PARTS: Record<string, () => Promise<Row[]>> = {
   postgres: onPostgres,
   diff: manyNewFiles,
   mention: mentionToStart,
+  merge: mergeAhead,
   snapshot: turnSnapshot,
   collisions: manyOpenTasks,
   heap: heapGrowth,
