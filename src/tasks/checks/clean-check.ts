@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import { failureReport } from "../../domain/failure-lines.ts";
 import { Submodules } from "../../workspace/git/submodules.ts";
 import { repositoryOf } from "../../workspace/git/worktree-git.ts";
@@ -39,7 +40,8 @@ function runAndSave(host: TaskHost, check: CleanCheck, { key, description }: Che
   return withThrowAwayCheckout(host, check, async ({ worktree, machineKey }) => {
     const { empty } = await new Submodules(worktree, await repositoryOf(host.settings, worktree)).inspect(commit);
     const trace = await startGitTrace(host, machineKey);
-    const checkout = { session, project, signal, isBackground, worktree, machineKey, env: { GIT_TRACE: trace } };
+    const tracing = { env: { GIT_TRACE: trace }, write: [dirname(trace)] };
+    const checkout = { session, project, signal, isBackground, worktree, machineKey, ...tracing };
     const { log, ...result } = await runCommands(host, checkout, project.check);
     // A submodule that was out of reach may be there next time, and a `copy` file may have been edited meanwhile.
     const isRepeatable = empty.length === 0 && (await inputsOf(host, check)).key === key;

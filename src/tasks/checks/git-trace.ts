@@ -12,9 +12,9 @@ const BLIND_COMMANDS = new Set([
   ...["status", "diff", "diff-files", "diff-index", "ls-files", "ls-tree", "grep", "check-ignore", "check-attr"],
 ]);
 
-/** Makes an empty file for `GIT_TRACE`, in the checkout's own HOME, where a confined command can write. */
+/** Makes an empty file for `GIT_TRACE`, alone in a folder that goes with the checkout. */
 export async function startGitTrace({ processes }: HostContext, machineKey: string): Promise<string> {
-  const path = join(await processes.sandbox.folderOf(machineKey), "home", ".git-trace");
+  const path = join(await processes.sandbox.folderOf(machineKey), "git-trace", "log");
   await mkdir(dirname(path), { recursive: true, mode: 0o700 });
   await writeFile(path, "", { flag: "wx" });
   return path;

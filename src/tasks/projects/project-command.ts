@@ -30,6 +30,8 @@ export interface ProjectCheckout {
   isBackground?: boolean;
   /** More variables for its commands. */
   env?: Record<string, string>;
+  /** More folders that they may write when confined. */
+  write?: string[];
   /** Hears what the sandbox has to tell. */
   notify?(text: string): Promise<void>;
 }
@@ -79,7 +81,7 @@ export async function runProjectCommand(
   const script = `export CI=true; ${line}`;
   const scope = { owner: machineKey, session: { ...session, worktree, cwd: workspace }, workspace, worktree };
   const confined = isConfined
-    ? await processes.sandbox.confineShell(script, workspace, { ...scope, rules, hosts, notify })
+    ? await processes.sandbox.confineShell(script, workspace, { ...scope, rules, hosts, notify, write: checkout.write })
     : undefined;
   try {
     signal.throwIfAborted();
