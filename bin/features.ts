@@ -1,4 +1,5 @@
 import { budgets } from "../src/features/budgets/host-feature.ts";
+import { limits } from "../src/features/limits/host-feature.ts";
 import { mcp } from "../src/features/mcp/host-feature.ts";
 import { retention } from "../src/features/retention/host-feature.ts";
 import { transfer } from "../src/features/transfer/host-feature.ts";
@@ -17,6 +18,7 @@ export const HOST_FEATURES: CreateHostFeature[] = [
   admin,
   tasks,
   budgets,
+  limits,
   transfer,
   retention,
   voice,

@@ -31,7 +31,7 @@ export function agentOf(settings: Settings, id: string): Agent {
     id,
     models: modelChain(own.model ?? defaults.model ?? offeredModels(settings)[0]),
     workspace: workspace ? resolveFolder(settings, workspace) : join(settings.dataDir, "workspaces", id),
-    sandbox: { ...defaults.sandbox, ...own.sandbox },
+    sandbox: { ...defaults.sandbox, ...own.sandbox, limits: { ...defaults.sandbox.limits, ...own.sandbox?.limits } },
     contextLimits: { ...defaults.contextLimits, ...own.contextLimits },
     subagents: { ...defaults.subagents, ...own.subagents },
     tools: own.tools,

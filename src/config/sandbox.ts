@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { text, word } from "./values.ts";
+import { integer, text, word } from "./values.ts";
 
 /** In `sandbox.network`, it stands for the common package registries. */
 export const REGISTRIES = "registries";
@@ -38,6 +38,20 @@ export const pathList = z.array(
   { error: 'must be a list of paths, such as ["~/notes"]' },
 );
 
+const limits = z.strictObject({
+  memoryMb: integer(1, 100_000_000)
+    .optional()
+    .describe("The memory of a session's processes together. By default, three quarters of the machine's."),
+  processes: integer(1, 1_000_000)
+    .optional()
+    .describe("How many it may run at once. By default, 128 for each core, and at least 1024."),
+  diskMb: integer(1, 1_000_000_000)
+    .optional()
+    .describe("The size of its worktree, HOME and temporary files. By default, half of the disk."),
+});
+
+export type Limits = z.output<typeof limits>;
+
 export const sandbox = z.strictObject({
   mode: word(["off", "non-main", "all"])
     .default("off")
@@ -48,6 +62,7 @@ export const sandbox = z.strictObject({
   network: hostList
     .default([])
     .describe("The hosts that it may reach. registries: the common package registries, and yours."),
+  limits: limits.default({}).describe("What one session may use, confined or not."),
 });
 
 export type SandboxConfig = z.output<typeof sandbox>;

@@ -4,6 +4,7 @@ import type { Session } from "../domain/session.ts";
 import type { Task } from "../domain/task.ts";
 import { checkWanted } from "../domain/task-transition.ts";
 import type { Turn } from "../runtimes/runtime.ts";
+import { NoRoom } from "../workspace/limits/room-for-files.ts";
 import { finishMove } from "./changes/move.ts";
 import { recordSnapshot } from "./changes/snapshots.ts";
 import { runCheckIfDue } from "./checks/check.ts";
@@ -38,10 +39,20 @@ export async function beforeTurn(host: TaskHost, turn: Turn): Promise<void> {
   const hasBegun = entries.some(({ kind }) => kind !== "prompt" && kind !== "resumed");
   if (isAlone && !hasBegun) {
     // What people have edited since the last turn must not count as this turn's.
-    if (!task.preparing) await recordSnapshot(host, session);
+    if (!task.preparing) await snapshotEdits(host, session);
     await catchUp(host, turn);
   }
   await setUp(host, turn);
+}
+
+/** With no room for it the turn still runs, since only the agent can delete what is in the way. */
+async function snapshotEdits(host: TaskHost, session: Session): Promise<void> {
+  try {
+    await recordSnapshot(host, session);
+  } catch (error) {
+    if (!(error instanceof NoRoom)) throw error;
+    host.log.warn({ session: session.key }, error.message);
+  }
 }
 
 /** Snapshots the turn's work and checks it. A failure goes back to the agent before anybody is pinged. */

@@ -8,8 +8,10 @@ import { inBackground } from "../../base/log.ts";
 import { quote, tail } from "../../base/text.ts";
 import { within } from "../../base/waiting.ts";
 import { permissionModeOf } from "../../config/session-settings.ts";
+import type { Session } from "../../domain/session.ts";
+import { describeBreach } from "../../workspace/limits/breach.ts";
 import { MalformedOutput } from "../../workspace/processes/json-rpc-lines.ts";
-import type { Child } from "../../workspace/processes/processes.ts";
+import type { Child, SpawnOptions } from "../../workspace/processes/processes.ts";
 import { startFailureIn } from "../../workspace/sandbox/start-failure.ts";
 import { spawnConfined } from "./confinement/confined-agent.ts";
 import type { AcpDeps } from "./deps.ts";
@@ -32,13 +34,14 @@ export interface AgentListener {
   ready(): Promise<void>;
 }
 
-/** `notify` gets what the sandbox has to tell the thread. */
+/** `notify` gets what the sandbox has to tell the thread. The limits are those of `session`. */
 export async function spawnAgent(
   deps: AcpDeps,
   owner: string,
   harness: Harness,
   cwd: string,
   notify?: (text: string) => Promise<void>,
+  session?: Session,
 ): Promise<Child> {
   if (!existsSync(cwd)) throw new Refusal(`The folder ${quote(cwd)} does not exist. Create it, then try again.`);
   const { command, args, confinement } = harness;
@@ -48,8 +51,9 @@ export async function spawnAgent(
     cwd,
     env: environmentOf(harness, permissionModeOf(deps.settings, confinement?.isUnasked)),
   };
-  if (!confinement) return deps.processes.spawn(owner, spec);
-  return spawnConfined(deps, harness, spec, { ...confinement, owner, notify });
+  const options: SpawnOptions = { scope: session && { session, workspace: cwd, kind: "agent" } };
+  if (!confinement) return deps.processes.spawn(owner, spec, options);
+  return spawnConfined(deps, harness, spec, { ...confinement, owner, notify }, options);
 }
 
 /** A running agent and the connection to it. Its requests fail only with a `Refusal`. */
@@ -104,14 +108,20 @@ export class AgentProcess {
       this.#connection.close();
     });
     try {
-      return await this.request(send);
+      return await this.#request(send);
     } finally {
       cancel();
     }
   }
 
-  /** A request that may take any time. */
-  async request<T>(send: (agent: acp.ClientContext) => Promise<T>): Promise<T> {
+  /** A request that may take any time, and in which the agent may run commands. */
+  request<T>(send: (agent: acp.ClientContext) => Promise<T>): Promise<T> {
+    // Not awaited, or a cancel could overtake its prompt.
+    inBackground(this.#deps.log, "noting an agent's own processes", this.#child.noteReady());
+    return this.#request(send);
+  }
+
+  async #request<T>(send: (agent: acp.ClientContext) => Promise<T>): Promise<T> {
     try {
       return await send(this.#connection.agent);
     } catch (error) {
@@ -172,6 +182,8 @@ export class AgentProcess {
 
   async #describeExit(error: unknown): Promise<Refusal> {
     await this.end();
+    const breach = this.#child.breach();
+    if (breach) return new Refusal(`${this.name} was ended: ${describeBreach(breach)}.`);
     const startFailure = this.harness.confinement && startFailureIn(this.#stderr);
     if (startFailure) return startFailure;
     const { exitCode, signalCode } = this.#child.process;

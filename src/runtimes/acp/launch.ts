@@ -23,7 +23,7 @@ export function launchOf(deps: AcpDeps, key: string, wanted: Harness, cwd: strin
       const reachable = confinement && (server?.reachableFrom(confinement) ?? confinement);
       const harness = { ...wanted, confinement: reachable && { ...reachable, isInTool } };
       try {
-        const child = await spawnAgent(deps, key, harness, cwd, async (text) => connection?.warn(text));
+        const child = await spawnAgent(deps, key, harness, cwd, async (text) => connection?.warn(text), session);
         connection = new AcpConnection(deps, harness, child, server);
         return connection;
       } catch (error) {

@@ -17,6 +17,7 @@ import type { TaskHost } from "../context.ts";
 import { findTask, idOfTaskIn } from "../records.ts";
 import { keepUndoneTrees, keepUnversionedWork } from "../worktrees/kept-work.ts";
 import { ownerOf } from "../worktrees/sharing.ts";
+import { snapshotForDiscard } from "./discard-room.ts";
 import { moveWorktree } from "./move.ts";
 import { snapshotsRefOf, takeSnapshot } from "./snapshots.ts";
 
@@ -38,7 +39,7 @@ async function keepWork(host: TaskHost, session: Session, task: Task): Promise<T
   const { settings, store, clock, worker } = host;
   const { id, worktree } = task;
   if (!(await exists(worktree.path))) return undefined;
-  const { from, tree } = await takeSnapshot(host, task);
+  const { from, tree } = await snapshotForDiscard(host, session, task);
   const repository = await repositoryOf(settings, worktree);
   const { git } = repository;
   const head = await (await gitInside(settings, worktree, repository)).commitOf("HEAD");

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { SECOND } from "../../base/clock.ts";
+import type { LimitScope } from "../../workspace/limits/watched.ts";
 import { Command, type CommandLimits } from "../../workspace/processes/command.ts";
 import { shellSpec } from "../../workspace/programs/shell.ts";
 import { startFailureIn } from "../../workspace/sandbox/sandbox.ts";
@@ -32,13 +33,18 @@ export const execTool = defineTool({
     if (!background) return runToEnd(command, (timeout || DEFAULT_TIMEOUT_SECONDS) * SECOND, context);
     const limits = { ...BACKGROUND, timeoutMs: timeout && timeout * SECOND };
     const { id } = await context.processes.background.add(context.turn.session.key, command, () =>
-      start(command, limits, context),
+      start(command, "background", limits, context),
     );
     return { text: `Started in the background with id ${id}.` };
   },
 });
 
-async function start(line: string, limits: CommandLimits, context: ToolContext): Promise<Command> {
+async function start(
+  line: string,
+  kind: LimitScope["kind"],
+  limits: CommandLimits,
+  context: ToolContext,
+): Promise<Command> {
   const { settings, workspace, turn, processes } = context;
   const { key: owner, worktree } = turn.session;
   const confinement = {
@@ -53,7 +59,8 @@ async function start(line: string, limits: CommandLimits, context: ToolContext):
   const confined = context.sandboxed ? await processes.sandbox.confineShell(line, workspace, confinement) : undefined;
   try {
     turn.signal.throwIfAborted();
-    const child = await processes.spawn(owner, confined?.spec ?? shellSpec(settings, line, workspace));
+    const scope = { session: turn.session, workspace, kind };
+    const child = await processes.spawn(owner, confined?.spec ?? shellSpec(settings, line, workspace), { scope });
     return new Command(child, context.clock, limits, confined?.tidy);
   } catch (error) {
     await confined?.tidy();
@@ -63,7 +70,7 @@ async function start(line: string, limits: CommandLimits, context: ToolContext):
 
 async function runToEnd(line: string, timeoutMs: number, context: ToolContext): Promise<ToolOutput> {
   const { signal } = context.turn;
-  const command = await start(line, { ...FOREGROUND, timeoutMs }, context);
+  const command = await start(line, "foreground", { ...FOREGROUND, timeoutMs }, context);
   const { failed, summary } = await command.runToEnd(signal);
 
   const output = command.output.since(0).trimEnd();

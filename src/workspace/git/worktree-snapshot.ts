@@ -1,6 +1,7 @@
 import { posix } from "node:path";
 import type { Settings } from "../../config/settings.ts";
 import type { Worktree } from "../../domain/session.ts";
+import { requireRoomFor } from "../limits/room-for-files.ts";
 import { toInput, unstagePointers, withNestedFiles } from "./nested-repositories.ts";
 import { copyIndex, withScratchIndex } from "./scratch-index.ts";
 import { GITLINK_MODE } from "./submodule-store.ts";
@@ -67,7 +68,9 @@ export function snapshotWorktree(
     await update(pathsOf(true), "--force-remove");
     const unstaged = await unstagePointers(git, pointers);
     const added = await withNestedFiles(git, unstaged.size > 0 ? await listNew() : untracked, listNew);
-    await update([...pathsOf(false).filter((path) => !unstaged.has(path)), ...added], "--add", "--remove", "--replace");
+    const written = [...pathsOf(false).filter((path) => !unstaged.has(path)), ...added];
+    await requireRoomFor(worktree.path, written, repository.ownDir);
+    await update(written, "--add", "--remove", "--replace");
     // An agent may have staged or committed what is left out.
     if (leftOut && staged.some(({ path }) => isLeftOut(leftOut, path)))
       await git.run(["reset", "--quiet", leftOut.asIn, ...pathspecsOf(leftOut)]);

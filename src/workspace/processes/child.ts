@@ -1,4 +1,5 @@
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import type { Breach } from "../limits/breach.ts";
 
 export interface Exit {
   code: number | null;
@@ -11,6 +12,10 @@ export interface Child {
   exited: Promise<Exit>;
   /** Remembers today's descendants, for those that later lose their parent, their group and their environment. */
   noteDescendants(): Promise<void>;
+  /** For a coding agent that has started up: what it starts from now on is a command, which a limit ends alone. */
+  noteReady(): Promise<void>;
+  /** The limit that it was ended for. */
+  breach(): Breach | undefined;
   /** Ends it with all its descendants. */
   end(): Promise<void>;
 }

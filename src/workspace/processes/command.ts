@@ -4,6 +4,7 @@ import { formatDuration } from "../../base/durations.ts";
 import { Refusal } from "../../base/errors.ts";
 import { megabytes } from "../../base/text.ts";
 import { deferred, within } from "../../base/waiting.ts";
+import { describeBreach } from "../limits/breach.ts";
 import type { Child } from "./child.ts";
 import { Output } from "./output.ts";
 
@@ -85,7 +86,9 @@ export class Command {
     const cancel = timeoutMs
       ? clock.after(timeoutMs, () => this.stop(`timed out after ${formatDuration(timeoutMs)}`))
       : undefined;
-    const outcome = await Promise.race([child.exited, this.#stopped.promise]);
+    const first = await Promise.race([child.exited, this.#stopped.promise]);
+    const breach = child.breach();
+    const outcome = breach ? `ended: ${describeBreach(breach)}` : first;
     cancel?.();
     await child.end();
     const streams = [child.process.stdout, child.process.stderr];

@@ -67,7 +67,7 @@ export async function endFamily(family: Family, ownsGroup = false): Promise<Iden
   return members;
 }
 
-function signalAll(members: Identity[], signal: NodeJS.Signals): void {
+export function signalAll(members: Identity[], signal: NodeJS.Signals): void {
   for (const { pid } of members) {
     try {
       process.kill(pid, signal);

@@ -11,6 +11,8 @@ export interface ProcessEntry {
   /** Comparable within one boot. With the pid it names one process, even after the pid is reused. */
   started: number;
   zombie: boolean;
+  /** With the pages that it shares. */
+  residentBytes: number;
 }
 
 export interface ProcessTable {
@@ -27,6 +29,15 @@ export function isOutOfReach(error: unknown): boolean {
   return ["ENOENT", "ESRCH", "EACCES", "EPERM"].includes(String(codeOf(error)));
 }
 
+let knownPageSize: number | undefined;
+
+/** Node does not tell it, and on ARM it can be 16 or 64 kB. */
+function pageSize(): number {
+  if (process.arch === "x64") return 4096;
+  knownPageSize ??= 1024 * Number(/^KernelPageSize: +(\d+)/m.exec(readFileSync("/proc/self/smaps", "utf8"))?.[1] ?? 4);
+  return knownPageSize;
+}
+
 /** https://man7.org/linux/man-pages/man5/proc_pid_stat.5.html */
 export const procTable: ProcessTable = {
   bootId: () => readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim(),
@@ -36,7 +47,14 @@ export const procTable: ProcessTable = {
       // The program's name comes first, and may hold spaces and brackets.
       const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
       const [state, parent, group] = fields;
-      return { pid, parent: Number(parent), group: Number(group), started: Number(fields[19]), zombie: state === "Z" };
+      return {
+        pid,
+        parent: Number(parent),
+        group: Number(group),
+        started: Number(fields[19]),
+        zombie: state === "Z",
+        residentBytes: Number(fields[21]) * pageSize(),
+      };
     } catch (error) {
       if (isOutOfReach(error)) return undefined;
       throw error;
@@ -56,18 +74,21 @@ export const procTable: ProcessTable = {
 };
 
 const PS = "/bin/ps";
-const PS_COLUMNS = ["pid=", "ppid=", "pgid=", "stat=", "lstart="].flatMap((column) => ["-o", column]);
+const PS_COLUMNS = ["pid=", "ppid=", "pgid=", "stat=", "rss=", "lstart="].flatMap((column) => ["-o", column]);
 const PS_OPTIONS = { encoding: "utf8", env: { LC_ALL: "C", TZ: "UTC" }, maxBuffer: 2 ** 26 } as const;
 const run = promisify(execFile);
 
 function parsePs(output: string): ProcessEntry[] {
-  return [...output.matchAll(/^ *(\d+) +(\d+) +(\d+) +(\S+) +(.+)$/gm)].map(([, pid, parent, group, state, date]) => ({
-    pid: Number(pid),
-    parent: Number(parent),
-    group: Number(group),
-    started: Date.parse(`${date} UTC`),
-    zombie: state?.startsWith("Z") ?? false,
-  }));
+  return [...output.matchAll(/^ *(\d+) +(\d+) +(\d+) +(\S+) +(\d+) +(.+)$/gm)].map(
+    ([, pid, parent, group, state, rss, date]) => ({
+      pid: Number(pid),
+      parent: Number(parent),
+      group: Number(group),
+      started: Date.parse(`${date} UTC`),
+      zombie: state?.startsWith("Z") ?? false,
+      residentBytes: Number(rss) * 1024,
+    }),
+  );
 }
 
 export const psTable: ProcessTable = {

@@ -3,7 +3,7 @@ import { messageOf, Refusal } from "../../../base/errors.ts";
 import { quote } from "../../../base/text.ts";
 import { exists, removeTree } from "../../../workspace/files/files.ts";
 import { isWithin, resolveLinks } from "../../../workspace/files/paths.ts";
-import type { Child, ProcessSpec } from "../../../workspace/processes/processes.ts";
+import type { Child, ProcessSpec, SpawnOptions } from "../../../workspace/processes/processes.ts";
 import type { ConfinedProcess, Confinement, Mount } from "../../../workspace/sandbox/confinement.ts";
 import { openSessionFolders } from "../../../workspace/sandbox/session-folder.ts";
 import type { AcpDeps } from "../deps.ts";
@@ -25,9 +25,10 @@ export async function spawnConfined(
   harness: Harness,
   spec: ProcessSpec,
   confinement: OwnedConfinement,
+  options?: SpawnOptions,
 ): Promise<Child> {
   const confined = await confineAgent(deps, harness, spec, confinement);
-  const child = await deps.processes.spawn(confinement.owner, confined.spec).catch(async (error: unknown) => {
+  const child = await deps.processes.spawn(confinement.owner, confined.spec, options).catch(async (error: unknown) => {
     await confined.tidy();
     throw error;
   });

@@ -1,0 +1,40 @@
+import { expect, test } from "vitest";
+import { agentOf } from "../../src/config/agents.ts";
+import { MB } from "../../src/workspace/limits/breach.ts";
+import { jobOverLimit } from "../../src/workspace/limits/jobs.ts";
+import { jobBehind, SessionDisk } from "../../src/workspace/limits/session-disk.ts";
+import { createSite } from "../workspace/fixture.ts";
+
+const job = (size, isAgent = false) => ({ size, isAgent, members: [], watched: { session: {} } });
+
+test("the largest command is ended, and an agent only if it passes the limit alone", () => {
+  const jobs = [job(50, true), job(10), job(30)];
+  const endedAt = (limit) => jobOverLimit(jobs, limit, ({ size }) => size);
+  expect([90, 89, 49].map(endedAt)).toEqual([undefined, jobs[2], jobs[0]]);
+});
+
+test.skipIf(process.platform !== "linux")("a folder's growth is blamed only on a job that wrote it", () => {
+  const [agent, server, writer] = [job(0, true), job(0), job(0)];
+  const blamed = (bytes, ...writes) =>
+    jobBehind({ bytes, lost: bytes, written: new Map(writes.map(([by, anywhere]) => [by, { anywhere, stored: 0 }])) });
+  expect(blamed(8 * MB, [agent, 9 * MB], [server, 100], [writer, 4 * MB])).toBe(writer);
+  expect(blamed(8 * MB, [agent, 9 * MB], [server, 100])).toBe(agent);
+  expect(blamed(8 * MB, [server, 100])).toBeUndefined();
+  expect(blamed(-8 * MB, [writer, 4 * MB])).toBeUndefined();
+});
+
+test("a session's folders are not measured until the disk has lost enough", () => {
+  const disk = new SessionDisk();
+  const dueAt = (free) => {
+    disk.note({ free: free * MB });
+    return disk.mayHavePassed(1000 * MB);
+  };
+  expect([5000, 4950, 6000, 5940].map(dueAt)).toEqual([false, false, false, true]);
+});
+
+test("an agent's limits override the defaults one by one", () => {
+  const defaults = { sandbox: { limits: { memoryMb: 100, diskMb: 200 } } };
+  const list = [{ id: "big", sandbox: { limits: { diskMb: 900 } } }];
+  const { settings } = createSite({ config: { agents: { defaults, list } } });
+  expect(agentOf(settings, "big").sandbox.limits).toEqual({ memoryMb: 100, diskMb: 900 });
+});
