@@ -253,7 +253,8 @@ export class ActiveTurn implements Turn {
   }
 
   async close(): Promise<void> {
-    this.#over.abort();
+    // Without a reason, Node would make an exception with its stack, on the way to the answer.
+    this.#over.abort("over");
     this.view.close();
     this.#waits.close();
     await this.#steering.settled();

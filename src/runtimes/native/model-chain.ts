@@ -49,7 +49,7 @@ export class ModelChain {
   async use<T>(work: Work<T>): Promise<T> {
     const { clock, settings } = this.#services;
     const busy = new Map<string, BusyModel>();
-    let failure = new Refusal(NO_MODEL);
+    let failure: ModelError | undefined;
     let giveUpAt: number | undefined;
     for (let round = 0; ; round++) {
       for (const name of this.#names.filter((each) => (busy.get(each)?.readyAt ?? 0) <= clock.monotonic())) {
@@ -68,7 +68,7 @@ export class ModelChain {
         }
       }
       const [soonest] = [...busy.values()].sort((a, b) => a.readyAt - b.readyAt);
-      if (!soonest || giveUpAt === undefined) throw failure;
+      if (!soonest || giveUpAt === undefined) throw failure ?? new Refusal(NO_MODEL);
       await this.#waitFor(soonest, giveUpAt, round === 0);
     }
   }
