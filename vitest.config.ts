@@ -5,8 +5,16 @@ const SLOW = "test/**/*.slow.test.ts";
 const APART = ["test/postgres/**", "test/browser/**", "test/agents/**"];
 
 const project = (name: string, include: string[], exclude: string[]) => ({
-  // Bobbin has no module-level state, and loading it anew for each file would take a third of the time.
-  test: { name, include, exclude, testTimeout: 30_000, isolate: false },
+  test: {
+    name,
+    include,
+    exclude,
+    testTimeout: 30_000,
+    // Bobbin has no module-level state, and loading it anew for each file would take a third of the time.
+    isolate: false,
+    // Compiled modules are kept by their content, so a later run compiles only what has changed.
+    experimental: { fsModuleCache: true },
+  },
 });
 
 export default defineConfig({

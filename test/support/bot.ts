@@ -8,8 +8,8 @@ import { ScriptedModel } from "../../playground/scripted-model.ts";
 import { createLogger } from "../../src/base/log.ts";
 import { deferred } from "../../src/base/waiting.ts";
 import { loadSettings } from "../../src/config/load.ts";
-import { openSqlite } from "../../src/store/sqlite.ts";
 import { TestClock } from "./clock.ts";
+import { openTestDatabase } from "./database.ts";
 // The bot loads these on demand. Loaded here, their cost is not charged to a file's first test.
 import "@ai-sdk/openai-compatible";
 import "../../commands/index.ts";
@@ -43,13 +43,6 @@ export function eventually(check, timeout = 10_000) {
     },
     { timeout, interval: 10 },
   );
-}
-
-/** No test cuts the power, and each would spend much of its time waiting for the disk. */
-async function openUnsynced(dataDir) {
-  const database = await openSqlite(dataDir);
-  await database.adapters.meta.query("/* no rows */ PRAGMA synchronous = OFF");
-  return database;
 }
 
 function merge(base, extra) {
@@ -134,7 +127,7 @@ class TestBot {
     const settings = loadSettings(this.folder, this.env);
     const log = await createLogger(settings, { write: (line) => this.logs.push(JSON.parse(line)) });
     const readSettings = () => loadSettings(this.folder, this.env);
-    const parts = { settings, readSettings, log, clock: this.clock, openDatabase: openUnsynced };
+    const parts = { settings, readSettings, log, clock: this.clock, openDatabase: openTestDatabase };
     this.running = assemble({ role: "bot", ...parts, startedAt: Date.now(), ...options });
     await this.running.started;
   }
