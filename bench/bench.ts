@@ -16,6 +16,7 @@ import { formatRow, holds, type Row, TABLE_HEAD } from "./row.ts";
 import { sandboxedCommand } from "./sandboxed-command.ts";
 import { search } from "./search.ts";
 import { turnSnapshot } from "./snapshot.ts";
+import { warmStart } from "./warm-start.ts";
 
 const PARTS: Record<string, () => Promise<Row[]>> = {
   floor: againstTheFloor,
@@ -32,6 +33,7 @@ const PARTS: Record<string, () => Promise<Row[]>> = {
   diff: manyNewFiles,
   mention: mentionToStart,
   merge: mergeAhead,
+  warm: warmStart,
   snapshot: turnSnapshot,
   collisions: manyOpenTasks,
   heap: heapGrowth,

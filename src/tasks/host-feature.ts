@@ -1,7 +1,9 @@
+import { HOUR } from "../base/clock.ts";
 import { ShuttingDown } from "../base/errors.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
 import { inBackground } from "../base/log.ts";
 import { Reconciler } from "../base/reconciler.ts";
+import { repeat } from "../base/waiting.ts";
 import type { Task } from "../domain/task.ts";
 import type { CreateHostFeature, HostContext } from "../host/lifecycle/feature.ts";
 import { tasksApi } from "./api.ts";
@@ -23,6 +25,8 @@ import { findTask, idOfTaskIn, TaskRecords } from "./records.ts";
 import { reviews as createReviews } from "./reviews/host-feature.ts";
 import { cancelCheckAhead, reconcileCheckAhead, removeLeftCheckouts } from "./shipping/check-ahead.ts";
 import { admitTurn, afterTurn, beforeTurn } from "./turns.ts";
+import { giveBackIdleSpace } from "./warm/give-back.ts";
+import { Spares } from "./warm/spares.ts";
 import { worktrees as createWorktrees } from "./worktrees/host-feature.ts";
 
 /** A task's life, from its spawn to its deletion. Where the order of two parts matters, it is written here. */
@@ -37,7 +41,8 @@ export const tasks: CreateHostFeature = (context) => {
   });
   const { store, bus, inbox, worker, reconcilers, log } = host;
   const worktrees = createWorktrees(host);
-  const projects = createProjects(host);
+  const spares = new Spares(host, worktrees.betweenSpawns);
+  const projects = createProjects(host, spares);
   const conflicts: ConflictWatcher = new ConflictWatcher(host);
   const pullRequests: ReturnType<typeof createPullRequests> = createPullRequests(host);
   const reviews: ReturnType<typeof createReviews> = createReviews(host);
@@ -58,6 +63,7 @@ export const tasks: CreateHostFeature = (context) => {
       reconcilers.project.soon(task.project);
     if (task.observed.proposal && (hasComeToRest || task.check?.state !== before.check?.state))
       reconcilers.pullRequest.soon(task.id);
+    if (task.merged && !before.merged) spares.renewSoon(task.project);
     if (task.firstCheck && !before.firstCheck) inBackground(log, "noting a first check", noteTask(host, task));
   });
 
@@ -82,15 +88,18 @@ export const tasks: CreateHostFeature = (context) => {
         await resumeOperation(host, task);
         reconcilers.task.soon(task.id);
       }
-      for (const part of [worktrees, projects, conflicts, pullRequests, reviews, races]) await part.start();
+      for (const part of [worktrees, spares, projects, conflicts, pullRequests, reviews, races]) await part.start();
       await removeLeftCheckouts(host);
       for (const reconciler of Object.values(reconcilers)) reconciler.start();
+      repeat(host.clock, HOUR, host.draining, () =>
+        inBackground(log, "freeing idle tasks' space", giveBackIdleSpace(host)),
+      );
     },
 
     async stop() {
       shutdown.abort(new ShuttingDown());
       projects.stop();
-      await Promise.all(Object.values(reconcilers).map((reconciler) => reconciler.stop()));
+      await Promise.all([...Object.values(reconcilers), spares].map((part) => part.stop()));
     },
 
     aroundSpawn: (request, spawn) => worktrees.aroundSpawn(request, spawn),
@@ -110,6 +119,7 @@ export const tasks: CreateHostFeature = (context) => {
     },
 
     async openSession(session) {
+      await spares.handOver(session);
       await worktrees.open(session);
       await reviews.openSession(session);
     },
@@ -124,6 +134,7 @@ export const tasks: CreateHostFeature = (context) => {
       if (!turn.session.worktree) return;
       await pullRequests.beforeTurn(turn);
       await beforeTurn(host, turn);
+      await spares.noteUse(turn.session);
     },
 
     async afterTurn(turn, ending) {

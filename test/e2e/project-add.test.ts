@@ -47,12 +47,12 @@ test("what the check builds on the base stays out of a change, also when the age
   const files = { Makefile: "test:\n\tmkdir -p out; date +%N > 'out/*'\n" };
   const { checkout, remote } = makeRepository(bot.folder, { files });
   await bot.owner.click((await add(bot, checkout, { setup: "touch deps.lock" })).message, "Use these");
-  await bot.shows(bot.general, /is ready.*makes `out\/\*`.*leave `deps.lock`, which would be part/s);
+  await bot.shows(bot.general, /is ready.*makes `out\/\*`/s);
   const thread = await bot.spawn("take notes");
-  const card = await bot.shows(thread, /Ready to merge.*2 files ·.*Check passed/s);
+  const card = await bot.shows(thread, /Ready to merge.*1 file ·.*Check passed/s);
   await bot.owner.submitModal(await bot.owner.click(card, "Merge"), { message: "Take notes" });
   await bot.shows(thread, "**Merged**");
-  expect(git(remote, "ls-tree", "-r", "--name-only", "main")).toBe("Makefile\ndeps.lock\nout/notes");
+  expect(git(remote, "ls-tree", "-r", "--name-only", "main")).toBe("Makefile\nout/notes");
 });
 
 test("a trial names a submodule that could not be fetched", async () => {

@@ -8,10 +8,9 @@ import type { Task } from "../../domain/task.ts";
 import type { Turn } from "../../runtimes/runtime.ts";
 import { recordSnapshot } from "../changes/snapshots.ts";
 import type { TaskHost } from "../context.ts";
-import { removeCheckOutput } from "../projects/check-output.ts";
+import { runCheckCleanly } from "../projects/check-output.ts";
 import { shownLinesOf } from "../projects/failure.ts";
 import { setUpIfStale } from "../projects/installation.ts";
-import { runProjectCommand } from "../projects/project-command.ts";
 import { findProject } from "../projects/registry.ts";
 import { idOfTaskIn, worktreeOf } from "../records.ts";
 import { saveCheckLog } from "./check-log.ts";
@@ -86,8 +85,7 @@ async function runCheck(
     const { passed, output, elapsedMs, summary } =
       setup && !setup.passed
         ? { ...setup, summary: `the set-up ${quote(project.setup ?? "", 100)} failed first: ${setup.summary}` }
-        : await runProjectCommand(host, { ...checkout, line: project.check });
-    await removeCheckOutput(host.settings, project, checkout.worktree);
+        : await runCheckCleanly(host, { ...checkout, line: project.check });
     if (passed) check = { tree, state: "passed", elapsedMs };
     else {
       const logPath = await saveCheckLog(host, session, tree, output);

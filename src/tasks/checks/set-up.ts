@@ -32,7 +32,8 @@ export async function setUp(host: TaskHost, turn: Turn): Promise<void> {
   const { id, preparing } = await host.tasks.get(idOfTaskIn(session));
   const project = await findProject(host, session.project);
   if (project && session.lastTurnAt === undefined) await tellIfUnconfined(host, turn, project);
-  const failure = project && (await host.background.inForeground(() => failureOf(host, turn, project)));
+  const failure =
+    project && (await host.background.inForeground(() => failureOf(host, turn, project, preparing !== undefined)));
   if (failure && place) await postCard(host.poster, place, { key: `set-up/${turn.id}`, ...failure.shown, buttons: [] });
   if (preparing) await host.tasks.report(id, { type: "set-up", failedIn: failure && turn.id });
   if (!failure) return;
@@ -49,7 +50,12 @@ async function tellIfUnconfined(host: TaskHost, { id, session, place }: Turn, pr
   });
 }
 
-async function failureOf(host: TaskHost, turn: Turn, project: Project): Promise<Failure | undefined> {
+async function failureOf(
+  host: TaskHost,
+  turn: Turn,
+  project: Project,
+  isUntouched: boolean,
+): Promise<Failure | undefined> {
   const { session, signal } = turn;
   const step = { type: "tool", id: "set-up", title: `Setting up: ${project.setup ?? "copying files"}` } as const;
   let hasRun = false;
@@ -60,7 +66,7 @@ async function failureOf(host: TaskHost, turn: Turn, project: Project): Promise<
   let failure: Failure | undefined;
   try {
     const checkout = { session, project, worktree: worktreeOf(session), signal, notify: turn.notify.bind(turn) };
-    const result = await setUpIfStale(host, checkout, { retriesFailure: false, onStart });
+    const result = await setUpIfStale(host, checkout, { retriesFailure: false, isUntouched, onStart });
     if (result && !result.passed) {
       const heading = `❌ The set-up failed: ${quote(project.setup ?? "", 100)} · ${result.summary}`;
       failure = {

@@ -8,6 +8,7 @@ import type { HostContext } from "../../host/lifecycle/feature.ts";
 import type { Served } from "../../transport/contracts/contract.ts";
 import { planWorktree } from "../../workspace/git/worktrees.ts";
 import { sandboxProblem } from "../../workspace/sandbox/sandbox.ts";
+import type { Spares } from "../warm/spares.ts";
 import { confinesWork } from "./confinement.ts";
 import { PROJECTS, type TaskBase } from "./contract.ts";
 import { inspectProject } from "./inspect.ts";
@@ -25,7 +26,7 @@ export interface ProjectSteps {
 }
 
 /** Gives a project's task a worktree from the fresh base, and confines it. */
-export function projects(host: HostContext): ProjectSteps {
+export function projects(host: HostContext, spares: Pick<Spares, "pathFor">): ProjectSteps {
   const trials = new Trials(host);
 
   async function latestBase(project: Project): Promise<TaskBase> {
@@ -48,13 +49,14 @@ export function projects(host: HostContext): ProjectSteps {
       session.key.slice(-36),
       branchWordsOf(session),
     );
-    return {
+    const planned = { ...worktree, base: baseCommit ?? worktree.base, baseBranch };
+    const task = {
       ...session,
-      cwd,
-      worktree: { ...worktree, base: baseCommit ?? worktree.base, baseBranch },
       project: project.id,
       confinement: isConfined || session.confinement ? { network: project.network } : undefined,
     };
+    const spare = await spares.pathFor(task, project, planned);
+    return { ...task, cwd: spare ?? cwd, worktree: { ...planned, path: spare ?? planned.path } };
   }
 
   return {

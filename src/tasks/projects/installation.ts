@@ -1,19 +1,27 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
+import type { Worktree } from "../../domain/session.ts";
 import type { HostContext } from "../../host/lifecycle/feature.ts";
-import { unlessMissing } from "../../workspace/files/files.ts";
-import { notingInstalled } from "../../workspace/git/unversioned-files.ts";
-import { repositoryOf } from "../../workspace/git/worktree-git.ts";
+import { exists, unlessMissing } from "../../workspace/files/files.ts";
+import { notingLeftovers } from "../../workspace/git/leftovers.ts";
+import { notingInstalled, removeInstalled } from "../../workspace/git/unversioned-files.ts";
+import { type Repository, repositoryOf } from "../../workspace/git/worktree-git.ts";
+import { fillingSeed } from "../warm/fill-seed.ts";
 import { copyFiles } from "./copy.ts";
 import { fingerprintOf } from "./fingerprint.ts";
 import { type CommandResult, type ProjectCheckout, runProjectCommand } from "./project-command.ts";
 
 const worktrees = new KeyedMutex();
 
+/** It goes with the worktree, so one that is brought back is set up again. */
+const markerOf = ({ ownDir }: Repository): string => join(ownDir, "bobbin-set-up");
+
 interface Options {
   /** Run it even if it has already failed on these very files. */
   retriesFailure: boolean;
+  /** No agent has worked in it yet, so on the base it may fill the project's caches. */
+  isUntouched?: boolean;
   onStart?(): void;
 }
 
@@ -24,7 +32,7 @@ interface Options {
 export function setUpIfStale(
   host: HostContext,
   checkout: ProjectCheckout,
-  { retriesFailure, onStart }: Options,
+  { retriesFailure, isUntouched, onStart }: Options,
 ): Promise<CommandResult | undefined> {
   const { project, worktree } = checkout;
   const { setup: line } = project;
@@ -33,8 +41,7 @@ export function setUpIfStale(
     const repository = await repositoryOf(host.settings, worktree);
     const fingerprint = async (): Promise<string> =>
       line ? fingerprintOf(host.settings, worktree, repository, line) : "";
-    // It goes with the worktree, so one that is brought back is set up again.
-    const marker = join(repository.ownDir, "bobbin-set-up");
+    const marker = markerOf(repository);
     const last = await unlessMissing(readFile(marker, "utf8"));
     const isFirst = last === undefined;
     if (!isFirst) {
@@ -47,11 +54,32 @@ export function setUpIfStale(
     onStart?.();
     const result = await notingInstalled(host.settings, worktree, repository, isFirst ? project.copy : [], async () => {
       if (isFirst) await copyFiles(project, worktree);
-      return line ? runProjectCommand(host, { ...checkout, line }) : undefined;
+      if (!line) return undefined;
+      const run = (): Promise<CommandResult> =>
+        notingLeftovers(host.settings, worktree, repository, isFirst, () =>
+          runProjectCommand(host, { ...checkout, line }),
+        );
+      return isFirst && isUntouched ? fillingSeed(host, { ...checkout, line }, repository, run) : run();
     });
     const passed = result?.passed ?? true;
     // Taken afterwards, since a set-up may write a lock file.
     if (passed || !isFirst) await writeFile(marker, `${passed ? "passed" : "failed"} ${await fingerprint()}`);
     return result;
+  });
+}
+
+/** Removes what `setup` made, until it is next needed. No set-up starts after `isIdle` has agreed. Returns whether it did. */
+export function uninstall(
+  { settings }: HostContext,
+  worktree: Worktree,
+  isIdle: () => Promise<boolean>,
+): Promise<boolean> {
+  return worktrees.run(worktree.path, async () => {
+    if (!(await exists(join(worktree.path, ".git")))) return false;
+    const repository = await repositoryOf(settings, worktree);
+    if (!(await unlessMissing(readFile(markerOf(repository), "utf8"))) || !(await isIdle())) return false;
+    await writeFile(markerOf(repository), "");
+    await removeInstalled(settings, worktree, repository);
+    return true;
   });
 }

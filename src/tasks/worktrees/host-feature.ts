@@ -25,6 +25,8 @@ export interface Worktrees {
   contract: Served;
   start(): Promise<void>;
   aroundSpawn<T>(request: SpawnRequest, spawn: () => Promise<T>): Promise<T>;
+  /** Runs `work` while none of the project's spawns is under way. */
+  betweenSpawns(projectId: string, work: () => Promise<void>): Promise<void>;
   planSpawn(plan: SpawnPlan, request: SpawnRequest): Promise<SpawnPlan>;
   /** Makes it, or brings it back. */
   open(session: Session): Promise<void>;
@@ -64,9 +66,11 @@ export function worktrees(host: HostContext): Worktrees {
       repeat(host.clock, HOUR, host.draining, removeExpired);
     },
 
-    // Two at once could choose the same branch name.
+    // Two at once could choose the same branch name, or the same spare checkout.
     aroundSpawn: ({ project, parameters }, spawn) =>
       project || parameters.worktree ? branchNames.run(project ?? "", spawn) : spawn(),
+
+    betweenSpawns: (projectId, work) => branchNames.run(projectId, work),
 
     async planSpawn(plan, { parameters }) {
       if (!parameters.worktree) return plan;

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { z } from "zod";
 import type { Settings } from "../../config/settings.ts";
 import type { Worktree } from "../../domain/session.ts";
-import { exists, holdsFiles, unlessMissing } from "../files/files.ts";
+import { exists, holdsFiles, removeTree, unlessMissing } from "../files/files.ts";
 import { resolveLinks } from "../files/paths.ts";
 import { SCRATCH } from "../files/scratch.ts";
 import { withScratchIndex } from "./scratch-index.ts";
@@ -15,11 +15,18 @@ import { gitInside, type Repository, repositoryOf } from "./worktree-git.ts";
 
 const IGNORED = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"];
 
+/** Files are dated by a coarser clock. */
+const DISK_CLOCK_LAG_MS = 10;
+/** Tools write these among what is installed whenever they run. */
+const CACHE_FOLDER = /^(__pycache__|\.cache|\.vite|\.vite-temp)$/;
+
 /** What a project's `copy` and `setup` put there, and can put there again. */
 const installedSchema = z.object({
   made: z.array(z.string()).default([]),
   /** Each copied path, with the time of its last change. */
   copied: z.record(z.string(), z.number()).default({}),
+  /** When each set-up began and ended. */
+  runs: z.array(z.tuple([z.number(), z.number()])).default([]),
 });
 type Installed = z.output<typeof installedSchema>;
 
@@ -49,14 +56,34 @@ export async function notingInstalled<T>(
   install: () => Promise<T>,
 ): Promise<T> {
   const before = new Set([...(await ignoredPathsIn(settings, worktree, repository)), ...copied]);
+  const began = Date.now() - DISK_CLOCK_LAG_MS;
   try {
     return await install();
   } finally {
     const installed = await readInstalled(repository);
+    installed.runs.push([began, Date.now() + 1]);
     const added = (await ignoredPathsIn(settings, worktree, repository)).filter((path) => !before.has(path));
     installed.made = [...new Set([...installed.made, ...added])];
     for (const path of copied) installed.copied[path] = await lastChangeOf(join(worktree.path, path));
     await writeFile(installedFileOf(repository), JSON.stringify(installed));
+  }
+}
+
+/** Removes the ignored paths that set-ups made. One in which anybody else has written a file stays whole. */
+export async function removeInstalled(settings: Settings, worktree: Worktree, repository: Repository): Promise<void> {
+  const { made, runs } = await readInstalled(repository);
+  const isInstalled = async (path: string): Promise<boolean> => {
+    const stats = await lstat(path);
+    if (!stats.isDirectory()) return runs.some(([began, ended]) => began <= stats.ctimeMs && stats.ctimeMs <= ended);
+    for (const name of await readdir(path))
+      if (!CACHE_FOLDER.test(name) && !(await isInstalled(join(path, name)))) return false;
+    return true;
+  };
+  const ignored = new Set(await ignoredPathsIn(settings, worktree, repository));
+  const root = await resolveLinks(worktree.path);
+  for (const path of made) {
+    if (!ignored.has(path) || !(await statsInside(worktree, path))) continue;
+    if (await isInstalled(join(root, path))) await removeTree(join(root, path));
   }
 }
 
@@ -127,7 +154,7 @@ async function statsInside({ path: root }: Worktree, path: string): Promise<Stat
 }
 
 /** Of a folder, the latest of all that it holds. */
-async function lastChangeOf(path: string): Promise<number> {
+export async function lastChangeOf(path: string): Promise<number> {
   const stats = await unlessMissing(lstat(path));
   let latest = stats?.mtimeMs ?? 0;
   for (const name of stats?.isDirectory() ? await readdir(path) : [])

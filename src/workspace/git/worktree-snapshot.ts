@@ -2,6 +2,7 @@ import { posix } from "node:path";
 import type { Settings } from "../../config/settings.ts";
 import type { Worktree } from "../../domain/session.ts";
 import { requireRoomFor } from "../limits/room-for-files.ts";
+import { leftoversIn } from "./leftovers.ts";
 import { toInput, unstagePointers, withNestedFiles } from "./nested-repositories.ts";
 import { copyIndex, withScratchIndex } from "./scratch-index.ts";
 import { GITLINK_MODE } from "./submodule-store.ts";
@@ -33,7 +34,7 @@ function isLeftOut({ paths, folderName }: LeftOut, path: string): boolean {
 
 /**
  * Stores the worktree's files as a git tree, and gives its id. Its index and its branch are not touched. Ignored files
- * are left out. A nested repository gives its files, and a submodule only its commit.
+ * and leftovers stay out. A nested repository gives its files, and a submodule only its commit.
  */
 export function snapshotWorktree(
   settings: Settings,
@@ -45,8 +46,11 @@ export function snapshotWorktree(
     await copyIndex(worktree, repository, git, index);
     // Latin-1 keeps the bytes of a name that is not UTF-8.
     const read = async (args: string[]): Promise<string> => (await git.bytes(args)).toString("latin1");
+    const leftovers = await leftoversIn(worktree, repository);
     const listNew = async (): Promise<string[]> =>
-      (await read([...NEW, ...pathspecsOf(leftOut, "exclude")])).split("\0").filter(Boolean);
+      (await read([...NEW, ...pathspecsOf(leftOut, "exclude")]))
+        .split("\0")
+        .filter((path) => path && !leftovers.has(Buffer.from(path, "latin1").toString()));
     // Not `git add`, which would run git in a nested repository, under a config that an agent wrote.
     const update = async (paths: string[], ...how: string[]): Promise<void> => {
       if (paths.length > 0) await git.run(["update-index", ...how, "-z", "--stdin"], toInput(paths));

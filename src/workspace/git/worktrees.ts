@@ -9,6 +9,7 @@ import { exists, holdsFiles, removeOwnFolder } from "../files/files.ts";
 import { isWithin, resolveLinks, worktreesFolder } from "../files/paths.ts";
 import { freeBranchName, reservationOf } from "./branch-names.ts";
 import { Git } from "./git.ts";
+import { leftoversIn } from "./leftovers.ts";
 import { settledIndexOf } from "./scratch-index.ts";
 import { stashesOf } from "./stashes.ts";
 import { Submodules } from "./submodules.ts";
@@ -17,7 +18,7 @@ import { gitInside, type Repository, repositoryOf } from "./worktree-git.ts";
 
 export { diffWorktree, type WorktreeDiff } from "./worktree-diff.ts";
 
-const STATUS = ["status", "--porcelain", "--untracked-files=normal", "--ignore-submodules=dirty"];
+const STATUS = ["status", "--porcelain", "-z", "--ignore-submodules=dirty"];
 
 /** Present while a worktree is being made or removed, when nothing in it is anybody's work. */
 function unfinishedMarkerOf({ path }: Worktree): string {
@@ -59,7 +60,11 @@ export async function planWorktree(
 }
 
 /** Makes the worktree, finishes a half-made one or brings back a removed one. One call at a time for each worktree. */
-export async function createWorktree(settings: Settings, worktree: Worktree): Promise<void> {
+export async function createWorktree(
+  settings: Settings,
+  worktree: Worktree,
+  { isDetached = false } = {},
+): Promise<void> {
   const { path, branch, base } = worktree;
   const marker = unfinishedMarkerOf(worktree);
   if (!(await exists(marker))) {
@@ -72,18 +77,27 @@ export async function createWorktree(settings: Settings, worktree: Worktree): Pr
   const { git } = repository;
   await clear(worktree, repository);
   const hasBranch = await git.commitOf(`refs/heads/${branch}`);
-  await git.run([
-    "worktree",
-    "add",
-    "--quiet",
-    "--no-checkout",
-    ...(hasBranch ? [path, branch] : ["-b", branch, path, base]),
-  ]);
+  const start = hasBranch ? [path, branch] : [...(isDetached ? ["--detach"] : ["-b", branch]), path, base];
+  await git.run(["worktree", "add", "--quiet", "--no-checkout", ...start]);
   // A step of its own, since a config can name filters that apply only inside the worktree.
   await (await gitInside(settings, worktree, repository)).run(["reset", "--quiet", "--hard"]);
   await new Submodules(worktree, repository).fill(hasBranch ?? base);
   await git.run(["update-ref", "-d", reservationOf(branch)]);
   await rm(marker);
+}
+
+/** Gives a worktree that was made detached its branch. Harmless when repeated. */
+export async function attachBranch(settings: Settings, worktree: Worktree): Promise<void> {
+  const git = await gitInside(settings, worktree, await repositoryOf(settings, worktree));
+  const ref = `refs/heads/${worktree.branch}`;
+  if (!(await git.commitOf(ref))) await git.run(["update-ref", ref, worktree.base, ""]);
+  await git.run(["symbolic-ref", "HEAD", ref]);
+}
+
+async function hasEdits(inside: Git, leftovers: Set<string>): Promise<boolean> {
+  const untracked = `--untracked-files=${leftovers.size > 0 ? "all" : "normal"}`;
+  const entries = (await inside.run([...STATUS, untracked])).split("\0").filter(Boolean);
+  return entries.some((entry) => !(entry.startsWith("?? ") && leftovers.has(entry.slice(3))));
 }
 
 /** Whether it, or its branch, has anything that is not merged. Ignored files do not count. */
@@ -98,7 +112,7 @@ export async function holdsUnmergedWork(settings: Settings, worktree: Worktree):
   if (!unfinished && (await exists(path))) {
     const inside = await gitInside(settings, worktree, repository);
     const head = await inside.commitOf("HEAD");
-    if (!head || (await inside.run(STATUS))) return true;
+    if (!head || (await hasEdits(inside, await leftoversIn(worktree, repository)))) return true;
     if ((await stashesOf(settings, worktree, repository)).length > 0) return true;
     if ((await new Submodules(worktree, repository).inspect(head)).edited.length > 0) return true;
     // Commits that are not on its branch could be lost with the worktree.

@@ -15,6 +15,7 @@ import { Installations } from "./installations.ts";
 import { confinedWords } from "./launch.ts";
 import { type HostRules, RefusedHosts } from "./refused-hosts.ts";
 import { linksInHome, sandboxRules } from "./sandbox-rules.ts";
+import { CAN_MOVE_HOME, Seeds } from "./seeds.ts";
 import { openSessionFolders, pruneSessionFolders, sessionFolder } from "./session-folder.ts";
 import { SessionMachine } from "./session-machine.ts";
 import { filesForHome } from "./tool-settings.ts";
@@ -33,6 +34,7 @@ type Cleanup = () => Promise<void> | void;
 
 /** Confines native commands and coding agents alike. */
 export class Sandbox {
+  readonly seeds: Seeds;
   readonly #settings: Settings;
   readonly #log: Logger;
   readonly #installations: Installations;
@@ -47,6 +49,7 @@ export class Sandbox {
     this.#hostRules = hostRules;
     this.#settings = settings;
     this.#log = log;
+    this.seeds = new Seeds(settings, log);
     this.#git = new PrivateGit(settings, log, placesOf);
     this.#installations = new Installations(settings);
     this.#refused = new RefusedHosts(settings, hostRules);
@@ -122,6 +125,7 @@ export class Sandbox {
     const { owner, workspace, worktree } = confinement;
     const machine = this.#useMachine(owner, cleanups);
     const installed = this.#installations.current();
+    const movedHome = await this.#seedHome(confinement);
     const [folders, tools] = await Promise.all([
       openSessionFolders(settings, owner),
       machine.toolSettings(worktree?.repository ?? workspace),
@@ -133,6 +137,7 @@ export class Sandbox {
     const mounting = (async () => {
       const rules = await sandboxRules(settings, confinement, { folders, installed, certificates: tools.certificates });
       cleanups.push(...rules.removeAfter.map((file) => () => removeTree(file)));
+      if (movedHome) rules.mounts.push({ source: folders.home, target: movedHome, writable: true });
       const user = { owner, tell: (notice: string) => this.#tell(confinement, notice) };
       for (const folder of rules.gitFolders) {
         const layout = await this.#git.layoutFor(folder);
@@ -150,13 +155,20 @@ export class Sandbox {
     const [command = "", ...args] = await confinedWords(settings, {
       words: [spec.command, ...spec.args],
       cwd: spec.cwd,
-      env: homeVariables(folders.home, namespace ? "/tmp" : folders.tmp, proxy),
+      env: homeVariables(movedHome ?? folders.home, namespace ? "/tmp" : folders.tmp, proxy),
       rules,
       tmp: folders.tmp,
       namespace,
       proxy,
     });
     return { command, args, cwd: spec.cwd, env: { ...tools.env, ...spec.env, ...proxyVariables(proxy) } };
+  }
+
+  /** A project's checkout starts with the project's caches. Returns where it sees its HOME. */
+  async #seedHome({ owner, session, worktree }: Confinement): Promise<string | undefined> {
+    if (!CAN_MOVE_HOME || !session?.project || !worktree) return undefined;
+    await this.seeds.copyTo(owner, { project: session.project, repository: worktree.repository });
+    return this.seeds.homePath();
   }
 
   #useMachine(owner: string, cleanups: Cleanup[]): SessionMachine {

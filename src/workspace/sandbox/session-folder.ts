@@ -8,8 +8,10 @@ import { resolveLinks } from "../files/paths.ts";
 export const REFUSED_HOSTS_FILE = "refused-hosts";
 /** What Bobbin last wrote in the session's HOME. */
 export const HOME_RECORD = "home.json";
+/** Present while the HOME lacks its package caches. */
+export const CACHES_DROPPED = "caches-dropped";
 /** An agent's conversation lies beside these, and outlasts them. */
-const DISPOSABLE = [HOME_RECORD, "home", "tmp", "cache", REFUSED_HOSTS_FILE];
+const DISPOSABLE = [HOME_RECORD, CACHES_DROPPED, "home", "tmp", "cache", REFUSED_HOSTS_FILE];
 
 /** Real paths. A confined process sees `home` and `tmp`, but not the folder around them. */
 export interface SessionFolders {

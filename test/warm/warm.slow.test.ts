@@ -1,0 +1,94 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { DAY, HOUR, MINUTE } from "../../src/base/clock.ts";
+import { call, eventually } from "../support/bot.ts";
+import { git, startProject } from "../support/project.ts";
+
+const SETUP = [
+  "mkdir -p ~/.cache deps",
+  // What a download would put in the cache differs each time.
+  "{ test -e ~/.cache/package || date +%N > ~/.cache/package; }",
+  "cp ~/.cache/package deps/package",
+  "echo $HOME > deps/home",
+  "date +%N > deps/run",
+  "echo locked > deps.lock",
+].join(" && ");
+
+async function startWarm(project) {
+  const shop = await startProject({
+    files: { "cart.txt": "total\n", ".gitignore": "deps\nnotes\n" },
+    project,
+    script: ({ prompt, last }) =>
+      last.role === "tool"
+        ? `Saw ${last.text}`
+        : call("exec", { command: [...prompt.matchAll(/run: (.*)/g)].at(-1)[1] }),
+  });
+  const { bot } = shop;
+  const record = join(bot.dataDir, "warm/shop/spare.json");
+  const spare = () => (existsSync(record) ? JSON.parse(readFileSync(record, "utf8")) : undefined);
+  const folders = () => readdirSync(join(bot.dataDir, "worktrees")).filter((name) => /^\w{12}$/.test(name));
+  return {
+    ...shop,
+    spare,
+    folders,
+    pathOf: (name, ...rest) => join(bot.dataDir, "worktrees", name, ...rest),
+    read: (name, file) => readFileSync(join(bot.dataDir, "worktrees", name, file), "utf8").trim(),
+    async nextSpare(state, former) {
+      bot.clock.advance(5 * MINUTE);
+      await eventually(() => spare()?.state === state && spare().name !== former?.name, 20_000);
+      return spare();
+    },
+  };
+}
+
+test("a task takes the spare, shares only the base's caches, and gives its space back", async () => {
+  const check = "! grep -q poison ~/.cache/package deps/package || test -e deps/mine; r=$?; date +%N > built; exit $r";
+  const shop = await startWarm({ setup: SETUP, check });
+  const { bot, startTask, folders, read, pathOf, checkout, remote } = shop;
+  const first = await startTask("run: echo poison | tee ~/.cache/package deps/mine; echo 1 > cart.txt");
+  const card = await bot.shows(first, /Ready to merge.*1 file ·.*Check passed/s);
+  const [cold] = folders();
+
+  const spare = await shop.nextSpare("ready");
+  const [run, downloaded] = [read(spare.name, "deps/run"), read(cold, "deps/package")];
+  expect(read(spare.name, "deps/package")).toBe(downloaded);
+  expect(git(checkout, "branch", "--list", "bobbin/*").split("\n")).toHaveLength(1);
+
+  const line = "run: cat ~/.cache/package; test $(cat deps/home) = $HOME && git branch --show-current; cat deps/run";
+  const threads = await Promise.all([startTask(line), startTask(line)]);
+  const seen = await Promise.all(threads.map(async (thread) => (await bot.shows(thread, "Saw")).content));
+  for (const text of seen) expect(text).toMatch(new RegExp(`${downloaded}\nbobbin/run-cat`));
+  expect(seen.filter((text) => text.includes(run))).toHaveLength(1);
+  for (const thread of threads) await bot.shows(thread, "**No changes**");
+
+  // The merge's check would fail on the first task's cache.
+  await bot.owner.submitModal(await bot.owner.click(card, "Merge"), { message: "Count" });
+  await bot.shows(first, "**Merged**");
+  expect(git(remote, "ls-tree", "-r", "--name-only", "main")).toBe(".gitignore\ncart.txt");
+
+  bot.clock.advance(3 * DAY + HOUR);
+  await eventually(() => !existsSync(pathOf(spare.name, "deps")));
+  expect(read(cold, "deps/mine")).toBe("poison");
+  bot.owner.say(threads[seen.findIndex((text) => text.includes(run))], "run: echo mine >> deps.lock");
+  await eventually(() => read(spare.name, "deps.lock") === "locked\nmine");
+  expect(read(spare.name, "deps/package")).toBe(downloaded);
+  await bot.shows(threads[seen.findIndex((text) => text.includes(run))], /Ready to merge.*`deps.lock`/s);
+}, 60_000);
+
+test("the spare follows the base, is not retried after a failure, and goes after a week", async () => {
+  const shop = await startWarm({ setup: `${SETUP} && ! test -e broken` });
+  const { bot, startTask, folders, pushElsewhere, spare, nextSpare } = shop;
+  await bot.shows(await startTask("run: true"), "**No changes**");
+  const outdated = await nextSpare("ready");
+  pushElsewhere({ broken: "" });
+  const failed = await nextSpare("failed", outdated);
+  await eventually(() => folders().length === 1);
+  bot.clock.advance(5 * MINUTE);
+  await bot.run(bot.general, "project list");
+  expect(spare()).toEqual(failed);
+
+  bot.clock.advance(7 * DAY);
+  await eventually(() => !existsSync(join(bot.dataDir, "warm/shop")));
+  expect(readdirSync(join(bot.dataDir, "sandbox/seeds"))).toEqual([]);
+}, 60_000);
