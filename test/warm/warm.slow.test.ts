@@ -70,10 +70,12 @@ test("a task takes the spare, shares only the base's caches, and gives its space
   bot.clock.advance(3 * DAY + HOUR);
   await eventually(() => !existsSync(pathOf(spare.name, "deps")));
   expect(read(cold, "deps/mine")).toBe("poison");
-  bot.owner.say(threads[seen.findIndex((text) => text.includes(run))], "run: echo mine >> deps.lock");
-  await eventually(() => read(spare.name, "deps.lock") === "locked\nmine");
+  const warm = threads[seen.findIndex((text) => text.includes(run))];
+  await bot.shows(warm, "it was idle");
+  bot.owner.say(warm, "run: echo mine >> deps.lock");
+  await bot.owner.click(await bot.shows(warm, "Tap Resume"), "Resume");
+  await bot.shows(warm, /Ready to merge.*`deps.lock`/s);
   expect(read(spare.name, "deps/package")).toBe(downloaded);
-  await bot.shows(threads[seen.findIndex((text) => text.includes(run))], /Ready to merge.*`deps.lock`/s);
 }, 60_000);
 
 test("the spare follows the base, is not retried after a failure, and goes after a week", async () => {
