@@ -1,8 +1,6 @@
 import { realpath } from "node:fs/promises";
 import { join } from "node:path";
 import { idFrom } from "../../base/ids.ts";
-import { agentOf } from "../../config/agents.ts";
-import { isSandboxed } from "../../config/session-settings.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Project } from "../../domain/project.ts";
 import type { Session, Worktree } from "../../domain/session.ts";
@@ -15,7 +13,7 @@ import { BRANCH_FOLDER } from "../../workspace/git/branch-names.ts";
 import { lastChangeOf } from "../../workspace/git/unversioned-files.ts";
 import { removeWorktreeAndBranch } from "../../workspace/git/worktrees.ts";
 import { CAN_MOVE_HOME } from "../../workspace/sandbox/seeds.ts";
-import { confinesWork } from "../projects/confinement.ts";
+import { commandRulesOf } from "../projects/project-command.ts";
 import type { Spare } from "./records.ts";
 
 /** Whose HOME it has until a task takes it. */
@@ -43,7 +41,7 @@ export async function versionFor(
   session: Session,
   { repository, base }: Pick<Worktree, "repository" | "base">,
 ): Promise<string | undefined> {
-  const isConfined = isSandboxed(host.settings, session) || (await confinesWork(host, project));
+  const { isConfined, rules, hosts } = await commandRulesOf(host, session, project);
   if (!project.setup || (isConfined && !CAN_MOVE_HOME)) return undefined;
   const copied = await Promise.all(
     project.copy.map(async (name) => {
@@ -51,8 +49,7 @@ export async function versionFor(
       return [name, source, source && (await lastChangeOf(source))];
     }),
   );
-  const rules = isConfined && [agentOf(host.settings, session.agentId).sandbox, project.network];
-  return idFrom(JSON.stringify([repository, base, project.setup, copied, rules]));
+  return idFrom(JSON.stringify([repository, base, project.setup, copied, isConfined && [rules, hosts]]));
 }
 
 export async function removeSpareCheckout({ settings, processes }: HostContext, spare: Spare): Promise<void> {
