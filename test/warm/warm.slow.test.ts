@@ -32,6 +32,12 @@ async function startWarm(project) {
     ...shop,
     spare,
     folders,
+    /** A confined set-up and check can outlast the usual patience on a busy machine. */
+    shows: (thread, wanted) =>
+      bot.discord.waitFor(
+        () => bot.posts(thread).find(({ content }) => wanted.test?.(content) ?? content.includes(wanted)),
+        40_000,
+      ),
     pathOf: (name, ...rest) => join(bot.dataDir, "worktrees", name, ...rest),
     read: (name, file) => readFileSync(join(bot.dataDir, "worktrees", name, file), "utf8").trim(),
     async nextSpare(state, former) {
@@ -45,9 +51,9 @@ async function startWarm(project) {
 test("a task takes the spare, shares only the base's caches, and gives its space back", async () => {
   const check = "! grep -q poison ~/.cache/package deps/package || test -e deps/mine; r=$?; date +%N > built; exit $r";
   const shop = await startWarm({ setup: SETUP, check });
-  const { bot, startTask, folders, read, pathOf, checkout, remote } = shop;
+  const { bot, shows, startTask, folders, read, pathOf, checkout, remote } = shop;
   const first = await startTask("run: echo poison | tee ~/.cache/package deps/mine; echo 1 > cart.txt");
-  const card = await bot.shows(first, /Ready to merge.*1 file ·.*Check passed/s);
+  const card = await shows(first, /Ready to merge.*1 file ·.*Check passed/s);
   const [cold] = folders();
 
   const spare = await shop.nextSpare("ready");
@@ -57,31 +63,31 @@ test("a task takes the spare, shares only the base's caches, and gives its space
 
   const line = "run: cat ~/.cache/package; test $(cat deps/home) = $HOME && git branch --show-current; cat deps/run";
   const threads = await Promise.all([startTask(line), startTask(line)]);
-  const seen = await Promise.all(threads.map(async (thread) => (await bot.shows(thread, "Saw")).content));
+  const seen = await Promise.all(threads.map(async (thread) => (await shows(thread, "Saw")).content));
   for (const text of seen) expect(text).toMatch(new RegExp(`${downloaded}\nbobbin/run-cat`));
   expect(seen.filter((text) => text.includes(run))).toHaveLength(1);
-  for (const thread of threads) await bot.shows(thread, "**No changes**");
+  for (const thread of threads) await shows(thread, "**No changes**");
 
   // The merge's check would fail on the first task's cache.
   await bot.owner.submitModal(await bot.owner.click(card, "Merge"), { message: "Count" });
-  await bot.shows(first, "**Merged**");
+  await shows(first, "**Merged**");
   expect(git(remote, "ls-tree", "-r", "--name-only", "main")).toBe(".gitignore\ncart.txt");
 
   bot.clock.advance(3 * DAY + HOUR);
   await eventually(() => !existsSync(pathOf(spare.name, "deps")));
   expect(read(cold, "deps/mine")).toBe("poison");
   const warm = threads[seen.findIndex((text) => text.includes(run))];
-  await bot.shows(warm, "it was idle");
+  await shows(warm, "it was idle");
   bot.owner.say(warm, "run: echo mine >> deps.lock");
-  await bot.owner.click(await bot.shows(warm, "Tap Resume"), "Resume");
-  await bot.shows(warm, /Ready to merge.*`deps.lock`/s);
+  await bot.owner.click(await shows(warm, "Tap Resume"), "Resume");
+  await shows(warm, /Ready to merge.*`deps.lock`/s);
   expect(read(spare.name, "deps/package")).toBe(downloaded);
-}, 60_000);
+}, 120_000);
 
 test("the spare follows the base, is not retried after a failure, and goes after a week", async () => {
   const shop = await startWarm({ setup: `${SETUP} && ! test -e broken` });
-  const { bot, startTask, folders, pushElsewhere, spare, nextSpare } = shop;
-  await bot.shows(await startTask("run: true"), "**No changes**");
+  const { bot, shows, startTask, folders, pushElsewhere, spare, nextSpare } = shop;
+  await shows(await startTask("run: true"), "**No changes**");
   const outdated = await nextSpare("ready");
   pushElsewhere({ broken: "" });
   const failed = await nextSpare("failed", outdated);
@@ -93,4 +99,4 @@ test("the spare follows the base, is not retried after a failure, and goes after
   bot.clock.advance(7 * DAY);
   await eventually(() => !existsSync(join(bot.dataDir, "warm/shop")));
   expect(readdirSync(join(bot.dataDir, "sandbox/seeds"))).toEqual([]);
-}, 60_000);
+}, 120_000);

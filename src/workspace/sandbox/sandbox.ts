@@ -15,7 +15,7 @@ import { Installations } from "./installations.ts";
 import { confinedWords } from "./launch.ts";
 import { type HostRules, RefusedHosts } from "./refused-hosts.ts";
 import { linksInHome, sandboxRules } from "./sandbox-rules.ts";
-import { CAN_MOVE_HOME, Seeds } from "./seeds.ts";
+import { CAN_MOVE_HOME, cacheSettingsFor, Seeds } from "./seeds.ts";
 import { openSessionFolders, pruneSessionFolders, sessionFolder } from "./session-folder.ts";
 import { SessionMachine } from "./session-machine.ts";
 import { filesForHome } from "./tool-settings.ts";
@@ -149,7 +149,8 @@ export class Sandbox {
     // Both must have ended before a failure is tidied up.
     await Promise.allSettled([joining, mounting]);
     const [proxy, rules] = await Promise.all([joining, mounting]);
-    await machine.updateHome(folders, filesForHome(tools, proxy), linksInHome(settings, confinement, installed));
+    const files = new Map([...filesForHome(tools, proxy), ...(movedHome ? cacheSettingsFor(movedHome) : [])]);
+    await machine.updateHome(folders, files, linksInHome(settings, confinement, installed));
 
     const { namespace } = machine.network;
     const [command = "", ...args] = await confinedWords(settings, {

@@ -33,6 +33,15 @@ const MOST_FILLS = 10;
 
 const recordSchema = z.object({ fingerprint: z.string(), fills: z.number() });
 
+/** Files for HOME. Since that is a mount of its own, pnpm would otherwise keep its store in the checkout. */
+export function cacheSettingsFor(home: string): [name: string, text: string][] {
+  const store = JSON.stringify(join(home, ".local/share/pnpm/store"));
+  return [
+    [".config/pnpm/rc", `store-dir=${store}\n`],
+    [".config/pnpm/config.yaml", `storeDir: ${store}\n`],
+  ];
+}
+
 export interface SeedKey {
   project: string;
   repository: string;
