@@ -10,6 +10,10 @@ import { Stage } from "./stage.ts";
 import { type WarmProject, warmProject } from "./warm-project.ts";
 
 const WAIT_LIMIT = 600_000;
+/** What a real repository's set-up needs to reach its registry. */
+const MACHINE = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => /^(PATH|npm_config_registry|NODE_EXTRA_CA_CERTS)$/i.test(name)),
+);
 
 /** The agent has started when its model gets the first request. */
 async function timeMention({ discord, model }: Stage): Promise<number> {
@@ -29,7 +33,7 @@ async function timeByHand({ folder }: Stage, { entry }: WarmProject): Promise<nu
   mkdirSync(home);
   const began = performance.now();
   git(entry.source, "worktree", "add", "--quiet", "--detach", cwd);
-  await promisify(execFile)("bash", ["-c", entry.setup], { cwd, env: { PATH: process.env.PATH, HOME: home } });
+  await promisify(execFile)("bash", ["-c", entry.setup], { cwd, env: { ...MACHINE, HOME: home } });
   return performance.now() - began;
 }
 
@@ -48,7 +52,7 @@ export async function warmStart(): Promise<Row[]> {
   const project = await warmProject(stage.folder);
   try {
     stage.configure({}, [], {}, { projects: { shop: { ...project.entry, channels: [stage.discord.general] } } });
-    await stage.launch("bobbin", { PATH: process.env.PATH, HOME: stage.folder });
+    await stage.launch("bobbin", { ...MACHINE, HOME: stage.folder });
     await timeMention(stage);
     const first = project.downloaded();
     // Bobbin pauses before it makes the spare, so the two do not share the processor.

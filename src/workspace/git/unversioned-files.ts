@@ -99,9 +99,11 @@ export async function unversionedWorkIn(settings: Settings, worktree: Worktree):
   for (const path of new Set([...Object.keys(copied), ...ignored, ...edited.map((each) => each.replace(/\/$/, ""))])) {
     const full = join(worktree.path, path);
     const stats = await statsInside(worktree, path);
-    if (!stats || isWithin(work, path) || (stats.isDirectory() && !(await holdsFiles(full)))) continue;
+    if (!stats || isWithin(work, path)) continue;
     const isEdited = path in copied && copied[path] !== (await lastChangeOf(full));
-    if (isEdited || !isWithin([...made, ...Object.keys(copied)], path)) work.push(path);
+    // What a set-up made is not looked into, as it may hold folders that nobody can read.
+    if (!isEdited && isWithin([...made, ...Object.keys(copied)], path)) continue;
+    if (!stats.isDirectory() || (await holdsFiles(full))) work.push(path);
   }
   return work;
 }

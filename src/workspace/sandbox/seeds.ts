@@ -26,6 +26,9 @@ const CACHES = [
   ...[".cache", ".npm", ".local/share/pnpm/store", ".yarn/berry/cache", ".bun/install/cache"],
   ...[".cargo/registry", "go/pkg/mod", ".gradle/caches"],
 ];
+const ONLY_CACHES = CACHES.map((cache) => join("home", cache));
+/** The record last: without its HOME, it would keep Bobbin from writing the settings that it lists. */
+const WHOLE_HOME = ["home", HOME_RECORD];
 /** What is installed there would pass a check after a change has stopped installing it. */
 const INSTALLED = [".local/bin", ".local/lib", ".cargo/bin", "go/bin"];
 /** A cache never forgets an old version, so after this many the seed starts again from nothing. */
@@ -86,8 +89,7 @@ export class Seeds {
       await this.#projects.run(key.project, async () => {
         if (!(await this.#recordOf(key))) return;
         await mkdir(folder, { recursive: true, mode: 0o700 });
-        for (const name of hasHome ? CACHES.map((cache) => join("home", cache)) : [HOME_RECORD, "home"])
-          await this.#copy(seed, folder, name);
+        await this.#copyAll(seed, folder, hasHome ? ONLY_CACHES : WHOLE_HOME);
       });
       await rm(join(folder, CACHES_DROPPED), { force: true });
     });
@@ -106,8 +108,7 @@ export class Seeds {
       await mkdir(seed, { recursive: true, mode: 0o700 });
       const places = INSTALLED.map((name) => join(folder, "home", name));
       const installed = await Promise.all(places.map(async (path) => (await isDirect(path)) && holdsFiles(path)));
-      const names = installed.includes(true) ? CACHES.map((cache) => join("home", cache)) : [HOME_RECORD, "home"];
-      for (const name of names) await this.#copy(folder, seed, name);
+      if (!(await this.#copyAll(folder, seed, installed.includes(true) ? ONLY_CACHES : WHOLE_HOME))) return;
       await writeFile(join(seed, "seed.json"), JSON.stringify({ fingerprint, fills }));
     });
   }
@@ -118,7 +119,7 @@ export class Seeds {
       if (!(await this.hasHome(from)) || (await this.hasHome(to))) return;
       const [source, target] = [await sessionFolder(this.#settings, from), await sessionFolder(this.#settings, to)];
       await mkdir(target, { recursive: true, mode: 0o700 });
-      for (const name of [HOME_RECORD, "home"]) await unlessMissing(rename(join(source, name), join(target, name)));
+      for (const name of WHOLE_HOME) await unlessMissing(rename(join(source, name), join(target, name)));
     });
   }
 
@@ -128,7 +129,7 @@ export class Seeds {
       if (!(await this.hasHome(owner))) return;
       const folder = await sessionFolder(this.#settings, owner);
       await writeFile(join(folder, CACHES_DROPPED), "");
-      for (const cache of CACHES.map((name) => join(folder, "home", name)))
+      for (const cache of ONLY_CACHES.map((name) => join(folder, name)))
         if (await isDirect(cache)) await removeTree(cache);
     });
   }
@@ -150,21 +151,29 @@ export class Seeds {
     return text ? recordSchema.parse(JSON.parse(text)) : undefined;
   }
 
-  /** All or nothing, through no link and over nothing. A copy that fails only costs downloads. */
-  async #copy(from: string, to: string, name: string): Promise<void> {
+  /** Returns false at the first copy that fails, which only costs downloads. */
+  async #copyAll(from: string, to: string, names: string[]): Promise<boolean> {
+    for (const name of names) if (!(await this.#copy(from, to, name))) return false;
+    return true;
+  }
+
+  /** All or nothing, through no link and over nothing. */
+  async #copy(from: string, to: string, name: string): Promise<boolean> {
     const [sourceRoot, root] = await Promise.all([resolveLinks(from), resolveLinks(to)]);
     const [source, target, draft] = [join(sourceRoot, name), join(root, name), join(root, "copy.unfinished")];
-    if (!(await isDirect(source)) || !(await isDirect(target))) return;
-    if (!(await exists(source)) || (await exists(target))) return;
+    if (!(await isDirect(source)) || !(await isDirect(target))) return true;
+    if (!(await exists(source)) || (await exists(target))) return true;
     await removeOwnFolder(draft);
     const args = ["-a", "--reflink=auto", "--", source, draft];
     const { code, stderr } = await runProgram(this.#settings, { command: "/bin/cp", args, cwd: root });
     if (code !== 0) {
       this.#log.warn({ source, stderr }, "Cannot copy a project's package caches");
-      return removeOwnFolder(draft);
+      await removeOwnFolder(draft);
+      return false;
     }
     await makeFolders(dirname(target));
     await withParentOpen(target, (at) => rename(draft, at));
+    return true;
   }
 }
 
