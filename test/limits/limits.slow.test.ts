@@ -5,6 +5,7 @@ import { loadSettings } from "../../src/config/load.ts";
 import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.ts";
 import { startAcpBot } from "../e2e/acp-bot.ts";
 import { call, eventually, startBot } from "../support/bot.ts";
+import { startProject } from "../support/project.ts";
 
 const problem = await sandboxProblem(loadSettings("/nowhere", { PATH: process.env.PATH }));
 const limited = (limits, mode = "off") => ({
@@ -58,4 +59,14 @@ test("a coding agent outlives its command, and hears why that was ended", async 
   await exchange(thread, "[[say Again.]]", "Again.");
   expect(calls("initialize")).toHaveLength(1);
   expect(JSON.stringify(calls("session/prompt")[1].params)).toContain("limit of 12 processes");
+});
+
+test("a check that passes a limit fails, and its card names the limit", async () => {
+  const { bot, startTask } = await startProject({
+    script: model,
+    project: { check: CROWD, sandbox: false, fixAttempts: 0 },
+    config: limited({ processes: 12 }),
+  });
+  const thread = await startTask("edit\n$ echo more >> cart.txt");
+  await bot.shows(thread, /Check failed.*limit of 12 processes.*sandbox.limits.processes/s);
 });

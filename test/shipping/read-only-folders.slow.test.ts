@@ -36,7 +36,7 @@ test("Merge, Discard and a deletion remove the read-only folders that a set-up l
 
   const locked = () => shop.sh(bot.dataDir, "find . -name 'cache[0-9]*' -prune");
   expect(locked()).not.toBe("");
-  const target = /target:(\w+)/.exec(bot.texts(thread).join())[1];
+  const [{ value: target }] = await bot.owner.autocomplete(bot.general, "session delete", "target", "");
   await bot.owner.click((await bot.owner.command(bot.general, "session delete", { target })).message, "Delete");
   await eventually(() => locked() === "");
   expect(log).not.toContain("EACCES");

@@ -4,10 +4,10 @@ import { isSandboxed } from "../../config/session-settings.ts";
 import type { Project } from "../../domain/project.ts";
 import { privatePlaceOf, type Session } from "../../domain/session.ts";
 import type { SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
-import type { HostContext } from "../../host/lifecycle/feature.ts";
 import type { Served } from "../../transport/contracts/contract.ts";
 import { planWorktree } from "../../workspace/git/worktrees.ts";
 import { sandboxProblem } from "../../workspace/sandbox/sandbox.ts";
+import type { TaskHost } from "../context.ts";
 import type { Spares } from "../warm/spares.ts";
 import { confinesWork } from "./confinement.ts";
 import { PROJECTS, type TaskBase } from "./contract.ts";
@@ -26,7 +26,7 @@ export interface ProjectSteps {
 }
 
 /** Gives a project's task a worktree from the fresh base, and confines it. */
-export function projects(host: HostContext, spares: Pick<Spares, "pathFor">): ProjectSteps {
+export function projects(host: TaskHost, spares: Pick<Spares, "pathFor">): ProjectSteps {
   const trials = new Trials(host);
 
   async function latestBase(project: Project): Promise<TaskBase> {

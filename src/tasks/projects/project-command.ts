@@ -8,11 +8,13 @@ import { isSandboxed } from "../../config/session-settings.ts";
 import { DEFAULT_TIMEOUT_MINUTES, type Project } from "../../domain/project.ts";
 import type { Session, Worktree } from "../../domain/session.ts";
 import type { HostContext } from "../../host/lifecycle/feature.ts";
+import { repositoryOf } from "../../workspace/git/worktree-git.ts";
 import { Command } from "../../workspace/processes/command.ts";
 import { shellSpec } from "../../workspace/programs/shell.ts";
 import { startFailureIn } from "../../workspace/sandbox/start-failure.ts";
 import { confinesWork } from "./confinement.ts";
 import { copyFiles } from "./copy.ts";
+import { fingerprintOf } from "./fingerprint.ts";
 import { learnSecrets } from "./secrets.ts";
 
 /** At three bytes a character, both ends together still fit Discord's 10 MB for a file. */
@@ -80,8 +82,10 @@ export async function runProjectCommand(
   // Test runners then run once and do not watch, and installers ask nothing.
   const script = `export CI=true; ${line}`;
   const scope = { owner: machineKey, session: { ...session, worktree, cwd: workspace }, workspace, worktree };
+  // Nobody is there to allow a host for a background job. The next set-up or check that somebody waits for asks.
+  const access = { rules, hosts, notify, write: checkout.write, isUnwanted: async () => isBackground === true };
   const confined = isConfined
-    ? await processes.sandbox.confineShell(script, workspace, { ...scope, rules, hosts, notify, write: checkout.write })
+    ? await processes.sandbox.confineShell(script, workspace, { ...scope, ...access })
     : undefined;
   try {
     signal.throwIfAborted();
@@ -89,7 +93,8 @@ export async function runProjectCommand(
     // Ending the session's processes must not look like a failure of a job that nobody is watching.
     const owner = isBackground ? machineKey : session.key;
     const priority = isBackground ? "lowest" : "low";
-    const child = await processes.spawn(owner, { ...spec, env: { ...spec.env, ...env } }, { priority });
+    const limited = { session: scope.session, workspace, machineKey, kind: "foreground" } as const;
+    const child = await processes.spawn(owner, { ...spec, env: { ...spec.env, ...env } }, { priority, scope: limited });
     const command = new Command(child, clock, { ...LIMITS, timeoutMs });
     const { failed, summary } = await command.runToEnd(signal);
     const output = settings.secrets.hide(stripVTControlCharacters(command.output.since(0)).trimEnd());
@@ -98,6 +103,8 @@ export async function runProjectCommand(
     const elapsedMs = clock.monotonic() - began;
     if (isBackground && failed && elapsedMs >= timeoutMs)
       throw new Refusal(`${quote(line, 100)} ran out of time in the background.`);
+    // The session's other processes count too, so this says nothing of the files.
+    if (isBackground && child.breach()) throw new Refusal(`${quote(line, 100)} was ${summary}.`);
     return { passed: !failed, output, elapsedMs, summary };
   } finally {
     await confined?.tidy();
@@ -109,7 +116,15 @@ export async function prepareCheckout(
   host: HostContext,
   checkout: ProjectCheckout,
 ): Promise<CommandResult | undefined> {
-  const { project, worktree } = checkout;
+  const { settings, processes } = host;
+  const { session, project, worktree, machineKey = session.key } = checkout;
   await copyFiles(project, worktree);
-  return project.setup ? runProjectCommand(host, { ...checkout, line: project.setup }) : undefined;
+  if (!project.setup) return undefined;
+  const fingerprint = await fingerprintOf(settings, worktree, await repositoryOf(settings, worktree), project.setup);
+  await processes.sandbox.seeds.fitTo(
+    machineKey,
+    { project: project.id, repository: worktree.repository },
+    fingerprint,
+  );
+  return runProjectCommand(host, { ...checkout, line: project.setup });
 }

@@ -13,6 +13,7 @@ import type { HostContext } from "../../host/lifecycle/feature.ts";
 import { postCard } from "../../transport/cards.ts";
 import { Submodules } from "../../workspace/git/submodules.ts";
 import { repositoryOf } from "../../workspace/git/worktree-git.ts";
+import type { TaskHost } from "../context.ts";
 import { saveCheckOutput, untrackedFilesIn } from "./check-output.ts";
 import { shownFailure } from "./failure.ts";
 import { type CommandResult, type ProjectCheckout, prepareCheckout, runProjectCommand } from "./project-command.ts";
@@ -27,11 +28,11 @@ type Outcome = Omit<Card, "key">;
 
 /** Tries projects' commands on their base. That can outlast an interaction, so the result is a card in the channel. */
 export class Trials {
-  readonly #host: HostContext;
+  readonly #host: TaskHost;
   readonly #running = new Set<string>();
   readonly #shutdown = new AbortController();
 
-  constructor(host: HostContext) {
+  constructor(host: TaskHost) {
     this.#host = host;
   }
 
@@ -84,8 +85,10 @@ export class Trials {
     const notify = (text: string): Promise<void> =>
       host.poster.post(`trial/${idFrom(trial.startedAt, name, text)}`, trial.place, { kind: "notice", text });
     const checkout = { name, repository: await checkoutOf(host, project), commit, signal };
-    return withThrowAwayCheckout(host, checkout, (fresh) =>
-      tryCommands(host, { session, project, signal, notify, ...fresh }, branch),
+    return host.background.inForeground(() =>
+      withThrowAwayCheckout(host, checkout, (fresh) =>
+        tryCommands(host, { session, project, signal, notify, ...fresh }, branch),
+      ),
     );
   }
 }
@@ -148,8 +151,7 @@ async function leftoverLines(host: HostContext, checkout: ProjectCheckout, fromS
   const kept = left.filter((file) => !removed.includes(file));
   return [
     removed.length > 0 && `The check makes ${namesOf(removed)}. Bobbin removes that after each check.`,
-    kept.length > 0 &&
-      `⚠️ The commands leave ${namesOf(kept)}, which would be part of every change. Add that to \`.gitignore\`.`,
+    kept.length > 0 && `The commands leave ${namesOf(kept)}. That stays out of a change until an agent edits it.`,
   ].filter((line) => line !== false);
 }
 

@@ -16,6 +16,7 @@ export async function fillingSeed(
   const key = { project: project.id, repository: worktree.repository };
   const fingerprint = await fingerprintOf(settings, worktree, repository, line);
   if ((await seeds.hasHome(owner)) || (await seeds.isFilledFrom(key, fingerprint))) return setUp();
+  await seeds.fitTo(owner, key, fingerprint);
 
   const git = await gitInside(settings, worktree, repository);
   const base = worktree.baseBranch && (await git.commitOf(worktree.baseBranch));

@@ -80,6 +80,14 @@ export class Seeds {
     return (await this.#recordOf(key))?.fingerprint === fingerprint;
   }
 
+  /** Call it before a first set-up. One with other inputs than the seed's must find nothing installed, only caches. */
+  async fitTo(owner: string, key: SeedKey, fingerprint: string): Promise<void> {
+    const record = await this.#recordOf(key);
+    if (!record || record.fingerprint === fingerprint || (await this.hasHome(owner))) return;
+    await mkdir(join(await sessionFolder(this.#settings, owner), "home"), { recursive: true, mode: 0o700 });
+    await this.dropCaches(owner);
+  }
+
   /** Gives the owner a copy of the seed if it has no HOME, or the seed's caches if it has dropped its own. */
   copyTo(owner: string, key: SeedKey): Promise<void> {
     return this.#owners.run(owner, async () => {
