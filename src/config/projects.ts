@@ -32,6 +32,11 @@ export const project = z.strictObject({
   check: text.optional().describe("The command that a change must pass."),
   timeoutMinutes: integer(1, 1440).default(DEFAULT_TIMEOUT_MINUTES).describe("How long setup and check may each take."),
   fixAttempts: integer(0, 20).default(2).describe("How often a failed check goes back to the agent."),
+  tests: z
+    .array(text, { error: 'must be a list of globs, such as ["test/**"]' })
+    .optional()
+    .describe("Globs for its test files. Unset: the usual layouts."),
+  proof: flag.default(true).describe("Runs extra checks to learn what a change's tests show."),
   review: text.optional().describe("The agent or provider/id that reviews a change once it has passed."),
   sandbox: flag.default(true).describe("Confines its sessions, with setup and check."),
   network: hostList.default([]).describe("Added to sandbox.network."),

@@ -21,6 +21,10 @@ export interface Project {
   /** For `setup` and for `check`. Older records lack it. */
   timeoutMinutes?: number;
   fixAttempts: number;
+  /** Globs. Unset: the usual layouts. */
+  tests?: string[];
+  /** With `false`, no extra check is run to learn what a change's tests show. */
+  proof?: boolean;
   /** Who reviews a change once it has passed, named as `agent` is. */
   review?: string;
   sandbox: boolean;
