@@ -3,18 +3,26 @@ import type { Component } from "../../src/discord/interactions/component.ts";
 import { sessionButton } from "../../src/discord/interactions/session-buttons.ts";
 import { isOpen } from "../../src/domain/pull-request.ts";
 import type { Session } from "../../src/domain/session.ts";
+import { sessionIdOf } from "../../src/domain/session-keys.ts";
+import { needsConsent } from "../../src/domain/warnings.ts";
 import { taskNeed } from "../../src/sessions/ownership.ts";
 import { PULL_REQUESTS } from "../../src/tasks/pull-requests/contract.ts";
 import { findPull } from "../../src/tasks/pull-requests/records.ts";
+import { findTask } from "../../src/tasks/records.ts";
+import { warningQuestion } from "../tasks/warning-question.ts";
 
 /** Merge and Resolve on the card, and Pass on. */
 const acts: Record<string, Component> = {
   merge: sessionButton({
     does: "pull-request.merge",
     movesMessage: true,
-    async run({ bot, member: { id, name } }, _, [, , commit = ""], session) {
-      await bot.sessions.workerOf(session, PULL_REQUESTS).merge({ key: session.key, by: { id, name }, commit });
-      return { leavesMessage: true };
+    async run({ bot, member: { id, name } }, _, [, , commit = "", consent], session) {
+      const task = await findTask(bot, session);
+      if (task && needsConsent(task, consent))
+        return { reply: warningQuestion(task, "Merge", ["pr", sessionIdOf(session.key), "merge", commit]) };
+      const request = { key: session.key, by: { id, name }, commit, consent };
+      await bot.sessions.workerOf(session, PULL_REQUESTS).merge(request);
+      return consent ? { content: "Sent to the forge." } : { leavesMessage: true };
     },
   }),
   resolve: sessionButton({

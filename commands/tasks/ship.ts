@@ -1,17 +1,19 @@
 import { type APIModalInteractionResponseCallbackData, ComponentType, TextInputStyle } from "discord.js";
 import { Refusal } from "../../src/base/errors.ts";
 import { count, head } from "../../src/base/text.ts";
-import { type Action, type Context, defineAction } from "../../src/discord/interactions/command.ts";
+import { type Action, type Context, defineAction, type Reply } from "../../src/discord/interactions/command.ts";
 import type { Component } from "../../src/discord/interactions/component.ts";
 import { customId } from "../../src/discord/view/message.ts";
 import type { Session } from "../../src/domain/session.ts";
 import { sessionIdOf } from "../../src/domain/session-keys.ts";
+import { needsConsent } from "../../src/domain/warnings.ts";
 import { sessionHere } from "../../src/sessions/reach.ts";
 import { shownTreeOf, TASKS } from "../../src/tasks/contract.ts";
 import { SHIP_METHODS } from "../../src/tasks/ship-methods.ts";
 import { requireChange, requirePassed } from "../../src/tasks/shipping/admission.ts";
 import { proposedMessage } from "../../src/tasks/shipping/commit-message.ts";
 import { requireMethod, type ShipMethod, type Shippable } from "../../src/tasks/shipping/method.ts";
+import { warningQuestion } from "./warning-question.ts";
 
 /** The most that Discord lets a text field hold. */
 const MESSAGE_CHARS = 4000;
@@ -19,6 +21,7 @@ const MESSAGE_CHARS = 4000;
 interface Choice extends Shippable {
   method: ShipMethod;
   shownTree: string;
+  consent?: string;
 }
 
 /** Reads only the store, as Discord waits three seconds for a form. The worker checks again. */
@@ -31,12 +34,26 @@ async function choose({ bot }: Context, session: Session, how?: string): Promise
   };
 }
 
+function actionOf({ method, session, shownTree }: Choice): [prefix: string, ...details: string[]] {
+  return ["ship", method.name, sessionIdOf(session.key), shownTree];
+}
+
+/** What the approver must answer first, if anything. A `message` that was typed is kept for the form. */
+async function questionFor({ bot }: Context, choice: Choice, message?: string): Promise<Reply | undefined> {
+  const { project, session, task, method, shownTree, consent } = choice;
+  // The worker refuses an old card, whatever the answer.
+  if (!needsConsent(task, consent) || shownTree !== shownTreeOf(task)) return undefined;
+  requirePassed(project, task);
+  if (message !== undefined) await bot.sessions.workerOf(session, TASKS).keepMessage({ key: session.key, message });
+  return warningQuestion(task, method.label, actionOf(choice));
+}
+
 async function formFor({ bot }: Context, choice: Choice): Promise<APIModalInteractionResponseCallbackData> {
-  const { project, session, task, method, shownTree } = choice;
+  const { project, session, task, method, consent } = choice;
   requirePassed(project, task);
   const value = head(bot.settings.secrets.hide(method.message ?? proposedMessage(session, task)), MESSAGE_CHARS);
   return {
-    custom_id: customId("ship", method.name, sessionIdOf(session.key), shownTree),
+    custom_id: customId(...actionOf(choice), ...(consent ? [consent] : [])),
     title: `${method.label} · ${count(task.size.files, "file")}`,
     components: [
       {
@@ -48,10 +65,11 @@ async function formFor({ bot }: Context, choice: Choice): Promise<APIModalIntera
   };
 }
 
-async function submit(context: Context, { session, method, shownTree }: Choice, message: string): Promise<string> {
+async function submit(context: Context, choice: Choice, message: string): Promise<string> {
+  const { session, method, shownTree, consent } = choice;
   const { bot, member, place, cause } = context;
   const approver = { id: member.id, name: member.name };
-  const request = { key: session.key, how: method.name, shownTree, cause, place, approver, message };
+  const request = { key: session.key, how: method.name, shownTree, consent, cause, place, approver, message };
   const { ahead } = await bot.sessions.workerOf(session, TASKS).ship(request);
   return `${method.underWay}${ahead > 0 ? `, behind ${count(ahead, "change")}` : ""}.`;
 }
@@ -71,6 +89,8 @@ export const shipCommand: Action = defineAction({
   },
   async run(context, { how, message }) {
     const choice = await choose(context, await sessionHere(context), how);
+    const question = await questionFor(context, choice, message);
+    if (question) return question;
     return message === undefined ? { modal: await formFor(context, choice) } : submit(context, choice, message);
   },
 });
@@ -79,12 +99,20 @@ export const shipCommand: Action = defineAction({
 export const shipComponent: Component = {
   does: "task.ship",
   opensModal: true,
-  async run(context, interaction, [how, id = "", shownTree]) {
+  async run(context, interaction, [how, id = "", shownTree, consent]) {
     const session = await context.bot.store.sessions.findById(id);
     if (!session || !shownTree) throw new Refusal("This button has lapsed: its session no longer exists.");
-    const choice = { ...(await choose(context, session, how)), shownTree };
-    if (!interaction.isModalSubmit()) return { modal: await formFor(context, choice) };
-    const reply = await submit(context, choice, interaction.fields.getTextInputValue("message"));
-    return interaction.isFromMessage() ? { leavesMessage: true } : { reply };
+    const choice = { ...(await choose(context, session, how)), shownTree, consent };
+    if (!interaction.isModalSubmit()) {
+      const question = await questionFor(context, choice);
+      return question ? { reply: question } : { modal: await formFor(context, choice) };
+    }
+    const message = interaction.fields.getTextInputValue("message");
+    const question = await questionFor(context, choice, message);
+    if (question) return { reply: question };
+    const reply = await submit(context, choice, message);
+    if (!interaction.isFromMessage()) return { reply };
+    // With a consent, the form was opened from the question, and not from the card.
+    return consent ? { content: reply } : { leavesMessage: true };
   },
 };

@@ -2,6 +2,7 @@ import { Refusal } from "../base/errors.ts";
 import { idFrom, sequence } from "../base/ids.ts";
 import { inBackground } from "../base/log.ts";
 import type { ActionName } from "../domain/actions.ts";
+import type { Session } from "../domain/session.ts";
 import type { Operation } from "../domain/task.ts";
 import { checkWanted } from "../domain/task-transition.ts";
 import { Git } from "../workspace/git/git.ts";
@@ -14,7 +15,7 @@ import { admit } from "./observe.ts";
 import { beginOperation } from "./operations.ts";
 import { idOfTaskIn, worktreeOf } from "./records.ts";
 import { SHIP_METHODS } from "./ship-methods.ts";
-import { requireShippable } from "./shipping/admission.ts";
+import { requireConsent, requireShippable } from "./shipping/admission.ts";
 import { authorOf, cleanMessage } from "./shipping/commit-message.ts";
 import { requireMethod } from "./shipping/method.ts";
 import { shownDiffOf } from "./worktrees/contract.ts";
@@ -34,12 +35,17 @@ export function tasksApi(host: TaskHost): TasksApi {
     return running.flatMap(({ operation }) => (operation?.kind === "ship" ? operation : []));
   }
 
-  async function ship(request: ShipRequest): Promise<{ ahead: number }> {
-    const { key: sessionKey, how, cause, place, approver, shownTree, isAutomatic } = request;
-    const session = await sessions.get(sessionKey);
-    const message = cleanMessage(settings, request.message);
-    // First, so that a refusal loses nothing that was typed.
+  async function keepMessage(session: Session, typed: string): Promise<string> {
+    const message = cleanMessage(settings, typed);
     await admit(host, idOfTaskIn(session), "task.ship", () => ({ type: "message-typed", message }));
+    return message;
+  }
+
+  async function ship(request: ShipRequest): Promise<{ ahead: number }> {
+    const { key: sessionKey, how, cause, place, approver, shownTree, consent, isAutomatic } = request;
+    const session = await sessions.get(sessionKey);
+    // First, so that a refusal loses nothing that was typed.
+    const message = await keepMessage(session, request.message);
     const shippable = await requireShippable(host, session, shownTree);
     await requireMethod(host, SHIP_METHODS, how, shippable);
     const queued = await queuedShips();
@@ -48,6 +54,7 @@ export function tasksApi(host: TaskHost): TasksApi {
     const ids = { id: idFrom("ship", cause), order: nextOrder(), project: shippable.project.id, sessionKey };
     const { outcome } = await beginOperation(host, "task.ship", sessionKey, (latest) => {
       if (latest.tree !== tree) throw new Refusal("The files have just changed. Look at the new card.");
+      requireConsent(latest, consent);
       const people = { approver, askedBy, author: authorOf(settings, askedBy) };
       return { kind: "ship", ...ids, ...people, how, isAutomatic, place, from, tree, message };
     });
@@ -57,6 +64,7 @@ export function tasksApi(host: TaskHost): TasksApi {
 
   return {
     ship,
+    keepMessage: async ({ key, message }) => void (await keepMessage(await sessions.get(key), message)),
     undo: async (operation) => (await perform(`task.${operation.kind}`, operation)) ?? "That is done.",
     update: async (request) => void (await perform("task.update", { ...request, kind: "update" })),
     restore: async (request) => void (await perform("task.restore", { ...request, kind: "restore" })),

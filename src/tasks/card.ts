@@ -8,6 +8,7 @@ import { sessionIdOf } from "../domain/session-keys.ts";
 import type { Merged, Task } from "../domain/task.ts";
 import { whyNotNow } from "../domain/task-actions.ts";
 import { type StatusName, statusOf } from "../domain/task-status.ts";
+import { warningsOf } from "../domain/warnings.ts";
 import { sizeLines, submoduleLines } from "./changes/card.ts";
 import { readCheckLog } from "./checks/check-log.ts";
 import { TRY_AGAIN } from "./checks/set-up.ts";
@@ -120,9 +121,8 @@ async function shipPart(host: TaskHost, task: Task, session: Session): Promise<C
   if (!project || task.size.files === 0 || !hasPassed(project, task) || whyNotNow(task, "task.ship")) return {};
   const methods = await availableMethods(host, SHIP_METHODS, { project, session, task });
   const details = [sessionIdOf(session.key), shownTreeOf(task)];
-  return {
-    buttons: methods.map(({ name, label }) => ({ label, action: ["ship", name, ...details], style: "success" })),
-  };
+  const style = warningsOf(task).length === 0 ? "success" : undefined;
+  return { buttons: methods.map(({ name, label }) => ({ label, action: ["ship", name, ...details], style })) };
 }
 
 function doneCard({ clock }: TaskHost, task: Task, session: Session, heading: string): Omit<Card, "key"> {

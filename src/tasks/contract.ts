@@ -12,6 +12,8 @@ export interface ShipRequest {
   approver: Person;
   /** The tree that the card showed, or its start. */
   shownTree: string;
+  /** From the question that the approver answered, if the task has warnings. */
+  consent?: string;
   message: string;
   isAutomatic?: boolean;
 }
@@ -28,6 +30,8 @@ export interface TasksApi {
   update(request: OperationRequest): Promise<void>;
   /** Resolves once the ship is stored. Returns how many are ahead of it. */
   ship(request: ShipRequest): Promise<{ ahead: number }>;
+  /** Keeps a typed commit message for the next form. */
+  keepMessage(input: { key: string; message: string }): Promise<void>;
   /** The keys of the sessions that a discard ends. Refuses while there can be none. */
   planDiscard(input: { key: string }): Promise<string[]>;
   /** Its sessions have been closed. Returns nothing where it had no work to keep. */

@@ -13,6 +13,7 @@ import { handToAgent } from "../agent-mail.ts";
 import type { TaskHost } from "../context.ts";
 import { admit } from "../observe.ts";
 import { findTask } from "../records.ts";
+import { requireConsent } from "../shipping/admission.ts";
 import { resolveConflicts } from "./catch-up.ts";
 import type { PullRequestsApi } from "./contract.ts";
 import { heldCardOf, placeOf } from "./dispatch.ts";
@@ -40,7 +41,7 @@ export function pullRequestsApi(host: TaskHost): PullRequestsApi {
   }
 
   return {
-    async merge({ key, by, commit }) {
+    async merge({ key, by, commit, consent }) {
       const [session, known] = await openFor(key);
       await admit(host, known.id, "pull-request.merge");
       await withPull(host, known.id, async (latest) => {
@@ -55,6 +56,7 @@ export function pullRequestsApi(host: TaskHost): PullRequestsApi {
         const change = await findTask(host, session);
         const why = whyNotMergeable(status, change !== undefined && hasUnpushed(pull, change));
         if (why) throw new Refusal(`${why}, so nothing was merged. The card offers Merge once that is settled.`);
+        if (change) requireConsent(change, consent);
         const [forge, { number }] = [await forgeOf(host, project), pull.opened];
         await store.pullRequests.save({ ...pull, mergedBy: by });
         try {

@@ -5,6 +5,7 @@ import type { Session } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import type { Task } from "../../domain/task.ts";
 import { whyNotNow } from "../../domain/task-actions.ts";
+import { warningsOf } from "../../domain/warnings.ts";
 import type { Services } from "../../transport/services.ts";
 import { linkOf, shortCommit } from "./records.ts";
 
@@ -62,6 +63,6 @@ export async function pullRequestPart({ store }: Services, change: Task, session
   if (hasConflict && change.from === pull.shared.from)
     return { lines, buttons: [{ label: "Resolve", action: ["pr", id, "resolve"], style: "primary" }] };
   if (whyNotMergeable(pull.opened.status, isAhead)) return { lines };
-  const style = changesRequestedBy.length === 0 ? "success" : undefined;
+  const style = changesRequestedBy.length + warningsOf(change).length === 0 ? "success" : undefined;
   return { lines, buttons: [{ label: "Merge", action: ["pr", id, "merge", head.slice(0, 40)], style }] };
 }

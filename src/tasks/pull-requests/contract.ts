@@ -8,8 +8,8 @@ interface Tap {
 
 /** What the front asks of the worker that follows a session's pull request. */
 export interface PullRequestsApi {
-  /** `commit` is the one that the card showed, or its start. */
-  merge(input: Tap & { commit: string }): Promise<void>;
+  /** `commit` is the one that the card showed, or its start. `consent` answers the task's warnings. */
+  merge(input: Tap & { commit: string; consent?: string }): Promise<void>;
   /** Has the agent resolve the conflict with the base. */
   resolve(input: Tap & { cause: string }): Promise<void>;
   passOn(input: Tap & { id: string }): Promise<void>;

@@ -2,8 +2,10 @@ import { Refusal } from "../../base/errors.ts";
 import { type Change, checkOf } from "../../domain/change.ts";
 import type { Project } from "../../domain/project.ts";
 import type { Session } from "../../domain/session.ts";
+import type { Task } from "../../domain/task.ts";
 import { whyNotNow } from "../../domain/task-actions.ts";
 import { checkWanted } from "../../domain/task-transition.ts";
+import { needsConsent, warningsOf } from "../../domain/warnings.ts";
 import type { Services } from "../../transport/services.ts";
 import { Git } from "../../workspace/git/git.ts";
 import { refuseIfMarked } from "../changes/conflicts.ts";
@@ -38,6 +40,11 @@ export function requirePassed(project: Project, change: Change): void {
   if (state === "running") throw new Refusal("The check is still running. Try again once it has passed.");
   if (state === "failed") throw new Refusal("The check failed, so this cannot be shipped. Ask the agent to fix it.");
   throw new Refusal("These files have not passed the check. Tap Run check on the card first.");
+}
+
+export function requireConsent(task: Task, consent: string | undefined): void {
+  if (needsConsent(task, consent))
+    throw new Refusal(`${warningsOf(task).join(" ")} An approver can go on from the card.`);
 }
 
 /** Refuses unless the files are still those that the card showed, and fit to ship. */

@@ -1,0 +1,14 @@
+import { idFrom } from "../base/ids.ts";
+import type { Task } from "./task.ts";
+
+/** Each gives the sentences that an approver must see before the task's present files are shipped. */
+const SOURCES: ((task: Task) => string[])[] = [];
+
+/** While there is one, no button that ships is green, an approver is asked first, and nothing ships by itself. */
+export const warningsOf = (task: Task): string[] => SOURCES.flatMap((source) => source(task));
+
+/** What an approver's yes carries. It stands for these warnings on these files, and is short enough for a button. */
+export const consentTo = (task: Task): string => idFrom(task.from, task.tree, ...warningsOf(task)).slice(0, 8);
+
+export const needsConsent = (task: Task, given: string | undefined): boolean =>
+  warningsOf(task).length > 0 && given !== consentTo(task);
