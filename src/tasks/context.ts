@@ -21,6 +21,8 @@ export interface TaskHost extends HostContext {
   /** Both by the task's id. */
   checks: Map<string, Running>;
   operations: Map<string, Running>;
+  /** By project. */
+  baseChecks: Map<string, Running & { isBackground?: boolean }>;
   /** By the id of a task, a project, a pull request's task, a race and a task again. */
   reconcilers: Record<"task" | "project" | "pullRequest" | "race" | "checkAhead", Reconciler>;
   locks: {

@@ -185,7 +185,7 @@ function createTaskHost(context: HostContext, stopping: AbortSignal, reconcilers
     ships: new KeyedMutex(),
     forges: new KeyedMutex(),
   };
-  const running = { checks: new Map(), operations: new Map(), forges: new Map() };
+  const running = { checks: new Map(), baseChecks: new Map(), operations: new Map(), forges: new Map() };
   const background = new Background(context, stopping);
   return { ...context, ...running, tasks: new TaskRecords(context), background, reconcilers, locks, stopping };
 }
