@@ -65,3 +65,29 @@ test("a longer transcript never changes the earlier prompt", () => {
   });
   fc.assert(property, { ...SEEDED, numRuns: 200 });
 });
+
+test("a request holds only the latest images of tools, and says which the model does not see", () => {
+  const look = (_, id) => [
+    { kind: "assistant", parts: [{ type: "tool-call", id: `c${id}`, name: "read", input: {} }] },
+    { kind: "tool-result", text: "An image.", images: [{ blobId: `${id}` }] },
+  ];
+  function requestOf(amount, chars, more = []) {
+    const loaded = (_, id) => [`${id}`, { mediaType: "image/png", base64: `${id}`.padEnd(chars) }];
+    const lens = { model: "a/m", cap: 100, images: new Map(Array.from({ length: amount }, loaded)) };
+    const entries = [...Array.from({ length: amount }, look).flat(), ...more];
+    const parts = project({ entries }, lens).flatMap(({ content }) => content);
+    return {
+      seen: parts.flatMap(({ type, data }) => (type === "file" ? Number.parseInt(data.data, 10) : [])),
+      results: parts.flatMap(({ output }) => output?.value ?? []),
+    };
+  }
+  expect(requestOf(16, 9).seen).toHaveLength(16);
+  expect(requestOf(18, 9).seen).toEqual([9, 10, 11, 12, 13, 14, 15, 16, 17]);
+  const large = requestOf(3, 5_000_000);
+  expect(large.seen).toEqual([2]);
+  expect(large.results.map((result) => result.includes("was dropped"))).toEqual([true, true, false]);
+  expect(requestOf(1, 9, [{ kind: "no-images" }])).toEqual({
+    seen: [],
+    results: ["An image.\n[You cannot see its image: this model did not take it.]"],
+  });
+});

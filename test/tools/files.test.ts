@@ -12,6 +12,7 @@ import { processTool } from "../../src/tools/builtin/process.ts";
 import { readTool } from "../../src/tools/builtin/read.ts";
 import { webFetchTool } from "../../src/tools/builtin/web-fetch.ts";
 import { writeTool } from "../../src/tools/builtin/write.ts";
+import { PNG } from "../support/images.ts";
 import { createSite, put, type SiteOptions, textOf } from "../workspace/fixture.ts";
 import { type Caller, createCaller } from "./fixture.ts";
 
@@ -69,6 +70,17 @@ test("read gives lines, and says how to go on", async () => {
   expect(await text(readTool, { path: "." })).toBe("a\nempty\nsub/");
   await expect(text(readTool, { path: "a", offset: 4 })).rejects.toThrow("only 3 lines");
   await expect(text(readTool, { path: "absent" })).rejects.toThrow("`absent` does not exist");
+});
+
+test("read knows an image by its bytes, and refuses one that no model takes", async () => {
+  const { call, workspace } = callerWith({ "shot.txt": PNG, "large.png": PNG, "words.png": "GIF89a is a format" });
+  truncateSync(join(workspace, "large.png"), 2 ** 32);
+  expect(await call(readTool, { path: "shot.txt" })).toEqual({
+    text: "`shot.txt` is an image of 70 bytes.",
+    images: [{ mediaType: "image/png", base64: PNG.toString("base64") }],
+  });
+  expect(await call(readTool, { path: "words.png" })).toEqual({ text: "GIF89a is a format" });
+  await expect(call(readTool, { path: "large.png" })).rejects.toThrow("is an image over 3.8 MB");
 });
 
 test("binary files, huge files and FIFOs neither hang nor fill memory", async () => {

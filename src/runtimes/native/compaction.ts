@@ -4,10 +4,9 @@ import { historyOf, isModelEntry, linesOf } from "../../domain/history.ts";
 import type { Turn } from "../runtime.ts";
 import type { InstructionFile } from "./instructions.ts";
 import { ModelError } from "./model-error.ts";
-import { resultsOverBudget } from "./projection.ts";
+import { IMAGE_CHARS, imagesOf, resultsOverBudget } from "./projection.ts";
 import { CHARS_PER_TOKEN, capCeiling, cutResult } from "./result-cap.ts";
 
-const IMAGE_CHARS = 6000;
 const RESULT_CHARS_IN_SUMMARY = 2000;
 const SMALLEST_HISTORY = 2000;
 /** Below this, halving the summary or the latest message frees nothing and loses the point. */
@@ -113,7 +112,7 @@ function sizesOf({ turn: { transcript }, cap }: Compactor): number[] {
   const dropped = resultsOverBudget(entries, cap);
   const sizeOf = (entry: Entry): number => {
     if (!isModelEntry(entry) || dropped.has(entry)) return 0;
-    if (entry.kind === "tool-result") return Math.min(entry.text.length, cap);
+    if (entry.kind === "tool-result") return Math.min(entry.text.length, cap) + imagesOf(entry).length * IMAGE_CHARS;
     if (entry.kind === "assistant") return JSON.stringify(entry.parts).length;
     return entry.kind === "prompt"
       ? sum(entry.messages.map(({ text, images }) => text.length + images.length * IMAGE_CHARS))

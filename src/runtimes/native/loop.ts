@@ -172,7 +172,7 @@ export class Loop {
   }
 
   async #dropImages(model: Model): Promise<void> {
-    const names = this.#shownImages().map(({ name }) => name);
+    const names = [...new Set(this.#shownImages().map(({ name }) => name))];
     await this.#turn.notify(
       `Skipped ${quote(names.join(", "))}: the model ${quote(model.name)} did not take the image.`,
     );

@@ -4,6 +4,7 @@ import type { LoadedImage } from "../../base/images.ts";
 import { type AssistantEntry, callsOf, type PromptImage, type ToolCallPart } from "../../domain/entry.ts";
 import type { History, ModelEntry } from "../../domain/history.ts";
 import { cutResult } from "./result-cap.ts";
+import { imagesOverBudget } from "./result-images.ts";
 
 export interface ProjectionOptions {
   model: string;
@@ -18,17 +19,23 @@ type Content<Role> = Extract<LanguageModelV4Message, { role: Role }>["content"];
 const NO_RESULT = "This call has no result here: the turn ended or was forked first. Do not assume that it ran.";
 const DROPPED = "[This result was dropped to fit the context.]";
 const RESULT_IMAGES = "[The images of the tool results above]";
+const IMAGE_REFUSED = "[You cannot see its image: this model did not take it.]";
+const IMAGE_DROPPED = "[An image of this result was dropped to fit the request.]";
 const SQUEEZE_CAPS = 4;
 /** About the text that costs as many tokens as a large image. */
-const IMAGE_CHARS = 6000;
+export const IMAGE_CHARS = 6000;
 /** The limit of OpenAI's chat completions, which is the lowest. */
 const LONGEST_CALL_ID = 40;
 
-/** The messages that a history stands for. More entries only add messages, until a `tool-results-capped` or `no-images`. */
+/**
+ * The messages that a history stands for. More entries only add messages, until a `tool-results-capped`, a `no-images`
+ * or more images than a request may hold.
+ */
 export function project({ summary, entries }: History, options: ProjectionOptions): LanguageModelV4Prompt {
   const messages: LanguageModelV4Prompt = summary ? [{ role: "user", content: [{ type: "text", text: summary }] }] : [];
   const dropped = resultsOverBudget(entries, options.cap);
   const imagesFrom = entries.findLastIndex(({ kind }) => kind === "no-images");
+  const droppedImages = imagesOverBudget(entries.slice(imagesFrom + 1), options.images);
   const usedIds = new Set<string>();
   let unanswered: ToolCallPart[] = [];
   let resultImages: Content<"user"> = [];
@@ -51,10 +58,14 @@ export function project({ summary, entries }: History, options: ProjectionOption
   };
 
   for (const [index, entry] of entries.entries()) {
-    const images = index > imagesFrom && !dropped.has(entry) ? imageParts(imagesOf(entry), options) : [];
+    const shown = imagesOf(entry).filter((image) => index > imagesFrom && !droppedImages.has(image));
+    const images = dropped.has(entry) ? [] : imageParts(shown, options);
     if (entry.kind === "tool-result") {
       resultImages.push(...images);
-      answerNext(dropped.has(entry) ? DROPPED : cutResult(entry.text || "(no output)", options.cap), entry.failed);
+      const lines = [cutResult(entry.text || "(no output)", options.cap)];
+      // Without this line, a model describes an image that it never saw.
+      if (images.length < imagesOf(entry).length) lines.push(index > imagesFrom ? IMAGE_DROPPED : IMAGE_REFUSED);
+      answerNext(dropped.has(entry) ? DROPPED : lines.join("\n"), entry.failed);
     } else if (entry.kind === "prompt") {
       answerRest();
       const text = entry.messages.map((message) => message.text).join("\n\n");

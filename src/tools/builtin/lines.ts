@@ -5,7 +5,7 @@ import { withFile } from "../../workspace/files/files.ts";
 import type { Confined } from "../../workspace/files/paths.ts";
 
 /** Git's own test for a binary file is a NUL this near the start. */
-const SNIFFED_BYTES = 8000;
+export const SNIFFED_BYTES = 8000;
 
 export interface LineRange {
   /** Counted from 1. */
