@@ -7,10 +7,12 @@ import { focusSession } from "../../src/sessions/focus.ts";
 import { focusNeeds, taskNeed } from "../../src/sessions/ownership.ts";
 import { stopSession } from "../../src/sessions/stop.ts";
 import { discardNeeds, discardSession, operationRequestOf } from "../../src/tasks/changes/discard-session.ts";
+import { FIX_BASE } from "../../src/tasks/checks/base-fix.ts";
 import { TRY_AGAIN } from "../../src/tasks/checks/set-up.ts";
 import { TASK_ENDINGS, TASKS } from "../../src/tasks/contract.ts";
 import { diffReply } from "../worktrees/diff.ts";
 import { askToDiscard, discard, discardNow } from "./discard.ts";
+import { fixBaseButton } from "./fix-base.ts";
 import { shipCommand, shipComponent } from "./ship.ts";
 import { redo, stepButton, undo } from "./steps.ts";
 import { tryAgain } from "./try-again.ts";
@@ -94,7 +96,13 @@ export function frontFeature(bot: Bot): FrontFeature {
   });
   return {
     commands: [undo, redo, discard, shipCommand],
-    components: { change: { index: 1, acts }, ship: shipComponent, "update-base": update, [TRY_AGAIN]: tryAgain },
+    components: {
+      change: { index: 1, acts },
+      ship: shipComponent,
+      "update-base": update,
+      [TRY_AGAIN]: tryAgain,
+      [FIX_BASE]: fixBaseButton(),
+    },
     contracts: [endings],
   };
 }

@@ -1,9 +1,10 @@
 import { type APIModalInteractionResponseCallbackData, ComponentType, TextInputStyle } from "discord.js";
 import { Refusal } from "../../src/base/errors.ts";
-import { count, head } from "../../src/base/text.ts";
+import { count, head, quote } from "../../src/base/text.ts";
 import { type Action, type Context, defineAction, type Reply } from "../../src/discord/interactions/command.ts";
 import type { Component } from "../../src/discord/interactions/component.ts";
 import { customId } from "../../src/discord/view/message.ts";
+import { alreadyFailingOn } from "../../src/domain/change.ts";
 import type { Session } from "../../src/domain/session.ts";
 import { sessionIdOf } from "../../src/domain/session-keys.ts";
 import { needsConsent } from "../../src/domain/warnings.ts";
@@ -71,7 +72,10 @@ async function submit(context: Context, choice: Choice, message: string): Promis
   const approver = { id: member.id, name: member.name };
   const request = { key: session.key, how: method.name, shownTree, consent, cause, place, approver, message };
   const { ahead } = await bot.sessions.workerOf(session, TASKS).ship(request);
-  return `${method.underWay}${ahead > 0 ? `, behind ${count(ahead, "change")}` : ""}.`;
+  const queued = `${method.underWay}${ahead > 0 ? `, behind ${count(ahead, "change")}` : ""}.`;
+  const redBase = alreadyFailingOn(choice.task);
+  // The audit trail keeps this reply.
+  return redBase ? `${queued} Approved anyway: the check is already failing on ${quote(redBase.branch, 60)}.` : queued;
 }
 
 export const shipCommand: Action = defineAction({

@@ -86,6 +86,7 @@ export const ACTIONS = {
   "task.diff": { deed: "read a diff", ...forMembers, states: ["preparing", "waiting", "open", "shipping", "proposed"] },
   "task.check": { deed: "run the check", ...forMembers, ...withFiles },
   "task.stop-check": { deed: "stop the check", ...forMembers },
+  "task.fix-base": { deed: "start a task that fixes a failing base", ...forMembers, states: ["open", "proposed"] },
   "task.undo": { deed: "undo a turn", who: [...OWNERS, "author"], ...withFiles },
   "task.redo": { deed: "redo a turn", who: [...OWNERS, "author"], ...withFiles },
   "task.update": { deed: "update a task", ...forOwners, ...withFiles },

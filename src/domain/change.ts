@@ -17,6 +17,17 @@ export interface SubmoduleNotes {
   empty: string[];
 }
 
+/** A commit of the base on which the check fails too. */
+export interface RedBase {
+  /** Its short name. */
+  branch: string;
+  commit: string;
+  /** Those that name its failure. */
+  lines: string[];
+  /** It has each failing line that the change has. */
+  explainsAll: boolean;
+}
+
 /** What came of a project's `check` on one tree. `outdated`: the files changed while it ran. */
 export interface Check {
   tree: string;
@@ -30,6 +41,9 @@ export interface Check {
   lines?: string[];
   /** Where the worker keeps the whole of it. */
   logPath?: string;
+  /** It failed once before it passed. */
+  isSecondTry?: boolean;
+  redBase?: RedBase;
 }
 
 /** One thing that `/undo` takes back: a turn, or what happened to the files between two turns. */
@@ -95,6 +109,12 @@ export interface Change extends Snapshot {
 /** The check of the tree that the card shows. */
 export function checkOf({ check, tree }: Change): Check | undefined {
   return check?.tree === tree ? check : undefined;
+}
+
+/** The change's base, if the check fails only as it does there. */
+export function alreadyFailingOn(change: Change): RedBase | undefined {
+  const redBase = checkOf(change)?.redBase;
+  return redBase?.explainsAll && redBase.commit === change.from ? redBase : undefined;
 }
 
 /** What an undo or a redo would move next. */

@@ -52,7 +52,8 @@ type Kind = "name" | "cause" | "total" | "complaint" | "any";
 /** Where not all lines fit, a kind with twice the weight gets half as many. */
 const WEIGHTS: Record<Kind, number> = { name: 2, cause: 3, total: 8, complaint: 1, any: 1 };
 
-interface Line {
+export interface ClassifiedLine {
+  kind: Kind;
   position: number;
   text: string;
 }
@@ -63,8 +64,8 @@ interface Line {
  * the first complaints and the last lines.
  */
 export function failureLines(log: string, most = REPORTED_LINES): string[] {
-  const { name, cause, total, complaint, any } = classify(log);
-  const ranked = (kind: Kind, lines: Line[]): (Line & { rank: number })[] =>
+  const { name, cause, total, complaint, any } = byKind(classifyLines(log));
+  const ranked = (kind: Kind, lines: ClassifiedLine[]): (ClassifiedLine & { rank: number })[] =>
     lines.slice(0, most).map((line, index) => ({ ...line, rank: index * WEIGHTS[kind] }));
   const candidates =
     name.length + cause.length > 0
@@ -84,13 +85,25 @@ export function failureReport(log: string): string {
   return ["[The lines that name the failure]", ...failureLines(log), "[The end of its output]", end].join("\n");
 }
 
-function classify(log: string): Record<Kind, Line[]> {
-  const found: Record<Kind, Line[]> = { name: [], cause: [], total: [], complaint: [], any: [] };
+/** Runners repeat their failures at the end, so each line is kept once. */
+function byKind(lines: ClassifiedLine[]): Record<Kind, ClassifiedLine[]> {
+  const found: Record<Kind, ClassifiedLine[]> = { name: [], cause: [], total: [], complaint: [], any: [] };
+  const seen = new Set<string>();
+  for (const line of lines) {
+    const key = `${line.kind} ${line.text}`;
+    if (!seen.has(key)) found[line.kind].push(line);
+    seen.add(key);
+  }
+  return found;
+}
+
+/** Every line that is not noise, with what it tells of a failure. */
+export function classifyLines(log: string): ClassifiedLine[] {
+  const found: ClassifiedLine[] = [];
   const lines = log
     .split(/[\r\n]/)
     .map((line) => shorten(line.trim(), LINE_CHARS))
     .filter((line) => line && !NOISE.test(line.replace(WORKSPACE_PREFIX, "")));
-  const seen = new Set<string>();
   let namedAt = Number.NEGATIVE_INFINITY;
   let file = "";
   let isAwaited = false;
@@ -109,9 +122,7 @@ function classify(log: string): Record<Kind, Line[]> {
     // Mocha names the suite, and the test on a line below.
     const next = lines[position + 1] ?? "";
     if (/^\d+\) /.test(line) && next.endsWith(":") && !CAUSE_AFTER_NAME.test(next)) text += ` ${next}`;
-    // Runners repeat their failures at the end.
-    if (!seen.has(`${kind} ${text}`)) found[kind].push({ position, text });
-    seen.add(`${kind} ${text}`);
+    found.push({ kind, position, text });
   }
   return found;
 }

@@ -20,6 +20,10 @@ export interface Worktree {
   alternativeGroup?: string;
 }
 
+/** The short name of the branch that it started from, such as `main`. */
+export const baseNameOf = ({ baseBranch = "" }: Worktree): string =>
+  baseBranch.replace(/^refs\/(heads|remotes\/[^/]+)\//, "");
+
 /** Where a confined agent's conversation may be copied from. */
 export interface ConversationSources {
   /** The sessions that have held it. */
@@ -83,6 +87,8 @@ export interface Session {
   worktree?: Worktree;
   /** The project that its worktree belongs to. */
   project?: string;
+  /** The failing commit of the project's base that it was spawned to fix. */
+  fixesBase?: string;
   /** The review that it was spawned for. */
   reviewId?: string;
   /** Present when an external coding agent runs it. */

@@ -1,3 +1,4 @@
+import type { RedBase } from "./change.ts";
 import type { Person, Place } from "./place.ts";
 
 export interface Author {
@@ -12,14 +13,24 @@ export interface Combination {
   tree: string;
 }
 
+export interface CheckFailure {
+  summary: string;
+  /** As the agent reads it. */
+  output: string;
+  redBase?: RedBase;
+}
+
+/** How a commit got through its check, where it did not simply pass. */
+export type CheckRemark = "second-try" | "already-failing";
+
 export type ShipOutcome =
-  | { kind: "merged"; on: Combination; commit: string }
+  | { kind: "merged"; on: Combination; commit: string; remark?: CheckRemark }
   /** It was pushed, and is not merged into the base yet. The worktree stays as it is, and the thread gets `notice`. */
   | { kind: "sent"; commit: string; notice: string }
   | { kind: "already-there"; on: Combination }
   /** The tree has conflict markers. */
   | { kind: "conflict"; on: Combination; paths: string[]; report: string }
-  | { kind: "check-failed"; on: Combination; summary: string; output: string }
+  | ({ kind: "check-failed"; on: Combination } & CheckFailure)
   | { kind: "refused"; reason: string };
 
 /** An approved change that is being shipped. Each optional field is stored before the act that it leads to. */
@@ -29,6 +40,8 @@ export interface Ship {
   how: string;
   /** `autoPush` started it, in the name of the approver who opened the pull request. */
   isAutomatic?: boolean;
+  /** Its approver has let it go with a check that fails, as long as that fails only as the base does. */
+  acceptsRedBase?: boolean;
   order: number;
   project: string;
   sessionKey: string;
@@ -41,7 +54,7 @@ export interface Ship {
   message: string;
   author: Author;
   /** It has passed the check, and may have been pushed, so `/stop` no longer calls it off. */
-  candidate?: { on: Combination; commit: string };
+  candidate?: { on: Combination; commit: string; remark?: CheckRemark };
   outcome?: ShipOutcome;
 }
 
@@ -54,5 +67,6 @@ export interface Shipment
   subject: string;
   /** Whether it is on the base. */
   isMerged: boolean;
+  remark?: CheckRemark;
   at: number;
 }

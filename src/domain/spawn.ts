@@ -46,6 +46,8 @@ export interface SpawnRequest extends RunOrigin {
   project?: string;
   /** The commit that the task's worktree starts from, in place of the project's latest base. */
   baseCommit?: string;
+  /** The failing commit of the base that the task is to fix. */
+  fixesBase?: string;
   /** The full name of the base branch, once it has been fetched for this spawn. */
   baseBranch?: string;
   /** It runs in the sandbox, whatever the config says. */

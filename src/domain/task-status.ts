@@ -1,4 +1,4 @@
-import { checkOf } from "./change.ts";
+import { alreadyFailingOn, checkOf } from "./change.ts";
 import type { Observed, Task } from "./task.ts";
 
 /** The parts of the board, in its order. */
@@ -24,6 +24,7 @@ const STATUSES = {
   "no-changes": ["needs-you", "No changes"],
   unchecked: ["needs-you", "Not checked"],
   "check-failed": ["needs-you", "Check failed"],
+  "base-failing": ["needs-you", "The base is failing"],
   "ship-refused": ["needs-you", "Not shipped"],
   changed: ["needs-you", "Changes made"],
   ready: ["needs-you", "Ready to merge"],
@@ -74,6 +75,7 @@ function nameAtRest(task: Task, { needsCheck, proposal }: Observed): StatusName 
   if (size.files === 0 && !proposal) return "no-changes";
   const check = checkOf(task)?.state;
   const isPushed = proposal !== undefined && proposal !== "unpushed";
+  if (needsCheck && !isPushed && alreadyFailingOn(task)) return "base-failing";
   if (needsCheck && check !== "passed" && !isPushed) return check === "failed" ? "check-failed" : "unchecked";
   if (shipRefusal) return "ship-refused";
   if (proposal) return `pull-request-${proposal}`;

@@ -2,7 +2,7 @@ import type { Change, FileMove } from "./change.ts";
 import type { Person, Place } from "./place.ts";
 import type { Ending } from "./run.ts";
 import type { Session, Worktree } from "./session.ts";
-import type { Ship } from "./ship.ts";
+import type { CheckRemark, Ship } from "./ship.ts";
 
 /**
  * ```
@@ -113,6 +113,7 @@ export interface Merged {
   commit?: string;
   subject: string;
   by: Person;
+  remark?: CheckRemark;
   /** With `isMergedOnForge`, `by` has only opened it. */
   pullRequest?: { number: number; url: string; isMergedOnForge?: boolean };
 }

@@ -1,8 +1,17 @@
 import { idFrom } from "../base/ids.ts";
+import { quote } from "../base/text.ts";
+import { alreadyFailingOn } from "./change.ts";
 import type { Task } from "./task.ts";
 
+function redBaseWarnings(task: Task): string[] {
+  const redBase = alreadyFailingOn(task);
+  if (!redBase) return [];
+  const branch = quote(redBase.branch, 60);
+  return [`The check fails, as it does on ${branch}. Whatever it skips after that failure has not been checked.`];
+}
+
 /** Each gives the sentences that an approver must see before the task's present files are shipped. */
-const SOURCES: ((task: Task) => string[])[] = [];
+const SOURCES: ((task: Task) => string[])[] = [redBaseWarnings];
 
 /** While there is one, no button that ships is green, an approver is asked first, and nothing ships by itself. */
 export const warningsOf = (task: Task): string[] => SOURCES.flatMap((source) => source(task));

@@ -4,7 +4,10 @@ import type { Asker, FrontParts } from "./parts.ts";
 
 type SpawnAsker = Pick<Asker, "bot" | "place" | "cause"> & { member: Person };
 
-export type SpawnExtras = Pick<SpawnRequest, "background" | "threadId" | "project" | "baseCommit" | "isConfined">;
+export type SpawnExtras = Pick<
+  SpawnRequest,
+  "background" | "threadId" | "project" | "baseCommit" | "fixesBase" | "isConfined"
+>;
 
 interface SpawnOrigin {
   person: Person;

@@ -2,12 +2,14 @@ import { Refusal } from "../base/errors.ts";
 import { idFrom, sequence } from "../base/ids.ts";
 import { inBackground } from "../base/log.ts";
 import type { ActionName } from "../domain/actions.ts";
+import { alreadyFailingOn } from "../domain/change.ts";
 import type { Session } from "../domain/session.ts";
 import type { Operation } from "../domain/task.ts";
 import { checkWanted } from "../domain/task-transition.ts";
 import { Git } from "../workspace/git/git.ts";
 import { diffTrees } from "../workspace/git/worktree-diff.ts";
 import { recordSnapshot } from "./changes/snapshots.ts";
+import { planBaseFix } from "./checks/base-fix.ts";
 import type { TaskHost } from "./context.ts";
 import type { ShipRequest, TasksApi } from "./contract.ts";
 import { ensureTask } from "./creation.ts";
@@ -56,7 +58,8 @@ export function tasksApi(host: TaskHost): TasksApi {
       if (latest.tree !== tree) throw new Refusal("The files have just changed. Look at the new card.");
       requireConsent(latest, consent);
       const people = { approver, askedBy, author: authorOf(settings, askedBy) };
-      return { kind: "ship", ...ids, ...people, how, isAutomatic, place, from, tree, message };
+      const acceptsRedBase = alreadyFailingOn(latest) !== undefined;
+      return { kind: "ship", ...ids, ...people, how, isAutomatic, acceptsRedBase, place, from, tree, message };
     });
     inBackground(host.log, "shipping a change", outcome);
     return { ahead: queued.filter(({ project }) => project === ids.project).length };
@@ -80,6 +83,11 @@ export function tasksApi(host: TaskHost): TasksApi {
       const { id } = await admit(host, idOfTaskIn(session), "task.check");
       await recordSnapshot(host, session);
       await tasks.decide(id, (task) => [checkWanted(task, true)]);
+    },
+
+    async planBaseFix({ key }) {
+      const session = await sessions.get(key);
+      return planBaseFix(host, session, await admit(host, idOfTaskIn(session), "task.fix-base"));
     },
 
     async planDiscard({ key }) {

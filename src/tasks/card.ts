@@ -2,7 +2,7 @@ import { formatDuration } from "../base/durations.ts";
 import { quote, shorten } from "../base/text.ts";
 import type { ActionName } from "../domain/actions.ts";
 import type { Card, CardButton, CardPart } from "../domain/card.ts";
-import { type Check, checkOf } from "../domain/change.ts";
+import { alreadyFailingOn, type Check, checkOf } from "../domain/change.ts";
 import type { Session } from "../domain/session.ts";
 import { sessionIdOf } from "../domain/session-keys.ts";
 import type { Merged, Task } from "../domain/task.ts";
@@ -10,6 +10,7 @@ import { whyNotNow } from "../domain/task-actions.ts";
 import { type StatusName, statusOf } from "../domain/task-status.ts";
 import { warningsOf } from "../domain/warnings.ts";
 import { sizeLines, submoduleLines } from "./changes/card.ts";
+import { baseFixPart } from "./checks/card.ts";
 import { readCheckLog } from "./checks/check-log.ts";
 import { TRY_AGAIN } from "./checks/set-up.ts";
 import { collisionPart } from "./collisions/card.ts";
@@ -21,7 +22,7 @@ import { pullRequestPart } from "./pull-requests/card.ts";
 import { linkTo } from "./pull-requests/records.ts";
 import { reviewPart } from "./reviews/report.ts";
 import { SHIP_METHODS } from "./ship-methods.ts";
-import { hasPassed } from "./shipping/admission.ts";
+import { mayBeShipped } from "./shipping/admission.ts";
 import { availableMethods } from "./shipping/method.ts";
 
 const ADVICE: Partial<Record<StatusName, string>> = {
@@ -53,8 +54,9 @@ export async function cardOf(host: TaskHost, showing: Showing): Promise<Card> {
   const check = task.size.files > 0 && task.observed.needsCheck ? checkOf(task) : undefined;
   const parts: CardPart[] = [
     { lines: [...(task.shipRefusal ? [task.shipRefusal] : []), ...sizeLines(task), ...submoduleLines(task)] },
-    { lines: task.size.files > 0 ? checkLines(check, status.name) : [] },
+    { lines: task.size.files > 0 ? checkLines(task, check, status.name) : [] },
     { lines: status.name === "ready" ? checkAheadLines(task) : [] },
+    await baseFixPart(host, task, session),
     await shipPart(host, task, session),
     await pullRequestPart(host, task, session),
     await collisionPart(host, task, session),
@@ -118,11 +120,14 @@ function ownButtons(task: Task, session: Session): CardButton[] {
 
 async function shipPart(host: TaskHost, task: Task, session: Session): Promise<CardPart> {
   const project = await findProject(host, task.project);
-  if (!project || task.size.files === 0 || !hasPassed(project, task) || whyNotNow(task, "task.ship")) return {};
+  if (!project || task.size.files === 0 || !mayBeShipped(project, task) || whyNotNow(task, "task.ship")) return {};
   const methods = await availableMethods(host, SHIP_METHODS, { project, session, task });
   const details = [sessionIdOf(session.key), shownTreeOf(task)];
   const style = warningsOf(task).length === 0 ? "success" : undefined;
-  return { buttons: methods.map(({ name, label }) => ({ label, action: ["ship", name, ...details], style })) };
+  const suffix = alreadyFailingOn(task) ? " anyway" : "";
+  return {
+    buttons: methods.map(({ name, label }) => ({ label: label + suffix, action: ["ship", name, ...details], style })),
+  };
 }
 
 function doneCard({ clock }: TaskHost, task: Task, session: Session, heading: string): Omit<Card, "key"> {
@@ -133,6 +138,7 @@ function doneCard({ clock }: TaskHost, task: Task, session: Session, heading: st
       `${heading} ${whereMerged(merged)}`,
       `-# ${quote(merged.subject, 80)}`,
       merged.pullRequest?.isMergedOnForge ? "-# Merged on the forge" : `-# Approved by <@${merged.by.id}>`,
+      ...remarkLines(merged),
     ];
     return { text: [...lines, ...next].join("\n"), buttons: [] };
   }
@@ -157,7 +163,7 @@ function checkAheadLines({ checkAhead, tree }: Task): string[] {
   return [`⚠️ The ${step} failed in a fresh checkout on ${quote(branch, 60)}: ${summary}. Merge runs it again.`];
 }
 
-function checkLines(check: Check | undefined, status: StatusName): string[] {
+function checkLines(task: Task, check: Check | undefined, status: StatusName): string[] {
   const time = formatDuration(check?.elapsedMs ?? 0);
   switch (check?.state) {
     case undefined:
@@ -165,15 +171,29 @@ function checkLines(check: Check | undefined, status: StatusName): string[] {
     case "running":
       return status === "checking" ? [] : ["⏳ Checking…"];
     case "passed":
-      return [`✅ Check passed · ${time}`];
+      return [`✅ Check passed${check.isSecondTry ? " on the second try" : ""} · ${time}`];
     case "failed":
-      return [
-        `❌ ${status === "check-failed" ? "" : "Check failed · "}${check.summary} · ${time}`,
-        ...codeBlock(check.lines ?? shownLinesOf(check.output ?? "")),
-      ];
+      return failedCheckLines(task, check, status);
     case "stopped":
       return [check.summary ? `⚠️ The check could not run. ${shorten(check.summary, 600)}` : "⏹️ Check stopped"];
     case "outdated":
       return ["⚠️ The files kept changing during the check. If it writes them, add them to `.gitignore`."];
   }
+}
+
+function failedCheckLines(task: Task, check: Check, status: StatusName): string[] {
+  const result = `${check.summary} · ${formatDuration(check.elapsedMs ?? 0)}`;
+  const lines = codeBlock(check.lines ?? shownLinesOf(check.output ?? ""));
+  const branch = quote(check.redBase?.branch ?? "", 60);
+  if (alreadyFailingOn(task)) {
+    const limit = "-# This change adds no failing line. A check that stops early can hide one.";
+    return [`❌ Already failing on ${branch} · ${result}`, ...lines, limit];
+  }
+  const alsoBase = check.redBase ? [`-# The check fails on ${branch} too, but that may not explain this.`] : [];
+  return [`❌ ${status === "check-failed" ? "" : "Check failed · "}${result}`, ...lines, ...alsoBase];
+}
+
+function remarkLines({ remark, branch }: Merged): string[] {
+  if (remark === "already-failing") return [`-# Merged anyway: the check was already failing on ${quote(branch, 60)}`];
+  return remark === "second-try" ? ["-# The check passed on the second try"] : [];
 }

@@ -1,6 +1,7 @@
 import type { Person, Place } from "../domain/place.ts";
 import type { OperationRequest, Task, UndoOperation } from "../domain/task.ts";
 import { defineContract } from "../transport/contracts/contract.ts";
+import type { BaseFix } from "./checks/base-fix.ts";
 import type { Diff } from "./worktrees/contract.ts";
 
 export interface ShipRequest {
@@ -32,6 +33,8 @@ export interface TasksApi {
   ship(request: ShipRequest): Promise<{ ahead: number }>;
   /** Keeps a typed commit message for the next form. */
   keepMessage(input: { key: string; message: string }): Promise<void>;
+  /** For a task that fails only as its base does. Refuses if that base needs no fix any more. */
+  planBaseFix(input: { key: string }): Promise<BaseFix>;
   /** The keys of the sessions that a discard ends. Refuses while there can be none. */
   planDiscard(input: { key: string }): Promise<string[]>;
   /** Its sessions have been closed. Returns nothing where it had no work to keep. */

@@ -116,6 +116,7 @@ export const tasks: CreateHostFeature = (context) => {
       taskOfSession.set(session.key, task.id);
       await noteTask(host, task);
       await races.afterSpawn(task);
+      if (session.fixesBase) reconcilers.project.soon(session.project);
     },
 
     async openSession(session) {

@@ -96,7 +96,9 @@ test.each(RUNTIMES)(
 
 test("a check that fails in the merge's checkout shows its lines and its log", async () => {
   const { bot, spawned, cardIn, pushElsewhere, prompts } = await startShop("native", {
-    project: { check: "test ! -e tax.txt || { echo 'not ok 1 - adds tax'; seq 5000; exit 1; }" },
+    project: {
+      check: "test ! -e tax.txt || ! grep -q right cart.txt || { echo 'not ok 1 - adds tax'; seq 5000; exit 1; }",
+    },
   });
   const thread = await spawned("[[edit cart.txt right]] [[say Done.]]");
   const card = await cardIn(thread, "Check passed");

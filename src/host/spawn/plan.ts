@@ -45,6 +45,7 @@ export async function planSpawn(services: WorkerServices, steps: Steps, request:
     // A branch is named after it, in a spelling that could not be hidden later.
     label: settings.secrets.hide(label?.trim() ?? "") || undefined,
     project: request.project,
+    fixesBase: request.fixesBase,
     confinement: confinementOf(settings, request),
     mode: modeOf(parameters),
     cleanup,

@@ -1,9 +1,10 @@
 import { Refusal, ShuttingDown } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import { unlessAborted } from "../../base/waiting.ts";
-import { type Check, checkOf } from "../../domain/change.ts";
+import { type Check, checkOf, type RedBase } from "../../domain/change.ts";
 import { failureReport } from "../../domain/failure-lines.ts";
-import type { Session } from "../../domain/session.ts";
+import { failureSignature } from "../../domain/failure-signature.ts";
+import { baseNameOf, type Session } from "../../domain/session.ts";
 import type { Task } from "../../domain/task.ts";
 import type { Turn } from "../../runtimes/runtime.ts";
 import { recordSnapshot } from "../changes/snapshots.ts";
@@ -11,8 +12,12 @@ import type { TaskHost } from "../context.ts";
 import { runCheckCleanly } from "../projects/check-output.ts";
 import { shownLinesOf } from "../projects/failure.ts";
 import { setUpIfStale } from "../projects/installation.ts";
+import type { CommandResult, ProjectCheckout } from "../projects/project-command.ts";
 import { findProject } from "../projects/registry.ts";
 import { idOfTaskIn, worktreeOf } from "../records.ts";
+import type { BaseCheck } from "./base-check.ts";
+import { isFixingBase } from "./base-fix.ts";
+import { compareWithBase } from "./blame.ts";
 import { saveCheckLog } from "./check-log.ts";
 
 /** A check that formats or generates files leaves them alone the second time. */
@@ -80,25 +85,15 @@ async function runCheck(
   try {
     const project = await findProject(host, session.project);
     if (!project?.check) throw new Refusal("Its project no longer has a `check`.");
-    const checkout = { session, project, worktree: worktreeOf(session), signal, notify: turn?.notify.bind(turn) };
-    const setup = await setUpIfStale(host, checkout, { retriesFailure: true });
-    const { passed, output, elapsedMs, summary } =
-      setup && !setup.passed
-        ? { ...setup, summary: `the set-up ${quote(project.setup ?? "", 100)} failed first: ${setup.summary}` }
-        : await runCheckCleanly(host, { ...checkout, line: project.check });
-    if (passed) check = { tree, state: "passed", elapsedMs };
-    else {
-      const logPath = await saveCheckLog(host, session, tree, output);
-      check = {
-        tree,
-        state: "failed",
-        elapsedMs,
-        summary,
-        output: failureReport(output),
-        lines: shownLinesOf(output),
-        logPath,
-      };
-    }
+    const notify = turn?.notify.bind(turn);
+    const checkout = {
+      session,
+      project: { ...project, check: project.check },
+      worktree: worktreeOf(session),
+      signal,
+      notify,
+    };
+    check = await judge(host, checkout, tree);
   } catch (error) {
     if (error instanceof ShuttingDown) throw error;
     if (error instanceof Refusal) check.summary = error.message;
@@ -106,4 +101,38 @@ async function runCheck(
   }
   if (signal.reason instanceof ShuttingDown) throw signal.reason;
   return signal.aborted ? { tree, state: "stopped" } : check;
+}
+
+type Checkout = ProjectCheckout & Pick<BaseCheck, "project">;
+
+/** A failure gets a second try, and is then compared with the base. One that a limit ended gets neither. */
+async function judge(host: TaskHost, checkout: Checkout, tree: string): Promise<Check> {
+  const { session, project } = checkout;
+  const failed = async ({ output, elapsedMs, summary }: CommandResult): Promise<Check> => ({
+    ...{ tree, state: "failed", elapsedMs, summary, output: failureReport(output), lines: shownLinesOf(output) },
+    logPath: await saveCheckLog(host, session, tree, output),
+  });
+  const setup = await setUpIfStale(host, checkout, { retriesFailure: true });
+  if (setup && !setup.passed)
+    return failed({
+      ...setup,
+      summary: `the set-up ${quote(project.setup ?? "", 100)} failed first: ${setup.summary}`,
+    });
+
+  const run = (): Promise<CommandResult> => runCheckCleanly(host, { ...checkout, line: project.check });
+  const first = await run();
+  if (first.passed) return { tree, state: "passed", elapsedMs: first.elapsedMs };
+  const last = first.isCutShort ? first : await run();
+  if (last.passed) return { tree, state: "passed", elapsedMs: last.elapsedMs, isSecondTry: true };
+  const redBase = last.isCutShort ? undefined : await redBaseOf(host, checkout, last.output);
+  return { ...(await failed(last)), redBase };
+}
+
+async function redBaseOf(host: TaskHost, checkout: Checkout, log: string): Promise<RedBase | undefined> {
+  const { session, project, worktree, signal } = checkout;
+  const task = await host.tasks.get(idOfTaskIn(session));
+  // The base's failures are that task's own work.
+  if (isFixingBase((await host.sessions.find(task.sessionKey)) ?? session, task)) return undefined;
+  const base = { repository: worktree.repository, commit: task.from, branch: baseNameOf(worktree) };
+  return compareWithBase(host, { session, project, signal, ...base }, failureSignature(log, worktree.path));
 }

@@ -1,8 +1,10 @@
 import { dirname } from "node:path";
 import { failureReport } from "../../domain/failure-lines.ts";
+import { failureSignature } from "../../domain/failure-signature.ts";
 import { Submodules } from "../../workspace/git/submodules.ts";
 import { repositoryOf } from "../../workspace/git/worktree-git.ts";
 import type { TaskHost } from "../context.ts";
+import { shownLinesOf } from "../projects/failure.ts";
 import { type ProjectCheckout, prepareCheckout, runProjectCommand } from "../projects/project-command.ts";
 import { withThrowAwayCheckout } from "../projects/throw-away-checkout.ts";
 import { type CheckInputs, type CheckSubject, inputsOf } from "./check-inputs.ts";
@@ -55,7 +57,10 @@ function runAndSave(host: TaskHost, check: CleanCheck, { key, description }: Che
 async function runCommands(host: TaskHost, checkout: ProjectCheckout, line: string): Promise<Outcome> {
   const setup = await prepareCheckout(host, checkout);
   const last = setup?.passed === false ? setup : await runProjectCommand(host, { ...checkout, line });
-  const { passed, summary, elapsedMs, output } = last;
+  const { passed, summary, elapsedMs, output, isCutShort } = last;
   const step = last === setup ? "set-up" : "check";
-  return { passed, step, summary, elapsedMs, report: passed ? "" : failureReport(output), log: output };
+  if (passed) return { passed, step, summary, elapsedMs, report: "", log: output };
+  const signature = isCutShort ? undefined : failureSignature(output, checkout.worktree.path);
+  const failure = { report: failureReport(output), lines: shownLinesOf(output), isCutShort, signature };
+  return { passed, step, summary, elapsedMs, ...failure, log: output };
 }

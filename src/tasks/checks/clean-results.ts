@@ -15,6 +15,10 @@ const cleanResult = z.object({
   elapsedMs: z.number(),
   /** What an agent reads of the log. Empty for a pass. */
   report: z.string(),
+  /** The lines that name its failure, as a card shows them. */
+  lines: z.array(z.string()).optional(),
+  isCutShort: z.boolean().optional(),
+  signature: z.object({ lines: z.array(z.string()), count: z.number() }).optional(),
 });
 
 /** What came of `setup` and `check` in a clean checkout. */

@@ -1,10 +1,11 @@
 import { quote } from "../../base/text.ts";
-import { type Change, checkOf } from "../../domain/change.ts";
+import { alreadyFailingOn, type Change, checkOf } from "../../domain/change.ts";
 import type { Turn } from "../../runtimes/runtime.ts";
 import { handToAgent } from "../agent-mail.ts";
 import type { TaskHost } from "../context.ts";
 import { findProject } from "../projects/registry.ts";
 import { idOfTaskIn } from "../records.ts";
+import { oldFailuresNote } from "./blame.ts";
 
 export const isFixTurn = ({ mails }: Turn): boolean => mails.some(({ purpose }) => purpose === "fix-check");
 
@@ -20,6 +21,7 @@ export async function passOnFailure(host: TaskHost, turn: Turn): Promise<void> {
   const [project, task] = await Promise.all([findProject(host, session.project), host.tasks.get(idOfTaskIn(session))]);
   const check = checkOf(task);
   if (!project?.check || check?.state !== "failed" || !answersForFiles(turn, task)) return;
+  if (alreadyFailingOn(task)) return;
   const isNewRequest = turn.mails.some(({ author, kind }) => author || kind === "task");
   const { fixes } = await host.tasks.report(task.id, { type: "fix-attempt", turnId: turn.id, isNewRequest });
   if (!fixes || fixes.attempts > project.fixAttempts) return;
@@ -29,6 +31,7 @@ export async function passOnFailure(host: TaskHost, turn: Turn): Promise<void> {
     `Fix the failed check (attempt ${attempt})`,
     `[Bobbin ran ${quote(project.check)} on your changes: ${check.summary}]`,
     check.output,
+    ...oldFailuresNote(check.redBase),
   ].join("\n");
   await handToAgent(host, session, { id, text, payer, runId, place, purpose: "fix-check" });
   const notice = `🔁 The check failed, so it goes back to the agent (${attempt}).`;

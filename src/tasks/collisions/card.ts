@@ -1,9 +1,10 @@
 import { count, quote } from "../../base/text.ts";
 import type { CardPart } from "../../domain/card.ts";
+import { alreadyFailingOn } from "../../domain/change.ts";
 import type { Findings, SomeFiles } from "../../domain/collision.ts";
 import type { Place } from "../../domain/place.ts";
 import { isOpen } from "../../domain/pull-request.ts";
-import type { Session } from "../../domain/session.ts";
+import { baseNameOf, type Session } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import type { Task } from "../../domain/task.ts";
 import { whyNotNow } from "../../domain/task-actions.ts";
@@ -45,11 +46,11 @@ export async function collisionPart(host: HostContext, change: Task, session: Se
   const pull = await host.store.pullRequests.find(change.id);
   if (isOpen(pull) && pull.opened.status.hasConflict) return { lines };
 
-  const branch = quote(change.worktree.baseBranch?.replace(/^refs\/(heads|remotes\/[^/]+)\//, "") ?? "", 30);
+  const branch = quote(baseNameOf(change.worktree), 30);
   if (baseConflicts) lines.push(`🔀 ${branch} has moved, and **conflicts**`, filesLine(baseConflicts));
   else lines.push(`🔄 ${branch} has moved, and this still merges`);
   if (whyNotNow(change, "task.update")) return { lines };
-  const style = baseConflicts ? "primary" : undefined;
+  const style = baseConflicts || alreadyFailingOn(change) ? "primary" : undefined;
   return { lines, buttons: [{ label: "Update", action: ["update-base", sessionIdOf(session.key)], style }] };
 }
 
@@ -60,7 +61,7 @@ function filesLine({ first, count: all }: SomeFiles): string {
 const isPublic = ({ guildId, isPrivate }: Place): boolean => guildId !== undefined && !isPrivate;
 
 /** A link and no title: Discord shows the name behind it only to those who can see that channel. */
-async function nameOfTask({ store, sessions }: HostContext, id: string): Promise<string> {
+export async function nameOfTask({ store, sessions }: HostContext, id: string): Promise<string> {
   const places: Place[] = [];
   for (const { key, place } of (await store.tasks.find(id))?.sessions ?? []) {
     const found = (await sessions.threadOf(key)) ?? place;

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import { MINUTE } from "../../base/clock.ts";
 import { Refusal } from "../../base/errors.ts";
+import { alreadyFailingOn } from "../../domain/change.ts";
 import { type Task, taskIdOf } from "../../domain/task.ts";
 import type { TaskHost } from "../context.ts";
 import { allProjects, findProject } from "../projects/registry.ts";
@@ -43,7 +44,9 @@ export class ConflictWatcher {
     // At the first look of a process, any card may be one that a crash left behind.
     const isFirst = !this.#watched.has(project);
     for (const task of open) {
-      if (isFirst || !isDeepStrictEqual(newsFor(task, last), newsFor(task, found))) reconcilers.task.soon(task.id);
+      const hasNews = !isDeepStrictEqual(newsFor(task, last), newsFor(task, found));
+      // The task that fixes its base may have begun or ended.
+      if (isFirst || hasNews || alreadyFailingOn(task)) reconcilers.task.soon(task.id);
       if (task.observed.needsCheck) reconcilers.checkAhead.soon(task.id);
     }
     if (open.length === 0) return void this.#watched.delete(project);

@@ -52,6 +52,8 @@ export interface CommandResult {
   elapsedMs: number;
   /** Such as "exit code 1". */
   summary: string;
+  /** A limit or a signal ended it, so its output is not all that it had to say. */
+  isCutShort: boolean;
 }
 
 /** What the project's commands may do for a session: they are never less confined than it is. */
@@ -96,7 +98,7 @@ export async function runProjectCommand(
     const limited = { session: scope.session, workspace, machineKey, kind: "foreground" } as const;
     const child = await processes.spawn(owner, { ...spec, env: { ...spec.env, ...env } }, { priority, scope: limited });
     const command = new Command(child, clock, { ...LIMITS, timeoutMs });
-    const { failed, summary } = await command.runToEnd(signal);
+    const { failed, summary, isCutShort } = await command.runToEnd(signal);
     const output = settings.secrets.hide(stripVTControlCharacters(command.output.since(0)).trimEnd());
     const startFailure = failed && confined && startFailureIn(output);
     if (startFailure) throw startFailure;
@@ -105,7 +107,7 @@ export async function runProjectCommand(
       throw new Refusal(`${quote(line, 100)} ran out of time in the background.`);
     // The session's other processes count too, so this says nothing of the files.
     if (isBackground && child.breach()) throw new Refusal(`${quote(line, 100)} was ${summary}.`);
-    return { passed: !failed, output, elapsedMs, summary };
+    return { passed: !failed, output, elapsedMs, summary, isCutShort };
   } finally {
     await confined?.tidy();
   }

@@ -2,6 +2,7 @@ import { Refusal } from "../../base/errors.ts";
 import { count, oneLine, quote } from "../../base/text.ts";
 import type { Project } from "../../domain/project.ts";
 import type { OpenedPullRequest, PullRequest, PullStatus } from "../../domain/pull-request.ts";
+import { baseNameOf } from "../../domain/session.ts";
 import type { Ship, ShipOutcome } from "../../domain/ship.ts";
 import { Git } from "../../workspace/git/git.ts";
 import { mergeTrees } from "../../workspace/git/merge-trees.ts";
@@ -173,7 +174,8 @@ async function combine(push: Push, git: Git, tip: string): Promise<string> {
 
 async function requirePassing(push: Push, commit: string): Promise<void> {
   const { host, job, project } = push;
-  const failure = await checkCommit(host, { ...job, project }, commit);
+  const base = { branch: baseNameOf(job.task.worktree), commit: job.ship.from };
+  const { failure } = await checkCommit(host, { ...job, project }, commit, base);
   if (!failure) return;
   const problem = "The check fails together with what was pushed to the branch.";
   if (project.fixAttempts === 0) throw new Refusal(`${problem} Tell the agent what to try.`);

@@ -1,6 +1,6 @@
 import { formatDuration } from "../../base/durations.ts";
 import { quote } from "../../base/text.ts";
-import { checkOf } from "../../domain/change.ts";
+import { alreadyFailingOn, checkOf } from "../../domain/change.ts";
 import { isPrivatePlace } from "../../domain/place.ts";
 import type { Fact } from "../../domain/post.ts";
 import type { Project } from "../../domain/project.ts";
@@ -57,9 +57,12 @@ export async function receiptOf(host: TaskHost, pull: PullRequest, pushed: Pushe
 
 function checkLine({ project, change, tree }: Pushed): string {
   if (!project.check) return `not checked, tree ${quote(tree)}`;
-  const elapsedMs = tree === change.tree ? checkOf(change)?.elapsedMs : undefined;
+  const redBase = alreadyFailingOn(change);
+  if (redBase)
+    return `${quote(project.check)} is already failing on ${quote(redBase.branch)}, and an approver sent this anyway, on tree ${quote(tree)}`;
+  const { elapsedMs, isSecondTry } = (tree === change.tree && checkOf(change)) || {};
   const time = elapsedMs === undefined ? "" : ` in ${formatDuration(elapsedMs)}`;
-  return `${quote(project.check)} passed${time}, on tree ${quote(tree)}`;
+  return `${quote(project.check)} passed${isSecondTry ? " on the second try" : ""}${time}, on tree ${quote(tree)}`;
 }
 
 /** What people have written around the receipt stays. */

@@ -1,5 +1,5 @@
 import { Refusal } from "../../base/errors.ts";
-import { type Change, checkOf } from "../../domain/change.ts";
+import { alreadyFailingOn, type Change, checkOf } from "../../domain/change.ts";
 import type { Project } from "../../domain/project.ts";
 import type { Session } from "../../domain/session.ts";
 import type { Task } from "../../domain/task.ts";
@@ -34,8 +34,12 @@ export function hasPassed({ check }: Project, change: Change): boolean {
   return !check || checkOf(change)?.state === "passed";
 }
 
+/** A check that fails only as the base does is a warning, which an approver may overrule. */
+export const mayBeShipped = (project: Project, change: Change): boolean =>
+  hasPassed(project, change) || alreadyFailingOn(change) !== undefined;
+
 export function requirePassed(project: Project, change: Change): void {
-  if (hasPassed(project, change)) return;
+  if (mayBeShipped(project, change)) return;
   const state = checkOf(change)?.state;
   if (state === "running") throw new Refusal("The check is still running. Try again once it has passed.");
   if (state === "failed") throw new Refusal("The check failed, so this cannot be shipped. Ask the agent to fix it.");

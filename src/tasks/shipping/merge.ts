@@ -49,13 +49,11 @@ async function mergeIntoBase(host: TaskHost, job: ShipJob, project: Project): Pr
       if (conflict) return { kind: "conflict", on, ...conflict };
       if (tree === (await git.run(["rev-parse", `${base.commit}^{tree}`]))) return { kind: "already-there", on };
       const message = withTrailer(host.settings, job.session, job.ship.message);
-      candidate = {
-        on,
-        commit: await commitToShip(host, project, job, { tree, parents: [base.commit], message }),
-      };
+      const commit = await commitToShip(host, project, job, { tree, parents: [base.commit], message });
       await joinCheckAhead(host, job, project, base);
-      const failure = await checkCommit(host, { ...job, project }, candidate.commit);
+      const { failure, remark } = await checkCommit(host, { ...job, project }, commit, base);
       if (failure) return { kind: "check-failed", on, ...failure };
+      candidate = { on, commit, remark };
       job.signal.throwIfAborted();
       await job.save({ candidate });
     }

@@ -9,6 +9,7 @@ import { handToAgent, leaveNote } from "../agent-mail.ts";
 import { conflictProblem, movedTo, namedFiles } from "../changes/conflicts.ts";
 import { finishMove, moveWorktree } from "../changes/move.ts";
 import { takeSnapshot } from "../changes/snapshots.ts";
+import { oldFailuresNote } from "../checks/blame.ts";
 import type { TaskHost } from "../context.ts";
 import { findProject } from "../projects/registry.ts";
 import { agentNameOf } from "./commit-message.ts";
@@ -61,7 +62,7 @@ export async function settle(host: TaskHost, job: ShipJob, outcome: ShipOutcome,
   if (!isOnBase) return void (await refuse(`${failed}: the check fails on top of the latest ${quote(branch, 60)}.`));
   const { size } = await tasks.report(job.task.id, {
     type: "merged",
-    merged: { branch, commit, subject: subjectOf(job.ship), by: approver },
+    merged: { branch, commit, subject: subjectOf(job.ship), by: approver, remark: job.ship.candidate?.remark },
   });
   if (size.files > 0) await tell(`🚢 ${landed}. What was edited since the card is still here.`);
 }
@@ -84,7 +85,12 @@ async function saveShipment(
   const { id, how, project, sessionKey, place, approver, askedBy } = ship;
   await store.shipments.save({
     ...{ id, how, project, sessionKey, place, approver, askedBy, commit, subject: subjectOf(ship) },
-    ...{ agent: agentNameOf(settings, session), isMerged: kind === "merged", at: clock.now() },
+    ...{
+      agent: agentNameOf(settings, session),
+      isMerged: kind === "merged",
+      remark: ship.candidate?.remark,
+      at: clock.now(),
+    },
   });
   bus.publish("lifecycle", { type: "shipped", sessionKey, shipId: id });
 }
@@ -95,6 +101,8 @@ function noticeOf(
   goesToAgent: boolean,
 ): string {
   const branch = quote(outcome.on.branch, 60);
+  if (outcome.kind === "check-failed" && outcome.redBase?.explainsAll)
+    return `❌ ${failed}: the check is already failing on the latest ${branch}.\n-# ${outcome.summary}`;
   const next = goesToAgent ? "It goes back to the agent." : "Tell the agent what to try.";
   return outcome.kind === "conflict"
     ? `🔀 ${failed}: it conflicts with the latest ${branch} in ${namedFiles(outcome.paths)}. ${next}`
@@ -106,9 +114,11 @@ function problemOf(outcome: Combined, project: Project | undefined): string | un
   const { branch } = outcome.on;
   if (outcome.kind === "conflict") return conflictProblem(branch, outcome.report);
   if (outcome.kind !== "check-failed" || !project?.check || project.fixAttempts === 0) return undefined;
+  if (outcome.redBase?.explainsAll) return undefined;
   return [
     `Fix the check that failed on the latest ${quote(branch)}`,
     `[${movedTo(branch)} It ran ${quote(project.check)} on those files in a fresh checkout: ${outcome.summary}]`,
     outcome.output,
+    ...oldFailuresNote(outcome.redBase),
   ].join("\n");
 }

@@ -23,6 +23,8 @@ export interface CommandEnd {
   failed: boolean;
   /** Such as "exit code 1". */
   summary: string;
+  /** It did not end by itself: a stop, a limit or a signal ended it. */
+  isCutShort: boolean;
 }
 
 /** An agent's running shell command. */
@@ -97,10 +99,11 @@ export class Command {
     await tidy?.();
     this.#end =
       typeof outcome === "string"
-        ? { failed: true, summary: outcome }
+        ? { failed: true, summary: outcome, isCutShort: true }
         : {
             failed: outcome.code !== 0,
             summary: outcome.signal ? `ended by ${outcome.signal}` : `exit code ${outcome.code}`,
+            isCutShort: Boolean(outcome.signal),
           };
     return this.#end;
   }
