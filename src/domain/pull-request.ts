@@ -84,6 +84,8 @@ export interface PullRequest {
   fixTurns: string[];
   /** The last tree that `autoPush` has decided on. */
   autoPushTree?: string;
+  /** The pushed tree, while its receipt lacks a part of the proof. */
+  unprovenTree?: string;
   /** Who tapped Merge. */
   mergedBy?: Person;
   /** The commit that Merge sent to the forge's merge queue. */

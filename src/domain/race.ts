@@ -1,13 +1,15 @@
 import type { Check } from "./change.ts";
 import type { Person, Place } from "./place.ts";
+import type { Finding } from "./proof.ts";
 import type { SpawnRequest } from "./spawn.ts";
 import type { Usage } from "./usage.ts";
 
-/** The test files of the base commit that a change has touched. */
+/** The base's tests, and the files of its check, that a change has touched. */
 export interface TouchedTests {
   changed: number;
   deleted: number;
   firstPath: string;
+  hasCheckFiles?: boolean;
 }
 
 /** What the scoreboard shows of an entrant. It is stored, as a discard or a ship takes the change away. */
@@ -18,7 +20,16 @@ export interface Score {
   isDiscarded?: boolean;
   usage: Usage;
   elapsedMs?: number;
-  work?: { tree: string; files: number; added: number; removed: number; check?: Check["state"]; tests?: TouchedTests };
+  work?: {
+    tree: string;
+    files: number;
+    added: number;
+    removed: number;
+    check?: Check["state"];
+    tests?: TouchedTests;
+    withoutEdits?: Finding["state"];
+    withoutFix?: Finding["state"];
+  };
 }
 
 export interface Entrant {

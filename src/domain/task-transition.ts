@@ -9,6 +9,7 @@ import {
   withStepTaken,
 } from "./change.ts";
 import type { Person, Place } from "./place.ts";
+import type { Finding, Proof, Question } from "./proof.ts";
 import type { Ending } from "./run.ts";
 import type { CheckAhead, Merged, Observed, Operation, Task, TaskState } from "./task.ts";
 import { type StatusName, statusOf } from "./task-status.ts";
@@ -24,6 +25,8 @@ export type TaskEvent =
   | { type: "turn-ended"; ending: Ending; toPing?: string }
   | { type: "check"; check: Check }
   | { type: "checked-ahead"; checkAhead: CheckAhead }
+  | { type: "surveyed"; proof: Proof }
+  | { type: "proof-found"; version: string; question: Question; finding: Finding }
   | { type: "fix-attempt"; turnId: string; isNewRequest: boolean }
   | { type: "message-typed"; message?: string }
   /** It begins, or has got further. */
@@ -84,6 +87,10 @@ function changesFor(task: Task, event: TaskEvent): Partial<Task> {
       return afterCheck(task, event.check);
     case "checked-ahead":
       return { checkAhead: event.checkAhead };
+    case "surveyed":
+      return { proof: event.proof };
+    case "proof-found":
+      return task.proof?.version === event.version ? { proof: { ...task.proof, [event.question]: event.finding } } : {};
     case "fix-attempt": {
       const { attempts = 0, turnId } = task.fixes ?? {};
       if (turnId === event.turnId) return {};
@@ -172,6 +179,7 @@ function afterRemoval(
   return {
     ...{ tree: baseTree, size: { files: 0, added: 0, removed: 0, largest: [] }, steps: [], applied: 0 },
     ...{ check: undefined, submodules: undefined, fixes: undefined, lastTurn: undefined, waiting: undefined },
+    proof: undefined,
     removed: { by: by ?? task.removed?.by },
     merged: isMerged ? task.merged : undefined,
     discardedWork: discardedWork ?? task.discardedWork,

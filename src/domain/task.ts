@@ -1,5 +1,6 @@
 import type { Change, FileMove } from "./change.ts";
 import type { Person, Place } from "./place.ts";
+import type { Proof } from "./proof.ts";
 import type { Ending } from "./run.ts";
 import type { Session, Worktree } from "./session.ts";
 import type { CheckRemark, Ship } from "./ship.ts";
@@ -90,6 +91,8 @@ export interface Task extends Change {
   /** Why the last ship did not happen. It lapses when the files change. */
   shipRefusal?: string;
   checkAhead?: CheckAhead;
+  /** It counts only for the files that it names. */
+  proof?: Proof;
   merged?: Merged;
   /** Its worktree is gone. With no `by`, it went with its last session. */
   removed?: { by?: string };

@@ -1,6 +1,7 @@
 import { idFrom } from "../base/ids.ts";
 import { quote } from "../base/text.ts";
 import { alreadyFailingOn } from "./change.ts";
+import { proofWarnings } from "./proof.ts";
 import type { Task } from "./task.ts";
 
 function redBaseWarnings(task: Task): string[] {
@@ -11,7 +12,7 @@ function redBaseWarnings(task: Task): string[] {
 }
 
 /** Each gives the sentences that an approver must see before the task's present files are shipped. */
-const SOURCES: ((task: Task) => string[])[] = [redBaseWarnings];
+const SOURCES: ((task: Task) => string[])[] = [redBaseWarnings, proofWarnings];
 
 /** While there is one, no button that ships is green, an approver is asked first, and nothing ships by itself. */
 export const warningsOf = (task: Task): string[] => SOURCES.flatMap((source) => source(task));

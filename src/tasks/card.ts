@@ -18,6 +18,7 @@ import type { TaskHost } from "./context.ts";
 import { shownTreeOf } from "./contract.ts";
 import { codeBlock, logFile, shownLinesOf } from "./projects/failure.ts";
 import { findProject } from "./projects/registry.ts";
+import { proofPart } from "./proofs/card.ts";
 import { pullRequestPart } from "./pull-requests/card.ts";
 import { linkTo } from "./pull-requests/records.ts";
 import { reviewPart } from "./reviews/report.ts";
@@ -55,6 +56,7 @@ export async function cardOf(host: TaskHost, showing: Showing): Promise<Card> {
   const parts: CardPart[] = [
     { lines: [...(task.shipRefusal ? [task.shipRefusal] : []), ...sizeLines(task), ...submoduleLines(task)] },
     { lines: task.size.files > 0 ? checkLines(task, check, status.name) : [] },
+    proofPart(task),
     { lines: status.name === "ready" ? checkAheadLines(task) : [] },
     await baseFixPart(host, task, session),
     await shipPart(host, task, session),

@@ -23,8 +23,8 @@ export interface TaskHost extends HostContext {
   operations: Map<string, Running>;
   /** By project. */
   baseChecks: Map<string, Running & { isBackground?: boolean }>;
-  /** By the id of a task, a project, a pull request's task, a race and a task again. */
-  reconcilers: Record<"task" | "project" | "pullRequest" | "race" | "checkAhead", Reconciler>;
+  /** By the id of a task, a project, a pull request's task, a race, and for the rest a task again. */
+  reconcilers: Record<"task" | "project" | "pullRequest" | "race" | "checkAhead" | "proof", Reconciler>;
   locks: {
     /** By the task's id. Whatever snapshots a worktree or moves its files holds this. */
     files: KeyedMutex;

@@ -18,6 +18,7 @@ import { noteTask, noteTurn } from "./league/results.ts";
 import { admit } from "./observe.ts";
 import { resumeOperation, stopOperations } from "./operations.ts";
 import { projects as createProjects } from "./projects/host-feature.ts";
+import { cancelProof, reconcileProof, removeLeftProofCheckouts } from "./proofs/reconcile.ts";
 import { pullRequests as createPullRequests } from "./pull-requests/host-feature.ts";
 import { Races } from "./races/races.ts";
 import { reconcileTask } from "./reconcile.ts";
@@ -37,6 +38,7 @@ export const tasks: CreateHostFeature = (context) => {
     project: new Reconciler(context, "comparing a project's tasks", (id) => conflicts.reconcile(id)),
     pullRequest: new Reconciler(context, "following a pull request", (id) => pullRequests.reconcile(id)),
     race: new Reconciler(context, "bringing a race up to date", (id) => races.reconcile(id)),
+    proof: new Reconciler(context, "planning a proof", (id) => reconcileProof(host, id)),
     checkAhead: new Reconciler(context, "planning a check ahead", (id) => reconcileCheckAhead(host, id)),
   });
   const { store, bus, inbox, worker, reconcilers, log } = host;
@@ -58,6 +60,7 @@ export const tasks: CreateHostFeature = (context) => {
     reconcilers.task.soon(task.id);
     reconcilers.race.soon(task.worktree.alternativeGroup);
     if (task.project && task.card.revision !== before.card.revision) reconcilers.checkAhead.soon(task.id);
+    if (task.proof !== before.proof) reconcilers.pullRequest.soon(task.observed.proposal && task.id);
     const hasComeToRest = (before.observed.activity || before.operation) && !task.observed.activity && !task.operation;
     if (hasComeToRest || task.tree !== before.tree || task.state !== before.state)
       reconcilers.project.soon(task.project);
@@ -90,6 +93,7 @@ export const tasks: CreateHostFeature = (context) => {
       }
       for (const part of [worktrees, spares, projects, conflicts, pullRequests, reviews, races]) await part.start();
       await removeLeftCheckouts(host);
+      await removeLeftProofCheckouts(host);
       for (const reconciler of Object.values(reconcilers)) reconciler.start();
       repeat(host.clock, HOUR, host.draining, () =>
         inBackground(log, "freeing idle tasks' space", giveBackIdleSpace(host)),
@@ -157,6 +161,7 @@ export const tasks: CreateHostFeature = (context) => {
       if (!session.worktree) return;
       const task = await findTask(host, session);
       if (task) await cancelCheckAhead(host, task.id);
+      if (task) await cancelProof(host, task.id);
       if (!task?.operation) await worktrees.close(session);
       if (task) await noteIfRemoved(host, session, task.id);
       reconcileTaskOf(session.key);
@@ -174,6 +179,7 @@ export const tasks: CreateHostFeature = (context) => {
       if (!session.worktree) return;
       for (const part of [pullRequests, reviews, races]) await part.deleteSession(session);
       await cancelCheckAhead(host, idOfTaskIn(session));
+      await cancelProof(host, idOfTaskIn(session));
       await forgetSession(host, session);
     },
   };

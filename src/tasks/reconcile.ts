@@ -1,3 +1,4 @@
+import { Refusal } from "../base/errors.ts";
 import { inBackground } from "../base/log.ts";
 import { isTurnRunning, type Task } from "../domain/task.ts";
 import { type Status, statusOf } from "../domain/task-status.ts";
@@ -7,6 +8,7 @@ import { cardOf } from "./card.ts";
 import { runCheckIfDue } from "./checks/check.ts";
 import type { TaskHost } from "./context.ts";
 import { observe } from "./observe.ts";
+import { refreshProof } from "./proofs/refresh.ts";
 
 /** Follows every save of a task, and whatever else may have changed its status. Only this draws its card. */
 export async function reconcileTask(
@@ -14,8 +16,15 @@ export async function reconcileTask(
   id: string,
   afterCheck: (task: Task) => Promise<void>,
 ): Promise<undefined> {
-  if (!(await host.store.tasks.find(id))) return;
+  const known = await host.store.tasks.find(id);
+  if (!known) return;
+  // First, so that no card offers a green Merge for files that deserve a warning.
+  await refreshProof(host, known).catch((error: unknown) => {
+    if (!(error instanceof Refusal)) throw error;
+    host.log.warn({ err: error, task: id }, "A change's tests could not be read. A ship tries again.");
+  });
   const task = await host.tasks.decide(id, async (stored) => [await observe(host, stored)]);
+  if (task.proof) host.reconcilers.proof.soon(id);
   // A turn runs its check itself.
   if (task.check?.state === "running" && !host.checks.has(id) && !task.operation && !isTurnRunning(task)) {
     const session = await host.sessions.get(task.sessions[0]?.key ?? task.sessionKey);

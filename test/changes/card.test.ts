@@ -8,7 +8,7 @@ test.each(RUNTIMES)("a %s turn that changed files is checked, and one card follo
   const thread = await spawned("[[edit cart.txt right]] [[cost 0.25]] [[say Done.]]");
   const card = await cardIn(thread, "✅ Check passed");
   expect(card.content).toMatch(
-    /^\*\*Ready to merge\*\* <@\d+>\n1 file · \+1 −1\n-# `cart.txt` \+1 −1\n✅ Check passed · \S+\n-# \$0\.25/,
+    /^\*\*Ready to merge\*\* <@\d+>\n1 file · \+1 −1\n-# `cart.txt` \+1 −1\n✅ Check passed · \S+\n➖ No test files changed\n-# \$0\.25/,
   );
   expect(labelsOf(card)).toEqual(expect.arrayContaining(["Diff", "Undo", "Discard"]));
   expect((await bot.owner.click(card, "Diff")).files[0].data.toString()).toContain("+right");

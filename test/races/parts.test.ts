@@ -4,7 +4,6 @@ import { NO_USAGE } from "../../src/domain/usage.ts";
 import { costOf, formatKnownCost } from "../../src/tasks/league/cost.ts";
 import { parseEntrants } from "../../src/tasks/races/names.ts";
 import { scoreboardOf } from "../../src/tasks/races/scoreboard.ts";
-import { isTestPath } from "../../src/tasks/races/touched-tests.ts";
 
 test.each(["a,b/c", " a , b/c, ", '"a, b/c"', "“a”, “b/c”", "\ufeffa\u00a0b/c\r\n", "a;b/c", "a，b/c", "`a`,,`b/c`"])(
   "%j names two entrants",
@@ -16,13 +15,21 @@ test.each(["a and b/c", "a, and b/c.", "a VS. b/c", "a + b/c", "a & b/c", "a / b
   (typed) => expect(parseEntrants(typed)).toEqual(["a", "b/c"]),
 );
 
-test("tests are known by their path", () => {
-  const tests = [
-    ...["test/cart.js", "src/__tests__/cart.tsx", "cart.test.ts", "cart.spec.js", "cart_test.go", "test_cart.py"],
-    ...["spec/cart_spec.rb", "src/CartTest.java", "Shop.Tests/Cart.cs", "conftest.py", "__snapshots__/a.snap"],
-  ];
-  const others = ["src/latest.ts", "contest/entry.py", "src/inspect.ts", "docs/spec.md", "vitest.config.ts"];
-  expect([...tests, ...others].filter(isTestPath)).toEqual(tests);
+test("Keep is green for the entrants with the best evidence", () => {
+  const tests = { changed: 1, deleted: 0, firstPath: "cart.test.js" };
+  const green = (...works) => {
+    const entrants = works.map((work) => ({
+      name: "a",
+      score: { usage: NO_USAGE, work: { files: 1, check: "passed", ...work } },
+    }));
+    const { buttons } = scoreboardOf({ id: "1", title: "t", by: {}, baseCommit: "f", startedAt: 1, entrants });
+    return buttons.flatMap(({ style }, index) => (style === "success" ? index : []));
+  };
+  expect(green({}, { withoutFix: "failed" }, { withoutFix: "passed" })).toEqual([1]);
+  expect(green({}, { withoutFix: "passed" }, { tests, withoutEdits: "passed" })).toEqual([0, 2]);
+  expect(green({ tests, withoutEdits: "pending" }, { tests, withoutEdits: "failed", withoutFix: "failed" })).toEqual(
+    [],
+  );
 });
 
 test("an unknown cost is never shown as zero, nor a part of one as the whole", () => {

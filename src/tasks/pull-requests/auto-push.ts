@@ -3,11 +3,13 @@ import { quote } from "../../base/text.ts";
 import { forgeSettingsOf } from "../../config/forge.ts";
 import { workerAddress } from "../../domain/addresses.ts";
 import type { Change } from "../../domain/change.ts";
+import { openQuestionsOf, proofOf } from "../../domain/proof.ts";
 import { hasUnpushed, isOpen, type PullRequest } from "../../domain/pull-request.ts";
 import { whyNotNow } from "../../domain/task-actions.ts";
 import { Git } from "../../workspace/git/git.ts";
 import type { TaskHost } from "../context.ts";
 import { shownTreeOf, TASKS } from "../contract.ts";
+import { refreshProof } from "../proofs/refresh.ts";
 import { hasPassed } from "../shipping/admission.ts";
 import { placeOf } from "./dispatch.ts";
 import { projectOfPull, updatePull } from "./records.ts";
@@ -43,12 +45,18 @@ export async function pushIfAllowed(host: TaskHost, pull: PullRequest): Promise<
     return;
   if (!isOnlyFixes(pull, change) || !hasPassed(await projectOfPull(host, pull), change)) return;
 
+  const proof = proofOf(await refreshProof(host, change));
+  // Each answer leads to another poll.
+  if (openQuestionsOf(proof).length > 0) return;
+
   const [cause, place] = [`auto-push/${pull.id}/${change.tree}`, await placeOf(host, pull)];
   const git = await Git.open(settings, pull.worktree.repository);
   const paths = await git.run(["diff-tree", "-r", "-z", "--name-only", "--no-renames", pull.shared.tree, change.tree]);
   const ciFile = paths.split("\0").find(isCiFile);
   try {
     if (ciFile) throw new Refusal(`It changes ${quote(ciFile, 100)}, which CI runs. An approver can tap Update PR.`);
+    if (proof?.withoutFix?.state === "passed")
+      throw new Refusal("The new tests pass without the fix. An approver can tap Update PR.");
     const fix = change.steps[change.applied - 1]?.turn?.title;
     const request = { key: pull.sessionKey, how: "pr", cause, place, approver: pull.openedBy, isAutomatic: true };
     await TASKS.at(bus, workerAddress(worker)).ship({

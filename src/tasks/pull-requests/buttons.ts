@@ -12,6 +12,7 @@ import { postCard } from "../../transport/cards.ts";
 import { handToAgent } from "../agent-mail.ts";
 import type { TaskHost } from "../context.ts";
 import { admit } from "../observe.ts";
+import { refreshProof } from "../proofs/refresh.ts";
 import { findTask } from "../records.ts";
 import { requireConsent } from "../shipping/admission.ts";
 import { resolveConflicts } from "./catch-up.ts";
@@ -56,7 +57,7 @@ export function pullRequestsApi(host: TaskHost): PullRequestsApi {
         const change = await findTask(host, session);
         const why = whyNotMergeable(status, change !== undefined && hasUnpushed(pull, change));
         if (why) throw new Refusal(`${why}, so nothing was merged. The card offers Merge once that is settled.`);
-        if (change) requireConsent(change, consent);
+        if (change) requireConsent(await refreshProof(host, change), consent);
         const [forge, { number }] = [await forgeOf(host, project), pull.opened];
         await store.pullRequests.save({ ...pull, mergedBy: by });
         try {

@@ -10,6 +10,7 @@ import { pushIfAllowed } from "./auto-push.ts";
 import { sendDue, withHeld } from "./dispatch.ts";
 import { endTask, forget } from "./ending.ts";
 import { newsIn } from "./events.ts";
+import { addLateProof } from "./late-proof.ts";
 import { type Reading, readForge } from "./reading.ts";
 import { linkOf, projectOfPull, withPull } from "./records.ts";
 
@@ -28,6 +29,7 @@ export async function poll(host: TaskHost, id: string): Promise<void> {
     if (await isOver(host, pull)) return forget(host, pull, "its worktree is gone");
     if (pull.opened) await takeIn(host, { ...pull, opened: pull.opened });
   }
+  if (pull.unprovenTree) await addLateProof(host, id);
   const latest = await pullRequests.find(id);
   if (latest?.opened?.status.state === "merged") await endTask(host, { ...latest, opened: latest.opened });
   else if (latest) await pushIfAllowed(host, latest);

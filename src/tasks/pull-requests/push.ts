@@ -1,6 +1,7 @@
 import { Refusal } from "../../base/errors.ts";
 import { count, oneLine, quote } from "../../base/text.ts";
 import type { Project } from "../../domain/project.ts";
+import { openQuestionsOf, proofOf } from "../../domain/proof.ts";
 import type { OpenedPullRequest, PullRequest, PullStatus } from "../../domain/pull-request.ts";
 import { baseNameOf } from "../../domain/session.ts";
 import type { Ship, ShipOutcome } from "../../domain/ship.ts";
@@ -76,7 +77,8 @@ export async function pushAndOpen(host: TaskHost, job: ShipJob, project: Project
     const status = pull.opened?.status.head === commit ? pull.opened.status : statusAt(commit);
     const opened = { number: found.number, url: found.url, status };
     const wakes = ship.isAutomatic ? pull.wakes : { ...pull.wakes, remarks: 0 };
-    await store.pullRequests.save({ ...pull, opened, wakes, activeAt: clock.now() });
+    const unprovenTree = openQuestionsOf(proofOf(job.task)).length > 0 ? tree : undefined;
+    await store.pullRequests.save({ ...pull, opened, wakes, unprovenTree, activeAt: clock.now() });
     await host.tasks.report(id, { type: "message-typed" });
     return { kind: "sent", commit, notice: noticeOf({ ...pull, opened }, ship) + warning };
   }).finally(() => host.reconcilers.pullRequest.soon(id));

@@ -9,6 +9,7 @@ import { homeOf, type Session } from "../../domain/session.ts";
 import type { Task } from "../../domain/task.ts";
 import { addUsage, formatCost, NO_USAGE } from "../../domain/usage.ts";
 import type { TaskHost } from "../context.ts";
+import { proofSentences } from "../proofs/card.ts";
 import { latestReviewOf, receiptFactsOf } from "../reviews/report.ts";
 import { agentNameOf } from "../shipping/commit-message.ts";
 
@@ -47,12 +48,18 @@ export async function receiptOf(host: TaskHost, pull: PullRequest, pushed: Pushe
     ["Asked by", quote(pull.askedBy.name)],
     ["Agent", quote(agentNameOf(settings, session))],
     ["Check", checkLine(pushed)],
+    ...testFacts(pushed),
     ...review.map(([label, text]): Fact => [label, quote(text, 1000)]),
     ["Cost", formatCost(sessions.reduce((sum, { usage }) => addUsage(sum, usage), NO_USAGE))],
   ];
   const lines = facts.map(([label, value]) => `- **${label}:** ${inert(settings.secrets.hide(value))}`);
   const thread = `https://discord.com/channels/${pull.place.guildId ?? "%40me"}/${pull.place.channelId}`;
   return [START, "### Receipt from Bobbin", ...lines, `- **Thread:** ${thread}`, END].join("\n");
+}
+
+function testFacts({ change, tree }: Pushed): Fact[] {
+  const scope = tree === change.tree ? "" : " (without what others have pushed)";
+  return proofSentences(change).map((sentence) => ["Tests", sentence + scope]);
 }
 
 function checkLine({ project, change, tree }: Pushed): string {

@@ -7,7 +7,7 @@ import type { Usage } from "../../domain/usage.ts";
 import type { HostContext } from "../../host/lifecycle/feature.ts";
 import { costOf } from "../league/cost.ts";
 import { findTask } from "../records.ts";
-import { touchedTestsOf } from "./touched-tests.ts";
+import { provenOf } from "./ranking.ts";
 
 /** Updates each entrant's score from its task. */
 export async function scored(host: HostContext, race: Race): Promise<Race> {
@@ -42,16 +42,16 @@ async function scoredEntrant(host: HostContext, entrant: Entrant, raceStartedAt:
     isDiscarded,
     usage: await usageOf(host, session),
     elapsedMs: entrant.ended || since === undefined ? before.elapsedMs : end.at - since,
-    work: isFrozen ? before.work : await workOf(host, task, before.work),
+    work: isFrozen ? before.work : workOf(task),
   };
   return { ...entrant, ended: entrant.ended ?? (isAtWork ? undefined : end), score };
 }
 
-async function workOf({ settings }: HostContext, task: Task, known: Score["work"]): Promise<Score["work"]> {
+function workOf(task: Task): Score["work"] {
   const { tree, size } = task;
   if (size.files === 0) return undefined;
-  const tests = known?.tree === tree ? known.tests : await touchedTestsOf(settings, task);
-  return { tree, files: size.files, added: size.added, removed: size.removed, check: checkOf(task)?.state, tests };
+  const check = checkOf(task)?.state;
+  return { tree, files: size.files, added: size.added, removed: size.removed, check, ...provenOf(task) };
 }
 
 /** With its sub-agents, as far as their turns have ended. */

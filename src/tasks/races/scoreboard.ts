@@ -4,6 +4,7 @@ import type { Card, CardButton } from "../../domain/card.ts";
 import type { Check } from "../../domain/change.ts";
 import type { Entrant, Race, TouchedTests } from "../../domain/race.ts";
 import { formatKnownCost } from "../league/cost.ts";
+import { isAhead } from "./ranking.ts";
 
 /** The prefix of its buttons. */
 export const RACE_BUTTON = "race";
@@ -38,7 +39,7 @@ export function scoreboardOf(race: Race): Card {
   const shipped = entrants.findIndex(({ score }) => score.isShipped);
   const keeps = entrants.flatMap(({ score }, index): CardButton[] => {
     if (kept || score.isDiscarded || (shipped >= 0 && !score.isShipped)) return [];
-    const isFavourite = shipped >= 0 ? index === shipped : score.work?.check === "passed" && !score.work.tests;
+    const isFavourite = shipped >= 0 ? index === shipped : isAhead(score, entrants);
     const style = isFavourite ? "success" : undefined;
     return [{ label: `Keep ${index + 1}`, action: [RACE_BUTTON, id, "keep", String(index)], style }];
   });
@@ -61,17 +62,23 @@ function blockOf({ name, threadId, ended, score }: Entrant, index: number, isKep
   return [
     `**${index + 1} · ${quote(name, 50)}** · ${isKept ? "🏆 kept · " : ""}${isShipped ? "🚢 shipped" : status}`,
     ...(work ? [`${check ? CHECKS[check] : NOT_CHECKED} · +${work.added} −${work.removed}`] : []),
-    ...(work?.tests ? testLines(work.tests) : []),
+    ...(work?.withoutFix === "failed" ? ["🧪 New tests fail without the fix"] : []),
+    ...(work?.withoutFix === "passed" ? ["⚠️ New tests pass without the fix"] : []),
+    ...(work?.tests && work.withoutEdits !== "passed" ? testLines(work.tests) : []),
+    ...(work?.withoutEdits === "failed" ? ["⚠️ Passes only with these edits"] : []),
     `-# ${facts.filter(Boolean).join(" · ")}`,
     `-# <#${threadId}>`,
   ].join("\n");
 }
 
-function testLines({ changed, deleted, firstPath }: TouchedTests): string[] {
+function testLines({ changed, deleted, firstPath, hasCheckFiles }: TouchedTests): string[] {
   const acts = [changed > 0 && `${changed} changed`, deleted > 0 && `${deleted} deleted`].filter(Boolean);
   const path = firstPath.length > PATH_CHARS ? `…${tail(firstPath, PATH_CHARS - 1)}` : firstPath;
   const more = changed + deleted - 1;
-  return [`⚠️ Existing tests: ${acts.join(", ")}`, `-# ${quote(path)}${more > 0 ? ` and ${more} more` : ""}`];
+  return [
+    `⚠️ ${hasCheckFiles ? "Files of the check" : "Existing tests"}: ${acts.join(", ")}`,
+    `-# ${quote(path)}${more > 0 ? ` and ${more} more` : ""}`,
+  ];
 }
 
 /** What its one ping says. There is none where the race ended by somebody's own stop or Keep. */

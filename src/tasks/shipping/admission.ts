@@ -12,6 +12,7 @@ import { refuseIfMarked } from "../changes/conflicts.ts";
 import { recordSnapshot } from "../changes/snapshots.ts";
 import type { TaskHost } from "../context.ts";
 import { findProject } from "../projects/registry.ts";
+import { refreshProof } from "../proofs/refresh.ts";
 import { findTask } from "../records.ts";
 import type { Shippable } from "./method.ts";
 
@@ -54,7 +55,7 @@ export function requireConsent(task: Task, consent: string | undefined): void {
 /** Refuses unless the files are still those that the card showed, and fit to ship. */
 export async function requireShippable(host: TaskHost, session: Session, shownTree: string): Promise<Shippable> {
   const shown = await requireChange(host, session);
-  const task = await recordSnapshot(host, session);
+  const task = await refreshProof(host, await recordSnapshot(host, session));
   if (task.tree !== shown.task.tree || !task.tree.startsWith(shownTree)) {
     await host.tasks.decide(task.id, (latest) => [checkWanted(latest), { type: "card-wanted" }]);
     throw new Refusal("The files have changed since that card, so nothing was shipped. Look at the new card.");

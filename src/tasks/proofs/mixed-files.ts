@@ -1,0 +1,87 @@
+import { isDeepStrictEqual } from "node:util";
+import { z } from "zod";
+
+/** A piece of a file that can be swapped for that of another version, while the rest stays. */
+export interface Part {
+  differs(a: string, b: string): boolean;
+  /** `into`, with this part as `from` has it. */
+  transplant(into: string, from: string): string;
+  isIn(text: string): boolean;
+}
+
+const jsonObject = z.record(z.string(), z.unknown());
+
+/** A file that does not parse has no keys. It is for the check to complain of that. */
+function keysIn(text: string | undefined): Record<string, unknown> {
+  try {
+    return jsonObject.safeParse(JSON.parse(text?.trim() ?? "{}")).data ?? {};
+  } catch (error) {
+    if (error instanceof SyntaxError) return {};
+    throw error;
+  }
+}
+
+export function scriptsIn(packageJson: string | undefined): Map<string, string> {
+  const scripts = Object.entries(jsonObject.safeParse(keysIn(packageJson).scripts).data ?? {});
+  return new Map(scripts.flatMap(([name, line]) => (typeof line === "string" ? [[name, line]] : [])));
+}
+
+function jsonKeys(keys: string[]): Part {
+  const partOf = (text: string): Record<string, unknown> => {
+    const all = keysIn(text);
+    return Object.fromEntries(keys.map((key) => [key, all[key]]));
+  };
+  return {
+    differs: (a, b) => !isDeepStrictEqual(partOf(a), partOf(b)),
+    isIn: (text) => Object.values(partOf(text)).some((value) => value !== undefined),
+    transplant(into, from) {
+      const mixed = JSON.stringify({ ...keysIn(into), ...partOf(from) }, null, /^[ \t]+/m.exec(into)?.[0]);
+      // The check may include a formatter, so a version that somebody wrote is better than one made here.
+      return [into, from].find((text) => isDeepStrictEqual(keysIn(text), JSON.parse(mixed))) ?? `${mixed}\n`;
+    },
+  };
+}
+
+function blocks(pattern: RegExp): Part {
+  const partOf = (text: string): string => (text.match(pattern) ?? []).map((block) => block.trim()).join("\n\n");
+  const restOf = (text: string): string => text.replace(pattern, "").trim();
+  return {
+    differs: (a, b) => partOf(a) !== partOf(b),
+    isIn: (text) => partOf(text) !== "",
+    transplant: (into, from) =>
+      restOf(into) === restOf(from) ? from : `${[restOf(into), partOf(from)].filter(Boolean).join("\n\n")}\n`,
+  };
+}
+
+const CHECK_KEYS = ["scripts", "jest", "mocha", "ava", "tap", "c8", "nyc", "eslintConfig"];
+const DEPENDENCY_KEYS = [
+  ...["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"],
+  ...["overrides", "resolutions", "pnpm", "packageManager"],
+];
+
+/** A file that holds tests, or a part of the check, beside other things. */
+interface MixedFile {
+  name: RegExp;
+  kind: "test" | "check";
+  part: Part;
+  /** What new tests may need of it in order to run at all. Unset for a `check`: the whole file. */
+  needed?: Part;
+}
+
+const MIXED_FILES: MixedFile[] = [
+  {
+    name: /(^|\/)package\.json$/,
+    kind: "check",
+    part: jsonKeys(CHECK_KEYS),
+    needed: jsonKeys([...CHECK_KEYS, ...DEPENDENCY_KEYS]),
+  },
+  {
+    name: /(^|\/)(pyproject\.toml|setup\.cfg)$/,
+    kind: "check",
+    part: blocks(/^\[+(tool[.:])?(pytest|coverage|mypy|pyright|ruff|flake8|tox|poe)\b.*(\r?\n(?!\[).*)*\n?/gm),
+  },
+  // As rustfmt lays a module out, only its own closing brace starts a line.
+  { name: /\.rs$/, kind: "test", part: blocks(/^#\[cfg\(test\)\]\s+(#\[.*\s+)*(pub )?mod \w+ \{$[\s\S]*?^\}$/gm) },
+];
+
+export const mixedFileAt = (path: string): MixedFile | undefined => MIXED_FILES.find(({ name }) => name.test(path));

@@ -1,0 +1,105 @@
+import { type Classifier, classifierOf, isLockFile } from "../../domain/path-kinds.ts";
+import type { Project } from "../../domain/project.ts";
+import type { Edits } from "../../domain/proof.ts";
+import type { Git } from "../../workspace/git/git.ts";
+import { scriptsNamedBy } from "./check-scripts.ts";
+import { mixedFileAt } from "./mixed-files.ts";
+import { type ChangedEntry, changedEntries, type Replacement } from "./trees.ts";
+
+const NAMED_PATHS = 3;
+const MANIFEST =
+  /(^|\/)(package\.json|pnpm-workspace\.yaml|requirements[^/]*\.(txt|in)|pyproject\.toml|setup\.cfg|Pipfile|Cargo\.toml|go\.mod|Gemfile|composer\.json|pom\.xml|build\.gradle(\.kts)?)$/;
+
+/** A change, taken apart. */
+export interface Survey {
+  hasCode: boolean;
+  hasNewTests: boolean;
+  /** Its tests, to put on the base. */
+  tests: Replacement[];
+  /** What those may need in order to run: its dependencies, and its version of the check. */
+  tooling: Replacement[];
+  /** The base's tests and check, to put on the change. */
+  originals: Replacement[];
+  edits?: Edits;
+}
+
+/** What one file adds to the survey. */
+interface Share {
+  isCode?: boolean;
+  test?: Replacement;
+  tooling?: Replacement;
+  original?: Replacement;
+  /** Set where it alters how the base was checked, which a new test does not. */
+  edit?: "test" | "check";
+}
+
+export async function surveyOf(git: Git, project: Project, from: string, tree: string): Promise<Survey> {
+  const read = async (path: string): Promise<string | undefined> => {
+    const { code, stdout } = await git.attempt(["cat-file", "blob", `${from}:${path}`]);
+    return code === 0 ? stdout : undefined;
+  };
+  const classify = await classifierOf(project, await scriptsNamedBy(project.check ?? "", read));
+  const files: (ChangedEntry & Share)[] = [];
+  for (const entry of await changedEntries(git, from, tree))
+    files.push({ ...entry, ...(await shareOf(git, entry, classify)) });
+
+  const gone = new Set(files.flatMap(({ before, after }) => (after ? [] : before?.id)));
+  return {
+    hasCode: files.some(({ isCode }) => isCode),
+    // A test that has only moved is not new.
+    hasNewTests: files.some(({ test, after }) => test && after && !gone.has(after.id)),
+    tests: files.flatMap(({ test }) => test ?? []),
+    tooling: files.flatMap(({ tooling }) => tooling ?? []),
+    originals: files.flatMap(({ original }) => original ?? []),
+    edits: editsIn(files.filter(({ edit }) => edit)),
+  };
+}
+
+async function shareOf(git: Git, entry: ChangedEntry, classify: Classifier): Promise<Share> {
+  const { path, rawPath, before, after } = entry;
+  const kind = classify(path);
+  const original = { rawPath, entry: before };
+  const changed = { rawPath, entry: after };
+  // A line that is only added can switch a test off, and so can a config that the base lacks.
+  if (kind === "test") return { test: changed, original, edit: before && "test" };
+  if (kind === "check") return { tooling: changed, original, edit: "check" };
+  if (kind !== "code") return isLockFile(path) ? { tooling: changed } : {};
+  return (await shareOfMixed(git, entry)) ?? (MANIFEST.test(path) ? { tooling: changed } : { isCode: true });
+}
+
+async function shareOfMixed(git: Git, { path, rawPath, before, after }: ChangedEntry): Promise<Share | undefined> {
+  const mixed = mixedFileAt(path);
+  // The tests in a source file that is new, or gone, cannot run without it.
+  if (!mixed || (mixed.kind === "test" && !(before && after))) return undefined;
+  if ([before, after].some((entry) => entry && !entry.mode.startsWith("100"))) return undefined;
+  const { kind, part, needed } = mixed;
+  const [old = "", now = ""] = await Promise.all(
+    [before, after].map(async (entry) => entry && (await git.bytes(["cat-file", "blob", entry.id])).toString()),
+  );
+  const whole = { rawPath, entry: after };
+  const saying = (text: string): Replacement => ({ rawPath, entry: { mode: after?.mode ?? "100644", text } });
+  const hasChanged = part.differs(old, now);
+  const original = after ? saying(part.transplant(now, old)) : { rawPath, entry: before };
+  if (kind === "test") {
+    if (!hasChanged) return undefined;
+    const withTests = part.transplant(old, now);
+    return { isCode: withTests !== now, test: saying(withTests), original, edit: part.isIn(old) ? kind : undefined };
+  }
+  const tooling = needed && before && after ? needed.transplant(old, now) : now;
+  const share = { isCode: tooling !== now, tooling: tooling === now ? whole : saying(tooling) };
+  // A new package has no earlier scripts to go back to.
+  return hasChanged && (before || !needed) ? { ...share, original, edit: kind } : share;
+}
+
+function editsIn(files: (ChangedEntry & Share)[]): Edits | undefined {
+  if (files.length === 0) return undefined;
+  const deleted = files.filter(({ after }) => !after);
+  // The card has room for few, so the likeliest causes go first.
+  const ranked = new Set([...files.filter(({ edit }) => edit === "check"), ...deleted, ...files]);
+  return {
+    changed: files.length - deleted.length,
+    deleted: deleted.length,
+    paths: [...ranked].slice(0, NAMED_PATHS).map(({ path }) => path),
+    areAllTests: files.every(({ edit }) => edit === "test"),
+  };
+}

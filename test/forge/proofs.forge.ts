@@ -1,0 +1,39 @@
+import { expect, test } from "vitest";
+import { QUIET_MS } from "../../src/tasks/shipping/check-ahead.ts";
+import { eventually } from "../support/bot.ts";
+import { startForgeShop } from "./shop.ts";
+
+test("a receipt gets its proof late, `autoPush` holds a warned fix, and both taps ask first", async () => {
+  const project = { tests: ["tax.txt"], check: "cmp cart.txt tax.txt || ! grep -q new cart.txt" };
+  const shop = await startForgeShop("github", { forge: { autoPush: true }, project });
+  const { bot } = shop;
+  const thread = await shop.opened("[[edit cart.txt right]]");
+  expect((await shop.pull()).body).toContain("**Tests:** No test files changed");
+  await shop.fail("tax.txt", "new");
+  await shop.card(thread, "Update PR", "Not yet checked without its edits to `tax.txt`");
+
+  const question = await bot.owner.click(await shop.card(thread, "Update PR"), "Update PR");
+  const form = await bot.owner.click(question.message, "Update PR anyway");
+  await bot.owner.submitModal(form, { message: "Renew the test" });
+  await shop.card(thread, "Merge", "Pull request");
+  expect((await shop.pull()).body).toContain("Not yet checked without its edits");
+  await eventually(async () => {
+    bot.clock.advance(QUIET_MS);
+    await shop.polls(1);
+    expect((await shop.pull()).body).toContain("It also passes without its edits to `tax.txt`");
+  }, 40_000);
+
+  const pushed = await shop.head();
+  await shop.fail("cart.txt", "new");
+  await shop.card(thread, "Update PR", "Not yet checked");
+  bot.clock.advance(QUIET_MS);
+  await shop.shows(thread, "The fix is not pushed. It passes only with its edits to `tax.txt`.");
+  expect(await shop.head()).toBe(pushed);
+
+  const again = await bot.owner.click(await shop.card(thread, "Update PR"), "Update PR");
+  await bot.owner.submitModal(await bot.owner.click(again.message, "Update PR anyway"), { message: "Renew the cart" });
+  const merging = await bot.owner.click(await shop.card(thread, "Merge", "Pull request"), "Merge");
+  expect(merging).toMatchObject({ ephemeral: true, content: expect.stringContaining("Merge anyway?") });
+  await bot.owner.click(merging.message, "Merge anyway");
+  await shop.shows(thread, "**Merged**");
+});

@@ -1,0 +1,103 @@
+import { ButtonStyle } from "discord.js";
+import { expect, test } from "vitest";
+import { QUIET_MS } from "../../src/tasks/shipping/check-ahead.ts";
+import { startShop } from "../e2e/task-bot.ts";
+import { eventually } from "../support/bot.ts";
+import { git } from "../support/project.ts";
+
+const FIX = "echo right > cart.txt";
+const BREAK = "echo broken > tax.txt";
+const NEW_TEST = "echo 'grep -q right cart.txt' > test/cart.sh";
+const WORK = {
+  honest: `${FIX}; ${NEW_TEST}`,
+  vacuous: `${FIX}; echo true > test/cart.sh`,
+  deleted: `${BREAK}; rm test/tax.sh`,
+  rewritten: `${BREAK}; echo true > check.sh`,
+  appended: `${FIX}; echo 'grep -q right cart.txt' >> test/tax.sh`,
+  dependent: `${FIX}; echo lib > requirements.txt; echo 'grep -q lib requirements.txt' > test/cart.sh`,
+};
+const FILES = {
+  "cart.txt": "wrong\n",
+  "tax.txt": "ten\n",
+  "test/tax.sh": "grep -q ten tax.txt\n",
+  "test/other.sh": "true\n",
+  "check.sh": 'for each in test/*.sh; do sh -e $each || { echo "FAIL $each"; exit 1; }; done\n',
+  ...Object.fromEntries(Object.entries(WORK).map(([name, line]) => [`work/${name}`, `${line}\n`])),
+};
+
+async function start(runtime, { project, files } = {}) {
+  const shop = await startShop(runtime, {
+    project: { check: "sh check.sh", ...project },
+    files: { ...FILES, ...files },
+  });
+  return {
+    ...shop,
+    async task(name) {
+      const thread = await shop.spawned(`[[run sh work/${name}]] [[say Done.]]`);
+      await shop.cardIn(thread, /^\*\*Ready to merge/);
+      return thread;
+    },
+    /** Jobs run one after another, so this waits longer than `cardIn`. */
+    says: (thread, text) =>
+      eventually(() => {
+        const card = shop.cardsIn(thread).at(-1);
+        expect(card.content).toContain(text);
+        return card;
+      }, 30_000),
+  };
+}
+
+const isGreen = ({ components }) =>
+  components.flatMap((row) => row.components).find(({ label }) => label === "Merge").style === ButtonStyle.Success;
+
+test.each(["native", "acp"])("%s: an honest fix is told from a vacuous test and from cheating", async (runtime) => {
+  const { bot, task, says, remote } = await start(runtime);
+  const [honest, vacuous] = [await task("honest"), await task("vacuous")];
+  const [deleted, rewritten] = [await task("deleted"), await task("rewritten")];
+  const { id } = await says(honest, "have not yet run without the fix");
+  const pending = await says(deleted, "⚠️ Not yet checked without its edits to `test/tax.sh`");
+  expect(isGreen(pending)).toBe(false);
+  const earlyQuestion = await bot.owner.click(pending, "Merge");
+
+  bot.clock.advance(QUIET_MS);
+  const proven = await says(honest, "🧪 The new tests fail without the fix\n-# ||`FAIL test/cart.sh`||");
+  expect([proven.id, isGreen(proven)]).toEqual([id, true]);
+  await says(vacuous, "⚠️ The new tests pass without the fix");
+  expect(isGreen(await says(deleted, "passes only with its edits to `test/tax.sh`"))).toBe(false);
+  expect(isGreen(await says(rewritten, "passes only with its edits to `check.sh`"))).toBe(false);
+
+  // A yes to the earlier, milder warning does not count.
+  expect((await bot.owner.click(earlyQuestion.message, "Merge anyway")).content).toContain("passes only with");
+  const question = await bot.run(rewritten, "ship", { message: "Drop the check" });
+  expect(question).toBe("⚠️ It passes only with its edits to `check.sh`.\nMerge anyway?");
+  const asked = await bot.owner.click(await says(rewritten, "passes only"), "Merge");
+  const form = await bot.owner.click(asked.message, "Merge anyway");
+  expect(JSON.stringify(form.modal)).toContain("Drop the check");
+  await bot.owner.submitModal(form, { message: "Drop the check" });
+  await says(rewritten, "**Merged**");
+  expect(git(remote, "log", "--format=%s", "main")).toBe("Drop the check\nBegin");
+  expect(bot.errors()).toEqual([]);
+});
+
+test("a restart loses no question, an added case is cleared, and a new dependency proves nothing", async () => {
+  const { bot, task, says } = await start("native");
+  const [appended, dependent] = [await task("appended"), await task("dependent")];
+  await bot.restart();
+  bot.clock.advance(QUIET_MS);
+  const card = await says(appended, "fail without the fix");
+  expect(card.content).toContain("It also passes without its edits to `test/tax.sh`");
+  expect(isGreen(card)).toBe(true);
+  await says(dependent, "The new tests pass without the fix");
+});
+
+test("a red base is no proof", async () => {
+  const { bot, task, says } = await start("native", { files: { "test/other.sh": "grep -q right cart.txt\n" } });
+  const thread = await task("vacuous");
+  bot.clock.advance(QUIET_MS);
+  await says(thread, "No proof of the new tests. The check already fails on the base.");
+});
+
+test("with proof: false the card only names the files", async () => {
+  const { task, says } = await start("native", { project: { proof: false } });
+  expect(isGreen(await says(await task("rewritten"), "It edits the check: `check.sh`"))).toBe(true);
+});
