@@ -158,7 +158,8 @@ function afterSnapshot(
 
 function afterCheck({ firstCheck }: Task, check: Check): Partial<Task> {
   const { tree, state } = check;
-  const hasResult = state === "passed" || state === "failed";
+  // A failure that is the base's says nothing of the agent's work.
+  const hasResult = state === "passed" || (state === "failed" && !check.redBase?.explainsAll);
   return { check, firstCheck: firstCheck ?? (hasResult ? { tree, state } : undefined) };
 }
 

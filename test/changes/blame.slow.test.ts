@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { ChannelType } from "discord.js";
 import { expect, test } from "vitest";
 import { MINUTE } from "../../src/base/clock.ts";
 import { trailOf } from "../audit/trail.ts";
@@ -22,7 +23,7 @@ async function start(runtime, line, files) {
     async mergeAnyway(card, message) {
       const question = await bot.owner.click(card, "Merge anyway");
       expect(question.content).toContain("The check fails, as it does on `main`");
-      await bot.owner.submitModal(await bot.owner.click(question, "Merge anyway"), { message });
+      await bot.owner.submitModal(await bot.owner.click(question.message, "Merge anyway"), { message });
     },
   };
 }
@@ -47,13 +48,15 @@ test.each(RUNTIMES)(
   async (runtime) => {
     const shop = await start(runtime, failsForWrongFiles, { "tax.txt": "wrong\n" });
     const { bot, spawned, cardIn, runs, handedBack, prompts, exchange, tap } = shop;
-    const first = await spawned("[[edit a.txt hush]] [[say Done.]]");
+    const at = bot.discord.addThread({ parentId: bot.general, name: "hush", private: true });
+    const first = await spawned("[[edit a.txt hush]] [[say Done.]]", {}, { at });
     const second = await spawned("[[edit b.txt hush]] [[say Done.]]");
     const cards = [await cardIn(first, "Already failing on `main`"), await cardIn(second, "Already failing on `main`")];
     expect(labelsOf(cards[0]).slice(0, 2)).toEqual(["Fix main", "Merge anyway"]);
     expect(runs()).toEqual(["task", "task", "base", "task", "task"]);
     expect(handedBack(first) + handedBack(second)).toBe(0);
 
+    const threadsBefore = bot.discord.threads().length;
     const oldCard = structuredClone(cards[0]);
     const replies = await Promise.all(cards.map((card) => bot.owner.click(card, "Fix main")));
     const [fix, other] = replies.map(({ content }) => /<#(\d+)>/.exec(content)[1]);
@@ -63,7 +66,10 @@ test.each(RUNTIMES)(
     expect(prompts().at(-1)).not.toContain("hush");
     await bot.restart();
     expect((await bot.owner.click(oldCard, "Fix main")).content).toContain(`already, in <#${fix}>`);
-    expect(bot.discord.threads()).toHaveLength(3);
+    expect(bot.discord.threads().slice(threadsBefore)).toMatchObject([
+      { id: fix, parent_id: bot.general, type: ChannelType.PublicThread },
+    ]);
+    expect(bot.texts(fix).join()).not.toMatch(new RegExp(`hush|${first}`));
     expect(labelsOf(await cardIn(second, `Being fixed in <#${fix}>`))).not.toContain("Fix main");
 
     await exchange(fix, "[[edit tax.txt still wrong]] [[say Tried.]]", "**Check failed** <@");

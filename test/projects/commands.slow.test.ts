@@ -19,8 +19,9 @@ test("a `vitest` script ends, and a long failing run is named on the card and to
     },
   });
   const thread = await spawned("[[say Ready.]]");
-  await exchange(thread, "[[edit cart.txt wrong]] [[say Done.]]", "goes back to the agent");
-  await eventually(() => prompts().join().includes("FAIL  cart.test.js > adds up"));
+  await exchange(thread, "[[edit cart.txt wrong]] [[say Done.]]", "Done.");
+  // It runs twice, and then on the base.
+  await eventually(() => prompts().join().includes("FAIL  cart.test.js > adds up"), 45_000);
   const card = await eventually(
     () => cardIn(thread, /Check failed.*FAIL {2}cart.test.js > adds up\nAssertionError/s),
     30_000,

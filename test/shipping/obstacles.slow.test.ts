@@ -92,6 +92,8 @@ test("two changes that pass alone and fail together do not both land", async () 
   const [first, second] = [await task("a.txt", "a"), await task("b.txt", "b")];
   await tapMerge(first.card, "Add a");
   await tapMerge(second.card, "Add b");
+  await bot.shows(first.thread, "**Merged**");
+  await bot.shows(second.thread, "in a fresh checkout");
   await bot.shows(second.thread, "the check fails on top of the latest `main`");
   await eventually(() => bot.model.requests.some(({ prompt }) => /latest `main`.*they clash/s.test(prompt)));
   await bot.shows(second.thread, "Check failed");
