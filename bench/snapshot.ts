@@ -40,7 +40,7 @@ export async function turnSnapshot(): Promise<Row[]> {
       const began = performance.now();
       git(checkout, "status");
       const between = performance.now();
-      change = await snapshotOf(settings, { ...change, worktree, project: "shop" }, []);
+      change = await snapshotOf(settings, { ...change, worktree, project: "shop" });
       await keepTrees(repository, { id: "bench", tree: change.tree, steps: [] });
       times.status.push(between - began);
       times.snapshot.push(performance.now() - between);

@@ -10,7 +10,7 @@ import { discardNeeds, discardSession, operationRequestOf } from "../../src/task
 import { FIX_BASE } from "../../src/tasks/checks/base-fix.ts";
 import { TRY_AGAIN } from "../../src/tasks/checks/set-up.ts";
 import { TASK_ENDINGS, TASKS } from "../../src/tasks/contract.ts";
-import { diffReply } from "../worktrees/diff.ts";
+import { diffButton, diffPageButton } from "../worktrees/diff-buttons.ts";
 import { askToDiscard, discard, discardNow } from "./discard.ts";
 import { fixBaseButton } from "./fix-base.ts";
 import { shipCommand, shipComponent } from "./ship.ts";
@@ -19,14 +19,8 @@ import { tryAgain } from "./try-again.ts";
 
 /** The card's buttons, and those of the question before a discard. */
 const acts: Record<string, Component> = {
-  diff: sessionButton({
-    does: "task.diff",
-    movesMessage: true,
-    async run(context, _interaction, _details, session) {
-      const diff = await context.bot.sessions.workerOf(session, TASKS).diff({ key: session.key });
-      return { reply: diffReply(context, diff) };
-    },
-  }),
+  diff: diffButton,
+  page: diffPageButton,
   undo: stepButton("undo"),
   redo: stepButton("redo"),
   check: sessionButton({

@@ -1,20 +1,17 @@
 import { Refusal } from "../../src/base/errors.ts";
-import { count, quote, tail } from "../../src/base/text.ts";
+import { count, quote } from "../../src/base/text.ts";
 import { type Context, defineAction, type Reply } from "../../src/discord/interactions/command.ts";
 import { codeBlock } from "../../src/discord/markdown/escape.ts";
-import { quiet } from "../../src/discord/view/message.ts";
+import { type OutgoingFile, quiet } from "../../src/discord/view/message.ts";
 import { sessionHere } from "../../src/sessions/reach.ts";
 import { type Diff, WORKTREES } from "../../src/tasks/worktrees/contract.ts";
 import { paged } from "../wording.ts";
+import { endOf } from "./diff-page.ts";
 
-const PATH_CHARS = 80;
 const PAGE_ROWS = 15;
 const SHOWN_PATCH_BYTES = 1200;
 /** What Discord would not show as it is: binary data, another encoding, and characters that hide or reorder text. */
 const UNREADABLE = /^GIT binary patch$|[^\P{Cc}\t\r\n]|[\p{Bidi_Control}\ufffd]/mu;
-
-/** A long path loses its start, since the file's name says most. */
-const endOf = (path: string): string => (path.length > PATH_CHARS ? `…${tail(path, PATH_CHARS - 1)}` : path);
 
 /** A short patch is also written out, so that a phone need not open a file. */
 function shownPatch(patch: Buffer): string[] {
@@ -24,24 +21,24 @@ function shownPatch(patch: Buffer): string[] {
   return [codeBlock(lines.join("\n"), "diff")];
 }
 
-export function diffReply(context: Context, { branch, files, patchBase64, truncated, hidesSecrets }: Diff): Reply {
+export const patchFiles = ({ patchBase64 }: Diff): OutgoingFile[] =>
+  patchBase64 ? [{ name: "changes.patch", data: Buffer.from(patchBase64, "base64") }] : [];
+
+export const patchNotes = ({ truncated, hidesSecrets }: Diff): string[] => [
+  ...(truncated ? [quiet("The patch leaves out files that do not fit in 8 MB. The worktree has them.")] : []),
+  ...(hidesSecrets ? [quiet("A secret is hidden in the patch, so it may not apply.")] : []),
+];
+
+function diffReply(context: Context, diff: Diff): Reply {
+  const { branch, files } = diff;
   if (files.length === 0) return `No changes on ${quote(branch)} yet.`;
   const total = (side: "added" | "removed"): number => files.reduce((sum, file) => sum + file[side], 0);
   const above = [
     `**${count(files.length, "file")} changed**, +${total("added")} −${total("removed")}, on ${quote(branch)}`,
   ];
   const rows = files.map(({ path, added, removed }) => `${quote(endOf(path))} +${added} −${removed}`);
-  const patch = Buffer.from(patchBase64, "base64");
-  const below = [
-    ...(truncated
-      ? [quiet("The patch leaves out files that do not fit in 8 MB. The worktree has them.")]
-      : shownPatch(patch)),
-    ...(hidesSecrets ? [quiet("A secret is hidden in the patch, so it may not apply.")] : []),
-  ];
-  return {
-    ...paged(context, rows, PAGE_ROWS, { above, below }),
-    files: patchBase64 ? [{ name: "changes.patch", data: patch }] : [],
-  };
+  const below = [...(diff.truncated ? [] : shownPatch(Buffer.from(diff.patchBase64, "base64"))), ...patchNotes(diff)];
+  return { ...paged(context, rows, PAGE_ROWS, { above, below }), files: patchFiles(diff) };
 }
 
 export const diff = defineAction({

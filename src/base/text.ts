@@ -42,3 +42,8 @@ export function count(amount: number, noun: string): string {
 export function megabytes(bytes: number): string {
   return `${Number((bytes / 2 ** 20).toFixed(1))} MB`;
 }
+
+export function fileSize(bytes: number): string {
+  if (bytes < 1024) return count(bytes, "byte");
+  return bytes < 2 ** 20 ? `${Math.round(bytes / 1024)} KB` : megabytes(bytes);
+}

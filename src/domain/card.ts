@@ -8,6 +8,8 @@ export interface CardButton {
 /** What one subject adds to a card. */
 export interface CardPart {
   lines?: string[];
+  /** Stands for `lines` on a card that is too long. A part without it, such as a warning, is never cut. */
+  brief?: string[];
   buttons?: CardButton[];
 }
 

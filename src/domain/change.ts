@@ -9,6 +9,13 @@ export interface ChangedFile {
   removed: number;
 }
 
+/** Files or packages of one kind that deserve a look. `large` includes binary files. */
+export interface Notable {
+  kind: "dependencies-added" | "dependencies-removed" | "unread-manifests" | "ci" | "deleted-tests" | "large";
+  first: { name: string; bytes?: number }[];
+  count: number;
+}
+
 /** Paths from the worktree's top. */
 export interface SubmoduleNotes {
   /** What was changed inside a submodule, which no snapshot holds. */
@@ -75,7 +82,7 @@ export interface Snapshot {
   from: string;
   tree: string;
   /** Of `tree` against `from`. `largest` has only the first few. */
-  size: { files: number; added: number; removed: number; largest: ChangedFile[] };
+  size: { files: number; added: number; removed: number; largest: ChangedFile[]; notable?: Notable[] };
   submodules?: SubmoduleNotes;
 }
 

@@ -8,6 +8,7 @@ import type { Operation } from "../domain/task.ts";
 import { checkWanted } from "../domain/task-transition.ts";
 import { Git } from "../workspace/git/git.ts";
 import { diffTrees } from "../workspace/git/worktree-diff.ts";
+import { diffPageOf } from "./changes/diff-pages.ts";
 import { recordSnapshot } from "./changes/snapshots.ts";
 import { planBaseFix } from "./checks/base-fix.ts";
 import type { TaskHost } from "./context.ts";
@@ -73,9 +74,15 @@ export function tasksApi(host: TaskHost): TasksApi {
     restore: async (request) => void (await perform("task.restore", { ...request, kind: "restore" })),
 
     async diff({ key }) {
-      const { worktree, from, tree } = await admit(host, idOfTaskIn(await sessions.get(key)), "task.diff");
+      const task = await admit(host, idOfTaskIn(await sessions.get(key)), "task.diff");
+      const { worktree, from, tree } = task;
       const git = await Git.open(settings, worktree.repository);
-      return shownDiffOf(settings, worktree, await diffTrees(settings, git, from, tree));
+      const [whole, page] = await Promise.all([diffTrees(settings, git, from, tree), diffPageOf(host, task, 0)]);
+      return { diff: shownDiffOf(settings, worktree, whole), page };
+    },
+
+    async diffPage({ key, file }) {
+      return diffPageOf(host, await admit(host, idOfTaskIn(await sessions.get(key)), "task.diff"), file);
     },
 
     async check({ key }) {

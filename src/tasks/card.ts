@@ -2,6 +2,7 @@ import { formatDuration } from "../base/durations.ts";
 import { quote, shorten } from "../base/text.ts";
 import type { ActionName } from "../domain/actions.ts";
 import type { Card, CardButton, CardPart } from "../domain/card.ts";
+import { cardText, withFirstLines, withOptionalBlock, withOptionalDetails } from "../domain/card-text.ts";
 import { alreadyFailingOn, type Check, checkOf } from "../domain/change.ts";
 import type { Session } from "../domain/session.ts";
 import { sessionIdOf } from "../domain/session-keys.ts";
@@ -9,7 +10,7 @@ import type { Merged, Task } from "../domain/task.ts";
 import { whyNotNow } from "../domain/task-actions.ts";
 import { type StatusName, statusOf } from "../domain/task-status.ts";
 import { warningsOf } from "../domain/warnings.ts";
-import { sizeLines, submoduleLines } from "./changes/card.ts";
+import { notablePart, sizeLines, submoduleLines } from "./changes/card.ts";
 import { baseFixPart } from "./checks/card.ts";
 import { readCheckLog } from "./checks/check-log.ts";
 import { TRY_AGAIN } from "./checks/set-up.ts";
@@ -54,26 +55,28 @@ export async function cardOf(host: TaskHost, showing: Showing): Promise<Card> {
 
   const check = task.size.files > 0 && task.observed.needsCheck ? checkOf(task) : undefined;
   const parts: CardPart[] = [
-    { lines: [...(task.shipRefusal ? [task.shipRefusal] : []), ...sizeLines(task), ...submoduleLines(task)] },
-    { lines: task.size.files > 0 ? checkLines(task, check, status.name) : [] },
-    proofPart(task),
+    { lines: [heading, ...(task.shipRefusal ? [task.shipRefusal] : [])] },
+    withOptionalDetails({ lines: sizeLines(task) }),
+    { lines: submoduleLines(task) },
+    notablePart(task),
+    withOptionalBlock({ lines: task.size.files > 0 ? checkLines(task, check, status.name) : [] }),
+    withOptionalDetails(proofPart(task)),
     { lines: status.name === "ready" ? checkAheadLines(task) : [] },
     await baseFixPart(host, task, session),
     await shipPart(host, task, session),
-    await pullRequestPart(host, task, session),
-    await collisionPart(host, task, session),
+    withFirstLines(2, await pullRequestPart(host, task, session)),
+    withOptionalDetails(await collisionPart(host, task, session)),
     { buttons: ownButtons(task, session) },
-    await reviewPart(host, task, session),
+    withOptionalDetails(await reviewPart(host, task, session)),
     { buttons: button(task, session, "Discard", "task.discard", "discard") },
   ];
   const footer = [ADVICE[status.name], `${cost} · ${quote(task.worktree.branch, 70)}`];
-  const lines = [
-    heading,
-    ...parts.flatMap((part) => part.lines ?? []),
-    ...footer.flatMap((line) => (line ? `-# ${line}` : [])),
-  ];
+  const text = cardText([
+    ...parts,
+    withOptionalDetails({ lines: footer.flatMap((line) => (line ? `-# ${line}` : [])) }),
+  ]);
   const buttons = withOneMain(parts.flatMap((part) => part.buttons ?? []));
-  return { key, text: lines.join("\n"), file: logFile("check", await readCheckLog(check)), buttons };
+  return { key, text, file: logFile("check", await readCheckLog(check)), buttons };
 }
 
 /** The first that asks for a colour gets it, and goes first. */

@@ -1,3 +1,4 @@
+import type { ChangedFile } from "../domain/change.ts";
 import type { Person, Place } from "../domain/place.ts";
 import type { OperationRequest, Task, UndoOperation } from "../domain/task.ts";
 import { defineContract } from "../transport/contracts/contract.ts";
@@ -19,10 +20,29 @@ export interface ShipRequest {
   isAutomatic?: boolean;
 }
 
+export interface ListedFile extends ChangedFile {
+  /** A lock file, or a generated or binary one, gets one line and no page. */
+  isFolded: boolean;
+  binaryBytes?: number;
+  /** Such as that it is new. */
+  note?: string;
+}
+
+export interface DiffPage {
+  /** It differs whenever the files or their base do. */
+  version: string;
+  /** In the order for reading, the folded ones last. */
+  files: ListedFile[];
+  /** Of the file that was asked for, unless it is folded. */
+  patch?: { text: string; isCut: boolean };
+}
+
 /** What the front asks of the worker about a session's task. */
 export interface TasksApi {
   /** Of the tree that the card shows. */
-  diff(input: { key: string }): Promise<Diff>;
+  diff(input: { key: string }): Promise<{ diff: Diff; page: DiffPage }>;
+  /** `file` counts from 0 in the page's list. */
+  diffPage(input: { key: string; file: number }): Promise<DiffPage>;
   /** Returns what was done, as a sentence. */
   undo(operation: UndoOperation): Promise<string>;
   /** Starts the check, and does not wait for it. */

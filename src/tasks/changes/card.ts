@@ -1,8 +1,10 @@
-import { count, quote, tail } from "../../base/text.ts";
-import type { Change } from "../../domain/change.ts";
+import { count, fileSize, quote, tail } from "../../base/text.ts";
+import type { CardPart } from "../../domain/card.ts";
+import type { Change, Notable } from "../../domain/change.ts";
 
 /** With its counts, a path of this length fits one line of a phone. */
 const PATH_CHARS = 30;
+const PACKAGE_CHARS = 45;
 const PATHS_NAMED = 3;
 
 /** Of a long one, its end. */
@@ -16,6 +18,29 @@ export function sizeLines({ size: { files, added, removed, largest } }: Change):
     ...largest.map((file) => `-# ${quotePath(file.path)} +${file.added} −${file.removed}`),
     ...(files > largest.length ? [`-# and ${files - largest.length} more`] : []),
   ];
+}
+
+const NOTABLE_WORDS: Record<Notable["kind"], string> = {
+  "dependencies-added": "📦 Dependencies added",
+  "dependencies-removed": "📦 Dependencies removed",
+  "unread-manifests": "📦 Dependencies may have changed in",
+  ci: "⚙️ CI changed",
+  "deleted-tests": "🗑️ Tests deleted",
+  large: "💾 Large or binary",
+};
+
+/** On a full card, each kind still has its line and one name. */
+export function notablePart({ size: { notable = [] } }: Change): CardPart {
+  const linesNaming = (most: number): string[] =>
+    notable.map(({ kind, first, count: all }) => {
+      const names = first.slice(0, most).map(({ name, bytes }) => {
+        const isPackage = kind === "dependencies-added" || kind === "dependencies-removed";
+        const quoted = isPackage ? quote(name, PACKAGE_CHARS) : quotePath(name);
+        return bytes === undefined ? quoted : `${quoted} (${fileSize(bytes)})`;
+      });
+      return `${NOTABLE_WORDS[kind]}: ${names.join(", ")}${all > names.length ? ` and ${all - names.length} more` : ""}`;
+    });
+  return { lines: linesNaming(PATHS_NAMED), brief: linesNaming(1) };
 }
 
 export function submoduleLines({ submodules }: Change): string[] {

@@ -8,6 +8,7 @@ import { filesInTheWay } from "../../workspace/git/unversioned-files.ts";
 import { gitInside, repositoryOf } from "../../workspace/git/worktree-git.ts";
 import { moveFiles } from "../../workspace/git/worktree-restore.ts";
 import type { TaskHost } from "../context.ts";
+import { findProject } from "../projects/registry.ts";
 import { idOfTaskIn } from "../records.ts";
 import { keepFiles, keepUndoneTrees } from "../worktrees/kept-work.ts";
 import { keepTrees, sizeOf, takeSnapshot } from "./snapshots.ts";
@@ -50,7 +51,7 @@ export function finishMove(host: TaskHost, session: Session): Promise<Task> {
       ...task,
       from: base,
       tree: after,
-      size: await sizeOf(git, base, after),
+      size: await sizeOf(git, base, after, await findProject(host, task.project)),
     });
     if (move.base) await keepUndoneTrees(host, session, git, undoneTreesOf(task));
     await keepTrees(git, { id, tree: snapshot.tree, steps: move.base ? [] : task.steps });

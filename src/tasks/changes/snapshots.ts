@@ -2,22 +2,25 @@ import { basename, join } from "node:path";
 import { oneLine } from "../../base/text.ts";
 import type { Settings } from "../../config/settings.ts";
 import { type Snapshot, type StepTurn, undoneTreesOf, withSnapshot } from "../../domain/change.ts";
+import { isLockFile } from "../../domain/path-kinds.ts";
 import type { Person } from "../../domain/place.ts";
+import type { Project } from "../../domain/project.ts";
 import { nameOf, type Session, type Worktree } from "../../domain/session.ts";
 import type { Task } from "../../domain/task.ts";
 import type { Turn } from "../../runtimes/runtime.ts";
 import { exists } from "../../workspace/files/files.ts";
 import { SCRATCH } from "../../workspace/files/scratch.ts";
+import { changedFiles, type FileChange } from "../../workspace/git/changed-files.ts";
 import { Git } from "../../workspace/git/git.ts";
 import { Submodules } from "../../workspace/git/submodules.ts";
 import { baseCommitsOf, mergeBaseOf } from "../../workspace/git/worktree-base.ts";
-import { countLines } from "../../workspace/git/worktree-diff.ts";
 import { type Repository, repositoryOf } from "../../workspace/git/worktree-git.ts";
 import { snapshotWorktree } from "../../workspace/git/worktree-snapshot.ts";
 import type { TaskHost } from "../context.ts";
 import { findProject } from "../projects/registry.ts";
 import { idOfTaskIn } from "../records.ts";
 import { keepUndoneTrees } from "../worktrees/kept-work.ts";
+import { notableIn } from "./notable.ts";
 
 const FILES_NAMED = 3;
 const MOST_NOTED = 1000;
@@ -43,26 +46,25 @@ export function recordSnapshot(host: TaskHost, session: Session, turn?: Turn): P
 
 /** The worktree as it stands, without the files from `copy` and Bobbin's own folders. */
 export async function takeSnapshot(host: TaskHost, task: Task): Promise<Snapshot> {
-  const copied = (await findProject(host, task.project))?.copy ?? [];
-  return snapshotOf(host.settings, task, copied);
+  return snapshotOf(host.settings, task, await findProject(host, task.project));
 }
 
 export async function snapshotOf(
   settings: Settings,
   last: Snapshot & Pick<Task, "worktree" | "project">,
-  copied: string[],
+  project?: Pick<Project, "copy" | "tests">,
 ): Promise<Snapshot> {
   const { worktree } = last;
   const repository = await repositoryOf(settings, worktree);
   // Outside a project people bring in the base themselves. In one, only Bobbin moves it.
   const from = last.project ? last.from : await forkPointOf(worktree, repository, last.from);
   const tree = await snapshotWorktree(settings, worktree, repository, {
-    paths: copied,
+    paths: project?.copy ?? [],
     folderName: SCRATCH,
     asIn: from,
   });
   const [size, submodules] = await Promise.all([
-    from === last.from && tree === last.tree ? last.size : sizeOf(repository.git, from, tree),
+    from === last.from && tree === last.tree ? last.size : sizeOf(repository.git, from, tree, project),
     submoduleNotesOf(worktree, repository, tree),
   ]);
   return { from, tree, size, submodules };
@@ -83,11 +85,21 @@ async function submoduleNotesOf(
   return edited.length + empty.length > 0 ? { edited: edited.slice(0, MOST_NOTED), empty } : undefined;
 }
 
-export async function sizeOf(git: Git, from: string, tree: string): Promise<Snapshot["size"]> {
-  const files = await countLines(git, [from, tree, "--"]);
+export async function sizeOf(
+  git: Git,
+  from: string,
+  tree: string,
+  project: Pick<Project, "tests"> = {},
+): Promise<Snapshot["size"]> {
+  const files = await changedFiles(git, from, tree);
   const total = (side: "added" | "removed"): number => files.reduce((sum, file) => sum + file[side], 0);
-  const largest = files.toSorted((a, b) => b.added + b.removed - a.added - a.removed).slice(0, FILES_NAMED);
-  return { files: files.length, added: total("added"), removed: total("removed"), largest };
+  const weightOf = ({ path, added, removed }: FileChange): number => (isLockFile(path) ? 0 : added + removed);
+  const largest = files
+    .toSorted((a, b) => weightOf(b) - weightOf(a))
+    .slice(0, FILES_NAMED)
+    .map(({ path, added, removed }) => ({ path, added, removed }));
+  const notable = await notableIn(git, files, project);
+  return { files: files.length, added: total("added"), removed: total("removed"), largest, notable };
 }
 
 /** Git would collect trees that no ref leads to. */

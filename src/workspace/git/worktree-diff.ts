@@ -1,6 +1,8 @@
+import { Secrets } from "../../base/secrets.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Worktree } from "../../domain/session.ts";
 import { exists } from "../files/files.ts";
+import { DIFF, type FileChange } from "./changed-files.ts";
 import type { Git } from "./git.ts";
 import { baseCommitsOf, mergeBaseOf } from "./worktree-base.ts";
 import { gitInside, repositoryOf } from "./worktree-git.ts";
@@ -9,7 +11,8 @@ import { snapshotWorktree } from "./worktree-snapshot.ts";
 const MOST_PATCH_BYTES = 8 * 2 ** 20;
 /** More is read than is kept, so that one large file does not push out those after it. */
 const MOST_READ_BYTES = 4 * MOST_PATCH_BYTES;
-const DIFF = ["diff-tree", "-r", "--no-ext-diff", "--no-textconv", "--no-renames", "--submodule=short"];
+/** Nobody pages through more than this of one file. */
+const MOST_FILE_BYTES = 256 * 1024;
 
 export interface WorktreeDiff {
   /** A binary file counts no lines. */
@@ -38,13 +41,36 @@ export async function diffTrees(settings: Settings, git: Git, from: string, to: 
   // Not `--binary`: it compresses, and a secret in a binary file would pass unseen. `git apply` takes either.
   const read = await git.bounded([...DIFF, "--patch", "--text", ...trees], { maxBytes: MOST_READ_BYTES });
   const fitting = wholeFilesOf(read.bytes, read.truncated);
-  const patch = settings.secrets.hideInBytes(fitting);
+  const patch = withoutSecrets(settings, fitting);
   return {
     files: await countLines(git, trees),
     patch,
     truncated: fitting.length < read.bytes.length,
     hidesSecrets: !patch.equals(fitting),
   };
+}
+
+/** One file's patch as text. `isCut`: it holds less than the file's change. */
+export async function patchOfFile(
+  git: Git,
+  trees: [from: string, to: string],
+  { path, status, added, removed }: FileChange,
+): Promise<{ text: string; isCut: boolean }> {
+  // The status keeps out the files of a folder that had this name, or has it now.
+  const only = [`--diff-filter=${status}`, ...trees, "--", `:(top,literal)${path}`];
+  const { bytes, truncated } = await git.bounded([...DIFF, "--patch", ...only], { maxBytes: MOST_FILE_BYTES });
+  const text = withoutSecrets(git.settings, bytes).toString();
+  if (truncated) return { text: git.settings.secrets.hide(`${text}…`), isCut: true };
+  // A name that is not UTF-8 finds no file.
+  return { text, isCut: text === "" && added + removed > 0 };
+}
+
+/** In a patch, each line of a secret that has several comes after a sign. */
+function withoutSecrets({ secrets }: Settings, patch: Buffer): Buffer {
+  const signed = secrets.values
+    .filter((value) => value.includes("\n"))
+    .flatMap((value) => [..."+- "].map((sign) => value.trimEnd().replaceAll("\n", `\n${sign}`)));
+  return secrets.hideInBytes(new Secrets(signed).hideInBytes(patch));
 }
 
 export async function countLines(git: Git, trees: string[]): Promise<WorktreeDiff["files"]> {
