@@ -7,9 +7,11 @@ COPY . .
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 
 FROM node:24-bookworm-slim
-# git, git-lfs and ssh are for projects, and tini reaps what agents leave behind. The rest is the sandbox's.
+# git, git-lfs and ssh are for projects, Chromium and its fonts for previews, and tini reaps what agents leave behind.
+# The rest is the sandbox's.
 RUN apt-get update \
   && apt-get install -y --no-install-recommends ca-certificates git git-lfs openssh-client tini bubblewrap ripgrep socat \
+    chromium fonts-liberation fonts-noto-color-emoji \
   && rm -rf /var/lib/apt/lists/*
 WORKDIR /opt/bobbin
 COPY --from=build /opt/bobbin/package.json /opt/bobbin/bobbin.schema.json ./

@@ -16,14 +16,16 @@ export const withRegistries = (project: Project): Project => ({
 
 /** A command that the owner has given stays. Gives the same object where the proposal adds nothing. */
 export function withProposal(project: Project, proposal: Proposal | undefined): Project {
-  const { setup = proposal?.setup, check = proposal?.check } = project;
-  return setup === project.setup && check === project.check ? project : withRegistries({ ...project, setup, check });
+  const { setup = proposal?.setup, check = proposal?.check, preview = proposal?.preview } = project;
+  const isSame = setup === project.setup && check === project.check && preview === project.preview;
+  return isSame ? project : withRegistries({ ...project, setup, check, preview });
 }
 
-export function commandLines({ setup, check, network }: Project): string[] {
+export function commandLines({ setup, check, preview, network }: Project): string[] {
   return [
     `Set-up: ${setup ? quote(setup) : "none"}`,
     `Check: ${check ? quote(check) : "none"}`,
+    ...(preview ? [`Preview: ${quote(preview.run)} at ${quote(preview.url)}`] : []),
     ...(network.includes(REGISTRIES)
       ? ["Network: `registries`, so tasks can reach the common package registries"]
       : []),

@@ -15,8 +15,8 @@ export interface Computation<Input, Output, Library> {
   /** A thread gets it as source text, so it may refer only to its arguments, to globals and to `helpers`. */
   run(input: Input, library: Library): Output;
   helpers?: ((...args: never[]) => unknown)[];
-  /** The package that `run` is given. */
-  library?: string;
+  /** The package that `run` is given, or a list of them. */
+  library?: string | string[];
   /** The most steps that an input can take, where that is known. */
   steps?(input: Input): number;
   /** What to do instead, if it takes too much. */
@@ -28,6 +28,11 @@ export interface ComputeContext {
   turn: { signal: AbortSignal };
 }
 
+/** Applies `action` to one package, or to each of a list. */
+function forPackages(names: string | string[] | undefined, action: (name: string) => unknown): unknown {
+  return Array.isArray(names) ? names.map((name) => action(name)) : names && action(names);
+}
+
 /** Runs it in a thread of its own unless it is sure to be quick, so that no session waits for it and Stop ends it. */
 export async function compute<Input, Output, Library = undefined>(
   { run, helpers = [], library, steps, advice }: Computation<Input, Output, Library>,
@@ -35,16 +40,16 @@ export async function compute<Input, Output, Library = undefined>(
   { clock, turn }: ComputeContext,
 ): Promise<Output> {
   const require = createRequire(import.meta.url);
-  if (steps && steps(input) <= QUICK_STEPS) return run(input, library && require(library));
+  if (steps && steps(input) <= QUICK_STEPS) return run(input, forPackages(library, require) as Library);
 
   const { Worker } = await import("node:worker_threads");
   const source = `${helpers.join("\n")}
     const { parentPort, workerData: { input, library } } = require("node:worker_threads");
-    parentPort.postMessage((${run})(input, library && require(library)));`;
+    parentPort.postMessage((${run})(input, (${forPackages})(library, require)));`;
   const thread = new Worker(source, {
     eval: true,
     execArgv: [],
-    workerData: { input, library: library && require.resolve(library) },
+    workerData: { input, library: forPackages(library, require.resolve) },
     resourceLimits: { maxOldGenerationSizeMb: HEAP_LIMIT_MB },
   });
   try {

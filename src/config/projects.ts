@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { z } from "zod";
+import { localUrlOf } from "../domain/preview.ts";
 import { DEFAULT_TIMEOUT_MINUTES } from "../domain/project.ts";
 import { forge } from "./forge.ts";
 import { hostList } from "./sandbox.ts";
@@ -11,6 +12,25 @@ const pathInRepository = text
     (path) => !/^(\/|~|\.$|(\.\.|\.git)(\/|$))|[*\0]/i.test(path),
     'must name one file or folder inside the repository, such as ".env.local"',
   );
+
+const preview = z.strictObject({
+  run: text.describe("The command that serves the pages."),
+  url: text
+    .refine(localUrlOf, 'must be an address on localhost, such as "http://localhost:5173"')
+    .transform((typed) => localUrlOf(typed)?.href ?? typed)
+    .describe("Where it serves them, on localhost."),
+  pages: z
+    .array(
+      text
+        .refine((page) => !/^https?:/i.test(page), 'must be a path, such as "/cart"')
+        .transform((page) => page.replace(/^\/?/, "/")),
+      { error: 'must be a list of 1 to 8 paths, such as ["/", "/cart"]' },
+    )
+    .min(1)
+    .max(8)
+    .default(["/"])
+    .describe("The paths to take pictures of."),
+});
 
 export const project = z.strictObject({
   source: text.regex(/^[^-]/, "must be a checkout or a git URL").describe("A checkout or a git URL."),
@@ -37,6 +57,7 @@ export const project = z.strictObject({
     .optional()
     .describe("Globs for its test files. Unset: the usual layouts."),
   proof: flag.default(true).describe("Runs extra checks to learn what a change's tests show."),
+  preview: preview.optional().describe("Shows before and after on the card, for the pages that a change alters."),
   review: text.optional().describe("The agent or provider/id that reviews a change once it has passed."),
   sandbox: flag.default(true).describe("Confines its sessions, with setup and check."),
   network: hostList.default([]).describe("Added to sandbox.network."),

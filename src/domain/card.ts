@@ -1,3 +1,9 @@
+/** An image that shows below a card's text. */
+export interface CardPicture {
+  name: string;
+  base64: string;
+}
+
 export interface CardButton {
   label: string;
   /** The prefix of the component that answers it, then its details. At most 100 characters in all. */
@@ -11,6 +17,7 @@ export interface CardPart {
   /** Stands for `lines` on a card that is too long. A part without it, such as a warning, is never cut. */
   brief?: string[];
   buttons?: CardButton[];
+  pictures?: CardPicture[];
 }
 
 /** Bobbin's own words with buttons, in one message. Any outside text in it goes through `quote`. */
@@ -21,6 +28,7 @@ export interface Card {
   text: string;
   /** Attached below the text, such as a log. */
   file?: { name: string; text: string };
+  pictures?: CardPicture[];
   buttons: CardButton[];
   /** It is posted anew, once for each `id`, so that it can ping a person whom its text mentions. */
   ping?: { id: string; userId: string };

@@ -1,4 +1,5 @@
 import type { Place } from "./place.ts";
+import type { PreviewSettings } from "./preview.ts";
 
 export const DEFAULT_TIMEOUT_MINUTES = 15;
 
@@ -21,6 +22,7 @@ export interface Project {
   /** For `setup` and for `check`. Older records lack it. */
   timeoutMinutes?: number;
   fixAttempts: number;
+  preview?: PreviewSettings;
   /** Globs. Unset: the usual layouts. */
   tests?: string[];
   /** With `false`, no extra check is run to learn what a change's tests show. */

@@ -9,6 +9,7 @@ import {
   withStepTaken,
 } from "./change.ts";
 import type { Person, Place } from "./place.ts";
+import type { Preview } from "./preview.ts";
 import type { Finding, Proof, Question } from "./proof.ts";
 import type { Ending } from "./run.ts";
 import type { CheckAhead, Merged, Observed, Operation, Task, TaskState } from "./task.ts";
@@ -27,6 +28,7 @@ export type TaskEvent =
   | { type: "checked-ahead"; checkAhead: CheckAhead }
   | { type: "surveyed"; proof: Proof }
   | { type: "proof-found"; version: string; question: Question; finding: Finding }
+  | { type: "previewed"; preview: Preview }
   | { type: "fix-attempt"; turnId: string; isNewRequest: boolean }
   | { type: "message-typed"; message?: string }
   /** It begins, or has got further. */
@@ -91,6 +93,8 @@ function changesFor(task: Task, event: TaskEvent): Partial<Task> {
       return { proof: event.proof };
     case "proof-found":
       return task.proof?.version === event.version ? { proof: { ...task.proof, [event.question]: event.finding } } : {};
+    case "previewed":
+      return { preview: event.preview };
     case "fix-attempt": {
       const { attempts = 0, turnId } = task.fixes ?? {};
       if (turnId === event.turnId) return {};

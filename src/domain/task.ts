@@ -1,5 +1,6 @@
 import type { Change, FileMove } from "./change.ts";
 import type { Person, Place } from "./place.ts";
+import type { Preview } from "./preview.ts";
 import type { Proof } from "./proof.ts";
 import type { Ending } from "./run.ts";
 import type { Session, Worktree } from "./session.ts";
@@ -93,6 +94,7 @@ export interface Task extends Change {
   checkAhead?: CheckAhead;
   /** It counts only for the files that it names. */
   proof?: Proof;
+  preview?: Preview;
   merged?: Merged;
   /** Its worktree is gone. With no `by`, it went with its last session. */
   removed?: { by?: string };

@@ -36,8 +36,8 @@ export interface PostedMessages {
   generation: number;
   /** The last `renewal` of its part. */
   renewal?: string;
-  /** `digest` tells whether a message already shows what it should. */
-  messages: { id: string; digest: string }[];
+  /** `digest` tells whether a message already shows what it should, and likewise for each of its `attachments`. */
+  messages: { id: string; digest: string; attachments?: { id: string; digest: string }[] }[];
   /** A message that was about to be sent. Whether it arrived, only the channel's history after `after` can tell. */
   unconfirmed?: { page: number; digest: string; looks: string; after: string };
 }

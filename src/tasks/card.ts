@@ -17,6 +17,7 @@ import { TRY_AGAIN } from "./checks/set-up.ts";
 import { collisionPart } from "./collisions/card.ts";
 import type { TaskHost } from "./context.ts";
 import { shownTreeOf } from "./contract.ts";
+import { previewPart } from "./previews/card.ts";
 import { codeBlock, logFile, shownLinesOf } from "./projects/failure.ts";
 import { findProject } from "./projects/registry.ts";
 import { proofPart } from "./proofs/card.ts";
@@ -62,6 +63,7 @@ export async function cardOf(host: TaskHost, showing: Showing): Promise<Card> {
     withOptionalBlock({ lines: task.size.files > 0 ? checkLines(task, check, status.name) : [] }),
     withOptionalDetails(proofPart(task)),
     { lines: status.name === "ready" ? checkAheadLines(task) : [] },
+    withFirstLines(2, await previewPart(host, task)),
     await baseFixPart(host, task, session),
     await shipPart(host, task, session),
     withFirstLines(2, await pullRequestPart(host, task, session)),
@@ -76,7 +78,8 @@ export async function cardOf(host: TaskHost, showing: Showing): Promise<Card> {
     withOptionalDetails({ lines: footer.flatMap((line) => (line ? `-# ${line}` : [])) }),
   ]);
   const buttons = withOneMain(parts.flatMap((part) => part.buttons ?? []));
-  return { key, text, file: logFile("check", await readCheckLog(check)), buttons };
+  const pictures = parts.flatMap((part) => part.pictures ?? []);
+  return { key, text, pictures, file: logFile("check", await readCheckLog(check)), buttons };
 }
 
 /** The first that asks for a colour gets it, and goes first. */

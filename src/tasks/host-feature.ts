@@ -17,6 +17,7 @@ import { ensureTask } from "./creation.ts";
 import { noteTask, noteTurn } from "./league/results.ts";
 import { admit } from "./observe.ts";
 import { resumeOperation, stopOperations } from "./operations.ts";
+import { cancelPreview, reconcilePreview } from "./previews/reconcile.ts";
 import { projects as createProjects } from "./projects/host-feature.ts";
 import { cancelProof, reconcileProof, removeLeftProofCheckouts } from "./proofs/reconcile.ts";
 import { pullRequests as createPullRequests } from "./pull-requests/host-feature.ts";
@@ -40,6 +41,7 @@ export const tasks: CreateHostFeature = (context) => {
     race: new Reconciler(context, "bringing a race up to date", (id) => races.reconcile(id)),
     proof: new Reconciler(context, "planning a proof", (id) => reconcileProof(host, id)),
     checkAhead: new Reconciler(context, "planning a check ahead", (id) => reconcileCheckAhead(host, id)),
+    preview: new Reconciler(context, "planning a preview", (id) => reconcilePreview(host, id)),
   });
   const { store, bus, inbox, worker, reconcilers, log } = host;
   const worktrees = createWorktrees(host);
@@ -64,6 +66,8 @@ export const tasks: CreateHostFeature = (context) => {
     const hasComeToRest = (before.observed.activity || before.operation) && !task.observed.activity && !task.operation;
     if (hasComeToRest || task.tree !== before.tree || task.state !== before.state)
       reconcilers.project.soon(task.project);
+    if (task.project && (hasComeToRest || task.card.revision !== before.card.revision))
+      reconcilers.preview.soon(task.id);
     if (task.observed.proposal && (hasComeToRest || task.check?.state !== before.check?.state))
       reconcilers.pullRequest.soon(task.id);
     if (task.merged && !before.merged) spares.renewSoon(task.project);
@@ -162,6 +166,7 @@ export const tasks: CreateHostFeature = (context) => {
       const task = await findTask(host, session);
       if (task) await cancelCheckAhead(host, task.id);
       if (task) await cancelProof(host, task.id);
+      if (task) await cancelPreview(host, task.id);
       if (!task?.operation) await worktrees.close(session);
       if (task) await noteIfRemoved(host, session, task.id);
       reconcileTaskOf(session.key);
@@ -180,6 +185,7 @@ export const tasks: CreateHostFeature = (context) => {
       for (const part of [pullRequests, reviews, races]) await part.deleteSession(session);
       await cancelCheckAhead(host, idOfTaskIn(session));
       await cancelProof(host, idOfTaskIn(session));
+      await cancelPreview(host, idOfTaskIn(session));
       await forgetSession(host, session);
     },
   };

@@ -12,7 +12,7 @@ export function mcpTraits(serverName: string): ToolTraits {
 
 /** A coding agent has tools of its own for files, commands and the web, and gets the rest from Bobbin. */
 export function isForCodingAgents({ group }: ToolTraits): boolean {
-  return group === "messaging" || group === "sessions" || group === MCP_GROUP;
+  return ["messaging", "sessions", "ui", MCP_GROUP].includes(group);
 }
 
 /** A name that every provider takes. One that is too long, or that `isTaken`, ends in a digest of the whole. */

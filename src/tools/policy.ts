@@ -83,10 +83,12 @@ export function policyOf(
     ["tools.subagents.tools", isChild && global.subagents?.tools],
     [`${own}.subagents.tools`, isChild && agent.tools?.subagents?.tools],
   ];
+  const profile = agent.tools?.profile ?? global.profile;
+  const implied = [...(bound ? ["message"] : []), ...(session.project && profile === "coding" ? ["screenshot"] : [])];
   return {
-    profile: agent.tools?.profile ?? global.profile,
+    profile,
     profileKey: agent.tools?.profile ? own : "tools",
-    alsoAllow: [...(global.alsoAllow ?? []), ...(agent.tools?.alsoAllow ?? []), ...(bound ? ["message"] : [])],
+    alsoAllow: [...(global.alsoAllow ?? []), ...(agent.tools?.alsoAllow ?? []), ...implied],
     steps: rules.flatMap(([key, rule]) => (rule ? [{ key, allow: rule.allow, deny: rule.deny }] : [])),
     depth: session.depth,
     maxSpawnDepth: agent.subagents.maxSpawnDepth,

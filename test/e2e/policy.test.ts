@@ -34,7 +34,9 @@ test("profiles, alsoAllow and allow decide what the model is offered", async () 
     { id: "picky", tools: { allow: ["Group:FS", "browser", "message"], deny: ["*_PATCH", "cron"] } },
   ]);
   const offered = async (channelId) => (await bot.give(channelId).request()).tools;
-  expect(await offered(bot.at.coding)).toEqual(TOOL_NAMES.filter((name) => name !== "message"));
+  expect(await offered(bot.at.coding)).toEqual(
+    TOOL_NAMES.filter((name) => name !== "message" && name !== "screenshot"),
+  );
   expect(await offered(bot.at.minimal)).toEqual(["session_status"]);
   expect(await offered(bot.at.messaging)).toEqual([
     "web_fetch",
@@ -78,6 +80,7 @@ test("each step narrows, holds at the call, follows a spawn, and is named by /to
     "tools.deny: web_fetch",
     "tools.byProvider.local.deny: memory_get",
     "depth (only a channel's or a DM's session has it): sessions_send, session_status",
+    'tools.profile "coding": screenshot',
   ]);
 });
 

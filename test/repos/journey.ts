@@ -1,10 +1,11 @@
 import { join } from "node:path";
 import { expect, onTestFailed } from "vitest";
+import { QUIET_MS } from "../../src/tasks/shipping/check-ahead.ts";
 import { Developer } from "./developer.ts";
 import type { Repository } from "./repositories.ts";
 
 const PATIENCE = 4 * 60_000;
-const SETBACK = /\*\*error\*\*|✋|❌|⚠️|failed|Not merged/;
+const SETBACK = /\*\*error\*\*|✋|❌|⚠️|failed|Not merged|No pictures|No page changed/;
 
 /** Waits for the bot's message that fits, and fails at once on one that reports a setback. */
 async function shows(bot, channel: string, wanted: RegExp) {
@@ -24,12 +25,18 @@ export async function addProject(bot, { proposal }: Repository, checkout: string
 }
 
 /** Mentions the bot, waits for a green card, and merges. */
-export async function mergeTask(bot, task: string): Promise<void> {
+export async function mergeTask(bot, task: string, preview?: string): Promise<void> {
   const { id: thread } = await bot.owner.say(bot.general, `${bot.mention} ${task}`);
   const print = (): void => console.log(bot.texts(thread).join("\n---\n"), bot.model.requests.at(-1)?.last.text);
   onTestFailed(print);
   await shows(bot, thread, /sandboxed/);
-  const card = await shows(bot, thread, /Check passed/);
+  const card = await shows(bot, thread, /Ready to merge.*Check passed/s);
+  if (preview) {
+    bot.clock.advance(QUIET_MS);
+    const { content, attachments } = await shows(bot, thread, /🖼️/);
+    expect(content).toContain(preview);
+    expect(attachments.map(({ filename }) => filename)).toEqual(["1-home-before-after.png"]);
+  }
   await bot.owner.submitModal(await bot.owner.click(card, "Merge"), { message: "Change it" });
   await shows(bot, thread, /\*\*Merged\*\*/);
   if (process.env.BOBBIN_SHOW_THREAD) print();
@@ -47,7 +54,7 @@ export async function shipChange(bot, repository: Repository, task: string, regi
   bot.env = { ...owner.env, ...bot.env };
   await bot.start();
   await addProject(bot, repository, checkout);
-  await mergeTask(bot, task);
+  await mergeTask(bot, task, repository.preview);
   expect(await checkoutState()).toBe(before);
 
   const colleague = new Developer(join(bot.folder, "colleague"), registry);

@@ -6,6 +6,8 @@ export interface Repository {
   build: string;
   /** What `/project add` must propose, among other things. */
   proposal: RegExp;
+  /** What its card must come to say of its page, which it then shows. */
+  preview?: string;
   /** What the agent runs. */
   change: string;
   /** The files that the merged commit changes. */
@@ -77,7 +79,8 @@ test("total", () => expect(total([1, 2])).toBe(3));
 `,
   },
   build: "pnpm install",
-  proposal: /pnpm install.*pnpm (run )?test/s,
+  proposal: /pnpm install.*pnpm (run )?test.*Preview: `pnpm run dev` at `http:\/\/localhost:5173`/s,
+  preview: "🖼️ `/` changed",
   change: `sed -i s/Cart/Basket/ packages/web/index.html
 pnpm build
 grep -o '<h1>.*</h1>' packages/web/dist/index.html > BUILT`,

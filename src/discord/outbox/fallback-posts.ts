@@ -5,7 +5,8 @@ import { type Part, quiet } from "../view/message.ts";
 export const hasFiles = (parts: Part[]): boolean =>
   parts.some(({ messages }) => messages.some(({ files }) => files?.length));
 
-const noticeKeyOf = ({ id }: Post): string => `${id}/refused`;
+/** Each version of a card is a post of its own, and one notice does for all. */
+const noticeKeyOf = ({ id, body }: Post): string => `${body.kind === "card" ? `card/${body.key}` : id}/refused`;
 
 /** What stands in the place of a post that cannot be shown. */
 export function noticeInsteadOf(post: Post, cause: string): Part {

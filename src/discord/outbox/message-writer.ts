@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import {
   type APIMessage,
   RESTJSONErrorCodes as Code,
@@ -16,14 +17,34 @@ import type { PostedMessages } from "../../store/store.ts";
 import { type Connection, snowflakeAt, timeOf } from "../connection.ts";
 import { kindOf } from "../failure-kinds.ts";
 import { messagesAfter } from "../history.ts";
-import type { Outgoing, Part } from "../view/message.ts";
+import type { Outgoing, OutgoingFile, Part } from "../view/message.ts";
 
 /** The ids of different channels are not strictly in the order of their events. */
 const ID_SKEW = MINUTE;
 const HISTORY_SEARCHED = 1000;
 
+type Shown = PostedMessages["messages"][number];
+
+const digestOfFile = ({ name, data }: OutgoingFile): string => idFrom(name, hash("sha256", data));
+
 function digestOf({ content, components, files = [] }: Outgoing): string {
-  return idFrom(content, JSON.stringify(components ?? []), ...files.map(({ name, data }) => `${name}/${data.length}`));
+  return idFrom(content, JSON.stringify(components ?? []), ...files.map(digestOfFile));
+}
+
+/** What to remember of the message that Discord gave back. It lists the attachments in the order of the request. */
+function shownAs({ id, attachments }: APIMessage, message: Outgoing): Shown {
+  const { files = [] } = message;
+  const shown = { id, digest: digestOf(message) };
+  if (files.length === 0 || files.length !== attachments.length) return shown;
+  const known = files.map((file, index) => ({ id: attachments[index]?.id ?? "", digest: digestOfFile(file) }));
+  return { ...shown, attachments: known };
+}
+
+/** The leading attachments that an edit can keep, and so need not upload again. */
+function keptOf({ attachments = [] }: Shown, { files = [] }: Outgoing): { id: string }[] {
+  const digests = files.map(digestOfFile);
+  const firstChanged = attachments.findIndex(({ digest }, index) => digest !== digests[index]);
+  return attachments.slice(0, firstChanged < 0 ? undefined : firstChanged).map(({ id }) => ({ id }));
 }
 
 /** A nonce covers only a few minutes, and history does not show it: there a message is recognised by its content. */
@@ -32,8 +53,10 @@ const looksOf = (content: string, files: unknown[] = []): string => idFrom(conte
 const laterOf = (id: string, other?: string | null): string => (other && BigInt(other) > BigInt(id) ? other : id);
 
 /** Edits revert to Discord's default mentions unless these are sent again. */
-function requestOf({ content, components = [], files = [], ping }: Outgoing, more: object = {}): RequestData {
-  const attachments = files.map(({ name }, id) => ({ id, filename: name }));
+function requestOf(message: Outgoing, kept: { id: string }[], more: object = {}): RequestData {
+  const { content, components = [], ping } = message;
+  const files = message.files?.slice(kept.length) ?? [];
+  const attachments = [...kept, ...files.map(({ name }, id) => ({ id, filename: name }))];
   const body = {
     content,
     components,
@@ -101,40 +124,44 @@ export class MessageWriter {
       const digest = digestOf(message);
       const shown = posted.messages[page];
       if (shown?.digest === digest) continue;
-      let id = shown?.id;
-      if (id && !(await this.#edit(channelId, id, message))) {
-        id = undefined;
-        posted.generation++;
-      }
-      if (!id) {
+      let written = shown && (await this.#edit(channelId, shown.id, message, keptOf(shown, message)));
+      if (shown && !written) posted.generation++;
+      if (!written) {
         if (onlyIfShown) break;
         const looks = looksOf(message.content, message.files);
         const unconfirmed = { page, digest, looks, after: await this.#latestIdIn(channelId) };
         await store.sent.saveMessages(key, { ...posted, unconfirmed });
-        id = await this.#send(channelId, message, idFrom(key, page, posted.generation));
+        written = await this.#send(channelId, message, idFrom(key, page, posted.generation));
       }
-      posted.messages[page] = { id, digest };
+      posted.messages[page] = shownAs(written, message);
       await record();
     }
     await deleteFrom(messages.length);
     return requests;
   }
 
-  async #send(channelId: string, message: Outgoing, nonce: string): Promise<string> {
+  async #send(channelId: string, message: Outgoing, nonce: string): Promise<APIMessage> {
     const { client, store } = this.#connection;
-    const request = requestOf(message, { nonce, enforce_nonce: true });
+    const request = requestOf(message, [], { nonce, enforce_nonce: true });
     const sent = (await client.rest.post(Routes.channelMessages(channelId), request)) as APIMessage;
     await store.sent.saveLastMessage(channelId, sent.id);
     // A known nonce gives back the earlier message, which may be a draft.
-    if (sent.content.trim() !== message.content.trim()) await this.#edit(channelId, sent.id, message);
-    return sent.id;
+    if (sent.content.trim() === message.content.trim()) return sent;
+    return (await this.#edit(channelId, sent.id, message, [])) ?? sent;
   }
 
-  /** Returns false if somebody has deleted the message. */
-  async #edit(channelId: string, id: string, message: Outgoing): Promise<boolean> {
+  /** Returns undefined if somebody has deleted the message. */
+  async #edit(
+    channelId: string,
+    id: string,
+    message: Outgoing,
+    kept: { id: string }[],
+  ): Promise<APIMessage | undefined> {
     const { rest } = this.#connection.client;
-    const edit = (): Promise<boolean> =>
-      this.#unlessDeleted(rest.patch(Routes.channelMessage(channelId, id), requestOf(message)));
+    const edit = (): Promise<APIMessage | undefined> =>
+      this.#unlessDeleted(
+        rest.patch(Routes.channelMessage(channelId, id), requestOf(message, kept)) as Promise<APIMessage>,
+      );
     try {
       return await edit();
     } catch (error) {
@@ -144,12 +171,11 @@ export class MessageWriter {
     }
   }
 
-  async #unlessDeleted(request: Promise<unknown>): Promise<boolean> {
+  async #unlessDeleted<T>(request: Promise<T>): Promise<T | undefined> {
     try {
-      await request;
-      return true;
+      return await request;
     } catch (error) {
-      if (codeOf(error) === Code.UnknownMessage) return false;
+      if (codeOf(error) === Code.UnknownMessage) return undefined;
       throw error;
     }
   }

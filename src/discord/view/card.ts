@@ -24,8 +24,11 @@ export function rowsOf(all: Card["buttons"]): Row[] {
   return rows;
 }
 
-export function cardPart({ key, text, file, buttons: all, inPlace, isNeeded, ping }: Card): Part {
-  const files = file && [{ name: file.name, data: Buffer.from(file.text) }];
+export function cardPart({ key, text, file, pictures = [], buttons: all, inPlace, isNeeded, ping }: Card): Part {
+  const files = [
+    ...pictures.map(({ name, base64 }) => ({ name, data: Buffer.from(base64, "base64") })),
+    ...(file ? [{ name: file.name, data: Buffer.from(file.text) }] : []),
+  ];
   const messages = splitMessage(text).map((content, index, pages) => ({
     content,
     ping: ping && { users: [ping.userId] },

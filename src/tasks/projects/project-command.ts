@@ -30,10 +30,14 @@ export interface ProjectCheckout {
   machineKey?: string;
   /** Nobody waits for it, so it gets only the CPU time that nothing else wants. */
   isBackground?: boolean;
+  /** It has deadlines of its own, which starving would make it miss. So it keeps the usual priority. */
+  isTimed?: boolean;
   /** More variables for its commands. */
   env?: Record<string, string>;
   /** More folders that they may write when confined. */
   write?: string[];
+  /** And more that they may read. */
+  read?: string[];
   /** Hears what the sandbox has to tell. */
   notify?(text: string): Promise<void>;
 }
@@ -73,9 +77,10 @@ export async function commandRulesOf(host: HostContext, session: Session, projec
  */
 export async function runProjectCommand(
   host: HostContext,
-  checkout: ProjectCheckout & { line: string },
+  checkout: ProjectCheckout & { line: string; shownAs?: string },
 ): Promise<CommandResult> {
   const { session, project, worktree, line, signal, notify, machineKey = session.key, isBackground, env } = checkout;
+  const { read, write, shownAs = line } = checkout;
   const { settings, clock, processes } = host;
   await learnSecrets(settings, project, worktree);
   const began = clock.monotonic();
@@ -85,7 +90,7 @@ export async function runProjectCommand(
   const script = `export CI=true; ${line}`;
   const scope = { owner: machineKey, session: { ...session, worktree, cwd: workspace }, workspace, worktree };
   // Nobody is there to allow a host for a background job. The next set-up or check that somebody waits for asks.
-  const access = { rules, hosts, notify, write: checkout.write, isUnwanted: async () => isBackground === true };
+  const access = { rules, hosts, notify, read, write, isUnwanted: async () => isBackground === true };
   const confined = isConfined
     ? await processes.sandbox.confineShell(script, workspace, { ...scope, ...access })
     : undefined;
@@ -94,7 +99,7 @@ export async function runProjectCommand(
     const spec = confined?.spec ?? shellSpec(settings, script, workspace);
     // Ending the session's processes must not look like a failure of a job that nobody is watching.
     const owner = isBackground ? machineKey : session.key;
-    const priority = isBackground ? "lowest" : "low";
+    const priority = isBackground && !checkout.isTimed ? "lowest" : "low";
     const limited = { session: scope.session, workspace, machineKey, kind: "foreground" } as const;
     const child = await processes.spawn(owner, { ...spec, env: { ...spec.env, ...env } }, { priority, scope: limited });
     const command = new Command(child, clock, { ...LIMITS, timeoutMs });
@@ -104,9 +109,9 @@ export async function runProjectCommand(
     if (startFailure) throw startFailure;
     const elapsedMs = clock.monotonic() - began;
     if (isBackground && failed && elapsedMs >= timeoutMs)
-      throw new Refusal(`${quote(line, 100)} ran out of time in the background.`);
+      throw new Refusal(`${quote(shownAs, 100)} ran out of time in the background.`);
     // The session's other processes count too, so this says nothing of the files.
-    if (isBackground && child.breach()) throw new Refusal(`${quote(line, 100)} was ${summary}.`);
+    if (isBackground && child.breach()) throw new Refusal(`${quote(shownAs, 100)} was ${summary}.`);
     return { passed: !failed, output, elapsedMs, summary, isCutShort };
   } finally {
     await confined?.tidy();

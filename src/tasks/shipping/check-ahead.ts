@@ -24,7 +24,7 @@ const versionOf = ({ from, tree }: Task, { setup = "", check = "" }: Project, ba
   idFrom(from, tree, base, setup, check);
 
 /** Jobs run one at a time, so a project's tasks share it. It is named like the queue's, as a check can see its path. */
-const checkoutNameOf = ({ worker }: TaskHost, { id }: Project): string =>
+export const checkoutNameOf = ({ worker }: TaskHost, { id }: Project): string =>
   `merge-${idFrom("ahead", worker, id).slice(0, 12)}`;
 
 /** Has a ready task's merge checked in the background, so that the tap finds the result. */

@@ -3,7 +3,7 @@ import { SECOND } from "../../base/clock.ts";
 import type { LimitScope } from "../../workspace/limits/watched.ts";
 import { Command, type CommandLimits } from "../../workspace/processes/command.ts";
 import { shellSpec } from "../../workspace/programs/shell.ts";
-import { startFailureIn } from "../../workspace/sandbox/sandbox.ts";
+import { type Confinement, startFailureIn } from "../../workspace/sandbox/sandbox.ts";
 import { EXEC } from "../spawn-traits.ts";
 import { defineTool, type ToolContext, type ToolOutput } from "../tool.ts";
 
@@ -33,17 +33,19 @@ export const execTool = defineTool({
     if (!background) return runToEnd(command, (timeout || DEFAULT_TIMEOUT_SECONDS) * SECOND, context);
     const limits = { ...BACKGROUND, timeoutMs: timeout && timeout * SECOND };
     const { id } = await context.processes.background.add(context.turn.session.key, command, () =>
-      start(command, "background", limits, context),
+      startCommand(command, "background", limits, context),
     );
     return { text: `Started in the background with id ${id}.` };
   },
 });
 
-async function start(
+/** Starts a shell line as the session, in its sandbox if it has one. */
+export async function startCommand(
   line: string,
   kind: LimitScope["kind"],
   limits: CommandLimits,
   context: ToolContext,
+  access: Pick<Confinement, "read" | "write" | "isUnwanted"> = {},
 ): Promise<Command> {
   const { settings, workspace, turn, processes } = context;
   const { key: owner, worktree } = turn.session;
@@ -55,6 +57,7 @@ async function start(
     rules: context.agent.sandbox,
     hosts: context.turn.session.confinement?.network,
     notify: (text: string) => turn.notify(text),
+    ...access,
   };
   const confined = context.sandboxed ? await processes.sandbox.confineShell(line, workspace, confinement) : undefined;
   try {
@@ -70,7 +73,7 @@ async function start(
 
 async function runToEnd(line: string, timeoutMs: number, context: ToolContext): Promise<ToolOutput> {
   const { signal } = context.turn;
-  const command = await start(line, "foreground", { ...FOREGROUND, timeoutMs }, context);
+  const command = await startCommand(line, "foreground", { ...FOREGROUND, timeoutMs }, context);
   const { failed, summary } = await command.runToEnd(signal);
 
   const output = command.output.since(0).trimEnd();

@@ -6,6 +6,7 @@ import { memoryGetTool } from "./memory-get.ts";
 import { messageTool } from "./message.ts";
 import { processTool } from "./process.ts";
 import { readTool } from "./read.ts";
+import { screenshotTool } from "./screenshot.ts";
 import { sessionStatusTool } from "./session-status.ts";
 import { sessionsHistoryTool } from "./sessions-history.ts";
 import { sessionsListTool } from "./sessions-list.ts";
@@ -34,4 +35,5 @@ export const BUILT_IN_TOOLS: AnyTool[] = [
   sessionsListTool,
   sessionsHistoryTool,
   sessionStatusTool,
+  screenshotTool,
 ];

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { nodePreview } from "./preview.ts";
 import { type DetectStack, firstOf, readJson } from "./stack.ts";
 
 /** `unlocked` writes no lock file, which would become part of every change. */
@@ -48,6 +49,7 @@ export const node: DetectStack = async (top) => {
     programs: [manager],
     setup: `${manager} ${lockFile ? locked : unlocked}`,
     checks: checkScriptsOf(scripts).map(commandOf),
+    preview: await nodePreview(top, manager),
   };
 };
 

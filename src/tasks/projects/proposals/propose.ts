@@ -1,10 +1,11 @@
 import { z } from "zod";
 import type { Project } from "../../../domain/project.ts";
 import { node } from "./node.ts";
+import { servedAt } from "./preview.ts";
 import { python } from "./python.ts";
 import { type DetectStack, firstOf, readJson, type Stack, type TopFolder } from "./stack.ts";
 
-export interface Proposal extends Pick<Project, "setup" | "check"> {
+export interface Proposal extends Pick<Project, "setup" | "check" | "preview"> {
   /** Those that it follows from. */
   files: string[];
   /** What its commands need on PATH. */
@@ -53,7 +54,9 @@ const ruby: DetectStack = async (top) => {
   if (!firstOf(top, "Gemfile")) return undefined;
   const rake = /TestTask|task :test\b/.test(await top.read("Rakefile")) ? ["bundle exec rake test"] : [];
   const checks = firstOf(top, ".rspec") ? ["bundle exec rspec"] : rake;
-  return { file: "Gemfile", programs: ["bundle"], setup: "bundle install", checks };
+  const isRails = /^\s{0,8}gem ["']rails["']/m.test(await top.read("Gemfile")) && firstOf(top, "config.ru");
+  const preview = isRails ? servedAt("bin/rails server", 3000) : undefined;
+  return { file: "Gemfile", programs: ["bundle"], setup: "bundle install", checks, preview };
 };
 
 const make: DetectStack = async (top) => {
@@ -78,5 +81,6 @@ export async function propose(top: TopFolder): Promise<Proposal | undefined> {
     programs: stacks.flatMap(({ programs }) => programs),
     setup: stacks.flatMap(({ setup }) => setup ?? []).join(" && ") || undefined,
     check: stacks.flatMap(({ checks }) => checks).join(" && ") || undefined,
+    preview: stacks.find(({ preview }) => preview)?.preview,
   };
 }

@@ -1,3 +1,4 @@
+import { servedAt } from "./preview.ts";
 import { type DetectStack, firstOf, type TopFolder } from "./stack.ts";
 
 const DEV_REQUIREMENTS = /^(requirements[-_](dev|tests?)|(dev|tests?)[-_]requirements)\.txt$/;
@@ -23,7 +24,9 @@ export const python: DetectStack = async (top) => {
   if (!environment) return undefined;
   const { file, program, setup, run } = environment;
   const tests = usesPytest ? "pytest" : unittestOf(top);
-  return { file, programs: [program], setup, checks: tests ? [run + tests] : [] };
+  const manage = `${program === "python3" ? ".venv/bin/" : run}python manage.py`;
+  const preview = firstOf(top, "manage.py") ? servedAt(`${manage} runserver`, 8000) : undefined;
+  return { file, programs: [program], setup, checks: tests ? [run + tests] : [], preview };
 };
 
 function unittestOf(top: TopFolder): string | undefined {

@@ -1,3 +1,5 @@
+import type { PreviewSettings } from "../../../domain/preview.ts";
+
 /** The top folder of a repository. */
 export interface TopFolder {
   /** Of its files and folders. */
@@ -14,6 +16,7 @@ export interface Stack {
   programs: string[];
   setup?: string;
   checks: string[];
+  preview?: PreviewSettings;
 }
 
 export type DetectStack = (top: TopFolder) => Promise<Stack | undefined>;
