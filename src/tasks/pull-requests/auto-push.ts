@@ -10,7 +10,7 @@ import { Git } from "../../workspace/git/git.ts";
 import type { TaskHost } from "../context.ts";
 import { shownTreeOf, TASKS } from "../contract.ts";
 import { refreshProof } from "../proofs/refresh.ts";
-import { hasPassed } from "../shipping/admission.ts";
+import { hasPassed, requireConsent } from "../shipping/admission.ts";
 import { placeOf } from "./dispatch.ts";
 import { projectOfPull, updatePull } from "./records.ts";
 
@@ -45,7 +45,8 @@ export async function pushIfAllowed(host: TaskHost, pull: PullRequest): Promise<
     return;
   if (!isOnlyFixes(pull, change) || !hasPassed(await projectOfPull(host, pull), change)) return;
 
-  const proof = proofOf(await refreshProof(host, change));
+  const proven = await refreshProof(host, change);
+  const proof = proofOf(proven);
   // Each answer leads to another poll.
   if (openQuestionsOf(proof).length > 0) return;
 
@@ -55,6 +56,7 @@ export async function pushIfAllowed(host: TaskHost, pull: PullRequest): Promise<
   const ciFile = paths.split("\0").find(isCiFile);
   try {
     if (ciFile) throw new Refusal(`It changes ${quote(ciFile, 100)}, which CI runs. An approver can tap Update PR.`);
+    requireConsent(proven, undefined);
     if (proof?.withoutFix?.state === "passed")
       throw new Refusal("The new tests pass without the fix. An approver can tap Update PR.");
     const fix = change.steps[change.applied - 1]?.turn?.title;
