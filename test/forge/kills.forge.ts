@@ -52,6 +52,8 @@ test("at whichever write Bobbin dies, one pull request opens, and its merge ends
     const opening = await shop.diesDuring(nth, ["taskRecords", "pullRequests"], open, () =>
       shop.count(thread, "Opened"),
     );
+    // The first write only keeps the message. It died before it had taken the request, and never said that it had.
+    if (nth === 1) await open();
     await eventually(shop.isQuiet, PATIENCE);
     await shop.card(thread, "Merge", "Pull request");
     expect([forge.pulls().length, shop.count(thread, "**Opened**")]).toEqual([nth, 1]);

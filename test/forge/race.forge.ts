@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { threadsOn } from "../races/track.ts";
 import { labelsOf } from "../shipping/shop.ts";
+import { eventually } from "../support/bot.ts";
 import { startForgeShop } from "./shop.ts";
 
 test("an entrant has shipped once its pull request is merged, and not while that is only open", async () => {
@@ -18,5 +19,7 @@ test("an entrant has shipped once its pull request is merged, and not while that
 
   await tap(second, "Merge");
   await shows(bot.general, "`local/other`** · 🚢 shipped\n✅ Check passed");
-  expect(await bot.run(bot.general, "usage")).toMatch(/`local\/other` .* 1 shipped\n.*won 1 of 1 race/);
+  await eventually(async () =>
+    expect(await bot.run(bot.general, "usage")).toMatch(/`local\/other` .* 1 shipped\n.*won 1 of 1 race/),
+  );
 });
