@@ -57,6 +57,12 @@ export const project = z.strictObject({
     .optional()
     .describe("Globs for its test files. Unset: the usual layouts."),
   proof: flag.default(true).describe("Runs extra checks to learn what a change's tests show."),
+  quietSeconds: z
+    .int()
+    .min(0)
+    .max(3600)
+    .optional()
+    .describe("How long a change rests before its proof and pictures. Unset: 20."),
   preview: preview.optional().describe("Shows before and after on the card, for the pages that a change alters."),
   review: text.optional().describe("The agent or provider/id that reviews a change once it has passed."),
   sandbox: flag.default(true).describe("Confines its sessions, with setup and check."),

@@ -27,6 +27,8 @@ export interface Project {
   tests?: string[];
   /** With `false`, no extra check is run to learn what a change's tests show. */
   proof?: boolean;
+  /** How long a change must rest before its proof and its pictures. */
+  quietSeconds?: number;
   /** Who reviews a change once it has passed, named as `agent` is. */
   review?: string;
   sandbox: boolean;

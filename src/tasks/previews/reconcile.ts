@@ -31,7 +31,7 @@ export async function reconcilePreview(host: TaskHost, id: string): Promise<numb
   const settings = JSON.stringify([preview, project.setup, findChromium(host.settings)]);
   const version = idFrom(task.from, task.tree, task.sessionKey, settings);
   if (task.preview?.version === version) return void cancelPreview(host, id);
-  const wait = msUntilQuiet(host, task);
+  const wait = msUntilQuiet(host, task, project);
   if (wait > 0) return wait;
 
   const session = await host.sessions.find(task.sessions[0]?.key ?? task.sessionKey);

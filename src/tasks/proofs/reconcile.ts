@@ -30,7 +30,7 @@ export async function reconcileProof(host: TaskHost, id: string): Promise<number
   // The project's settings have changed. Saving the new questions leads back here.
   if (task.proof?.version !== version) return void (await refreshProof(host, task));
 
-  const wait = msUntilQuiet(host, task);
+  const wait = msUntilQuiet(host, task, project);
   const sessions = await host.sessions.findAll([...task.sessions.map(({ key }) => key), task.sessionKey]);
   const session = sessions.find(({ archivedAt }) => archivedAt === undefined);
   if (wait || !session) {
