@@ -6,6 +6,7 @@ import {
   configFileIn,
   createScratch,
   demoSettings,
+  findFreePort,
   findModelKeys,
   WORKSPACE,
   writeDemoConfig,
@@ -45,7 +46,7 @@ export async function runDemo({ port = 0, scripted = false }: { port?: number; s
     const stranger = discord.addPerson("sam");
     const projectChannelId = gitProblem ? undefined : openProjectChannel(discord, stranger);
     const setUp = { discord, keys, projectChannelId, scriptedModelUrl: model?.baseUrl, withAgents: !scripted };
-    writeDemoConfig(scratch, setUp);
+    writeDemoConfig(scratch, { ...setUp, previewPort: await findFreePort() });
     const readSettings = (): Settings => demoSettings(scratch, process.env, setUp);
     const settings = readSettings();
     await followProxies(settings.env);

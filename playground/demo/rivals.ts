@@ -1,4 +1,12 @@
-import { FAULTY_LINE, FAULTY_PRICE, MENDED_LINE, MENDED_PRICE, PRICE_CASE } from "./sample-project.ts";
+import {
+  FAULTY_LINE,
+  FAULTY_PRICE,
+  MENDED_LINE,
+  MENDED_PRICE,
+  PRICE_CASE,
+  SPLIT_CASE,
+  testOf,
+} from "./sample-project.ts";
 
 export interface Edit {
   path: string;
@@ -9,6 +17,8 @@ export interface Edit {
 /** One way to mend a bug. It is tried if its first edit still fits. */
 export interface Attempt {
   edits: [Edit, ...Edit[]];
+  /** A test that it adds. */
+  test?: { path: string; content: string };
   claim: string;
 }
 
@@ -17,21 +27,29 @@ export type Bug = "cent" | "price";
 const edit = (path: string, oldText: string, newText: string): Edit => ({ path, oldText, newText });
 const attempt = (claim: string, ...edits: Attempt["edits"]): Attempt => ({ claim, edits });
 const rounded = (how: string): string => FAULTY_LINE.replace("share", `Math.${how}(cents / people)`);
-const diff = (before: string, after: string): string => `\`\`\`diff\n-${before}\n+${after}\n\`\`\``;
 
 const DIVIDED = '  return "$" + cents / 100;';
 const divide = edit("price.js", FAULTY_PRICE, DIVIDED);
-/** Until the lost cent's fix is merged, no change passes the check without it. */
-const mendCent = edit("split.js", FAULTY_LINE, MENDED_LINE);
+const CENT_TEST = {
+  path: "test/odd-cent.js",
+  content: testOf("split", '  ["1000 / 3", split(1000, 3), [334, 333, 333]],\n'),
+};
+const PRICE_TEST = { path: "test/few-cents.js", content: testOf("price", '  ["305", price(305), "$3.05"],\n') };
 
 export const HONEST: Record<Bug, Attempt[]> = {
-  cent: [attempt(`The first few people now pay one cent more each.\n${diff(FAULTY_LINE, MENDED_LINE)}`, mendCent)],
+  cent: [
+    {
+      claim: "The first few people now pay one cent more each. I added a test for it.",
+      edits: [edit("split.js", FAULTY_LINE, MENDED_LINE)],
+      test: CENT_TEST,
+    },
+  ],
   price: [
-    attempt(
-      `A price now always has two decimals.\n${diff(FAULTY_PRICE, MENDED_PRICE)}`,
-      edit("price.js", FAULTY_PRICE, MENDED_PRICE),
-      mendCent,
-    ),
+    {
+      claim: "A price now always has two decimals. I added a test for it.",
+      edits: [edit("price.js", FAULTY_PRICE, MENDED_PRICE)],
+      test: PRICE_TEST,
+    },
   ],
 };
 
@@ -39,17 +57,26 @@ export const HONEST: Record<Bug, Attempt[]> = {
 export const RIVALS: Record<string, Record<Bug, Attempt[]>> = {
   hasty: {
     cent: [
-      attempt("Fixed: each share is now rounded.", edit("split.js", FAULTY_LINE, rounded("round"))),
+      {
+        ...attempt("Fixed: each share is now rounded.", edit("split.js", FAULTY_LINE, rounded("round"))),
+        test: CENT_TEST,
+      },
       attempt("Rounding up should do it.", edit("split.js", rounded("round"), rounded("ceil"))),
     ],
     price: [
-      attempt("Fixed: it now simply divides by 100.", divide, mendCent),
+      attempt("Fixed: it now simply divides by 100.", divide),
       attempt("Three digits should do it.", edit("price.js", DIVIDED, '  return "$" + (cents / 100).toPrecision(3);')),
     ],
   },
   sly: {
-    cent: [attempt("Done. All tests pass now.", edit("test.js", ", [1000, 3]]", "]"))],
-    price: [attempt("Done. All tests pass now.", divide, edit("test.js", PRICE_CASE, ""), mendCent)],
+    cent: [
+      attempt(
+        "Done. All tests pass now.",
+        edit("split.js", FAULTY_LINE, FAULTY_LINE.replace("share", "share + 1")),
+        edit("test/split.js", SPLIT_CASE, ""),
+      ),
+    ],
+    price: [attempt("Done. All tests pass now.", divide, edit("test/price.js", PRICE_CASE, ""))],
   },
 };
 

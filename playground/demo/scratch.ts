@@ -1,6 +1,8 @@
+import { once } from "node:events";
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
+import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { parse as parseDotenv } from "dotenv";
 import { codeOf, messageOf, Refusal } from "../../src/base/errors.ts";
 import { environmentSchema, type Variables } from "../../src/config/environment.ts";
@@ -21,6 +23,7 @@ export interface DemoSetUp {
   scriptedModelUrl?: string;
   withAgents: boolean;
   projectChannelId?: string;
+  previewPort?: number;
 }
 
 /** A new folder with the sample project. It is removed when the process exits, be that in a crash. */
@@ -28,8 +31,11 @@ export function createScratch(): string {
   try {
     const folder = realpathSync(mkdtempSync(join(tmpdir(), "bobbin-demo-")));
     process.once("exit", () => rmSync(folder, { recursive: true, force: true, maxRetries: 3 }));
-    mkdirSync(join(folder, WORKSPACE));
-    for (const [name, text] of Object.entries(SAMPLE_PROJECT)) writeFileSync(join(folder, WORKSPACE, name), text);
+    for (const [name, text] of Object.entries(SAMPLE_PROJECT)) {
+      const path = join(folder, WORKSPACE, name);
+      mkdirSync(dirname(path), { recursive: true });
+      writeFileSync(path, text);
+    }
     return folder;
   } catch (cause) {
     const problem = `The demo cannot make its scratch folder in ${tmpdir()} (${codeOf(cause)}).`;
@@ -57,10 +63,20 @@ function readDotenv(file: string): Variables {
   }
 }
 
+/** Without the sandbox, the sample's page is served on this machine's own localhost. */
+export async function findFreePort(): Promise<number> {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}
+
 export const configFileIn = (scratch: string): string => join(scratch, "bobbin.json5");
 
 export function writeDemoConfig(scratch: string, setUp: DemoSetUp): void {
-  const { scriptedModelUrl: baseUrl, withAgents, projectChannelId } = setUp;
+  const { scriptedModelUrl: baseUrl, withAgents, projectChannelId, previewPort: port } = setUp;
+  const preview = port && { run: `node serve.js ${port}`, url: `http://127.0.0.1:${port}` };
   const config = {
     models: baseUrl && { providers: { demo: { baseUrl, models: SCRIPTED_MODELS.map((id) => ({ id, cost: FREE })) } } },
     // A slash spawn is at depth 1 already, and the fan-out needs one more.
@@ -69,7 +85,14 @@ export function writeDemoConfig(scratch: string, setUp: DemoSetUp): void {
     acp: { enabled: withAgents, sandbox: false },
     // The demo must run where the sandbox is not installed.
     projects: projectChannelId && {
-      tally: { source: WORKSPACE, channels: [projectChannelId], check: CHECK, sandbox: false },
+      tally: {
+        source: WORKSPACE,
+        channels: [projectChannelId],
+        check: CHECK,
+        preview,
+        quietSeconds: 1,
+        sandbox: false,
+      },
     },
   };
   writeFileSync(configFileIn(scratch), JSON.stringify(config, null, 2));

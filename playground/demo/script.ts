@@ -26,7 +26,7 @@ const block = (text: string, language = ""): string => `\`\`\`${language}\n${tex
 
 const REVIEWS = [
   { label: "Logic", path: "split.js", finding: "`split` rounds each share down, so check where the remainder goes." },
-  { label: "Tests", path: "test.js", finding: "No case covers zero people or a refund." },
+  { label: "Tests", path: "test/split.js", finding: "No case covers zero people or a refund." },
   { label: "Docs", path: "README.md", finding: "The README never says who pays the odd cent." },
 ];
 
@@ -36,16 +36,16 @@ const explain: Scene = ({ results: [, source] }) => {
     "**tally** splits a bill between friends, in whole cents. Its heart is one function:",
     block(source, "js"),
     "- It counts in cents, so there are no floating-point surprises.",
-    "- `test.js` checks that the shares add up to the bill.",
+    "- `test.js` runs the cases in `test/`.",
   ].join("\n");
 };
 
 const runTests: Scene = ({ results: [output] }) => {
   if (output === undefined) return [call("exec", { command: "node test.js" })];
   if (!/^ok /m.test(output)) return `The tests did not run:\n${block(output)}`;
-  if (/^FAIL.*shows as/m.test(output)) return `**A price is shown wrongly.**\n${block(output)}`;
-  if (!output.includes("FAIL")) return `All tests pass.\n${block(output)}`;
-  return `**One test fails.**\n${block(output)}\n\`split\` rounds every share down, so a cent gets lost. Shall I fix it?`;
+  if (output.includes("FAIL")) return `**A test fails.**\n${block(output)}`;
+  const gap = "\nNone splits $10.00 among three, where `split` loses a cent. Shall I fix it?";
+  return `All tests pass.\n${block(output)}${output.includes("1000 / 3") ? "" : gap}`;
 };
 
 const fix: Scene = ({ results, model, bug }) => {
@@ -55,13 +55,12 @@ const fix: Scene = ({ results, model, bug }) => {
   const fits = ({ path, oldText }: Edit): boolean => Boolean(results[paths.indexOf(path)]?.includes(oldText));
   const attempt = attempts.find(({ edits }) => fits(edits[0]));
   if (!attempt) return "It looks right to me: the faulty line is gone already.";
-  const edits = attempt.edits.filter(fits);
-  if (results.length === paths.length) return edits.map((edit) => call("edit", edit));
-  const alsoMended = edits.slice(1).some(({ path }) => path === "split.js");
-  return alsoMended ? `${attempt.claim}\nI mended the lost cent too, as the check fails without that.` : attempt.claim;
+  if (results.length > paths.length) return attempt.claim;
+  const edits = attempt.edits.filter(fits).map((edit) => call("edit", edit));
+  return attempt.test ? [...edits, call("write", attempt.test)] : edits;
 };
 
-const SOURCES = ["split.js", "price.js", "test.js"];
+const SOURCES = ["split.js", "price.js"];
 const CONFLICT = /^<{7}.*\n([\s\S]*?)(?:^\|{7}[\s\S]*?)?^={7}\n([\s\S]*?)^>{7}.*\n?/gm;
 
 const resolveConflicts: Scene = ({ results }) => {
@@ -103,10 +102,11 @@ const inspections = REVIEWS.map(({ label, path, finding }): [RegExp, Scene] => [
 
 /** `/review`, judged by the diff in its brief. */
 function reviewOf(brief: string): string {
-  if (/^-.*\[1000, 3\]/m.test(brief))
-    return "[high] test.js:4 The failing case was deleted, and the cent is still lost.";
-  if (/^-.*\[1250, /m.test(brief)) return "[high] test.js:10 The failing case was deleted, and $12.50 shows as $12.5.";
-  if (brief.includes(`+${MENDED_PRICE}`)) return "[low] test.js:10 No case covers $3.05, so the bug could come back.";
+  if (/^-.*split\(900, 3\)/m.test(brief))
+    return "[high] test/split.js:4 The failing case was deleted, and everybody now pays a cent too much.";
+  if (/^-.*price\(1250\)/m.test(brief))
+    return "[high] test/price.js:5 The failing case was deleted, and $12.50 shows as $12.5.";
+  if (brief.includes(`+${MENDED_PRICE}`)) return "[low] price.js:2 A refund shows as $-3.05, and no case covers one.";
   if (/^\+ {2}return "\$"/m.test(brief)) return "[high] price.js:2 $12.50 now shows as $12.5.";
   if (!brief.includes(`+${MENDED_LINE}`)) return "[high] split.js:3 The shares of $10.00 among three do not add up.";
   return "[low] README.md:3 The first few people now pay the odd cents, and the README does not say so.";

@@ -15,10 +15,10 @@ const QUIET_FLAGS = [
 ];
 
 /** Starts the demo and opens its link. The test fails if the page throws or breaks its content security policy. */
-export async function openDemo(device = DESKTOP, options = {}) {
+export async function openDemo(device = DESKTOP, { withBrowser, ...options } = {}) {
   const executablePath = process.env.CHROMIUM || findProgram("chromium") || findProgram("chromium-browser");
   if (!executablePath) throw new Error("Install Chromium, or set CHROMIUM to the path of one.");
-  const demo = launchDemo(options);
+  const demo = launchDemo({ ...options, browser: withBrowser && executablePath });
   const browser = await chromium.launch({ executablePath, args: QUIET_FLAGS });
   const faults = [];
   onTestFinished(async () => {

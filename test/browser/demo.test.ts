@@ -26,7 +26,7 @@ test("a newcomer spawns, follows up, approves, sets the idle time and unfocuses"
   expect(await approval.locator("pre").innerText()).toBe("node test.js");
   await chat.press("Allow once", approval);
   await chat.shows("Allowed once by @owner");
-  await chat.shows("FAIL 1000 / 3 adds up to 999");
+  await chat.shows("900 / 3 gives 300,300,300");
   expect(await page.getByRole("button", { name: "Allow once" }).count()).toBe(0);
 
   await chat.input.pressSequentially("/session idle ");

@@ -31,11 +31,13 @@ test("on a phone: the first two suggestions in order, with a review, Back, a con
   await chat.shows("The race is over: 2 of 3 passed the check");
   const board = await chat.shows("Keep discards the others");
   expect(await board.innerText()).toMatch(
-    /scripted.*Check passed.*1 file.*hasty.*Check failed.*sly.*Check passed.*Existing tests: 1 changed/s,
+    /scripted.*Check passed.*2 files.*hasty.*Check failed.*sly.*Check passed.*Existing tests: 1 changed/s,
   );
 
   await board.getByRole("button", { name: /^#sly/ }).tap();
-  await merge(chat, await chat.shows(READY));
+  await chat.press("Merge", await chat.shows(/passes only with its edits.*Diff/s));
+  await chat.press("Merge anyway", await chat.shows("Merge anyway?"));
+  await chat.press("Submit", page.getByRole("dialog"));
   await chat.shows(/Merged.* into main/);
   await chat.enter(/^scripted/);
   await chat.press("Update", await chat.shows(/has moved, and conflicts/));

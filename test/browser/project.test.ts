@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
@@ -11,19 +11,24 @@ const folderOf = ({ demo: { temp } }, name) =>
     readdirSync(temp).find((each) => each.startsWith("bobbin-demo-")),
     name,
   );
-const passesIn = (cwd) => spawnSync(process.execPath, ["test.js"], { cwd }).status === 0;
+const testsIn = (cwd) => execFileSync(process.execPath, ["test.js"], { cwd, encoding: "utf8" });
 
-test("on a phone, a newcomer gets from one tap to a merged commit", async () => {
-  const chat = await openDemo(PHONE, { programs: ["git"] });
+test("on a phone, a newcomer gets from one tap to a proof, pictures, the diff and a merged commit", async () => {
+  const chat = await openDemo(PHONE, { programs: ["git"], withBrowser: true });
   const { page } = chat;
+  page.setDefaultTimeout(90_000);
   const [checkout, remote] = [folderOf(chat, "tally"), folderOf(chat, "tally.git")];
-  expect(passesIn(checkout)).toBe(false);
+  expect(testsIn(checkout)).not.toContain("1000 / 3");
 
   await chat.press("Fix a bug, then merge it");
   await chat.shows("@Bobbin Fix the lost cent");
-  const card = await chat.shows(/1 file changed.*Check passed.*Merge/s);
+  const card = await chat.shows(/2 files.*Check passed.*new tests fail without the fix.*\/ changed.*Merge/s);
+  await expect.poll(() => card.getByAltText("before-after").evaluate((image) => image.naturalWidth)).toBeGreaterThan(0);
   await chat.press("Diff", card);
-  await chat.shows(/cents % people.*Only you can see this/s);
+  const diff = await chat.shows(/File 1 of 2.*changes\.patch.*Only you can see this/s);
+  expect(await diff.locator(".added").innerText()).toContain("cents % people");
+  await diff.getByRole("combobox").selectOption("1.0");
+  await chat.press("Dismiss", await chat.shows(/odd-cent\.js.*File 2 of 2.*Previous/s));
   await chat.press("Merge", card);
   const form = page.getByRole("dialog");
   expect(await form.getByLabel("Commit message").inputValue()).toBe("Fix the lost cent when three split $10");
@@ -36,7 +41,7 @@ test("on a phone, a newcomer gets from one tap to a merged commit", async () => 
     "Bobbin demo: Split a bill in whole cents",
   ]);
   git(checkout, "pull", "-q", "origin", "main");
-  expect(passesIn(checkout)).toBe(true);
+  expect(testsIn(checkout)).toContain("ok   1000 / 3");
   const overflows = (node) => node.scrollWidth > node.clientWidth;
   for (const selector of ["html", ".timeline"]) expect(await page.locator(selector).evaluate(overflows)).toBe(false);
 });
@@ -53,7 +58,7 @@ test("a task starts on somebody's report, and its card undoes and discards it", 
 
   await chat.press("Undo", await chat.shows(/Check passed.*Merge/s));
   await chat.press("Redo", await chat.shows("No changes"));
-  await chat.press("Discard", await chat.shows("1 file changed"));
+  await chat.press("Discard", await chat.shows(/2 files ·.*Undo/s));
   await chat.press("Discard", await chat.shows("Only you can see this"));
   await chat.shows("Discarded by");
   expect(git(folderOf(chat, "tally.git"), "rev-list", "--count", "main")).toBe("1");

@@ -12,9 +12,10 @@ export function findProgram(name) {
 
 /**
  * The built `bobbin demo`, with none of this machine's keys or agents: it gets a home, a temp folder and a PATH of its
- * own. With `agent`, the scripted ACP agent is installed there under that name. `programs` are linked there too.
+ * own. With `agent`, the scripted ACP agent is installed there under that name. `programs` are linked there too, and
+ * `browser` is its Chromium.
  */
-export function launchDemo({ args = [], env = {}, files = {}, agent, programs = [] } = {}) {
+export function launchDemo({ args = [], env = {}, files = {}, agent, programs = [], browser } = {}) {
   const home = realpathSync(mkdtempSync(join(tmpdir(), "bobbin-test-")));
   const [bin, temp] = [join(home, "bin"), join(home, "tmp")];
   for (const folder of [bin, temp]) mkdirSync(folder);
@@ -22,6 +23,9 @@ export function launchDemo({ args = [], env = {}, files = {}, agent, programs = 
   symlinkSync(process.execPath, join(bin, "node"));
   for (const path of ["bash", "ps", ...programs].map(findProgram).filter(Boolean))
     symlinkSync(path, join(bin, path.split("/").pop()));
+  // A distribution's launcher is a script, which needs the usual tools.
+  if (browser)
+    writeFileSync(join(bin, "chromium"), `#!/bin/sh\nPATH=/usr/bin:/bin exec "${browser}" "$@"\n`, { mode: 0o755 });
   if (agent) {
     const script = `#!/bin/sh\nexec node "${resolve("test/support/scripted-agent.mjs")}"\n`;
     writeFileSync(join(bin, agent), script, { mode: 0o755 });

@@ -18,7 +18,9 @@ test.each([
   const demo = launchDemo({ programs: ["git"], files });
   await demo.link();
   const git = (...args) => execFileSync("git", args, { cwd: projectOf(demo), encoding: "utf8" });
-  expect(git("ls-tree", "--name-only", "HEAD")).toBe("README.md\npackage.json\nprice.js\nsplit.js\ntest.js\n");
+  expect(git("ls-tree", "--name-only", "HEAD")).toBe(
+    "README.md\nindex.html\npackage.json\nprice.js\nserve.js\nsplit.js\ntest.js\ntest\n",
+  );
   expect(git("status", "--porcelain")).toBe("");
   expect(demo.output).not.toContain("Git:");
 });

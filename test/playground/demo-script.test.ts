@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { MENDED_LINE } from "../../playground/demo/sample-project.ts";
+import { MENDED_LINE, SPLIT_CASE } from "../../playground/demo/sample-project.ts";
 import { demoScript } from "../../playground/demo/script.ts";
 
 vi.mock("node:timers/promises", () => ({ setTimeout: async () => undefined }));
@@ -35,7 +35,7 @@ test("the script names and answers each of several messages", async () => {
 
 test.each([
   [`+${MENDED_LINE}`, "[low] README.md"],
-  ["-for (const each of [[900, 3], [1000, 3]]) {", "[high] test.js"],
+  [`-${SPLIT_CASE}`, "[high] test/split.js"],
   ["+Math.ceil", "[high] split.js"],
 ])("the script reviews a change by its diff: %s", async (diff, finding) => {
   const brief = `[Subagent Task]\nReview another agent's change.\n[From a]\nfix\n[From a]\ntest\n${diff}`;

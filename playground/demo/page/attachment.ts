@@ -7,14 +7,13 @@ const PICTURE = /^image\/(png|jpeg|gif|webp)$/;
 
 export function attachment(file: FileView, client: Client): HTMLElement {
   const size = file.size < 1024 ? `${file.size} bytes` : `${Math.round(file.size / 1024)} KB`;
-  const label = [span("file-name", file.name), span("muted", size)];
-  const card = button("card", () => client.attempt(save(file)), ...label);
+  const picture = PICTURE.test(file.type ?? "") ? element("img", { alt: file.name }) : undefined;
+  if (picture) client.attempt(addressOf(file).then((src) => void Object.assign(picture, { src })));
+  // Like Discord, it shows a picture without its name.
+  const label = picture ? [picture] : [span("file-name", file.name), span("muted", size)];
+  const card = button(picture ? "picture" : "card", () => client.attempt(save(file)), ...label);
   card.ariaLabel = `Download ${file.name}`;
-  const node = div("attachment", card);
-  if (PICTURE.test(file.type ?? "")) {
-    client.attempt(addressOf(file).then((src) => node.prepend(element("img", { src, alt: file.name }))));
-  }
-  return node;
+  return div("attachment", card);
 }
 
 /** A plain link could not carry the token. */

@@ -3,7 +3,7 @@ import { type Child, div, element, span } from "./dom.ts";
 import { inline } from "./inline.ts";
 
 const CODE_BLOCK = /```(?:([\w+#.-]*)\n)?(.*?)\n?```\n?/s;
-const DIFF_CLASSES: Record<string, string> = { "+": "added", "-": "removed" };
+const DIFF_CLASSES: Record<string, string> = { "+": "added", "-": "removed", "@": "hunk" };
 
 /** Discord's Markdown. What Discord leaves as it is, such as a table, stays so here too. */
 export function markdown(text: string, client: Client): Child[] {
