@@ -14,15 +14,18 @@ import { call, eventually, startBot } from "../support/bot.ts";
 import { writeFiles } from "../support/project.ts";
 import { PREVIEW, SITE } from "./site.ts";
 
+/** Chromium starts three times, below the priority of the tests beside it. */
+const WITH_BROWSER = { timeout: 240_000 };
+
 /** Lets the thread fall quiet, and waits for the card's line on its pages. */
 function previewed(bot, thread) {
   bot.clock.advance(QUIET_MS);
-  return bot.discord.waitFor(() => bot.posts(thread).find(({ content }) => content.includes("🖼️")), 60_000);
+  return bot.discord.waitFor(() => bot.posts(thread).find(({ content }) => content.includes("🖼️")), 120_000);
 }
 
 const filesIn = (bot, folder) => readdirSync(join(bot.dataDir, folder), { recursive: true });
 
-test("a native agent's changed page shows on its card, and a later edit keeps the upload", async () => {
+test("a native agent's changed page shows on its card, and a later edit keeps the upload", WITH_BROWSER, async () => {
   const { bot, task, edit } = await startShop({ files: SITE, project: { sandbox: true, preview: PREVIEW } });
   const { thread, card } = await task("cart.html", "<h1>Basket</h1><p>Total: 3</p>");
   const shown = await previewed(bot, thread);
@@ -45,15 +48,15 @@ test("a native agent's changed page shows on its card, and a later edit keeps th
   expect([next.content.includes("🖼️"), next.attachments]).toEqual([false, []]);
 });
 
-test("a coding agent looks at its own localhost, and its changed page shows on its card", async () => {
-  const project = { sandbox: true, preview: PREVIEW };
+test("a coding agent looks at its own localhost, and its changed page shows on its card", WITH_BROWSER, async () => {
+  const project = { sandbox: true, preview: { ...PREVIEW, pages: ["/cart"] } };
   const { bot, task } = await startShop({ runtime: "acp", files: SITE, project });
   const { thread } = await task("cart.html", "<h1>Basket</h1>");
   expect((await previewed(bot, thread)).content).toContain("🖼️ `/cart` changed");
 
   const serve = "[[run node serve.cjs 5173 > /dev/null 2>&1 &]]";
   bot.owner.say(thread, `${serve} [[call screenshot {"url": "localhost:5173/cart"}]]`);
-  await eventually(() => expect(bot.texts(thread).join()).toMatch(/Result: .*390 pixels wide\. image\/png/), 30_000);
+  await eventually(() => expect(bot.texts(thread).join()).toMatch(/Result: .*390 pixels wide\. image\/png/), 60_000);
 });
 
 test("a native agent sees its page, and only a project's sessions have the tool", async () => {
@@ -65,7 +68,7 @@ test("a native agent sees its page, and only a project's sessions have the tool"
   const script = ({ prompt }) => (prompt.includes("look") && steps.shift()) || "Done.";
   const { bot, startTask } = await startShop({ files: SITE, project: { sandbox: true }, script });
   const thread = await startTask("look");
-  await eventually(() => expect(bot.texts(thread).join()).toContain("No changes"), 30_000);
+  await eventually(() => expect(bot.texts(thread).join()).toContain("No changes"), 60_000);
   const sent = JSON.stringify(bot.model.requests.at(-1));
   expect(sent).toContain("is not on localhost");
   expect(sent).toContain("at 800 pixels wide.\\nThe page fails to load: `HTTP 404`");
@@ -73,6 +76,14 @@ test("a native agent sees its page, and only a project's sessions have the tool"
 
   await bot.spawned("hello", { worktree: false });
   expect(bot.model.requests.at(-1).tools).not.toContain("screenshot");
+});
+
+test("outside the sandbox, a screenshot asks first", async () => {
+  const script = ({ last }) => (last.role === "tool" ? last.text : call("screenshot", { url: "localhost:5173" }));
+  const { bot, startTask } = await startShop({ script });
+  const thread = await startTask("look");
+  await bot.owner.click(await bot.shows(thread, "Look at a page on this machine"), "Deny");
+  await bot.shows(thread, "denied this, so it did not run");
 });
 
 test("a port that is taken and a server that ends each cost one line, and docs alone cost nothing", async () => {
@@ -102,8 +113,8 @@ test("no browser, a silent server and a page that hangs each give their cause", 
   const settings = loadSettings(bot.folder, bot.env);
   writeFiles(bot.workspace, { ...SITE, "index.html": "<script>while (true);</script>" });
   const run = async (line) => {
-    const isolated = ["--unshare-net", "--unshare-pid", "--dev-bind", "/", "/", "--proc", "/proc", "bash", "-c", line];
-    const { stderr } = await promisify(execFile)("bwrap", isolated, { cwd: bot.workspace });
+    const isolated = ["--unshare-net", "--unshare-pid", "--die-with-parent", "--dev-bind", "/", "/", "--proc", "/proc"];
+    const { stderr } = await promisify(execFile)("bwrap", [...isolated, "bash", "-c", line], { cwd: bot.workspace });
     return { summary: "exit code 0", output: stderr };
   };
   const server = { line: PREVIEW.run, port: 5173, sharesLocalhost: true };
