@@ -8,7 +8,7 @@ export interface PreviewSettings {
 
 /** Something that went wrong on a page. `detail` is the page's own text. */
 export interface PageFault {
-  kind: "throws" | "fails to load";
+  kind: "throws" | "fails to load" | "shows a secret";
   detail: string;
 }
 

@@ -108,7 +108,7 @@ test("a port that is taken and a server that ends each cost one line, and docs a
   await bot.shows(second.thread, "**Merged**");
 });
 
-test("no browser, a silent server and a page that hangs each give their cause", async () => {
+test("no browser, a silent server, a page that hangs and one that shows a secret each give their cause", async () => {
   const bot = await startBot({ start: false });
   const settings = loadSettings(bot.folder, bot.env);
   writeFiles(bot.workspace, { ...SITE, "index.html": "<script>while (true);</script>" });
@@ -131,5 +131,13 @@ test("no browser, a silent server and a page that hangs each give their cause", 
   await expect(takeShots(settings, { ...visit, server: silent }, run)).rejects.toThrow("did not open port 5173 in 1s.");
   expect(await takeShots(settings, { ...visit, server, pageMs: 1000 }, run)).toEqual([
     { faults: [{ kind: "fails to load", detail: "it hangs for over 1s" }] },
+  ]);
+
+  const overlay = `<p id=a></p><script>a.attachShadow({ mode: "open" }).innerHTML = "<pre>${bot.env.DISCORD_TOKEN}</pre>"</script>`;
+  writeFiles(bot.workspace, { "index.html": overlay });
+  const urls = [...visit.urls, "http://localhost:5173/cart"];
+  expect(await takeShots(settings, { ...visit, urls, server }, run)).toEqual([
+    { faults: [{ kind: "shows a secret", detail: "no picture was kept" }] },
+    { faults: [], picture: expect.any(Buffer) },
   ]);
 });

@@ -63,7 +63,7 @@ export async function comparePage(
 ): Promise<ComparedPage> {
   const added = after.faults.find(({ detail }) => !before?.faults.some((old) => old.detail === detail));
   // An old fault matters only where it keeps the page from being seen.
-  const old = after.faults.find(({ kind }) => kind === "fails to load");
+  const old = after.faults.find(({ kind }) => kind !== "throws");
   const fault = added ? { ...added, isNew: true } : old && { ...old, isNew: false };
   if (!after.picture) return { page, fault };
   const result = await compute(SIDE_BY_SIDE, { before: before?.picture, after: after.picture, screen: PHONE }, context);

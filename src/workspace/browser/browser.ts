@@ -19,6 +19,7 @@ export const PHONE = { width: 390, height: 844 };
 const PAGE_MS = 45 * SECOND;
 const SERVER_START_MS = 2 * MINUTE;
 const LARGEST_REPORT = 2 ** 18;
+const LARGEST_TEXT = 2 ** 23;
 
 export interface Visit extends Pick<RunnerRequest, "folder" | "urls" | "viewport" | "mostHeight"> {
   server?: Pick<Server, "line" | "port" | "sharesLocalhost"> & { startMs?: number };
@@ -37,7 +38,7 @@ export type RunLine = (
   access: { read: string[]; write: string[] },
 ) => Promise<{ summary: string; output: string }>;
 
-export const pageFault = z.object({ kind: z.enum(["throws", "fails to load"]), detail: z.string() });
+export const pageFault = z.object({ kind: z.enum(["throws", "fails to load", "shows a secret"]), detail: z.string() });
 
 const runnerReport: z.ZodType<RunnerReport> = z.object({
   faults: z.array(z.array(pageFault)),
@@ -48,7 +49,7 @@ const runnerReport: z.ZodType<RunnerReport> = z.object({
 
 /** One shot for each address, or a `Refusal` with the cause. `folder` is made and removed. */
 export async function takeShots(settings: Settings, visit: Visit, run: RunLine): Promise<Shot[]> {
-  const { folder, urls, viewport, mostHeight } = visit;
+  const { folder, urls } = visit;
   const server = visit.server && { startMs: SERVER_START_MS, bash: requireBash(settings), ...visit.server };
   const request: RunnerRequest = { pageMs: PAGE_MS, ...visit, server, chromium: requireChromium(settings) };
   const playwright = dirname(createRequire(import.meta.url).resolve("playwright-core/package.json"));
@@ -61,16 +62,24 @@ export async function takeShots(settings: Settings, visit: Visit, run: RunLine):
     if (!report) throw new Refusal(`The browser stopped early (${summary})${causeIn(settings, output)}.`);
     if (report.failure) throw new Refusal(describeFailure(settings, report.failure, server));
     const shots: Shot[] = [];
-    for (const index of urls.keys()) {
-      const picture = await readPicture(join(folder, `${index}.png`), viewport.width, mostHeight);
-      const faults = settings.secrets.hideIn(report.faults[index] ?? []);
-      const unreadable: PageFault = { kind: "fails to load", detail: "its picture is too large, or damaged" };
-      shots.push({ picture, faults: picture || faults.length > 0 ? faults : [unreadable] });
-    }
+    for (const index of urls.keys()) shots.push(await readShot(settings, visit, index, report.faults[index] ?? []));
     return shots;
   } finally {
     await removeTree(folder);
   }
+}
+
+async function readShot({ secrets }: Settings, visit: Visit, index: number, seen: PageFault[]): Promise<Shot> {
+  const { folder, viewport, mostHeight } = visit;
+  const faults = secrets.hideIn(seen);
+  const picture = await readPicture(join(folder, `${index}.png`), viewport.width, mostHeight);
+  const text = (await readSmallFile(join(folder, `${index}.txt`), LARGEST_TEXT))?.toString();
+  const unreadable: PageFault = { kind: "fails to load", detail: "its picture is too large, or damaged" };
+  if (!picture || text === undefined) return { faults: faults.length > 0 ? faults : [unreadable] };
+  // A secret cannot be hidden in a picture.
+  if (secrets.hide(text) !== text)
+    return { faults: [{ kind: "shows a secret", detail: "no picture was kept" }, ...faults] };
+  return { picture, faults };
 }
 
 async function readReport(folder: string): Promise<RunnerReport | undefined> {

@@ -5,7 +5,7 @@ import type { PageFault } from "../../domain/preview.ts";
 
 export interface RunnerRequest {
   chromium: string;
-  /** Gets `report.json`, and a PNG for each address, named by its index. */
+  /** Gets `report.json`, and for each address a PNG and its text, named by its index. */
   folder: string;
   urls: string[];
   viewport: { width: number; height: number };
@@ -119,8 +119,10 @@ async function visitAll(request: RunnerRequest, [fs, , , { chromium }]: Modules)
     page.setDefaultTimeout(0);
     const seen = watchForFaults(page, new URL(url).origin);
     const outcome = await Promise.race([photograph(page, url, request).catch(firstLineOf), pause(pageMs)]);
-    if (typeof outcome === "object") fs.writeFileSync(`${request.folder}/${index}.png`, outcome);
-    else seen.push({ kind: "fails to load", detail: outcome ?? `it hangs for over ${pageMs / 1000}s` });
+    if (typeof outcome === "object") {
+      fs.writeFileSync(`${request.folder}/${index}.png`, outcome.picture);
+      fs.writeFileSync(`${request.folder}/${index}.txt`, outcome.text);
+    } else seen.push({ kind: "fails to load", detail: outcome ?? `it hangs for over ${pageMs / 1000}s` });
     faults.push([...seen]);
     await Promise.race([page.close(), pause(5000)]);
   }
@@ -145,7 +147,11 @@ function watchForFaults(page: Page, origin: string): PageFault[] {
   return faults;
 }
 
-async function photograph(page: Page, url: string, { viewport, mostHeight }: RunnerRequest): Promise<Buffer> {
+async function photograph(
+  page: Page,
+  url: string,
+  { viewport, mostHeight }: RunnerRequest,
+): Promise<{ picture: Buffer; text: string }> {
   await page.goto(url);
   let last: Buffer | undefined;
   // Until two in a row are alike. Each waits for the fonts.
@@ -158,7 +164,7 @@ async function photograph(page: Page, url: string, { viewport, mostHeight }: Run
       const clip = { x: 0, y: 0, width: viewport.width, height: mostHeight };
       const picture = await page.screenshot({ fullPage: true, clip, animations: "disabled" });
       if (new URL(page.url()).origin !== new URL(url).origin) break;
-      if (last?.equals(picture) || attempt >= 4) return picture;
+      if (last?.equals(picture) || attempt >= 4) return { picture, text: await textOf(page) };
       last = picture;
     } catch (error) {
       // A reload cuts either call short.
@@ -168,11 +174,17 @@ async function photograph(page: Page, url: string, { viewport, mostHeight }: Run
   throw new Error(`it leads to ${new URL(page.url()).origin}`);
 }
 
+/** Unlike `innerText`, it has what fields hold and what is in shadow roots, such as a dev server's error overlay. */
+async function textOf(page: Page): Promise<string> {
+  const frames = page.frames().filter((frame) => frame.url());
+  return (await Promise.all(frames.map((frame) => frame.locator(":root").ariaSnapshot()))).join("\n");
+}
+
 export const RUNNER_MODULES = ["node:fs", "node:net", "node:child_process"];
 
 /** For `node -e`, whose arguments are the request and then the modules. */
 export function runnerSource(): string {
-  const helpers = [pause, until, isListening, whileServing, firstLineOf, visitAll, watchForFaults, photograph];
+  const helpers = [pause, until, isListening, whileServing, firstLineOf, visitAll, watchForFaults, photograph, textOf];
   return `${helpers.join("\n")}
     (${main})(JSON.parse(process.argv[1]), process.argv.slice(2).map((name) => require(name)));`;
 }
