@@ -22,7 +22,7 @@ test("on a phone, a race shows who failed the check and who edited the test, and
   await page.goBack();
 
   await chat.press("Keep 1", board);
-  const kept = await chat.shows(/kept.*discarded.*discarded/s);
+  const kept = await chat.shows(/kept.*Discarded.*Discarded/s);
   await chat.send("/usage ");
   await chat.shows(/League of tally.*demo\/scripted.*won 1 of 1 race/s);
   await kept.getByRole("button", { name: /^#scripted/ }).tap();
