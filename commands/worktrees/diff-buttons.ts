@@ -18,6 +18,7 @@ async function openDiff({ bot }: Context, session: Session, above: string[] = []
 
 export const diffButton = sessionButton({
   does: "task.diff",
+  isReadOnly: true,
   movesMessage: true,
   run: async (context, _interaction, _details, session) => ({ reply: await openDiff(context, session) }),
 });

@@ -3,13 +3,24 @@ import type { CardPart } from "./card.ts";
 /** Discord's limit for a message. A longer card would be split, and its buttons would stand apart from its warnings. */
 const CARD_CHARS = 2000;
 
-/** The lines of a card's parts. While they are too long, the part that saves most by it gives its brief form. */
+const LEFT_OUT = "-# Some details do not fit on this card.";
+
+/**
+ * The lines of a card's parts. While they are too long, the part that saves most by it gives its brief form, and then
+ * the optional parts go, the last first.
+ */
 export function cardText(parts: CardPart[]): string {
-  const shortened = new Set<CardPart>();
-  const text = (): string => parts.flatMap((part) => (shortened.has(part) ? part.brief : part.lines) ?? []).join("\n");
+  const shown = new Map(parts.map((part) => [part, part.lines ?? []]));
+  let note: string[] = [];
+  const text = (): string => [...shown.values(), note].flat().join("\n");
   const saving = ({ lines = [], brief = lines }: CardPart): number => lines.join().length - brief.join().length;
-  for (const part of parts.filter((each) => saving(each) > 0).sort((a, b) => saving(b) - saving(a))) {
-    if (text().length > CARD_CHARS) shortened.add(part);
+  for (const part of parts.toSorted((a, b) => saving(b) - saving(a))) {
+    if (part.brief && text().length > CARD_CHARS) shown.set(part, part.brief);
+  }
+  for (const part of parts.toReversed()) {
+    if (!part.isOptional || text().length <= CARD_CHARS) continue;
+    shown.delete(part);
+    note = [LEFT_OUT];
   }
   return text();
 }
@@ -26,7 +37,7 @@ export function withOptionalDetails(part: CardPart): CardPart {
   return { ...part, brief: part.lines?.filter((line) => !line.startsWith("-# ")) };
 }
 
-/** Lets a part keep only its start on a full card. */
-export function withFirstLines(amount: number, part: CardPart): CardPart {
-  return { ...part, brief: part.lines?.slice(0, amount) };
+/** Lets a part lose its small print on a full card, and then all its lines. Its buttons stay. */
+export function optional(part: CardPart): CardPart {
+  return { ...withOptionalDetails(part), isOptional: true };
 }

@@ -14,8 +14,10 @@ export interface CardButton {
 /** What one subject adds to a card. */
 export interface CardPart {
   lines?: string[];
-  /** Stands for `lines` on a card that is too long. A part without it, such as a warning, is never cut. */
+  /** Stands for `lines` on a card that is too long. It keeps every warning. */
   brief?: string[];
+  /** Its lines go where even the brief forms are too long. */
+  isOptional?: boolean;
   buttons?: CardButton[];
   pictures?: CardPicture[];
 }

@@ -2,7 +2,7 @@ import { formatDuration } from "../base/durations.ts";
 import { quote, shorten } from "../base/text.ts";
 import type { ActionName } from "../domain/actions.ts";
 import type { Card, CardButton, CardPart } from "../domain/card.ts";
-import { cardText, withFirstLines, withOptionalBlock, withOptionalDetails } from "../domain/card-text.ts";
+import { cardText, optional, withOptionalBlock, withOptionalDetails } from "../domain/card-text.ts";
 import { alreadyFailingOn, type Check, checkOf } from "../domain/change.ts";
 import type { Session } from "../domain/session.ts";
 import { sessionIdOf } from "../domain/session-keys.ts";
@@ -63,13 +63,13 @@ export async function cardOf(host: TaskHost, showing: Showing): Promise<Card> {
     withOptionalBlock({ lines: task.size.files > 0 ? checkLines(task, check, status.name) : [] }),
     withOptionalDetails(proofPart(task)),
     { lines: status.name === "ready" ? checkAheadLines(task) : [] },
-    withFirstLines(2, await previewPart(host, task)),
+    withOptionalDetails(await previewPart(host, task)),
     await baseFixPart(host, task, session),
     await shipPart(host, task, session),
-    withFirstLines(2, await pullRequestPart(host, task, session)),
-    withOptionalDetails(await collisionPart(host, task, session)),
+    optional(await pullRequestPart(host, task, session)),
+    optional(await collisionPart(host, task, session)),
     { buttons: ownButtons(task, session) },
-    withOptionalDetails(await reviewPart(host, task, session)),
+    optional(await reviewPart(host, task, session)),
     { buttons: button(task, session, "Discard", "task.discard", "discard") },
   ];
   const footer = [ADVICE[status.name], `${cost} · ${quote(task.worktree.branch, 70)}`];

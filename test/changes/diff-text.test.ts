@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { showDiffPage } from "../../commands/worktrees/diff-page.ts";
 import { partsOf } from "../../commands/worktrees/patch-text.ts";
-import { cardText, withOptionalBlock, withOptionalDetails } from "../../src/domain/card-text.ts";
+import { cardText, optional, withOptionalBlock, withOptionalDetails } from "../../src/domain/card-text.ts";
 import { dependenciesIn } from "../../src/domain/dependencies.ts";
 import { notablePart } from "../../src/tasks/changes/card.ts";
 
@@ -46,6 +46,12 @@ test("a full card gives up its log and its small print, and keeps its state, its
   expect(text.length).toBeLessThanOrEqual(2000);
   expect(text.split("\n")).toEqual(["**Check failed**", ...size.lines, ...notable.brief, ...check.brief, warning]);
   expect(text.match(/\(4\.8 MB\) and 39 more/g)).toHaveLength(6);
+  const [first700, second700] = ["a", "b"].map((letter) => optional({ lines: [letter.repeat(700)] }));
+  expect(cardText([first700, second700, { lines: [warning] }]).split("\n")).toEqual([
+    ...first700.lines,
+    warning,
+    "-# Some details do not fit on this card.",
+  ]);
   expect(cardText([size, check])).toBe([...size.lines, ...check.lines].join("\n"));
 });
 
