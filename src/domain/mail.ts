@@ -44,6 +44,8 @@ export interface Mail {
   hops?: number;
   /** Why Bobbin itself sends it to a task's agent. */
   purpose?: "fix-check" | "forge-news" | "resolve-branch" | "resolve-base" | "resolve-update";
+  /** The questions that it answers. The agent reads their `text` above it. */
+  answers?: { questionId: string; turnId: string; text: string }[];
   /** It joins the running turn, whatever the queue mode. */
   steer?: boolean;
   /** One of an ACP agent's own commands: it goes alone, and with no name above it. */

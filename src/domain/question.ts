@@ -1,5 +1,7 @@
 import type { Person, Place } from "./place.ts";
 
+export const MOST_CHOICES = 25;
+
 export interface Field {
   id: string;
   label: string;
@@ -8,6 +10,8 @@ export interface Field {
   /** At most 25. With none, the answer is free text. */
   choices?: { value: string; label: string; description?: string }[];
   multiple?: boolean;
+  /** It asks nothing itself, and takes an answer in the person's own words. */
+  isOwnWords?: boolean;
 }
 
 /** What an Always allow button, or a refused host's Allow, would allow. */
@@ -44,6 +48,10 @@ export interface Form {
   message: string;
   /** At most five, which is what a modal holds. */
   fields: Field[];
+  /** The agent may withdraw it, and go on. */
+  isOptional?: boolean;
+  /** The earlier pages and their answers, which a late answer brings along. */
+  answeredBefore?: string;
 }
 
 export type Question = Approval | Form;
@@ -51,6 +59,8 @@ export type Question = Approval | Form;
 export type Answer =
   | { decision: "once" | "session" | "always" | "deny"; by: Person }
   | { decision: "submit"; by: Person; values: Record<string, string[]> }
+  /** A message in the thread, which the agent gets as mail. */
+  | { decision: "reply"; by: Person }
   /** Nobody answered in time, or the question no longer stands. */
   | { decision: "timeout" | "lapsed" };
 
@@ -65,4 +75,11 @@ export interface AskedQuestion {
   place: Place;
   question: Question;
   askedAt: number;
+  /** The turn that asked, where the question can outlive it. `place` is where that spoke. */
+  turn?: { id: string; runId?: string; place?: Place };
 }
+
+/** Any question but an approval. It stays open until it is answered, or its work is stopped. */
+export type StandingQuestion = AskedQuestion & Required<Pick<AskedQuestion, "turn">>;
+
+export const isStanding = (asked: AskedQuestion): asked is StandingQuestion => asked.turn !== undefined;

@@ -21,6 +21,8 @@ export interface Ending {
   /** The cause and the fix, unless it was a success. */
   reason?: string;
   stopped?: boolean;
+  /** The turn went well, but the work is not done: a question waits for a person. */
+  asks?: boolean;
   /** A button that offers a way on. */
   offer?: "continue" | "start-afresh";
 }

@@ -21,6 +21,7 @@ import { Steps } from "./lifecycle/steps.ts";
 import { Questions } from "./questions.ts";
 import { Delivery } from "./queue/delivery.ts";
 import { Inbox } from "./queue/inbox.ts";
+import { OpenQuestions } from "./queue/open-questions.ts";
 import { OpenRuns } from "./queue/open-runs.ts";
 import { reviseMail } from "./queue/revisions.ts";
 import { Workload } from "./queue/workload.ts";
@@ -29,6 +30,7 @@ import { Archive } from "./runs/archive.ts";
 import { Deletions } from "./runs/deletions.ts";
 import { Endings } from "./runs/endings.ts";
 import { Spawner } from "./spawn/spawner.ts";
+import { StandingQuestions } from "./standing-questions.ts";
 import { TranscriptCache } from "./transcript-cache.ts";
 import { TurnPipeline } from "./turn-pipeline.ts";
 import { TurnStarter } from "./turn-starter.ts";
@@ -57,13 +59,15 @@ export function createHost(
   const runs = new OpenRuns(services);
   const inbox = new Inbox(services, runs);
   const delivery = new Delivery(services, inbox);
-  const workload = new Workload(clock, inbox, runs);
+  const open = new OpenQuestions(services, runs);
+  const workload = new Workload(clock, inbox, runs, open);
   const transcripts = new TranscriptCache(clock, sessions);
   const context = { ...services, sessions, inbox, runs, transcripts, workload, delivery, processes, tools };
   const created = features.map((create) => create(context));
   const steps = new Steps(services, created);
   const questions = new Questions(services, steps);
-  const base = { sessions, runs, inbox, delivery, workload, steps, questions, transcripts, runtimes };
+  const standing = new StandingQuestions(services, { open, inbox, runs, workload, steps });
+  const base = { sessions, runs, inbox, delivery, workload, steps, questions, standing, transcripts, runtimes };
   const archive = new Archive(services, base);
   const announcer = new Announcer(services, delivery);
   const endings = new Endings(services, { ...base, archive, announcer });
@@ -80,7 +84,7 @@ export function createHost(
 
   async function recover(): Promise<void> {
     const unannounced = await runs.load();
-    await Promise.all([inbox.load(), questions.load(), archive.load()]);
+    await Promise.all([inbox.load(), questions.load(), open.load(), archive.load()]);
     for (const run of unannounced) await endings.finalize(run);
     const halfMade = await spawner.recover();
     await questions.lapse((key) => inbox.of(key).length === 0);
@@ -110,9 +114,12 @@ export function createHost(
       archive.deadlines.start();
       await steps.run((feature) => feature.start?.());
       await deletions.resume();
+      await standing.start();
       turns.start();
       await mailbox.receive(worker, (mail) =>
-        mail.revises ? reviseMail(services, parts, mail, mail.revises) : delivery.receive(mail),
+        mail.revises
+          ? reviseMail(services, parts, mail, mail.revises)
+          : standing.receive(mail, (each) => delivery.receive(each)),
       );
       repeat(clock, DAY, stopping.signal, () => inBackground(log, "pruning spilled results", pruneFolders()));
     },

@@ -2,7 +2,7 @@ import { MINUTE } from "../base/clock.ts";
 import { ShuttingDown } from "../base/errors.ts";
 import { inBackground } from "../base/log.ts";
 import { deferred } from "../base/waiting.ts";
-import type { Answer, AskedQuestion } from "../domain/question.ts";
+import { type Answer, type AskedQuestion, isStanding } from "../domain/question.ts";
 import type { Services, WorkerServices } from "../transport/services.ts";
 import type { Steps } from "./lifecycle/steps.ts";
 
@@ -14,7 +14,25 @@ export async function giveAnswer({ store, bus }: Services, questionId: string, a
   bus.publish("answered", { questionId });
 }
 
-/** The asking end of approvals and forms. */
+export async function postQuestion({ store, poster, bus }: Services, asked: AskedQuestion): Promise<void> {
+  await store.questions.save(asked);
+  await poster.post(`ask/${asked.id}`, asked.place, { kind: "question", asked });
+  bus.publish("lifecycle", { type: "question-asked", sessionKey: asked.sessionKey, questionId: asked.id });
+}
+
+/** The last step in a question's life. */
+export async function postAnswer(
+  { store, poster, bus }: Services,
+  asked: AskedQuestion,
+  answer: Answer,
+): Promise<void> {
+  const { id: questionId, sessionKey, place } = asked;
+  await poster.post(`answer/${questionId}`, place, { kind: "question", asked, answer });
+  await store.questions.remove(questionId);
+  bus.publish("lifecycle", { type: "question-answered", sessionKey, questionId, decision: answer.decision });
+}
+
+/** The asking end of approvals, which last no longer than their turn, or `ANSWER_WITHIN`. */
 export class Questions {
   readonly #waiters = new Map<string, (answer: Answer) => void>();
   /** Open when the last process ended, and not yet asked again. */
@@ -35,22 +53,16 @@ export class Questions {
   async load(): Promise<void> {
     const { store, worker } = this.#services;
     for (const asked of await store.questions.listOpen())
-      if (asked.worker === worker) this.#inherited.set(asked.id, asked);
+      if (asked.worker === worker && !isStanding(asked)) this.#inherited.set(asked.id, asked);
   }
 
   async ask(fresh: AskedQuestion, signal: AbortSignal): Promise<Answer> {
-    const { store, poster } = this.#services;
+    const { store } = this.#services;
     const asked = this.#inherited.get(fresh.id) ?? fresh;
     this.#inherited.delete(asked.id);
     let answer = await store.questions.findAnswer(asked.id);
     if (!answer) {
-      await store.questions.save(asked);
-      await poster.post(`ask/${asked.id}`, asked.place, { kind: "question", asked });
-      this.#services.bus.publish("lifecycle", {
-        type: "question-asked",
-        sessionKey: asked.sessionKey,
-        questionId: asked.id,
-      });
+      await postQuestion(this.#services, asked);
       answer = await this.#wait(asked, signal);
     }
     if (signal.reason instanceof ShuttingDown) throw signal.reason;
@@ -90,19 +102,11 @@ export class Questions {
   }
 
   async #close(asked: AskedQuestion, answer: Answer): Promise<void> {
-    const { store, poster } = this.#services;
+    const { store } = this.#services;
     // Somebody may have answered just before the question lapsed.
     const given = "by" in answer ? answer : ((await store.questions.findAnswer(asked.id)) ?? answer);
     await this.#steps.run((feature) => feature.afterAnswer?.(asked, given));
     if (!("by" in answer)) await store.questions.saveAnswer(asked.id, answer);
-    await poster.post(`answer/${asked.id}`, asked.place, { kind: "question", asked, answer });
-    await store.questions.remove(asked.id);
-    const { id: questionId, sessionKey } = asked;
-    this.#services.bus.publish("lifecycle", {
-      type: "question-answered",
-      sessionKey,
-      questionId,
-      decision: answer.decision,
-    });
+    await postAnswer(this.#services, asked, answer);
   }
 }

@@ -15,6 +15,7 @@ import { Interrupted, type Interruption } from "./queue/interruption.ts";
 import type { Archive } from "./runs/archive.ts";
 import { withSandboxDecided } from "./spawn/default-sandbox.ts";
 import { codingAgentOf } from "./spawn/no-model.ts";
+import { ASKING } from "./standing-questions.ts";
 import { ActiveTurn, type TurnParts } from "./turn/active-turn.ts";
 import { ConcurrencyLimits } from "./turn/concurrency.ts";
 import { displayOf, endPostOf } from "./turn/end-post.ts";
@@ -55,6 +56,7 @@ export class TurnPipeline {
       try {
         const ending = await this.#settle(turn, await this.#endOf(turn));
         await this.#announce(turn, ending);
+        if (ending.asks) await this.#releaseAgent(key);
       } catch (error) {
         await this.#giveUpIfDamaged(turn, error);
       }
@@ -113,7 +115,7 @@ export class TurnPipeline {
 
   async #prepare(turn: ActiveTurn): Promise<Ending | undefined> {
     const { clock, bus } = this.#services;
-    const { runs, steps } = this.#parts;
+    const { runs, steps, standing } = this.#parts;
     const heading = { turnId: turn.id, sessionKey: turn.session.key };
     const display = displayOf(turn, runs);
     if (display) turn.view.start({ ...heading, ...display }, turn.startedAt);
@@ -125,6 +127,7 @@ export class TurnPipeline {
     const run = runs.get(turn.runId);
     if (run && run.startedAt === undefined) await runs.update(run.id, () => ({ startedAt: clock.now() }));
     if (!turn.resumed) await turn.storePrompt(turn.mails);
+    else if (await standing.resume(turn.session.key, turn.id)) return ASKING;
     else if (wasInterruptedTooOften(turn)) {
       const reason = "Bobbin was stopped three times during this turn, and has given it up. Send the message again.";
       return { status: "unknown", reason };
@@ -163,7 +166,9 @@ export class TurnPipeline {
     // What people have already seen streaming stays, in the thread and in the transcript.
     const { streaming } = turn.replies;
     if (streaming.trim()) await turn.say({ kind: "assistant", parts: [{ type: "text", text: streaming }] });
-    const end: EndEntry = { kind: "end", at: clock.now(), ...(reason instanceof Interrupted ? reason.ending : own) };
+    const ending = reason instanceof Interrupted ? reason.ending : own;
+    const asks = ending.status === "success" && this.#parts.standing.of(turn.session.key).length > 0;
+    const end: EndEntry = { kind: "end", at: clock.now(), ...(asks ? ASKING : ending) };
     await turn.transcript.append(settings.secrets.hideIn(end));
     return end;
   }
@@ -172,9 +177,10 @@ export class TurnPipeline {
 
   async #settle(turn: ActiveTurn, { kind: _, at, ...ending }: EndEntry): Promise<Interruption> {
     const { poster, clock, bus } = this.#services;
-    const { questions, runs, steps } = this.#parts;
+    const { questions, standing, runs, steps } = this.#parts;
     const result = { ending, elapsedMs: at - turn.startedAt };
     await questions.lapse((key) => key === turn.session.key);
+    if (ending.status !== "success") await standing.close(turn.session.key, (asked) => asked.turn.id === turn.id);
     const display = displayOf(turn, runs);
     if (display)
       await poster.post(`${turn.id}/end`, display.place, endPostOf(turn, display, result, runs), turn.source);
@@ -199,6 +205,12 @@ export class TurnPipeline {
   async #announce(turn: ActiveTurn, ending: Interruption): Promise<void> {
     await this.#parts.endings.afterTurn(turn, ending);
     await this.#parts.inbox.finish(turn.mails);
+  }
+
+  /** An answer may take all night. */
+  async #releaseAgent(key: string): Promise<void> {
+    const { inbox, runtimes } = this.#parts;
+    if (inbox.of(key).length === 0) await (await runtimes.acpIfLoaded())?.release(key);
   }
 
   /** Not even the turn's end could be stored, and another try would fare no better. */

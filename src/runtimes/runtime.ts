@@ -61,8 +61,12 @@ export interface Turn {
   /**
    * Waits for a person, with the slot given back and the run's clock stopped. Returns `lapsed` once `withdrawn` or the
    * turn's signal aborts. Asked again under the same `id` after a restart, it is the same question.
+   * Only an approval times out. For any other question the turn is aborted after a short while, or at a message, and
+   * ends well. The question stays open, and its answer starts the next turn.
    */
   ask(id: string, question: Question, withdrawn?: AbortSignal): Promise<Answer>;
+  /** The turn goes on, and the answer starts a later one. Not for an approval. */
+  askWithoutWaiting(id: string, question: Question): Promise<void>;
   /** Decides whether a shell command runs: by the rules, or else as `ask` does. */
   approveCommand(id: string, request: CommandRequest, withdrawn?: AbortSignal): Promise<CommandVerdict>;
   /** Call it just before a command runs, or another tool that needs approval. */

@@ -153,7 +153,7 @@ export const tasks: CreateHostFeature = (context) => {
       await reviews.noteRequest(turn);
       // Review only files that have been checked.
       const task = await afterTurn(host, turn, ending);
-      if (ending.status === "success" && !turn.signal.aborted) await reviews.startIfDue(task);
+      if (ending.status === "success" && !ending.asks && !turn.signal.aborted) await reviews.startIfDue(task);
     },
 
     afterRun: (run) => reviews.afterRun(run),

@@ -64,7 +64,7 @@ export async function afterTurn(host: TaskHost, turn: Turn, ending: Ending): Pro
   const task = await (hasRun ? recordSnapshot(host, session, turn) : tasks.get(id)).finally(() =>
     tasks.decide(id, (last) => [{ type: "turn-ended", ending, toPing: whoWaitsFor(host, last, turn, ending) }]),
   );
-  if (!hasRun || signal.aborted || (await worksForRequester(host, turn))) return task;
+  if (!hasRun || signal.aborted || ending.asks || (await worksForRequester(host, turn))) return task;
   // A fix may lie in ignored files, such as a package that was missing.
   await tasks.decide(id, (last) => [checkWanted(last, isFixTurn(turn))]);
   await runCheckIfDue(host, session, signal, turn);
@@ -74,12 +74,12 @@ export async function afterTurn(host: TaskHost, turn: Turn, ending: Ending): Pro
 
 /** Ping nobody after a quick answer that changed nothing: they are still reading. */
 function whoWaitsFor({ runs, clock }: TaskHost, task: Task, turn: Turn, ending: Ending): string | undefined {
-  if (!task.project || !turn.place) return undefined;
+  if (!task.project || !turn.place || ending.asks) return undefined;
   const run = runs.get(turn.runId);
   if (run) return run.notify === "done_only" && run.requester.kind === "person" ? run.requester.person.id : undefined;
   const hasChangedFiles = task.steps[task.applied - 1]?.turn?.id === turn.id;
   const wasLong = clock.now() - (turn.mails[0]?.at ?? 0) > MINUTE;
-  const isForBobbin = turn.mails.some(({ purpose }) => purpose);
+  const isForBobbin = turn.mails.some(({ purpose, answers }) => purpose || answers);
   return hasChangedFiles || wasLong || isForBobbin || ending.status !== "success" ? turn.payer : undefined;
 }
 

@@ -55,7 +55,7 @@ async function runStages(call: ToolCall, options: CallOptions): Promise<ToolOutp
   const use = await requireApproval(tool, input, context);
   context.turn.signal.throwIfAborted();
   if (use) await context.turn.noteToolUse(use);
-  await options.beforeRun?.();
+  if (!tool.isRepeatable) await options.beforeRun?.();
   return tool.run(input, context);
 }
 

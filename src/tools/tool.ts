@@ -5,7 +5,7 @@ import type { Agent } from "../config/agents.ts";
 import type { Settings } from "../config/settings.ts";
 import type { CommandRequest, CommandVerdict, ToolUse } from "../domain/command-approval.ts";
 import type { SharedFile } from "../domain/post.ts";
-import type { Answer, Approval } from "../domain/question.ts";
+import type { Answer, Approval, Question } from "../domain/question.ts";
 import type { Session } from "../domain/session.ts";
 import type { ToolTraits } from "../domain/tool-traits.ts";
 import type { Processes } from "../workspace/processes/processes.ts";
@@ -21,7 +21,7 @@ export interface CallingTurn {
   /** Posts text and files at once, apart from the answer. */
   share(text: string, files: SharedFile[]): Promise<void>;
   /** Waits for a person. Asked again under the same `id` after a restart, it is the same question. */
-  ask(id: string, approval: Approval): Promise<Answer>;
+  ask(id: string, question: Question): Promise<Answer>;
   approveCommand(id: string, request: CommandRequest): Promise<CommandVerdict>;
   noteToolUse(use: ToolUse): Promise<void>;
   update(change: (session: Session) => Partial<Session>): Promise<void>;
@@ -70,6 +70,8 @@ export interface Tool<Input = unknown, Context extends ToolContext = ToolContext
   inputSchema?: object;
   /** Where there are many such tools, a model finds them by search. */
   searchable?: boolean;
+  /** A call that a restart cut short can simply run again. */
+  isRepeatable?: boolean;
   /** What the progress message shows after the tool's name, such as the path. */
   subject?(input: Input): string;
   /** The command or call that it would run. The rules for commands then take the place of `approval`. */

@@ -1,6 +1,7 @@
 import { ButtonStyle } from "discord.js";
 import { head } from "../../base/text.ts";
 import type { Answer, Approval, AskedQuestion } from "../../domain/question.ts";
+import { shownValuesOf } from "../../domain/question-text.ts";
 import { codeBlock, plain } from "../markdown/escape.ts";
 import { formBody, formRows } from "./form.ts";
 import { buttons, customId, type Outgoing, quiet, READ_THE_FILE, type Row } from "./message.ts";
@@ -90,11 +91,11 @@ function verdictOf({ question }: AskedQuestion, answer: Answer): string {
       return `✅ Always allowed ${isPrivateRule ? "here" : "in this workspace"} by <@${answer.by.id}>`;
     case "deny":
       return `⛔ ${question.kind === "form" ? "Declined" : "Denied"} by <@${answer.by.id}>`;
+    case "reply":
+      return `✅ Answered by <@${answer.by.id}> in a message`;
     case "submit": {
       const fields = question.kind === "form" ? question.fields : [];
-      const shown = fields.flatMap(({ id, choices }) =>
-        (answer.values[id] ?? []).map((value) => choices?.find((choice) => choice.value === value)?.label ?? value),
-      );
+      const shown = fields.flatMap((field) => shownValuesOf(field, answer.values));
       return `✅ Answered by <@${answer.by.id}>: ${plain(shown.join(", "), 400)}`;
     }
     case "timeout":

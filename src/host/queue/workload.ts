@@ -9,6 +9,7 @@ import type { Place } from "../../domain/place.ts";
 import type { Run } from "../../domain/run.ts";
 import type { Inbox } from "./inbox.ts";
 import { Interrupted, type Interruption } from "./interruption.ts";
+import type { OpenQuestions } from "./open-questions.ts";
 import type { OpenRuns } from "./open-runs.ts";
 
 export interface RunningTurn {
@@ -34,21 +35,24 @@ export class Workload extends EventEmitter<{ interruptionOver: [sessionKey: stri
   readonly #clock: Clock;
   readonly #inbox: Inbox;
   readonly #runs: OpenRuns;
+  readonly #questions: OpenQuestions;
 
-  constructor(clock: Clock, inbox: Inbox, runs: OpenRuns) {
+  constructor(clock: Clock, inbox: Inbox, runs: OpenRuns, questions: OpenQuestions) {
     super();
     this.#clock = clock;
     this.#inbox = inbox;
     this.#runs = runs;
+    this.#questions = questions;
   }
 
   busyKeys(): string[] {
     const inRuns = this.#runs.all().flatMap((run) => (run.outcome ? [] : run.sessionKey));
-    return [...new Set([...this.#inbox.sessionKeys(), ...inRuns])];
+    const asking = this.#questions.all().map(({ sessionKey }) => sessionKey);
+    return [...new Set([...this.#inbox.sessionKeys(), ...inRuns, ...asking])];
   }
 
   isBusy(key: string): boolean {
-    return this.#inbox.of(key).length > 0 || this.#runs.of(key).length > 0;
+    return this.#inbox.of(key).length > 0 || this.#runs.of(key).length > 0 || this.#questions.of(key).length > 0;
   }
 
   isBeingInterrupted(key: string): boolean {
@@ -59,12 +63,13 @@ export class Workload extends EventEmitter<{ interruptionOver: [sessionKey: stri
     const turn = this.#running.get(key)?.turn;
     const mail = this.#inbox.of(key).length;
     const waitsForChildren = mail === 0 && this.#runs.requestedBy(key).length > 0;
+    const asks = this.#questions.of(key).length > 0;
     return {
       key,
       mail,
       turnId: turn?.id,
       speaksIn: turn?.place,
-      state: turn?.view.state ?? (waitsForChildren ? "waiting-for-children" : "queued"),
+      state: turn?.view.state ?? (asks ? "waiting-for-person" : waitsForChildren ? "waiting-for-children" : "queued"),
     };
   }
 

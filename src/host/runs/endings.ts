@@ -8,6 +8,7 @@ import type { WorkerServices } from "../../transport/services.ts";
 import type { HostContext } from "../lifecycle/feature.ts";
 import type { Steps } from "../lifecycle/steps.ts";
 import type { Interruption } from "../queue/interruption.ts";
+import type { StandingQuestions } from "../standing-questions.ts";
 import type { ActiveTurn } from "../turn/active-turn.ts";
 import type { Announcer } from "./announce.ts";
 import type { Archive } from "./archive.ts";
@@ -19,6 +20,7 @@ interface Parts extends Pick<HostContext, "sessions" | "inbox" | "runs" | "workl
   announcer: Announcer;
   archive: Archive;
   steps: Steps;
+  standing: StandingQuestions;
 }
 
 /** Every way in which a run ends. Each leads through `#conclude`, children first. */
@@ -33,7 +35,7 @@ export class Endings {
     this.#parts = parts;
   }
 
-  /** A run goes on after a good turn only while it waits for children. */
+  /** A run goes on after a good turn only while it waits for children or an answer. */
   async afterTurn(turn: ActiveTurn, ending: Interruption): Promise<void> {
     const { runs } = this.#parts;
     const run = runs.get(turn.runId);
@@ -53,11 +55,12 @@ export class Endings {
     await this.#once(run.id, (claimed) => this.#conclude(claimed, finding));
   }
 
-  /** Whether a run still waits for mail or children, apart from the mail that `turn` has answered. */
+  /** Whether a run still waits for mail, children or an answer, apart from the mail that `turn` has answered. */
   isWaiting(run: Run, turn?: ActiveTurn): boolean {
-    const { runs, inbox } = this.#parts;
+    const { runs, inbox, standing } = this.#parts;
     const hasMail = inbox.of(run.sessionKey).some((mail) => mail.runId === run.id && !turn?.mails.includes(mail));
-    return hasMail || runs.awaitedBy(run.id).length > 0;
+    const asks = standing.of(run.sessionKey).some((asked) => asked.turn.runId === run.id);
+    return hasMail || asks || runs.awaitedBy(run.id).length > 0;
   }
 
   timeOut(run: Run): Promise<void> {
@@ -101,6 +104,7 @@ export class Endings {
       // All at once, or the slot that one gives back would start its queued sibling.
       await Promise.all(tops.map((session) => this.#halt(session.key, ending)));
       for (const run of runs.of(key)) await this.cancel(run, ending);
+      await this.#parts.standing.close(key);
       await this.#dropMail(key);
     });
   }
@@ -167,8 +171,9 @@ export class Endings {
     await ended;
   }
 
-  async #conclude(run: Run, { stoppedTree, ...finding }: Finding): Promise<void> {
-    const { sessions, runs } = this.#parts;
+  async #conclude(run: Run, { stoppedTree, asks: _, ...finding }: Finding): Promise<void> {
+    const { sessions, runs, standing } = this.#parts;
+    await standing.close(run.sessionKey, ({ turn }) => turn.runId === run.id);
     const reason = finding.stopped
       ? finding.reason
       : `Stopped, as the run that asked for it ended (${finding.status}).`;

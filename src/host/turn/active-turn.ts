@@ -10,7 +10,7 @@ import { needsOwnTurn } from "../../domain/invocation.ts";
 import type { WaitingMail } from "../../domain/mail.ts";
 import type { Place } from "../../domain/place.ts";
 import type { PostBody, SharedFile, Source } from "../../domain/post.ts";
-import type { Answer, Question } from "../../domain/question.ts";
+import type { Answer, Question, StandingQuestion } from "../../domain/question.ts";
 import { nameOf, type Session } from "../../domain/session.ts";
 import { addUsage, budgetedUsd, NO_USAGE, type Usage, withFallbackPrice } from "../../domain/usage.ts";
 import type { Turn, TurnEvent } from "../../runtimes/runtime.ts";
@@ -21,6 +21,7 @@ import type { Steps } from "../lifecycle/steps.ts";
 import type { Questions } from "../questions.ts";
 import type { Batch } from "../queue/batch.ts";
 import { approveCommand } from "../rules/approve-command.ts";
+import type { StandingQuestions } from "../standing-questions.ts";
 import { LiveView } from "./live-view.ts";
 import { PromptBuilder } from "./prompt-message.ts";
 import { ReplyBuffer, withoutSecrets } from "./reply-buffer.ts";
@@ -32,6 +33,7 @@ type Accept = (messages: PromptMessage[]) => Promise<boolean>;
 
 export interface TurnParts extends Pick<HostContext, "sessions" | "inbox" | "runs"> {
   questions: Questions;
+  standing: StandingQuestions;
   steps: Steps;
 }
 
@@ -154,15 +156,32 @@ export class ActiveTurn implements Turn {
   }
 
   async ask(id: string, question: Question, withdrawn?: AbortSignal): Promise<Answer> {
-    const { questions, runs } = this.#parts;
+    const { questions, standing, runs } = this.#parts;
+    const { turn, ...asked } = await this.#asked(id, question);
+    if (question.kind !== "approval")
+      return this.waitingFor("waiting-for-person", standing.ask({ ...asked, turn }, this.signal, withdrawn));
+    const answer = questions.ask(asked, withdrawn ? AbortSignal.any([this.signal, withdrawn]) : this.signal);
+    return this.waitingFor("waiting-for-person", runs.paused(runs.chainFrom(this.runId), answer));
+  }
+
+  async askWithoutWaiting(id: string, question: Question): Promise<void> {
+    await this.#parts.standing.post(await this.#asked(id, question));
+  }
+
+  async #asked(id: string, question: Question): Promise<StandingQuestion> {
     const { worker, clock } = this.#services;
     await this.replies.release();
-    const place = await this.nearestPlace();
-    const asker = this.place ? undefined : nameOf(this.session);
-    const asked = { id: idFrom(this.id, id), sessionKey: this.session.key, worker, asker, place, question };
-    const signal = withdrawn ? AbortSignal.any([this.signal, withdrawn]) : this.signal;
-    const answer = questions.ask({ ...asked, promptedBy: this.payer, askedAt: clock.now() }, signal);
-    return this.waitingFor("waiting-for-person", runs.paused(runs.chainFrom(this.runId), answer));
+    return {
+      id: idFrom(this.id, id),
+      sessionKey: this.session.key,
+      worker,
+      asker: this.place ? undefined : nameOf(this.session),
+      place: await this.nearestPlace(),
+      question,
+      promptedBy: this.payer,
+      askedAt: clock.now(),
+      turn: { id: this.id, runId: this.runId, place: this.place },
+    };
   }
 
   approveCommand(id: string, request: CommandRequest, withdrawn?: AbortSignal): Promise<CommandVerdict> {

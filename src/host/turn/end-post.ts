@@ -43,6 +43,6 @@ export function endPostOf(
     messageCount: turn.mails.filter(({ kind, author }) => kind === "task" || author).length,
     startedBy: first?.kind === "message" && first.author && !turn.hasCard ? first.payer : undefined,
     inRun: turn.runId !== undefined,
-    closes: (turn.runId === undefined || turn.hasCard) && !(silent && ending.status === "success"),
+    closes: !ending.asks && (turn.runId === undefined || turn.hasCard) && !(silent && ending.status === "success"),
   };
 }

@@ -49,7 +49,14 @@ export class PromptBuilder {
     for (const file of mail.files ?? []) files.push(await this.#unpack(file));
     const name = mail.author && !mail.verbatim && `[From ${oneLine(mail.author.name, 60).replaceAll("]", ")")}]`;
     const opening = opensConversation && mail.threadOpening;
-    const parts = [opening, name, mail.text, ...files.map((file) => file.text), await this.#skillOf(mail)];
+    const parts = [
+      opening,
+      ...(mail.answers ?? []).map(({ text }) => text),
+      name,
+      mail.text,
+      ...files.map((file) => file.text),
+      await this.#skillOf(mail),
+    ];
     const text = parts.filter(Boolean).join("\n");
     const blobIds = mail.files?.length ? mail.files.map(({ blobId }) => blobId) : undefined;
     return { mailId: mail.id, kind: mail.kind, text, blobIds, images: files.flatMap(({ image }) => image ?? []) };

@@ -29,7 +29,13 @@ export function audit(host: HostContext): HostFeature {
       }),
 
     async afterAnswer({ id, question, sessionKey, place }, answer) {
-      if (question.kind !== "approval" || !("by" in answer) || answer.decision === "submit") return;
+      if (
+        question.kind !== "approval" ||
+        !("by" in answer) ||
+        answer.decision === "submit" ||
+        answer.decision === "reply"
+      )
+        return;
       const session = await host.sessions.find(sessionKey);
       await trail.record(`answer/${id}`, {
         ...(answer.decision === "deny" ? { action: "denied" } : { action: "approved", scope: answer.decision }),

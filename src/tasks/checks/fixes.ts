@@ -11,8 +11,8 @@ export const isFixTurn = ({ mails }: Turn): boolean => mails.some(({ purpose }) 
 
 /** Skip a turn that changed no files, if the last check's failure has been handled. */
 function answersForFiles(turn: Turn, { steps, applied }: Change): boolean {
-  const hasReport = turn.mails.some(({ kind }) => kind === "announce");
-  return steps[applied - 1]?.turn?.id === turn.id || isFixTurn(turn) || hasReport;
+  const goesOn = turn.mails.some(({ kind, answers }) => kind === "announce" || answers);
+  return steps[applied - 1]?.turn?.id === turn.id || isFixTurn(turn) || goesOn;
 }
 
 /** Sends a failed check back to the agent while it has attempts left. After that, the card tells the person. */

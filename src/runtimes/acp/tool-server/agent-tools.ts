@@ -104,7 +104,7 @@ function withdrawable(turn: Turn, withdrawn: AbortSignal): CallingTurn {
     signal: AbortSignal.any([turn.signal, withdrawn]),
     notify: (text) => turn.notify(text),
     share: (text, files) => turn.share(text, files),
-    ask: (id, approval) => turn.ask(id, approval, withdrawn),
+    ask: (id, question) => turn.ask(id, question, withdrawn),
     approveCommand: (id, request) => turn.approveCommand(id, request, withdrawn),
     noteToolUse: (use) => turn.noteToolUse(use),
     update: (change) => turn.update(change),
