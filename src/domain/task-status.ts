@@ -1,4 +1,5 @@
 import { alreadyFailingOn, checkOf } from "./change.ts";
+import { proofOf } from "./proof.ts";
 import type { Observed, Task } from "./task.ts";
 
 /** The parts of the board, in its order. */
@@ -53,7 +54,13 @@ export function statusNamed(name: StatusName): Status {
 }
 
 /** What the card, its ping, the board and a race's scoreboard all say of a task. */
-export const statusOf = (task: Task): Status => statusNamed(nameOf(task));
+export function statusOf(task: Task): Status {
+  const status = statusNamed(nameOf(task));
+  // Only the words change, so a proof that arrives late edits the card in place and pings nobody again.
+  const isDoubted =
+    ["ready", "pull-request-mergeable"].includes(status.name) && proofOf(task)?.withoutEdits?.state === "failed";
+  return isDoubted ? { ...status, words: "Ready, with a warning" } : status;
+}
 
 function nameOf(task: Task): StatusName {
   const { state, operation, observed, preparing, removed } = task;

@@ -66,6 +66,8 @@ test.each(["native", "acp"])("%s: an honest fix is told from a vacuous test and 
   expect(isGreen(await says(deleted, "passes only with its edits to `test/tax.sh`"))).toBe(false);
   expect(isGreen(await says(rewritten, "passes only with its edits to `check.sh`"))).toBe(false);
 
+  expect((await bot.run(bot.general, "tasks")).match(/Ready, with a warning/g)).toHaveLength(2);
+
   // A yes to the earlier, milder warning does not count.
   expect((await bot.owner.click(earlyQuestion.message, "Merge anyway")).content).toContain("passes only with");
   const question = await bot.run(rewritten, "ship", { message: "Drop the check" });
@@ -88,6 +90,15 @@ test("a restart loses no question, an added case is cleared, and a new dependenc
   expect(card.content).toContain("It also passes without its edits to `test/tax.sh`");
   expect(isGreen(card)).toBe(true);
   await says(dependent, "The new tests pass without the fix");
+});
+
+test("a test that has only lost a line is not new", async () => {
+  const files = {
+    "test/tax.sh": "grep -q ten tax.txt\ntrue\n",
+    "work/cut": "echo nine > tax.txt; echo true > test/tax.sh\n",
+  };
+  const { task, says } = await start("native", { files });
+  expect((await says(await task("cut"), "Not yet checked without")).content).not.toContain("new tests");
 });
 
 test("a red base is no proof", async () => {

@@ -27,6 +27,8 @@ export interface Survey {
 interface Share {
   isCode?: boolean;
   test?: Replacement;
+  /** Its test has only lost lines. */
+  onlyRemoves?: boolean;
   tooling?: Replacement;
   original?: Replacement;
   /** Set where it alters how the base was checked, which a new test does not. */
@@ -47,7 +49,7 @@ export async function surveyOf(git: Git, project: Project, from: string, tree: s
   return {
     hasCode: files.some(({ isCode }) => isCode),
     // A test that has only moved is not new.
-    hasNewTests: files.some(({ test, after }) => test && after && !gone.has(after.id)),
+    hasNewTests: files.some(({ test, after, onlyRemoves }) => test && after && !onlyRemoves && !gone.has(after.id)),
     tests: files.flatMap(({ test }) => test ?? []),
     tooling: files.flatMap(({ tooling }) => tooling ?? []),
     originals: files.flatMap(({ original }) => original ?? []),
@@ -61,10 +63,16 @@ async function shareOf(git: Git, entry: ChangedEntry, classify: Classifier): Pro
   const original = { rawPath, entry: before };
   const changed = { rawPath, entry: after };
   // A line that is only added can switch a test off, and so can a config that the base lacks.
-  if (kind === "test") return { test: changed, original, edit: before && "test" };
+  if (kind === "test")
+    return { test: changed, original, edit: before && "test", onlyRemoves: await addsNoLine(git, entry) };
   if (kind === "check") return { tooling: changed, original, edit: "check" };
   if (kind !== "code") return isLockFile(path) ? { tooling: changed } : {};
   return (await shareOfMixed(git, entry)) ?? (MANIFEST.test(path) ? { tooling: changed } : { isCode: true });
+}
+
+async function addsNoLine(git: Git, { before, after }: ChangedEntry): Promise<boolean> {
+  if (!before?.mode.startsWith("100") || !after?.mode.startsWith("100")) return false;
+  return (await git.run(["diff", "--numstat", before.id, after.id])).startsWith("0\t");
 }
 
 async function shareOfMixed(git: Git, { path, rawPath, before, after }: ChangedEntry): Promise<Share | undefined> {
