@@ -18,7 +18,7 @@ export const taskMessages = (projects: Projects, tasks: MessageTasks): MessageCl
     return project !== undefined && (isAddressed || (project.start === "message" && isOpening));
   },
 
-  async take(message) {
+  async take(message, { ownWords, readDiscussion }) {
     const { id, place, text, background, files } = message;
     if (!text && !background && files.length === 0)
       throw new Refusal("Say what should be done, in the same message as the mention.");
@@ -26,6 +26,15 @@ export const taskMessages = (projects: Projects, tasks: MessageTasks): MessageCl
     const threadId = place.parentId ? place.channelId : id;
     // A bare mention is about what it replies to.
     const quoted = text ? undefined : /^> (.+)/m.exec(background)?.[1];
-    await tasks.start({ ...message, text: text || "Look at this.", label: quoted && oneLine(quoted, 60), threadId });
+    const { files: pictures, ...discussion } = await readDiscussion();
+    await tasks.start({
+      ...message,
+      text: text || "Look at this.",
+      label: quoted && oneLine(quoted, 60),
+      files: [...files, ...pictures],
+      threadId,
+      discussion,
+      ownWords,
+    });
   },
 });

@@ -7,7 +7,8 @@ import { type SpawnExtras, spawnSession } from "../../src/sessions/spawn.ts";
 import { spawnedText } from "../wording.ts";
 
 /** `author` asks and pays, and `text` is the task. */
-type MessageTask = ClaimedMessage & Pick<SpawnExtras, "isConfined" | "threadId"> & { label?: string };
+type MessageTask = ClaimedMessage &
+  Pick<SpawnExtras, "isConfined" | "threadId" | "discussion" | "ownWords"> & { label?: string };
 
 /** Starts tasks on messages, in the channel's project if it has one. Their ids follow from the message's. */
 export class MessageTasks {

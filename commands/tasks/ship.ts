@@ -5,6 +5,7 @@ import { type Action, type Context, defineAction, type Reply } from "../../src/d
 import type { Component } from "../../src/discord/interactions/component.ts";
 import { customId } from "../../src/discord/view/message.ts";
 import { alreadyFailingOn } from "../../src/domain/change.ts";
+import { closingOnly, withFixes } from "../../src/domain/issue-references.ts";
 import type { Session } from "../../src/domain/session.ts";
 import { sessionIdOf } from "../../src/domain/session-keys.ts";
 import { needsConsent } from "../../src/domain/warnings.ts";
@@ -49,10 +50,16 @@ async function questionFor({ bot }: Context, choice: Choice, message?: string): 
   return warningQuestion(task, method.label, actionOf(choice));
 }
 
+/** What an approver typed stays as it is. Any other words close only the issues that the asker named. */
+function offeredMessage({ session, task, method }: Choice): string {
+  if (method.message !== undefined) return closingOnly(method.message);
+  return task.commitMessage ?? withFixes(proposedMessage(session, task), task.issues);
+}
+
 async function formFor({ bot }: Context, choice: Choice): Promise<APIModalInteractionResponseCallbackData> {
-  const { project, session, task, method, consent } = choice;
+  const { project, task, method, consent } = choice;
   requirePassed(project, task);
-  const value = head(bot.settings.secrets.hide(method.message ?? proposedMessage(session, task)), MESSAGE_CHARS);
+  const value = head(bot.settings.secrets.hide(offeredMessage(choice)), MESSAGE_CHARS);
   return {
     custom_id: customId(...actionOf(choice), ...(consent ? [consent] : [])),
     title: `${method.label} · ${count(task.size.files, "file")}`,

@@ -178,6 +178,7 @@ const discord = section({
   allowFrom: ids.describe("People who may use Bobbin, besides the application's owner or team."),
   approvers: ids.describe("Users or roles that answer approvals. Empty: whoever may prompt."),
   guilds: z.record(discordId, guild).optional().describe("If given, the only servers that Bobbin serves."),
+  historyLimit: integer(0, 100).default(20).describe("How many earlier messages a mention gives its task. 0: none."),
   threadBindings: section({
     enabled: flag.default(true).describe("false binds no thread."),
     idleHours: amount(YEARS_IN_HOURS).default(24).describe("Unbinds a thread after this much quiet. 0: never."),

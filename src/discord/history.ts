@@ -1,6 +1,7 @@
 import { type APIMessage, type REST, Routes } from "discord.js";
 
-const PAGE = 100;
+/** The most messages that one request gives. */
+export const PAGE = 100;
 
 /** The messages that follow `after`, oldest first. Discord gives each page newest first. */
 export async function* messagesAfter(

@@ -113,7 +113,7 @@ export class Threads {
     return `${shown("idle")}, ${shown("max-age")}`;
   }
 
-  #introOf({ session, at, task }: ThreadRequest): Intro {
+  #introOf({ session, at, task, notes }: ThreadRequest): Intro {
     const { settings } = this.#connection;
     const facts = briefSetUpOf(settings, session);
     const intro: Intro = {
@@ -122,6 +122,7 @@ export class Threads {
       task,
       facts: [...facts, ["Timers", this.timersAt(at)]],
       line: session.project && taskSetUpOf(settings, session),
+      notes,
     };
     return settings.secrets.hideIn(intro);
   }

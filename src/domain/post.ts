@@ -41,6 +41,8 @@ export interface Intro {
   facts: Fact[];
   /** All that a project's task shows, as its card says the rest. */
   line?: string;
+  /** What the agent was given to read, and what not. */
+  notes?: string[];
 }
 
 /** What is to be said, with none of Discord's formatting or limits. */

@@ -26,6 +26,14 @@ export interface SpawnParameters {
   attachments?: { name: string; content: string; encoding?: "utf8" | "base64"; mimeType?: string }[];
 }
 
+/** What people said before a request. It reaches the agent's first message, and names nothing. */
+export interface Discussion {
+  /** Their messages, quoted. */
+  text?: string;
+  /** What the intro says of it. */
+  note?: string;
+}
+
 /** What the tool, both spawn commands and schedules all ask for. */
 export interface SpawnRequest extends RunOrigin {
   /** The session whose rules apply. For a person, the channel's, which need not be stored. */
@@ -40,6 +48,9 @@ export interface SpawnRequest extends RunOrigin {
   files?: SentFile[];
   /** What the agent reads after the task, such as a quoted report. */
   background?: string;
+  discussion?: Discussion;
+  /** What the asker typed, where the task may hold more, such as a forwarded message. */
+  ownWords?: string;
   /** The thread to use: `place` itself, or one that opens on the message with this id. */
   threadId?: string;
   /** The project that it is a task of. */
@@ -76,7 +87,7 @@ export interface SpawnPlan {
   session: Session;
   mail?: TaskMail;
   /** Where its thread opens, and who is added to it. */
-  thread?: { at: Place; memberId: string; task?: string; threadId?: string };
+  thread?: { at: Place; memberId: string; task?: string; threadId?: string; notes?: string[] };
   forkFrom?: string;
   ownsWorktree: boolean;
 }

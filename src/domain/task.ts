@@ -72,6 +72,8 @@ export interface Task extends Change {
   /** The sessions that have worked on it, the latest first, each with the place of its card. */
   sessions: { key: string; place?: Place }[];
   createdAt: number;
+  /** The open issues that its asker named. */
+  issues?: number[];
 
   /** It follows from the fields below. */
   state: TaskState;
@@ -141,9 +143,9 @@ export const taskIdOf = ({ path }: Worktree): string => path.slice(path.lastInde
 
 /** `tree` is that of the commit `from`. */
 export function newTask(session: Session, worktree: Worktree, from: string, tree: string, now: number): Task {
-  const { key, worker, project } = session;
+  const { key, worker, project, issues } = session;
   return {
-    ...{ id: taskIdOf(worktree), worker, project, worktree, sessionKey: key, sessions: [], createdAt: now },
+    ...{ id: taskIdOf(worktree), worker, project, issues, worktree, sessionKey: key, sessions: [], createdAt: now },
     ...{ from, tree, size: { files: 0, added: 0, removed: 0, largest: [] }, steps: [], applied: 0 },
     ...{ state: "preparing", since: now, preparing: {}, observed: {} },
     card: { number: 0, revision: 0, shownRevision: 0 },

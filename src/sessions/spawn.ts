@@ -6,7 +6,7 @@ type SpawnAsker = Pick<Asker, "bot" | "place" | "cause"> & { member: Person };
 
 export type SpawnExtras = Pick<
   SpawnRequest,
-  "background" | "threadId" | "project" | "baseCommit" | "fixesBase" | "isConfined"
+  "background" | "discussion" | "ownWords" | "threadId" | "project" | "baseCommit" | "fixesBase" | "isConfined"
 >;
 
 interface SpawnOrigin {

@@ -14,6 +14,7 @@ import { ConflictWatcher } from "./collisions/conflict-watcher.ts";
 import type { TaskHost } from "./context.ts";
 import { TASKS } from "./contract.ts";
 import { ensureTask } from "./creation.ts";
+import { withNamedIssues } from "./forges/named-issues.ts";
 import { noteTask, noteTurn } from "./league/results.ts";
 import { admit } from "./observe.ts";
 import { resumeOperation, stopOperations } from "./operations.ts";
@@ -114,7 +115,7 @@ export const tasks: CreateHostFeature = (context) => {
 
     async planSpawn(draft, request) {
       const inWorktree = await worktrees.planSpawn(await projects.planSpawn(draft, request), request);
-      return reviews.planSpawn(await races.planSpawn(inWorktree));
+      return reviews.planSpawn(await races.planSpawn(await withNamedIssues(host, inWorktree, request)));
     },
 
     async afterSpawn({ session, ownsWorktree }) {

@@ -50,6 +50,12 @@ async function onGitea(folder, { owner = "maintainer", organization } = {}) {
     },
     report: (commit, context, state, description) =>
       call("POST", `/statuses/${commit}`, { context, state: STATES[state], description }),
+    /** `comments` are pairs of a user and a text. Gives its number. */
+    async openIssue(user, title, body, comments = []) {
+      const { number } = await call("POST", "/issues", { title, body }, user);
+      for (const [by, text] of comments) await call("POST", `/issues/${number}/comments`, { body: text }, by);
+      return number;
+    },
     comment: (user, body) => call("POST", "/issues/1/comments", { body }, user),
     review(user, event, body, onLines = []) {
       const comments = onLines.map(({ line, ...rest }) => ({ ...rest, new_position: line }));
@@ -91,6 +97,11 @@ async function onGithub(folder) {
       const [status, app] = [state === "pending" ? "in_progress" : "completed", { slug: "github-actions" }];
       double.checkRuns.push({ id: ++lastId, head_sha, name, status, conclusion: CONCLUSIONS[state], app });
       double.logs.set(lastId, log);
+    },
+    openIssue(login, title, body, comments = []) {
+      const issue = { number: 12 + double.issues.length, title, body, state: "open", user: { login } };
+      double.issues.push({ ...issue, comments: comments.map(([by, text]) => said(by, text)) });
+      return issue.number;
     },
     comment: (user, body) => double.pulls[0].comments.push(said(user, body)),
     review(user, event, body, onLines = []) {

@@ -33,6 +33,8 @@ export class GithubDouble {
   permissions = { bobbin: "write", maintainer: "admin", stranger: "read" };
   settings = { allow_squash_merge: true, allow_merge_commit: true };
   pulls = [];
+  /** Each as `{ number, title, body, state, user, comments }`, with a number that no pull request reaches. */
+  issues = [];
   /** Branch protection of the base. The token is an administrator's, so it stops no merge. */
   protection = { checks: [], approvals: 0, isStrict: false };
   /** The base's rulesets, each as `{ type, parameters }`. They bind everybody. */
@@ -104,6 +106,8 @@ export class GithubDouble {
     this.#git("update-ref", `refs/heads/${pull.base}`, pull.mergeCommit);
     pull.state = "closed";
   }
+
+  #issue = (number) => [...this.pulls, ...this.issues].find((each) => each.number === Number(number));
 
   #listed({ number }) {
     const { title, body, state, branch, head, base, mergeCommit } = this.pull(number);
@@ -219,7 +223,13 @@ export class GithubDouble {
       200,
       pageOf(this.pulls[query.pull_number - 1].lineComments, query),
     ],
-    "GET /issues/{issue_number}/comments": (query) => [200, pageOf(this.pulls[query.issue_number - 1].comments, query)],
+    "GET /issues/{issue_number}": ({ issue_number }) => {
+      const found = this.#issue(issue_number);
+      if (!found) return NOT_FOUND;
+      const { number, title, body, state, user, branch } = found;
+      return [200, { number, title, body, state, user, ...(branch && { pull_request: {} }) }];
+    },
+    "GET /issues/{issue_number}/comments": (query) => [200, pageOf(this.#issue(query.issue_number).comments, query)],
     "GET /commits/{ref}/check-runs": (query) => {
       const latest = this.#checkRunsOn(query.ref).reverse();
       return [200, { total_count: latest.length, check_runs: pageOf(latest, query) }];

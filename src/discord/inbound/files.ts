@@ -23,6 +23,8 @@ export interface Upload {
   duration_secs?: number;
   /** It is attached to the very message that is sent on. */
   isOwn?: boolean;
+  /** It is skipped unless its bytes are a picture's. */
+  mustBePicture?: boolean;
 }
 
 /** Downloads at once, as Discord's links expire. Returns one line for each file that it skipped. */
@@ -39,9 +41,11 @@ export async function receiveFiles(
       requireRoom(upload.size ?? 0, total);
       const data = await download(connection, upload.url);
       requireRoom(data.length, total);
+      const isPicture = (await imageTypeOf(data)) !== undefined;
+      if (upload.mustBePicture && !isPicture) throw new Refusal("it is not a picture");
       // An image stays part of the prompt. Any other file is copied to the workspace when its turn starts.
       const { blobs } = connection.store;
-      const save = (await imageTypeOf(data)) ? blobs.save : blobs.saveTemporarily;
+      const save = isPicture ? blobs.save : blobs.saveTemporarily;
       await save(upload.id, data.toString("base64"));
       const { duration_secs: seconds, isOwn = false } = upload;
       const voice = seconds === undefined ? undefined : { seconds, isOwn };

@@ -1,5 +1,5 @@
 import { type APIGuildMember, type APIMessage, type APIMessageComponent, ComponentType, MessageType } from "discord.js";
-import { shorten } from "../../base/text.ts";
+import { oneLine, shorten } from "../../base/text.ts";
 import type { Person } from "../../domain/place.ts";
 import type { Application } from "../application.ts";
 import type { Upload } from "./files.ts";
@@ -59,7 +59,7 @@ export function uploadsFor(message: Incoming): Upload[] {
   return [...uploadsOf(message), ...(repliedTo ? uploadsOf(repliedTo) : [])];
 }
 
-function uploadsOf(message: Incoming): Upload[] {
+export function uploadsOf(message: Incoming): Upload[] {
   const bodies = [message, ...(message.message_snapshots ?? []).map((snapshot) => snapshot.message)];
   return bodies.flatMap((body) => [...(body.attachments ?? []), ...picturesOf(message.id, body)]);
 }
@@ -91,7 +91,9 @@ export function repliedToIn({ referenced_message: repliedTo }: Incoming): string
 export function quotationOf(message: APIMessage, heading: string, maxChars: number): string {
   const files = uploadsOf(message).map(({ filename }) => `[File: ${filename}]`);
   const text = shorten(lines(textWithEmbedsOf(message), ...files), maxChars);
-  return text && `[${heading} ${authorOf(message).name}]\n${text.replace(/^/gm, "> ")}`;
+  // A name must not end the heading.
+  const name = oneLine(authorOf(message).name, 80).replaceAll("]", ")");
+  return text && `[${heading} ${name}]\n${text.replace(/^/gm, "> ")}`;
 }
 
 export function textWithEmbedsOf(message: APIMessage): string {

@@ -9,6 +9,7 @@ import { placeOf, timeOf } from "../connection.ts";
 import { unlessRefused } from "../failures.ts";
 import { TOO_FAST } from "../rate-limit.ts";
 import type { BotMessageClaim, MessageClaim } from "./claim.ts";
+import { readDiscussion } from "./discussion.ts";
 import { receiveFiles } from "./files.ts";
 import {
   addresses,
@@ -175,10 +176,19 @@ export class Router {
 
   async #handOver(message: Incoming, place: Place, claim: MessageClaim): Promise<void> {
     const { files, skipped } = await this.#filesOf(message, place);
-    const opening = place.parentId && (await threadOpeningOf(this.#bot, message));
+    const ownIds = this.#ownIds(message);
+    const { text: about, quoted } = (place.parentId && (await threadOpeningOf(this.#bot, message))) || {};
+    const isOpeningLeftOut = quoted !== undefined && !(isFromPerson(quoted) && (await this.#mayPrompt(quoted, place)));
+    const opening = isOpeningLeftOut ? undefined : about;
     const background = lines(opening, repliedToIn(message), ...skipped.map((line) => `[${line}]`));
-    const text = taskWordsOf(message, this.#ownIds(message));
-    await claim.take({ id: message.id, place, author: authorOf(message), text, background, files });
+    const mention = { message, place, ownIds, isOpeningLeftOut };
+    await claim.take(
+      { id: message.id, place, author: authorOf(message), text: taskWordsOf(message, ownIds), background, files },
+      {
+        ownWords: message.content,
+        readDiscussion: async () => (this.#isAddressed(message) ? readDiscussion(this.#bot, mention) : { files: [] }),
+      },
+    );
     await this.#bot.store.mail.markHandled(mailIdOf(message));
   }
 
@@ -194,7 +204,7 @@ export class Router {
     const text = textOfMessage(message, ownIds) || (files.length + skipped.length > 0 ? "" : "(no text)");
     if (text || files.length > 0) {
       const whole = [text, ...skipped.map((line) => `[${line}]`)].filter(Boolean).join("\n");
-      const threadOpening = !binding && place.parentId ? await threadOpeningOf(this.#bot, message) : undefined;
+      const opening = !binding && place.parentId ? await threadOpeningOf(this.#bot, message) : undefined;
       const mail: Mail = {
         kind: "message",
         payer: author.id,
@@ -206,7 +216,7 @@ export class Router {
         author,
         place,
         files,
-        threadOpening,
+        threadOpening: opening?.text,
       };
       await sessions.send(session, mail);
       this.#revisions.noteSent(mail, session.worker);

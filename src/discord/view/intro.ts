@@ -5,8 +5,8 @@ import { quiet } from "./message.ts";
 
 const READY = " is ready. Write to it here.";
 
-export function introText({ name, task, facts, line }: Intro): string {
-  if (line) return quiet(line, !task && "Write here to start.");
+export function introText({ name, task, facts, line, notes = [] }: Intro): string {
+  if (line) return [quiet(line, !task && "Write here to start."), ...notes.map((note) => quiet(note))].join("\n");
   return [
     task
       ? `**Task:** ${plain(task, PHONE_LINE - "Task: ".length)}`

@@ -62,7 +62,9 @@ export async function planSpawn(services: WorkerServices, steps: Steps, request:
 
   const timeoutSeconds = parameters.runTimeoutSeconds ?? agentOf(settings, caller.agentId).subagents.runTimeoutSeconds;
   const attached = session.attachmentsDir ? `\n\nThe attached files are in ${session.attachmentsDir}/.` : "";
-  const background = request.background ? `\n\n${request.background}` : "";
+  const { discussion } = request;
+  const background = [request.background, discussion?.text].map((part) => (part ? `\n\n${part}` : "")).join("");
+  const notes = discussion?.note ? [discussion.note] : undefined;
   const job = {
     title: nameOf(session),
     text: `[Subagent Task]\n${task}${background}${attached}`,
@@ -75,7 +77,9 @@ export async function planSpawn(services: WorkerServices, steps: Steps, request:
     worker,
     session: { ...session, lastRunId: mail?.runId },
     mail,
-    thread: thread ? { at: request.place, memberId: request.payer, task, threadId: request.threadId } : undefined,
+    thread: thread
+      ? { at: request.place, memberId: request.payer, task, threadId: request.threadId, notes }
+      : undefined,
     forkFrom: context === "fork" && !session.acp ? request.forkFrom : undefined,
   };
   return steps.planSpawn({ ...plan, ownsWorktree: false }, request);

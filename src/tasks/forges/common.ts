@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { MergeState } from "../../domain/pull-request.ts";
 import type { RepositoryApi } from "./api.ts";
 import { ForgeError, noneOn } from "./errors.ts";
-import type { Forge, ForgeCheck, Pull, Remark } from "./forge.ts";
+import type { Forge, ForgeCheck, Issue, Pull, Remark } from "./forge.ts";
 
 // The parts that Gitea's API shares with GitHub's.
 
@@ -40,6 +40,14 @@ export const comment = z.object({
   html_url: z.string(),
 });
 
+const issue = z.object({
+  user: comment.shape.user,
+  title: z.string(),
+  body: z.string().nullish(),
+  state: z.string(),
+  pull_request: z.object({}).nullish(),
+});
+
 export const review = comment.extend({ state: z.string() });
 
 export const status = z.object({
@@ -67,7 +75,7 @@ const MERGE_STATES: Record<string, MergeState> = {
 
 const GITEA_ACTIONS_USER = -2;
 
-export const isByPerson = ({ user }: z.infer<typeof comment>): boolean =>
+const isByPerson = ({ user }: z.infer<typeof comment>): boolean =>
   user?.type !== "Bot" && user?.id !== GITEA_ACTIONS_USER;
 
 export const readRepository = (api: RepositoryApi): Promise<z.infer<typeof repository>> =>
@@ -92,6 +100,18 @@ export function pullOf(found: z.infer<typeof pull>): Pull {
 
 export function remarkOf(kind: string, { id, user, body = "", html_url }: z.infer<typeof comment>): Remark {
   return { id: `${kind}/${id}`, author: user?.login ?? "ghost", text: body, url: html_url };
+}
+
+export const commentsOf = (found: z.infer<typeof comment>[]): Remark[] =>
+  found.filter(isByPerson).map((each) => remarkOf("comment", each));
+
+export async function readIssue(api: RepositoryApi, number: number): Promise<Issue | undefined> {
+  // GitHub answers 410 for one that was deleted.
+  const found = await api.get("read issues", `/issues/${number}`, issue).catch(noneOn(404, 410));
+  if (!found) return undefined;
+  const { user, title, body, state, pull_request } = found;
+  const author = user?.login ?? "ghost";
+  return { author, title, body: body ?? "", isOpen: state === "open", isPullRequest: Boolean(pull_request) };
 }
 
 export const reviewOf = (found: z.infer<typeof review>): Remark => ({

@@ -44,6 +44,15 @@ export interface Remark {
   line?: number;
 }
 
+export interface Issue {
+  author: string;
+  title: string;
+  body: string;
+  isOpen: boolean;
+  /** Issues and pull requests share their numbers. */
+  isPullRequest: boolean;
+}
+
 export interface Rights {
   canPush: boolean;
   /** What will work less well, each with its fix. */
@@ -67,6 +76,9 @@ export interface Forge {
   checksOf(commit: string): Promise<ForgeCheck[]>;
   /** An author's verdicts come oldest first. A bot's plain comments, such as a preview's link, are left out. */
   remarksOn(number: number): Promise<Remark[]>;
+  readIssue(number: number): Promise<Issue | undefined>;
+  /** People's plain comments on an issue or a pull request, oldest first. */
+  commentsOn(number: number): Promise<Remark[]>;
   /** Those of the people who are known to have write access. */
   writersAmong(logins: string[]): Promise<Set<string>>;
 }

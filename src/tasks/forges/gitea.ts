@@ -31,6 +31,10 @@ export function gitea(api: RepositoryApi): Forge {
   const reviewsOn = (number: number): Promise<z.infer<typeof review>[]> =>
     list((page) => api.get(READING, `/pulls/${number}/reviews?${page}`, z.array(review)));
 
+  /** This list has no pages. */
+  const commentsOn = async (number: number): Promise<Remark[]> =>
+    common.commentsOf(await api.get(READING, `/issues/${number}/comments`, z.array(common.comment)));
+
   /** A status of Actions links to its job's page. Only the repository's owner may look up that job's id. */
   async function readLog(commit: string, url: string): Promise<string | undefined> {
     const doing = "read a job's log";
@@ -74,6 +78,8 @@ export function gitea(api: RepositoryApi): Forge {
     merge,
     mergeStateOf: (pull, checks) => mergeStateOf(api, pull, checks, () => reviewsOn(pull.number)),
     ...common.pullCalls(api),
+    commentsOn,
+    readIssue: (number) => common.readIssue(api, number),
 
     async rights() {
       const { permissions } = await common.readRepository(api);
@@ -113,9 +119,7 @@ export function gitea(api: RepositoryApi): Forge {
           remarks.push({ ...common.remarkOf("line", onLine), path: onLine.path, line });
         }
       }
-      // This list has no pages.
-      const plain = await api.get(READING, `/issues/${number}/comments`, z.array(common.comment));
-      return [...remarks, ...plain.filter(common.isByPerson).map((each) => common.remarkOf("comment", each))];
+      return [...remarks, ...(await commentsOn(number))];
     },
 
     async writersAmong(logins) {

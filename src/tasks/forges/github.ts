@@ -2,7 +2,7 @@ import { z } from "zod";
 import { allPages, type RepositoryApi } from "./api.ts";
 import * as common from "./common.ts";
 import { noneOn } from "./errors.ts";
-import type { Forge } from "./forge.ts";
+import type { Forge, Remark } from "./forge.ts";
 import { checkRunsOf, checksOf, PAGE, pageOf, statusesOf } from "./github-checks.ts";
 import { merge } from "./github-merge.ts";
 
@@ -18,11 +18,16 @@ export function github(api: RepositoryApi): Forge {
   const comments = <T>(path: string, item: z.ZodType<T, T>): Promise<T[]> =>
     allPages(PAGE, (page) => api.get("read reviews and comments", pageOf(path, page), z.array(item)));
 
+  const commentsOn = async (number: number): Promise<Remark[]> =>
+    common.commentsOf(await comments(`/issues/${number}/comments`, common.comment));
+
   const pulls = common.pullCalls(api);
 
   return {
     repo: api.repo,
     ...pulls,
+    commentsOn,
+    readIssue: (number) => common.readIssue(api, number),
 
     async rights() {
       const { permissions, default_branch } = await common.readRepository(api);
@@ -62,8 +67,7 @@ export function github(api: RepositoryApi): Forge {
           path: each.path,
           line: each.line ?? each.original_line ?? undefined,
         }));
-      const plain = (await comments(`/issues/${number}/comments`, common.comment)).filter(common.isByPerson);
-      return [...sent.map(common.reviewOf), ...onLines, ...plain.map((each) => common.remarkOf("comment", each))];
+      return [...sent.map(common.reviewOf), ...onLines, ...(await commentsOn(number))];
     },
 
     writersAmong: (logins) => common.writersByPermission(api, logins),

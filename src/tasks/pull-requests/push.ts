@@ -1,5 +1,6 @@
 import { Refusal } from "../../base/errors.ts";
 import { count, oneLine, quote } from "../../base/text.ts";
+import { closingOnly } from "../../domain/issue-references.ts";
 import type { Project } from "../../domain/project.ts";
 import { openQuestionsOf, proofOf } from "../../domain/proof.ts";
 import type { OpenedPullRequest, PullRequest, PullStatus } from "../../domain/pull-request.ts";
@@ -19,7 +20,7 @@ import type { ShipJob } from "../shipping/method.ts";
 import { checkCommit } from "../shipping/trial-checkout.ts";
 import { branchFor, fetchItsBase, fetchTip, treeOf } from "./branch.ts";
 import { resolveConflicts } from "./catch-up.ts";
-import { closingNothing, inert, receiptOf, withReceipt } from "./receipt.ts";
+import { inert, receiptOf, withReceipt } from "./receipt.ts";
 import { forgeOf, linkOf, shortCommit, withPull } from "./records.ts";
 import { findForgotten } from "./restored.ts";
 
@@ -44,6 +45,9 @@ const openedAs = ({ number, url, head }: Pull): OpenedPullRequest["opened"] => (
 });
 
 const titleOf = ({ message }: Ship): string => oneLine(message.split("\n", 1)[0] ?? "", TITLE_CHARS);
+
+/** Only an issue that the asker named is closed, and only by words that an approver submitted. */
+const closableBy = ({ ship, task }: ShipJob): number[] | undefined => (ship.isAutomatic ? undefined : task.issues);
 
 /**
  * The branch's name is stored before anything leaves, and each attempt looks at the forge and the branch first: neither
@@ -72,7 +76,7 @@ export async function pushAndOpen(host: TaskHost, job: ShipJob, project: Project
     const receipt = await receiptOf(host, pull, { project, session, tree, change: job.task });
     let warning = "";
     if (found) warning = await renewReceipt(forge, found, receipt);
-    else found = await open(forge, pull, ship, receipt);
+    else found = await open(forge, pull, job, receipt);
 
     const status = pull.opened?.status.head === commit ? pull.opened.status : statusAt(commit);
     const opened = { number: found.number, url: found.url, status };
@@ -144,7 +148,7 @@ async function pushChange(push: Push): Promise<{ commit: string; tree: string }>
   if (hasFrom && tree === (await treeOf(git, tip))) return { commit: tip, tree };
 
   const parents = [...(tip ? [tip] : []), ...(hasFrom ? [] : [ship.from])];
-  const message = withTrailer(host.settings, session, closingNothing(ship.message));
+  const message = withTrailer(host.settings, session, closingOnly(ship.message, closableBy(job)));
   const commit = await commitToShip(host, project, job, { tree, parents, message });
   if (tree !== ship.tree) await requirePassing(push, commit);
   job.signal.throwIfAborted();
@@ -196,10 +200,11 @@ function handBack({ host, job: { ship, session } }: Push, text: string): Promise
   });
 }
 
-async function open(forge: Forge, { branch, base, title }: PullRequest, ship: Ship, receipt: string): Promise<Pull> {
-  const body = withReceipt(inert(ship.message.split("\n").slice(1).join("\n")), receipt);
+async function open(forge: Forge, { branch, base, title }: PullRequest, job: ShipJob, receipt: string): Promise<Pull> {
+  const closes = closableBy(job);
+  const body = withReceipt(inert(job.ship.message.split("\n").slice(1).join("\n"), closes), receipt);
   try {
-    return await forge.openPull({ branch, base, title: inert(title), body });
+    return await forge.openPull({ branch, base, title: inert(title, closes), body });
   } catch (error) {
     // Only the reply may have been lost.
     const found = error instanceof Refusal && (await forge.findPull(branch, base));

@@ -1,6 +1,7 @@
 import { formatDuration } from "../../base/durations.ts";
 import { quote } from "../../base/text.ts";
 import { alreadyFailingOn, checkOf } from "../../domain/change.ts";
+import { closingOnly } from "../../domain/issue-references.ts";
 import { isPrivatePlace } from "../../domain/place.ts";
 import type { Fact } from "../../domain/post.ts";
 import type { Project } from "../../domain/project.ts";
@@ -16,9 +17,6 @@ import { agentNameOf } from "../shipping/commit-message.ts";
 const START = "<!-- bobbin:receipt -->";
 const END = "<!-- /bobbin:receipt -->";
 const WORD_JOINER = "\u2060";
-/** A closing keyword of GitHub or Gitea, where a reference to an issue follows. */
-const CLOSES =
-  /\b(close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?::\s*|\s+)(?=(?:[\w.-]+\/[\w.-]+)?[#!]\d|GH-\d|https?:\/\/\S{1,200}\/issues\/\d)/gi;
 
 /** What is pushed. */
 export interface Pushed {
@@ -29,11 +27,9 @@ export interface Pushed {
   tree: string;
 }
 
-/** "Fixes issue #12" still links to the issue, and does not close it. */
-export const closingNothing = (text: string): string => text.replace(CLOSES, "$1 issue ");
-
 /** Code spans are not enough: a squash may copy the text into a commit, where they count for nothing. */
-export const inert = (text: string): string => closingNothing(text).replace(/@(?=\w)|<(?=!--)/g, `$&${WORD_JOINER}`);
+export const inert = (text: string, closes?: number[]): string =>
+  closingOnly(text, closes).replace(/@(?=\w)|<(?=!--)/g, `$&${WORD_JOINER}`);
 
 export async function receiptOf(host: TaskHost, pull: PullRequest, pushed: Pushed): Promise<string> {
   const { settings } = host;

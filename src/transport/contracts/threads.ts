@@ -8,6 +8,8 @@ export interface ThreadRequest {
   at: Place;
   memberId: string;
   task?: string;
+  /** Lines for the intro, on what the agent was given to read. */
+  notes?: string[];
   /** The thread to use: `at` itself, or one that opens on the message with this id where that can be done. */
   threadId?: string;
   /** An earlier attempt may have made the thread without recording it. */
