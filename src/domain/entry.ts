@@ -1,3 +1,4 @@
+import { withoutCommitBlock } from "./commit-block.ts";
 import type { Mail } from "./mail.ts";
 import type { Ending } from "./run.ts";
 
@@ -59,6 +60,8 @@ export interface ToolResultEntry {
   text: string;
   failed: boolean;
   images?: PromptImage[];
+  /** The folders whose AGENTS.md is at the end of `text`. */
+  rulesOf?: string[];
   /** For display only. */
   details?: string;
   /** The turn ends once the other calls of its step have results. */
@@ -94,7 +97,7 @@ export type Entry =
   | { kind: "activity"; title: string; failed: boolean; details?: string }
   /** What an ACP agent wrote after its turn. For the log only. */
   | { kind: "late-text"; text: string }
-  /** The workspace files of the system prompt, frozen until the next cut. */
+  /** A task's briefing and the workspace files of the system prompt, frozen until the next cut. */
   | { kind: "briefing"; text: string }
   /** The tool results before this entry share a total budget. */
   | { kind: "tool-results-capped" }
@@ -105,7 +108,10 @@ export type Entry =
   /** The turn was taken up again after Bobbin stopped. */
   | { kind: "resumed" };
 
-export function textOf({ parts }: AssistantEntry): string {
+/** As people read it. */
+export const textOf = (entry: AssistantEntry): string => withoutCommitBlock(rawTextOf(entry));
+
+export function rawTextOf({ parts }: AssistantEntry): string {
   return parts.map((part) => (part.type === "text" ? part.text : "")).join("");
 }
 

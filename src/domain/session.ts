@@ -43,6 +43,8 @@ export interface AcpState {
   sessionId?: string;
   /** Whether the agent has a conversation under that id, which a restart must not lose silently. */
   hasHistory?: boolean;
+  /** The id of the conversation that has its task's briefing. */
+  briefedIn?: string;
   /** It may have gone on in the agent's own CLI, which no process that has it loaded would know. */
   leftForTerminal?: boolean;
   /** What was chosen for it. Agents forget these, so they are set again at every start. */

@@ -8,12 +8,24 @@ import {
   withSnapshot,
   withStepTaken,
 } from "./change.ts";
+import { withFixes } from "./issue-references.ts";
 import type { Person, Place } from "./place.ts";
 import type { Preview } from "./preview.ts";
 import type { Finding, Proof, Question } from "./proof.ts";
 import type { Ending } from "./run.ts";
-import type { CheckAhead, Merged, Observed, Operation, Task, TaskState } from "./task.ts";
+import {
+  type CheckAhead,
+  type Description,
+  descriptionOf,
+  type Merged,
+  type Observed,
+  type Operation,
+  type Task,
+  type TaskState,
+} from "./task.ts";
 import { type StatusName, statusOf } from "./task-status.ts";
+
+const MOST_DESCRIPTIONS = 20;
 
 /** What people, turns, checks, the forge and the clock report of a task. */
 export type TaskEvent =
@@ -30,6 +42,8 @@ export type TaskEvent =
   | { type: "proof-found"; version: string; question: Question; finding: Finding }
   | { type: "previewed"; preview: Preview }
   | { type: "fix-attempt"; turnId: string; isNewRequest: boolean }
+  | { type: "requested"; request: Task["request"] }
+  | { type: "described"; description: Description }
   | { type: "message-typed"; message?: string }
   /** It begins, or has got further. */
   | { type: "operation"; operation: Operation }
@@ -100,8 +114,13 @@ function changesFor(task: Task, event: TaskEvent): Partial<Task> {
       if (turnId === event.turnId) return {};
       return { fixes: { attempts: (event.isNewRequest ? 0 : attempts) + 1, turnId: event.turnId } };
     }
+    case "requested":
+      return { request: event.request };
+    case "described":
+      return { descriptions: withDescription(task, event.description) };
     case "message-typed":
-      return { commitMessage: event.message };
+      // The agent's message, sent as it was offered, must not outlast the files that it describes.
+      return { commitMessage: isAgentsMessage(task, event.message) ? undefined : event.message };
     case "operation": {
       const { operation } = event;
       return { operation, shipRefusal: undefined, sessions: withFirst(task, { key: operation.sessionKey }) };
@@ -120,6 +139,8 @@ function changesFor(task: Task, event: TaskEvent): Partial<Task> {
       return {
         merged: event.merged,
         commitMessage: undefined,
+        request: undefined,
+        descriptions: undefined,
         card: { ...task.card, toPing: undefined, hasShownMerge: undefined },
       };
     case "removed":
@@ -151,6 +172,15 @@ function withFirst({ sessions }: Task, { key, place }: Task["sessions"][number])
   return [{ key, place: place ?? known?.place }, ...sessions.filter((each) => each !== known)];
 }
 
+function isAgentsMessage(task: Task, submitted: string | undefined): boolean {
+  const message = descriptionOf(task, task.tree)?.message;
+  return message !== undefined && submitted === withFixes(message, task.issues);
+}
+
+function withDescription({ descriptions = [] }: Task, description: Description): Description[] {
+  return [...descriptions.filter(({ tree }) => tree !== description.tree), description].slice(-MOST_DESCRIPTIONS);
+}
+
 function afterSnapshot(
   task: Task,
   { snapshot, turn, askedBy }: Extract<TaskEvent, { type: "snapshot" }>,
@@ -173,7 +203,11 @@ function afterMove(task: Task, snapshot: Snapshot): Partial<Task> {
   // Going back past a new base would take back other people's commits.
   const isTakenIn = snapshot.size.files === 0;
   const newRound: Partial<Change> = { askedBy: undefined, firstCheck: undefined, round: (task.round ?? 0) + 1 };
-  return { ...moved, steps: [], applied: 0, checkAhead: undefined, ...(isTakenIn && newRound) };
+  // On its new base it is the same change, and so keeps its message.
+  const described = !isTakenIn && descriptionOf(task, task.move.before);
+  const descriptions = described ? [{ ...described, tree: snapshot.tree }] : undefined;
+  const request = isTakenIn && task.size.files > 0 ? undefined : task.request;
+  return { ...moved, steps: [], applied: 0, checkAhead: undefined, descriptions, request, ...(isTakenIn && newRound) };
 }
 
 function afterRemoval(
@@ -196,7 +230,15 @@ function afterRemoval(
 function withoutSession(task: Task, key: string, heir: string | undefined): Partial<Task> {
   const steps = task.steps.map((step) => (step.turn?.sessionKey === key ? { ...step, turn: undefined } : step));
   const sessions = task.sessions.filter((each) => each.key !== key);
-  return { steps, sessions, sessionKey: task.sessionKey === key && heir ? heir : task.sessionKey };
+  const descriptions = task.descriptions?.filter(({ sessionKey }) => sessionKey !== key);
+  const request = task.request?.sessionKey === key ? undefined : task.request;
+  return {
+    steps,
+    sessions,
+    descriptions,
+    request,
+    sessionKey: task.sessionKey === key && heir ? heir : task.sessionKey,
+  };
 }
 
 /** Marks the present files for a check, which the task's worker then runs. */

@@ -89,6 +89,10 @@ export interface Task extends Change {
   move?: FileMove;
   /** The `cause` of the last move that was finished. */
   movedFor?: string;
+  /** The start of what was first asked, or first asked since a merge. */
+  request?: { title: string; sessionKey: string };
+  /** Oldest first. */
+  descriptions?: Description[];
   /** What was typed for a ship that has not landed. */
   commitMessage?: string;
   /** Why the last ship did not happen. It lapses when the files change. */
@@ -103,6 +107,13 @@ export interface Task extends Change {
   /** What Restore brings back: `tree`, measured from the commit `from`. */
   discardedWork?: { ref: string; from: string; tree: string; until: number };
   card: CardState;
+}
+
+/** A commit message that an agent wrote. It counts only while the files are `tree`. */
+export interface Description {
+  tree: string;
+  message: string;
+  sessionKey: string;
 }
 
 /** The last try at checking its merge before the tap. */
@@ -151,6 +162,9 @@ export function newTask(session: Session, worktree: Worktree, from: string, tree
     card: { number: 0, revision: 0, shownRevision: 0 },
   };
 }
+
+export const descriptionOf = ({ descriptions }: Task, tree: string): Description | undefined =>
+  descriptions?.find((each) => each.tree === tree);
 
 export const isTurnRunning = ({ observed: { activity } }: Task): boolean =>
   activity === "working" || activity === "asking";

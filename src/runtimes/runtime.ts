@@ -48,6 +48,8 @@ export interface Turn {
   readonly bound: boolean;
   /** Set while its mail is read, to end the turn with this error before the agent gets the prompt. */
   refusal?: Refusal;
+  /** Set before the turn of a project's task. The runtime asks for it when a conversation needs it. */
+  briefing?: () => Promise<string | undefined>;
   /** Aborts on a stop, a timeout or a shutdown. The runtime then cleans up, and returns or throws. */
   readonly signal: AbortSignal;
 

@@ -5,6 +5,7 @@ import type { Task } from "../domain/task.ts";
 import { checkWanted } from "../domain/task-transition.ts";
 import type { Turn } from "../runtimes/runtime.ts";
 import { NoRoom } from "../workspace/limits/room-for-files.ts";
+import { briefingOf } from "./briefing.ts";
 import { finishMove } from "./changes/move.ts";
 import { recordSnapshot } from "./changes/snapshots.ts";
 import { runCheckIfDue } from "./checks/check.ts";
@@ -15,6 +16,8 @@ import { ensureTask } from "./creation.ts";
 import { busySessionsOf, observe } from "./observe.ts";
 import { catchUp } from "./pull-requests/catch-up.ts";
 import { idOfTaskIn } from "./records.ts";
+import { describedIn, requestedIn } from "./shipping/description.ts";
+import { worksForRequester } from "./worktrees/sharing.ts";
 
 /** Returns false while the task waits or has an operation. The turn then holds no slot and no process. */
 export async function admitTurn(host: TaskHost, session: Session): Promise<boolean> {
@@ -43,6 +46,7 @@ export async function beforeTurn(host: TaskHost, turn: Turn): Promise<void> {
     await catchUp(host, turn);
   }
   await setUp(host, turn);
+  if (task.project) turn.briefing = () => briefingOf(host, turn);
 }
 
 /** With no room for it the turn still runs, since only the agent can delete what is in the way. */
@@ -60,13 +64,17 @@ export async function afterTurn(host: TaskHost, turn: Turn, ending: Ending): Pro
   const { session, signal } = turn;
   const { tasks } = host;
   const id = idOfTaskIn(session);
+  const isOwnWork = !(await worksForRequester(host, turn));
   const hasRun = !(await tasks.get(id)).preparing;
   const task = await (hasRun ? recordSnapshot(host, session, turn) : tasks.get(id)).finally(() =>
-    tasks.decide(id, (last) => [{ type: "turn-ended", ending, toPing: whoWaitsFor(host, last, turn, ending) }]),
+    tasks.decide(id, (last) => [
+      { type: "turn-ended", ending, toPing: whoWaitsFor(host, last, turn, ending) },
+      isOwnWork ? requestedIn(turn, last) : undefined,
+    ]),
   );
-  if (!hasRun || signal.aborted || ending.asks || (await worksForRequester(host, turn))) return task;
+  if (!hasRun || signal.aborted || ending.asks || !isOwnWork) return task;
   // A fix may lie in ignored files, such as a package that was missing.
-  await tasks.decide(id, (last) => [checkWanted(last, isFixTurn(turn))]);
+  await tasks.decide(id, (last) => [describedIn(host.settings, turn, task), checkWanted(last, isFixTurn(turn))]);
   await runCheckIfDue(host, session, signal, turn);
   if (ending.status === "success" && !signal.aborted) await passOnFailure(host, turn);
   return tasks.get(id);
@@ -81,10 +89,4 @@ function whoWaitsFor({ runs, clock }: TaskHost, task: Task, turn: Turn, ending: 
   const wasLong = clock.now() - (turn.mails[0]?.at ?? 0) > MINUTE;
   const isForBobbin = turn.mails.some(({ purpose, answers }) => purpose || answers);
   return hasChangedFiles || wasLong || isForBobbin || ending.status !== "success" ? turn.payer : undefined;
-}
-
-/** A sub-agent with no thread, in its requester's worktree, leaves the check to the turn that gets its report. */
-async function worksForRequester({ sessions }: TaskHost, { session, place }: Turn): Promise<boolean> {
-  const [requester] = place ? [] : await sessions.findAll(session.lineage.slice(0, 1));
-  return requester?.worktree?.path === session.worktree?.path;
 }

@@ -29,6 +29,7 @@
  *   ask                  a form with one choice of colour; `form` has six fields of every type; both say the answer
  *   image [BYTES]        sends a PNG; `file NAME TEXT` an embedded file; `link URI` a link
  *   cost USD             adds to its running total and reports it; `tokens IN OUT` goes in the prompt's answer
+ *   context TOKENS       reports how much of its window is used
  *   title TEXT, notice TEXT, mode ID     the updates of those names
  *   later MS WORD …      obeys WORD after the turn has ended
  *   wait MS              pauses; `hang` until it is cancelled; `until FILE` until that exists in SCRIPTED_HOME
@@ -295,6 +296,7 @@ const WORDS = {
     return send({ type: "resource", resource: { uri: `file:///${name}`, text } });
   },
   link: (uri) => send({ type: "resource_link", name: "link", uri }),
+  context: (used) => update("usage_update", { used: Number(used), size: 200_000 }),
   cost(usd) {
     session.usd += Number(usd);
     save();
@@ -362,7 +364,8 @@ function obey(order) {
 
 async function prompt({ prompt }) {
   if (lapsed) throw lapsed;
-  const text = textOf(prompt);
+  // A briefing quotes the log, whose subjects may hold the orders of earlier tasks.
+  const text = textOf(prompt.filter((block) => !block.text?.startsWith("[Briefing from Bobbin]")));
   const cancel = new AbortController();
   turn = { prompt, cancel, signal: cancel.signal, steering: [], afterwards: [], answer: { stopReason: "end_turn" } };
   save();

@@ -3,6 +3,7 @@ import { SECOND } from "../../base/clock.ts";
 import { ShuttingDown } from "../../base/errors.ts";
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
 import { sleep } from "../../base/waiting.ts";
+import { draftWithoutCommitBlock } from "../../domain/commit-block.ts";
 import type { TurnView } from "../../domain/post.ts";
 import type { Signals } from "../../transport/backend.ts";
 import type { Connection } from "../connection.ts";
@@ -78,7 +79,8 @@ export class LiveUpdates {
     outbox.onDelivered((channelId) => this.#resume(channelId));
   }
 
-  show(view: TurnView): void {
+  show(streamed: TurnView): void {
+    const view = { ...streamed, text: draftWithoutCommitBlock(streamed.text) };
     const now = this.#connection.clock.monotonic();
     const { channelId } = view.place;
     if (this.#pauses.get(channelId)?.stops === "all") return;

@@ -49,7 +49,11 @@ export async function spawnAgent(
     command,
     args,
     cwd,
-    env: environmentOf(harness, permissionModeOf(deps.settings, confinement?.isUnasked)),
+    env: {
+      // What a task's agent is to remember goes in AGENTS.md, where people review it.
+      ...(session?.project ? harness.withoutMemory : {}),
+      ...environmentOf(harness, permissionModeOf(deps.settings, confinement?.isUnasked)),
+    },
   };
   const options: SpawnOptions = { scope: session && { session, workspace: cwd, kind: "agent" } };
   if (!confinement) return deps.processes.spawn(owner, spec, options);

@@ -20,6 +20,10 @@ export interface HarnessFacts {
   askingMeta?: Record<string, unknown>;
   /** It takes "always allow" as a rule to write to disk, which then holds for other sessions too. */
   savesRules?: boolean;
+  /** It reads a repository's AGENTS.md by itself. Any other gets it with a task's briefing. */
+  readsAgentsFile?: boolean;
+  /** The variables that turn off the notes which it keeps for itself between conversations. */
+  withoutMemory?: Record<string, string>;
   /** The title of its request to run a command is that very command. */
   titleIsCommand?: boolean;
   /** The tokens that it reports for a turn are those of the turn's last model call. */
@@ -45,6 +49,7 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
       args: [],
       install: "npm install -g @agentclientprotocol/claude-agent-acp",
       oldestNode: 22,
+      withoutMemory: { CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1" },
       login: "claude-agent-acp --cli auth login",
       keychainToken: { command: "claude setup-token", variable: "CLAUDE_CODE_OAUTH_TOKEN" },
       cli: { program: "claude-agent-acp", resumeArgs: ["--cli", "--resume"] },
@@ -59,6 +64,7 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
       args: [],
       install: "npm install -g @agentclientprotocol/codex-acp",
       oldestNode: 22,
+      readsAgentsFile: true,
       login: "codex-acp cli login --device-auth",
       cli: { program: "codex", resumeArgs: ["resume"], install: "npm install -g @openai/codex" },
       apiKey: { variables: ["CODEX_API_KEY", "OPENAI_API_KEY"], method: "api-key" },

@@ -7,6 +7,7 @@ import type { PromptMessage } from "../../domain/entry.ts";
 import { invokedBy } from "../../domain/invocation.ts";
 import type { Ending } from "../../domain/run.ts";
 import type { Turn } from "../runtime.ts";
+import { briefingBlocks } from "./briefing.ts";
 import type { AcpConnection } from "./connection.ts";
 import { promptOf } from "./content.ts";
 import type { AcpDeps } from "./deps.ts";
@@ -93,6 +94,7 @@ export async function promptTurn(deps: AcpDeps, connection: AcpConnection, turn:
   const messages = await messagesFor(connection, turn);
   const { blocks, notice } = await promptOf(deps, messages, { ...abilities, name: process.name });
   if (notice) await turn.notify(notice);
+  const briefing = await briefingBlocks(deps, connection, turn);
   // Again, because the wait for a process can be long.
   await turn.beforeModelCall();
   turn.signal.throwIfAborted();
@@ -102,8 +104,12 @@ export async function promptTurn(deps: AcpDeps, connection: AcpConnection, turn:
   else if (!hasHistory) await updateAcp(turn, { hasHistory: true });
 
   await turn.transcript.append({ kind: "hand-over" });
+  // After the hand-over, so that a restart before it sends the briefing with the prompt.
+  if (briefing.length > 0) await updateAcp(turn, { briefedIn: sessionId });
   await relay.begin(turn);
-  const prompt = process.request((agent) => agent.request("session/prompt", { sessionId, prompt: blocks }));
+  const prompt = process.request((agent) =>
+    agent.request("session/prompt", { sessionId, prompt: [...blocks, ...briefing] }),
+  );
   const stopSteering = startSteering(deps, connection, turn);
   let answer: PromptResponse | undefined;
   try {

@@ -24,6 +24,7 @@ export function updateAcp(turn: Turn, change: Partial<AcpState>): Promise<void> 
   return turn.update(({ acp }) => (acp ? { acp: { ...acp, ...change } } : {}));
 }
 
+const COMPACTED_SHARE = 0.8;
 const NO_TOKENS: Tokens = { input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
 
 /** A turn's usage at the agent's `cost` in the config, if it has one. That wins over what the agent reports. */
@@ -66,6 +67,9 @@ export class UsageMeter {
     if (update.size > 0 && (context?.used !== update.used || context.window !== update.size)) {
       await turn.update(() => ({ context: { used: update.used, window: update.size } }));
     }
+    // A context that shrank by this much has been compacted, and a summary may leave the briefing out.
+    if (acp?.briefedIn && context && update.used < context.used * COMPACTED_SHARE)
+      await updateAcp(turn, { briefedIn: undefined });
     const total = totalOf(update);
     if (total === undefined) return;
     const known = this.#total ?? acp?.reportedUsd;

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
 import { encodingNote } from "../../base/encoding.ts";
 import { Refusal } from "../../base/errors.ts";
@@ -49,6 +50,21 @@ export async function readInstructions(scope: FileScope, depth: number): Promise
 
 export async function readRules(scope: FileScope, chars: number): Promise<InstructionFile | undefined> {
   return (await readInstructionFile(scope, "AGENTS.md", chars)) ?? readInstructionFile(scope, "CLAUDE.md", chars);
+}
+
+/** The workspace's AGENTS.md and its imports, for a coding agent that reads another file by itself. */
+export async function readConventions(scope: FileScope): Promise<string | undefined> {
+  const rules = await readInstructionFile(scope, "AGENTS.md", FILE_CHARS);
+  return rules && [rules, ...(await readImports(scope, rules, []))].map(sectionOf).filter(Boolean).join("\n\n");
+}
+
+/** A folder's own AGENTS.md, under a heading. */
+export async function readFolderRules(scope: FileScope, folder: string, chars: number): Promise<string | undefined> {
+  const name = join(folder, "AGENTS.md");
+  // Most of what is asked for is no folder at all, and this is the cheapest way to learn it.
+  if (!existsSync(join(scope.workspace, name))) return undefined;
+  const rules = await readInstructionFile(scope, name, chars);
+  return rules?.text && `[Added by Bobbin: the instructions for the files in ${quote(folder)}]\n${sectionOf(rules)}`;
 }
 
 function sectionOf({ name, text, isCut }: InstructionFile): string {

@@ -152,7 +152,8 @@ export class Loop {
     const { transcript, session } = this.#turn;
     const [latest] = transcript.from(transcript.lastIndexOf(({ kind }) => kind === "briefing" || kind === "cut"));
     if (latest?.kind === "briefing") return latest.text;
-    const { text, notice } = await readInstructions(this.#context, session.depth);
+    const { text: files, notice } = await readInstructions(this.#context, session.depth);
+    const text = [await this.#turn.briefing?.(), files].filter(Boolean).join("\n\n");
     if (notice && this.#turn.place) await this.#turn.notify(notice);
     await transcript.append({ kind: "briefing", text });
     return text;

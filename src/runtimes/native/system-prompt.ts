@@ -7,7 +7,7 @@ export interface PromptFacts {
   agent: Agent;
   workspace: string;
   tools: ToolTraits[];
-  /** The workspace files, as they were at the session's start, reset or last compaction. */
+  /** A task's briefing and the workspace files, as they were at the session's start, reset or last compaction. */
   instructions: string;
 }
 

@@ -2,10 +2,12 @@ import { idFrom } from "../../base/ids.ts";
 import type { LoadedImage } from "../../base/images.ts";
 import { shorten } from "../../base/text.ts";
 import { callsOf, type Entry, type Json, type PromptImage, type ToolCallPart } from "../../domain/entry.ts";
+import { historyOf } from "../../domain/history.ts";
 import type { Store } from "../../store/store.ts";
 import { type CallOptions, callTool } from "../../tools/call.ts";
 import type { SessionToolContext, ToolOutput } from "../../tools/tool.ts";
 import type { Turn } from "../runtime.ts";
+import { newFolderRules } from "./folder-rules.ts";
 import { fitToCap } from "./result-cap.ts";
 
 const DETAILS_CHARS = 8000;
@@ -65,11 +67,14 @@ export async function answerCall(
       );
 
   const { failed = false, endsTurn, details, images = [] } = output;
+  const rules = await newFolderRules(options.context, call, historyOf(turn.transcript), options.cap);
   await turn.transcript.append({
     kind: "tool-result",
     callId: call.id,
     name: call.name,
-    text: await fitToCap(output.text, id, options),
+    text:
+      (await fitToCap(output.text, id, { ...options, cap: Math.max(0, options.cap - rules.text.length) })) + rules.text,
+    rulesOf: rules.folders.length > 0 ? rules.folders : undefined,
     images: images.length > 0 ? await storeImages(images, call.name, options) : undefined,
     failed,
     endsTurn,

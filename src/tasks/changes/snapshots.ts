@@ -109,7 +109,7 @@ export async function keepTrees(git: Git, task: Pick<Task, "id" | "tree" | "step
   await git.run(["update-ref", snapshotsRefOf(task), await git.run(["mktree"], listing)]);
 }
 
-function stepTurnOf({ id, session, mails, begunAt }: Turn): StepTurn {
+export function stepTurnOf({ id, session, mails, begunAt }: Turn): StepTurn {
   const [first] = mails;
   // A line in brackets is Bobbin's own, such as the heading of a quotation.
   const asked = first?.text.split("\n").find((line) => !/^(\[.*\]|>.*|\s*)$/.test(line));

@@ -1,6 +1,7 @@
-import { oneLine, quote } from "../../base/text.ts";
+import { quote } from "../../base/text.ts";
 import { forgeSettingsOf, noForge } from "../../config/forge.ts";
 import { hasUnpushed, isOpen } from "../../domain/pull-request.ts";
+import { proposedMessage } from "../shipping/commit-message.ts";
 import type { ShipMethod } from "../shipping/method.ts";
 import { pushAndOpen } from "./push.ts";
 import { findPull, linkOf } from "./records.ts";
@@ -28,7 +29,6 @@ export const pullRequest: ShipMethod = {
 
   async wordingFor(services, { session, task: change }) {
     if (!isOpen(await findPull(services, session))) return {};
-    const latest = change.steps.slice(0, change.applied).findLast(({ turn }) => turn?.title)?.turn?.title;
-    return { label: "Update PR", messageLabel: "Commit message", message: oneLine(latest ?? "Update", 72) };
+    return { label: "Update PR", messageLabel: "Commit message", message: proposedMessage(session, change) };
   },
 };

@@ -5,22 +5,30 @@ import type { Settings } from "../../config/settings.ts";
 import type { Person } from "../../domain/place.ts";
 import { nameOf, type Session } from "../../domain/session.ts";
 import type { Author } from "../../domain/ship.ts";
-import type { Task } from "../../domain/task.ts";
+import { descriptionOf, type Task } from "../../domain/task.ts";
 
 const SUBJECT_CHARS = 72;
 const ENDS_WITH_TRAILERS = /\n\n(?:[\w-]+: [^\n]*\n)+$/;
 
-/** What the form starts with: the message of a ship that did not land, else what was asked for. */
+/** What the form starts with: the message of a ship that did not land, else the agent's, else the first request. */
 export function proposedMessage(session: Session, task: Task): string {
-  const asked = task.steps.find(({ turn }) => turn?.title)?.turn?.title ?? nameOf(session);
-  return task.commitMessage ?? oneLine(asked, SUBJECT_CHARS).replace(/^\p{Ll}+(?= )/u, capitalized);
+  const asked = task.request?.title ?? task.steps.find(({ turn }) => turn?.title)?.turn?.title ?? nameOf(session);
+  return (
+    task.commitMessage ??
+    descriptionOf(task, task.tree)?.message ??
+    oneLine(asked, SUBJECT_CHARS).replace(/^\p{Ll}+(?= )/u, capitalized)
+  );
 }
 
 const capitalized = (word: string): string => word.charAt(0).toUpperCase() + word.slice(1);
 
-export function cleanMessage({ secrets }: Settings, typed: string): string {
+export function tidyMessage({ secrets }: Settings, typed: string): string {
   const lines = typed.split(/\r\n?|\n/).map((line) => line.replace(/[^\P{Cc}\t]/gu, "").trimEnd());
-  const message = secrets.hide(lines.join("\n")).trim();
+  return secrets.hide(lines.join("\n")).trim();
+}
+
+export function cleanMessage(settings: Settings, typed: string): string {
+  const message = tidyMessage(settings, typed);
   if (!message) throw new Refusal("The commit message is empty. Say in a line what the change does.");
   return message;
 }

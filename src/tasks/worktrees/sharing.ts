@@ -1,5 +1,6 @@
 import type { Session, Worktree } from "../../domain/session.ts";
 import type { HostContext } from "../../host/lifecycle/feature.ts";
+import type { Turn } from "../../runtimes/runtime.ts";
 
 /** The keys of the other sessions that still need the worktree. */
 export async function othersUsing(
@@ -25,4 +26,10 @@ export async function ownerOf(
   return sessions
     .filter(({ key }) => key !== besides)
     .sort((a, b) => a.createdAt - b.createdAt || a.depth - b.depth)[0];
+}
+
+/** A sub-agent with no thread, in its requester's worktree, leaves the check to the turn that gets its report. */
+export async function worksForRequester({ sessions }: HostContext, { session, place }: Turn): Promise<boolean> {
+  const [requester] = place ? [] : await sessions.findAll(session.lineage.slice(0, 1));
+  return requester?.worktree?.path === session.worktree?.path;
 }
