@@ -3,6 +3,7 @@ import { permissionModeOf, runsWithoutApproval } from "../src/config/session-set
 import type { Bot } from "../src/discord/bot.ts";
 import { defineAction } from "../src/discord/interactions/command.ts";
 import type { Session } from "../src/domain/session.ts";
+import { hasOwnWayFor } from "../src/runtimes/acp/built-in.ts";
 import { sessionHere } from "../src/sessions/reach.ts";
 import { isForCodingAgents, MCP_GROUP } from "../src/tools/mcp-traits.ts";
 import { policyOf, removalOf } from "../src/tools/policy.ts";
@@ -24,7 +25,9 @@ export const tools = defineAction({
     const session = await sessions.inEffect(await sessionHere(context));
     const policy = policyOf(settings, session, { bound: bindings.of(session.key) !== undefined });
     const own = (await context.bot.tools.list()).filter(
-      (tool) => tool.group !== MCP_GROUP && (!session.acp || isForCodingAgents(tool)),
+      (tool) =>
+        tool.group !== MCP_GROUP &&
+        (!session.acp || (isForCodingAgents(tool) && !hasOwnWayFor(session.acp.harness, tool.name))),
     );
     const verdicts = own.map((tool) => ({
       tool: tool.name,

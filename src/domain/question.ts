@@ -48,8 +48,6 @@ export interface Form {
   message: string;
   /** At most five, which is what a modal holds. */
   fields: Field[];
-  /** The agent may withdraw it, and go on. */
-  isOptional?: boolean;
   /** The earlier pages and their answers, which a late answer brings along. */
   answeredBefore?: string;
 }

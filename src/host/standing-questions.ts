@@ -69,9 +69,6 @@ export class StandingQuestions {
       if (over.aborted) giveUp();
       const answer = await promise;
       if (signal.reason instanceof ShuttingDown) throw signal.reason;
-      const isOptional = asked.question.kind === "form" && asked.question.isOptional;
-      if (isOptional && withdrawn?.aborted && !signal.aborted)
-        await this.close(asked.sessionKey, ({ id }) => id === asked.id);
       return answer;
     } finally {
       cancel();
@@ -109,7 +106,10 @@ export class StandingQuestions {
     if (mail.kind !== "message" || !author || mail.verbatim || this.of(sessionKey).length === 0) return accept(mail);
     for (const { id } of this.of(sessionKey)) await this.#collect(id);
     await this.#changes.run(sessionKey, async () => {
-      const questions = this.of(sessionKey);
+      const open = this.of(sessionKey);
+      // A turn goes on with one run, so another run's question waits for an answer of its own.
+      const runId = open.findLast(({ turn }) => turn.runId)?.turn.runId;
+      const questions = open.filter(({ turn }) => !turn.runId || turn.runId === runId);
       if (questions.length === 0 || (await inbox.knows(mail))) return accept(mail);
       const answer: Answer = { decision: "reply", by: author };
       for (const asked of questions) {
@@ -161,12 +161,15 @@ export class StandingQuestions {
       await steps.run((feature) => feature.afterAnswer?.(asked, answer));
       const waiter = this.#waiters.get(id);
       this.#waiters.delete(id);
-      if (!waiter) await inbox.accept(this.#mailOf(asked, answer));
+      if (!waiter) await inbox.accept(await this.#mailOf(asked, answer));
       await this.#finish(asked, answer).finally(() => waiter?.(answer));
     });
   }
 
-  #mailOf(asked: StandingQuestion, answer: Answer): Mail {
+  async #mailOf(asked: StandingQuestion, answer: Answer): Promise<Mail> {
+    const { sessions } = this.#services.store;
+    // The session may have moved since it asked, even to a private thread.
+    const home = (await sessions.threadOf(asked.sessionKey)) ?? (await sessions.find(asked.sessionKey))?.privateTo;
     return {
       id: `answer/${asked.id}`,
       sessionKey: asked.sessionKey,
@@ -175,7 +178,7 @@ export class StandingQuestions {
       at: this.#services.clock.now(),
       author: "by" in answer ? answer.by : undefined,
       payer: asked.promptedBy,
-      place: asked.turn.place,
+      place: asked.turn.place && (home ?? asked.turn.place),
       ...this.#linkTo([asked]),
     };
   }

@@ -27,7 +27,7 @@ import { reconcileTask } from "./reconcile.ts";
 import { findTask, idOfTaskIn, TaskRecords } from "./records.ts";
 import { reviews as createReviews } from "./reviews/host-feature.ts";
 import { cancelCheckAhead, reconcileCheckAhead, removeLeftCheckouts } from "./shipping/check-ahead.ts";
-import { admitTurn, afterTurn, beforeTurn } from "./turns.ts";
+import { admitTurn, afterAnswer, afterTurn, beforeTurn } from "./turns.ts";
 import { giveBackIdleSpace } from "./warm/give-back.ts";
 import { Spares } from "./warm/spares.ts";
 import { worktrees as createWorktrees } from "./worktrees/host-feature.ts";
@@ -156,6 +156,8 @@ export const tasks: CreateHostFeature = (context) => {
       const task = await afterTurn(host, turn, ending);
       if (ending.status === "success" && !ending.asks && !turn.signal.aborted) await reviews.startIfDue(task);
     },
+
+    afterAnswer: (asked, answer) => afterAnswer(host, asked, answer),
 
     afterRun: (run) => reviews.afterRun(run),
 

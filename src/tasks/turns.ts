@@ -1,4 +1,5 @@
 import { MINUTE } from "../base/clock.ts";
+import { type Answer, type AskedQuestion, isStanding } from "../domain/question.ts";
 import type { Ending } from "../domain/run.ts";
 import type { Session } from "../domain/session.ts";
 import type { Task } from "../domain/task.ts";
@@ -15,7 +16,7 @@ import type { TaskHost } from "./context.ts";
 import { ensureTask } from "./creation.ts";
 import { busySessionsOf, observe } from "./observe.ts";
 import { catchUp } from "./pull-requests/catch-up.ts";
-import { idOfTaskIn } from "./records.ts";
+import { findTask, idOfTaskIn } from "./records.ts";
 import { describedIn, requestedIn } from "./shipping/description.ts";
 import { worksForRequester } from "./worktrees/sharing.ts";
 
@@ -78,6 +79,14 @@ export async function afterTurn(host: TaskHost, turn: Turn, ending: Ending): Pro
   await runCheckIfDue(host, session, signal, turn);
   if (ending.status === "success" && !signal.aborted) await passOnFailure(host, turn);
   return tasks.get(id);
+}
+
+/** Work whose question is closed between two turns was stopped half done, and must not pass for ready. */
+export async function afterAnswer(host: TaskHost, asked: AskedQuestion, { decision }: Answer): Promise<void> {
+  if (!isStanding(asked) || decision !== "lapsed") return;
+  const session = await host.sessions.find(asked.sessionKey);
+  const task = session && !host.workload.activityOf(session.key).turnId && (await findTask(host, session));
+  if (task) await host.tasks.report(task.id, { type: "turn-ended", ending: { status: "error", stopped: true } });
 }
 
 /** Ping nobody after a quick answer that changed nothing: they are still reading. */

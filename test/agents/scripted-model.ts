@@ -42,6 +42,21 @@ function callOf(order: string, tools: ToolDefinition[], messages: ChatMessage[],
   return { content: `Result: no ${wanted} in ${names}` };
 }
 
+/** Asks with the agent's own tool of that name, and repeats what comes of it. */
+function askOf(wanted: string, tools: ToolDefinition[], since: ChatMessage[]): FixtureResponse {
+  const late = since.findLast((message) => message.role === "user" && textOf(message).includes("[The answer]"));
+  if (late) return { content: `Late: ${textOf(late).split("[The answer]").at(-1)}` };
+  const result = since.findLast(({ role }) => role === "tool");
+  if (result) return { content: `Result: ${textOf(result)}` };
+  const names = tools.map((tool) => tool.function.name);
+  const name = names.find((each) => each.endsWith(wanted));
+  if (!name || names.some((each) => each.endsWith("ask_user"))) return { content: `Result: has ${names}` };
+  const options = ["Red", "Blue"].map((label) => ({ label, description: `Paint it ${label}` }));
+  const question = { question: "Which colour should the shed be?", header: "Colour", options };
+  const questions = [name === "AskUserQuestion" ? { ...question, multiSelect: false } : { ...question, id: "colour" }];
+  return { toolCalls: [{ name, arguments: JSON.stringify({ questions }) }] };
+}
+
 function answer({ messages, tools = [] }: ChatCompletionRequest): FixtureResponse {
   const shell = Object.entries(SHELL_TOOLS).find(([name]) => tools.some((tool) => tool.function.name === name));
   // Titles and summaries are asked for without tools.
@@ -57,6 +72,7 @@ function answer({ messages, tools = [] }: ChatCompletionRequest): FixtureRespons
     const said = orders.filter((order) => order.word === "say").map((order) => order.rest);
     return { content: `Recalled: ${said.join(", ")}` };
   }
+  if (word === "ask") return askOf(rest, tools, messages.slice(index + 1));
   if (word === "call") return callOf(rest, tools, messages, index);
   if (word !== "run" && word !== "do") return { content: `Said: ${rest}` };
   if (messages.slice(index).some((message) => message.role === "tool")) return { content: "The command is over." };
@@ -68,6 +84,7 @@ function answer({ messages, tools = [] }: ChatCompletionRequest): FixtureRespons
 /**
  * A model on loopback, in every agent's wire format, that obeys the last order in the conversation:
  * `[[say words]]`, `[[run command]]`, `[[do command]]` for a confined agent,
+ * `[[ask tool]]` for a question in the agent's own way,
  * `[[call tool {arguments}]]` for one of Bobbin's tools, or `[[recall]]`, which lists what it was told to say.
  */
 export async function startScriptedModel(): Promise<LLMock> {

@@ -88,7 +88,7 @@ test("of many approvers, the prompter and the roles are pinged first, and the he
 });
 
 test("a form whose words Discord would cut brings them along as a file", () => {
-  const description = "It keeps the old table until the move is checked. ".repeat(3);
+  const description = "It keeps the old table until the move is checked. ".repeat(30);
   const formOf = (choices) => ({ kind: "form", message: "How?", fields: [{ id: "a", label: "Way", choices }] });
   const filesOf = (question) => questionMessage(askedOf(question), undefined, NOBODY).files;
   expect(filesOf(formOf([{ value: "c", label: "Copy" }]))).toBeUndefined();

@@ -141,10 +141,10 @@ test("the thread is warned where an agent offers no mode that is known to ask", 
   expect(bot.texts(thread)[1]).toContain("cannot tell whether `codex` asks before a command in its mode `auto`");
 });
 
-test("a question is a select, and a long form is modals whose answers take the schema's types", async () => {
+test("a question has buttons, and a long form is modals whose answers take the schema's types", async () => {
   const { bot, spawn, exchange, called } = await startAcpBot();
   const thread = await spawn("[[ask]]");
-  await bot.owner.select(await bot.shows(thread, "Which colour?"), ["1"]);
+  await bot.owner.click(await bot.shows(thread, "Which colour?"), "blue");
   await bot.shows(thread, "**success**");
   expect((await called("elicitation")).params).toEqual({ action: "accept", content: { colour: "blue" } });
 

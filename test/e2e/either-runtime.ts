@@ -10,6 +10,7 @@ const TOOL_CALLS = {
   tool: (title) => call("write", { path: `${title}.txt`, content: "" }),
   edit: (path, ...words) => call("write", { path, content: `${words.join(" ")}\n` }),
   file: (path) => call("message", { path }),
+  call: (name, ...json) => call(name, JSON.parse(json.join(" "))),
   run: (...words) => call("exec", { command: words.join(" ") }),
 };
 

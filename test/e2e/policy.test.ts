@@ -41,6 +41,7 @@ test("profiles, alsoAllow and allow decide what the model is offered", async () 
   expect(await offered(bot.at.messaging)).toEqual([
     "web_fetch",
     "message",
+    "ask_user",
     "sessions_send",
     "sessions_list",
     "sessions_history",
@@ -75,7 +76,7 @@ test("each step narrows, holds at the call, follows a spawn, and is named by /to
   expect(removed.map((line) => line.replace("- Removed by ", ""))).toEqual([
     `${channelRule}: write`,
     "agents.list.main.tools.deny: edit",
-    "tools.subagents.tools.allow: apply_patch, message",
+    "tools.subagents.tools.allow: apply_patch, message, ask_user",
     "tools.sandbox.tools.deny: exec, process",
     "tools.deny: web_fetch",
     "tools.byProvider.local.deny: memory_get",

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { git, makeRepository } from "../support/project.ts";
 import { startWith } from "./either-runtime.ts";
 
-const CARD = /^\*\*[A-Z][^*\n]+\*\*( <@\d+>| by .*| into .*| · .* had this change already)?\n/;
+const CARD = /^\*\*[A-Z][^*?\n]+\*\*( <@\d+>| by .*| into .*| · .* had this change already)?\n/;
 const AT_WORK = /^\*\*(Setting up|Working|Checking)\*\*/;
 export const labelsOf = ({ components }) => components.flatMap((row) => row.components.map(({ label }) => label));
 

@@ -35,15 +35,17 @@ async function start(options = {}) {
 
 test("an agent posts a file of its workspace unasked, and has only what policy leaves it", async () => {
   const { bot, thread, use, listed } = await start();
-  expect(listed).toEqual(["message"]);
+  expect(listed).toEqual(["message", "ask_user"]);
   writeFileSync(join(bot.workspace, "shot.txt"), "a picture");
   expect(await use("message", { text: "Look", path: "shot.txt" })).toContain("Result: Sent.");
   expect((await bot.shows(thread, /^Look/)).attachments).toMatchObject([{ filename: "shot.txt", size: 9 }]);
   expect(await use("message", { path: "../bobbin.json5" })).toMatch(/^Failed: .*outside the workspace/);
   expect(await use("message", { text: 7 })).toContain("Bad arguments for message");
   expect(await use("sessions_spawn", { task: "x" })).toContain("subagents.maxSpawnDepth (1) removes it");
-  expect(await use("exec", { command: "true" })).toContain("There is no tool `exec`. Yours: message.");
-  expect(await bot.run(thread, "tools")).toMatch(/From Bobbin it has: `message`\n.*maxSpawnDepth.*`sessions_spawn`/);
+  expect(await use("exec", { command: "true" })).toContain("There is no tool `exec`. Yours: message, ask_user.");
+  expect(await bot.run(thread, "tools")).toMatch(
+    /From Bobbin it has: `message`, `ask_user`\n.*maxSpawnDepth.*`sessions_spawn`/,
+  );
   expect(await bot.run(thread, "audit")).not.toContain("bobbin: message");
 });
 
@@ -136,7 +138,7 @@ test("an agent finds one of 200 tools by search", async () => {
   const { use, listed } = await start({
     config: (each) => ({ mcp: { servers: { shop: scripted(each, "--tools=200") } } }),
   });
-  expect(listed).toEqual(["message", "tool_search", "tool_call"]);
+  expect(listed).toEqual(["message", "ask_user", "tool_search", "tool_call"]);
   expect(await use("tool_search", { query: "refund" })).toContain("mcp__shop__job_137");
   expect(await use("tool_call", { name: "mcp__shop__job_137", arguments: { id: "7" } })).toContain('got {"id":"7"}');
   expect(await use("tool_call", { name: "read", arguments: { path: "x" } })).toContain("There is no tool `read`");

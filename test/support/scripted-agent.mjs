@@ -205,9 +205,10 @@ async function plainTool(title, status) {
   await update("tool_call_update", { toolCallId, status });
 }
 
-async function elicit(message, properties) {
-  const requestedSchema = { type: "object", properties, required: Object.keys(properties) };
-  const request = { mode: "form", sessionId: session.sessionId, message, requestedSchema };
+async function elicit(message, properties, _meta) {
+  const required = Object.keys(properties).filter((id) => !id.endsWith("_note"));
+  const requestedSchema = { type: "object", properties, required };
+  const request = { mode: "form", sessionId: session.sessionId, message, requestedSchema, _meta };
   const { action, content } = await client.request("elicitation/create", request);
   record("elicitation", { action, content });
   await say(`Answer: ${action} ${JSON.stringify(content ?? {})}`);
@@ -286,6 +287,15 @@ const WORDS = {
   aside: (order) => void obey(order),
   withdraw: (ms) => useTool({ title: "Never mind", kind: "other" }, () => "Went on", AbortSignal.timeout(Number(ms))),
   ask: () => elicit("Which colour?", { colour: COLOUR }),
+  /** As codex asks. `how` is `secret`, `async` or nothing. */
+  codex(how) {
+    const _meta = { codex: { isSecret: how === "secret" } };
+    const note = { type: "string", title: "Note", _meta: { codex: { role: "user_note", questionId: "colour" } } };
+    const colour = { ...COLOUR, title: "Which colour should it be?", description: "Colour", _meta };
+    const delivery = how === "async" ? how : undefined;
+    const asking = elicit("Codex needs your input.", { colour, colour_note: note }, { codex: { delivery } });
+    return delivery ? asking.catch(() => say("Working on.")) : asking;
+  },
   form: () => elicit("Tell me more", EVERY_TYPE),
   image(bytes) {
     const data = bytes ? Buffer.alloc(Number(bytes)).toString("base64") : PNG;

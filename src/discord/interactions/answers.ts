@@ -27,7 +27,7 @@ export const QUESTION_COMPONENTS: Components = {
 function answerQuestion(
   context: Context,
   interaction: ComponentInteraction,
-  [id = "", detail]: string[],
+  [id = "", detail, picked]: string[],
 ): Promise<ClickResult> {
   const { bot, member } = context;
   return bot.channelLocks.run(`question/${id}`, async () => {
@@ -36,7 +36,7 @@ function answerQuestion(
       throw new Refusal(`This button has lapsed: <@${earlier.by.id}> has answered already.`);
     if (!asked || earlier) throw new Refusal("This button has lapsed: the agent no longer waits for an answer.");
 
-    const answer = answerOf(interaction, asked, { id: member.id, name: member.name }, detail);
+    const answer = answerOf(interaction, asked, { id: member.id, name: member.name }, detail, picked);
     const shown = bot.settings.secrets.hideIn(asked);
     if (!answer) return shown.question.kind === "form" ? { modal: modalOf(id, shown.question) } : {};
     const offer = asked.question.kind === "approval" && asked.question.offersRule;
@@ -54,11 +54,13 @@ function answerOf(
   { question }: AskedQuestion,
   by: Person,
   detail?: string,
+  picked?: string,
 ): Answer | undefined {
   if (detail === "once" || detail === "session" || detail === "always" || detail === "deny")
     return { decision: detail, by };
   const fields = question.kind === "form" ? question.fields : [];
   const given = (index: number): readonly string[] => {
+    if (picked !== undefined) return String(index) === detail ? [picked] : [];
     if (interaction.isStringSelectMenu()) return String(index) === detail ? interaction.values : [];
     const field = interaction.isModalSubmit() ? interaction.fields.fields.get(String(index)) : undefined;
     if (field && "values" in field) return field.values;
@@ -66,7 +68,7 @@ function answerOf(
       ? [field.value.trim()]
       : [];
   };
-  if (interaction.isButton()) return undefined;
+  if (interaction.isButton() && picked === undefined) return undefined;
   const values = fields.map((field, index): [string, string[]] => [field.id, valuesOf(field, given(index))]);
   return { decision: "submit", by, values: Object.fromEntries(values.filter(([, list]) => list.length > 0)) };
 }

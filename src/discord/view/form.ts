@@ -8,41 +8,66 @@ import {
 } from "discord.js";
 import { oneLine } from "../../base/text.ts";
 import type { Field, Form } from "../../domain/question.ts";
+import { wholeOf } from "../../domain/question-text.ts";
 import { plain } from "../markdown/escape.ts";
 import { buttons, customId, type Outgoing, READ_THE_FILE, type Row } from "./message.ts";
 
-const MESSAGE_CHARS = 500;
+/** With the ping, the asker and the answer, this fits one message. */
+const BODY_CHARS = 1300;
+const MOST_BUTTONS = 10;
+const BUTTONS_A_ROW = 5;
+/** A phone cuts a longer label. */
+const BUTTON_CHARS = 34;
 // https://discord.com/developers/docs/components/reference
 const LABEL_CHARS = 45;
 const CHOICE_CHARS = 100;
 
-/** Where Discord's limits cut any of the form's words, the whole goes along as a file. */
+/** Every question and option, whole. What does not fit a message goes along as a file. */
 export function formBody(form: Form): Outgoing {
-  const { message, fields } = form;
-  const heading = plain(message, MESSAGE_CHARS);
-  const asks = fields
-    .filter(({ choices, required }) => choices || required)
-    // The menu of a lone choice shows its label already.
-    .filter((field) => field.description || field !== loneChoiceOf(fields))
-    .map(({ label, description }) => description ?? label)
-    .filter((text) => text !== message);
-  const content = [`**${heading}**`, ...asks.map((text) => `- ${plain(text, CHOICE_CHARS)}`)].join("\n");
-  const parts = fields.flatMap((field) => [field, ...(field.choices ?? [])]);
-  const isCut =
-    heading !== plain(message, 2 * MESSAGE_CHARS) ||
-    parts.some(({ label, description = "" }) => Math.max(label.length, description.length) > CHOICE_CHARS);
-  if (!isCut) return { content };
+  const [heading = "A question", ...rest] = inertLinesOf(form.message);
+  const lines = [`**${heading}**`, ...rest, ...form.fields.flatMap((field) => linesOf(field, form))];
+  const content = lines.join("\n");
+  if (content.length <= BODY_CHARS) return { content };
+  // Whole lines only, so that no markup is left open.
+  const fitting = content.slice(0, Math.max(0, content.lastIndexOf("\n", BODY_CHARS)));
   return {
-    content: `${content}\n${READ_THE_FILE}`,
+    content: `${fitting || `**${plain(form.message, BODY_CHARS)}**`}\n${READ_THE_FILE}`,
     files: [{ name: "question.txt", data: Buffer.from(wholeOf(form)) }],
   };
 }
 
-function wholeOf({ message, fields }: Form): string {
-  const line = ({ label, description }: Pick<Field, "label" | "description">): string =>
-    description ? `${label}: ${description}` : label;
-  const sections = fields.map((field) => [line(field), ...(field.choices ?? []).map((choice) => `- ${line(choice)}`)]);
-  return [message, ...sections.map((lines) => lines.join("\n"))].join("\n\n");
+/** One that this cuts is too long for the body anyway. */
+const inert = (text: string): string => plain(text, 2 * BODY_CHARS);
+const inertLinesOf = (text: string): string[] => text.split("\n").map(inert).filter(Boolean);
+
+function linesOf(field: Field, { message, fields }: Form): string[] {
+  if (field.isOwnWords) return [];
+  const { label, description, choices = [] } = field;
+  const isAlone = fields.every((other) => other === field || other.isOwnWords);
+  const asks = description ?? (isAlone && (field.choices || label === message) ? "" : label);
+  const options = choices.map(
+    (choice, index) => `${index + 1}. ${inert([choice.label, choice.description].filter(Boolean).join(": "))}`,
+  );
+  const buttonsSayAll = field === loneChoiceOf(fields) && hasButtons(field) && !needsList(field);
+  return [...(asks && asks !== message ? [`**${inert(asks) || "?"}**`] : []), ...(buttonsSayAll ? [] : options)];
+}
+
+const hasButtons = ({ choices = [], multiple }: Field): boolean => !multiple && choices.length <= MOST_BUTTONS;
+const needsList = ({ choices = [] }: Field): boolean =>
+  choices.some(({ label, description }) => description || label.length > BUTTON_CHARS);
+
+/** Buttons carry their index too, and the list's numbers where there is a list. */
+function choiceRows(id: string, field: Field, fieldIndex: number): Row[] {
+  const pick = customId("pick", id, String(fieldIndex));
+  if (!hasButtons(field))
+    return [{ type: ComponentType.ActionRow, components: [{ ...selectOf(field, pick), min_values: 1 }] }];
+  const all = (field.choices ?? []).map(({ label }, index): [string, string, ButtonStyle.Primary] => [
+    oneLine(needsList(field) ? `${index + 1}. ${label}` : label, BUTTON_CHARS) || "(empty)",
+    customId(pick, String(index)),
+    ButtonStyle.Primary,
+  ]);
+  const rows = [all.slice(0, BUTTONS_A_ROW), all.slice(BUTTONS_A_ROW)];
+  return rows.filter((row) => row.length > 0).map((row) => buttons(...row));
 }
 
 /** A lone choice is answered in the message; anything more opens a modal. */
@@ -60,9 +85,8 @@ export function formRows(id: string, { fields }: Form): Row[] {
     ButtonStyle.Primary,
   ];
   if (!choice) return [buttons(open("Answer"), decline)];
-  const select = { ...selectOf(choice, customId("pick", id, String(fields.indexOf(choice)))), min_values: 1 };
   return [
-    { type: ComponentType.ActionRow, components: [select] },
+    ...choiceRows(id, choice, fields.indexOf(choice)),
     fields.length > 1 ? buttons(open("Write an answer"), decline) : buttons(decline),
   ];
 }

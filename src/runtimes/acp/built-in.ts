@@ -24,6 +24,8 @@ export interface HarnessFacts {
   readsAgentsFile?: boolean;
   /** The variables that turn off the notes which it keeps for itself between conversations. */
   withoutMemory?: Record<string, string>;
+  /** Those of Bobbin's tools for which it has a way of its own. */
+  needsNo?: string[];
   /** The title of its request to run a command is that very command. */
   titleIsCommand?: boolean;
   /** The tokens that it reports for a turn are those of the turn's last model call. */
@@ -57,6 +59,7 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
       looserModes: ["acceptEdits", "auto", "bypassPermissions"],
       // Its plan mode, which the model can enter on its own, otherwise lets a classifier allow commands.
       askingMeta: { claudeCode: { options: { settings: { useAutoModeDuringPlan: false } } } },
+      needsNo: ["ask_user"],
       savesRules: true,
     },
     codex: {
@@ -70,6 +73,7 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
       apiKey: { variables: ["CODEX_API_KEY", "OPENAI_API_KEY"], method: "api-key" },
       askingModes: ["read-only"],
       looserModes: ["workspace-write", "agent", "agent-full-access"],
+      needsNo: ["ask_user"],
       savesRules: true,
     },
     gemini: {
@@ -144,3 +148,6 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
     },
   }),
 );
+
+export const hasOwnWayFor = (harness: string | undefined, tool: string): boolean =>
+  BUILT_IN.get(harness ?? "")?.needsNo?.includes(tool) ?? false;

@@ -185,7 +185,10 @@ export class AcpConnection implements AgentListener {
   }
 
   async elicit(request: acp.CreateElicitationRequest, withdrawn: AbortSignal): Promise<acp.CreateElicitationResponse> {
-    return (await this.#ask((turn) => fillForm(turn, request, withdrawn))) ?? { action: "cancel" };
+    const response = await this.#ask((turn) => fillForm(turn, request, withdrawn));
+    // codex passes any response on to its model, if need be in a turn of its own. An error only closes the form.
+    if (response === "later") throw new Error("The answer will come as a prompt.");
+    return response ?? { action: "cancel" };
   }
 
   /** A call of one of Bobbin's tools counts as a question, since it may become one. */

@@ -25,8 +25,16 @@ function opencodePermission(harness: Harness): string {
   return JSON.stringify({ ...Object.fromEntries(open), ...own });
 }
 
+/** codex otherwise refuses its model's questions outside plan mode. */
+function codexConfig(harness: Harness): string {
+  const own = readObject(harness, "CODEX_CONFIG");
+  const features = { default_mode_request_user_input: true, ...jsonObject.safeParse(own.features).data };
+  return JSON.stringify({ suppress_unstable_features_warning: true, ...own, features });
+}
+
 /** The operator's variables, with those that make the agent ask where the operator has said nothing. */
 export function environmentOf(harness: Harness, permissionMode: PermissionMode): Record<string, string> {
+  if (harness.id === "codex") return { ...harness.env, CODEX_CONFIG: codexConfig(harness) };
   if (permissionMode === "approve-all") return harness.env;
   if (harness.id === "opencode") return { ...harness.env, OPENCODE_PERMISSION: opencodePermission(harness) };
   if (harness.id === "goose") return { GOOSE_MODE: "approve", ...harness.env };

@@ -2,15 +2,18 @@ import type { ElicitationContentValue } from "@agentclientprotocol/sdk";
 import { z } from "zod";
 import { Refusal } from "../../base/errors.ts";
 import { quote, unquote } from "../../base/text.ts";
-import type { Field } from "../../domain/question.ts";
-
-const MOST_CHOICES = 25;
+import { type Field, MOST_CHOICES } from "../../domain/question.ts";
 
 type Choices = NonNullable<Field["choices"]>;
 
 const titled = z.array(z.object({ const: z.string(), title: z.string(), description: z.string().nullish() })).nullish();
 const listed = z.object({ enum: z.array(z.string()).nullish(), oneOf: titled, anyOf: titled });
 const bound = z.number().nullish();
+const codex = z.object({
+  isSecret: z.boolean().nullish(),
+  role: z.string().nullish(),
+  questionId: z.string().nullish(),
+});
 
 export const propertySchema = listed.extend({
   type: z.enum(["string", "number", "integer", "boolean", "array"]),
@@ -24,6 +27,7 @@ export const propertySchema = listed.extend({
   maxLength: bound,
   minItems: bound,
   maxItems: bound,
+  _meta: z.object({ codex: codex.nullish() }).nullish(),
 });
 
 export type Property = z.output<typeof propertySchema> & { id: string; required: boolean };

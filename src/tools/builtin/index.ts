@@ -1,5 +1,6 @@
 import type { AnyTool } from "../tool.ts";
 import { applyPatchTool } from "./apply-patch.ts";
+import { askUserTool } from "./ask-user.ts";
 import { editTool } from "./edit.ts";
 import { execTool } from "./exec.ts";
 import { memoryGetTool } from "./memory-get.ts";
@@ -28,6 +29,7 @@ export const BUILT_IN_TOOLS: AnyTool[] = [
   webFetchTool,
   memoryGetTool,
   messageTool,
+  askUserTool,
   sessionsSpawnTool,
   sessionsYieldTool,
   subagentsTool,

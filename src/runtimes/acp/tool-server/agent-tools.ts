@@ -12,6 +12,7 @@ import type { AnyTool, CallingTurn, ToolOutput } from "../../../tools/tool.ts";
 import { fileScopeOf } from "../../../workspace/files/paths.ts";
 import { fitToCap, resultCap } from "../../native/result-cap.ts";
 import type { Turn } from "../../runtime.ts";
+import { hasOwnWayFor } from "../built-in.ts";
 import type { AcpDeps } from "../deps.ts";
 
 /** Providers take 64 characters, and an agent puts up to `mcp__bobbin__` in front. */
@@ -75,7 +76,8 @@ export class AgentTools {
   }
 
   async #all(): Promise<AnyTool[]> {
-    return (await this.#registry.list()).filter(isForCodingAgents);
+    const harness = this.#opened.acp?.harness;
+    return (await this.#registry.list()).filter((tool) => isForCodingAgents(tool) && !hasOwnWayFor(harness, tool.name));
   }
 
   /** An agent may ask for its tools only once, and before its thread has been opened. */
