@@ -20,13 +20,15 @@ import { admit } from "./observe.ts";
 import { resumeOperation, stopOperations } from "./operations.ts";
 import { cancelPreview, reconcilePreview } from "./previews/reconcile.ts";
 import { projects as createProjects } from "./projects/host-feature.ts";
-import { cancelProof, reconcileProof, removeLeftProofCheckouts } from "./proofs/reconcile.ts";
+import { removeLeftCheckouts } from "./projects/left-checkouts.ts";
+import { proofCheckoutOf } from "./proofs/experiments.ts";
+import { cancelProof, reconcileProof } from "./proofs/reconcile.ts";
 import { pullRequests as createPullRequests } from "./pull-requests/host-feature.ts";
 import { Races } from "./races/races.ts";
 import { reconcileTask } from "./reconcile.ts";
 import { findTask, idOfTaskIn, TaskRecords } from "./records.ts";
 import { reviews as createReviews } from "./reviews/host-feature.ts";
-import { cancelCheckAhead, reconcileCheckAhead, removeLeftCheckouts } from "./shipping/check-ahead.ts";
+import { cancelCheckAhead, checkoutNameOf, reconcileCheckAhead } from "./shipping/check-ahead.ts";
 import { admitTurn, afterAnswer, afterTurn, beforeTurn } from "./turns.ts";
 import { giveBackIdleSpace } from "./warm/give-back.ts";
 import { Spares } from "./warm/spares.ts";
@@ -97,8 +99,7 @@ export const tasks: CreateHostFeature = (context) => {
         reconcilers.task.soon(task.id);
       }
       for (const part of [worktrees, spares, projects, conflicts, pullRequests, reviews, races]) await part.start();
-      await removeLeftCheckouts(host);
-      await removeLeftProofCheckouts(host);
+      await removeLeftCheckouts(host, [checkoutNameOf, proofCheckoutOf]);
       for (const reconciler of Object.values(reconcilers)) reconciler.start();
       repeat(host.clock, HOUR, host.draining, () =>
         inBackground(log, "freeing idle tasks' space", giveBackIdleSpace(host)),

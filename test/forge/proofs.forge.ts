@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { QUIET_MS } from "../../src/tasks/shipping/check-ahead.ts";
+import { QUIET_MS } from "../../src/tasks/quiet.ts";
 import { eventually } from "../support/bot.ts";
 import { startForgeShop } from "./shop.ts";
 

@@ -5,11 +5,9 @@ import { type Finding, openQuestionsOf, proofOf } from "../../domain/proof.ts";
 import type { Task } from "../../domain/task.ts";
 import { whyNotNow } from "../../domain/task-actions.ts";
 import type { TaskHost } from "../context.ts";
-import { allProjects, findProject } from "../projects/registry.ts";
-import { checkoutOf } from "../projects/repository.ts";
-import { hasThrowAwayCheckout, removeThrowAwayCheckout } from "../projects/throw-away-checkout.ts";
+import { findProject } from "../projects/registry.ts";
 import { msUntilQuiet } from "../quiet.ts";
-import { experimentFor, proofCheckoutOf, type Subject } from "./experiments.ts";
+import { experimentFor, type Subject } from "./experiments.ts";
 import { findingOf } from "./findings.ts";
 import { refreshProof, versionOf } from "./refresh.ts";
 
@@ -40,16 +38,6 @@ export async function reconcileProof(host: TaskHost, id: string): Promise<number
   const subject = { task, session, project: { ...project, check: project.check } };
   host.background.want({ key: jobKeyOf(id), version, run: (signal) => prove(host, { ...subject, signal }, version) });
   return undefined;
-}
-
-/** A stop of Bobbin leaves a checkout behind, and its project may never need another proof. */
-export async function removeLeftProofCheckouts(host: TaskHost): Promise<void> {
-  for (const project of await allProjects(host)) {
-    const name = proofCheckoutOf(host, project);
-    if (!(await hasThrowAwayCheckout(host, name))) continue;
-    const run = async (): Promise<void> => removeThrowAwayCheckout(host, name, await checkoutOf(host, project));
-    host.background.want({ key: `remove/${name}`, version: "", run });
-  }
 }
 
 async function prove(host: TaskHost, subject: Subject, version: string): Promise<void> {

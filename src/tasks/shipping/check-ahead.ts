@@ -1,4 +1,4 @@
-import { MINUTE, SECOND } from "../../base/clock.ts";
+import { MINUTE } from "../../base/clock.ts";
 import { Refusal } from "../../base/errors.ts";
 import { idFrom } from "../../base/ids.ts";
 import type { Project } from "../../domain/project.ts";
@@ -8,15 +8,12 @@ import { Git } from "../../workspace/git/git.ts";
 import { mergeTrees } from "../../workspace/git/merge-trees.ts";
 import { type CleanCheck, checkInCleanCheckout } from "../checks/clean-check.ts";
 import type { TaskHost } from "../context.ts";
-import { allProjects, findProject } from "../projects/registry.ts";
-import { type Base, checkoutOf, fetchBase } from "../projects/repository.ts";
-import { hasThrowAwayCheckout, removeThrowAwayCheckout } from "../projects/throw-away-checkout.ts";
+import { findProject } from "../projects/registry.ts";
+import { type Base, fetchBase } from "../projects/repository.ts";
+import { msUntilQuiet } from "../quiet.ts";
 import { commitToRehearse } from "./commit.ts";
 import { authorOf, proposedMessage, withTrailer } from "./commit-message.ts";
 import type { ShipJob } from "./method.ts";
-
-/** A quick back-and-forth starts no check. */
-export const QUIET_MS = 20 * SECOND;
 
 const jobKeyOf = (taskId: string): string => `check-ahead/${taskId}`;
 
@@ -29,17 +26,17 @@ export const checkoutNameOf = ({ worker }: TaskHost, { id }: Project): string =>
 
 /** Has a ready task's merge checked in the background, so that the tap finds the result. */
 export async function reconcileCheckAhead(host: TaskHost, id: string): Promise<number | undefined> {
-  const { store, worker, clock, background } = host;
+  const { store, worker, background } = host;
   const task = await store.tasks.find(id);
   // The merge joins a job that is under way.
   if (task?.state === "shipping") return undefined;
   const project = task && statusOf(task).name === "ready" ? await findProject(host, task.project) : undefined;
   if (!task || !project?.check || (project.ship ?? "merge") !== "merge") return void cancelCheckAhead(host, id);
 
-  const quietFor = clock.now() - task.since;
-  if (quietFor >= 0 && quietFor < QUIET_MS) {
+  const wait = msUntilQuiet(host, task);
+  if (wait > 0) {
     void cancelCheckAhead(host, id);
-    return QUIET_MS - quietFor;
+    return wait;
   }
   // The project's findings hold its open tasks, each with the latest known base.
   const compared = (await store.collisions.findingsOf(worker, project.id)).tasks[id];
@@ -60,16 +57,6 @@ export async function joinCheckAhead(host: TaskHost, job: ShipJob, project: Proj
   const patienceMs = MINUTE + 2 * (task.check?.elapsedMs ?? 0);
   await host.background.join(jobKeyOf(task.id), versionOf(task, project, base.commit), { signal, patienceMs });
   void cancelCheckAhead(host, task.id);
-}
-
-/** A stop of Bobbin leaves a checkout behind, and its task may never be checked again. */
-export async function removeLeftCheckouts(host: TaskHost): Promise<void> {
-  for (const project of await allProjects(host)) {
-    const name = checkoutNameOf(host, project);
-    if (!(await hasThrowAwayCheckout(host, name))) continue;
-    const run = async (): Promise<void> => removeThrowAwayCheckout(host, name, await checkoutOf(host, project));
-    host.background.want({ key: `remove/${name}`, version: "", run });
-  }
 }
 
 interface Plan {
