@@ -18,6 +18,8 @@ test("findings come worst first, reach the author once, and the card follows the
   expect(footer.content).toContain(/tree `\w+`/.exec(card.content)[0]);
   expect(briefs()[0]).toMatch(/Mend the total.*-total\n\+right/s);
   expect(briefs()[0]).not.toContain("Echo");
+  const briefed = bot.model.requests.filter(({ system }) => system.includes("[Briefing from Bobbin]"));
+  expect(new Set(briefed.map(({ prompt }) => briefs().includes(prompt)))).toEqual(new Set([false]));
   await eventually(() => copies().length === 0);
 
   tap(footer, "Send to author");

@@ -9,8 +9,10 @@ const HEADING = "[Briefing from Bobbin]";
 const FILES = { "cart.txt": "total\n", "AGENTS.md": "Prices are in cents. @style.md\n", "style.md": "Use tabs.\n" };
 
 /** Obeys one `[[edit]]` or `[[call]]`, and then `[[say]]`, as the scripted agent does. */
-function model({ prompt, last, tools }) {
+function model({ prompt, last, messages, tools }) {
   if (tools.length === 0) return "A summary.";
+  if (prompt.includes("[[overflow]]") && !messages[0].text.includes("A summary.") && last.role !== "tool")
+    return { error: { status: 400, message: "This model's maximum context length is 128000 tokens." } };
   const [, path, text] = /\[\[edit (\S+) (.*?)\]\]/.exec(prompt) ?? [];
   const [, tool, input] = /\[\[call (\S+) (.*?)\]\]/.exec(prompt) ?? [];
   if (last.role !== "tool" && path) return call("write", { path, content: `${text}\n` });
@@ -101,6 +103,11 @@ test("a native agent's briefing is true, and changes only with its conversation"
   await bot.run(thread, "session reset");
   expect(await resultOf("read", { path: "api" })).toContain("Version each");
   expect(bot.model.requests.at(-1).system).toContain("check `test -f cart.txt`");
+
+  await chat(thread, "[[overflow]]");
+  const compacted = bot.model.requests.at(-1);
+  expect(compacted.messages[0].text).toContain("A summary.");
+  expect(compacted.system).toContain(HEADING);
 });
 
 test("a coding agent is briefed once for each context, with AGENTS.md", async () => {

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { ACTIONS } from "../../src/domain/actions.ts";
 import { checkOf } from "../../src/domain/change.ts";
-import { newTask, TASK_STATES } from "../../src/domain/task.ts";
+import { descriptionOf, newTask, TASK_STATES } from "../../src/domain/task.ts";
 import { whyNotNow } from "../../src/domain/task-actions.ts";
 import { statusOf } from "../../src/domain/task-status.ts";
 import { transition } from "../../src/domain/task-transition.ts";
@@ -41,6 +41,7 @@ const ALLOWED = {
   "task.diff": "yyyyy.. yy",
   "task.check": "..y.y.. ..",
   "task.stop-check": "yyyyyyy yy",
+  "task.fix-base": "..y.y.. yy",
   "task.undo": "..y.y.. ..",
   "task.redo": "..y.y.. ..",
   "task.update": "..y.y.. ..",
@@ -170,4 +171,32 @@ test("no sequence of events breaks a task's invariants", () => {
   });
   fc.assert(property, { seed: 1, numRuns: 300 });
   expect([...seen]).toEqual(expect.arrayContaining([...TASK_STATES, "ready", "check-failed", "checking"]));
+});
+
+test("an agent's commit message counts for its change, also on a new base, and no longer", () => {
+  const request = { title: "Mend it", sessionKey: "s1" };
+  const description = { tree: "a", message: "fix: total", sessionKey: "s1" };
+  const described = after(
+    { ...open, issues: [12] },
+    { type: "requested", request },
+    { type: "described", description },
+  );
+  const messageOf = (task) => descriptionOf(task, task.tree)?.message;
+  const updatedTo = (tree) =>
+    after(
+      described,
+      { type: "move-planned", move: { cause: "update", before: "a", after: tree, base: "c1" } },
+      { type: "moved", snapshot: snapshotOf(tree, "c1") },
+    );
+
+  expect([messageOf(updatedTo("b")), updatedTo("b").request]).toEqual(["fix: total", request]);
+  for (const task of [
+    updatedTo("base"),
+    after(described, MERGED),
+    after(described, { type: "session-deleted", key: "s1" }),
+  ])
+    expect([messageOf(task), task.request]).toEqual([undefined, undefined]);
+
+  const keptOf = (message) => after(described, { type: "message-typed", message }).commitMessage;
+  expect(["fix: total\n\nFixes #12", "My own words"].map(keptOf)).toEqual([undefined, "My own words"]);
 });
