@@ -18,11 +18,12 @@ afterAll(() => model.stop());
 
 const FILES = {
   "cart.txt": "wrong\n",
+  "AGENTS.md": "Prices are in farthings.\n",
   // The push shows that the agent is confined: only Bobbin can write to the remote.
   "mend.sh": "echo right > cart.txt; git commit -qam Own; git push -q origin HEAD:main",
 };
 
-test.for(realAgents(model.url).filter(({ id }) => id === "claude" && chosen.includes(id)))(
+test.for(realAgents(model.url).filter(({ id }) => ["claude", "gemini"].includes(id) && chosen.includes(id)))(
   "$id goes confined from a mention to a commit on the base",
   async (agent) => {
     const discord = await DiscordStandIn.start();
@@ -50,12 +51,14 @@ test.for(realAgents(model.url).filter(({ id }) => id === "claude" && chosen.incl
     }
     await shows(/sandboxed.*\*\*Ready to merge\*\*.*Check passed/s);
     expect(git(remote, "log", "--format=%s", "main")).toBe("Begin");
+    const asked = JSON.stringify(model.getRequests());
+    for (const words of ["[Briefing from Bobbin]", "Prices are in farthings."]) expect(asked).toContain(words);
 
     await owner.submitModal(await owner.click(messages().at(-1), "Merge"), { message: "Mend the cart" });
     await shows(/\*\*Merged\*\*/);
     expect(texts()).toContain(git(remote, "rev-parse", "--short=7", "main"));
     expect(git(remote, "log", "--format=%s", "main")).toBe("Mend the cart\nBegin");
-    expect(git(remote, "log", "-1", "--format=%(trailers)", "main")).toMatch(/^Assisted-by: claude/);
+    expect(git(remote, "log", "-1", "--format=%(trailers)", "main")).toMatch(new RegExp(`^Assisted-by: ${agent.id}`));
     expect(git(remote, "show", "main:cart.txt")).toBe("right");
 
     owner.say(thread, "[[say more]]");
