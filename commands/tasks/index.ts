@@ -13,6 +13,7 @@ import { TASK_ENDINGS, TASKS } from "../../src/tasks/contract.ts";
 import { diffButton, diffPageButton } from "../worktrees/diff-buttons.ts";
 import { askToDiscard, discard, discardNow } from "./discard.ts";
 import { fixBaseButton } from "./fix-base.ts";
+import { plan } from "./plan.ts";
 import { shipCommand, shipComponent } from "./ship.ts";
 import { redo, stepButton, undo } from "./steps.ts";
 import { tryAgain } from "./try-again.ts";
@@ -89,7 +90,7 @@ export function frontFeature(bot: Bot): FrontFeature {
     },
   });
   return {
-    commands: [undo, redo, discard, shipCommand],
+    commands: [plan, undo, redo, discard, shipCommand],
     components: {
       change: { index: 1, acts },
       ship: shipComponent,

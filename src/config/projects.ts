@@ -44,6 +44,7 @@ export const project = z.strictObject({
     .optional()
     .describe("The branch that tasks start from. Unset: the remote's default, else the checkout's."),
   start: word(["mention", "message"]).default("mention").describe("message: each message or post starts a task."),
+  plan: flag.default(false).describe("No file of a new task changes until a person approves its plan."),
   copy: z
     .array(pathInRepository, { error: 'must be a list of paths, such as [".env.local"]' })
     .default([])

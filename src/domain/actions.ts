@@ -82,6 +82,13 @@ export const ACTIONS = {
   "question.answer": { deed: "answer an agent's question", ...forMembersAndApprovers },
   "approval.answer": { deed: "answer an approval", ...forApprovers },
 
+  "plan.require": {
+    deed: "have a task plan first",
+    ...forMembers,
+    states: ["preparing", "open", "proposed", "merged"],
+  },
+  "plan.approve": { deed: "approve a plan", who: ["owner", "approver"], exempt: ["approver"] },
+
   "task.retry-setup": { deed: "try a failed set-up again", ...forMembers, states: ["preparing"], needsRest: true },
   "task.diff": { deed: "read a diff", ...forMembers, states: ["preparing", "waiting", "open", "shipping", "proposed"] },
   "task.check": { deed: "run the check", ...forMembers, ...withFiles },

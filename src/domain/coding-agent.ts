@@ -42,3 +42,6 @@ export interface TerminalCommand {
   variables: string[];
   isConfined: boolean;
 }
+
+/** What coding agents call the mode in which they plan. */
+export const PLAN_MODE = "plan";

@@ -13,6 +13,8 @@ export interface Project {
   agent?: string;
   base?: string;
   start: "mention" | "message";
+  /** Each of its tasks begins as with `/plan`. */
+  plan?: boolean;
   /** Paths from the top of the repository. */
   copy: string[];
   setup?: string;

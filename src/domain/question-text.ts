@@ -18,12 +18,17 @@ export function wholeOf({ message, fields }: Form): string {
 
 /** What an agent reads above an answer that comes after its turn. It may take the call for one that was refused. */
 export function questionText(question: Question): string {
+  if (question.kind === "plan") return "[Your plan was shown to them. Their answer]";
   const asked = question.kind === "form" ? [question.answeredBefore, wholeOf(question)] : [];
   return ["[You asked this, and your turn was paused to wait]", ...asked, "[The answer]"].filter(Boolean).join("\n");
 }
 
 /** An answer that was not written in the thread, as an agent reads it. */
 export function answerText(question: Question, answer: Answer): string {
+  if (question.kind === "plan")
+    return answer.decision === "once"
+      ? "I approve the plan. Planning is over and files can change now, so carry it out."
+      : "The plan is not approved. Propose it again.";
   if (answer.decision === "submit" && question.kind === "form") {
     const lines = question.fields.flatMap((field) => {
       const given = shownValuesOf(field, answer.values).join(", ");

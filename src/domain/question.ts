@@ -52,7 +52,16 @@ export interface Form {
   answeredBefore?: string;
 }
 
-export type Question = Approval | Form;
+/** It is approved with `once`, and a `reply` asks for changes. */
+export interface Plan {
+  kind: "plan";
+  /** Markdown, which the thread has been shown. */
+  text: string;
+  /** Who is pinged. */
+  owner: string;
+}
+
+export type Question = Approval | Form | Plan;
 
 export type Answer =
   | { decision: "once" | "session" | "always" | "deny"; by: Person }

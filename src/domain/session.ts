@@ -47,6 +47,8 @@ export interface AcpState {
   briefedIn?: string;
   /** It may have gone on in the agent's own CLI, which no process that has it loaded would know. */
   leftForTerminal?: boolean;
+  /** Its plan was approved since its last prompt. Its conversation may still come back in a plan mode. */
+  hasPlanned?: boolean;
   /** What was chosen for it. Agents forget these, so they are set again at every start. */
   mode?: string;
   model?: string;
@@ -55,6 +57,13 @@ export interface AcpState {
   reportedUsd?: number;
   /** Where that total stood when its last process began. An agent that was killed falls back to it. */
   baselineUsd?: number;
+}
+
+export interface Planning {
+  /** It works for a session that plans, and has no plan of its own. */
+  isInherited?: boolean;
+  /** What a coding agent sent from its own plan mode, and in which turn. Some send no text. */
+  offered?: { turnId: string; text: string };
 }
 
 /** One agent's conversation. Once it exists, only the worker that runs it writes this record. */
@@ -102,6 +111,8 @@ export interface Session {
    * commands need approval all the same. Children inherit it.
    */
   confinement?: { network?: string[]; asks?: boolean };
+  /** Present while it may change no file: until a person approves its plan, or a relative's. */
+  planning?: Planning;
   mode?: "run" | "session";
   cleanup?: "keep" | "delete";
   /** The folder of the files that `sessions_spawn` gave it, relative to `cwd`. */

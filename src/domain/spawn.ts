@@ -61,6 +61,8 @@ export interface SpawnRequest extends RunOrigin {
   fixesBase?: string;
   /** The full name of the base branch, once it has been fetched for this spawn. */
   baseBranch?: string;
+  /** No file changes until a person has approved its plan. */
+  plansFirst?: boolean;
   /** It runs in the sandbox, whatever the config says. */
   isConfined?: boolean;
   /** The worker that must take it. */

@@ -14,6 +14,7 @@ import type { Preview } from "./preview.ts";
 import type { Finding, Proof, Question } from "./proof.ts";
 import type { Ending } from "./run.ts";
 import {
+  type ApprovedPlan,
   type CheckAhead,
   type Description,
   descriptionOf,
@@ -41,6 +42,7 @@ export type TaskEvent =
   | { type: "surveyed"; proof: Proof }
   | { type: "proof-found"; version: string; question: Question; finding: Finding }
   | { type: "previewed"; preview: Preview }
+  | { type: "plan-approved"; plan: ApprovedPlan }
   | { type: "fix-attempt"; turnId: string; isNewRequest: boolean }
   | { type: "requested"; request: Task["request"] }
   | { type: "described"; description: Description }
@@ -109,6 +111,8 @@ function changesFor(task: Task, event: TaskEvent): Partial<Task> {
       return task.proof?.version === event.version ? { proof: { ...task.proof, [event.question]: event.finding } } : {};
     case "previewed":
       return { preview: event.preview };
+    case "plan-approved":
+      return { plan: event.plan };
     case "fix-attempt": {
       const { attempts = 0, turnId } = task.fixes ?? {};
       if (turnId === event.turnId) return {};
@@ -141,6 +145,7 @@ function changesFor(task: Task, event: TaskEvent): Partial<Task> {
         commitMessage: undefined,
         request: undefined,
         descriptions: undefined,
+        plan: undefined,
         card: { ...task.card, toPing: undefined, hasShownMerge: undefined },
       };
     case "removed":
@@ -230,6 +235,7 @@ function afterRemoval(
 function withoutSession(task: Task, key: string, heir: string | undefined): Partial<Task> {
   const steps = task.steps.map((step) => (step.turn?.sessionKey === key ? { ...step, turn: undefined } : step));
   const sessions = task.sessions.filter((each) => each.key !== key);
+  const plan = task.plan?.sessionKey === key ? undefined : task.plan;
   const descriptions = task.descriptions?.filter(({ sessionKey }) => sessionKey !== key);
   const request = task.request?.sessionKey === key ? undefined : task.request;
   return {
@@ -237,6 +243,7 @@ function withoutSession(task: Task, key: string, heir: string | undefined): Part
     sessions,
     descriptions,
     request,
+    plan,
     sessionKey: task.sessionKey === key && heir ? heir : task.sessionKey,
   };
 }

@@ -95,6 +95,8 @@ export interface Task extends Change {
   descriptions?: Description[];
   /** What was typed for a ship that has not landed. */
   commitMessage?: string;
+  /** The latest that was approved for the present change. */
+  plan?: ApprovedPlan;
   /** Why the last ship did not happen. It lapses when the files change. */
   shipRefusal?: string;
   checkAhead?: CheckAhead;
@@ -113,6 +115,13 @@ export interface Task extends Change {
 export interface Description {
   tree: string;
   message: string;
+  sessionKey: string;
+}
+
+export interface ApprovedPlan {
+  text: string;
+  by: Person;
+  /** The session that wrote it. */
   sessionKey: string;
 }
 

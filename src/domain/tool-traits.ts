@@ -9,4 +9,6 @@ export interface ToolTraits {
   profiles: ("minimal" | "messaging" | "coding")[];
   /** Only a channel's or a DM's session may have it. */
   topLevelOnly?: boolean;
+  /** It changes files from Bobbin's own process, where no sandbox could stop it. */
+  writesFiles?: boolean;
 }

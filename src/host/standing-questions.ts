@@ -77,9 +77,11 @@ export class StandingQuestions {
     }
   }
 
-  /** Asks, and does not wait. */
-  post(asked: StandingQuestion): Promise<void> {
-    return this.#changes.run(asked.sessionKey, async () => {
+  /** Asks, and does not wait. A plan takes the place of the session's last one. */
+  async post(asked: StandingQuestion): Promise<void> {
+    if (asked.question.kind === "plan")
+      await this.close(asked.sessionKey, ({ id, question }) => question.kind === "plan" && id !== asked.id);
+    await this.#changes.run(asked.sessionKey, async () => {
       this.#parts.open.add(asked);
       await postQuestion(this.#services, asked);
     });

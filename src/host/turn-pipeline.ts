@@ -140,7 +140,7 @@ export class TurnPipeline {
   // 3. Run: the native loop, or a coding agent.
 
   async #run(turn: ActiveTurn): Promise<Ending> {
-    const { runtimes } = this.#parts;
+    const { runtimes, steps } = this.#parts;
     refuseDamaged(turn.session, turn.transcript);
     // Keys and rules can change between two starts, and a channel's session outlives them.
     const chosen = codingAgentOf(this.#services.settings, turn.session);
@@ -149,7 +149,10 @@ export class TurnPipeline {
       await (await runtimes.acpIfLoaded())?.release(turn.session.key);
       await turn.update(() => ({ acp, context: undefined }));
     }
-    return runtimes.run(turn, new TurnPeers(this.#services, this.#parts, turn));
+    const ending = await runtimes.run(turn, new TurnPeers(this.#services, this.#parts, turn));
+    if (ending.status === "success" && !turn.signal.aborted)
+      await steps.run((feature) => feature.beforeTurnEnds?.(turn));
+    return ending;
   }
 
   #endingOf(error: unknown, turn: ActiveTurn): Ending {

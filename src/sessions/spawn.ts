@@ -6,7 +6,15 @@ type SpawnAsker = Pick<Asker, "bot" | "place" | "cause"> & { member: Person };
 
 export type SpawnExtras = Pick<
   SpawnRequest,
-  "background" | "discussion" | "ownWords" | "threadId" | "project" | "baseCommit" | "fixesBase" | "isConfined"
+  | "background"
+  | "discussion"
+  | "ownWords"
+  | "threadId"
+  | "project"
+  | "baseCommit"
+  | "fixesBase"
+  | "isConfined"
+  | "plansFirst"
 >;
 
 interface SpawnOrigin {

@@ -18,6 +18,8 @@ import { withNamedIssues } from "./forges/named-issues.ts";
 import { noteTask, noteTurn } from "./league/results.ts";
 import { admit } from "./observe.ts";
 import { resumeOperation, stopOperations } from "./operations.ts";
+import { plans as createPlans } from "./plans/host-feature.ts";
+import { proposePlan } from "./plans/propose.ts";
 import { cancelPreview, reconcilePreview } from "./previews/reconcile.ts";
 import { projects as createProjects } from "./projects/host-feature.ts";
 import { removeLeftCheckouts } from "./projects/left-checkouts.ts";
@@ -54,6 +56,7 @@ export const tasks: CreateHostFeature = (context) => {
   const pullRequests: ReturnType<typeof createPullRequests> = createPullRequests(host);
   const reviews: ReturnType<typeof createReviews> = createReviews(host);
   const races: Races = new Races(host);
+  const plans = createPlans(host);
 
   /** The task of each session that has worked in this process. A plain chat's events then cost no look-up. */
   const taskOfSession = new Map<string, string>();
@@ -85,6 +88,7 @@ export const tasks: CreateHostFeature = (context) => {
       pullRequests.contract,
       reviews.contract,
       races.contract,
+      plans.contract,
     ],
 
     async start() {
@@ -116,7 +120,8 @@ export const tasks: CreateHostFeature = (context) => {
 
     async planSpawn(draft, request) {
       const inWorktree = await worktrees.planSpawn(await projects.planSpawn(draft, request), request);
-      return reviews.planSpawn(await races.planSpawn(await withNamedIssues(host, inWorktree, request)));
+      const planned = await reviews.planSpawn(await races.planSpawn(await withNamedIssues(host, inWorktree, request)));
+      return plans.planSpawn(planned, request);
     },
 
     async afterSpawn({ session, ownsWorktree }) {
@@ -142,13 +147,17 @@ export const tasks: CreateHostFeature = (context) => {
     },
 
     async beforeTurn(turn) {
+      await plans.beforeTurn(turn);
       if (!turn.session.worktree) return;
       await pullRequests.beforeTurn(turn);
       await beforeTurn(host, turn);
       await spares.noteUse(turn.session);
     },
 
+    beforeTurnEnds: (turn) => proposePlan(host, turn),
+
     async afterTurn(turn, ending) {
+      await plans.afterTurn(turn);
       if (!turn.session.worktree) return;
       await noteTurn(host, turn);
       await pullRequests.afterTurn(turn, ending);
@@ -158,7 +167,10 @@ export const tasks: CreateHostFeature = (context) => {
       if (ending.status === "success" && !ending.asks && !turn.signal.aborted) await reviews.startIfDue(task);
     },
 
-    afterAnswer: (asked, answer) => afterAnswer(host, asked, answer),
+    async afterAnswer(asked, answer) {
+      await plans.afterAnswer(asked, answer);
+      await afterAnswer(host, asked, answer);
+    },
 
     afterRun: (run) => reviews.afterRun(run),
 

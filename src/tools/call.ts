@@ -50,6 +50,8 @@ export async function callTool(call: ToolCall, options: CallOptions): Promise<To
 async function runStages(call: ToolCall, options: CallOptions): Promise<ToolOutput> {
   const { context } = options;
   const tool = findAllowed(call.name, options);
+  if (tool.writesFiles && context.turn.session.planning)
+    throw new Refusal("No file may change until a person has approved the plan. Say what you would change instead.");
   const input = parseInput(tool, call);
   options.onAccepted?.(`${tool.name} ${tool.subject?.(input) ?? ""}`.trim());
   const use = await requireApproval(tool, input, context);

@@ -19,6 +19,7 @@
  *   rush tool|say N      N tools or texts, as fast as they are taken, or until it is cancelled
  *   chatter              a text and a tool every 20 ms, for ever
  *   plan A, B, C         a plan whose first step is done and whose second is under way
+ *   propose [PLAN]       asks to leave its plan mode, as claude does: a refusal ends the turn
  *   run COMMAND          asks (not in mode `auto`), runs it in a shell, says `Ran: <output>` or `Not allowed: <option>`
  *   edit PATH TEXT       asks with a diff, writes the file, says `Edited PATH`
  *   read PATH            asks, says `Read PATH`
@@ -260,6 +261,14 @@ const WORDS = {
       .split(/,\s*/)
       .map((content, index) => ({ content, priority: "low", status: statusAt(index) }));
     return update("plan", { entries });
+  },
+  async propose(text) {
+    const rawInput = text ? { plan: text.replaceAll("\\n", "\n") } : {};
+    const toolCall = { toolCallId: randomUUID(), title: "Approve Plan", kind: "switch_mode", rawInput };
+    const request = { sessionId: session.sessionId, toolCall, options: OPTIONS };
+    const { outcome } = await client.request("session/request_permission", request);
+    if (outcome.optionId === "yes") await WORDS.mode("default");
+    else turn.cancel.abort();
   },
   run: (command) => useTool({ title: "Shell", kind: "execute", rawInput: { command } }, () => runShell(command)),
   edit(rest) {

@@ -37,6 +37,7 @@ const COLUMNS = {
 };
 // One letter for each of the columns above: y is allowed.
 const ALLOWED = {
+  "plan.require": "y.y.yy. yy",
   "task.retry-setup": "y...... ..",
   "task.diff": "yyyyy.. yy",
   "task.check": "..y.y.. ..",

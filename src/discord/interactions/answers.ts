@@ -2,16 +2,19 @@ import { Refusal } from "../../base/errors.ts";
 import type { Person } from "../../domain/place.ts";
 import type { Answer, AskedQuestion, Field } from "../../domain/question.ts";
 import { giveAnswer } from "../../host/questions.ts";
+import { taskNeed } from "../../sessions/ownership.ts";
 import { modalOf } from "../view/form.ts";
 import { questionMessage } from "../view/question.ts";
 import type { Context } from "./command.ts";
 import type { ClickResult, Component, ComponentInteraction, Components } from "./component.ts";
 
 const answering: Component = {
-  does: ["question.answer", "approval.answer"],
+  does: ["question.answer", "approval.answer", "plan.approve"],
   isRelayed: true,
   async needs({ bot }, _, [id = ""]) {
     const asked = await bot.store.questions.findOpen(id);
+    if (asked?.question.kind === "plan")
+      return [await taskNeed(bot, "plan.approve", await bot.sessions.records.get(asked.sessionKey))];
     return [{ action: asked?.question.kind === "approval" ? "approval.answer" : "question.answer" }];
   },
   run: answerQuestion,

@@ -5,6 +5,7 @@ import { shownValuesOf } from "../../domain/question-text.ts";
 import { codeBlock, plain } from "../markdown/escape.ts";
 import { formBody, formRows } from "./form.ts";
 import { buttons, customId, type Outgoing, quiet, READ_THE_FILE, type Row } from "./message.ts";
+import { planMessage } from "./plan.ts";
 
 const INLINE_CHARS = 1200;
 const PREVIEW_CHARS = 500;
@@ -23,6 +24,7 @@ export interface Audience {
 
 export function questionMessage(asked: AskedQuestion, answer: Answer | undefined, approvers: Audience): Outgoing {
   const { id, question, asker } = asked;
+  if (question.kind === "plan") return planMessage(asked, question, answer);
   const body = question.kind === "approval" ? approvalBody(question) : formBody(question);
   const from = asker ? `\n${quiet(`Asked by ${plain(asker, 60)}`)}` : "";
   if (answer) return { ...body, content: `${body.content}${from}\n${verdictOf(asked, answer)}` };

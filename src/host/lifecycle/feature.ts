@@ -62,6 +62,8 @@ export interface HostFeature {
   readFile?(turn: Turn, file: SentFile): Promise<string | undefined>;
   /** Before the agent gets the prompt. It ends soon after the turn's signal aborts. */
   beforeTurn?(turn: Turn): Promise<void>;
+  /** The agent has answered, and the turn has not ended yet, so a question asked here leaves it waiting. */
+  beforeTurnEnds?(turn: Turn): Promise<void>;
   /**
    * After the answer is on its way, however the turn ended, and before its run can end or the next turn start. Mail
    * that it sends with the turn's `runId` keeps the run open. A failure is shown, and does not change the ending.

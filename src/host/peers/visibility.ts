@@ -12,6 +12,7 @@ export function whyHidden(settings: Settings, viewer: Session, other: Session): 
   if (isDescendant(other, viewer)) return undefined;
   if (sessions.visibility === "tree") return rule;
   if (isSandboxed(settings, viewer)) return "a sandboxed session sees only its own descendants";
+  if (viewer.planning) return "a session that is still planning sees only its own descendants";
   if (other.agentId === viewer.agentId) return undefined;
   if (sessions.visibility === "agent") return rule;
   if (!agentToAgent.enabled) return "tools.agentToAgent.enabled is false";

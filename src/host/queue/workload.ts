@@ -64,12 +64,14 @@ export class Workload extends EventEmitter<{ interruptionOver: [sessionKey: stri
     const mail = this.#inbox.of(key).length;
     const waitsForChildren = mail === 0 && this.#runs.requestedBy(key).length > 0;
     const asks = this.#questions.of(key).length > 0;
+    // A turn whose mail is done with only tidies up.
+    const turnState = asks && mail === 0 ? undefined : turn?.view.state;
     return {
       key,
       mail,
       turnId: turn?.id,
       speaksIn: turn?.place,
-      state: turn?.view.state ?? (asks ? "waiting-for-person" : waitsForChildren ? "waiting-for-children" : "queued"),
+      state: turnState ?? (asks ? "waiting-for-person" : waitsForChildren ? "waiting-for-children" : "queued"),
     };
   }
 

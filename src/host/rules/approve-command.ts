@@ -30,11 +30,14 @@ export async function approveCommand(
   const { line, title, ask, isConfined, tool = EXEC.name } = request;
   const { allow, alwaysAsk } = request.tool ? { allow: [], alwaysAsk: [] } : settings.config.tools.exec;
   const language = request.tool ? "" : "sh";
+  const approval: Approval = { kind: "approval", title, detail: line, language, offersSession: false };
+  // Outside the sandbox only a person can tell that it changes no file.
+  if (session.planning && (!isConfined || request.tool))
+    return askPerson(asking, tool, { ...approval, title: `${title} (no plan is approved yet)` });
   if (isConfined && ask !== "always") return { allowedBy: { kind: "confined" } };
   if (ask === "off") return { allowedBy: { kind: "ask-off" } };
   if (ask === "approve-all") return { allowedBy: { kind: "approve-all" } };
 
-  const approval: Approval = { kind: "approval", title, detail: line, language, offersSession: false };
   const guard =
     !isConfined && alwaysAsk.length > 0 && (await import("./always-ask.ts")).entryAskingFor(line, alwaysAsk);
   if (guard) return askPerson(asking, tool, { ...approval, title: `${title} (${guard} always asks)` });

@@ -29,18 +29,15 @@ export function audit(host: HostContext): HostFeature {
       }),
 
     async afterAnswer({ id, question, sessionKey, place }, answer) {
-      if (
-        question.kind !== "approval" ||
-        !("by" in answer) ||
-        answer.decision === "submit" ||
-        answer.decision === "reply"
-      )
+      if (question.kind === "form" || !("by" in answer) || answer.decision === "submit" || answer.decision === "reply")
         return;
+      // A plan's words go with its session, so the trail keeps none of them.
+      const { title, detail } = question.kind === "plan" ? { title: "Approve plan", detail: "the plan" } : question;
       const session = await host.sessions.find(sessionKey);
       await trail.record(`answer/${id}`, {
         ...(answer.decision === "deny" ? { action: "denied" } : { action: "approved", scope: answer.decision }),
-        title: question.title,
-        detail: question.detail,
+        title,
+        detail,
         userId: answer.by.id,
         ...(session ? about(session, place) : { place, audiences: [] }),
       });

@@ -7,7 +7,6 @@ import { Refusal } from "../../base/errors.ts";
 import { inBackground } from "../../base/log.ts";
 import { quote, tail } from "../../base/text.ts";
 import { within } from "../../base/waiting.ts";
-import { permissionModeOf } from "../../config/session-settings.ts";
 import type { Session } from "../../domain/session.ts";
 import { describeBreach } from "../../workspace/limits/breach.ts";
 import { MalformedOutput } from "../../workspace/processes/json-rpc-lines.ts";
@@ -17,7 +16,7 @@ import { spawnConfined } from "./confinement/confined-agent.ts";
 import type { AcpDeps } from "./deps.ts";
 import { environmentOf } from "./environment.ts";
 import { AgentGone, refusalFor } from "./failures.ts";
-import type { Harness } from "./harnesses.ts";
+import { type Harness, permissionModeFor } from "./harnesses.ts";
 import { wire } from "./wire.ts";
 
 const ANSWER_TIME = MINUTE;
@@ -52,7 +51,7 @@ export async function spawnAgent(
     env: {
       // What a task's agent is to remember goes in AGENTS.md, where people review it.
       ...(session?.project ? harness.withoutMemory : {}),
-      ...environmentOf(harness, permissionModeOf(deps.settings, confinement?.isUnasked)),
+      ...environmentOf(harness, permissionModeFor(deps.settings, harness)),
     },
   };
   const options: SpawnOptions = { scope: session && { session, workspace: cwd, kind: "agent" } };

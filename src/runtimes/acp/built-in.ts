@@ -28,6 +28,8 @@ export interface HarnessFacts {
   needsNo?: string[];
   /** The title of its request to run a command is that very command. */
   titleIsCommand?: boolean;
+  /** Its plan mode leaves the plan in a file, and does not send it, so Bobbin has it plan without that mode. */
+  plansInFile?: boolean;
   /** The tokens that it reports for a turn are those of the turn's last model call. */
   countsLastCallOnly?: boolean;
   /** It takes a prompt before its MCP servers have started, and then answers without their tools. */
@@ -86,6 +88,7 @@ export const BUILT_IN: ReadonlyMap<string, HarnessFacts> = new Map(
       askingModes: ["default", "plan"],
       looserModes: ["autoEdit", "yolo"],
       titleIsCommand: true,
+      plansInFile: true,
       whyNoMcp:
         'It takes them only in a folder that it trusts. Trust the folder in `gemini`, or put `GEMINI_CLI_TRUST_WORKSPACE: "true"` in `acp.agents.gemini.env`.',
     },

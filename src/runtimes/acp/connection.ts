@@ -4,7 +4,7 @@ import { type Cancel, SECOND } from "../../base/clock.ts";
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
 import { inBackground } from "../../base/log.ts";
 import { within } from "../../base/waiting.ts";
-import { type PermissionMode, permissionModeOf, workspaceOf } from "../../config/session-settings.ts";
+import { type PermissionMode, workspaceOf } from "../../config/session-settings.ts";
 import type { AgentState, Choice } from "../../domain/coding-agent.ts";
 import type { AcpState, Session } from "../../domain/session.ts";
 import type { Child } from "../../workspace/processes/processes.ts";
@@ -12,12 +12,13 @@ import type { Turn } from "../runtime.ts";
 import { type AgentListener, AgentProcess } from "./agent-process.ts";
 import type { AcpDeps } from "./deps.ts";
 import { fillForm } from "./forms.ts";
-import type { Harness } from "./harnesses.ts";
+import { type Harness, permissionModeFor } from "./harnesses.ts";
 import { withLogin } from "./login.ts";
 import { type Abilities, initialize, openSession } from "./opening.ts";
 import { OptionSetter } from "./option-setter.ts";
 import { AgentOptions } from "./options.ts";
 import { decidePermission, responseFor } from "./permissions.ts";
+import { isPlanRequest, takePlan } from "./plan-request.ts";
 import { Relay } from "./relay.ts";
 import type { BobbinServer } from "./tool-server/bobbin-server.ts";
 
@@ -52,7 +53,7 @@ export class AcpConnection implements AgentListener {
   constructor(deps: AcpDeps, harness: Harness, child: Child, server?: BobbinServer) {
     this.#deps = deps;
     this.server = server;
-    this.#permissionMode = permissionModeOf(deps.settings, harness.confinement?.isUnasked);
+    this.#permissionMode = permissionModeFor(deps.settings, harness);
     this.relay = new Relay(deps, harness);
     this.process = new AgentProcess(deps, harness, child, this);
   }
@@ -65,13 +66,13 @@ export class AcpConnection implements AgentListener {
   }
 
   /**
-   * Whether a reload has changed how this process would be started. An agent that cannot restore its conversation loses
-   * that only for a change in whether it is confined, or asks.
+   * Whether a reload or a plan has changed how this process would be started. An agent that cannot restore its conversation loses
+   * that only for a change in whether it is confined, plans, or asks.
    */
   isOutdatedBy(wanted: Harness): boolean {
     const { harness } = this.process;
-    if (!wanted.confinement !== !harness.confinement) return true;
-    if (permissionModeOf(this.#deps.settings, wanted.confinement?.isUnasked) !== this.#permissionMode) return true;
+    if (!wanted.confinement !== !harness.confinement || wanted.isPlanning !== harness.isPlanning) return true;
+    if (permissionModeFor(this.#deps.settings, wanted) !== this.#permissionMode) return true;
     const startOf = ({ command, args, env, confinement }: Harness): unknown => [command, args, env, confinement?.rules];
     return !!this.abilities.restoresWith && !isDeepStrictEqual(startOf(wanted), startOf(harness));
   }
@@ -97,7 +98,8 @@ export class AcpConnection implements AgentListener {
       permissionMode,
       warn: (text) => this.warn(text),
     });
-    await this.#changeOptions((setter) => setter.setFirstMode(state.mode));
+    await this.#changeOptions((setter) => setter.setFirstMode(state));
+    await this.#changeOptions((setter) => setter.setCollaborationMode(state));
   }
 
   /** Agents list their commands a moment after the session has opened, if at all. */
@@ -168,11 +170,14 @@ export class AcpConnection implements AgentListener {
     const { toolCall, options } = request;
     const verdict = await this.#ask(async (turn) => {
       const call = this.relay.tools.enrich(toolCall);
-      const { savesRules = false, confinement } = this.process.harness;
+      const { savesRules = false, confinement, isPlanning } = this.process.harness;
+      if (isPlanRequest(call, this.#options) && (await takePlan(turn, call, this.relay.isBetweenTurns))) return "deny";
+      // One that began to plan by itself can still write, until its process is replaced.
+      const isConfined = !!confinement?.isUnasked && (isPlanning || !turn.session.planning);
       const permissionMode = this.#permissionMode;
       const folder = workspaceOf(this.#deps.settings, turn.session);
       const noteAllowed = await this.relay.uses.asked(turn, call);
-      const asked = { call, options, withdrawn, savesRules, folder, isConfined: !!confinement?.isUnasked };
+      const asked = { call, options, withdrawn, savesRules, folder, isConfined };
       const { decision: given, allowedBy } = await decidePermission(turn, permissionMode, asked);
       if (allowedBy) await noteAllowed(allowedBy);
       const widens = given === "session" || (given === "once" && call.kind === "switch_mode");
@@ -237,8 +242,9 @@ export class AcpConnection implements AgentListener {
       await this.end();
       throw error;
     });
-    // An approved plan leaves the plan mode, and the next process must not return to it.
-    if (mode) await this.#turn?.update(({ acp }) => (acp?.mode ? { acp: { ...acp, mode } } : {}));
+    // The next process must not return to a mode that the agent has left. Planning only borrows one.
+    if (mode && !this.process.harness.isPlanning)
+      await this.#turn?.update(({ acp }) => (acp?.mode ? { acp: { ...acp, mode } } : {}));
   }
 
   /** A command's processes are noted while they still have their parent. */

@@ -1,5 +1,6 @@
 import { Refusal } from "../../base/errors.ts";
 import { quote, unquote } from "../../base/text.ts";
+import { type PermissionMode, permissionModeOf } from "../../config/session-settings.ts";
 import type { Settings } from "../../config/settings.ts";
 import { findOnPath } from "../../workspace/programs/find-program.ts";
 import { BUILT_IN, COMMON_MODES, type HarnessFacts } from "./built-in.ts";
@@ -11,6 +12,14 @@ export interface Harness extends HarnessFacts {
   env: Record<string, string>;
   /** Present when it is to run in the sandbox. */
   confinement?: AgentConfinement;
+  /** Its session may change no file yet. */
+  isPlanning?: boolean;
+}
+
+export function permissionModeFor(settings: Settings, { confinement, isPlanning }: Harness): PermissionMode {
+  const mode = permissionModeOf(settings, confinement?.isUnasked);
+  // With no sandbox, its requests are all that Bobbin can hold it by.
+  return mode === "approve-all" && isPlanning && !confinement ? "approve-reads" : mode;
 }
 
 function isAllowed({ config }: Settings, id: string): boolean {

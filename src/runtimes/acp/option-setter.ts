@@ -1,8 +1,8 @@
 import { Refusal } from "../../base/errors.ts";
 import { quote, unquote } from "../../base/text.ts";
 import type { Config } from "../../config/schema.ts";
-import type { Choice } from "../../domain/coding-agent.ts";
-import type { Session } from "../../domain/session.ts";
+import { type Choice, PLAN_MODE } from "../../domain/coding-agent.ts";
+import type { AcpState, Session } from "../../domain/session.ts";
 import type { Thinking } from "../../domain/thinking.ts";
 import type { AgentProcess } from "./agent-process.ts";
 import { FOOTPRINTS } from "./confinement/footprints.ts";
@@ -41,22 +41,37 @@ export class OptionSetter {
     this.#parts = parts;
   }
 
-  async setFirstMode(chosen: string | undefined): Promise<void> {
+  async setFirstMode({ mode: stored, hasPlanned }: AcpState): Promise<void> {
     const { process, options, permissionMode, warn } = this.#parts;
     const { current, choices } = options.get("mode");
     const isOffered = (mode: string): boolean => choices.some(({ value }) => value === mode);
+    const { isPlanning, plansInFile } = process.harness;
+    if (isPlanning && !plansInFile && isOffered(PLAN_MODE)) return this.#setMode(PLAN_MODE);
+    const chosen = isPlanning ? undefined : stored;
     if (chosen && isOffered(chosen)) return this.#setMode(chosen);
     if (chosen) warn(`${process.name} no longer offers the mode ${quote(chosen, 60)}. Choose one with \`/acp mode\`.`);
 
     this.#mode = current;
     const unasked = process.harness.confinement && FOOTPRINTS.get(process.harness.id)?.confinedMode;
     if (permissionMode === "approve-all" && unasked && isOffered(unasked)) return this.#setMode(unasked);
-    if (permissionMode === "approve-all" || current === undefined || this.#permissiveness(current) === 0) return;
+    if (current === undefined) return;
+    const mustLeave = current === PLAN_MODE && (hasPlanned || isPlanning);
+    if (!mustLeave && (permissionMode === "approve-all" || this.#permissiveness(current) === 0)) return;
     const asking = process.harness.askingModes.find(isOffered);
     if (asking) return this.#setMode(asking);
     warn(
       `Bobbin cannot tell whether ${process.name} asks before a command in its mode ${quote(current, 60)}. \`/acp mode\` lists its modes.`,
     );
+  }
+
+  /** codex plans by this option, and by none of its modes. */
+  async setCollaborationMode({ hasPlanned }: AcpState): Promise<void> {
+    const { process, options } = this.#parts;
+    const { isPlanning } = process.harness;
+    if (!isPlanning && !hasPlanned) return;
+    const wanted = isPlanning ? PLAN_MODE : "default";
+    const isOffered = options.get("collaboration_mode").choices.some(({ value }) => value === wanted);
+    if (isOffered) await this.#set("collaboration_mode", wanted);
   }
 
   /** Takes back a mode that asks less, where the agent went into it on its own. Returns the mode that it is in. */

@@ -4,7 +4,7 @@ import { deferred } from "../../base/waiting.ts";
 import type { Choice, Setting } from "../../domain/coding-agent.ts";
 import type { AgentProcess } from "./agent-process.ts";
 
-export type Category = "mode" | "model" | "thought_level";
+export type Category = "mode" | "model" | "thought_level" | "collaboration_mode";
 
 /** The SDK checks notifications but no responses, and one odd entry should not hide the others. */
 function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {

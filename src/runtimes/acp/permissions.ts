@@ -38,6 +38,8 @@ const TITLES: Partial<Record<ToolKind, string>> = {
   switch_mode: "Change its mode",
 };
 
+const WRITING_KINDS: ToolKind[] = ["edit", "delete", "move", "switch_mode"];
+
 function describe({ call, folder }: PermissionRequest): Pick<Approval, "detail" | "language"> {
   const command = commandOf(call);
   const diff = diffOf(call, folder);
@@ -73,6 +75,10 @@ function approvalOf(request: PermissionRequest): Approval {
   };
 }
 
+function leadsToWriting({ kind, content }: ToolCallUpdate): boolean {
+  return WRITING_KINDS.includes(kind ?? "other") || Boolean(content?.some(({ type }) => type === "diff"));
+}
+
 export interface PermissionRequest {
   call: ToolCallUpdate;
   options: PermissionOption[];
@@ -94,6 +100,8 @@ export async function decidePermission(
   const offersOnce = request.options.some(({ kind }) => kind === "allow_once");
   if (mode !== "deny-all" && offersOnce && mcpServerOf(call, request.options) === SERVER_NAME)
     return { decision: "once" };
+  const isPlanning = turn.session.planning !== undefined;
+  if (isPlanning && leadsToWriting(call)) return { decision: "deny" };
   const command = mode === "deny-all" ? undefined : commandRequestOf(call, turn.session.acp?.harness);
   // With no `allow_once`, any yes is the agent's own "always", and the approval has to say so.
   if (command && (mode === "approve-all" || offersOnce)) {
@@ -103,16 +111,19 @@ export async function decidePermission(
     if ("allowedBy" in verdict) return { decision: "once", ...verdict };
     return { decision: verdict.deniedBy.decision === "lapsed" ? "cancel" : "deny" };
   }
-  if (mode === "approve-all") return { decision: "once", allowedBy: { kind: mode } };
-  if (mode === "approve-reads" && (call.kind === "read" || call.kind === "search")) return { decision: "once" };
+  const isRead = call.kind === "read" || call.kind === "search";
+  if (mode === "approve-all" && (isRead || isConfined || !isPlanning))
+    return { decision: "once", allowedBy: { kind: mode } };
+  if (mode === "approve-reads" && isRead) return { decision: "once" };
   if (mode === "deny-all") {
     const what = commandOf(call) ?? oneLine(call.title ?? "a tool", 200);
     await turn.notify(`Denied ${quote(what)}, because \`acp.permissionMode\` is \`deny-all\`.`);
     return { decision: "deny" };
   }
-  const keptHere = keeperOf(request) === "bobbin";
+  const keptHere = !isPlanning && keeperOf(request) === "bobbin";
   if (keptHere && isGranted(turn.session, EXEC.name)) return { decision: "once", allowedBy: { kind: "session-grant" } };
-  const answer = await turn.ask(randomUUID(), approvalOf(request), withdrawn);
+  const approval = { ...approvalOf(request), ...(isPlanning && { offersSession: false }) };
+  const answer = await turn.ask(randomUUID(), approval, withdrawn);
   if (answer.decision !== "once" && answer.decision !== "session")
     return { decision: answer.decision === "lapsed" ? "cancel" : "deny" };
   const { decision, by } = answer;

@@ -102,6 +102,7 @@ export async function promptTurn(deps: AcpDeps, connection: AcpConnection, turn:
   const { hasHistory, sessionId: storedId } = turn.session.acp ?? {};
   if (storedId !== sessionId) await updateAcp(turn, { sessionId, hasHistory: true, reportedUsd: 0, baselineUsd: 0 });
   else if (!hasHistory) await updateAcp(turn, { hasHistory: true });
+  if (turn.session.acp?.hasPlanned) await updateAcp(turn, { hasPlanned: undefined });
 
   await turn.transcript.append({ kind: "hand-over" });
   // After the hand-over, so that a restart before it sends the briefing with the prompt.

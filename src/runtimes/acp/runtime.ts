@@ -115,7 +115,9 @@ export class AcpRuntime implements Runtime {
    * Sets the agent's mode or model to the choice that `typed` names, and gives that choice; the caller stores it.
    * A mode that asks less than the current one needs `mayLoosen`.
    */
-  choose(session: Session, setting: "mode" | "model", typed: string, mayLoosen: boolean): Promise<Choice> {
+  async choose(session: Session, setting: "mode" | "model", typed: string, mayLoosen: boolean): Promise<Choice> {
+    if (setting === "mode" && session.planning)
+      throw new Refusal("Its mode stays as it is until a person has approved its plan.");
     return this.#use(session, (connection) => connection.choose(setting, typed, mayLoosen));
   }
 
@@ -163,7 +165,8 @@ export class AcpRuntime implements Runtime {
     if (!acp) throw new Refusal("This session is not run by a coding agent.");
     await this.#deps.holdConversation?.(session);
     const { settings } = this.#deps;
-    const harness = this.#harnessOf(acp.harness, sessionConfinement(settings, session));
+    const isPlanning = session.planning !== undefined;
+    const harness = { ...this.#harnessOf(acp.harness, sessionConfinement(settings, session)), isPlanning };
     // Only as a turn begins: anything else may come in the middle of one.
     if (turn && this.#pool.peek(key)?.isOutdatedBy(harness)) await this.#pool.end(key);
     return this.#pool.use(key, launchOf(this.#deps, key, harness, workspaceOf(settings, session), session), work, turn);

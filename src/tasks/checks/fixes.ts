@@ -21,7 +21,7 @@ export async function passOnFailure(host: TaskHost, turn: Turn): Promise<void> {
   const [project, task] = await Promise.all([findProject(host, session.project), host.tasks.get(idOfTaskIn(session))]);
   const check = checkOf(task);
   if (!project?.check || check?.state !== "failed" || !answersForFiles(turn, task)) return;
-  if (alreadyFailingOn(task)) return;
+  if (alreadyFailingOn(task) || session.planning) return;
   const isNewRequest = turn.mails.some(({ author, kind }) => author || kind === "task");
   const { fixes } = await host.tasks.report(task.id, { type: "fix-attempt", turnId: turn.id, isNewRequest });
   if (!fixes || fixes.attempts > project.fixAttempts) return;

@@ -1,5 +1,5 @@
 import { formatDuration } from "../../base/durations.ts";
-import { quote } from "../../base/text.ts";
+import { quote, shorten } from "../../base/text.ts";
 import { alreadyFailingOn, checkOf } from "../../domain/change.ts";
 import { closingOnly } from "../../domain/issue-references.ts";
 import { isPrivatePlace } from "../../domain/place.ts";
@@ -7,7 +7,7 @@ import type { Fact } from "../../domain/post.ts";
 import type { Project } from "../../domain/project.ts";
 import type { PullRequest } from "../../domain/pull-request.ts";
 import { homeOf, type Session } from "../../domain/session.ts";
-import type { Task } from "../../domain/task.ts";
+import type { ApprovedPlan, Task } from "../../domain/task.ts";
 import { addUsage, formatCost, NO_USAGE } from "../../domain/usage.ts";
 import type { TaskHost } from "../context.ts";
 import { proofSentences } from "../proofs/card.ts";
@@ -16,6 +16,8 @@ import { agentNameOf } from "../shipping/commit-message.ts";
 
 const START = "<!-- bobbin:receipt -->";
 const END = "<!-- /bobbin:receipt -->";
+/** With its fences, a plan fits GitHub's 65,536 characters. */
+const LONGEST_PLAN = 15_000;
 const WORD_JOINER = "\u2060";
 
 /** What is pushed. */
@@ -50,7 +52,16 @@ export async function receiptOf(host: TaskHost, pull: PullRequest, pushed: Pushe
   ];
   const lines = facts.map(([label, value]) => `- **${label}:** ${inert(settings.secrets.hide(value))}`);
   const thread = `https://discord.com/channels/${pull.place.guildId ?? "%40me"}/${pull.place.channelId}`;
-  return [START, "### Receipt from Bobbin", ...lines, `- **Thread:** ${thread}`, END].join("\n");
+  const plan = change.plan && !isPrivate ? planLines(settings.secrets.hideIn(change.plan)) : [];
+  return [START, "### Receipt from Bobbin", ...lines, `- **Thread:** ${thread}`, ...plan, END].join("\n");
+}
+
+/** In a code block, where a model's Markdown can load no picture and imitate no receipt. */
+export function planLines({ text, by }: ApprovedPlan): string[] {
+  const shown = inert(shorten(text, LONGEST_PLAN));
+  const fence = "`".repeat(Math.max(2, ...(shown.match(/`+/g) ?? []).map(({ length }) => length)) + 1);
+  const heading = `- **Plan:** approved by ${inert(quote(by.name))}`;
+  return [heading, "", "<details><summary>The plan</summary>", "", `${fence}markdown`, shown, fence, "", "</details>"];
 }
 
 function testFacts({ change, tree }: Pushed): Fact[] {

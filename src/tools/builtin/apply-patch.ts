@@ -10,6 +10,7 @@ export const applyPatchTool = defineTool({
   name: "apply_patch",
   group: "fs",
   profiles: ["coding"],
+  writesFiles: true,
   aliases: ["apply-patch"],
   description: "Add, change, move or delete files, all or nothing.",
   input: z.object({ input: z.string().describe("A unified diff, or *** Begin Patch … *** End Patch") }),

@@ -32,6 +32,7 @@ export const editTool = defineTool({
   name: "edit",
   group: "fs",
   profiles: ["coding"],
+  writesFiles: true,
   description: "Replace oldText, which must occur exactly once in the file.",
   input: z.object({ path: z.string(), oldText: z.string().min(1), newText: z.string() }),
   subject: ({ path }) => path,

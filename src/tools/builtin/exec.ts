@@ -54,6 +54,7 @@ export async function startCommand(
     session: turn.session,
     workspace,
     worktree,
+    isReadOnly: turn.session.planning !== undefined,
     rules: context.agent.sandbox,
     hosts: context.turn.session.confinement?.network,
     notify: (text: string) => turn.notify(text),

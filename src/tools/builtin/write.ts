@@ -7,6 +7,7 @@ import { saveFile } from "./text-file.ts";
 
 export const writeTool = defineTool({
   ...WRITE,
+  writesFiles: true,
   description: "Create or replace a file, and its folders.",
   input: z.object({ path: z.string(), content: z.string() }),
   subject: ({ path }) => path,

@@ -18,6 +18,8 @@ export interface Confinement {
   session?: Session;
   workspace: string;
   worktree?: Worktree;
+  /** The workspace and its git folders can only be read. */
+  isReadOnly?: boolean;
   /** Its agent's `sandbox` settings. */
   rules: SandboxConfig;
   /** These three add to `rules`. Paths are absolute, and count only if they exist. */

@@ -4,7 +4,6 @@ import { dirname, join } from "node:path";
 import { codeOf } from "../../base/errors.ts";
 import { idFrom } from "../../base/ids.ts";
 import type { Settings } from "../../config/settings.ts";
-import type { Worktree } from "../../domain/session.ts";
 import { createEmpty, exists, isMissing, makeFolders, unlessPresent, withParentOpen } from "../files/files.ts";
 import { resolveLinks } from "../files/paths.ts";
 import { BRANCH_FOLDER } from "../git/branch-names.ts";
@@ -14,7 +13,7 @@ import { MOUNTED_FOLDERS } from "../git/private/prepare.ts";
 import type { GitFolder, Layout } from "../git/private/private-git.ts";
 import { statsOf, textOf } from "../git/private/untrusted-files.ts";
 import { repositoryOf } from "../git/worktree-git.ts";
-import type { Mount, SandboxRules } from "./confinement.ts";
+import type { Confinement, Mount, SandboxRules } from "./confinement.ts";
 
 /** How far below the workspace other repositories are looked for. */
 const REPOSITORY_DEPTH = 2;
@@ -25,7 +24,7 @@ export async function addGitRules(
   rules: SandboxRules,
   settings: Settings,
   root: string,
-  worktree?: Worktree,
+  { worktree, isReadOnly }: Pick<Confinement, "worktree" | "isReadOnly">,
 ): Promise<void> {
   for (const path of await findDotGits(root, rules.denyRead, REPOSITORY_DEPTH)) {
     const takesCommits = (await lstat(path)).isDirectory() && (await isWritable(path));
@@ -41,7 +40,8 @@ export async function addGitRules(
   if (!worktree) return;
   const { commonDir, ownDir } = await repositoryOf(settings, worktree);
   const folder = { commonDir, ownDir, checkout: worktree.repository, branch: worktree.branch };
-  if (process.platform !== "linux") return allowCommits(rules, folder);
+  if (process.platform !== "linux")
+    return isReadOnly ? void rules.allowRead.push(commonDir) : allowCommits(rules, folder);
   rules.denyWrite.push(commonDir);
   if (await isOrdinary(commonDir)) rules.gitFolders.push(folder);
   else rules.allowRead.push(commonDir);
@@ -49,14 +49,14 @@ export async function addGitRules(
 }
 
 /** Puts a private git folder in the place of the real one. */
-export function mountsOf({ ownDir, commonDir, copy, view, shared, hooks }: Layout): Mount[] {
+export function mountsOf({ ownDir, commonDir, copy, view, shared, hooks }: Layout, isReadOnly = false): Mount[] {
   const modules = join(ownDir, "modules");
   const hasModules = statsOf(modules)?.isDirectory();
   const mounted = MOUNTED_FOLDERS.filter((name) => statsOf(join(commonDir, name))?.isDirectory());
   return [
     ...[view, shared, hooks].map((path) => ({ source: path, target: path, writable: false })),
     ...mounted.map((name) => ({ source: join(commonDir, name), target: join(view, name), writable: false })),
-    { source: copy, target: ownDir, writable: true },
+    { source: copy, target: ownDir, writable: !isReadOnly },
     ...(hasModules ? [{ source: modules, target: modules, writable: false }] : []),
   ];
 }

@@ -42,7 +42,7 @@ export async function sandboxRules(
   confinement: Confinement,
   { folders, installed, certificates }: Machine,
 ): Promise<SandboxRules> {
-  const { workspace, worktree, rules: config, write = [], read = [], mounts = [] } = confinement;
+  const { workspace, worktree, isReadOnly, rules: config, write = [], read = [], mounts = [] } = confinement;
   const root = await realWorkspace(settings, worktree?.path ?? workspace);
   const dataDir = await resolveLinks(settings.dataDir);
   if (root === dataDir) throw new Refusal("The workspace is Bobbin's data folder. Give the agent another workspace.");
@@ -53,7 +53,8 @@ export async function sandboxRules(
   const opened = (paths: string[]): string[] =>
     paths.flatMap((path) => (isUnderLink(path, changeable) ? [] : (realPathOf(path, rules.links) ?? [])));
   realPathOf(workspace, rules.links);
-  rules.allowWrite.push(root, folders.home, ...opened([...named(config.write), ...write]));
+  const writable = [root, ...opened(named(config.write))].filter((path) => !(isReadOnly && holds(root, path)));
+  rules.allowWrite.push(...writable, folders.home, ...opened(write));
   rules.mounts.push(...mounts);
 
   const ownFiles = await Promise.all([settings.envFile, settings.configFile].map((file) => resolveLinks(file)));
@@ -65,6 +66,8 @@ export async function sandboxRules(
     ...[...rules.allowRead, ...opened(certificates)].filter((path) => !secret.some((hidden) => holds(hidden, path))),
     ...opened([...named(config.read), ...read]),
   ];
+  if (isReadOnly) rules.allowRead.push(root);
+  if (isReadOnly && rules.allowWrite.some((folder) => holds(folder, root))) rules.denyWrite.push(root);
   const privateFolder = confinement.session && privateFolderOf(settings, confinement.session);
   if (privateFolder) rules.allowRead.push(await resolveLinks(await makePrivateFolder(privateFolder)));
   // Another workspace inside this one is part of it.
@@ -76,7 +79,7 @@ export async function sandboxRules(
     const parts = (await readdir(dataDir)).filter((name) => name !== "sandbox");
     rules.denyWrite.push(...parts.map((name) => join(dataDir, name)));
   }
-  await addGitRules(rules, settings, root, worktree);
+  await addGitRules(rules, settings, root, confinement);
   return { ...rules, denyWrite: rules.denyWrite.filter((path) => realPathOf(path)) };
 }
 

@@ -142,7 +142,7 @@ export class Sandbox {
       for (const folder of rules.gitFolders) {
         const layout = await this.#git.layoutFor(folder);
         cleanups.push(await this.#git.open(layout, user));
-        rules.mounts.push(...mountsOf(layout));
+        rules.mounts.push(...mountsOf(layout, confinement.isReadOnly));
       }
       return rules;
     })();

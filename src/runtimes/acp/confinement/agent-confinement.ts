@@ -6,7 +6,7 @@ import type { Confinement } from "../../../workspace/sandbox/confinement.ts";
 
 /** What a session, or a probe, adds to an agent's confinement. */
 export interface AgentConfinement
-  extends Pick<Confinement, "session" | "rules" | "worktree" | "hosts" | "read" | "hide"> {
+  extends Pick<Confinement, "session" | "rules" | "worktree" | "isReadOnly" | "hosts" | "read" | "hide"> {
   /**
    * `kept` holds a conversation. The others start from the operator's settings. `throwaway` ends with its process, and
    * so does `listing`, which has the operator's histories too.
@@ -29,6 +29,7 @@ export function sessionConfinement(settings: Settings, session: Session): AgentC
     session,
     rules: agentOf(settings, agentId).sandbox,
     worktree,
+    isReadOnly: session.planning !== undefined,
     hosts: confinement?.network,
     state: acp?.hasHistory ? "kept" : "fresh",
     isUnasked: runsWithoutApproval(settings, session),

@@ -12,6 +12,7 @@ import { writeTicket } from "./ticket.ts";
 export async function prepareTerminal({ settings, processes }: AcpDeps, session: Session): Promise<TerminalCommand> {
   const { key, agentId, acp } = session;
   if (!acp?.sessionId || !acp.hasHistory) throw new Refusal("There is no conversation yet. Write to the agent first.");
+  if (session.planning) throw new Refusal("No file may change until its plan is approved. Approve that first.");
   const { harness, sessionId: conversationId } = acp;
   const { command, args, env } = ownCliOf(settings, harness, conversationId);
   const cwd = workspaceOf(settings, session);
