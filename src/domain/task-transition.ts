@@ -211,8 +211,16 @@ function afterMove(task: Task, snapshot: Snapshot): Partial<Task> {
   // On its new base it is the same change, and so keeps its message.
   const described = !isTakenIn && descriptionOf(task, task.move.before);
   const descriptions = described ? [{ ...described, tree: snapshot.tree }] : undefined;
-  const request = isTakenIn && task.size.files > 0 ? undefined : task.request;
-  return { ...moved, steps: [], applied: 0, checkAhead: undefined, descriptions, request, ...(isTakenIn && newRound) };
+  const fulfilled = isTakenIn && task.size.files > 0 && { request: undefined, issues: undefined };
+  return {
+    ...moved,
+    steps: [],
+    applied: 0,
+    checkAhead: undefined,
+    descriptions,
+    ...fulfilled,
+    ...(isTakenIn && newRound),
+  };
 }
 
 function afterRemoval(
