@@ -8,6 +8,7 @@ import { STATE_WORDS } from "../../src/domain/activity.ts";
 import { type Run, type RunState, runStateOf } from "../../src/domain/run.ts";
 import { homeOf, type Session } from "../../src/domain/session.ts";
 import { SECTIONS, statusOf } from "../../src/domain/task-status.ts";
+import { wordsFor } from "../../src/domain/wait.ts";
 import { type BoardEntry, boardFor, DONE_DAYS, MOST_DONE } from "../../src/sessions/board.ts";
 import { titleOf } from "../wording.ts";
 
@@ -42,9 +43,10 @@ function runWords(run: Run, state: ActivityState | undefined): string[] {
 async function rowOf(bot: Bot, entry: BoardEntry): Promise<string> {
   const { bound, last } = await linksTo(bot, entry.kind === "run" ? entry.run.sessionKey : entry.session.key);
   const age = timestamp(entry.since);
+  const reason = entry.wait && wordsFor(entry.wait);
   switch (entry.kind) {
     case "turn":
-      return `${bound ?? titleWithoutThread(entry.session)}\n${quiet(TURN_WORDS[entry.state], "conversation")}`;
+      return `${bound ?? titleWithoutThread(entry.session)}\n${quiet(reason ?? TURN_WORDS[entry.state], "conversation")}`;
     case "task": {
       const { task, session } = entry;
       const cardPlace = task.sessions.find(({ key }) => key === session.key)?.place;
@@ -56,7 +58,7 @@ async function rowOf(bot: Bot, entry: BoardEntry): Promise<string> {
       const { run, state } = entry;
       const named = run.opensSession && bound;
       const kind = `${run.source === "cron" ? "scheduled " : ""}${RUNTIME_WORDS[run.runtime]}`;
-      const facts = quiet(...runWords(run, state), kind, age, !named && (bound ?? last));
+      const facts = quiet(...(reason ? [reason] : runWords(run, state)), kind, age, !named && (bound ?? last));
       return `${named || `**${plain(run.title, 50)}**`}\n${facts}`;
     }
   }

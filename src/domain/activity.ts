@@ -1,10 +1,13 @@
 import type { Place } from "./place.ts";
 import { wordFor } from "./run.ts";
 import { nameOf, type Session } from "./session.ts";
+import type { Wait } from "./wait.ts";
 
 export interface Activity {
   key: string;
   state: ActivityState;
+  /** Why its next turn does not start. */
+  waits?: Wait[];
   turnId?: string;
   /** Where its running turn speaks. */
   speaksIn?: Place;

@@ -13,6 +13,8 @@ export interface Binding {
   place: Place;
   boundBy: string;
   boundAt: number;
+  /** Its max-age counts from here, if its work was kept waiting when that was first reached. */
+  agesFrom?: number;
   /** When somebody asked for it, by Discord's clock. What the thread held before was not meant for the session. */
   since?: number;
   /** The last message or turn that is known here. Expiry first asks the session whether there was a later turn. */

@@ -3,7 +3,7 @@ import { isTurnRunning, type Task, type TaskState } from "./task.ts";
 
 const REASONS: Record<TaskState, string> = {
   preparing: "This task is not set up yet. Write in its thread to start it.",
-  waiting: "This task has not started yet. Wait for it, or `/stop` it.",
+  waiting: "This task has not started its turn yet. Wait for it, or `/stop` it.",
   open: "That does not apply to this task any more. Look at its card.",
   shipping: "This change is being shipped. Wait until its card says how it went, or `/stop` it.",
   proposed: "That does not apply to a task with a pull request. Look at its card.",
@@ -14,7 +14,7 @@ const REASONS: Record<TaskState, string> = {
 /** Why the task's state rules out the action, if it does. The card shows a button only where this gives nothing. */
 export function whyNotNow(task: Task, action: ActionName): string | undefined {
   const { states, needsRest }: ActionRule = ACTIONS[action];
-  if (needsRest && isTurnRunning(task) && !task.operation && !task.waiting)
+  if (needsRest && isTurnRunning(task) && !task.operation && task.state !== "waiting")
     return "A turn is running in this worktree. Wait for it, or `/stop` it, and try again.";
   if (states && !states.includes(task.state)) return REASONS[task.state];
   if (needsRest && task.operation) return "Bobbin is still moving this task's files. Try again in a moment.";

@@ -1,6 +1,7 @@
 import { alreadyFailingOn, checkOf } from "./change.ts";
 import { proofOf } from "./proof.ts";
-import type { Observed, Task } from "./task.ts";
+import { type Observed, type Task, waitOf } from "./task.ts";
+import { wordsFor } from "./wait.ts";
 
 /** The parts of the board, in its order. */
 export const SECTIONS = { "needs-you": "Needs you", working: "Working", waiting: "Waiting", done: "Done" } as const;
@@ -14,7 +15,10 @@ const STATUSES = {
   merging: ["working", "In the merge queue"],
   pushing: ["working", "Pushing to the pull request"],
 
-  "waiting-for-race": ["waiting", "Waiting for the race to start"],
+  "waiting-for-race": ["waiting", wordsFor({ on: "race" })],
+  "waiting-for-task": ["waiting", wordsFor({ on: "task" })],
+  "waiting-for-limit": ["waiting", wordsFor({ on: "limit" })],
+  "waiting-for-queue": ["waiting", "Queued"],
   delegating: ["waiting", "Waiting for sub-agents"],
   "pull-request-pending": ["waiting", "Waiting for the forge"],
 
@@ -56,6 +60,8 @@ export function statusNamed(name: StatusName): Status {
 /** What the card, its ping, the board and a race's scoreboard all say of a task. */
 export function statusOf(task: Task): Status {
   const status = statusNamed(nameOf(task));
+  const wait = task.state === "waiting" && waitOf(task);
+  if (wait) return { ...status, words: wordsFor(wait) };
   // Only the words change, so a proof that arrives late edits the card in place and pings nobody again.
   const isDoubted =
     ["ready", "pull-request-mergeable"].includes(status.name) && proofOf(task)?.withoutEdits?.state === "failed";
@@ -67,7 +73,8 @@ function nameOf(task: Task): StatusName {
   if (operation?.kind === "ship") return operation.how === "merge" ? "merging" : "pushing";
   if (state === "merged") return "merged";
   if (state === "discarded") return removed?.by ? "discarded" : "closed";
-  if (state === "waiting") return "waiting-for-race";
+  const wait = waitOf(task);
+  if (wait) return `waiting-for-${wait.on}`;
   if (operation) return "working";
   if (observed.activity === "asking" || observed.activity === "delegating") return observed.activity;
   if (checkOf(task)?.state === "running") return "checking";

@@ -25,13 +25,16 @@ import {
   type TaskState,
 } from "./task.ts";
 import { type StatusName, statusOf } from "./task-status.ts";
+import type { Wait } from "./wait.ts";
 
 const MOST_DESCRIPTIONS = 20;
 
 /** What people, turns, checks, the forge and the clock report of a task. */
 export type TaskEvent =
   | { type: "observed"; observed: Observed }
-  | { type: "waiting"; waiting: Task["waiting"] }
+  /** It replaces any wait of its kind. */
+  | { type: "wait-began"; wait: Wait }
+  | { type: "wait-ended"; on: Wait["on"] }
   /** A session is about to take a turn. */
   | { type: "joined"; session: { key: string; place?: Place } }
   | { type: "set-up"; failedIn?: string }
@@ -78,7 +81,7 @@ export function transition(task: Task, event: TaskEvent, now: number): Task {
 export function stateOf({ operation, merged, removed, waiting, preparing, observed, size }: Task): TaskState {
   if (operation?.kind === "ship") return "shipping";
   if (removed) return merged ? "merged" : "discarded";
-  if (waiting) return "waiting";
+  if (waiting || observed.waiting) return "waiting";
   if (merged && !observed.activity && (size.files === 0 || merged.pullRequest)) return "merged";
   if (preparing) return "preparing";
   return observed.proposal ? "proposed" : "open";
@@ -88,8 +91,10 @@ function changesFor(task: Task, event: TaskEvent): Partial<Task> {
   switch (event.type) {
     case "observed":
       return { observed: event.observed };
-    case "waiting":
-      return { waiting: event.waiting };
+    case "wait-began":
+      return { waiting: [...(waitsWithout(task, event.wait.on) ?? []), event.wait] };
+    case "wait-ended":
+      return { waiting: waitsWithout(task, event.on) };
     case "joined":
       return { sessions: withFirst(task, event.session), ...(task.removed && { removed: undefined, preparing: {} }) };
     case "set-up":
@@ -170,6 +175,11 @@ function changesFor(task: Task, event: TaskEvent): Partial<Task> {
       };
     }
   }
+}
+
+function waitsWithout({ waiting = [] }: Task, kind: Wait["on"]): Task["waiting"] {
+  const others = waiting.filter(({ on }) => on !== kind);
+  return others.length > 0 ? others : undefined;
 }
 
 function withFirst({ sessions }: Task, { key, place }: Task["sessions"][number]): Task["sessions"] {

@@ -5,6 +5,7 @@ import type { Proof } from "./proof.ts";
 import type { Ending } from "./run.ts";
 import type { Session, Worktree } from "./session.ts";
 import type { CheckRemark, Ship } from "./ship.ts";
+import { mainWaitOf, type Wait } from "./wait.ts";
 
 /**
  * ```
@@ -53,6 +54,8 @@ export type Operation = UndoOperation | UpdateOperation | ShipOperation | Discar
 export interface Observed {
   /** `delegating`: no turn runs here, and its agent waits for sub-agents. */
   activity?: "working" | "asking" | "delegating";
+  /** What the next turn of its session waits for, apart from the task's own reasons. */
+  waiting?: Wait[];
   /** Whether its project has a `check`. */
   needsCheck?: boolean;
   isBeingReviewed?: boolean;
@@ -81,7 +84,8 @@ export interface Task extends Change {
   since: number;
   /** Until its first set-up has passed. `failedIn` is a turn's id. */
   preparing?: { failedIn?: string };
-  waiting?: { on: "race"; until?: number };
+  /** What the task itself waits for, in whichever session. It is never empty. */
+  waiting?: Wait[];
   observed: Observed;
   lastTurn?: Pick<Ending, "status" | "stopped">;
   operation?: Operation;
@@ -174,6 +178,9 @@ export function newTask(session: Session, worktree: Worktree, from: string, tree
 
 export const descriptionOf = ({ descriptions }: Task, tree: string): Description | undefined =>
   descriptions?.find((each) => each.tree === tree);
+
+export const waitOf = ({ waiting = [], observed }: Task): Wait | undefined =>
+  mainWaitOf([...waiting, ...(observed.waiting ?? [])]);
 
 export const isTurnRunning = ({ observed: { activity } }: Task): boolean =>
   activity === "working" || activity === "asking";

@@ -32,6 +32,7 @@ import { Endings } from "./runs/endings.ts";
 import { Spawner } from "./spawn/spawner.ts";
 import { StandingQuestions } from "./standing-questions.ts";
 import { TranscriptCache } from "./transcript-cache.ts";
+import { Admission } from "./turn/admission.ts";
 import { TurnPipeline } from "./turn-pipeline.ts";
 import { TurnStarter } from "./turn-starter.ts";
 
@@ -72,7 +73,8 @@ export function createHost(
   const announcer = new Announcer(services, delivery);
   const endings = new Endings(services, { ...base, archive, announcer });
   const spawner = new Spawner(services, { ...base, endings }, stopping.signal);
-  const parts = { ...base, archive, endings, spawner };
+  const admission = new Admission(services, base);
+  const parts = { ...base, admission, archive, endings, spawner };
   const deletions = new Deletions(services, { ...parts, processes });
   const turns = new TurnStarter(log, { inbox, workload, pipeline: new TurnPipeline(services, parts) });
 

@@ -17,12 +17,14 @@ import { withSandboxDecided } from "./spawn/default-sandbox.ts";
 import { codingAgentOf } from "./spawn/no-model.ts";
 import { ASKING } from "./standing-questions.ts";
 import { ActiveTurn, type TurnParts } from "./turn/active-turn.ts";
+import type { Admission } from "./turn/admission.ts";
 import { ConcurrencyLimits } from "./turn/concurrency.ts";
 import { displayOf, endPostOf } from "./turn/end-post.ts";
 
 const MAX_INTERRUPTIONS = 3;
 
 interface Parts extends TurnParts, PeerParts, Pick<HostContext, "workload" | "transcripts"> {
+  admission: Admission;
   archive: Archive;
   runtimes: Runtimes;
 }
@@ -44,9 +46,9 @@ export class TurnPipeline {
 
   /** The caller holds the session's lock. `mayStart` is asked at the last moment, as a stop may have come meanwhile. */
   async takeTurn(key: string, mayStart: () => boolean): Promise<"held" | undefined> {
-    const { workload, archive, sessions, steps } = this.#parts;
+    const { workload, archive, sessions, admission } = this.#parts;
     const session = await sessions.get(key);
-    if (!(await steps.admitTurn(session))) return "held";
+    if (!(await admission.admit(session))) return "held";
     const abort = new AbortController();
     const turn = await this.#takeMail(session, abort, mayStart);
     if (!turn) return undefined;

@@ -1,9 +1,10 @@
 import { DAY } from "../base/clock.ts";
-import type { ActivityState } from "../domain/activity.ts";
+import type { Activity, ActivityState } from "../domain/activity.ts";
 import type { Run } from "../domain/run.ts";
 import type { Session } from "../domain/session.ts";
 import { type Task, taskIdOf } from "../domain/task.ts";
 import { type Section, statusOf } from "../domain/task-status.ts";
+import { mainWaitOf, type Wait } from "../domain/wait.ts";
 import { audiencesFor, canReach, type Viewpoint } from "./reach.ts";
 
 export const DONE_DAYS = 7;
@@ -18,7 +19,7 @@ const ACTIVITY_SECTIONS: Record<ActivityState, Section> = {
 };
 
 /** A task, a run outside any task, or a turn that a message started. `state` is what its session does now. */
-export type BoardEntry = { section: Section; since: number } & (
+export type BoardEntry = { section: Section; since: number; wait?: Wait } & (
   | { kind: "task"; task: Task; session: Session }
   | { kind: "run"; run: Run; state?: ActivityState }
   | { kind: "turn"; session: Session; state: ActivityState }
@@ -52,14 +53,14 @@ export async function boardFor(viewpoint: Viewpoint): Promise<{ entries: BoardEn
 
   for (const run of runs) {
     const session = reached.get(run.sessionKey);
-    if (session && !isInTask(session)) entries.push(runEntry(run, activity.get(run.sessionKey)?.state));
+    if (session && !isInTask(session)) entries.push(runEntry(run, activity.get(run.sessionKey)));
   }
   const inRun = new Set(runs.flatMap((run) => (run.outcome ? [] : run.sessionKey)));
-  for (const [key, { state }] of activity) {
+  for (const [key, { state, waits }] of activity) {
     const session = reached.get(key);
     if (!session || inRun.has(key) || isInTask(session)) continue;
     const since = session.lastTurnAt ?? session.createdAt;
-    entries.push({ kind: "turn", session, state, section: ACTIVITY_SECTIONS[state], since });
+    entries.push({ kind: "turn", session, state, wait: mainWaitOf(waits), section: ACTIVITY_SECTIONS[state], since });
   }
 
   entries.sort((a, b) => b.since - a.since);
@@ -67,9 +68,17 @@ export async function boardFor(viewpoint: Viewpoint): Promise<{ entries: BoardEn
   return { entries: entries.filter((entry) => !older.has(entry)), isCut: older.size > 0 };
 }
 
-function runEntry(run: Run, state: ActivityState | undefined): BoardEntry {
+function runEntry(run: Run, activity: Activity | undefined): BoardEntry {
   if (run.outcome) return { kind: "run", run, section: "done", since: run.outcome.endedAt };
+  const { state, waits } = activity ?? {};
   const isBehindAnother = run.startedAt === undefined;
   const own = isBehindAnother && state !== "waiting-for-person" ? "queued" : (state ?? "working");
-  return { kind: "run", run, state: own, section: ACTIVITY_SECTIONS[own], since: run.createdAt };
+  return {
+    kind: "run",
+    run,
+    state: own,
+    wait: mainWaitOf(waits),
+    section: ACTIVITY_SECTIONS[own],
+    since: run.createdAt,
+  };
 }

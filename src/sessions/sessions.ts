@@ -67,6 +67,10 @@ export class Sessions {
     return (await unlessUnreachable(this.workerOf(session, SESSION_CONTROL).isBusy({ key: session.key }))) ?? true;
   }
 
+  async isKeptWaiting(key: string): Promise<boolean> {
+    return (await this.activity()).get(key)?.waits !== undefined;
+  }
+
   /** The running workers, least busy first. */
   async offers(): Promise<[string, Offer][]> {
     return (await askAll(this.#services, PLACEMENT, (api) => api.offer({}))).sort(

@@ -62,8 +62,10 @@ export const tasks: CreateHostFeature = (context) => {
   const taskOfSession = new Map<string, string>();
   const reconcileTaskOf = (sessionKey: string): void => reconcilers.task.soon(taskOfSession.get(sessionKey));
   inbox.on("finished", reconcileTaskOf);
+  host.workload.on("waits", reconcileTaskOf);
 
   host.tasks.on("saved", (task: Task, before: Task) => {
+    if (task.waiting !== before.waiting) host.workload.wake();
     if (task.card.shownRevision !== before.card.shownRevision) return;
     reconcilers.task.soon(task.id);
     reconcilers.race.soon(task.worktree.alternativeGroup);
@@ -140,11 +142,14 @@ export const tasks: CreateHostFeature = (context) => {
       await reviews.openSession(session);
     },
 
-    async admitTurn(session) {
-      if (!session.worktree) return true;
-      taskOfSession.set(session.key, (await ensureTask(host, session)).id);
-      return admitTurn(host, session);
+    async waitsOf(session) {
+      if (!session.worktree) return [];
+      const { id, waiting = [] } = await ensureTask(host, session);
+      taskOfSession.set(session.key, id);
+      return waiting;
     },
+
+    admitTurn: async (session) => !session.worktree || admitTurn(host, session),
 
     async beforeTurn(turn) {
       await plans.beforeTurn(turn);

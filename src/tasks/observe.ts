@@ -1,10 +1,12 @@
 import { Refusal } from "../base/errors.ts";
 import type { ActionName } from "../domain/actions.ts";
+import type { Activity } from "../domain/activity.ts";
 import { proposalOf } from "../domain/pull-request.ts";
 import type { Session } from "../domain/session.ts";
 import type { Observed, Task } from "../domain/task.ts";
 import { whyNotNow } from "../domain/task-actions.ts";
 import { type TaskEvent, transition } from "../domain/task-transition.ts";
+import type { Wait } from "../domain/wait.ts";
 import type { TaskHost } from "./context.ts";
 import { findProject } from "./projects/registry.ts";
 
@@ -30,11 +32,26 @@ export async function observe(host: TaskHost, task: Task): Promise<TaskEvent> {
   else if (busy.some(({ state }) => state === "waiting-for-children")) activity = "delegating";
   const observed = {
     activity,
+    waiting: activity === "working" ? sessionWaits(host, task, busy) : undefined,
     needsCheck: Boolean(project?.check),
     isBeingReviewed: reviews.some(({ changeId }) => changeId === task.id),
     proposal: proposalOf(pull, task),
   };
   return { type: "observed", observed };
+}
+
+/** A task waits with its sessions only while none of them can go on. */
+function sessionWaits(
+  { workload }: TaskHost,
+  { waiting: own = [], observed }: Task,
+  busy: Activity[],
+): Wait[] | undefined {
+  const withMail = busy.filter(({ mail }) => mail > 0);
+  // Just after a start. A status that came and went would post the card anew.
+  if (withMail.some(({ key }) => !workload.knowsWaitsOf(key))) return observed.waiting;
+  const waits = withMail.every(({ waits }) => waits) ? (withMail[0]?.waits ?? []) : [];
+  const others = waits.filter(({ on }) => !own.some((wait) => wait.on === on));
+  return others.length > 0 ? others : undefined;
 }
 
 /**

@@ -48,7 +48,8 @@ async function showCards(host: TaskHost, task: Task): Promise<void> {
   // A question pings by itself.
   const ping = status.section === "needs-you" && status.name !== "asking" ? toPing : undefined;
   // While the agent speaks, the card only loses its buttons. Nor does a task's end call for a new message.
-  const isQuiet = (task.observed.activity && status.name !== "checking") || task.waiting || status.name === "closed";
+  const isSpeaking = task.observed.activity && status.name !== "checking" && task.state !== "waiting";
+  const isQuiet = isSpeaking || status.name === "waiting-for-race" || status.name === "closed";
   const staysPut = isQuiet || (task.merged && task.card.hasShownMerge);
 
   const sessions = hasCard(task, status) ? await host.sessions.findAll(task.sessions.map(({ key }) => key)) : [];

@@ -22,7 +22,7 @@ const MERGED = { type: "merged", merged: { branch: "main", subject: "Fix", by } 
 const open = after(NEW, { type: "set-up" }, { type: "snapshot", snapshot: snapshotOf("a") });
 const IN_STATE = {
   preparing: NEW,
-  waiting: after(NEW, { type: "waiting", waiting: { on: "race" } }),
+  waiting: after(NEW, { type: "wait-began", wait: { on: "race" } }),
   open,
   shipping: after(open, { type: "operation", operation: operationOf("ship") }),
   proposed: after(open, { type: "observed", observed: { proposal: "mergeable" } }),
@@ -75,6 +75,18 @@ test.each([
   expect(whyNotNow(COLUMNS[column], "task.ship")).toContain(words);
 });
 
+test("the end of one wait leaves the others, and the status words the foremost", () => {
+  const observed = { activity: "working", waiting: [{ on: "limit", until: 5000 }] };
+  const task = after(IN_STATE.waiting, { type: "wait-began", wait: { on: "task" } }, { type: "observed", observed });
+  const ends = ["race", "task"].map((on) => ({ type: "wait-ended", on }));
+  expect([0, 1, 2].map((ended) => statusOf(after(task, ...ends.slice(0, ended))).words)).toEqual([
+    "Waiting for the race to start",
+    "Waiting for another task",
+    "Waiting for a usage limit to reset <t:5:R>",
+  ]);
+  expect(after(task, ...ends, { type: "observed", observed: {} }).state).toBe("preparing");
+});
+
 const one = fc.constantFrom;
 const maybe = (...values) => one(undefined, ...values);
 const eventOf = (type, fields = {}) => fc.record({ type: fc.constant(type), ...fields });
@@ -89,7 +101,8 @@ const anyEvent = fc.oneof(
       proposal: maybe(undefined, undefined, "pending", "unpushed", "mergeable"),
     }),
   }),
-  eventOf("waiting", { waiting: maybe(undefined, { on: "race" }) }),
+  eventOf("wait-began", { wait: one({ on: "race" }, { on: "task" }) }),
+  eventOf("wait-ended", { on: one("race", "task") }),
   eventOf("joined", { session: fc.record({ key }) }),
   eventOf("set-up", { failedIn: maybe(undefined, "t1") }),
   {

@@ -5,6 +5,7 @@ import type { Ending, Run } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
 import type { SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
 import type { Usage } from "../../domain/usage.ts";
+import type { Wait } from "../../domain/wait.ts";
 import type { Turn } from "../../runtimes/runtime.ts";
 import type { SessionsRepository } from "../../store/repositories/sessions.ts";
 import type { ToolRegistry } from "../../tools/registry.ts";
@@ -56,7 +57,12 @@ export interface HostFeature {
   /** Removes what it keeps of a session that is being deleted. The session is closed, and its record still there. */
   deleteSession?(session: Session): Promise<void>;
 
-  /** Asked before a turn takes its mail or a slot. After a `false`, the mail waits until `workload.wake`. */
+  /**
+   * Asked before a turn takes its mail or a slot. While any feature has a reason, people are shown it and the mail
+   * waits. `workload.wake` has it asked again.
+   */
+  waitsOf?(session: Session): Promise<Wait[]>;
+  /** Asked once nothing is waited for. After a `false`, the mail waits until `workload.wake`, with no reason shown. */
   admitTurn?(session: Session): Promise<boolean>;
   /** Returns the text that stands for a sent file in the prompt, if the file is of its kind. It does not refuse. */
   readFile?(turn: Turn, file: SentFile): Promise<string | undefined>;

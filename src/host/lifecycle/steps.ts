@@ -4,6 +4,7 @@ import type { SentFile } from "../../domain/mail.ts";
 import type { Ending, Run } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
 import type { SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
+import type { Wait } from "../../domain/wait.ts";
 import type { Turn } from "../../runtimes/runtime.ts";
 import type { Services } from "../../transport/services.ts";
 import { ensureWorkspace } from "../../workspace/files/paths.ts";
@@ -77,6 +78,10 @@ export class Steps {
         this.#services.log.error({ err: error }, "A step after a run failed.");
       }
     }
+  }
+
+  async waitsOf(session: Session): Promise<Wait[]> {
+    return (await Promise.all(this.#features.map((feature) => feature.waitsOf?.(session) ?? []))).flat();
   }
 
   async admitTurn(session: Session): Promise<boolean> {

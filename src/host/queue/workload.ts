@@ -1,4 +1,5 @@
 import { EventEmitter } from "node:events";
+import { isDeepStrictEqual } from "node:util";
 import type { Clock } from "../../base/clock.ts";
 import { ShuttingDown } from "../../base/errors.ts";
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
@@ -7,6 +8,7 @@ import type { Activity, ActivityState } from "../../domain/activity.ts";
 import type { WaitingMail } from "../../domain/mail.ts";
 import type { Place } from "../../domain/place.ts";
 import type { Run } from "../../domain/run.ts";
+import type { Wait } from "../../domain/wait.ts";
 import type { Inbox } from "./inbox.ts";
 import { Interrupted, type Interruption } from "./interruption.ts";
 import type { OpenQuestions } from "./open-questions.ts";
@@ -27,11 +29,17 @@ interface Running {
 }
 
 /** Which sessions have work on this worker, and the lock that lets each do one thing at a time. */
-export class Workload extends EventEmitter<{ interruptionOver: [sessionKey: string]; woken: [] }> {
+export class Workload extends EventEmitter<{
+  interruptionOver: [sessionKey: string];
+  waits: [sessionKey: string];
+  woken: [];
+}> {
   readonly #sessions = new KeyedMutex();
   readonly #running = new Map<string, Running>();
   /** How many interruptions of each session are under way. */
   readonly #interruptions = new Map<string, number>();
+  /** Not stored: at a start, every session with mail is asked again. */
+  readonly #waits = new Map<string, Wait[]>();
   readonly #clock: Clock;
   readonly #inbox: Inbox;
   readonly #runs: OpenRuns;
@@ -43,6 +51,9 @@ export class Workload extends EventEmitter<{ interruptionOver: [sessionKey: stri
     this.#inbox = inbox;
     this.#runs = runs;
     this.#questions = questions;
+    inbox.on("finished", (key) => {
+      if (inbox.of(key).length === 0) this.setWaits(key, []);
+    });
   }
 
   busyKeys(): string[] {
@@ -69,10 +80,29 @@ export class Workload extends EventEmitter<{ interruptionOver: [sessionKey: stri
     return {
       key,
       mail,
+      waits: this.waitsOf(key),
       turnId: turn?.id,
       speaksIn: turn?.place,
       state: turnState ?? (asks ? "waiting-for-person" : waitsForChildren ? "waiting-for-children" : "queued"),
     };
+  }
+
+  /** Why the session's next turn does not start. It is never empty. */
+  waitsOf(key: string): Wait[] | undefined {
+    const waits = this.#waits.get(key);
+    return waits?.length ? waits : undefined;
+  }
+
+  /** False from a start, or from its first mail, until its turn has been admitted or held back. */
+  knowsWaitsOf(key: string): boolean {
+    return this.#waits.has(key);
+  }
+
+  setWaits(key: string, waits: Wait[]): void {
+    const before = this.#waits.get(key) ?? [];
+    if (this.#inbox.of(key).length > 0) this.#waits.set(key, waits);
+    else this.#waits.delete(key);
+    if (!isDeepStrictEqual(this.#waits.get(key) ?? [], before)) this.emit("waits", key);
   }
 
   /** Has every turn that a feature held back ask again. */

@@ -22,6 +22,7 @@ export interface Expiry {
 interface SessionLookup {
   records: SessionsRepository;
   mayBeBusy(session: Pick<Session, "key" | "worker">): Promise<boolean>;
+  isKeptWaiting(key: string): Promise<boolean>;
 }
 
 /** Binds threads to sessions, one to one, and unbinds them at their deadlines. */
@@ -134,10 +135,13 @@ export class BindingManager {
     if (!known || time < known.at) return this.#arm(binding);
 
     const activeAt = known.timer === "idle" ? await this.#lastActivityOf(binding) : binding.activeAt;
+    const isKeptWaiting = known.timer === "max-age" && (await this.#sessions.isKeptWaiting(binding.sessionKey));
     return this.#changes.run("", async () => {
       const latest = this.at(threadId);
       if (latest?.sessionKey !== binding.sessionKey) return latest;
-      const updated = { ...latest, activeAt: Math.max(latest.activeAt, activeAt) };
+      const now = this.#services.clock.now();
+      const renewed = isKeptWaiting && { agesFrom: now, activeAt: now };
+      const updated = { ...latest, activeAt: Math.max(latest.activeAt, activeAt), ...renewed };
       const expiry = this.#expiryOf(updated);
       if (!expiry || time < expiry.at) return this.#save(updated);
       await this.#expire(updated, expiry);
@@ -190,7 +194,7 @@ export class BindingManager {
 
   #expiryOf(binding: Binding): Expiry | undefined {
     const starts = [
-      ["max-age", binding.boundAt],
+      ["max-age", binding.agesFrom ?? binding.boundAt],
       ["idle", binding.activeAt],
     ] as const;
     const expiries = starts.map(([timer, since]): Expiry => {

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Task } from "../../domain/task.ts";
-import { transition } from "../../domain/task-transition.ts";
+import { type TaskEvent, transition } from "../../domain/task-transition.ts";
 import type { StoreReader } from "../reader.ts";
 import type { TableName } from "../schema.ts";
 import type { Table } from "../table.ts";
@@ -62,7 +62,8 @@ export function restoringRepository(tables: Tables) {
 }
 
 function withoutOpenWork(task: Task, now: number): Task {
-  return transition(transition(task, { type: "operation-ended" }, now), { type: "waiting", waiting: undefined }, now);
+  const ends = (task.waiting ?? []).map(({ on }): TaskEvent => ({ type: "wait-ended", on }));
+  return ends.reduce((last, end) => transition(last, end, now), transition(task, { type: "operation-ended" }, now));
 }
 
 export function withFolderMoved<T>(value: T, from: string, to: string): T {

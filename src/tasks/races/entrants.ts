@@ -38,9 +38,7 @@ export async function discardOthers(host: TaskHost, race: Race, kept: NonNullabl
 export async function releaseEntrants(host: TaskHost, { entrants }: Race): Promise<void> {
   for (const session of await host.sessions.findAll(entrants.map(({ sessionKey }) => sessionKey))) {
     const task = await findTask(host, session);
-    if (task?.waiting?.on !== "race") continue;
-    await host.tasks.report(task.id, { type: "waiting", waiting: undefined });
-    host.workload.wake();
+    if (task) await host.tasks.report(task.id, { type: "wait-ended", on: "race" });
   }
 }
 

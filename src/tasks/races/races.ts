@@ -72,7 +72,7 @@ export class Races {
   /** No entrant works until all have a thread. */
   async afterSpawn({ id, worktree }: Task): Promise<void> {
     if (!worktree.alternativeGroup) return;
-    await this.#host.tasks.report(id, { type: "waiting", waiting: { on: "race" } });
+    await this.#host.tasks.report(id, { type: "wait-began", wait: { on: "race" } });
     this.#host.reconcilers.race.soon(worktree.alternativeGroup);
   }
 

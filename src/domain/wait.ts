@@ -1,0 +1,29 @@
+/** A reason for which no turn starts. Several can hold at once, one of each kind. */
+export type Wait =
+  | { on: "race" }
+  /** Another task, whose change it is to start from. */
+  | { on: "task" }
+  /** A usage limit. `until` is when it resets, if that is known. */
+  | { on: "limit"; until?: number }
+  /** Its owner's `maxChildrenPerAgent`. The next to start has `place` 1. */
+  | { on: "queue"; place: number };
+
+const PRECEDENCE: Wait["on"][] = ["race", "task", "limit", "queue"];
+
+/** The one that people are shown. */
+export function mainWaitOf(waits: Wait[] = []): Wait | undefined {
+  return PRECEDENCE.flatMap((kind) => waits.filter(({ on }) => on === kind))[0];
+}
+
+export function wordsFor(wait: Wait): string {
+  switch (wait.on) {
+    case "race":
+      return "Waiting for the race to start";
+    case "task":
+      return "Waiting for another task";
+    case "limit":
+      return `Waiting for a usage limit${wait.until ? ` to reset <t:${Math.ceil(wait.until / 1000)}:R>` : ""}`;
+    case "queue":
+      return wait.place === 1 ? "Queued, next to start" : `Queued, number ${wait.place}`;
+  }
+}

@@ -1,0 +1,56 @@
+import { inBackground } from "../../base/log.ts";
+import { deferred } from "../../base/waiting.ts";
+import type { Session } from "../../domain/session.ts";
+import type { Wait } from "../../domain/wait.ts";
+import type { WorkerServices } from "../../transport/services.ts";
+import type { HostContext } from "../lifecycle/feature.ts";
+import type { Steps } from "../lifecycle/steps.ts";
+
+interface Parts extends Pick<HostContext, "inbox" | "runs" | "workload"> {
+  steps: Steps;
+}
+
+/** Decides whether a session's next turn starts. One that waits has taken no slot or process, and its clocks stand. */
+export class Admission {
+  /** By session, what lets the clocks of its runs go on. */
+  readonly #pauses = new Map<string, () => void>();
+  readonly #services: WorkerServices;
+  readonly #parts: Parts;
+
+  constructor(services: WorkerServices, parts: Parts) {
+    this.#services = services;
+    this.#parts = parts;
+    parts.workload.on("waits", (key) => this.#setClocks(key));
+    // The mail of a run that was cancelled has nothing to wait for.
+    services.bus.subscribe("lifecycle", ({ type, sessionKey }) => {
+      if (type === "run-ended" && parts.workload.waitsOf(sessionKey)) parts.workload.wake();
+    });
+  }
+
+  /** The caller holds the session's lock. */
+  async admit(session: Session): Promise<boolean> {
+    const { workload, steps } = this.#parts;
+    const waits = await this.#waitsOf(session);
+    workload.setWaits(session.key, waits);
+    return waits.length === 0 && steps.admitTurn(session);
+  }
+
+  async #waitsOf(session: Session): Promise<Wait[]> {
+    const { inbox, runs, steps } = this.#parts;
+    const isLeftOver = inbox.of(session.key).every(({ runId }) => runId !== undefined && !runs.get(runId));
+    return isLeftOver ? [] : steps.waitsOf(session);
+  }
+
+  #setClocks(key: string): void {
+    const { runs, workload } = this.#parts;
+    if (!workload.waitsOf(key)) {
+      this.#pauses.get(key)?.();
+      this.#pauses.delete(key);
+    } else if (!this.#pauses.has(key)) {
+      const over = deferred();
+      this.#pauses.set(key, over.resolve);
+      const ids = new Set(runs.of(key).flatMap(({ id }) => runs.chainFrom(id)));
+      inBackground(this.#services.log, "pausing a run's timeout", runs.paused([...ids], over.promise));
+    }
+  }
+}
