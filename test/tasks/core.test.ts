@@ -102,7 +102,7 @@ const anyEvent = fc.oneof(
     }),
   }),
   eventOf("wait-began", { wait: one({ on: "race" }, { on: "task" }) }),
-  eventOf("wait-ended", { on: one("race", "task") }),
+  { weight: 4, arbitrary: eventOf("wait-ended", { on: one("race", "task") }) },
   eventOf("joined", { session: fc.record({ key }) }),
   eventOf("set-up", { failedIn: maybe(undefined, "t1") }),
   {
