@@ -72,7 +72,9 @@ async function* checkProject(settings: Settings, scratch: { settings: Settings }
   for (const path of copy.map((name) => join(copiedFrom, name))) {
     if (!(await exists(path))) throw new Refusal(`${quote(path)} does not exist. Add it, or take it out of \`copy\`.`);
   }
-  const agents = [project.agent, project.review].map((agent) => agentChoiceOf(settings, { agent }));
+  const agents = [project.agent, project.review, ...(project.fallback ?? [])].map((agent) =>
+    agentChoiceOf(settings, { agent }),
+  );
   for (const { runtime, agentId, model } of agents) {
     if (runtime === "acp") resolveHarness(settings, agentId);
     if (model) parseModel(settings, model);

@@ -10,7 +10,9 @@ import { discardNeeds, discardSession, operationRequestOf } from "../../src/task
 import { FIX_BASE } from "../../src/tasks/checks/base-fix.ts";
 import { TRY_AGAIN } from "../../src/tasks/checks/set-up.ts";
 import { TASK_ENDINGS, TASKS } from "../../src/tasks/contract.ts";
+import { CONTINUE_WITH } from "../../src/tasks/handover/offer.ts";
 import { diffButton, diffPageButton } from "../worktrees/diff-buttons.ts";
+import { continueWith } from "./continue-with.ts";
 import { askToDiscard, discard, discardNow } from "./discard.ts";
 import { fixBaseButton } from "./fix-base.ts";
 import { plan } from "./plan.ts";
@@ -95,6 +97,7 @@ export function frontFeature(bot: Bot): FrontFeature {
       change: { index: 1, acts },
       ship: shipComponent,
       "update-base": update,
+      [CONTINUE_WITH]: continueWith,
       [TRY_AGAIN]: tryAgain,
       [FIX_BASE]: fixBaseButton(),
     },

@@ -39,6 +39,10 @@ export const project = z.strictObject({
     .default([])
     .describe("The channels and forums where its tasks start."),
   agent: text.optional().describe("A coding agent, a native agent or provider/id. Unset: the default."),
+  fallback: z
+    .array(text, { error: 'must be a list of agents, such as ["codex"]' })
+    .optional()
+    .describe("Who takes a task over at a usage limit, in order. Unset: it waits."),
   base: text
     .regex(/^[^-+\s:*^~?[\\][^\s:*^~?[\\]*$/, 'must be the name of a branch, such as "main"')
     .optional()

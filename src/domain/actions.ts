@@ -97,6 +97,12 @@ export const ACTIONS = {
   "task.undo": { deed: "undo a turn", who: [...OWNERS, "author"], ...withFiles },
   "task.redo": { deed: "redo a turn", who: [...OWNERS, "author"], ...withFiles },
   "task.update": { deed: "update a task", ...forOwners, ...withFiles },
+  "task.hand-over": {
+    deed: "give a task to another agent",
+    ...forOwners,
+    states: ["preparing", "waiting", "open", "proposed", "merged"],
+    needsRest: true,
+  },
   "task.discard": {
     deed: "discard a task",
     ...forOwners,

@@ -75,6 +75,8 @@ export interface CutEntry {
   summary?: string;
   /** After an undo or a redo: this many of the next entries repeat an earlier history. */
   repeats?: number;
+  /** Another agent takes over here, and `summary` is all that it knows of what came before. */
+  handover?: { id: string; to: string };
 }
 
 export interface EndEntry extends Ending {

@@ -16,6 +16,8 @@ export function isModelEntry(entry: Entry): entry is ModelEntry {
   return ["prompt", "assistant", "tool-result", "tool-results-capped", "no-images"].includes(entry.kind);
 }
 
+export const isReset = (entry: Entry): boolean => entry.kind === "cut" && !entry.summary && entry.repeats === undefined;
+
 interface Entries {
   last(kind: "cut"): CutEntry | undefined;
   from(index: number): Entry[];
@@ -66,6 +68,7 @@ function linesOfEntry(entry: Entry): Line[] {
     case "activity":
       return [{ role: "tool", text: `${entry.title}${entry.failed ? " (failed)" : ""}`, details: entry.details }];
     case "cut":
+      if (entry.handover) return [{ role: "note", text: `The task went to ${entry.handover.to}.` }];
       if (entry.repeats !== undefined) return [{ role: "note", text: "A turn was undone or redone." }];
       return [{ role: "note", text: entry.summary ? "Older turns were summarised." : "The session was reset." }];
     case "end":

@@ -10,6 +10,8 @@ export interface TaskResult {
   project: string;
   /** The coding agent or the model that it was given to. */
   agent: string;
+  /** Those that worked on it before it was handed to `agent`. Together they are one competitor. */
+  earlierAgents?: string[];
   /** By the key of each session that has taken a turn in its worktree. */
   usage: Record<string, Usage>;
   firstCheck?: "passed" | "failed";

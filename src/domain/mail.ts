@@ -43,7 +43,14 @@ export interface Mail {
   runId?: string;
   hops?: number;
   /** Why Bobbin itself sends it to a task's agent. */
-  purpose?: "fix-check" | "forge-news" | "resolve-branch" | "resolve-base" | "resolve-update" | "state-plan";
+  purpose?:
+    | "fix-check"
+    | "forge-news"
+    | "resolve-branch"
+    | "resolve-base"
+    | "resolve-update"
+    | "state-plan"
+    | "take-over";
   /** The questions that it answers. The agent reads their `text` above it. */
   answers?: { questionId: string; turnId: string; text: string }[];
   /** It joins the running turn, whatever the queue mode. */

@@ -11,6 +11,8 @@ export interface Project {
   channels: string[];
   /** A coding agent, a native agent or provider/id. */
   agent?: string;
+  /** Who takes a task over at a usage limit, in order, each named as `agent` is. */
+  fallback?: string[];
   base?: string;
   start: "mention" | "message";
   /** Each of its tasks begins as with `/plan`. */

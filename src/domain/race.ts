@@ -16,6 +16,8 @@ export interface TouchedTests {
 export interface Score {
   /** The words of its task's status. */
   status: string;
+  /** The agent that has taken its task over. */
+  handedTo?: string;
   isShipped?: boolean;
   isDiscarded?: boolean;
   usage: Usage;

@@ -8,6 +8,7 @@ import {
   withSnapshot,
   withStepTaken,
 } from "./change.ts";
+import { type Handover, withHandover } from "./handover.ts";
 import { withFixes } from "./issue-references.ts";
 import type { Person, Place } from "./place.ts";
 import type { Preview } from "./preview.ts";
@@ -46,6 +47,7 @@ export type TaskEvent =
   | { type: "proof-found"; version: string; question: Question; finding: Finding }
   | { type: "previewed"; preview: Preview }
   | { type: "plan-approved"; plan: ApprovedPlan }
+  | { type: "handed-over"; handover: Handover }
   | { type: "fix-attempt"; turnId: string; isNewRequest: boolean }
   | { type: "requested"; request: Task["request"] }
   | { type: "described"; description: Description }
@@ -118,6 +120,8 @@ function changesFor(task: Task, event: TaskEvent): Partial<Task> {
       return { preview: event.preview };
     case "plan-approved":
       return { plan: event.plan };
+    case "handed-over":
+      return { handovers: withHandover(task.handovers, event.handover), operation: undefined, fixes: undefined };
     case "fix-attempt": {
       const { attempts = 0, turnId } = task.fixes ?? {};
       if (turnId === event.turnId) return {};
@@ -151,6 +155,7 @@ function changesFor(task: Task, event: TaskEvent): Partial<Task> {
         request: undefined,
         descriptions: undefined,
         plan: undefined,
+        handovers: withoutCredits(task),
         card: { ...task.card, toPing: undefined, hasShownMerge: undefined },
       };
     case "removed":
@@ -187,6 +192,8 @@ function withFirst({ sessions }: Task, { key, place }: Task["sessions"][number])
   return [{ key, place: place ?? known?.place }, ...sessions.filter((each) => each !== known)];
 }
 
+const withoutCredits = ({ handovers }: Task): Task["handovers"] => handovers && { ...handovers, credits: [] };
+
 function isAgentsMessage(task: Task, submitted: string | undefined): boolean {
   const message = descriptionOf(task, task.tree)?.message;
   return message !== undefined && submitted === withFixes(message, task.issues);
@@ -221,7 +228,8 @@ function afterMove(task: Task, snapshot: Snapshot): Partial<Task> {
   // On its new base it is the same change, and so keeps its message.
   const described = !isTakenIn && descriptionOf(task, task.move.before);
   const descriptions = described ? [{ ...described, tree: snapshot.tree }] : undefined;
-  const fulfilled = isTakenIn && task.size.files > 0 && { request: undefined, issues: undefined };
+  const fulfilled = isTakenIn &&
+    task.size.files > 0 && { request: undefined, issues: undefined, handovers: withoutCredits(task) };
   return {
     ...moved,
     steps: [],

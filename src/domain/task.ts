@@ -1,4 +1,5 @@
 import type { Change, FileMove } from "./change.ts";
+import type { Handover, Handovers } from "./handover.ts";
 import type { Person, Place } from "./place.ts";
 import type { Preview } from "./preview.ts";
 import type { Proof } from "./proof.ts";
@@ -45,10 +46,12 @@ export interface UpdateOperation extends OperationRequest {
 
 export type ShipOperation = Ship & { kind: "ship" };
 export type DiscardOperation = OperationRequest & { kind: "discard" };
+export type HandoverOperation = OperationRequest & Handover & { kind: "handover" };
 export type RestoreOperation = OperationRequest & { kind: "restore" };
 
 /** Work on a task's files outside a turn. While one is stored, no turn and no other operation starts. */
-export type Operation = UndoOperation | UpdateOperation | ShipOperation | DiscardOperation | RestoreOperation;
+export type Operation =
+  UndoOperation | UpdateOperation | ShipOperation | HandoverOperation | DiscardOperation | RestoreOperation;
 
 /** The last observed state outside the task's record. */
 export interface Observed {
@@ -101,6 +104,7 @@ export interface Task extends Change {
   commitMessage?: string;
   /** The latest that was approved for the present change. */
   plan?: ApprovedPlan;
+  handovers?: Handovers;
   /** Why the last ship did not happen. It lapses when the files change. */
   shipRefusal?: string;
   checkAhead?: CheckAhead;

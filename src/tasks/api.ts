@@ -14,6 +14,8 @@ import { planBaseFix } from "./checks/base-fix.ts";
 import type { TaskHost } from "./context.ts";
 import type { ShipRequest, TasksApi } from "./contract.ts";
 import { ensureTask } from "./creation.ts";
+import { planHandover } from "./handover/hand-over.ts";
+import { offeredAgents, whyNoHandover } from "./handover/offer.ts";
 import { admit } from "./observe.ts";
 import { beginOperation } from "./operations.ts";
 import { idOfTaskIn, worktreeOf } from "./records.ts";
@@ -95,6 +97,24 @@ export function tasksApi(host: TaskHost): TasksApi {
     async planBaseFix({ key }) {
       const session = await sessions.get(key);
       return planBaseFix(host, session, await admit(host, idOfTaskIn(session), "task.fix-base"));
+    },
+
+    async offerHandover({ key }) {
+      const session = await sessions.get(key);
+      const task = await admit(host, idOfTaskIn(session), "task.hand-over");
+      const reason = whyNoHandover(task, session);
+      if (reason) throw new Refusal(reason);
+      return { agents: await offeredAgents(host, session), count: task.handovers?.count ?? 0 };
+    },
+
+    async handOver(request) {
+      const { outcome } = await beginOperation(
+        host,
+        "task.hand-over",
+        request.sessionKey,
+        await planHandover(host, request),
+      );
+      await outcome;
     },
 
     async planDiscard({ key }) {

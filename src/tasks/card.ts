@@ -17,6 +17,7 @@ import { TRY_AGAIN } from "./checks/set-up.ts";
 import { collisionPart } from "./collisions/card.ts";
 import type { TaskHost } from "./context.ts";
 import { shownTreeOf } from "./contract.ts";
+import { handoverPart } from "./handover/offer.ts";
 import { previewPart } from "./previews/card.ts";
 import { codeBlock, logFile, shownLinesOf } from "./projects/failure.ts";
 import { findProject } from "./projects/registry.ts";
@@ -66,6 +67,7 @@ export async function cardOf(host: TaskHost, showing: Showing): Promise<Card> {
     withOptionalDetails(await previewPart(host, task)),
     await baseFixPart(host, task, session),
     await shipPart(host, task, session),
+    await handoverPart(host, task, session),
     optional(await pullRequestPart(host, task, session)),
     optional(await collisionPart(host, task, session)),
     { buttons: ownButtons(task, session) },

@@ -3,6 +3,7 @@ import type { Person, Place } from "../domain/place.ts";
 import type { OperationRequest, Task, UndoOperation } from "../domain/task.ts";
 import { defineContract } from "../transport/contracts/contract.ts";
 import type { BaseFix } from "./checks/base-fix.ts";
+import type { HandoverRequest } from "./handover/hand-over.ts";
 import type { Diff } from "./worktrees/contract.ts";
 
 export interface ShipRequest {
@@ -55,6 +56,10 @@ export interface TasksApi {
   keepMessage(input: { key: string; message: string }): Promise<void>;
   /** For a task that fails only as its base does. Refuses if that base needs no fix any more. */
   planBaseFix(input: { key: string }): Promise<BaseFix>;
+  /** Who could take the task over, and the `count` for that request. Refuses while its agent can go on. */
+  offerHandover(input: { key: string }): Promise<{ agents: string[]; count: number }>;
+  /** It does not wait for the new agent's turn. */
+  handOver(request: HandoverRequest): Promise<void>;
   /** The keys of the sessions that a discard ends. Refuses while there can be none. */
   planDiscard(input: { key: string }): Promise<string[]>;
   /** Its sessions have been closed. Returns nothing where it had no work to keep. */

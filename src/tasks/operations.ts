@@ -9,6 +9,7 @@ import { finishMove } from "./changes/move.ts";
 import { takeStep } from "./changes/undo.ts";
 import { updateBase } from "./changes/update.ts";
 import type { TaskHost } from "./context.ts";
+import { handOver } from "./handover/hand-over.ts";
 import { admit } from "./observe.ts";
 import { idOfTaskIn } from "./records.ts";
 import { SHIP_METHODS } from "./ship-methods.ts";
@@ -106,6 +107,8 @@ async function carryOut(
       return takeStep(host, session, operation);
     case "update":
       return void (await updateBase(host, session, operation, signal));
+    case "handover":
+      return void (await handOver(host, session, operation));
     case "discard":
       return void (await discard(host, session, operation));
     case "restore":

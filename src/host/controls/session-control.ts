@@ -72,6 +72,20 @@ export function serveSessionControl(services: WorkerServices, parts: Parts): Ser
       });
     },
 
+    changeAgent: ({ key, agent: { agentId, models, acp, confinement }, gist, handover }) =>
+      workload.whenIdle(key, async () => {
+        const session = await sessions.get(key);
+        // First, so that what the outgoing agent still writes comes before the cut.
+        await archive.release(session);
+        const transcript = await transcripts.of(session);
+        const stored = transcript.lastIndexOf((entry) => entry.kind === "cut" && entry.handover?.id === handover.id);
+        const firstEntry = stored < 0 ? transcript.length : stored;
+        if (stored < 0) await transcript.append({ kind: "cut", keepFrom: firstEntry, summary: gist, handover });
+        const forgotten = { context: undefined, grantedTools: undefined, atStepLimit: undefined };
+        await sessions.update(key, () => ({ agentId, models, acp, confinement, firstEntry, ...forgotten }));
+        transcript.forgetBefore(firstEntry);
+      }),
+
     async setModel({ key, model }) {
       const models = model === undefined ? undefined : [parseModel(settings, model)];
       return checkedModelOf(settings, await sessions.update(key, () => ({ models })));

@@ -1,14 +1,14 @@
 import type { CutEntry, Entry } from "../../domain/entry.ts";
-import { historyOf } from "../../domain/history.ts";
+import { historyOf, isReset } from "../../domain/history.ts";
 import type { Session } from "../../domain/session.ts";
 import type { HostContext } from "../lifecycle/feature.ts";
 
-const isReset = (entry: Entry): boolean => entry.kind === "cut" && !entry.summary && entry.repeats === undefined;
+const beginsAnew = (entry: Entry): boolean => isReset(entry) || (entry.kind === "cut" && entry.handover !== undefined);
 
 /**
  * Makes a native session's conversation what it was when its transcript had `length` entries. A transcript is only
- * appended to, so that history is repeated after a cut. Returns false where a reset or damage stands in the way. The
- * caller holds the session's lock.
+ * appended to, so that history is repeated after a cut. Returns false where a reset, a hand-over or damage stands
+ * in the way. The caller holds the session's lock.
  */
 export async function rewindConversation(
   { sessions, transcripts }: Pick<HostContext, "sessions" | "transcripts">,
@@ -16,7 +16,7 @@ export async function rewindConversation(
   length: number,
 ): Promise<boolean> {
   const whole = await sessions.transcriptOf(session, 0);
-  if (whole.isDamagedFrom(0) || whole.from(length).some(isReset)) return false;
+  if (whole.isDamagedFrom(0) || whole.from(length).some(beginsAnew)) return false;
   const past = whole.from(0).slice(0, length);
   const { summary, entries } = historyOf({
     last: () => past.findLast((entry): entry is CutEntry => entry.kind === "cut"),

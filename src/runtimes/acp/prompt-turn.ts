@@ -7,7 +7,7 @@ import type { PromptMessage } from "../../domain/entry.ts";
 import { invokedBy } from "../../domain/invocation.ts";
 import type { Ending } from "../../domain/run.ts";
 import type { Turn } from "../runtime.ts";
-import { briefingBlocks } from "./briefing.ts";
+import { briefingBlocks, gistBlocks } from "./briefing.ts";
 import type { AcpConnection } from "./connection.ts";
 import { promptOf } from "./content.ts";
 import type { AcpDeps } from "./deps.ts";
@@ -109,7 +109,7 @@ export async function promptTurn(deps: AcpDeps, connection: AcpConnection, turn:
   if (briefing.length > 0) await updateAcp(turn, { briefedIn: sessionId });
   await relay.begin(turn);
   const prompt = process.request((agent) =>
-    agent.request("session/prompt", { sessionId, prompt: [...blocks, ...briefing] }),
+    agent.request("session/prompt", { sessionId, prompt: [...gistBlocks(turn), ...blocks, ...briefing] }),
   );
   const stopSteering = startSteering(deps, connection, turn);
   let answer: PromptResponse | undefined;

@@ -1,3 +1,4 @@
+import type { Handover } from "../../domain/handover.ts";
 import { type Task, taskIdOf } from "../../domain/task.ts";
 import type { HostContext } from "../../host/lifecycle/feature.ts";
 import type { Turn } from "../../runtimes/runtime.ts";
@@ -12,6 +13,14 @@ export async function noteTask({ settings, store, sessions }: HostContext, task:
     return store.taskResults.update(id, ({ firstCheck = state }) => ({ firstCheck }));
   const agent = competitorOf(settings, await sessions.get(sessionKey));
   await store.taskResults.create({ id, project, agent, raceId: worktree.alternativeGroup, usage: {} });
+}
+
+/** An agent that did nothing is neither credited nor blamed. Harmless when repeated. */
+export function noteHandover({ store }: HostContext, { id }: Task, { from, to, hasWorked }: Handover): Promise<void> {
+  return store.taskResults.update(id, ({ earlierAgents = [] }) => ({
+    agent: to,
+    earlierAgents: [...new Set([...earlierAgents, ...(hasWorked ? [from] : [])])],
+  }));
 }
 
 /** Notes what it has cost. */

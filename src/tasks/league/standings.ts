@@ -42,7 +42,8 @@ export async function standingsOf(store: Store): Promise<Standing[]> {
   const groups = new Map<string, { project: string; agent: string; results: TaskResult[] }>();
   for (const result of all) {
     if (Object.keys(result.usage).length === 0) continue;
-    const { project, agent } = result;
+    const { project, earlierAgents = [] } = result;
+    const agent = [...new Set([...earlierAgents, result.agent])].join(" + ");
     const group = groups.get(`${project} ${agent}`) ?? { project, agent, results: [] };
     group.results.push(result);
     groups.set(`${project} ${agent}`, group);

@@ -29,7 +29,7 @@ export async function experimentFor(host: TaskHost, subject: Subject, question: 
   const { repository } = task.worktree;
   const git = await Git.open(host.settings, repository, {}, signal);
   const { tests, tooling, originals } = await surveyTask(host, task, project);
-  const message = withTrailer(host.settings, session, proposedMessage(session, task));
+  const message = withTrailer(host.settings, session, task, proposedMessage(session, task));
   const common = { session, project, repository, signal, name: proofCheckoutOf(host, project), isBackground: true };
   const check = async (tree: string, retriesFailure: boolean): ReturnType<Experiment["mix"]> =>
     checkInCleanCheckout(host, { ...common, commit: await commitTree(git, tree, task.from, message), retriesFailure });

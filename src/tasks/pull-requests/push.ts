@@ -148,7 +148,7 @@ async function pushChange(push: Push): Promise<{ commit: string; tree: string }>
   if (hasFrom && tree === (await treeOf(git, tip))) return { commit: tip, tree };
 
   const parents = [...(tip ? [tip] : []), ...(hasFrom ? [] : [ship.from])];
-  const message = withTrailer(host.settings, session, closingOnly(ship.message, closableBy(job)));
+  const message = withTrailer(host.settings, session, job.task, closingOnly(ship.message, closableBy(job)));
   const commit = await commitToShip(host, project, job, { tree, parents, message });
   if (tree !== ship.tree) await requirePassing(push, commit);
   job.signal.throwIfAborted();

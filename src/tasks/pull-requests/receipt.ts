@@ -12,7 +12,7 @@ import { addUsage, formatCost, NO_USAGE } from "../../domain/usage.ts";
 import type { TaskHost } from "../context.ts";
 import { proofSentences } from "../proofs/card.ts";
 import { latestReviewOf, receiptFactsOf } from "../reviews/report.ts";
-import { agentNameOf } from "../shipping/commit-message.ts";
+import { agentNamesOf } from "../shipping/commit-message.ts";
 
 const START = "<!-- bobbin:receipt -->";
 const END = "<!-- /bobbin:receipt -->";
@@ -41,10 +41,11 @@ export async function receiptOf(host: TaskHost, pull: PullRequest, pushed: Pushe
   const asked = session.task ?? change.steps.find(({ turn }) => turn?.title)?.turn?.title;
   const sessions = await host.sessions.findAll(change.sessions.map(({ key }) => key));
   const review = receiptFactsOf(pushed.tree, await latestReviewOf(host, change));
+  const agents = agentNamesOf(settings, session, change);
   const facts: Fact[] = [
     ["Request", quote((!isPrivate && asked) || pull.title)],
     ["Asked by", quote(pull.askedBy.name)],
-    ["Agent", quote(agentNameOf(settings, session))],
+    [agents.length > 1 ? "Agents" : "Agent", agents.map((name) => quote(name)).join(", ")],
     ["Check", checkLine(pushed)],
     ...testFacts(pushed),
     ...review.map(([label, text]): Fact => [label, quote(text, 1000)]),

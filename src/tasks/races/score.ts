@@ -38,6 +38,7 @@ async function scoredEntrant(host: HostContext, entrant: Entrant, raceStartedAt:
   const isFrozen = isShipped || isDiscarded || task.operation !== undefined;
   const score: Score = {
     status: (isShipped || isDiscarded ? statusNamed(isShipped ? "merged" : "discarded") : statusOf(task)).words,
+    handedTo: task.handovers?.to,
     isShipped,
     isDiscarded,
     usage: await usageOf(host, session),

@@ -61,6 +61,7 @@ function blockOf({ name, threadId, ended, score }: Entrant, index: number, isKep
   ];
   return [
     `**${index + 1} · ${quote(name, 50)}** · ${isKept ? "🏆 kept · " : ""}${isShipped ? "🚢 shipped" : status}`,
+    ...(score.handedTo ? [`🔀 Handed to ${quote(score.handedTo, 50)}`] : []),
     ...(work ? [`${check ? CHECKS[check] : NOT_CHECKED} · +${work.added} −${work.removed}`] : []),
     ...(work?.withoutFix === "failed" ? ["🧪 New tests fail without the fix"] : []),
     ...(work?.withoutFix === "passed" ? ["⚠️ New tests pass without the fix"] : []),

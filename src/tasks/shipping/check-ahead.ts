@@ -94,7 +94,7 @@ async function failureOn(
   const { tree, conflict } = await mergeTrees(git, task.from, task.tree, base.commit);
   if (conflict || tree === (await git.run(["rev-parse", `${base.commit}^{tree}`]))) return undefined;
 
-  const message = withTrailer(settings, session, proposedMessage(session, task));
+  const message = withTrailer(settings, session, task, proposedMessage(session, task));
   const author = task.askedBy && authorOf(settings, task.askedBy);
   const commit = await commitToRehearse(host, project, { tree, parents: [base.commit], message }, author, signal);
   const check = { session, project, repository, commit, name: checkoutNameOf(host, project), signal };

@@ -39,10 +39,17 @@ export function agentNameOf(settings: Settings, session: Session): string {
   return oneLine(`${acp?.harness ?? agentId}${model ? ` (${model})` : ""}`, 200);
 }
 
+/** Every agent that has worked on the change, the present one last. */
+export function agentNamesOf(settings: Settings, session: Session, { handovers }: Task): string[] {
+  const present = agentNameOf(settings, session);
+  return [...(handovers?.credits ?? []).filter((name) => name !== present), present];
+}
+
 /** Git reads trailers only from the last paragraph, so it joins those that were typed. */
-export function withTrailer(settings: Settings, session: Session, message: string): string {
+export function withTrailer(settings: Settings, session: Session, task: Task, message: string): string {
   const gap = ENDS_WITH_TRAILERS.test(`${message}\n`) ? "\n" : "\n\n";
-  return `${message}${gap}Assisted-by: ${agentNameOf(settings, session)}\n`;
+  const trailers = agentNamesOf(settings, session, task).map((name) => `Assisted-by: ${name}\n`);
+  return `${message}${gap}${trailers.join("")}`;
 }
 
 export function authorOf({ config }: Settings, { id, name }: Person): Author {

@@ -48,7 +48,7 @@ async function mergeIntoBase(host: TaskHost, job: ShipJob, project: Project): Pr
       const on = { branch: base.branch, base: base.commit, tree };
       if (conflict) return { kind: "conflict", on, ...conflict };
       if (tree === (await git.run(["rev-parse", `${base.commit}^{tree}`]))) return { kind: "already-there", on };
-      const message = withTrailer(host.settings, job.session, job.ship.message);
+      const message = withTrailer(host.settings, job.session, job.task, job.ship.message);
       const commit = await commitToShip(host, project, job, { tree, parents: [base.commit], message });
       await joinCheckAhead(host, job, project, base);
       const { failure, remark } = await checkCommit(host, { ...job, project }, commit, base);

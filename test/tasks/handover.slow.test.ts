@@ -1,0 +1,84 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { labelsOf, startShop } from "../shipping/shop.ts";
+import { call, eventually } from "../support/bot.ts";
+import { git } from "../support/project.ts";
+
+const BUTTON = "Continue with…";
+
+/** Its words hold no `[[order]]`, which a scripted agent would obey when it reads them in a gist. */
+function model({ prompt, last }) {
+  const [, path] = /write (\S+)$/.exec(prompt) ?? [];
+  if (path && last.role !== "tool") return call("write", { path, content: "new\n" });
+  return /break down.*txt$/.test(prompt) ? { error: { status: 400, message: "Broken." } } : "Done.";
+}
+
+async function start(options) {
+  const shop = await startShop({ script: model, ...options });
+  const { bot } = shop;
+  const stuck = (thread) =>
+    eventually(() => {
+      const last = bot.posts(thread).at(-1);
+      if (labelsOf(last).includes(BUTTON)) return last;
+      throw new Error(`No card offers it:\n${[...bot.texts(thread), ...bot.errors()].join("\n---\n")}`);
+    }, 20_000);
+  return {
+    ...shop,
+    stuck,
+    async menuIn(thread) {
+      const { message } = await bot.owner.click(await stuck(thread), BUTTON);
+      return { message, offered: message.components[0].components[0].options.map(({ value }) => value) };
+    },
+    prompts: () =>
+      readFileSync(join(bot.folder, "agent/calls.jsonl"), "utf8")
+        .trim()
+        .split("\n")
+        .map((line) => JSON.parse(line))
+        .flatMap(({ method, params }) => (method === "session/prompt" ? [params.prompt.map(({ text }) => text)] : [])),
+    trailers: () => git(shop.remote, "log", "-1", "--format=%(trailers:valueonly)", "main").split("\n"),
+  };
+}
+
+test("a failed task goes to a coding agent and back, once for each choice, and the commit names both", async () => {
+  const shop = await start();
+  const { bot, menuIn, mergeable, prompts } = shop;
+  const thread = await shop.startTask("break down after you write tip.txt");
+  const { message, offered } = await menuIn(thread);
+  expect(offered).toContain("scripted");
+  expect(offered).not.toContain("local/m");
+  const second = await menuIn(thread);
+
+  expect((await bot.owner.select(message, ["scripted"])).content).toBe("Handed over.");
+  expect((await bot.owner.select(second.message, ["scripted"])).content).toContain("has gone to `scripted` since");
+  expect(labelsOf(await mergeable(thread))).not.toContain(BUTTON);
+  expect(bot.texts(thread).filter((text) => text.includes("from `local/m` to `scripted`"))).toHaveLength(1);
+  expect(prompts()).toEqual([
+    [
+      expect.stringMatching(/Hand-over.*break down after you write tip.txt.*Broken.*`tip.txt` \+1/s),
+      expect.stringContaining("Go on with the task"),
+      expect.stringContaining("[Briefing from Bobbin]"),
+    ],
+  ]);
+
+  await bot.restart();
+  bot.owner.say(thread, "[[edit tax.txt due]][[fail Gone wrong]]");
+  await bot.owner.select((await menuIn(thread)).message, ["local/m"]);
+  await mergeable(thread);
+  expect(prompts().at(-1)).toHaveLength(1);
+  const { messages, system } = bot.model.requests.at(-1);
+  expect(messages[0].text).toMatch(/write tip.txt.*went to scripted.*Gone wrong.*2 files changed/s);
+  expect(system).toContain("[Briefing from Bobbin]");
+
+  const last = bot.posts(thread).at(-1);
+  await bot.run(thread, "undo");
+  await shop.tapMerge(await mergeable(thread, last.id), "Add a tip");
+  await bot.shows(thread, "**Merged**");
+  expect(git(shop.remote, "ls-tree", "--name-only", "main")).toBe("cart.txt\ntip.txt");
+  expect(shop.trailers()).toEqual(["scripted", "main (local/m)"]);
+
+  await shop.tapMerge(await mergeable(thread, bot.owner.say(thread, "write more.txt").id), "Add more");
+  await bot.shows(thread, "**Merged**", 2);
+  expect(shop.trailers()).toEqual(["main (local/m)"]);
+  expect(bot.errors()).toEqual([]);
+});
