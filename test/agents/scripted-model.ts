@@ -57,7 +57,40 @@ function askOf(wanted: string, tools: ToolDefinition[], since: ChatMessage[]): F
   return { toolCalls: [{ name, arguments: JSON.stringify({ questions }) }] };
 }
 
-function answer({ messages, tools = [] }: ChatCompletionRequest): FixtureResponse {
+/** Offers a plan to run `command` in the agent's own way, and runs it once that is approved. */
+function planOf(
+  command: string,
+  triesFirst: boolean,
+  run: FixtureResponse,
+  { messages: all, tools = [] }: ChatCompletionRequest,
+  index: number,
+): FixtureResponse {
+  const approvedAt = all.findLastIndex((message) => textOf(message).includes("I approve the plan"));
+  // The result of an earlier turn's last call may come after the next prompt.
+  const since = all.slice(Math.max(index, approvedAt) + 1);
+  const calledIds = since.flatMap(({ tool_calls = [] }) => tool_calls.map(({ id }) => id));
+  const results = since.filter(({ tool_call_id = "" }) => calledIds.includes(tool_call_id));
+  if (approvedAt > index) return results.length === 0 ? run : { content: `Carried out: ${results.map(textOf)}` };
+  if (triesFirst && results.length === 0) return run;
+  const wasRefused = results.some((result) => /read-only file system/i.test(textOf(result)));
+  const plan = `## Steps\n1. Run \`${command}\`${wasRefused ? "\n2. It was read-only" : ""}`;
+  // codex takes the plan from the answer.
+  if (!tools.some((tool) => tool.function.name === "ExitPlanMode"))
+    return { content: `<proposed_plan>\n${plan}\n</proposed_plan>` };
+  const file_path = JSON.stringify(all)
+    .match(/\/[^\s"`\\]+\/plans\/[^\s"`\\]+\.md/g)
+    ?.at(-1);
+  const calls = [
+    { name: "Read", arguments: JSON.stringify({ file_path }) },
+    { name: "Write", arguments: JSON.stringify({ file_path, content: plan }) },
+    { name: "ExitPlanMode", arguments: "{}" },
+  ];
+  const next = calls[results.length - Number(triesFirst)];
+  return next ? { toolCalls: [next] } : { content: `The plan was not taken: ${results.map(textOf)}` };
+}
+
+function answer(request: ChatCompletionRequest): FixtureResponse {
+  const { messages, tools = [] } = request;
   const shell = Object.entries(SHELL_TOOLS).find(([name]) => tools.some((tool) => tool.function.name === name));
   // Titles and summaries are asked for without tools.
   if (!shell) return { content: "A scripted session" };
@@ -73,6 +106,11 @@ function answer({ messages, tools = [] }: ChatCompletionRequest): FixtureRespons
     return { content: `Recalled: ${said.join(", ")}` };
   }
   if (word === "ask") return askOf(rest, tools, messages.slice(index + 1));
+  if (word === "plan" || word === "propose") {
+    const input = shell[0] === "exec_command" ? { cmd: rest } : shell[1](rest);
+    const run = { toolCalls: [{ name: shell[0], arguments: JSON.stringify(input) }] };
+    return planOf(rest, word === "plan", run, request, index);
+  }
   if (word === "call") return callOf(rest, tools, messages, index);
   if (word !== "run" && word !== "do") return { content: `Said: ${rest}` };
   if (messages.slice(index).some((message) => message.role === "tool")) return { content: "The command is over." };
@@ -85,6 +123,7 @@ function answer({ messages, tools = [] }: ChatCompletionRequest): FixtureRespons
  * A model on loopback, in every agent's wire format, that obeys the last order in the conversation:
  * `[[say words]]`, `[[run command]]`, `[[do command]]` for a confined agent,
  * `[[ask tool]]` for a question in the agent's own way,
+ * `[[propose command]]` for a plan to run it, `[[plan command]]` to try it first,
  * `[[call tool {arguments}]]` for one of Bobbin's tools, or `[[recall]]`, which lists what it was told to say.
  */
 export async function startScriptedModel(): Promise<LLMock> {

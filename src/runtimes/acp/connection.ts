@@ -83,7 +83,8 @@ export class AcpConnection implements AgentListener {
 
   async open(cwd: string, state: AcpState): Promise<void> {
     const permissionMode = this.#permissionMode;
-    const _meta = permissionMode === "approve-all" ? undefined : this.process.harness.askingMeta;
+    const { askingMeta, isPlanning } = this.process.harness;
+    const _meta = permissionMode === "approve-all" && !isPlanning ? undefined : askingMeta;
     const mcpServers = this.server ? [this.server.entry] : [];
     const { sessionId, answer } = await withLogin(this.process, this.abilities.authMethods, () =>
       openSession(this.process, this.abilities, { cwd, mcpServers, _meta }, state),
