@@ -128,6 +128,12 @@ test("a coding agent's own plan waits under approve-all, with no process, and it
   await exchange(thread, "[[edit a.txt late]] [[recall]] [[status]]", /Recalled: Hello.*mode=auto/s);
   expect(readFileSync(join(bot.workspace, "a.txt"), "utf8")).toBe("late\n");
   expect(calls("session/new")).toHaveLength(1);
+
+  await exchange(thread, "[[daemon]] [[say Serving]]", /^Serving/);
+  expect(living()).toHaveLength(2);
+  await bot.run(thread, "plan");
+  expect(living()).toEqual([]);
+  await exchange(thread, "[[edit a.txt again]]", "Not allowed");
 });
 
 test("outside a project /plan starts a plain session, whose run ends only after the work", async () => {
