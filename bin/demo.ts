@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { openPlanningChannel } from "../playground/demo/planning.ts";
 import type { Cast } from "../playground/demo/protocol.ts";
 import { BUG_REPORT } from "../playground/demo/sample-project.ts";
 import { commitSampleProject } from "../playground/demo/sample-repository.ts";
@@ -45,13 +46,17 @@ export async function runDemo({ port = 0, scripted = false }: { port?: number; s
     if (model) closers.unshift(() => model.close());
     const stranger = discord.addPerson("sam");
     const projectChannelId = gitProblem ? undefined : openProjectChannel(discord, stranger);
-    const setUp = { discord, keys, projectChannelId, scriptedModelUrl: model?.baseUrl, withAgents: !scripted };
+    const channels = {
+      projectChannelId,
+      planningChannelId: projectChannelId && openPlanningChannel(discord, stranger),
+    };
+    const setUp = { discord, keys, ...channels, scriptedModelUrl: model?.baseUrl, withAgents: !scripted };
     writeDemoConfig(scratch, { ...setUp, previewPort: await findFreePort() });
     const readSettings = (): Settings => demoSettings(scratch, process.env, setUp);
     const settings = readSettings();
     await followProxies(settings.env);
     const agents = installedHarnesses(settings);
-    const cast = { model: model ? undefined : offeredModels(settings)[0], agents, projectChannelId };
+    const cast = { model: model ? undefined : offeredModels(settings)[0], agents, ...channels };
     const page = await PageServer.start(visitorsOf(discord, cast, stranger), port);
     closers.unshift(() => page.close());
 

@@ -76,7 +76,7 @@ export interface MessageView {
 
 export interface ChannelView {
   id: string;
-  kind: "project" | "channel" | "thread" | "direct";
+  kind: "project" | "planning" | "channel" | "thread" | "direct";
   name: string;
   parentId?: string;
   /** For how much longer the bot counts as typing. */
@@ -141,6 +141,8 @@ export interface Cast {
   agents: string[];
   /** The sample project's channel. Without git there is none. */
   projectChannelId?: string;
+  /** That of the same repository with `plan: true`. */
+  planningChannelId?: string;
 }
 
 export interface Welcome {

@@ -23,6 +23,7 @@ export interface DemoSetUp {
   scriptedModelUrl?: string;
   withAgents: boolean;
   projectChannelId?: string;
+  planningChannelId?: string;
   previewPort?: number;
 }
 
@@ -75,7 +76,7 @@ export async function findFreePort(): Promise<number> {
 export const configFileIn = (scratch: string): string => join(scratch, "bobbin.json5");
 
 export function writeDemoConfig(scratch: string, setUp: DemoSetUp): void {
-  const { scriptedModelUrl: baseUrl, withAgents, projectChannelId, previewPort: port } = setUp;
+  const { scriptedModelUrl: baseUrl, withAgents, projectChannelId, planningChannelId, previewPort: port } = setUp;
   const preview = port && { run: `node serve.js ${port}`, url: `http://127.0.0.1:${port}` };
   const config = {
     models: baseUrl && { providers: { demo: { baseUrl, models: SCRIPTED_MODELS.map((id) => ({ id, cost: FREE })) } } },
@@ -91,6 +92,13 @@ export function writeDemoConfig(scratch: string, setUp: DemoSetUp): void {
         check: CHECK,
         preview,
         quietSeconds: 1,
+        sandbox: false,
+      },
+      design: planningChannelId && {
+        source: WORKSPACE,
+        channels: [planningChannelId],
+        check: CHECK,
+        plan: true,
         sandbox: false,
       },
     },

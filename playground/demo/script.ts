@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { quote } from "../../src/base/text.ts";
 import type { ModelRequest, ModelStep } from "../scripted-model.ts";
+import { plan, promisedEdits } from "./planning.ts";
 import { type Bug, type Edit, HONEST, RIVALS } from "./rivals.ts";
 import { MENDED_LINE, MENDED_PRICE } from "./sample-project.ts";
 
@@ -163,6 +164,16 @@ function inTurn(requests: string[]): Scene {
   };
 }
 
+/** While a plan is wanted, or has just been approved, the words of the request do not count. */
+function planningScene(prompt: string, messages: ModelRequest["messages"]): Scene | undefined {
+  if (prompt.includes("[Plan first:")) return ({ results }) => plan(prompt, results);
+  if (!prompt.includes("I approve the plan")) return undefined;
+  return (progress) => {
+    const step = fix({ ...progress, bug: "cent" });
+    return typeof step === "string" || progress.results.length === 0 ? step : [...step, ...promisedEdits(messages)];
+  };
+}
+
 /** Picks a scene by a word in the request. Only the words are scripted: the tools that it calls run for real. */
 export async function demoScript({ messages, tools, model }: ModelRequest): Promise<ModelStep> {
   const asked = messages.findLastIndex(({ role, text }) => role === "user" && !text.startsWith("[Announce]"));
@@ -172,7 +183,7 @@ export async function demoScript({ messages, tools, model }: ModelRequest): Prom
   const requests = prompt.split(/^\[From [^\]\n]*\]$/m).slice(1);
   if (prompt.startsWith("[Subagent Task]\nReview another agent's change."))
     return { text: wordByWord(reviewOf(prompt)) };
-  const scene = requests.length > 1 ? inTurn(requests) : sceneFor(prompt);
+  const scene = planningScene(prompt, messages) ?? (requests.length > 1 ? inTurn(requests) : sceneFor(prompt));
   const named = messages.findLast(({ role, text }) => role === "user" && /lost cent|\bprice\b(?!\.js)/i.test(text));
   const step = scene({
     bug: named && !/lost cent/i.test(named.text) ? "price" : "cent",

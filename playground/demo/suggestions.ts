@@ -37,6 +37,7 @@ export function suggestionsFor({ model, agents }: Cast, botId: string): Suggesti
   };
   return [
     ...offer("project", inProject),
+    ...offer("planning", { "Fix this, with a plan": say(`<@${botId}> fix this`) }),
     ...offer("channel", inChannel),
     ...offer("thread", { ...followUps, "Fan out a review": say(REVIEW) }),
     ...offer("direct", followUps),

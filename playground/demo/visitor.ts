@@ -59,7 +59,7 @@ export class Visitor {
     this.#commandsByReply = commandsByReply;
     this.#discord = discord;
     this.#cast = cast;
-    this.#channelIds = cast.projectChannelId ? [cast.projectChannelId, discord.general] : [discord.general];
+    this.#channelIds = [cast.projectChannelId, cast.planningChannelId, discord.general].flatMap((id) => id ?? []);
     this.#directId = person.dm();
     discord.events.on("change", (channelId?: string) => {
       if (!channelId) return;
@@ -148,6 +148,7 @@ export class Visitor {
 
   #kindOf(channelId: string): ChannelView["kind"] {
     if (channelId === this.#directId) return "direct";
+    if (channelId === this.#cast.planningChannelId) return "planning";
     return channelId === this.#cast.projectChannelId ? "project" : "channel";
   }
 

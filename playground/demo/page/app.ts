@@ -97,7 +97,7 @@ export class App {
   async #follow({ send, where }: Suggestion, channelId: string): Promise<void> {
     const { content = "", messageId } = await this.#act({ ...send, channelId });
     const threadId = /<#(\d+)>/.exec(content)?.[1] ?? messageId;
-    if (threadId && (where === "channel" || where === "project")) this.#open(threadId);
+    if (threadId && where !== "thread" && where !== "direct") this.#open(threadId);
   }
 
   async #act(action: Action): Promise<Outcome> {

@@ -42,6 +42,8 @@ export class Timeline {
       return `You are ${me.name}, a stranger to ${name} until its owner runs /access add. Try a suggestion before and after that.`;
     if (kind === "project")
       return `This channel is a git repository with a bug. Tap the first suggestion, and ${name} fixes it in a thread. Or tap ⋯ on a report. The channel list has more to try, and a second person to switch to.`;
+    if (kind === "planning")
+      return `In this project every task plans first. Tap the suggestion: ${name} reads the discussion, asks a question, and changes no file until you approve its plan.`;
     if (kind === "direct") return `Here ${name} answers every message, with no mention.`;
     return `${name} gives each agent session a thread of its own. Tap a suggestion below, type / for its commands, or mention @${name}.`;
   }
@@ -68,5 +70,5 @@ export class Timeline {
 }
 
 export function titleOf({ kind, name }: ChannelView): string {
-  return { project: `#${name}`, channel: `#${name}`, direct: `@${name}`, thread: name }[kind];
+  return { project: `#${name}`, planning: `#${name}`, channel: `#${name}`, direct: `@${name}`, thread: name }[kind];
 }
