@@ -3,7 +3,7 @@ import type { Context, Option, Suggest, Suggestion } from "../src/discord/intera
 import { stateOf } from "../src/domain/activity.ts";
 import { nameOf, type Session } from "../src/domain/session.ts";
 import { sessionIdOf } from "../src/domain/session-keys.ts";
-import { olderSessionsNamed, reachableSessions } from "../src/sessions/reach.ts";
+import { olderSessionsNamed, reachableSessions, resolveTarget } from "../src/sessions/reach.ts";
 
 export const suggestions = (values: string[]): Suggestion[] =>
   [...new Set(values)].map((value) => ({ name: value, value }));
@@ -68,4 +68,14 @@ export const spawnOptions = {
     choices: ["session", "run"],
   },
   worktree: { type: "boolean", description: "Give it a git worktree and a branch of its own" },
+  after: {
+    type: "string",
+    description: "A task to wait for, and to start on top of: its number, its name, or last",
+    suggest: suggestSessions,
+  },
 } as const satisfies Record<string, Option>;
+
+/** The key of the session that `after` names. */
+export async function sessionKeyFor(context: Context, after: string | undefined): Promise<string | undefined> {
+  return after === undefined ? undefined : (await resolveTarget(context, after)).key;
+}

@@ -7,7 +7,7 @@ import { nameOf } from "../../src/domain/session.ts";
 import type { Spawned } from "../../src/domain/spawn.ts";
 import { reachableSessions } from "../../src/sessions/reach.ts";
 import { spawnSession } from "../../src/sessions/spawn.ts";
-import { harness, spawnOptions } from "../options.ts";
+import { harness, sessionKeyFor, spawnOptions } from "../options.ts";
 import { spawnedText } from "../wording.ts";
 import { inspect } from "./target.ts";
 
@@ -37,7 +37,7 @@ export const spawn = defineAction({
     },
     file: { type: "attachment", description: "A file to go with the task" },
   },
-  async run(context, { agent, resume, file, thread = true, ...rest }) {
+  async run(context, { agent, resume, file, after, thread = true, ...rest }) {
     const { bot } = context;
     if (file && !rest.task) throw new Refusal("A `file` goes with a `task`. Add one, or send the file in the thread.");
     const parameters = {
@@ -47,8 +47,10 @@ export const spawn = defineAction({
       agentId: agent,
       resumeSessionId: resume && unquote(resume),
     };
-    const spawned = await spawnSession(context, parameters, () => receiveTaskFile(bot, file));
-    if (!rest.task && !spawned.threadOpensAt) inBackground(bot.log, "starting an agent", warmUp(context, spawned));
+    const extras = { after: await sessionKeyFor(context, after) };
+    const spawned = await spawnSession(context, parameters, () => receiveTaskFile(bot, file), extras);
+    if (!rest.task && !after && !spawned.threadOpensAt)
+      inBackground(bot.log, "starting an agent", warmUp(context, spawned));
     return spawnedText(bot, spawned);
   },
 });

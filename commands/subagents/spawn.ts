@@ -6,7 +6,7 @@ import { defineAction } from "../../src/discord/interactions/command.ts";
 import { THINKING_LEVELS } from "../../src/domain/thinking.ts";
 import { spawnableAgents } from "../../src/host/spawn/rules.ts";
 import { spawnSession } from "../../src/sessions/spawn.ts";
-import { spawnOptions, suggestDurations, suggestions, suggestModels } from "../options.ts";
+import { sessionKeyFor, spawnOptions, suggestDurations, suggestions, suggestModels } from "../options.ts";
 import { spawnedText } from "../wording.ts";
 
 export const spawn = defineAction({
@@ -38,7 +38,7 @@ export const spawn = defineAction({
     },
     file: { type: "attachment", description: "A file to go with the task" },
   },
-  async run(context, { agent, thinking, thread = true, timeout, file, ...rest }) {
+  async run(context, { agent, thinking, thread = true, timeout, file, after, ...rest }) {
     const timeoutMs = timeout ? parseDuration(timeout) : undefined;
     const parameters = {
       ...rest,
@@ -47,7 +47,8 @@ export const spawn = defineAction({
       thinking: thinking === "fast" ? ("low" as const) : thinking,
       runTimeoutSeconds: timeoutMs && timeoutMs / SECOND,
     };
-    const spawned = await spawnSession(context, parameters, () => receiveTaskFile(context.bot, file));
+    const extras = { after: await sessionKeyFor(context, after) };
+    const spawned = await spawnSession(context, parameters, () => receiveTaskFile(context.bot, file), extras);
     return spawnedText(context.bot, spawned);
   },
 });

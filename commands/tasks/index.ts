@@ -6,6 +6,7 @@ import { sessionButton } from "../../src/discord/interactions/session-buttons.ts
 import { focusSession } from "../../src/sessions/focus.ts";
 import { focusNeeds, taskNeed } from "../../src/sessions/ownership.ts";
 import { stopSession } from "../../src/sessions/stop.ts";
+import { EARLIER_CHANGE } from "../../src/tasks/chains/card.ts";
 import { discardNeeds, discardSession, operationRequestOf } from "../../src/tasks/changes/discard-session.ts";
 import { FIX_BASE } from "../../src/tasks/checks/base-fix.ts";
 import { TRY_AGAIN } from "../../src/tasks/checks/set-up.ts";
@@ -82,6 +83,19 @@ const update = sessionButton({
   },
 });
 
+const earlierChange = sessionButton({
+  does: "task.leave-chain",
+  movesMessage: true,
+  needs: async ({ bot }, session) => [await taskNeed(bot, "task.leave-chain", session)],
+  async run(context, _interaction, details, session) {
+    const earlierChange = details.includes("keep") ? "keep" : "drop";
+    await context.bot.sessions
+      .workerOf(session, TASKS)
+      .update({ ...operationRequestOf(context, session), earlierChange });
+    return { leavesMessage: true };
+  },
+});
+
 export function frontFeature(bot: Bot): FrontFeature {
   const endings = TASK_ENDINGS.servedBy({
     async end({ id: cause, sessionKey, by, place }) {
@@ -98,6 +112,7 @@ export function frontFeature(bot: Bot): FrontFeature {
       ship: shipComponent,
       "update-base": update,
       [CONTINUE_WITH]: continueWith,
+      [EARLIER_CHANGE]: earlierChange,
       [TRY_AGAIN]: tryAgain,
       [FIX_BASE]: fixBaseButton(),
     },

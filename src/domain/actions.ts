@@ -103,6 +103,12 @@ export const ACTIONS = {
     states: ["preparing", "waiting", "open", "proposed", "merged"],
     needsRest: true,
   },
+  "task.leave-chain": {
+    deed: "part a task from the one that it follows",
+    ...forOwners,
+    states: ["preparing", "waiting", "open"],
+    needsRest: true,
+  },
   "task.discard": {
     deed: "discard a task",
     ...forOwners,

@@ -40,7 +40,7 @@ export const oldestFirst = (a: AuditEntry, b: AuditEntry): number => a.at - b.at
 export const DELETED_SESSION = "a deleted session";
 const DELETED_TEXT = "(deleted)";
 /** The options in which people write to an agent. Their words belong in the transcript, and go with it. */
-const WORDED_OPTIONS = ["task", "message", "input", "focus", "label", "file"];
+const WORDED_OPTIONS = ["task", "message", "input", "focus", "label", "file", "after"];
 /** Somebody allowed these very commands, or all of that session's. */
 const APPROVALS: Allowance["kind"][] = ["answer", "standing-rule", "config-rule", "session-grant"];
 

@@ -1,3 +1,4 @@
+import type { Follows } from "./chain.ts";
 import type { Person } from "./place.ts";
 
 const MOST_STEPS = 100;
@@ -94,6 +95,8 @@ export interface FileMove {
   after: string;
   /** The commit that the branch moves to as well, which the change is then measured from. */
   base?: string;
+  /** What it follows on that commit, or `null` for nothing. Unset: a new commit is one of the base. */
+  follows?: Follows | null;
 }
 
 /** A task's files: their latest snapshot, which is what the card shows, and how they got there. */

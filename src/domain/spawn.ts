@@ -1,3 +1,4 @@
+import type { Follows } from "./chain.ts";
 import type { SentFile, TaskMail } from "./mail.ts";
 import type { Place } from "./place.ts";
 import type { RunOrigin } from "./run.ts";
@@ -57,6 +58,8 @@ export interface SpawnRequest extends RunOrigin {
   project?: string;
   /** The commit that the task's worktree starts from, in place of the project's latest base. */
   baseCommit?: string;
+  /** The key of the session whose task this one follows. */
+  after?: string;
   /** The failing commit of the base that the task is to fix. */
   fixesBase?: string;
   /** The full name of the base branch, once it has been fetched for this spawn. */
@@ -92,4 +95,5 @@ export interface SpawnPlan {
   thread?: { at: Place; memberId: string; task?: string; threadId?: string; notes?: string[] };
   forkFrom?: string;
   ownsWorktree: boolean;
+  follows?: Follows;
 }

@@ -1,3 +1,4 @@
+import { allowsShip, isHeldUp } from "./chain.ts";
 import { alreadyFailingOn, checkOf } from "./change.ts";
 import { proofOf } from "./proof.ts";
 import { type Observed, type Task, waitOf } from "./task.ts";
@@ -23,6 +24,7 @@ const STATUSES = {
   "pull-request-pending": ["waiting", "Waiting for the forge"],
 
   asking: ["needs-you", "Waiting for your answer"],
+  "held-up": ["needs-you", "Held up by another task"],
   "set-up-failed": ["needs-you", "Set-up failed"],
   "turn-failed": ["needs-you", "The agent failed"],
   stopped: ["needs-you", "Stopped"],
@@ -61,7 +63,9 @@ export function statusNamed(name: StatusName): Status {
 export function statusOf(task: Task): Status {
   const status = statusNamed(nameOf(task));
   const wait = task.state === "waiting" && waitOf(task);
-  if (wait) return { ...status, words: wordsFor(wait) };
+  if (wait && status.section === "waiting") return { ...status, words: wordsFor(wait) };
+  if (status.name === "ready" && !allowsShip(task.follows?.state))
+    return { ...status, words: "Ready, after another task" };
   // Only the words change, so a proof that arrives late edits the card in place and pings nobody again.
   const isDoubted =
     ["ready", "pull-request-mergeable"].includes(status.name) && proofOf(task)?.withoutEdits?.state === "failed";
@@ -74,6 +78,7 @@ function nameOf(task: Task): StatusName {
   if (state === "merged") return "merged";
   if (state === "discarded") return removed?.by ? "discarded" : "closed";
   const wait = waitOf(task);
+  if (wait?.on === "task" && isHeldUp(task)) return "held-up";
   if (wait) return `waiting-for-${wait.on}`;
   if (operation) return "working";
   if (observed.activity === "asking" || observed.activity === "delegating") return observed.activity;
@@ -85,6 +90,7 @@ function nameOf(task: Task): StatusName {
 
 function nameAtRest(task: Task, { needsCheck, proposal }: Observed): StatusName {
   const { lastTurn, size, project, shipRefusal } = task;
+  if (task.follows?.state === "gone") return "held-up";
   if (lastTurn && lastTurn.status !== "success") return lastTurn.stopped ? "stopped" : "turn-failed";
   if (size.files === 0 && !proposal) return "no-changes";
   const check = checkOf(task)?.state;

@@ -1,3 +1,5 @@
+import { isDeepStrictEqual } from "node:util";
+import { type Follows, followsAfter, isHeldUp } from "./chain.ts";
 import {
   type Change,
   type Check,
@@ -36,6 +38,8 @@ export type TaskEvent =
   /** It replaces any wait of its kind. */
   | { type: "wait-began"; wait: Wait }
   | { type: "wait-ended"; on: Wait["on"] }
+  /** `toPing` is told if this holds the task up. */
+  | { type: "follows"; follows: Follows; toPing?: string }
   /** A session is about to take a turn. */
   | { type: "joined"; session: { key: string; place?: Place } }
   | { type: "set-up"; failedIn?: string }
@@ -97,6 +101,10 @@ function changesFor(task: Task, event: TaskEvent): Partial<Task> {
       return { waiting: [...(waitsWithout(task, event.wait.on) ?? []), event.wait] };
     case "wait-ended":
       return { waiting: waitsWithout(task, event.on) };
+    case "follows": {
+      const { follows, toPing } = event;
+      return { follows, ...(isHeldUp(event) && !isHeldUp(task) && { card: { ...task.card, toPing } }) };
+    }
     case "joined":
       return { sessions: withFirst(task, event.session), ...(task.removed && { removed: undefined, preparing: {} }) };
     case "set-up":
@@ -151,6 +159,7 @@ function changesFor(task: Task, event: TaskEvent): Partial<Task> {
     case "merged":
       return {
         merged: event.merged,
+        merges: (task.merges ?? 0) + Number(!isDeepStrictEqual(task.merged, event.merged)),
         commitMessage: undefined,
         request: undefined,
         descriptions: undefined,
@@ -234,6 +243,7 @@ function afterMove(task: Task, snapshot: Snapshot): Partial<Task> {
     ...moved,
     steps: [],
     applied: 0,
+    follows: followsAfter(task, task.move),
     checkAhead: undefined,
     descriptions,
     ...fulfilled,
@@ -250,6 +260,7 @@ function afterRemoval(
     ...{ tree: baseTree, size: { files: 0, added: 0, removed: 0, largest: [] }, steps: [], applied: 0 },
     ...{ check: undefined, submodules: undefined, fixes: undefined, lastTurn: undefined, waiting: undefined },
     proof: undefined,
+    follows: task.follows?.standsOn && task.follows,
     removed: { by: by ?? task.removed?.by },
     merged: isMerged ? task.merged : undefined,
     discardedWork: discardedWork ?? task.discardedWork,

@@ -1,3 +1,4 @@
+import { awaitsEarlier, type Follows } from "./chain.ts";
 import type { Change, FileMove } from "./change.ts";
 import type { Handover, Handovers } from "./handover.ts";
 import type { Person, Place } from "./place.ts";
@@ -39,6 +40,8 @@ export interface UndoOperation extends OperationRequest {
 
 export interface UpdateOperation extends OperationRequest {
   kind: "update";
+  /** Set to part from the task that it follows: without that one's change, or with it as its own. */
+  earlierChange?: "drop" | "keep";
   /** The base's short name, once it has been fetched. */
   branch?: string;
   conflict?: { paths: string[]; report: string };
@@ -89,6 +92,7 @@ export interface Task extends Change {
   preparing?: { failedIn?: string };
   /** What the task itself waits for, in whichever session. It is never empty. */
   waiting?: Wait[];
+  follows?: Follows;
   observed: Observed;
   lastTurn?: Pick<Ending, "status" | "stopped">;
   operation?: Operation;
@@ -112,6 +116,8 @@ export interface Task extends Change {
   proof?: Proof;
   preview?: Preview;
   merged?: Merged;
+  /** How often it has merged. Unlike `merged`, it outlasts further work. */
+  merges?: number;
   /** Its worktree is gone. With no `by`, it went with its last session. */
   removed?: { by?: string };
   /** What Restore brings back: `tree`, measured from the commit `from`. */
@@ -190,7 +196,9 @@ export const isTurnRunning = ({ observed: { activity } }: Task): boolean =>
   activity === "working" || activity === "asking";
 
 /** Whether it has work to resume after a restart. */
-export function isUnfinished({ operation, move, check, observed, waiting, card }: Task): boolean {
+export function isUnfinished(task: Task): boolean {
+  const { operation, move, check, observed, waiting, card } = task;
+  if (awaitsEarlier(task) && !task.removed) return true;
   const isAtWork = observed.activity || observed.isBeingReviewed || check?.state === "running";
   return Boolean(operation || move || waiting || isAtWork || card.revision > card.shownRevision);
 }

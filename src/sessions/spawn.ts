@@ -12,6 +12,7 @@ export type SpawnExtras = Pick<
   | "threadId"
   | "project"
   | "baseCommit"
+  | "after"
   | "fixesBase"
   | "isConfined"
   | "plansFirst"

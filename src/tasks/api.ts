@@ -72,7 +72,8 @@ export function tasksApi(host: TaskHost): TasksApi {
     ship,
     keepMessage: async ({ key, message }) => void (await keepMessage(await sessions.get(key), message)),
     undo: async (operation) => (await perform(`task.${operation.kind}`, operation)) ?? "That is done.",
-    update: async (request) => void (await perform("task.update", { ...request, kind: "update" })),
+    update: async (request) =>
+      void (await perform(request.earlierChange ? "task.leave-chain" : "task.update", { ...request, kind: "update" })),
     restore: async (request) => void (await perform("task.restore", { ...request, kind: "restore" })),
 
     async diff({ key }) {

@@ -30,6 +30,7 @@ export async function briefingOf(host: TaskHost, turn: Turn): Promise<string | u
   const lines = [
     "[Briefing from Bobbin]",
     `You work on the project ${quote(project.id)}, in a git worktree${base && ` made from ${quote(base)}`}.`,
+    task.follows?.standsOn && "It starts on top of an earlier task's change, which is committed here and ships first.",
     project.setup && `Its set-up, ${quote(project.setup)}, has run.`,
     checkLine(project),
     await sandboxLine(host, session),
@@ -57,7 +58,7 @@ async function sandboxLine({ settings, processes }: TaskHost, session: Session):
   return `Your commands run in a sandbox. They can write in ${writable} and a private HOME and temporary folder. Hosts that they reach so far: ${named.join(", ") || "none"}. People are told of a refused host, and can allow it.`;
 }
 
-async function commitLines({ settings }: TaskHost, { worktree, from }: Task): Promise<string> {
+async function commitLines({ settings }: TaskHost, { worktree, from, follows }: Task): Promise<string> {
   const git = await Git.open(settings, worktree.repository);
   const log = await git.run([
     "log",
@@ -65,7 +66,7 @@ async function commitLines({ settings }: TaskHost, { worktree, from }: Task): Pr
     "--no-merges",
     "--no-show-signature",
     "--format=%s",
-    from,
+    follows?.standsOn ? worktree.base : from,
     "--",
   ]);
   return [

@@ -3,6 +3,7 @@ import { quote, shorten } from "../base/text.ts";
 import type { ActionName } from "../domain/actions.ts";
 import type { Card, CardButton, CardPart } from "../domain/card.ts";
 import { cardText, optional, withOptionalBlock, withOptionalDetails } from "../domain/card-text.ts";
+import { allowsShip } from "../domain/chain.ts";
 import { alreadyFailingOn, type Check, checkOf } from "../domain/change.ts";
 import type { Session } from "../domain/session.ts";
 import { sessionIdOf } from "../domain/session-keys.ts";
@@ -10,6 +11,7 @@ import type { Merged, Task } from "../domain/task.ts";
 import { whyNotNow } from "../domain/task-actions.ts";
 import { type StatusName, statusOf } from "../domain/task-status.ts";
 import { warningsOf } from "../domain/warnings.ts";
+import { chainPart } from "./chains/card.ts";
 import { notablePart, sizeLines, submoduleLines } from "./changes/card.ts";
 import { baseFixPart } from "./checks/card.ts";
 import { readCheckLog } from "./checks/check-log.ts";
@@ -58,6 +60,7 @@ export async function cardOf(host: TaskHost, showing: Showing): Promise<Card> {
   const check = task.size.files > 0 && task.observed.needsCheck ? checkOf(task) : undefined;
   const parts: CardPart[] = [
     { lines: [heading, ...(task.shipRefusal ? [task.shipRefusal] : [])] },
+    await chainPart(host, task, session),
     withOptionalDetails({ lines: sizeLines(task) }),
     { lines: submoduleLines(task) },
     notablePart(task),
@@ -131,6 +134,7 @@ function ownButtons(task: Task, session: Session): CardButton[] {
 async function shipPart(host: TaskHost, task: Task, session: Session): Promise<CardPart> {
   const project = await findProject(host, task.project);
   if (!project || task.size.files === 0 || !mayBeShipped(project, task) || whyNotNow(task, "task.ship")) return {};
+  if (!allowsShip(task.follows?.state)) return {};
   const methods = await availableMethods(host, SHIP_METHODS, { project, session, task });
   const details = [sessionIdOf(session.key), shownTreeOf(task)];
   const style = warningsOf(task).length === 0 ? "success" : undefined;

@@ -1,6 +1,6 @@
 import type { ChangedFile } from "../domain/change.ts";
 import type { Person, Place } from "../domain/place.ts";
-import type { OperationRequest, Task, UndoOperation } from "../domain/task.ts";
+import type { OperationRequest, Task, UndoOperation, UpdateOperation } from "../domain/task.ts";
 import { defineContract } from "../transport/contracts/contract.ts";
 import type { BaseFix } from "./checks/base-fix.ts";
 import type { HandoverRequest } from "./handover/hand-over.ts";
@@ -49,7 +49,7 @@ export interface TasksApi {
   /** Starts the check, and does not wait for it. */
   check(input: { key: string }): Promise<void>;
   /** Brings in the latest base. It waits neither for the check nor for the agent. */
-  update(request: OperationRequest): Promise<void>;
+  update(request: Omit<UpdateOperation, "kind">): Promise<void>;
   /** Resolves once the ship is stored. Returns how many are ahead of it. */
   ship(request: ShipRequest): Promise<{ ahead: number }>;
   /** Keeps a typed commit message for the next form. */

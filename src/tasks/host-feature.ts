@@ -8,6 +8,7 @@ import type { Task } from "../domain/task.ts";
 import type { CreateHostFeature, HostContext } from "../host/lifecycle/feature.ts";
 import { tasksApi } from "./api.ts";
 import { Background } from "./background.ts";
+import { Chains } from "./chains/chains.ts";
 import { forgetSession, noteIfRemoved } from "./changes/discard.ts";
 import { stopChecks } from "./checks/check.ts";
 import { ConflictWatcher } from "./collisions/conflict-watcher.ts";
@@ -44,6 +45,7 @@ export const tasks: CreateHostFeature = (context) => {
     project: new Reconciler(context, "comparing a project's tasks", (id) => conflicts.reconcile(id)),
     pullRequest: new Reconciler(context, "following a pull request", (id) => pullRequests.reconcile(id)),
     race: new Reconciler(context, "bringing a race up to date", (id) => races.reconcile(id)),
+    chain: new Reconciler(context, "following an earlier task", (id) => chains.reconcile(id)),
     proof: new Reconciler(context, "planning a proof", (id) => reconcileProof(host, id)),
     checkAhead: new Reconciler(context, "planning a check ahead", (id) => reconcileCheckAhead(host, id)),
     preview: new Reconciler(context, "planning a preview", (id) => reconcilePreview(host, id)),
@@ -56,6 +58,7 @@ export const tasks: CreateHostFeature = (context) => {
   const pullRequests: ReturnType<typeof createPullRequests> = createPullRequests(host);
   const reviews: ReturnType<typeof createReviews> = createReviews(host);
   const races: Races = new Races(host);
+  const chains: Chains = new Chains(host);
   const plans = createPlans(host);
 
   /** The task of each session that has worked in this process. A plain chat's events then cost no look-up. */
@@ -68,6 +71,8 @@ export const tasks: CreateHostFeature = (context) => {
     if (task.waiting !== before.waiting) host.workload.wake();
     if (task.card.shownRevision !== before.card.shownRevision) return;
     reconcilers.task.soon(task.id);
+    chains.noteChange(task);
+    if (task.follows?.state !== before.follows?.state) reconcilers.project.soon(task.project);
     reconcilers.race.soon(task.worktree.alternativeGroup);
     if (task.project && task.card.revision !== before.card.revision) reconcilers.checkAhead.soon(task.id);
     if (task.proof !== before.proof) reconcilers.pullRequest.soon(task.observed.proposal && task.id);
@@ -95,7 +100,10 @@ export const tasks: CreateHostFeature = (context) => {
 
     async start() {
       bus.subscribe("lifecycle", ({ type, sessionKey }) => {
-        if (type !== "charged") reconcileTaskOf(sessionKey);
+        if (type === "charged") return;
+        reconcileTaskOf(sessionKey);
+        // It may have moved into private.
+        chains.noteChange({ id: taskOfSession.get(sessionKey) ?? "" });
       });
       const unfinished = (await store.tasks.listUnfinished()).filter((task) => task.worker === worker);
       const orderOf = ({ operation }: Task): number => (operation?.kind === "ship" ? operation.order : 0);
@@ -103,6 +111,7 @@ export const tasks: CreateHostFeature = (context) => {
         for (const { key } of task.sessions) taskOfSession.set(key, task.id);
         await resumeOperation(host, task);
         reconcilers.task.soon(task.id);
+        chains.noteChange(task);
       }
       for (const part of [worktrees, spares, projects, conflicts, pullRequests, reviews, races]) await part.start();
       await removeLeftCheckouts(host, [checkoutNameOf, proofCheckoutOf]);
@@ -121,18 +130,21 @@ export const tasks: CreateHostFeature = (context) => {
     aroundSpawn: (request, spawn) => worktrees.aroundSpawn(request, spawn),
 
     async planSpawn(draft, request) {
-      const inWorktree = await worktrees.planSpawn(await projects.planSpawn(draft, request), request);
+      const inChain = await chains.planSpawn(draft, request);
+      const inWorktree = await worktrees.planSpawn(await projects.planSpawn(inChain, request), request);
       const planned = await reviews.planSpawn(await races.planSpawn(await withNamedIssues(host, inWorktree, request)));
       return plans.planSpawn(planned, request);
     },
 
-    async afterSpawn({ session, ownsWorktree }) {
+    async afterSpawn(plan) {
+      const { session, ownsWorktree } = plan;
       await reviews.afterSpawn(session);
       if (!ownsWorktree) return;
       const task = await ensureTask(host, session);
       taskOfSession.set(session.key, task.id);
       await noteTask(host, task);
       await races.afterSpawn(task);
+      await chains.afterSpawn(task, plan);
       if (session.fixesBase) reconcilers.project.soon(session.project);
     },
 
@@ -208,6 +220,7 @@ export const tasks: CreateHostFeature = (context) => {
       await cancelProof(host, idOfTaskIn(session));
       await cancelPreview(host, idOfTaskIn(session));
       await forgetSession(host, session);
+      chains.noteChange({ id: idOfTaskIn(session) });
     },
   };
 };

@@ -16,7 +16,7 @@ const FOR_OWNERS = `/session reset, /session model, /session queue, /session idl
   /session transfer, /unfocus, /acp close, /acp model, /acp mode, /acp command, /acp terminal, /undo, /redo, /discard,
   /schedule pause, /schedule resume, /schedule remove, /rules remove, start-afresh, change:undo, change:redo,
   change:discard, change:confirm, change:restore, update-base, continue-with:menu, continue-with:choose,
-  pr:resolve, race:keep, delete, transfer:no`.split(/,\s+/);
+  earlier-change, pr:resolve, race:keep, delete, transfer:no`.split(/,\s+/);
 /** The bot's owner is the only approver here, and the person to whom the transfer is offered. */
 const FOR_BOT_OWNER = `/access add, /access remove, /access list, /admin status, /admin reload, /project add,
   /project remove, /ship, ship, pr:merge, project-proposal, project-trial, run-unconfined, allow-host,

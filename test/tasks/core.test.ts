@@ -46,6 +46,7 @@ const ALLOWED = {
   "task.undo": "..y.y.. ..",
   "task.redo": "..y.y.. ..",
   "task.update": "..y.y.. ..",
+  "task.leave-chain": "yyy.... ..",
   "task.discard": "yyy.yyy yy",
   "task.restore": "......y ..",
   "task.ship": "..y.y.. ..",

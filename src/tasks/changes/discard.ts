@@ -12,6 +12,7 @@ import { commitTree } from "../../workspace/git/merge-trees.ts";
 import { stashesOf } from "../../workspace/git/stashes.ts";
 import { gitInside, repositoryOf } from "../../workspace/git/worktree-git.ts";
 import { createWorktree, removeWorktreeAndBranch } from "../../workspace/git/worktrees.ts";
+import { keepFooting } from "../chains/ref.ts";
 import { endCheck } from "../checks/check.ts";
 import type { TaskHost } from "../context.ts";
 import { findTask, idOfTaskIn } from "../records.ts";
@@ -45,6 +46,7 @@ async function keepWork(host: TaskHost, session: Session, task: Task): Promise<T
   const head = await (await gitInside(settings, worktree, repository)).commitOf("HEAD");
   const tips = [
     head,
+    task.follows?.standsOn?.commit,
     await git.commitOf(`refs/heads/${worktree.branch}`),
     ...(await stashesOf(settings, worktree, repository)),
   ];
@@ -97,6 +99,7 @@ async function noteRemoved(
   const git = (await exists(repository)) ? await Git.open(host.settings, repository) : undefined;
   if (git) await keepUndoneTrees(host, session, git, undoneTreesOf(task));
   const baseTree = (await git?.run(["rev-parse", `${task.from}^{tree}`])) ?? task.tree;
+  if (git && task.follows) await keepFooting(git, task.id, undefined);
   await git?.run(["update-ref", "-d", snapshotsRefOf(task)]);
   return host.tasks.report(task.id, { type: "removed", baseTree, ...how });
 }

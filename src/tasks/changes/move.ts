@@ -1,3 +1,4 @@
+import { followsAfter } from "../../domain/chain.ts";
 import { type FileMove, undoneTreesOf } from "../../domain/change.ts";
 import type { Session } from "../../domain/session.ts";
 import type { Task } from "../../domain/task.ts";
@@ -7,6 +8,7 @@ import { commitTree } from "../../workspace/git/merge-trees.ts";
 import { filesInTheWay } from "../../workspace/git/unversioned-files.ts";
 import { gitInside, repositoryOf } from "../../workspace/git/worktree-git.ts";
 import { moveFiles } from "../../workspace/git/worktree-restore.ts";
+import { keepFooting } from "../chains/ref.ts";
 import type { TaskHost } from "../context.ts";
 import { findProject } from "../projects/registry.ts";
 import { idOfTaskIn } from "../records.ts";
@@ -55,6 +57,7 @@ export function finishMove(host: TaskHost, session: Session): Promise<Task> {
     });
     if (move.base) await keepUndoneTrees(host, session, git, undoneTreesOf(task));
     await keepTrees(git, { id, tree: snapshot.tree, steps: move.base ? [] : task.steps });
+    if (task.follows) await keepFooting(git, id, followsAfter(task, move));
     return tasks.report(id, { type: "moved", snapshot });
   });
 }

@@ -1,6 +1,7 @@
 import { Refusal, ShuttingDown } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import { unlessAborted } from "../../base/waiting.ts";
+import { standsOnTask } from "../../domain/chain.ts";
 import { type Check, checkOf, type RedBase } from "../../domain/change.ts";
 import { failureReport } from "../../domain/failure-lines.ts";
 import { failureSignature } from "../../domain/failure-signature.ts";
@@ -131,6 +132,8 @@ async function judge(host: TaskHost, checkout: Checkout, tree: string): Promise<
 async function redBaseOf(host: TaskHost, checkout: Checkout, log: string): Promise<RedBase | undefined> {
   const { session, project, worktree, signal } = checkout;
   const task = await host.tasks.get(idOfTaskIn(session));
+  // What it stands on passed the check, and is no commit of the base.
+  if (standsOnTask(task)) return undefined;
   // The base's failures are that task's own work.
   if (isFixingBase((await host.sessions.find(task.sessionKey)) ?? session, task)) return undefined;
   const base = { repository: worktree.repository, commit: task.from, branch: baseNameOf(worktree) };

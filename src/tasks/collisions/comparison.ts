@@ -1,4 +1,5 @@
 import { Refusal } from "../../base/errors.ts";
+import { awaitsEarlier, tasksBelow } from "../../domain/chain.ts";
 import type { Collision, Compared, Findings } from "../../domain/collision.ts";
 import type { Task } from "../../domain/task.ts";
 import type { HostContext } from "../../host/lifecycle/feature.ts";
@@ -9,6 +10,9 @@ import { baseStateOf, conflictsBetween, type Footprint, footprintOf, sharedFiles
 export type Footprints = Map<string, Footprint>;
 
 export const versionOf = ({ from, tree }: Pick<Task, "from" | "tree">): string => `${from}/${tree}`;
+
+const isInOneChain = (one: Task, other: Task): boolean =>
+  tasksBelow(one.follows).includes(other.id) || tasksBelow(other.follows).includes(one.id);
 
 function couldBothShip({ worktree: one }: Task, { worktree: other }: Task): boolean {
   const areAlternatives = one.alternativeGroup !== undefined && one.alternativeGroup === other.alternativeGroup;
@@ -65,6 +69,8 @@ export class Comparison {
 
   async #againstBase(change: Task, known: Compared | undefined): Promise<Compared> {
     const { from, tree, worktree } = change;
+    // The base is the earlier task's concern, until that has merged.
+    if (awaitsEarlier(change)) return { from, tree };
     const { repository, baseBranch } = worktree;
     const git = await this.#gitOf(change);
     const commit =
@@ -77,7 +83,7 @@ export class Comparison {
   async #againstOthers(change: Task, others: Task[]): Promise<Collision[]> {
     const own = await this.#footprintOf(change);
     const collisions: Collision[] = [];
-    for (const other of others.filter((each) => couldBothShip(change, each))) {
+    for (const other of others.filter((each) => couldBothShip(change, each) && !isInOneChain(change, each))) {
       const shared = sharedFiles(own, await this.#footprintOf(other));
       const files = shared.length > 0 && (await conflictsBetween(await this.#gitOf(change), change, other, shared));
       if (files) collisions.push({ between: [other.id, change.id], files });

@@ -2,6 +2,7 @@ import { stat } from "node:fs/promises";
 import { join } from "node:path";
 import { Refusal } from "../../base/errors.ts";
 import { idFrom } from "../../base/ids.ts";
+import { standsOnTask } from "../../domain/chain.ts";
 import { classifierOf } from "../../domain/path-kinds.ts";
 import type { PreviewSettings } from "../../domain/preview.ts";
 import type { Project } from "../../domain/project.ts";
@@ -41,9 +42,13 @@ export async function comparePages(host: TaskHost, job: PreviewJob): Promise<Com
 
   const key = await keyOfBase(host, job);
   const changed = await shotsOf(host, job, await commitTree(git, task.tree, task.from, "Preview"));
-  const base = await baseShots(settings, key, () => shotsOf(host, job, task.from)).catch((error: unknown) => {
-    throw error instanceof Refusal ? new Refusal(`It failed on the base. ${error.message}`, { cause: error }) : error;
-  });
+  const shootBase = (): Promise<Shot[]> => shotsOf(host, job, task.from);
+  // Only pictures of the project's own base are shared.
+  const base = await (standsOnTask(task) ? shootBase() : baseShots(settings, key, shootBase)).catch(
+    (error: unknown) => {
+      throw error instanceof Refusal ? new Refusal(`It failed on the base. ${error.message}`, { cause: error }) : error;
+    },
+  );
   const pages: ComparedPage[] = [];
   for (const [index, page] of preview.pages.entries()) {
     const after = changed[index];

@@ -55,7 +55,8 @@ export function projects(host: TaskHost, spares: Pick<Spares, "pathFor">): Proje
       project: project.id,
       confinement: isConfined || session.confinement ? { network: project.network } : undefined,
     };
-    const spare = await spares.pathFor(task, project, planned);
+    // A spare is set up for the base, and would be kept from a task that can use it now.
+    const spare = request.after ? undefined : await spares.pathFor(task, project, planned);
     return { ...task, cwd: spare ?? cwd, worktree: { ...planned, path: spare ?? planned.path } };
   }
 

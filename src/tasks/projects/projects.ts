@@ -81,7 +81,7 @@ export class Projects {
   async adopt(request: SpawnRequest): Promise<SpawnRequest> {
     const { beside, parameters } = request;
     const { worktree, cwd, resumeSessionId } = parameters;
-    const threadsProject = worktree ? this.find(beside?.project) : undefined;
+    const threadsProject = worktree || request.after ? this.find(beside?.project) : undefined;
     const project = this.find(request.project) ?? (beside ? threadsProject : this.at(request.place));
     if (!project || worktree === false || cwd || resumeSessionId) return request;
     const task = withAgentOf(this.#bot.settings, project, {

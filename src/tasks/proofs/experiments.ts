@@ -1,4 +1,5 @@
 import { idFrom } from "../../base/ids.ts";
+import { standsOnTask } from "../../domain/chain.ts";
 import type { Project } from "../../domain/project.ts";
 import type { Question } from "../../domain/proof.ts";
 import type { Session } from "../../domain/session.ts";
@@ -41,10 +42,13 @@ export async function experimentFor(host: TaskHost, subject: Subject, question: 
     return { mix: (isAgain) => check(mix, isAgain), controls: [change] };
   }
   const mix = await treeWith(git, task.from, [...tooling, ...tests]);
-  const base = {
-    run: () => checkBase(host, { ...common, commit: task.from }),
-    otherwise: "The check already fails on the base.",
-  };
+  // The base's result is shared by the project's tasks, so no agent's code may have a part in it.
+  const base = standsOnTask(task)
+    ? { run: () => check(task.from, true), otherwise: "The task that it stands on fails in a fresh checkout." }
+    : {
+        run: () => checkBase(host, { ...common, commit: task.from }),
+        otherwise: "The check already fails on the base.",
+      };
   const tooledBase = {
     run: async () => check(await treeWith(git, task.from, tooling), false),
     otherwise: "The base already fails with this change's dependencies and config.",

@@ -1,6 +1,7 @@
 import { quote } from "../../base/text.ts";
 import { forgeSettingsOf, noForge } from "../../config/forge.ts";
 import { hasUnpushed, isOpen } from "../../domain/pull-request.ts";
+import { moveOntoBase } from "../chains/onto-base.ts";
 import { proposedMessage } from "../shipping/commit-message.ts";
 import type { ShipMethod } from "../shipping/method.ts";
 import { pushAndOpen } from "./push.ts";
@@ -13,7 +14,7 @@ export const pullRequest: ShipMethod = {
   messageLabel: "Title, then description",
   underWay: "Pushing to the pull request",
   failed: "Not sent",
-  carryOut: pushAndOpen,
+  carryOut: async (host, job, project) => (await moveOntoBase(host, job, project)) ?? pushAndOpen(host, job, project),
 
   async whyUnavailable(services, how, { project, session, task: change }) {
     const name = quote(project.id);

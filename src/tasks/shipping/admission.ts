@@ -8,6 +8,7 @@ import { checkWanted } from "../../domain/task-transition.ts";
 import { needsConsent, warningsOf } from "../../domain/warnings.ts";
 import type { Services } from "../../transport/services.ts";
 import { Git } from "../../workspace/git/git.ts";
+import { requireItsTurn } from "../chains/order.ts";
 import { refuseIfMarked } from "../changes/conflicts.ts";
 import { recordSnapshot } from "../changes/snapshots.ts";
 import type { TaskHost } from "../context.ts";
@@ -28,6 +29,7 @@ export async function requireChange(services: Services, session: Session): Promi
   const reason = task && task.state !== "merged" && whyNotNow(task, "task.ship");
   if (reason) throw new Refusal(reason);
   if (!task?.size.files) throw new Refusal(NOTHING);
+  await requireItsTurn(services, task);
   return { project, session, task };
 }
 

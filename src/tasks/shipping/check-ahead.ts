@@ -1,6 +1,7 @@
 import { MINUTE } from "../../base/clock.ts";
 import { Refusal } from "../../base/errors.ts";
 import { idFrom } from "../../base/ids.ts";
+import { awaitsEarlier } from "../../domain/chain.ts";
 import type { Project } from "../../domain/project.ts";
 import type { CheckAhead, Task } from "../../domain/task.ts";
 import { statusOf } from "../../domain/task-status.ts";
@@ -32,6 +33,9 @@ export async function reconcileCheckAhead(host: TaskHost, id: string): Promise<n
   if (task?.state === "shipping") return undefined;
   const project = task && statusOf(task).name === "ready" ? await findProject(host, task.project) : undefined;
   if (!task || !project?.check || (project.ship ?? "merge") !== "merge") return void cancelCheckAhead(host, id);
+
+  // The base lacks what it stands on.
+  if (awaitsEarlier(task)) return void cancelCheckAhead(host, id);
 
   const wait = msUntilQuiet(host, task);
   if (wait > 0) {

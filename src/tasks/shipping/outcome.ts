@@ -68,7 +68,12 @@ export async function settle(host: TaskHost, job: ShipJob, outcome: ShipOutcome,
 }
 
 /** What was edited since the card is kept on top. */
-async function moveToNewBase(host: TaskHost, { ship, session }: ShipJob, base: string, tree: string): Promise<void> {
+export async function moveToNewBase(
+  host: TaskHost,
+  { ship, session }: ShipJob,
+  base: string,
+  tree: string,
+): Promise<void> {
   const task = await finishMove(host, session);
   if (task.movedFor === ship.id || !(await exists(task.worktree.path))) return;
   const { tree: before } = await takeSnapshot(host, task);

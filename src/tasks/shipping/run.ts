@@ -1,6 +1,7 @@
 import { Refusal, ShuttingDown } from "../../base/errors.ts";
 import { deferred, unlessAborted } from "../../base/waiting.ts";
 import type { ShipOutcome } from "../../domain/ship.ts";
+import { requireEarlierMerged } from "../chains/order.ts";
 import type { TaskHost } from "../context.ts";
 import { findProject } from "../projects/registry.ts";
 import type { ShipJob, ShipMethod } from "./method.ts";
@@ -34,6 +35,7 @@ async function outcomeOf(host: TaskHost, job: ShipJob, method: ShipMethod | unde
     const project = await findProject(host, job.ship.project);
     if (!project) throw new Refusal("Its project has been removed. Add it again, and ship once more.");
     if (!method) throw new Refusal("Bobbin no longer has that way to ship. Use `/ship`.");
+    await requireEarlierMerged(host, job);
     return await method.carryOut(host, job, project);
   } catch (error) {
     host.stopping.throwIfAborted();

@@ -1,0 +1,81 @@
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { RUNTIMES } from "../e2e/either-runtime.ts";
+import { labelsOf, startShop } from "../e2e/task-bot.ts";
+import { git } from "../support/project.ts";
+
+const check = "! grep -l wrong *.txt";
+const READY_AFTER = "**Ready, after another task**";
+
+test.each(RUNTIMES)(
+  "%s: a chain of three waits across a restart, and merges in order on a base that has moved",
+  async (runtime) => {
+    const project = ({ folder }) => ({ check, fixAttempts: 0, setup: `basename "$PWD" >> ${folder}/set-ups` });
+    const shop = await startShop(runtime, { project });
+    const { bot, spawn, spawned, cardIn, exchange, read, remote, pushElsewhere } = shop;
+    const first = await spawned("[[edit cart.txt wrong]] [[say One.]]", { label: "first" });
+    await cardIn(first, "**Check failed**");
+    const second = await spawn("[[edit cart.txt second]] [[say Two.]]", { label: "second", after: "First" });
+    await cardIn(second, /Held up by another task\*\* <@.*Its card says: Check failed/s);
+    const third = await spawn("[[edit tax.txt third]] [[say Three.]]", { after: "second" });
+    await cardIn(third, `It starts once <#${second}> is ready`);
+    expect(readFileSync(join(bot.folder, "set-ups"), "utf8")).not.toContain(shop.folderOf(second).split("/").at(-1));
+    expect(shop.prompts().join()).not.toContain("Two.");
+
+    await bot.restart();
+    await exchange(first, "[[edit cart.txt first]] [[say Mended.]]", "Mended.");
+    const card = await cardIn(third, READY_AFTER);
+    expect(card.content).toMatch(new RegExp(`Stands on <#${second}>, and ships after it.\n1 file .*tax.txt`, "s"));
+    expect(labelsOf(card)).not.toContain("Merge");
+    expect(read(third, "cart.txt")).toContain("second");
+    const ship = (thread, message) => bot.owner.command(thread, "ship", { message });
+    expect((await ship(second, "Too soon")).content).toContain("ships only after that one has merged");
+
+    pushElsewhere({ "other.txt": "other\n" }, "Other");
+    for (const [thread, message] of [
+      [first, "First"],
+      [second, "Second"],
+      [third, "Third"],
+    ])
+      await ship(thread, message);
+    await bot.shows(third, "**Merged**");
+    expect(git(remote, "log", "--format=%s", "--name-only", "main").split(/\n+/).join(" ")).toBe(
+      "Third tax.txt Second cart.txt First cart.txt Other other.txt Begin cart.txt",
+    );
+    expect([first, second, third].flatMap((thread) => bot.texts(thread)).join()).not.toMatch(/Collides|conflict/);
+    expect(git(shop.checkout, "for-each-ref", "refs/bobbin-stands-on")).toBe("");
+    expect(bot.errors()).toEqual([]);
+  },
+  60_000,
+);
+
+test("a follower is offered the earlier task's new change, and asks once that is discarded", async () => {
+  const shop = await startShop("native", { project: { check } });
+  const { bot, spawn, spawned, spawnReply, cardIn, exchange, read, tap } = shop;
+  const first = await spawned("[[edit a.txt one]] [[say One.]]", { label: "first" });
+  const keeps = await spawn("[[edit b.txt two]] [[say Two.]]", { after: "first" });
+  const drops = await spawn("[[edit c.txt three]] [[say Three.]]", { after: "first" });
+  await cardIn(keeps, READY_AFTER);
+  await cardIn(drops, READY_AFTER);
+
+  await exchange(first, "[[edit a.txt changed]] [[say Changed.]]", "Changed.");
+  tap(await cardIn(keeps, "That has changed since"), "Update");
+  await bot.shows(keeps, "brought in the latest");
+  await cardIn(keeps, /Ready, after.*ships after it\.\n1 file/s);
+  expect(read(keeps, "a.txt")).toContain("changed");
+
+  const question = await bot.owner.click(await cardIn(first, "Ready to merge"), "Discard");
+  await bot.owner.click(question.message, "Discard");
+  tap(await cardIn(keeps, /Held up by another task\*\* <@.*whose change is gone/s), "Keep its change");
+  expect(labelsOf(await cardIn(keeps, /Ready to merge.*2 files/s))).toContain("Merge");
+  tap(await cardIn(drops, "whose change is gone"), "Go on without it");
+  await cardIn(drops, /Ready to merge.*1 file/s);
+  expect(read(drops, "a.txt")).toBeUndefined();
+
+  const refusal = async (more) => (await spawnReply("Go on", more)).content;
+  expect(await refusal({ after: "first" })).toContain("That task is discarded");
+  expect(await refusal({ after: "nobody" })).toContain("No session within your reach here fits `nobody`");
+  expect(await refusal({ after: "last", worktree: false })).toContain("`after` is for a project's tasks");
+  expect(bot.errors()).toEqual([]);
+}, 60_000);
