@@ -86,8 +86,8 @@ export function assemble(options: Options): Bobbin {
 
   async function startSessions(services: Services, name: string): Promise<void> {
     const processes = new Processes(settings, log, hostRules(services), services.store.listings.placesOfBranches);
-    const runtimes = createRuntimes(services, processes, tools);
     const workerServices = { ...services, worker: name, draining: draining.signal };
+    const runtimes = createRuntimes(workerServices, processes, tools);
     const host = createHost(workerServices, { runtimes, processes, tools }, HOST_FEATURES);
     await onStop(1, (graceMs) => host.stop(graceMs).finally(runtimes.close));
     await processes.endLeftovers();

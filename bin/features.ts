@@ -3,6 +3,7 @@ import { limits } from "../src/features/limits/host-feature.ts";
 import { mcp } from "../src/features/mcp/host-feature.ts";
 import { retention } from "../src/features/retention/host-feature.ts";
 import { transfer } from "../src/features/transfer/host-feature.ts";
+import { usageLimits } from "../src/features/usage-limits/host-feature.ts";
 import { voice } from "../src/features/voice/host-feature.ts";
 import type { CreateHostFeature } from "../src/host/lifecycle/feature.ts";
 import { admin } from "../src/operations/admin/host-feature.ts";
@@ -19,6 +20,7 @@ export const HOST_FEATURES: CreateHostFeature[] = [
   tasks,
   budgets,
   limits,
+  usageLimits,
   transfer,
   retention,
   voice,

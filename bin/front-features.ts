@@ -17,6 +17,8 @@ import { frontFeature as search } from "../commands/search/index.ts";
 import { frontFeature as tasks } from "../commands/tasks/index.ts";
 import { frontFeature as transfer } from "../commands/transfer/index.ts";
 import { frontFeature as triggers } from "../commands/triggers/index.ts";
+import { frontFeature as usageLimits } from "../commands/usage-limits/index.ts";
+import { plans } from "../commands/usage-limits/plans.ts";
 import { frontFeature as worktrees } from "../commands/worktrees/index.ts";
 import type { MakeFrontFeature } from "../src/discord/feature.ts";
 
@@ -31,7 +33,8 @@ export const FRONT_FEATURES: MakeFrontFeature[] = [
   pullRequests,
   reviews,
   schedule,
-  () => budgets([leagues]),
+  () => budgets([plans, leagues]),
+  usageLimits,
   races,
   rules,
   audit,

@@ -107,7 +107,9 @@ export type Entry =
   | { kind: "no-images" }
   /** Stands where a fork had an entry of a session that was deleted. */
   | { kind: "erased" }
-  /** The turn was taken up again after Bobbin stopped. */
+  /** The turn met a usage limit, and has not ended. */
+  | { kind: "parked" }
+  /** The turn was taken up again after Bobbin stopped, or after it was parked. */
   | { kind: "resumed" };
 
 /** As people read it. */

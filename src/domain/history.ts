@@ -71,6 +71,8 @@ function linesOfEntry(entry: Entry): Line[] {
       if (entry.handover) return [{ role: "note", text: `The task went to ${entry.handover.to}.` }];
       if (entry.repeats !== undefined) return [{ role: "note", text: "A turn was undone or redone." }];
       return [{ role: "note", text: entry.summary ? "Older turns were summarised." : "The session was reset." }];
+    case "parked":
+      return [{ role: "note", text: "A usage limit was reached." }];
     case "end":
       return entry.status === "success" ? [] : [{ role: "note", text: `${wordFor(entry)}: ${entry.reason}` }];
     default:

@@ -2,7 +2,7 @@ import { allowsShip, isHeldUp } from "./chain.ts";
 import { alreadyFailingOn, checkOf } from "./change.ts";
 import { proofOf } from "./proof.ts";
 import { type Observed, type Task, waitOf } from "./task.ts";
-import { wordsFor } from "./wait.ts";
+import { isLimitForPerson, wordsFor } from "./wait.ts";
 
 /** The parts of the board, in its order. */
 export const SECTIONS = { "needs-you": "Needs you", working: "Working", waiting: "Waiting", done: "Done" } as const;
@@ -25,6 +25,7 @@ const STATUSES = {
 
   asking: ["needs-you", "Waiting for your answer"],
   "held-up": ["needs-you", "Held up by another task"],
+  "limit-needs-you": ["needs-you", "At a usage limit"],
   "set-up-failed": ["needs-you", "Set-up failed"],
   "turn-failed": ["needs-you", "The agent failed"],
   stopped: ["needs-you", "Stopped"],
@@ -79,6 +80,7 @@ function nameOf(task: Task): StatusName {
   if (state === "discarded") return removed?.by ? "discarded" : "closed";
   const wait = waitOf(task);
   if (wait?.on === "task" && isHeldUp(task)) return "held-up";
+  if (isLimitForPerson(wait)) return "limit-needs-you";
   if (wait) return `waiting-for-${wait.on}`;
   if (operation) return "working";
   if (observed.activity === "asking" || observed.activity === "delegating") return observed.activity;

@@ -3,8 +3,8 @@ export type Wait =
   | { on: "race" }
   /** Another task, whose change it is to start from. */
   | { on: "task" }
-  /** A usage limit. `until` is when it resets, if that is known. */
-  | { on: "limit"; until?: number }
+  /** A usage limit. `until` is when it resets, if that is known. With `needs`, only a person can end it. */
+  | { on: "limit"; until?: number; needs?: "credit" | "decision" }
   /** Its owner's `maxChildrenPerAgent`. The next to start has `place` 1. */
   | { on: "queue"; place: number };
 
@@ -15,6 +15,8 @@ export function mainWaitOf(waits: Wait[] = []): Wait | undefined {
   return PRECEDENCE.flatMap((kind) => waits.filter(({ on }) => on === kind))[0];
 }
 
+export const isLimitForPerson = (wait: Wait | undefined): boolean => wait?.on === "limit" && wait.needs !== undefined;
+
 export function wordsFor(wait: Wait): string {
   switch (wait.on) {
     case "race":
@@ -22,6 +24,7 @@ export function wordsFor(wait: Wait): string {
     case "task":
       return "Waiting for another task";
     case "limit":
+      if (wait.needs) return wait.needs === "credit" ? "Out of credit" : "At a usage limit for over a day";
       return `Waiting for a usage limit${wait.until ? ` to reset <t:${Math.ceil(wait.until / 1000)}:R>` : ""}`;
     case "queue":
       return wait.place === 1 ? "Queued, next to start" : `Queued, number ${wait.place}`;

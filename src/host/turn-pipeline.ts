@@ -3,6 +3,8 @@ import { Refusal, ShuttingDown } from "../base/errors.ts";
 import { callsOf, type EndEntry } from "../domain/entry.ts";
 import type { Ending } from "../domain/run.ts";
 import type { Session } from "../domain/session.ts";
+import type { LimitReport } from "../domain/usage-limit.ts";
+import { LimitReached } from "../runtimes/limit-reached.ts";
 import { withReportsKept } from "../runtimes/native/step-limit.ts";
 import type { Runtimes } from "../runtimes/runtimes.ts";
 import { refuseDamaged } from "../store/damaged-session.ts";
@@ -19,7 +21,7 @@ import { ASKING } from "./standing-questions.ts";
 import { ActiveTurn, type TurnParts } from "./turn/active-turn.ts";
 import type { Admission } from "./turn/admission.ts";
 import { ConcurrencyLimits } from "./turn/concurrency.ts";
-import { displayOf, endPostOf } from "./turn/end-post.ts";
+import { displayOf, endPostOf, pausePostOf } from "./turn/end-post.ts";
 
 const MAX_INTERRUPTIONS = 3;
 
@@ -56,7 +58,9 @@ export class TurnPipeline {
       // A stop that came since `mayStart` found no turn to abort.
       if (!mayStart()) return;
       try {
-        const ending = await this.#settle(turn, await this.#endOf(turn));
+        const end = await this.#endOf(turn);
+        if (end instanceof LimitReached) return await this.#park(turn, end.report);
+        const ending = await this.#settle(turn, end);
         await this.#announce(turn, ending);
         if (ending.asks) await this.#releaseAgent(key);
       } catch (error) {
@@ -94,8 +98,8 @@ export class TurnPipeline {
     return new ActiveTurn(this.#services, this.#parts, { ...setting, slots: this.#limits.slotsOf(session) });
   }
 
-  /** The end that was stored before a restart, else the one that steps 2 and 3 come to. */
-  async #endOf(turn: ActiveTurn): Promise<EndEntry> {
+  /** The end that was stored before a restart, else the one that steps 2 and 3 come to, unless they meet a limit. */
+  async #endOf(turn: ActiveTurn): Promise<EndEntry | LimitReached> {
     const { entries } = turn;
     for (const entry of entries) if (entry.kind === "assistant") await turn.replies.add(entry);
     const stored = entries.find((entry) => entry.kind === "end");
@@ -106,6 +110,7 @@ export class TurnPipeline {
       ending = (await this.#prepare(turn)) ?? (await this.#run(turn));
     } catch (error) {
       if (error instanceof ShuttingDown) throw error;
+      if (error instanceof LimitReached && !turn.signal.aborted) return error;
       ending = turn.signal.aborted ? { status: "error" } : this.#endingOf(error, turn);
     } finally {
       await turn.close();
@@ -178,6 +183,22 @@ export class TurnPipeline {
     return end;
   }
 
+  /** The turn is left unsettled, as by a restart, and so goes on by the same path. */
+  async #park(turn: ActiveTurn, report: LimitReport): Promise<void> {
+    const { poster, clock, settings } = this.#services;
+    const { questions, runs, steps, runtimes } = this.#parts;
+    const { key } = turn.session;
+    await turn.transcript.append({ kind: "parked" });
+    await questions.lapse((each) => each === key);
+    const display = displayOf(turn, runs);
+    if (display) {
+      const post = pausePostOf(turn, display, clock.now() - turn.startedAt, runs);
+      await poster.post(`${turn.id}/parked/${turn.transcript.length}`, display.place, post, turn.source);
+    }
+    await (await runtimes.acpIfLoaded())?.release(key);
+    await steps.afterParking(turn, settings.secrets.hideIn(report));
+  }
+
   // 4. Settle: post the answer, then run the features' steps and bring the session's record up to date.
 
   async #settle(turn: ActiveTurn, { kind: _, at, ...ending }: EndEntry): Promise<Interruption> {
@@ -229,7 +250,10 @@ export class TurnPipeline {
 }
 
 /** A turn that itself brings Bobbin down must not do so for ever. */
-function wasInterruptedTooOften({ entries }: ActiveTurn): boolean {
+function wasInterruptedTooOften(turn: ActiveTurn): boolean {
+  // Going on after a usage limit is no interruption.
+  const parkedAt = turn.entries.findLastIndex(({ kind }) => kind === "parked");
+  const entries = turn.entries.slice(parkedAt < 0 ? 0 : parkedAt + 2);
   const steps = entries.filter((entry) => entry.kind !== "resumed");
   const last = steps.at(-1);
   const hasAnswered = last?.kind === "assistant" && callsOf(last).length === 0;

@@ -5,7 +5,7 @@ import type { Session } from "../domain/session.ts";
 import type { Peers } from "../tools/peers.ts";
 import type { ToolRegistry } from "../tools/registry.ts";
 import { FRONT_SESSIONS } from "../transport/contracts/front-sessions.ts";
-import type { Services } from "../transport/services.ts";
+import type { WorkerServices } from "../transport/services.ts";
 import type { Processes } from "../workspace/processes/processes.ts";
 import type { AcpRuntime } from "./acp/runtime.ts";
 import type { Turn } from "./runtime.ts";
@@ -20,8 +20,8 @@ export interface Runtimes {
   close(): Promise<void>;
 }
 
-export function createRuntimes(services: Services, processes: Processes, tools: ToolRegistry): Runtimes {
-  const { settings, reloader, clock, log, store } = services;
+export function createRuntimes(services: WorkerServices, processes: Processes, tools: ToolRegistry): Runtimes {
+  const { settings, reloader, clock, log, store, worker } = services;
   let loadedAcp: Promise<AcpRuntime> | undefined;
   let loadedNative: Promise<import("./native/runtime.ts").NativeRuntime> | undefined;
   let closed = false;
@@ -44,6 +44,8 @@ export function createRuntimes(services: Services, processes: Processes, tools: 
           processes,
           tools,
           holdConversation,
+          notePlan: (harness, meters) =>
+            store.planUsage.save({ id: `${worker}/${harness}`, worker, harness, at: clock.now(), meters }),
           readBlob: store.blobs.find,
         }),
     );

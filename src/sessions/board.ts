@@ -4,7 +4,7 @@ import type { Run } from "../domain/run.ts";
 import type { Session } from "../domain/session.ts";
 import { type Task, taskIdOf } from "../domain/task.ts";
 import { type Section, statusOf } from "../domain/task-status.ts";
-import { mainWaitOf, type Wait } from "../domain/wait.ts";
+import { isLimitForPerson, mainWaitOf, type Wait } from "../domain/wait.ts";
 import { audiencesFor, canReach, type Viewpoint } from "./reach.ts";
 
 export const DONE_DAYS = 7;
@@ -17,6 +17,9 @@ const ACTIVITY_SECTIONS: Record<ActivityState, Section> = {
   "waiting-for-children": "waiting",
   "waiting-for-model": "waiting",
 };
+
+const sectionOf = (state: ActivityState, waits: Wait[] | undefined): Section =>
+  isLimitForPerson(mainWaitOf(waits)) ? "needs-you" : ACTIVITY_SECTIONS[state];
 
 /** A task, a run outside any task, or a turn that a message started. `state` is what its session does now. */
 export type BoardEntry = { section: Section; since: number; wait?: Wait } & (
@@ -48,7 +51,7 @@ export async function boardFor(viewpoint: Viewpoint): Promise<{ entries: BoardEn
   // A task's status covers the work in its worktree, and a review until that has a question.
   const isInTask = ({ key, worktree, reviewId }: Session): boolean =>
     reviewId
-      ? activity.get(key)?.state !== "waiting-for-person"
+      ? activity.get(key)?.state !== "waiting-for-person" && !activity.get(key)?.waits?.some(isLimitForPerson)
       : worktree !== undefined && shownTasks.has(taskIdOf(worktree));
 
   for (const run of runs) {
@@ -60,7 +63,7 @@ export async function boardFor(viewpoint: Viewpoint): Promise<{ entries: BoardEn
     const session = reached.get(key);
     if (!session || inRun.has(key) || isInTask(session)) continue;
     const since = session.lastTurnAt ?? session.createdAt;
-    entries.push({ kind: "turn", session, state, wait: mainWaitOf(waits), section: ACTIVITY_SECTIONS[state], since });
+    entries.push({ kind: "turn", session, state, wait: mainWaitOf(waits), section: sectionOf(state, waits), since });
   }
 
   entries.sort((a, b) => b.since - a.since);
@@ -78,7 +81,7 @@ function runEntry(run: Run, activity: Activity | undefined): BoardEntry {
     run,
     state: own,
     wait: mainWaitOf(waits),
-    section: ACTIVITY_SECTIONS[own],
+    section: sectionOf(own, waits),
     since: run.createdAt,
   };
 }

@@ -24,6 +24,7 @@ import type { Task } from "../domain/task.ts";
 import type { TriggerActivity } from "../domain/trigger.ts";
 import type { UnconfinedChoice } from "../domain/unconfined.ts";
 import type { Usage } from "../domain/usage.ts";
+import type { PlanUsage, UsageLimit } from "../domain/usage-limit.ts";
 import type { RetiredTables } from "./retired-tables.ts";
 import type { Shapes } from "./shapes.ts";
 
@@ -101,6 +102,10 @@ export interface RecordTypes extends Omit<Shapes, keyof RetiredTables>, RetiredT
   spending: Record<string, Usage>;
   /** When each worker last started. */
   workers: number;
+  /** By worker and login. */
+  usageLimits: UsageLimit;
+  /** By worker and coding agent. */
+  planUsage: PlanUsage;
   /** By session id. */
   bindings: Binding;
   /** A channel's or a server's defaults, by its id. */
@@ -168,5 +173,6 @@ export const TABLE_NAMES = [
   ] as const),
   ...(["races", "settledRaces", "taskResults"] as const),
   ...(["reviews", "openReviews", "changeReviews"] as const),
+  ...(["usageLimits", "planUsage"] as const),
   ...(["deleted", "copies"] as const),
 ] satisfies TableName[];

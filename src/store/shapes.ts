@@ -46,7 +46,9 @@ const entry = z.discriminatedUnion("kind", [
   kind("activity", { title: text }),
   kind("late-text", { text }),
   kind("briefing", { text }),
-  z.object({ kind: z.enum(["tool-start", "hand-over", "tool-results-capped", "no-images", "resumed", "erased"]) }),
+  z.object({
+    kind: z.enum(["tool-start", "hand-over", "tool-results-capped", "no-images", "resumed", "parked", "erased"]),
+  }),
   // Only the migration to format 3 reads this one.
   z.object({ kind: z.literal("squeeze") }),
 ]);
@@ -104,6 +106,11 @@ export const SHAPES = {
   resting: z.object({ key: text, worker: text, since: number }),
   spending: z.record(text, usage),
   workers: number,
+  usageLimits: z.object({
+    ...{ id: text, worker: text, login: anyObject, text, since: number, refusals: number },
+    waiters: z.array(z.object({ sessionKey: text, place, payer: text })),
+  }),
+  planUsage: z.object({ id: text, worker: text, harness: text, at: number, meters: z.array(anyObject) }),
   bindings: z.object({ sessionKey: text, worker: text, place, boundAt: number, activeAt: number, timers: anyObject }),
   timers: anyObject,
   schedules: z.object({ id: text, task: text, timezone: text, nextAt: number, place, creator: person }),

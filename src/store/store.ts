@@ -63,6 +63,7 @@ function createStore(tables: Tables, catalog: Catalog, database: Database, super
     mail: mailRepository(tables),
     moves: byId(tables.moves),
     outbox: outboxRepository(tables),
+    planUsage: byId(tables.planUsage),
     projects: projectsRepository(tables),
     pullRequests: byId(tables.pullRequests),
     questions: questionsRepository(tables),
@@ -84,6 +85,7 @@ function createStore(tables: Tables, catalog: Catalog, database: Database, super
     triggers: triggersRepository(tables),
     textIndex: textIndexRepository(tables, database, supervisor),
     unconfined: unconfinedRepository(tables),
+    usageLimits: byId(tables.usageLimits),
     watermarks: watermarksRepository(tables),
     workers: workersRepository(tables),
   };

@@ -32,7 +32,7 @@ import { reconcileTask } from "./reconcile.ts";
 import { findTask, idOfTaskIn, TaskRecords } from "./records.ts";
 import { reviews as createReviews } from "./reviews/host-feature.ts";
 import { cancelCheckAhead, checkoutNameOf, reconcileCheckAhead } from "./shipping/check-ahead.ts";
-import { admitTurn, afterAnswer, afterTurn, beforeTurn } from "./turns.ts";
+import { admitTurn, afterAnswer, afterParking, afterTurn, beforeTurn } from "./turns.ts";
 import { giveBackIdleSpace } from "./warm/give-back.ts";
 import { Spares } from "./warm/spares.ts";
 import { worktrees as createWorktrees } from "./worktrees/host-feature.ts";
@@ -182,6 +182,12 @@ export const tasks: CreateHostFeature = (context) => {
       // Review only files that have been checked.
       const task = await afterTurn(host, turn, ending);
       if (ending.status === "success" && !ending.asks && !turn.signal.aborted) await reviews.startIfDue(task);
+    },
+
+    async afterParking(turn) {
+      if (!turn.session.worktree) return;
+      await noteTurn(host, turn);
+      await afterParking(host, turn);
     },
 
     async afterAnswer(asked, answer) {

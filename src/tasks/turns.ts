@@ -81,6 +81,13 @@ export async function afterTurn(host: TaskHost, turn: Turn, ending: Ending): Pro
   return tasks.get(id);
 }
 
+/** The files are half done, so nothing checks them. Unless the turn goes on, it counts as stopped. */
+export async function afterParking(host: TaskHost, turn: Turn): Promise<void> {
+  const stopped: Ending = { status: "error", stopped: true };
+  const { preparing } = await host.tasks.report(idOfTaskIn(turn.session), { type: "turn-ended", ending: stopped });
+  if (!preparing) await recordSnapshot(host, turn.session, turn);
+}
+
 /** Work whose question is closed between two turns was stopped half done, and must not pass for ready. */
 export async function afterAnswer(host: TaskHost, asked: AskedQuestion, { decision }: Answer): Promise<void> {
   if (!isStanding(asked) || decision !== "lapsed") return;

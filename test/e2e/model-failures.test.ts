@@ -50,7 +50,6 @@ test("a model that fails names the cause and the fix, keeps its key secret, and 
   for (const [step, attempts, fix] of [
     [failure(401, `Wrong key ${apiKey}`), 1, /HTTP 401.*Check `models.providers.local.apiKey`/],
     [failure(400, "API key not valid. Please pass a valid API key."), 1, "Check `models.providers.local.apiKey`"],
-    [failure(429, "insufficient_quota"), 1, "Add credit"],
     [failure(404, "No such model"), 1, /No such model.*Check the model's name/],
     [failure(500), 3, /HTTP 500.*Try again later/],
   ]) {

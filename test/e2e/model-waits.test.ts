@@ -49,9 +49,9 @@ test("an outage with no hint is waited out, and given up after models.retryMinut
   expect(bot.clock.now() - askedAt).toBeGreaterThanOrEqual(20 * MINUTE);
 });
 
-test("a pause longer than the limit is not begun", async () => {
+test("a pause longer than the limit parks the turn", async () => {
   const bot = await startBot({ script: () => busy(429, { "retry-after": "7200" }) });
-  expect((await bot.shows(await bot.spawn("task"), "**error**")).content).toContain("asks for a pause of 2h");
+  expect((await bot.shows(await bot.spawn("task"), "usage limit")).content).toContain("goes on by itself");
   expect(bot.model.requests).toHaveLength(1);
 });
 

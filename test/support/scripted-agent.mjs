@@ -39,6 +39,10 @@
  *   unknown              calls a method that no client has, and says the error's code
  *   stop REASON          ends the turn with that stop reason; `fail TEXT` with an error; `login` with -32000
  *   lapse [STATUS]       this process's login has lapsed: every prompt fails from now on, as codex words it
+ *   limit RESET [claude] meets a usage limit, once: the orders after it are obeyed when it is told to go on. RESET is a
+ *                        time in milliseconds, `unknown`, `credit` or `burst`. It is worded as by codex, or by claude.
+ *                        While SCRIPTED_HOME has a file `limit` with those arguments, every prompt meets it at once
+ *   plan-used PERCENT    reports how much of its plan is used
  *   deaf                 ignores cancels, a closed stdin and SIGTERM, and never answers
  *   die                  exits with code 3
  *   junk [LINES], huge, flood            lines that are no JSON; a 40 MB line; 8 MB on stderr
@@ -51,7 +55,7 @@
  * login until `authenticate` names METHOD, which refuses a key that holds `wrong`).
  */
 import { spawn } from "node:child_process";
-import { randomUUID } from "node:crypto";
+import { createHash, randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { appendFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
@@ -215,6 +219,24 @@ async function elicit(message, properties, _meta) {
   await say(`Answer: ${action} ${JSON.stringify(content ?? {})}`);
 }
 
+const reportQuota = (state, meter) =>
+  client.notify("quota/status_update", {
+    pools: [{ poolId: "plan", state, meters: [{ meterId: "five_hour", ...meter }] }],
+  });
+
+/** Like the real ones, it says its sentence before it fails with it. */
+async function meetLimit(rest) {
+  const [reset, style] = firstAndRest(rest.trim());
+  const asClaude = (text) => new RequestError(-32603, `Internal error: ${text}`, { errorKind: "rate_limit" });
+  if (reset === "burst") throw asClaude("API Error: Rate limit reached");
+  const resetsAt = Number(reset) ? new Date(Number(reset)).toISOString() : undefined;
+  const text = reset === "credit" ? "You're out of usage credits" : "You've hit your 5-hour limit";
+  if (resetsAt) await reportQuota("exhausted", { usedPercent: 100, resetsAt, status: "exceeded" });
+  await send({ type: "text", text });
+  if (style === "claude") throw asClaude(text);
+  throw new RequestError(-32003, text, reset === "credit" ? undefined : { poolId: "plan", resetsAt });
+}
+
 const pause = (ms) => sleep(ms, undefined, { signal: turn.signal });
 const FOREVER = 2 ** 30;
 
@@ -360,6 +382,19 @@ const WORDS = {
     lapsed = RequestError.internalError({ message: "The token could not be refreshed", codexErrorInfo });
     throw lapsed;
   },
+  limit(rest) {
+    // Not in its session, which is begun anew if the limit came before any work.
+    const mark = join(
+      home,
+      `limited-${createHash("sha1").update(`${session.cwd} ${rest} ${turn.orders}`).digest("hex")}`,
+    );
+    if (existsSync(mark)) return;
+    writeFileSync(mark, "");
+    session.ordersLeft = turn.orders;
+    save();
+    return meetLimit(rest);
+  },
+  "plan-used": (percent) => reportQuota("available", { usedPercent: Number(percent), status: "ok" }),
   deaf() {
     deaf = true;
     process.on("SIGTERM", () => record("SIGTERM"));
@@ -388,11 +423,16 @@ async function prompt({ prompt }) {
   const cancel = new AbortController();
   turn = { prompt, cancel, signal: cancel.signal, steering: [], afterwards: [], answer: { stopReason: "end_turn" } };
   save();
-  const orders = [...text.matchAll(/\[\[(.*?)\]\]/gs)].map(([, order]) => order);
+  const goesOn = text.startsWith("[A usage limit interrupted");
+  const orders = goesOn ? (session.ordersLeft ?? []) : [...text.matchAll(/\[\[(.*?)\]\]/gs)].map(([, order]) => order);
   try {
+    if (existsSync(join(home, "limit"))) await meetLimit(readFileSync(join(home, "limit"), "utf8"));
     if (text.startsWith("/review")) await say(`Reviewed: ${firstAndRest(text)[1]}`);
     else if (orders.length === 0) await say(`Echo: ${text}`);
-    for (const order of orders) if (!turn.signal.aborted) await obey(order);
+    for (const [index, order] of orders.entries()) {
+      turn.orders = orders.slice(index + 1);
+      if (!turn.signal.aborted) await obey(order);
+    }
   } catch (error) {
     if (!turn.signal.aborted) throw error;
   } finally {

@@ -88,7 +88,10 @@ export function serveSessionControl(services: WorkerServices, parts: Parts): Ser
 
     async setModel({ key, model }) {
       const models = model === undefined ? undefined : [parseModel(settings, model)];
-      return checkedModelOf(settings, await sessions.update(key, () => ({ models })));
+      const session = await sessions.update(key, () => ({ models }));
+      // It may have been waiting for its last provider.
+      workload.wake();
+      return checkedModelOf(settings, session);
     },
 
     async moveToPrivate({ key, place, by }) {

@@ -5,6 +5,7 @@ import type { Ending, Run } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
 import type { SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
 import type { Usage } from "../../domain/usage.ts";
+import type { LimitReport } from "../../domain/usage-limit.ts";
 import type { Wait } from "../../domain/wait.ts";
 import type { Turn } from "../../runtimes/runtime.ts";
 import type { SessionsRepository } from "../../store/repositories/sessions.ts";
@@ -75,6 +76,11 @@ export interface HostFeature {
    * that it sends with the turn's `runId` keeps the run open. A failure is shown, and does not change the ending.
    */
   afterTurn?(turn: Turn, ending: Ending): Promise<void>;
+  /**
+   * The turn has met a usage limit, and has not ended: its mail stays, and it is taken up again as soon as nothing is
+   * waited for. A failure is shown.
+   */
+  afterParking?(turn: Turn, report: LimitReport): Promise<void>;
   /** After a run's announce, with its `outcome`. */
   afterRun?(run: Run): Promise<void>;
   /** On a stop: ends what it does between turns for the sessions that fit. Returns their keys. */

@@ -4,6 +4,7 @@ import type { SentFile } from "../../domain/mail.ts";
 import type { Ending, Run } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
 import type { SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
+import type { LimitReport } from "../../domain/usage-limit.ts";
 import type { Wait } from "../../domain/wait.ts";
 import type { Turn } from "../../runtimes/runtime.ts";
 import type { Services } from "../../transport/services.ts";
@@ -55,11 +56,19 @@ export class Steps {
     return undefined;
   }
 
-  /** The turn has already ended, so one feature's failure does not skip the other features. */
-  async afterTurn(turn: Turn, ending: Ending): Promise<void> {
+  afterTurn(turn: Turn, ending: Ending): Promise<void> {
+    return this.#runAfter(turn, (feature) => feature.afterTurn?.(turn, ending));
+  }
+
+  afterParking(turn: Turn, report: LimitReport): Promise<void> {
+    return this.#runAfter(turn, (feature) => feature.afterParking?.(turn, report));
+  }
+
+  /** The agent has already stopped, so one feature's failure does not skip the other features. */
+  async #runAfter(turn: Turn, step: (feature: HostFeature) => Promise<void> | undefined): Promise<void> {
     for (const feature of this.#features) {
       try {
-        await feature.afterTurn?.(turn, ending);
+        await step(feature);
       } catch (error) {
         if (error instanceof ShuttingDown) throw error;
         if (error instanceof Refusal) await turn.notify(error.message);

@@ -46,3 +46,9 @@ export function endPostOf(
     closes: !ending.asks && (turn.runId === undefined || turn.hasCard) && !(silent && ending.status === "success"),
   };
 }
+
+/** Closes the draft and the progress of a turn that is parked, and says nothing of how it went. */
+export function pausePostOf(turn: ActiveTurn, display: Display, elapsedMs: number, runs: OpenRuns): TurnEnd {
+  const post = endPostOf(turn, display, { ending: { status: "success" }, elapsedMs }, runs);
+  return { ...post, closes: false, messageCount: undefined };
+}

@@ -17,6 +17,7 @@ import type { AcpDeps } from "./deps.ts";
 import { environmentOf } from "./environment.ts";
 import { AgentGone, refusalFor } from "./failures.ts";
 import { type Harness, permissionModeFor } from "./harnesses.ts";
+import { parseQuota, type Quota } from "./quota.ts";
 import { wire } from "./wire.ts";
 
 const ANSWER_TIME = MINUTE;
@@ -29,6 +30,7 @@ export interface AgentListener {
   update(notification: acp.SessionNotification): void;
   permit(request: acp.RequestPermissionRequest, withdrawn: AbortSignal): Promise<acp.RequestPermissionResponse>;
   elicit(request: acp.CreateElicitationRequest, withdrawn: AbortSignal): Promise<acp.CreateElicitationResponse>;
+  noteQuota(quota: Quota): void;
   warn(text: string): void;
   ready(): Promise<void>;
 }
@@ -88,6 +90,7 @@ export class AgentProcess {
     this.#connection = acp
       .client({ name: "bobbin" })
       .onNotification("session/update", ({ params }) => listener.update(params))
+      .onNotification("quota/status_update", parseQuota, ({ params }) => listener.noteQuota(params))
       .onRequest("session/request_permission", ({ params, signal }) => listener.permit(params, signal))
       .onRequest("elicitation/create", ({ params, signal }) => listener.elicit(params, signal))
       .connect(stream);

@@ -19,6 +19,7 @@ import { OptionSetter } from "./option-setter.ts";
 import { AgentOptions } from "./options.ts";
 import { decidePermission, responseFor } from "./permissions.ts";
 import { isPlanRequest, takePlan } from "./plan-request.ts";
+import { metersOf, type Quota } from "./quota.ts";
 import { Relay } from "./relay.ts";
 import type { BobbinServer } from "./tool-server/bobbin-server.ts";
 
@@ -40,6 +41,8 @@ export class AcpConnection implements AgentListener {
   openQuestions = 0;
   /** Whether a request of this turn was denied. */
   denied = false;
+  /** Agents send it only when it changes. */
+  quota: Quota = { pools: [] };
   readonly #deps: AcpDeps;
   readonly #permissionMode: PermissionMode;
   readonly #options = new AgentOptions();
@@ -200,6 +203,12 @@ export class AcpConnection implements AgentListener {
   /** A call of one of Bobbin's tools counts as a question, since it may become one. */
   useTool<T>(work: (turn: Turn, isOver: boolean) => Promise<T>): Promise<T | undefined> {
     return this.#ask((turn) => work(turn, this.relay.isBetweenTurns)).finally(() => this.#noteWork());
+  }
+
+  noteQuota(quota: Quota): void {
+    this.quota = quota;
+    const saved = this.#deps.notePlan?.(this.process.harness.id, metersOf(quota));
+    if (saved) inBackground(this.#deps.log, "noting what is left of a plan", saved);
   }
 
   warn(text: string): void {

@@ -32,6 +32,22 @@ export class PoolFull extends Refusal {
   override readonly name = "PoolFull";
 }
 
+/** Any other error that an agent answers with. */
+export class AgentError extends Refusal {
+  override readonly name = "AgentError";
+  readonly answer: RequestError;
+
+  constructor(message: string, answer: RequestError) {
+    super(message);
+    this.answer = answer;
+  }
+
+  /** The agent's own words. */
+  get sentence(): string {
+    return this.answer.message.replace(/^Internal error: /, "");
+  }
+}
+
 /** "Internal error" is all that most messages say: the cause is in `data`. */
 function describe({ message, data }: RequestError): string {
   const detail = typeof data === "object" && data !== null && "details" in data ? data.details : data;
@@ -64,5 +80,5 @@ export function refusalFor(harness: Harness, error: RequestError, platform = pro
   if (error.code === AUTH_REQUIRED || lapsedLogin.safeParse(error.data).success) {
     return new LoginNeeded(`${name} needs a login: ${said}. ${loginAdvice(harness, platform)} Then try again.`);
   }
-  return new Refusal(`${name} answered with an error: ${said}.`);
+  return new AgentError(`${name} answered with an error: ${said}.`, error);
 }

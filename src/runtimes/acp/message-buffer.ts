@@ -38,6 +38,14 @@ export class MessageBuffer {
     await this.#turn.notify(`The agent has written ${count(MOST_TEXT, "character")} in one go. The rest is left out.`);
   }
 
+  retract(sentence: string): void {
+    const text = this.#text.trimEnd();
+    if (!sentence.trim() || !text.endsWith(sentence.trim())) return;
+    this.#text = text.slice(0, -sentence.trim().length).trimEnd();
+    this.#turn.emit({ type: "retract" });
+    this.#turn.emit({ type: "text", delta: this.#text });
+  }
+
   /** Ends the stretch of text, and posts it. */
   async finish(): Promise<void> {
     const text = this.#text;

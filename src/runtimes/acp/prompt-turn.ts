@@ -1,18 +1,24 @@
+import { setImmediate } from "node:timers/promises";
 import type { PromptResponse } from "@agentclientprotocol/sdk";
 import { SECOND } from "../../base/clock.ts";
 import { formatDuration } from "../../base/durations.ts";
 import { ShuttingDown } from "../../base/errors.ts";
+import { quote } from "../../base/text.ts";
 import { unlessAborted, within } from "../../base/waiting.ts";
 import type { PromptMessage } from "../../domain/entry.ts";
 import { invokedBy } from "../../domain/invocation.ts";
 import type { Ending } from "../../domain/run.ts";
+import { LimitReached } from "../limit-reached.ts";
 import type { Turn } from "../runtime.ts";
 import { briefingBlocks, gistBlocks } from "./briefing.ts";
 import type { AcpConnection } from "./connection.ts";
 import { promptOf } from "./content.ts";
 import type { AcpDeps } from "./deps.ts";
-import { AgentGone, LoginNeeded } from "./failures.ts";
+import { AgentError, AgentGone, LoginNeeded } from "./failures.ts";
 import { logInWithKey } from "./login.ts";
+import { hasWorked, messagesAfterParking } from "./parked-prompt.ts";
+import { limitIn } from "./quota.ts";
+import { watchSilence } from "./silence.ts";
 import { startSteering } from "./steering.ts";
 import { undeliveredMessages } from "./undelivered.ts";
 import { updateAcp } from "./usage-meter.ts";
@@ -71,6 +77,8 @@ async function stop(
 
 /** An agent takes a command only at the very start of its prompt, so what Bobbin puts above a message is left out. */
 async function messagesFor(connection: AcpConnection, turn: Turn): Promise<PromptMessage[]> {
+  const goingOn = messagesAfterParking(turn);
+  if (goingOn) return goingOn;
   const { messages } = turn;
   const [mail] = turn.mails;
   const name = mail && invokedBy(mail);
@@ -85,6 +93,19 @@ async function messagesFor(connection: AcpConnection, turn: Turn): Promise<Promp
       text: message.text.slice(message.text.indexOf(typed)).replace(/^\S+/, () => `/${command.value}`),
     };
   });
+}
+
+async function limitBehind(
+  { clock, settings }: AcpDeps,
+  connection: AcpConnection,
+  { answer, sentence }: AgentError,
+): Promise<LimitReached | undefined> {
+  // The SDK does not await its handlers, so what the agent sent just before its error may still be on its way.
+  await setImmediate();
+  const limit = limitIn(answer, connection.quota, clock.now());
+  if (!limit) return undefined;
+  await connection.relay.retract(sentence);
+  return new LimitReached({ ...limit, text: `It says: ${quote(settings.secrets.hide(sentence))}.` });
 }
 
 /** Sends the turn's prompt, and relays the agent's work until it answers or is stopped. */
@@ -112,7 +133,9 @@ export async function promptTurn(deps: AcpDeps, connection: AcpConnection, turn:
     agent.request("session/prompt", { sessionId, prompt: [...gistBlocks(turn), ...blocks, ...briefing] }),
   );
   const stopSteering = startSteering(deps, connection, turn);
+  const stopWatching = watchSilence(deps, connection, turn);
   let answer: PromptResponse | undefined;
+  let limit: LimitReached | undefined;
   try {
     answer = await unlessAborted(prompt, turn.signal);
     if (!hasHistory) warnOfMissingServers(deps, connection);
@@ -132,9 +155,13 @@ export async function promptTurn(deps: AcpDeps, connection: AcpConnection, turn:
       await process.end();
       await updateAcp(turn, { hasHistory });
     }
-    throw error;
+    limit = error instanceof AgentError ? await limitBehind(deps, connection, error) : undefined;
+    throw limit ?? error;
   } finally {
+    stopWatching();
     // Both at once, so that what the agent says after its answer is never taken for part of it.
     await Promise.all([stopSteering(), relay.end(turn, answer, turn.signal.aborted || !answer)]);
+    // A prompt that was refused at once may not have become a conversation that can be restored.
+    if (limit && !hasHistory && !hasWorked(turn.entries)) await updateAcp(turn, { hasHistory });
   }
 }

@@ -106,6 +106,11 @@ export class Relay {
     });
   }
 
+  /** Takes back the end of the agent's text, where it has said what its error says. */
+  retract(sentence: string): Promise<void> {
+    return this.#enqueue(async () => this.#output?.message.retract(sentence));
+  }
+
   /** `answer` is the prompt's, if it had one. Where the turn was cut short, its tools are too. */
   end(turn: Turn, answer: unknown, cutShort: boolean): Promise<void> {
     return this.#enqueue(async () => {

@@ -19,6 +19,7 @@ export function undeliveredMessages({ transcript, begunAt }: Turn): PromptMessag
     if (entry.kind === "prompt") unheard.push(...entry.messages);
     else if (entry.kind === "hand-over" || entry.kind === "assistant") wasHeard = true;
     else if (entry.kind === "cut") unheard = [];
+    else if (entry.kind === "parked") [unheard, wasHeard] = [[], false];
     else if (entry.kind === "end") {
       if (wasHeard || entry.stopped || entry.status !== "error") unheard = [];
       wasHeard = false;

@@ -7,6 +7,7 @@ import { NO_MODEL } from "../../config/providers.ts";
 import { modelsOf } from "../../config/session-settings.ts";
 import type { Usage } from "../../domain/usage.ts";
 import type { Services } from "../../transport/services.ts";
+import { LimitReached } from "../limit-reached.ts";
 import type { Turn } from "../runtime.ts";
 import type { Model } from "./model.ts";
 import { callModel, type ModelRequest } from "./model-call.ts";
@@ -44,7 +45,8 @@ export class ModelChain {
 
   /**
    * Runs `work`, which must be safe to repeat, with the first model for which it does not fail. Once all have failed,
-   * it waits for those that are only busy, for up to `models.retryMinutes`.
+   * it waits for those that are only busy, for up to `models.retryMinutes`. A longer pause that a provider asks
+   * for parks the turn, and so does spent credit.
    */
   async use<T>(work: Work<T>): Promise<T> {
     const { clock, settings } = this.#services;
@@ -60,7 +62,8 @@ export class ModelChain {
         } catch (error) {
           if (!(error instanceof ModelError)) throw error;
           if (round === 0) await this.#tellOfFallback(name, error);
-          failure = error;
+          // Of the causes, spent credit is the one that can be mended without losing the turn.
+          if (failure?.kind !== "credit") failure = error;
           giveUpAt ??= clock.monotonic() + settings.config.models.retryMinutes * MINUTE;
           busy.delete(name);
           if (error.kind === "busy") busy.set(name, { error, readyAt: this.#nextTryAt(error, round, giveUpAt) });
@@ -68,6 +71,7 @@ export class ModelChain {
         }
       }
       const [soonest] = [...busy.values()].sort((a, b) => a.readyAt - b.readyAt);
+      if (!soonest && failure?.kind === "credit") throw new LimitReached({ text: failure.message, isCredit: true });
       if (!soonest || giveUpAt === undefined) throw failure ?? new Refusal(NO_MODEL);
       await this.#waitFor(soonest, giveUpAt, round === 0);
     }
@@ -129,6 +133,8 @@ export class ModelChain {
     const { clock, log, settings } = this.#services;
     const turn = this.#turn;
     const limit = formatDuration(settings.config.models.retryMinutes * MINUTE);
+    if (readyAt > giveUpAt && error.retryAfterMs > LONGEST_WAIT)
+      throw new LimitReached({ text: error.message, resetsAt: clock.now() + readyAt - clock.monotonic() });
     if (readyAt > giveUpAt || clock.monotonic() >= giveUpAt) {
       const waited = isFirstWait ? "" : `Bobbin waits up to ${limit} (\`models.retryMinutes\`). `;
       const asked =

@@ -7,9 +7,10 @@ import type { Model } from "./model.ts";
 /**
  * - `busy`: the provider is rate-limiting or failing, which is worth waiting out.
  * - `broken`: no connection, or a reply that was cut off or went silent.
+ * - `credit`: the account has none left.
  * - `empty`: a reply with no text and no call.
  */
-export type FailureKind = "busy" | "broken" | "empty" | "overflow" | "images" | "lasting";
+export type FailureKind = "busy" | "broken" | "credit" | "empty" | "overflow" | "images" | "lasting";
 
 /** A model call that failed, with what may be done about it. */
 export class ModelError extends Refusal {
@@ -79,7 +80,7 @@ export function modelErrorOf(error: unknown, { name, provider }: Model, now: num
     return new ModelError("lasting", `${cause} Check \`${provider.keySetting}\`.`);
   }
   if (status === 402 || NO_CREDIT.test(detail)) {
-    return new ModelError("lasting", `${cause} Add credit to the account behind \`${provider.keySetting}\`.`);
+    return new ModelError("credit", `${cause} Add credit to the account behind \`${provider.keySetting}\`.`);
   }
   if (NO_CONNECTION.test(detail)) {
     const fix = `Check that its server is up and in reach, and \`models.providers.${provider.id}.baseUrl\` if it is set.`;

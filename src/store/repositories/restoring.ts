@@ -22,6 +22,7 @@ const OPEN_WORK = [
   "projectTrials",
   "races",
   "openReviews",
+  "usageLimits",
   "watermarks",
 ] satisfies TableName[];
 /** Those whose records name folders. */

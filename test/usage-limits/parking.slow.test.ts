@@ -1,0 +1,144 @@
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { expect, test } from "vitest";
+import { DAY, HOUR, MINUTE } from "../../src/base/clock.ts";
+import { call, echo, eventually, startBot } from "../support/bot.ts";
+import { startProject } from "../support/project.ts";
+
+const AGENT = fileURLToPath(new URL("../support/scripted-agent.mjs", import.meta.url));
+const ACP = { command: "acp spawn" };
+
+const config = ({ folder }) => ({
+  acp: {
+    defaultAgent: "scripted",
+    permissionMode: "approve-all",
+    agents: { scripted: { command: process.execPath, args: [AGENT], env: { SCRIPTED_HOME: folder } } },
+  },
+});
+
+function calls(bot, wanted) {
+  const lines = readFileSync(join(bot.folder, "calls.jsonl"), "utf8").trim().split("\n");
+  return lines.map((line) => JSON.parse(line)).filter(({ method }) => method === wanted);
+}
+
+const isAlive = ({ pid }) => existsSync(`/proc/${pid}`);
+const count = (bot, thread, words) => bot.texts(thread).filter((text) => text.includes(words)).length;
+const boardShows = (bot, wanted) => eventually(async () => wanted.test(await bot.run(bot.general, "tasks")));
+
+test("a limit parks a turn across a restart, holds the login's other work, and repeats nothing", async () => {
+  const bot = await startBot({
+    config: (harness) => ({ ...config(harness), agents: { defaults: { subagents: { runTimeoutSeconds: 600 } } } }),
+  });
+  const reset = bot.clock.now() + 3 * HOUR;
+  const first = await bot.spawn(`[[run echo x >> runs]] [[limit ${reset} claude]] [[say Finished]]`, {}, ACP);
+  await bot.shows(first, `goes on by itself at <t:${Math.ceil(reset / 1000)}:f>`);
+  bot.owner.say(first, "[[say Heard]]");
+  const second = await bot.spawn("[[say Second]]", {}, ACP);
+  const third = await bot.spawn("[[say Third]]", {}, ACP);
+  for (const thread of [second, third]) await bot.shows(thread, "has reached its usage limit");
+  await boardShows(bot, /Waiting for a usage limit to reset/);
+  expect(await bot.run(bot.general, "usage")).toMatch(/scripted · five hour 0% left, resets <t:/);
+  await bot.run(third, "stop");
+  await bot.shows(third, "**stopped**");
+
+  await bot.restart();
+  await boardShows(bot, /Waiting for a usage limit to reset/);
+  expect(calls(bot, "initialize").map(isAlive)).toEqual([false]);
+  bot.clock.advance(3 * HOUR);
+  await bot.shows(first, "Heard");
+  await bot.shows(second, "**success**");
+
+  expect(bot.texts(first).join("\n")).toMatch(/Finished.*\*\*success\*\*.*Heard/s);
+  expect(readFileSync(join(bot.workspace, "runs"), "utf8")).toBe("x\n");
+  expect(["usage limit", "You've hit", "Ran:"].map((words) => count(bot, first, words))).toEqual([1, 0, 1]);
+  expect(calls(bot, "session/prompt")).toHaveLength(4);
+
+  bot.owner.say(second, "[[limit burst]]");
+  await bot.shows(second, /\*\*error\*\*.*Rate limit reached/s);
+  bot.owner.say(second, "[[tool Look]] [[say Thinking]] [[until go]] [[say Woke]]");
+  await bot.shows(second, "Thinking");
+  bot.clock.advance(16 * MINUTE);
+  await bot.shows(second, "has been silent for 15m");
+  bot.clock.advance(HOUR);
+  writeFileSync(join(bot.folder, "go"), "");
+  await bot.shows(second, "Woke");
+  expect(count(bot, second, "has been silent")).toBe(1);
+});
+
+test("with no reset, one session tries for all, and after a day a person is asked", async () => {
+  const bot = await startBot({ config });
+  writeFileSync(join(bot.folder, "limit"), "unknown");
+  const first = await bot.spawn("[[say First]]", {}, ACP);
+  const { content: firstNotice } = await bot.shows(first, "names no reset");
+  const second = await bot.spawn("[[say Second]]", {}, ACP);
+  await bot.shows(second, "names no reset");
+
+  bot.clock.advance(5 * MINUTE);
+  await eventually(() => !bot.texts(first).includes(firstNotice));
+  expect(count(bot, first, "usage limit")).toBe(1);
+  bot.clock.advance(DAY);
+  const question = await bot.shows(second, "for a day");
+  expect(question.pinged).toEqual([bot.owner.id]);
+  await boardShows(bot, /Needs you.*At a usage limit for over a day/s);
+  expect(calls(bot, "session/prompt")).toHaveLength(3);
+
+  rmSync(join(bot.folder, "limit"));
+  await bot.owner.click(question, "Try again");
+  await bot.shows(first, /^First$/);
+  await bot.shows(second, /^Second$/);
+});
+
+test("a parked task shows its files, is not checked, and is ready after the reset", async () => {
+  const { bot, startTask } = await startProject({
+    config,
+    project: { agent: "scripted", sandbox: false, check: "test -f b.txt" },
+  });
+  const reset = bot.clock.now() + HOUR;
+  const thread = await startTask(`[[edit a.txt one]] [[limit ${reset}]] [[edit b.txt two]]`);
+  const card = await bot.shows(thread, /Waiting for a usage limit to reset.*a\.txt/s);
+  expect(JSON.stringify(card.components)).toMatch(/Diff.*Discard/);
+  const other = await startTask("[[edit c.txt three]]");
+  await bot.shows(other, "Waiting for a usage limit");
+  await bot.run(other, "stop");
+
+  bot.clock.advance(HOUR);
+  expect((await bot.shows(thread, "**Ready to merge**")).pinged).toEqual([bot.owner.id]);
+  expect(bot.texts(thread).join()).not.toMatch(/check failed|You've hit/i);
+  expect(bot.posts(thread).filter(({ pinged }) => pinged.length > 0)).toHaveLength(1);
+
+  bot.owner.say(thread, `[[edit d.txt four]] [[limit ${bot.clock.now() + HOUR}]]`);
+  await bot.shows(thread, "Waiting for a usage limit");
+  await bot.run(thread, "stop");
+  await bot.shows(thread, "**Stopped**");
+  expect(calls(bot, "session/prompt")).toHaveLength(3);
+});
+
+test("a provider's long pause parks a native turn after its fallbacks, and spent credit asks", async () => {
+  let error = { status: 429, headers: { "retry-after": "7200" } };
+  const bot = await startBot({
+    config: { agents: { defaults: { model: { primary: "local/m", fallbacks: ["local/other"] } } } },
+    script(request) {
+      if (bot.model.requests.length === 1) return call("write", { path: "a.txt", content: "one" });
+      return error ? { error } : echo(request);
+    },
+  });
+  bot.owner.say(bot.general, `${bot.mention} hello`);
+  await bot.shows(bot.general, "The provider `local` has reached its usage limit");
+  expect(bot.model.requests.map(({ model }) => model)).toEqual(["m", "m", "other"]);
+  rmSync(join(bot.workspace, "a.txt"));
+
+  error = { status: 429, message: "insufficient_quota" };
+  bot.clock.advance(2 * HOUR);
+  expect(await bot.shows(bot.general, "is out of credit")).toMatchObject({
+    content: expect.stringContaining("Add credit"),
+    pinged: [bot.owner.id],
+  });
+  await boardShows(bot, /Needs you.*Out of credit/s);
+
+  error = undefined;
+  bot.owner.say(bot.general, `${bot.mention} paid`);
+  await bot.shows(bot.general, "echo: hello");
+  await bot.shows(bot.general, "echo: paid");
+  expect(existsSync(join(bot.workspace, "a.txt"))).toBe(false);
+});
