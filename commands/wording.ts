@@ -34,13 +34,14 @@ export const atThreadLimit = (opensAt: number): string =>
 
 export async function spawnedText(
   { sessions }: Bot,
-  { childSessionKey, thread, threadOpensAt }: Spawned,
+  { childSessionKey, thread, threadOpensAt, queuePlace }: Spawned,
 ): Promise<string> {
   const session = await sessions.records.get(childSessionKey);
   const heading = threadOpensAt
     ? `${titleOf(session)} starts in its thread ${atThreadLimit(threadOpensAt)}`
-    : `Started ${titleOf(session)}${locationText(thread)}`;
-  return [heading, branchNoteOf(session)].filter(Boolean).join("\n");
+    : `${queuePlace ? "Queued" : "Started"} ${titleOf(session)}${locationText(thread)}`;
+  const place = queuePlace && `It is number ${queuePlace} in your queue, and starts by itself.`;
+  return [heading, place, branchNoteOf(session)].filter(Boolean).join("\n");
 }
 
 function locationText(thread: Place | undefined): string {

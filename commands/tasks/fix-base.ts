@@ -14,7 +14,7 @@ import { TASKS } from "../../src/tasks/contract.ts";
 import { findProject } from "../../src/tasks/projects/registry.ts";
 import { spawnedText } from "../wording.ts";
 
-/** Starts the task that fixes a failing base, in a channel of its project. The asker owns it, and pays. */
+/** Starts the task that fixes a failing base, in a channel of its project. The asker owns it, and pays. It skips their queue, since every task there would fail without it. */
 export function startBaseFix(context: Context, project: Project, fix: BaseFix): Promise<Spawned> {
   const { branch, commit, report } = fix;
   const task = `Fix the check, which fails on ${quote(branch)} at ${quote(commit.slice(0, 7))}`;
@@ -22,7 +22,7 @@ export function startBaseFix(context: Context, project: Project, fix: BaseFix): 
     { ...context, place: channelFor(context, project) },
     { task, label: `Fix ${branch}`, thread: true, context: "isolated" },
     async () => undefined,
-    { project: project.id, fixesBase: commit, background: report },
+    { project: project.id, fixesBase: commit, skipsQueue: true, background: report },
   );
 }
 

@@ -1,8 +1,9 @@
 import { deferred, unlessAborted } from "./waiting.ts";
 
-/** A fair semaphore. */
+/** A fair semaphore. Those who wait take turns by their `owner`, and each owner's go in order. */
 export class Semaphore {
-  readonly #queue = new Set<() => void>();
+  /** The owner whose turn is next comes first. None has an empty set. */
+  readonly #queues = new Map<string, Set<() => void>>();
   #size: number;
   #taken = 0;
 
@@ -16,15 +17,15 @@ export class Semaphore {
     return true;
   }
 
-  async take(signal: AbortSignal): Promise<void> {
+  async take(signal: AbortSignal, owner = ""): Promise<void> {
     if (this.tryTake()) return;
     const { promise, resolve } = deferred();
-    this.#queue.add(resolve);
+    this.#queues.set(owner, (this.#queues.get(owner) ?? new Set()).add(resolve));
     try {
       await unlessAborted(promise, signal);
     } catch (error) {
       // No longer queued: the slot was granted just as the signal aborted.
-      if (!this.#queue.delete(resolve)) this.give();
+      if (!this.#leave(owner, resolve)) this.give();
       throw error;
     }
   }
@@ -41,10 +42,20 @@ export class Semaphore {
   }
 
   #admit(): void {
-    for (const next of this.#queue) {
-      if (!this.tryTake()) return;
-      this.#queue.delete(next);
+    // An owner who is put back at the end comes up again in this same loop.
+    for (const [owner, queue] of this.#queues) {
+      const [next] = queue;
+      if (!next || !this.tryTake()) return;
+      this.#leave(owner, next);
+      if (this.#queues.delete(owner)) this.#queues.set(owner, queue);
       next();
     }
+  }
+
+  #leave(owner: string, waiter: () => void): boolean {
+    const queue = this.#queues.get(owner);
+    const wasQueued = queue?.delete(waiter) ?? false;
+    if (queue?.size === 0) this.#queues.delete(owner);
+    return wasQueued;
   }
 }

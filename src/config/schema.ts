@@ -70,7 +70,9 @@ const contextLimits = section({
 const subagents = section({
   delegationMode: word(["suggest", "prefer"]).default("suggest").describe("How strongly the prompt urges delegation."),
   maxSpawnDepth: integer(1, 5).default(1).describe("A session may spawn while its depth is below this."),
-  maxChildrenPerAgent: integer(1, 20).default(5).describe("Queued or running children of one session or person."),
+  maxChildrenPerAgent: integer(1, 20)
+    .default(5)
+    .describe("Children of one session or person at work at once. A person's further ones wait in a queue."),
   maxConcurrent: integer(1, 10_000).default(8).describe("Sub-agent turns running at once on one machine."),
   runTimeoutSeconds: amount(31_536_000).default(0).describe("How long a run may take. 0: no limit."),
   announceTimeoutMs: integer(1, 86_400_000).default(120_000).describe("How long one attempt to announce may take."),

@@ -8,6 +8,8 @@ export interface Activity {
   state: ActivityState;
   /** Why its next turn does not start. */
   waits?: Wait[];
+  /** Present until its person's queue has let it start. `order` tells apart those of one moment. */
+  queued?: { agentId: string; since: number; order: number };
   turnId?: string;
   /** Where its running turn speaks. */
   speaksIn?: Place;

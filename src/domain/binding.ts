@@ -13,7 +13,7 @@ export interface Binding {
   place: Place;
   boundBy: string;
   boundAt: number;
-  /** Its max-age counts from here, if its work was kept waiting when that was first reached. */
+  /** Its max-age counts from here, if its work was kept waiting when a timer last fell due. */
   agesFrom?: number;
   /** When somebody asked for it, by Discord's clock. What the thread held before was not meant for the session. */
   since?: number;

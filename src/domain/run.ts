@@ -54,6 +54,8 @@ export interface Run {
   hops: number;
   /** It is the task that its session was spawned for. */
   opensSession: boolean;
+  /** It takes its turn in its person's queue, under this agent's `maxChildrenPerAgent`. */
+  queuesUnder?: string;
   title: string;
   createdAt: number;
   startedAt?: number;

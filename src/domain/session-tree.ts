@@ -13,3 +13,8 @@ export function inTreeOrder(sessions: Session[]): Session[] {
   const treeOf = (session: Session): Session[] => [session, ...(below.get(session.key) ?? []).flatMap(treeOf)];
   return (below.get(undefined) ?? []).toReversed().flatMap(treeOf);
 }
+
+/** Whether a person spawned it themselves, and so it counts towards their `maxChildrenPerAgent`. */
+export function isSpawnOf(personId: string, { lineage, depth, startedBy }: Session): boolean {
+  return depth > 0 && lineage.length === 0 && startedBy === personId;
+}

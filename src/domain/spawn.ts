@@ -70,8 +70,8 @@ export interface SpawnRequest extends RunOrigin {
   isConfined?: boolean;
   /** The worker that must take it. */
   worker?: string;
-  /** The requester's busy children on other workers. */
-  busyElsewhere?: number;
+  /** A person's spawn that does not wait in their queue, as something else bounds its number. */
+  skipsQueue?: boolean;
 }
 
 export interface Spawned {
@@ -81,6 +81,8 @@ export interface Spawned {
   thread?: Place;
   /** In place of `thread`, at Discord's limit on new threads. The task starts then. */
   threadOpensAt?: number;
+  /** Its place in its person's queue, if it has to wait. */
+  queuePlace?: number;
   attachments?: object;
   /** Where the work will be, if it got a worktree of its own. */
   worktree?: { path: string; branch: string };
@@ -96,4 +98,6 @@ export interface SpawnPlan {
   forkFrom?: string;
   ownsWorktree: boolean;
   follows?: Follows;
+  /** It has to wait, so its folder is made only as it starts. */
+  isQueued?: boolean;
 }

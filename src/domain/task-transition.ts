@@ -95,8 +95,13 @@ export function stateOf({ operation, merged, removed, waiting, preparing, observ
 
 function changesFor(task: Task, event: TaskEvent): Partial<Task> {
   switch (event.type) {
-    case "observed":
-      return { observed: event.observed };
+    case "observed": {
+      const { observed } = event;
+      return {
+        observed,
+        preparing: task.preparing && observed.waiting ? { ...task.preparing, hasWaited: true } : task.preparing,
+      };
+    }
     case "wait-began":
       return { waiting: [...(waitsWithout(task, event.wait.on) ?? []), event.wait] };
     case "wait-ended":

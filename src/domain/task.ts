@@ -88,8 +88,8 @@ export interface Task extends Change {
   state: TaskState;
   /** When its status last changed. */
   since: number;
-  /** Until its first set-up has passed. `failedIn` is a turn's id. */
-  preparing?: { failedIn?: string };
+  /** Until its first set-up has passed. `failedIn` is a turn's id. With `hasWaited`, its base may be out of date. */
+  preparing?: { failedIn?: string; hasWaited?: boolean };
   /** What the task itself waits for, in whichever session. It is never empty. */
   waiting?: Wait[];
   follows?: Follows;

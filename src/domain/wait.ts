@@ -30,3 +30,6 @@ export function wordsFor(wait: Wait): string {
       return wait.place === 1 ? "Queued, next to start" : `Queued, number ${wait.place}`;
   }
 }
+
+export const QUEUE_ADVICE =
+  "It starts by itself once your earlier tasks leave room (`maxChildrenPerAgent`). `/stop` takes it out.";

@@ -10,7 +10,6 @@ import type { Session } from "../domain/session.ts";
 import { channelKey, dmKey, mainKey } from "../domain/session-keys.ts";
 import type { Spawned, SpawnRequest } from "../domain/spawn.ts";
 import { NO_USAGE } from "../domain/usage.ts";
-import { isChildOf } from "../host/spawn/rules.ts";
 import type { SessionsRepository } from "../store/repositories/sessions.ts";
 import { CODING_AGENTS } from "../transport/contracts/coding-agents.ts";
 import type { Contract } from "../transport/contracts/contract.ts";
@@ -112,7 +111,7 @@ export class Sessions {
     return this.records.create({ ...session, ...runtime, worker });
   }
 
-  /** One at a time for each person, as their child limit holds across workers. */
+  /** One at a time for each person, as their queue holds across workers. */
   spawn(request: SpawnRequest): Promise<Spawned> {
     return this.#spawners.run(request.payer, async () => {
       const worker =
@@ -122,9 +121,7 @@ export class Sessions {
           (api) => api.checkSpawn(request),
           request.parameters.runtime === "acp" ? undefined : hasModel,
         ));
-      const busy = await this.records.findAll((await this.activity()).keys());
-      const elsewhere = busy.filter((session) => session.worker !== worker && isChildOf(request.requester, session));
-      return this.workerOf({ worker }, PLACEMENT).spawn({ ...request, busyElsewhere: elsewhere.length });
+      return this.workerOf({ worker }, PLACEMENT).spawn(request);
     });
   }
 

@@ -14,6 +14,7 @@ export type SpawnExtras = Pick<
   | "baseCommit"
   | "after"
   | "fixesBase"
+  | "skipsQueue"
   | "isConfined"
   | "plansFirst"
 >;

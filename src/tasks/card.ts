@@ -10,6 +10,7 @@ import { sessionIdOf } from "../domain/session-keys.ts";
 import type { Merged, Task } from "../domain/task.ts";
 import { whyNotNow } from "../domain/task-actions.ts";
 import { type StatusName, statusOf } from "../domain/task-status.ts";
+import { QUEUE_ADVICE } from "../domain/wait.ts";
 import { warningsOf } from "../domain/warnings.ts";
 import { chainPart } from "./chains/card.ts";
 import { notablePart, sizeLines, submoduleLines } from "./changes/card.ts";
@@ -32,6 +33,7 @@ import { mayBeShipped } from "./shipping/admission.ts";
 import { availableMethods } from "./shipping/method.ts";
 
 const ADVICE: Partial<Record<StatusName, string>> = {
+  "waiting-for-queue": QUEUE_ADVICE,
   "set-up-failed": "Mend the cause, then tap Try again.",
   "check-failed": "Tell the agent what to try, or undo.",
   "turn-failed": "Write here to go on.",

@@ -6,6 +6,7 @@ import { Reconciler } from "../base/reconciler.ts";
 import { repeat } from "../base/waiting.ts";
 import type { Task } from "../domain/task.ts";
 import type { CreateHostFeature, HostContext } from "../host/lifecycle/feature.ts";
+import { reserveBranch } from "../workspace/git/worktrees.ts";
 import { tasksApi } from "./api.ts";
 import { Background } from "./background.ts";
 import { Chains } from "./chains/chains.ts";
@@ -16,6 +17,7 @@ import type { TaskHost } from "./context.ts";
 import { TASKS } from "./contract.ts";
 import { ensureTask } from "./creation.ts";
 import { withNamedIssues } from "./forges/named-issues.ts";
+import { noteEarlyStop } from "./late-start.ts";
 import { noteTask, noteTurn } from "./league/results.ts";
 import { admit } from "./observe.ts";
 import { resumeOperation, stopOperations } from "./operations.ts";
@@ -29,7 +31,7 @@ import { cancelProof, reconcileProof } from "./proofs/reconcile.ts";
 import { pullRequests as createPullRequests } from "./pull-requests/host-feature.ts";
 import { Races } from "./races/races.ts";
 import { reconcileTask } from "./reconcile.ts";
-import { findTask, idOfTaskIn, TaskRecords } from "./records.ts";
+import { findTask, idOfTaskIn, TaskRecords, worktreeOf } from "./records.ts";
 import { reviews as createReviews } from "./reviews/host-feature.ts";
 import { cancelCheckAhead, checkoutNameOf, reconcileCheckAhead } from "./shipping/check-ahead.ts";
 import { admitTurn, afterAnswer, afterParking, afterTurn, beforeTurn } from "./turns.ts";
@@ -137,9 +139,10 @@ export const tasks: CreateHostFeature = (context) => {
     },
 
     async afterSpawn(plan) {
-      const { session, ownsWorktree } = plan;
+      const { session, ownsWorktree, isQueued } = plan;
       await reviews.afterSpawn(session);
       if (!ownsWorktree) return;
+      if (isQueued) await reserveBranch(host.settings, worktreeOf(session));
       const task = await ensureTask(host, session);
       taskOfSession.set(session.key, task.id);
       await noteTask(host, task);
@@ -195,7 +198,10 @@ export const tasks: CreateHostFeature = (context) => {
       await afterAnswer(host, asked, answer);
     },
 
-    afterRun: (run) => reviews.afterRun(run),
+    async afterRun(run) {
+      await noteEarlyStop(host, run);
+      await reviews.afterRun(run);
+    },
 
     stopWork: (fits) => [...stopOperations(host, fits), ...stopChecks(host, fits), ...reviews.stop(fits)],
 

@@ -1,6 +1,6 @@
 import { Refusal } from "../base/errors.ts";
 import { inBackground } from "../base/log.ts";
-import { isTurnRunning, type Task } from "../domain/task.ts";
+import { isTurnRunning, type Task, waitOf } from "../domain/task.ts";
 import { type Status, statusOf } from "../domain/task-status.ts";
 import { addUsage, formatCost, NO_USAGE } from "../domain/usage.ts";
 import { postCard } from "../transport/cards.ts";
@@ -23,7 +23,8 @@ export async function reconcileTask(
     if (!(error instanceof Refusal)) throw error;
     host.log.warn({ err: error, task: id }, "A change's tests could not be read. A ship tries again.");
   });
-  const task = await host.tasks.decide(id, async (stored) => [await observe(host, stored)]);
+  const observed = await host.tasks.decide(id, async (stored) => [await observe(host, stored)]);
+  const task = await withSessionForCard(host, observed);
   if (task.proof) host.reconcilers.proof.soon(id);
   // A turn runs its check itself.
   if (task.check?.state === "running" && !host.checks.has(id) && !task.operation && !isTurnRunning(task)) {
@@ -32,6 +33,14 @@ export async function reconcileTask(
   }
   // Any other operation is over in a moment.
   if (!task.operation || task.operation.kind === "ship") await showCards(host, task);
+}
+
+/** A session joins with its first turn, but a task that waits for that turn needs a place for its card. */
+async function withSessionForCard({ tasks, sessions }: TaskHost, task: Task): Promise<Task> {
+  const wait = task.state === "waiting" && waitOf(task);
+  if (!wait || wait.on === "race" || task.sessions.length > 0) return task;
+  const session = { key: task.sessionKey, place: await sessions.threadOf(task.sessionKey) };
+  return tasks.decide(task.id, ({ removed }) => (removed ? [] : [{ type: "joined", session }]));
 }
 
 /** A plain spawn gets one once it has changed a file. After a merge, that card stands until the files change. */

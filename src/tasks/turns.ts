@@ -14,6 +14,7 @@ import { isFixTurn, passOnFailure } from "./checks/fixes.ts";
 import { setUp } from "./checks/set-up.ts";
 import type { TaskHost } from "./context.ts";
 import { ensureTask } from "./creation.ts";
+import { startFromLatestBase } from "./late-start.ts";
 import { busySessionsOf, observe } from "./observe.ts";
 import { catchUp } from "./pull-requests/catch-up.ts";
 import { findTask, idOfTaskIn } from "./records.ts";
@@ -44,6 +45,7 @@ export async function beforeTurn(host: TaskHost, turn: Turn): Promise<void> {
   if (isAlone && !hasBegun) {
     // What people have edited since the last turn must not count as this turn's.
     if (!task.preparing) await snapshotEdits(host, session);
+    await startFromLatestBase(host, turn);
     await catchUp(host, turn);
   }
   await setUp(host, turn);

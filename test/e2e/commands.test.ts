@@ -135,13 +135,15 @@ test("the child limit is each person's, turns past maxConcurrent queue, and kill
   const first = await bot.spawn("hang 1");
   await asked(bot, 2);
   const second = await bot.spawn("hang 2");
-  expect(await bot.run(bot.general, "subagents spawn", { task: "x" })).toContain("`maxChildrenPerAgent`");
+  const beyond = await bot.spawn("beyond");
+  await bot.shows(beyond, "`maxChildrenPerAgent`");
   const third = await bot.spawn("hang 3", {}, { by: ann });
   expect(await bot.run(bot.general, "subagents list")).toMatch(
-    /3\*\* · queued.*\n.*2\*\* · queued.*\n.*1\*\* · working/,
+    /3\*\* · queued.*\n.*beyond\*\* · queued.*\n.*2\*\* · queued.*\n.*1\*\* · working/,
   );
   expect(bot.model.requests).toHaveLength(2);
 
+  expect(await bot.run(beyond, "subagents kill")).toBe("Stopped **beyond**.");
   expect(await bot.run(first, "subagents kill")).toBe("Stopped **hang 1**.");
   await bot.shows(first, /\*\*stopped\*\*.*\nStopped by `owner`/);
   await asked(bot, 3);

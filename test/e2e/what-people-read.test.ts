@@ -163,8 +163,10 @@ test("a short patch is written out as text, and any other is only attached", asy
     expect(await diffWith(content)).not.toContain("```");
 });
 
-test("one sub-agent is no plural", async () => {
+test("a spawn beyond the limit says that it is queued, and where", async () => {
   const bot = await startBot({ script: hang, config: subagents({ maxChildrenPerAgent: 1 }) });
   await bot.spawn("first");
-  expect(await bot.run(bot.general, "subagents spawn", { task: "second" })).toContain("You have 1 sub-agent at work");
+  expect(await bot.run(bot.general, "subagents spawn", { task: "second" })).toMatch(
+    /^Queued .*\nIt is number 1 in your queue/,
+  );
 });

@@ -28,7 +28,13 @@ test("sessions go to the least busy worker; approvals, stops and the child limit
   const asking = await bot.spawn('exec {"command":"pwd"}');
   const homes = [await cluster.workerOf(hanging), await cluster.workerOf(asking)];
   expect(homes.toSorted()).toEqual(["a", "b"]);
-  expect(await bot.run(bot.general, "subagents spawn", { task: "third" })).toContain("maxChildrenPerAgent");
+  await bot.shows(asking, "```sh\npwd");
+  const third = await bot.spawn("hang");
+  const fourth = await bot.spawn("fourth");
+  await bot.shows(fourth, "Queued, next to start");
+  await bot.run(third, "stop");
+  await bot.shows(fourth, "echo: fourth");
+  await bot.shows(fourth, "**success**");
 
   const doctor = cluster.launch(["doctor"]);
   await doctor.exited;

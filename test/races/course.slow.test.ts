@@ -284,12 +284,14 @@ test("entrants count against the person's limit and budget", async () => {
   await race("scripted, local/m", `[[until go]] ${TASK}`);
   expect(await race("scripted, local/m")).toContain("2 entrants, with 2 sub-agents of yours at work, would pass");
   await spawn("[[hang]]");
-  expect(await bot.run(bot.general, "subagents spawn", { task: "more" })).toContain("which is the limit");
+  const more = await bot.spawn("more");
+  await bot.shows(more, "Queued, next to start");
+  await bot.run(more, "stop");
   open("go");
   await pinged("The race is over");
   await board(/\$0\.25.*\$0\.25/s);
   expect(await race("scripted, local/m")).toContain("daily budget is spent");
-  expect(bot.discord.threads()).toHaveLength(3);
+  expect(bot.discord.threads()).toHaveLength(4);
 });
 
 test("the league counts ordinary tasks, a fixed check as no first try, and an unknown cost as unknown", async () => {

@@ -176,7 +176,7 @@ class TestBot {
   /** Spawns, and gives the new thread's id. */
   async spawn(task, options = {}, { command = "subagents spawn", by = this.owner, at = this.general } = {}) {
     const { content } = await by.command(at, command, task === undefined ? options : { task, ...options });
-    const threadId = /^Started .* in <#(\d+)>/.exec(content)?.[1];
+    const threadId = /^(?:Started|Queued) .* in <#(\d+)>/.exec(content)?.[1];
     if (!threadId) throw new Error(`The spawn opened no thread: ${content}`);
     return threadId;
   }

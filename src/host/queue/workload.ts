@@ -81,10 +81,19 @@ export class Workload extends EventEmitter<{
       key,
       mail,
       waits: this.waitsOf(key),
+      queued: this.#queued(key),
       turnId: turn?.id,
       speaksIn: turn?.place,
       state: turnState ?? (asks ? "waiting-for-person" : waitsForChildren ? "waiting-for-children" : "queued"),
     };
+  }
+
+  #queued(key: string): Activity["queued"] {
+    const [run] = this.#runs.of(key);
+    const isAdmitted = this.#waits.get(key)?.length === 0;
+    if (!run?.queuesUnder || run.startedAt !== undefined || isAdmitted) return undefined;
+    const order = this.#inbox.of(key)[0]?.order ?? Number.MAX_SAFE_INTEGER;
+    return { agentId: run.queuesUnder, since: run.createdAt, order };
   }
 
   /** Why the session's next turn does not start. It is never empty. */

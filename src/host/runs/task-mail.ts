@@ -14,6 +14,7 @@ export interface Job {
   files?: SentFile[];
   timeoutSeconds?: number;
   opensSession?: boolean;
+  queuesUnder?: string;
 }
 
 export const runIdOf = (cause: string): string => uuidFrom("run", cause);
@@ -34,6 +35,7 @@ export function taskMail({ settings, clock }: Services, session: Session, origin
     payer,
     hops,
     opensSession: job.opensSession ?? false,
+    queuesUnder: job.queuesUnder,
     title: oneLine(job.title, 100),
     createdAt: clock.now(),
     timeoutMs: timeoutSeconds * SECOND,

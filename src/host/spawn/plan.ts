@@ -70,7 +70,10 @@ export async function planSpawn(services: WorkerServices, steps: Steps, request:
     text: `[Subagent Task]\n${task}${background}${attached}`,
     files: request.files,
   };
-  const mail = task ? taskMail(services, session, request, { ...job, timeoutSeconds, opensSession: true }) : undefined;
+  const queuesUnder = requester.kind === "person" && !request.skipsQueue ? caller.agentId : undefined;
+  const mail = task
+    ? taskMail(services, session, request, { ...job, timeoutSeconds, opensSession: true, queuesUnder })
+    : undefined;
   const { defaultSpawnContext } = settings.config.channels.discord.threadBindings;
   const context = parameters.context ?? (thread ? defaultSpawnContext : "isolated");
   const plan = {

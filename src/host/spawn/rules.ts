@@ -3,7 +3,6 @@ import { count, quote, unquote } from "../../base/text.ts";
 import { agentOf, hasAgent } from "../../config/agents.ts";
 import { isSandboxed } from "../../config/session-settings.ts";
 import type { Settings } from "../../config/settings.ts";
-import type { Requester } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
 import type { SpawnParameters, SpawnRequest } from "../../domain/spawn.ts";
 import { denialOf, policyOf, removalOf } from "../../tools/policy.ts";
@@ -27,10 +26,9 @@ export function checkCaller(
     parameters.resumeSessionId && requester.kind === "session" && isSandboxed(settings, caller),
     "A confined agent cannot read other sessions' histories, so it cannot resume one. A person can, with `/acp spawn`.",
   );
-  const wayOn = requester.kind === "person" ? "stop one with `/subagents kill`" : "kill one";
   refuseIf(
     busyChildren >= maxChildrenPerAgent,
-    `You have ${count(busyChildren, "sub-agent")} at work, which is the limit (\`maxChildrenPerAgent\`). Wait for one, or ${wayOn}.`,
+    `You have ${count(busyChildren, "sub-agent")} at work, which is the limit (\`maxChildrenPerAgent\`). Wait for one, or kill one.`,
   );
 }
 
@@ -107,9 +105,4 @@ export function checkChild(
     refuseIf(isSandboxed(settings, caller), `A sandboxed session cannot spawn one that is not. ${fix}.`);
     refuseIf(parameters.sandbox === "require", `\`sandbox: require\` needs a sandboxed agent. ${fix}.`);
   }
-}
-
-export function isChildOf(requester: Requester, { lineage, depth, startedBy }: Session): boolean {
-  if (requester.kind === "session") return lineage[0] === requester.key;
-  return depth > 0 && lineage.length === 0 && startedBy === requester.person.id;
 }

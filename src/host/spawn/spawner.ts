@@ -6,6 +6,7 @@ import { quote } from "../../base/text.ts";
 import { backoff, sleep } from "../../base/waiting.ts";
 import { workspaceOf } from "../../config/session-settings.ts";
 import { DISCORD_ADDRESS } from "../../domain/addresses.ts";
+import type { Requester } from "../../domain/run.ts";
 import { nameOf } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import type { Spawned, SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
@@ -21,10 +22,11 @@ import {
 import type { HostContext } from "../lifecycle/feature.ts";
 import type { Steps } from "../lifecycle/steps.ts";
 import type { Endings } from "../runs/endings.ts";
+import type { SpawnQueue } from "../spawn-queue/queue.ts";
 import { beginsConfined } from "./default-sandbox.ts";
 import { forkTranscript } from "./fork.ts";
 import { planSpawn } from "./plan.ts";
-import { checkCaller, isChildOf } from "./rules.ts";
+import { checkCaller } from "./rules.ts";
 import { waitForThread } from "./thread-wait.ts";
 
 const OWN_FAULT = "Bobbin hit a fault of its own; its log has the details. Spawn it again.";
@@ -37,6 +39,7 @@ type Launched = Pick<Spawned, "thread" | "threadOpensAt">;
 interface Parts extends Pick<HostContext, "sessions" | "inbox" | "runs" | "workload"> {
   endings: Endings;
   steps: Steps;
+  queue: SpawnQueue;
 }
 
 /** The one path by which a session is spawned. It ends whole or leaves nothing, also across a crash. */
@@ -74,12 +77,9 @@ export class Spawner {
 
   async #spawn(request: SpawnRequest): Promise<Spawned> {
     const { settings, store } = this.#services;
-    const { sessions, workload } = this.#parts;
+    const { sessions, workload, queue } = this.#parts;
     const { attachments = [], resumeSessionId } = request.parameters;
-    const busy = (await sessions.findAll(workload.busyKeys())).filter((session) =>
-      isChildOf(request.requester, session),
-    );
-    checkCaller(settings, request, busy.length + (request.busyElsewhere ?? 0));
+    checkCaller(settings, request, await this.#busyChildrenOf(request.requester));
     const plan = await planSpawn(this.#services, this.#parts.steps, request);
     const { session, mail } = plan;
     const spawned: Spawned = { status: "accepted", runId: mail?.runId, childSessionKey: session.key };
@@ -88,6 +88,12 @@ export class Spawner {
     }
     if (await sessions.find(session.key)) return { ...spawned, thread: await sessions.threadOf(session.key) };
 
+    const queuePlace = mail?.run.queuesUnder && (await queue.nextPlace(session.startedBy, mail.run.queuesUnder));
+    // One that follows a task takes its place in line only once that is ready.
+    if (queuePlace && !plan.follows) {
+      plan.isQueued = true;
+      spawned.queuePlace = queuePlace;
+    }
     const files =
       attachments.length > 0 && checkAttachments(attachments, settings.config.tools.sessions_spawn.attachments);
     if (session.acp) {
@@ -123,6 +129,13 @@ export class Spawner {
     }
   }
 
+  /** A person's do not count here: beyond their limit, they wait in the queue. */
+  async #busyChildrenOf(requester: Requester): Promise<number> {
+    const { sessions, workload } = this.#parts;
+    if (requester.kind === "person") return 0;
+    return (await sessions.findAll(workload.busyKeys())).filter(({ lineage }) => lineage[0] === requester.key).length;
+  }
+
   /** From here on the child counts towards the limit, and its requester waits for it. */
   async #register(plan: SpawnPlan): Promise<void> {
     const { session, mail } = plan;
@@ -137,7 +150,7 @@ export class Spawner {
     let launched: Launched = {};
     if (!mail || !(await inbox.knows(mail))) {
       if (session.acp?.sessionId) await this.#front.takeConversation({ key: session.key });
-      await this.#parts.steps.run((feature) => feature.openSession?.(session));
+      if (!plan.isQueued) await this.#parts.steps.run((feature) => feature.openSession?.(session));
       if (plan.forkFrom) await forkTranscript(store, plan.forkFrom, session);
       const opened = plan.thread && (await this.#threads.openThread({ ...plan.thread, session, isRetry }));
       launched = opened && "opensAt" in opened ? { threadOpensAt: opened.opensAt } : { thread: opened };

@@ -98,7 +98,7 @@ export class ActiveTurn implements Turn {
     this.replies = new ReplyBuffer(services, this.source, this.place);
     this.view = new LiveView(services, () => this.replies.draft);
     const { runId, payer, place, view, signal } = this;
-    this.#waits = new WaitState({ ...parts, runId, view, signal, slots: setting.slots });
+    this.#waits = new WaitState({ ...parts, runId, payer, view, signal, slots: setting.slots });
     this.#steering = new Steering({
       ...parts,
       runId,

@@ -5,9 +5,11 @@ import type { Wait } from "../../domain/wait.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import type { HostContext } from "../lifecycle/feature.ts";
 import type { Steps } from "../lifecycle/steps.ts";
+import type { SpawnQueue } from "../spawn-queue/queue.ts";
 
 interface Parts extends Pick<HostContext, "inbox" | "runs" | "workload"> {
   steps: Steps;
+  queue: SpawnQueue;
 }
 
 /** Decides whether a session's next turn starts. One that waits has taken no slot or process, and its clocks stand. */
@@ -29,10 +31,12 @@ export class Admission {
 
   /** The caller holds the session's lock. */
   async admit(session: Session): Promise<boolean> {
-    const { workload, steps } = this.#parts;
+    const { workload, steps, queue } = this.#parts;
     const waits = await this.#waitsOf(session);
-    workload.setWaits(session.key, waits);
-    return waits.length === 0 && steps.admitTurn(session);
+    // The queue comes last, so that what cannot start anyway takes no place from others.
+    if (waits.length > 0) workload.setWaits(session.key, waits);
+    else await queue.enter(session);
+    return !workload.waitsOf(session.key) && steps.admitTurn(session);
   }
 
   async #waitsOf(session: Session): Promise<Wait[]> {

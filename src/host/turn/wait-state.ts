@@ -9,6 +9,8 @@ interface Setting {
   runId: string | undefined;
   /** Absent where `maxConcurrent` does not apply. */
   slots: Semaphore | undefined;
+  /** People take turns at the slots. */
+  payer: string;
   signal: AbortSignal;
 }
 
@@ -39,13 +41,13 @@ export class WaitState {
   }
 
   async takeSlot(): Promise<void> {
-    const { slots, signal } = this.#setting;
+    const { slots, signal, payer } = this.#setting;
     if (!slots || this.#holdsSlot) return;
     const taken = (): void => {
       this.#holdsSlot = true;
     };
     if (slots.tryTake()) taken();
-    else await this.queued(slots.take(signal).then(taken));
+    else await this.queued(slots.take(signal, payer).then(taken));
   }
 
   giveSlot(): void {

@@ -73,7 +73,7 @@ export class Pool {
     }
     if (this.#closed) throw new ShuttingDown();
 
-    const entry = this.#entries.get(key) ?? this.#add(key, launch);
+    const entry = this.#entries.get(key) ?? this.#add(key, launch, turn?.payer);
     entry.users++;
     entry.cancelExpiry?.();
     try {
@@ -99,20 +99,20 @@ export class Pool {
     await Promise.all([...this.#entries.keys()].map((key) => this.end(key)));
   }
 
-  #add(key: string, launch: Launch): PoolEntry {
+  #add(key: string, launch: Launch, payer?: string): PoolEntry {
     const entry = new PoolEntry();
     this.#entries.set(key, entry);
     // Its users get the failure, but they may all have left by then.
     entry.ready.promise.catch((error: unknown) => this.#deps.log.debug({ err: error, key }, "An agent did not start"));
-    inBackground(this.#deps.log, "ending an agent", this.#runProcess(key, entry, launch));
+    inBackground(this.#deps.log, "ending an agent", this.#runProcess(key, entry, launch, payer));
     return entry;
   }
 
-  async #runProcess(key: string, entry: PoolEntry, launch: Launch): Promise<void> {
+  async #runProcess(key: string, entry: PoolEntry, launch: Launch, payer?: string): Promise<void> {
     const { signal } = entry.eviction;
     let failure: unknown;
     try {
-      if (!this.#slots.tryTake()) await this.#slots.take(signal);
+      if (!this.#slots.tryTake()) await this.#slots.take(signal, payer);
       entry.state = "starting";
       entry.slot.resolve();
       entry.connection = await launch.spawn();

@@ -135,7 +135,8 @@ export class BindingManager {
     if (!known || time < known.at) return this.#arm(binding);
 
     const activeAt = known.timer === "idle" ? await this.#lastActivityOf(binding) : binding.activeAt;
-    const isKeptWaiting = known.timer === "max-age" && (await this.#sessions.isKeptWaiting(binding.sessionKey));
+    const hasMaxAge = this.timer("max-age", binding.place).ms > 0;
+    const isKeptWaiting = hasMaxAge && (await this.#sessions.isKeptWaiting(binding.sessionKey));
     return this.#changes.run("", async () => {
       const latest = this.at(threadId);
       if (latest?.sessionKey !== binding.sessionKey) return latest;

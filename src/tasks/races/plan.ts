@@ -1,16 +1,15 @@
 import { Refusal } from "../../base/errors.ts";
 import { count, oneLine } from "../../base/text.ts";
-import { agentOf } from "../../config/agents.ts";
 import { workerAddress } from "../../domain/addresses.ts";
+import { lineOf } from "../../domain/line.ts";
 import type { Entrant, Race } from "../../domain/race.ts";
 import type { SpawnRequest } from "../../domain/spawn.ts";
 import { statusNamed } from "../../domain/task-status.ts";
 import { NO_USAGE } from "../../domain/usage.ts";
 import { refuseIfDaySpent } from "../../features/budgets/limits.ts";
 import type { HostContext } from "../../host/lifecycle/feature.ts";
-import { isChildOf } from "../../host/spawn/rules.ts";
+import { limitOf, spawnsOf } from "../../host/spawn-queue/lines.ts";
 import { PLACEMENT } from "../../transport/contracts/placement.ts";
-import { activityEverywhere } from "../../transport/workers.ts";
 import { competitorOf } from "../league/competitor.ts";
 import type { RaceRequest } from "./contract.ts";
 
@@ -31,7 +30,7 @@ export async function planRace(host: HostContext, { spawns, ...race }: RaceReque
     if (!mail || !spawn) throw new Error("An entrant has no task.");
     const hasTwin = names.indexOf(name) !== names.lastIndexOf(name);
     const label = oneLine(`${oneLine(name.replace(/^.*\//, ""), 30)}${hasTwin ? ` ${index + 1}` : ""} · ${title}`, 60);
-    const request = { ...spawn, baseCommit, parameters: { ...spawn.parameters, label } };
+    const request = { ...spawn, baseCommit, skipsQueue: true, parameters: { ...spawn.parameters, label } };
     return {
       name,
       sessionKey: session.key,
@@ -43,12 +42,13 @@ export async function planRace(host: HostContext, { spawns, ...race }: RaceReque
   return { ...race, worker, title, baseCommit, entrants };
 }
 
+/** Entrants start together, so they cannot take turns in the queue. */
 async function refuseIfTooMany(host: HostContext, spawns: SpawnRequest[]): Promise<void> {
   const [first] = spawns;
   if (!first) return;
-  const limit = agentOf(host.settings, first.caller.agentId).subagents.maxChildrenPerAgent;
-  const working = await host.sessions.findAll((await activityEverywhere(host)).keys());
-  const busy = working.filter((session) => isChildOf(first.requester, session)).length;
+  const limit = limitOf(host, first.caller.agentId);
+  const { atWork, ready } = lineOf(await spawnsOf(host, first.payer));
+  const busy = atWork + ready.length;
   if (busy + spawns.length <= limit) return;
   const wayOn = spawns.length > limit ? "Name fewer, or raise it" : "Wait for one, or stop one with `/subagents kill`";
   const already = busy > 0 ? `, with ${count(busy, "sub-agent")} of yours at work,` : "";

@@ -82,6 +82,8 @@ export function spawnRequestOf(review: Review, author: Session, background?: str
     requester: { kind: "person", person: askedBy, place },
     payer: askedBy.id,
     background,
+    // It finishes work that has had its turn, and a change has one review at a time.
+    skipsQueue: true,
     parameters: {
       ...reviewer.parameters,
       task: "Review another agent's change.",

@@ -117,7 +117,7 @@ export class Reviews {
   #spawn(review: Review, author: Session): Promise<unknown> {
     const host = this.#host;
     return this.#spawns.run(review.id, async () => {
-      // Until its turn is over, the author takes up one of the person's `maxChildrenPerAgent`.
+      // The reviewer takes over the author's place in the person's `maxChildrenPerAgent`.
       if (review.isAutomatic) await host.workload.whenIdle(author.key, async () => undefined);
       return ownPlacement(host).spawn(spawnRequestOf(review, author, await briefOf(host, review, author)));
     });

@@ -59,6 +59,11 @@ export async function planWorktree(
   return { worktree, cwd: join(path, relative(top, real)) };
 }
 
+/** Keeps the branch's name for a worktree that is made later. */
+export async function reserveBranch(settings: Settings, { repository, branch, base }: Worktree): Promise<void> {
+  await (await Git.open(settings, repository)).run(["update-ref", reservationOf(branch), base]);
+}
+
 /** Makes the worktree, finishes a half-made one or brings back a removed one. One call at a time for each worktree. */
 export async function createWorktree(
   settings: Settings,

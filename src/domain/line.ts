@@ -1,0 +1,32 @@
+import type { Activity } from "./activity.ts";
+
+export const MOST_QUEUED = 50;
+
+/** Where one person's spawns stand against their `maxChildrenPerAgent`. */
+export interface Line {
+  /** How many use up the limit. */
+  atWork: number;
+  /** Those that wait for nothing but their turn, the first to start first. */
+  ready: Activity[];
+  /** How many have yet to start, and wait for something else first. */
+  notReady: number;
+}
+
+/** Work that waits for a person, another task or a usage limit leaves its place to the next. */
+function usesLimit({ queued, state, waits = [] }: Activity): boolean {
+  return !queued && state !== "waiting-for-person" && waits.every(({ on }) => on === "race");
+}
+
+export function lineOf(activities: Activity[]): Line {
+  const queued = activities.flatMap((each) => (each.queued ? { activity: each, ...each.queued } : []));
+  const ready = queued
+    .filter(({ activity: { waits = [] } }) => waits.every(({ on }) => on === "queue"))
+    .sort((a, b) => a.since - b.since || a.order - b.order)
+    .map(({ activity }) => activity);
+  return { atWork: activities.filter(usesLimit).length, ready, notReady: queued.length - ready.length };
+}
+
+/** The place of the one at `index` of `ready`: 1 if it is the next to start, and 0 if it may start now. */
+export function placeIn({ atWork }: Line, index: number, limit: number): number {
+  return Math.max(0, index + 1 - Math.max(0, limit - atWork));
+}
