@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { RUNTIMES } from "../e2e/either-runtime.ts";
 import { labelsOf, startShop } from "../e2e/task-bot.ts";
-import { git } from "../support/project.ts";
+import { git, makeRepository } from "../support/project.ts";
 
 const check = "! grep -l wrong *.txt";
 const READY_AFTER = "**Ready, after another task**";
@@ -77,5 +77,37 @@ test("a follower is offered the earlier task's new change, and asks once that is
   expect(await refusal({ after: "first" })).toContain("That task is discarded");
   expect(await refusal({ after: "nobody" })).toContain("No session within your reach here fits `nobody`");
   expect(await refusal({ after: "last", worktree: false })).toContain("`after` is for a project's tasks");
+  expect(bot.errors()).toEqual([]);
+}, 60_000);
+
+test("a follower gets nothing of a private task or another project's, and its failure is its own", async () => {
+  const config = (bot) => {
+    const { checkout } = makeRepository(bot.folder, { name: "blog" });
+    bot.blog = bot.discord.addChannel({ name: "blog" });
+    const common = { sandbox: false, check: `basename "$PWD" >> ${bot.folder}/runs; ${check}`, fixAttempts: 0 };
+    const project = (source, channel) => ({ source, channels: [channel], ...common });
+    return { projects: { shop: project(join(bot.folder, "shop"), bot.general), blog: project(checkout, bot.blog) } };
+  };
+  const { bot, spawn, spawned, spawnReply, cardIn, read, tap } = await startShop("native", { config });
+  const first = await spawned("[[say Nothing to do.]]", { label: "first" });
+  const waits = await spawn("[[edit b.txt two]] [[say Two.]]", { label: "waits", after: "first" });
+  await cardIn(waits, "Its card says: No changes");
+  const elsewhere = await bot.owner.command(bot.blog, "subagents spawn", { task: "Go on", after: "first" });
+  expect(elsewhere.content).toContain("That task belongs to `shop`, not `blog`");
+
+  const hideout = bot.discord.addThread({ parentId: bot.general, name: "hush", private: true });
+  await bot.owner.command(hideout, "focus", { target: "first" });
+  await bot.owner.say(hideout, "[[edit a.txt hush]] [[say One.]]");
+  await cardIn(hideout, "Ready to merge");
+  const card = await cardIn(waits, "a task that has become private");
+  expect(card.content).not.toMatch(new RegExp(`${hideout}|${first}`));
+  expect((await spawnReply("Go on", { after: "first" })).content).toMatch(/private|within your reach/);
+  tap(card, "Go on without it");
+  await cardIn(waits, /Ready to merge.*1 file/s);
+  expect(read(waits, "a.txt")).toBeUndefined();
+
+  const fails = await spawn("[[edit c.txt wrong]] [[say Three.]]", { after: "waits" });
+  expect((await cardIn(fails, /Check failed.*Stands on/s)).content).not.toContain("`main`");
+  expect(readFileSync(join(bot.folder, "runs"), "utf8")).not.toMatch(/^base-/m);
   expect(bot.errors()).toEqual([]);
 }, 60_000);

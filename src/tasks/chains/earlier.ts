@@ -9,12 +9,14 @@ export type Seen = Pick<Follows, "state" | "reason"> & { earlier?: Task };
 
 /** A private task's change may go only to the place that it was asked from, or to its own thread. */
 export async function isHiddenFrom({ store }: Services, follower: Session, earlier: Task): Promise<boolean> {
-  const session = await store.sessions.find(earlier.sessionKey);
-  const home = session && privatePlaceOf(session);
-  if (!home) return false;
   const own = privatePlaceOf(follower);
-  const thread = earlier.sessions.find(({ key }) => key === session.key)?.place?.channelId;
-  return own === undefined || (own !== home && own !== thread);
+  for (const key of new Set([earlier.sessionKey, ...earlier.sessions.map((each) => each.key)])) {
+    const session = await store.sessions.find(key);
+    const home = session && privatePlaceOf(session);
+    const thread = earlier.sessions.find((each) => each.key === key)?.place?.channelId;
+    if (home && (own === undefined || (own !== home && own !== thread))) return true;
+  }
+  return false;
 }
 
 /** How the earlier task stands now. It reads only the store, so the front can ask too. */
