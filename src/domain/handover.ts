@@ -13,6 +13,8 @@ export interface Handover {
   credit?: string;
   /** Whether the outgoing agent used a tool. */
   hasWorked: boolean;
+  /** Whether mail waits, such as that of a parked turn. If none does, the new agent is told to go on. */
+  hasMail: boolean;
   /** It follows the project's `fallback`, and no person chose it. */
   isFallback?: boolean;
 }
@@ -25,16 +27,13 @@ export interface Handovers {
   to: string;
   /** Those who worked on the present change before, as its trailer names them. */
   credits: string[];
-  /** Those who have had the task since a turn last went well. `fallback` skips them. */
-  tried: string[];
 }
 
-export function withHandover(before: Handovers | undefined, { from, to, credit }: Handover): Handovers {
-  const { count = 0, credits = [], tried = [] } = before ?? {};
+export function withHandover(before: Handovers | undefined, { to, credit }: Handover): Handovers {
+  const { count = 0, credits = [] } = before ?? {};
   return {
     count: count + 1,
     to,
     credits: [...new Set([...credits, ...(credit ? [credit] : [])])],
-    tried: [...new Set([...tried, from, to])],
   };
 }

@@ -51,6 +51,8 @@ export interface Mail {
     | "resolve-update"
     | "state-plan"
     | "take-over";
+  /** The hand-over after which another agent answers it, in a turn of its own. */
+  handoverId?: string;
   /** The questions that it answers. The agent reads their `text` above it. */
   answers?: { questionId: string; turnId: string; text: string }[];
   /** It joins the running turn, whatever the queue mode. */

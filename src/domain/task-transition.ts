@@ -119,7 +119,8 @@ function changesFor(task: Task, event: TaskEvent): Partial<Task> {
     case "turn-ended": {
       const { status, stopped } = event.ending;
       const toPing = stopped ? undefined : (event.toPing ?? task.card.toPing);
-      return { lastTurn: { status, stopped }, card: { ...task.card, toPing } };
+      const triedAgents = status === "success" ? undefined : task.triedAgents;
+      return { lastTurn: { status, stopped }, triedAgents, card: { ...task.card, toPing } };
     }
     case "check":
       return afterCheck(task, event.check);
@@ -149,7 +150,10 @@ function changesFor(task: Task, event: TaskEvent): Partial<Task> {
       return { commitMessage: isAgentsMessage(task, event.message) ? undefined : event.message };
     case "operation": {
       const { operation } = event;
-      return { operation, shipRefusal: undefined, sessions: withFirst(task, { key: operation.sessionKey }) };
+      const tried = operation.kind === "handover" && {
+        triedAgents: [...(task.triedAgents ?? []), operation.from, operation.to],
+      };
+      return { operation, ...tried, shipRefusal: undefined, sessions: withFirst(task, { key: operation.sessionKey }) };
     }
     case "operation-ended":
       return { operation: undefined, move: undefined };

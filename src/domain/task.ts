@@ -109,6 +109,8 @@ export interface Task extends Change {
   /** The latest that was approved for the present change. */
   plan?: ApprovedPlan;
   handovers?: Handovers;
+  /** Both sides of each hand-over since a turn last went well. `fallback` skips them. */
+  triedAgents?: string[];
   /** Why the last ship did not happen. It lapses when the files change. */
   shipRefusal?: string;
   checkAhead?: CheckAhead;

@@ -103,7 +103,7 @@ export function tasksApi(host: TaskHost): TasksApi {
     async offerHandover({ key }) {
       const session = await sessions.get(key);
       const task = await admit(host, idOfTaskIn(session), "task.hand-over");
-      const reason = whyNoHandover(task, session);
+      const reason = whyNoHandover(host, task, session);
       if (reason) throw new Refusal(reason);
       return { agents: await offeredAgents(host, session), count: task.handovers?.count ?? 0 };
     },

@@ -7,6 +7,7 @@ import { postCard } from "../transport/cards.ts";
 import { cardOf } from "./card.ts";
 import { runCheckIfDue } from "./checks/check.ts";
 import type { TaskHost } from "./context.ts";
+import { fallBack, timeToNextReset } from "./handover/fallback.ts";
 import { observe } from "./observe.ts";
 import { refreshProof } from "./proofs/refresh.ts";
 
@@ -15,7 +16,7 @@ export async function reconcileTask(
   host: TaskHost,
   id: string,
   afterCheck: (task: Task) => Promise<void>,
-): Promise<undefined> {
+): Promise<number | undefined> {
   const known = await host.store.tasks.find(id);
   if (!known) return;
   // First, so that no card offers a green Merge for files that deserve a warning.
@@ -25,6 +26,7 @@ export async function reconcileTask(
   });
   const observed = await host.tasks.decide(id, async (stored) => [await observe(host, stored)]);
   const task = await withSessionForCard(host, observed);
+  if (await fallBack(host, task)) return;
   if (task.proof) host.reconcilers.proof.soon(id);
   // A turn runs its check itself.
   if (task.check?.state === "running" && !host.checks.has(id) && !task.operation && !isTurnRunning(task)) {
@@ -33,6 +35,7 @@ export async function reconcileTask(
   }
   // Any other operation is over in a moment.
   if (!task.operation || task.operation.kind === "ship") await showCards(host, task);
+  return timeToNextReset(host, task);
 }
 
 /** A session joins with its first turn, but a task that waits for that turn needs a place for its card. */

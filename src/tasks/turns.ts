@@ -105,6 +105,6 @@ function whoWaitsFor({ runs, clock }: TaskHost, task: Task, turn: Turn, ending: 
   if (run) return run.notify === "done_only" && run.requester.kind === "person" ? run.requester.person.id : undefined;
   const hasChangedFiles = task.steps[task.applied - 1]?.turn?.id === turn.id;
   const wasLong = clock.now() - (turn.mails[0]?.at ?? 0) > MINUTE;
-  const isForBobbin = turn.mails.some(({ purpose, answers }) => purpose || answers);
+  const isForBobbin = turn.mails.some(({ purpose, answers, handoverId }) => purpose || answers || handoverId);
   return hasChangedFiles || wasLong || isForBobbin || ending.status !== "success" ? turn.payer : undefined;
 }

@@ -1,6 +1,8 @@
-import { readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { HOUR } from "../../src/base/clock.ts";
+import { SCRIPTED_AGENT } from "../e2e/acp-bot.ts";
 import { labelsOf, startShop } from "../shipping/shop.ts";
 import { call, eventually } from "../support/bot.ts";
 import { git } from "../support/project.ts";
@@ -80,5 +82,65 @@ test("a failed task goes to a coding agent and back, once for each choice, and t
   await shop.tapMerge(await mergeable(thread, bot.owner.say(thread, "write more.txt").id), "Add more");
   await bot.shows(thread, "**Merged**", 2);
   expect(shop.trailers()).toEqual(["main (local/m)"]);
+  expect(bot.errors()).toEqual([]);
+});
+
+/** The coding agents `scripted` and `second`, each with a folder of its own. */
+function twoAgents({ folder }) {
+  mkdirSync(join(folder, "second"));
+  const agentIn = (name) => {
+    const home = join(folder, name);
+    return { command: process.execPath, args: [SCRIPTED_AGENT], env: { SCRIPTED_HOME: home }, state: [home] };
+  };
+  return { acp: { permissionMode: "approve-all", agents: { scripted: agentIn("agent"), second: agentIn("second") } } };
+}
+
+test("a parked task stays with its agent until a person chooses another, which gets the waiting messages", async () => {
+  const shop = await start({ runtime: "acp", config: twoAgents });
+  const { bot, menuIn } = shop;
+  const thread = await shop.startTask(`[[edit tip.txt half]][[limit ${bot.clock.now() + HOUR}]]`);
+  await shop.stuck(thread);
+  await bot.owner.say(thread, "write tax.txt");
+  await bot.restart();
+  const { message, offered } = await menuIn(thread);
+  expect(offered).toEqual(expect.arrayContaining(["second", "local/m"]));
+  expect(bot.model.requests).toEqual([]);
+
+  await bot.owner.select(message, ["local/m"]);
+  await bot.shows(thread, /Ready to merge.*2 files/s);
+  expect(bot.model.requests[0].messages[0].text).toMatch(/Edited tip.txt.*usage limit.*`tip.txt` \+1/s);
+  expect(bot.texts(thread).join("\n")).toMatch(/Edited tip.txt.*handed this task.*Done\..*Done\./s);
+  expect(shop.prompts()).toHaveLength(1);
+  expect(await bot.run(bot.general, "usage")).toContain("scripted + local/m");
+  expect(bot.errors()).toEqual([]);
+});
+
+test("`fallback` tries each agent once, parks when all are at their limits, and credits only those that began", async () => {
+  const project = { fallback: ["missing", "Second", "scripted"] };
+  const shop = await start({ runtime: "acp", config: twoAgents, project });
+  const { bot, menuIn } = shop;
+  const limits = ["agent", "second"].map((name) => join(bot.folder, name, "limit"));
+  const notices = (thread) => bot.texts(thread).filter((text) => text.includes("takes over"));
+  writeFileSync(limits[0], String(bot.clock.now() + 5 * HOUR));
+  writeFileSync(limits[1], String(bot.clock.now() + HOUR));
+  const first = await shop.startTask("[[edit tip.txt one]]");
+  await bot.shows(first, "`scripted` is at its limit, so `second` takes over");
+  const { offered } = await menuIn(first);
+  expect(offered).toContain("local/m");
+  expect(offered.filter((name) => /^(scripted|second)$/i.test(name))).toEqual([]);
+
+  rmSync(limits[1]);
+  bot.clock.advance(HOUR);
+  await shop.tapMerge(await shop.mergeable(first), "Add a tip");
+  await bot.shows(first, "**Merged**");
+  expect(notices(first)).toHaveLength(1);
+  expect(shop.trailers()).toEqual(["scripted", "second"]);
+
+  const next = await shop.task("tax.txt", "due");
+  await shop.tapMerge(next.card, "Add tax");
+  await bot.shows(next.thread, "**Merged**");
+  expect(notices(next.thread)).toHaveLength(1);
+  expect(shop.trailers()).toEqual(["second"]);
+  expect(shop.prompts()).toHaveLength(1);
   expect(bot.errors()).toEqual([]);
 });

@@ -82,7 +82,7 @@ export class ActiveTurn implements Turn {
     this.#parts = parts;
     this.begunAt = setting.begunAt ?? transcript.length;
     this.startedAt = transcript.from(this.begunAt).find((entry) => entry.kind === "prompt")?.at ?? services.clock.now();
-    this.id = idFrom("turn", first.id);
+    this.id = idFrom("turn", first.id + (first.handoverId ?? ""));
     this.session = session;
     this.transcript = transcript;
     this.mails = mails;

@@ -1,5 +1,5 @@
 import type { ContentBlock } from "@agentclientprotocol/sdk";
-import { invokedBy, needsOwnTurn } from "../../domain/invocation.ts";
+import { invokedBy } from "../../domain/invocation.ts";
 import { fileScopeOf } from "../../workspace/files/paths.ts";
 import { readConventions } from "../native/instructions.ts";
 import type { Turn } from "../runtime.ts";
@@ -8,9 +8,9 @@ import type { AcpDeps } from "./deps.ts";
 import { updateAcp } from "./usage-meter.ts";
 
 /** What a native agent reads as its summary. It opens each prompt after a hand-over, until a turn has gone well. */
-export function gistBlocks({ transcript, mails }: Turn): ContentBlock[] {
+export function gistBlocks({ transcript }: Turn): ContentBlock[] {
   const cut = transcript.last("cut");
-  if (!cut?.handover || !cut.summary || mails.some(needsOwnTurn)) return [];
+  if (!cut?.handover || !cut.summary) return [];
   const isKnown = transcript.from(cut.keepFrom).some((entry) => entry.kind === "end" && entry.status === "success");
   return isKnown ? [] : [{ type: "text", text: cut.summary }];
 }

@@ -11,7 +11,7 @@ export const isFixTurn = ({ mails }: Turn): boolean => mails.some(({ purpose }) 
 
 /** Skip a turn that changed no files, if the last check's failure has been handled. */
 function answersForFiles(turn: Turn, { steps, applied }: Change): boolean {
-  const goesOn = turn.mails.some(({ kind, answers }) => kind === "announce" || answers);
+  const goesOn = turn.mails.some(({ kind, answers, handoverId }) => kind === "announce" || answers || handoverId);
   return steps[applied - 1]?.turn?.id === turn.id || isFixTurn(turn) || goesOn;
 }
 

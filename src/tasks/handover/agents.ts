@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { Refusal } from "../../base/errors.ts";
 import { quote, unquote } from "../../base/text.ts";
 import { agentOf } from "../../config/agents.ts";
@@ -6,6 +7,8 @@ import { isSandboxed, runsWithoutApproval } from "../../config/session-settings.
 import type { Settings } from "../../config/settings.ts";
 import type { SessionAgent } from "../../domain/handover.ts";
 import type { Session } from "../../domain/session.ts";
+import { isDue } from "../../domain/usage-limit.ts";
+import { loginOf } from "../../features/usage-limits/login.ts";
 import { checkChild, chooseAgent, spawnableAgents } from "../../host/spawn/rules.ts";
 import { installedHarnesses, resolveHarness } from "../../runtimes/acp/harnesses.ts";
 import type { TaskHost } from "../context.ts";
@@ -16,7 +19,8 @@ import { agentChoiceOf } from "../projects/agent.ts";
  * The agent that `name` stands for, read as a project's `agent` is. It refuses one that the session could not have
  * spawned, so a hand-over gives nobody more reach than a spawn does.
  */
-export async function successorNamed({ settings }: TaskHost, session: Session, name: string): Promise<SessionAgent> {
+export async function successorNamed(host: TaskHost, session: Session, name: string): Promise<SessionAgent> {
+  const { settings } = host;
   const agent = { ...identityOf(settings, session, name), confinement: confinementOf(settings, session) };
   const successor = { ...session, ...agent };
   checkChild(settings, { caller: session, parameters: {} }, successor);
@@ -24,7 +28,15 @@ export async function successorNamed({ settings }: TaskHost, session: Session, n
     ? successor.acp.harness === session.acp?.harness
     : successor.agentId === session.agentId && competitorOf(settings, successor) === competitorOf(settings, session);
   if (isSame) throw new Refusal(`${quote(name)} has this task already. Choose another agent.`);
+  if (await isAtLimit(host, successor))
+    throw new Refusal(`${quote(name)} is at its usage limit. Choose another agent.`);
   return agent;
+}
+
+export async function isAtLimit({ settings, store, worker, clock }: TaskHost, session: Session): Promise<boolean> {
+  const login = loginOf(settings, session);
+  const limits = (await store.usageLimits.list()).filter((limit) => limit.worker === worker);
+  return limits.some((limit) => isDeepStrictEqual(limit.login, login) && !isDue(limit, clock.now()));
 }
 
 /** Those of `names` that could take the session over now, in their order. */

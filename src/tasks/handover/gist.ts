@@ -11,7 +11,7 @@ const PLAN_CHARS = 15_000;
 const CHECK_CHARS = 3000;
 
 const OPENING =
-  "[Hand-over from Bobbin: another agent began this task and cannot go on, so you take over in the same worktree. Finish what is still open of the requests below, and then answer the messages that follow. Look at the files first: it may have stopped in the middle of an edit]";
+  "[Hand-over from Bobbin: another agent began this task and cannot go on, so you take over in the same worktree. Finish what is still open of the requests below, and do nothing twice. The messages that wait for an answer follow this one. Look at the files first: it may have stopped in the middle of an edit]";
 
 /** All that the next agent learns of the work so far. It takes no model, as the outgoing one may be at its limit. */
 export function gistOf(entries: Entry[], task: Task): string {

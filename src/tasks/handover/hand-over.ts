@@ -12,6 +12,7 @@ import { endCheck } from "../checks/check.ts";
 import type { TaskHost } from "../context.ts";
 import { competitorOf } from "../league/competitor.ts";
 import { noteHandover } from "../league/results.ts";
+import { observe } from "../observe.ts";
 import { withPlanning } from "../plans/mode.ts";
 import { idOfTaskIn } from "../records.ts";
 import { agentNameOf } from "../shipping/commit-message.ts";
@@ -50,18 +51,10 @@ export async function planHandover(
   const credit = hasWorked || wasFirstAsked ? agentNameOf(settings, session) : undefined;
   return (task) => {
     refuseIfLapsed(task);
-    const reason = whyNoHandover(task, session);
+    const reason = whyNoHandover(host, task, session);
     if (reason) throw new Refusal(reason);
-    return {
-      ...request,
-      kind: "handover",
-      id: idFrom("handover", task.id, String(count)),
-      agent,
-      from,
-      to,
-      credit,
-      hasWorked,
-    };
+    const [id, hasMail] = [idFrom("handover", task.id, String(count)), host.inbox.of(session.key).length > 0];
+    return { ...request, kind: "handover", id, agent, from, to, credit, hasWorked, hasMail };
   };
 }
 
@@ -86,9 +79,16 @@ export async function handOver(host: TaskHost, session: Session, operation: Hand
   });
   await noteHandover(host, task, operation);
   await host.poster.post(`handover/${id}`, place, { kind: "notice", text: noticeOf(operation) });
-  if (host.inbox.of(key).length === 0)
+  if (!operation.hasMail)
     await handToAgent(host, session, { id: `handover/${id}`, text: GO_ON, payer: by.id, place, purpose: "take-over" });
-  await host.tasks.report(task.id, { type: "handed-over", handover: operation });
+  // Under the parked turn's id, the new agent's replies would take the place of those in the thread.
+  await host.inbox.update(key, () => ({ handoverId: id }));
+  // The limit was the outgoing agent's. Any other reason to wait is found again before the next turn.
+  host.workload.setWaits(key, []);
+  await host.tasks.decide(task.id, async (last) => [
+    { type: "handed-over", handover: operation },
+    await observe(host, last),
+  ]);
 }
 
 function noticeOf({ from, to, by, isFallback }: HandoverOperation): string {
