@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { DAY, MINUTE } from "../../src/base/clock.ts";
+import { DAY } from "../../src/base/clock.ts";
 import { call, echo, eventually, gate, hang, startBot, wordsOf } from "../support/bot.ts";
 import { git, startProject } from "../support/project.ts";
 
@@ -73,7 +73,6 @@ test("fifty plain spawns wait through the thread's timers, the next is refused, 
   await bot.shows(blocker, "max-age");
   const spawn = (task) => bot.run(bot.general, "subagents spawn", { task, thread: false });
   for (let place = 2; place <= 50; place++) {
-    if (place % 10 === 0) bot.clock.advance(MINUTE);
     expect(await spawn("hang")).toContain(`number ${place} in your queue`);
   }
   expect(await spawn("one more")).toContain("Your queue is full: 50");
