@@ -1,5 +1,5 @@
 import { Refusal } from "../../src/base/errors.ts";
-import { KeyedMutex } from "../../src/base/keyed-mutex.ts";
+import type { KeyedMutex } from "../../src/base/keyed-mutex.ts";
 import { quote } from "../../src/base/text.ts";
 import type { Context } from "../../src/discord/interactions/command.ts";
 import type { Component } from "../../src/discord/interactions/component.ts";
@@ -15,7 +15,7 @@ import { findProject } from "../../src/tasks/projects/registry.ts";
 import { spawnedText } from "../wording.ts";
 
 /** Starts the task that fixes a failing base, in a channel of its project. The asker owns it, and pays. It skips their queue, since every task there would fail without it. */
-export function startBaseFix(context: Context, project: Project, fix: BaseFix): Promise<Spawned> {
+function startBaseFix(context: Context, project: Project, fix: BaseFix): Promise<Spawned> {
   const { branch, commit, report } = fix;
   const task = `Fix the check, which fails on ${quote(branch)} at ${quote(commit.slice(0, 7))}`;
   return spawnSession(
@@ -27,7 +27,7 @@ export function startBaseFix(context: Context, project: Project, fix: BaseFix): 
 }
 
 /** Never the asker's own thread, which may be private. */
-function channelFor({ bot, place, member }: Context, { id, channels }: Project): Place {
+export function channelFor({ bot, place, member }: Context, { id, channels }: Project): Place {
   const { guildId, parentId, channelId } = place;
   const here = parentId ?? channelId;
   if (guildId && channels.includes(here)) return { channelId: here, guildId };
@@ -40,29 +40,41 @@ function channelFor({ bot, place, member }: Context, { id, channels }: Project):
   throw new Refusal(`You can see no channel of ${quote(id)}, where that task would start. Ask somebody who can.`);
 }
 
-function alreadyStartedText({ bot }: Context, fix: Session): string {
-  const place = bot.bindings.of(fix.key)?.place;
-  const isPublic = place && !isPrivatePlace(place) && !privatePlaceOf(fix);
-  return `A task is fixing that already${isPublic ? `, in <#${place.channelId}>` : ""}.`;
+/** Where a session works, unless that is private. */
+export function threadNoteOf({ bot }: Context, session: Session): string {
+  const place = bot.bindings.of(session.key)?.place;
+  return place && !isPrivatePlace(place) && !privatePlaceOf(session) ? `, in <#${place.channelId}>` : "";
+}
+
+export async function projectOfButton({ bot }: Context, id: string | undefined): Promise<Project> {
+  const project = await findProject(bot, id);
+  if (!project) throw new Refusal("This button has lapsed: its project has been removed.");
+  return project;
+}
+
+/** Starts the fix unless the project has one, and gives the reply. Every button that starts one shares `projects`. */
+export async function fixBaseOnce(
+  context: Context,
+  projects: KeyedMutex,
+  { worker, project: id }: Pick<Session, "worker" | "project">,
+  plan: () => Promise<BaseFix>,
+): Promise<string> {
+  const project = await projectOfButton(context, id);
+  return projects.run(project.id, async () => {
+    const started = await findBaseFix(context.bot, worker, project.id);
+    if (started) return `A task is fixing that already${threadNoteOf(context, started)}.`;
+    return spawnedText(context.bot, await startBaseFix(context, project, await plan()));
+  });
 }
 
 /** Fix main, on the card of a task that fails only as its base does. */
-export function fixBaseButton(): Component {
-  const projects = new KeyedMutex();
+export function fixBaseButton(projects: KeyedMutex): Component {
   return sessionButton({
     does: "task.fix-base",
     movesMessage: true,
     async run(context, _interaction, _details, session) {
-      const { bot } = context;
-      const project = await findProject(bot, session.project);
-      if (!project) throw new Refusal("This button has lapsed: its project has been removed.");
-      const reply = await projects.run(project.id, async () => {
-        const started = await findBaseFix(bot, session.worker, project.id);
-        if (started) return alreadyStartedText(context, started);
-        const fix = await bot.sessions.workerOf(session, TASKS).planBaseFix({ key: session.key });
-        return spawnedText(bot, await startBaseFix(context, project, fix));
-      });
-      return { reply };
+      const worker = context.bot.sessions.workerOf(session, TASKS);
+      return { reply: await fixBaseOnce(context, projects, session, () => worker.planBaseFix({ key: session.key })) };
     },
   });
 }

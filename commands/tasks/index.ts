@@ -1,4 +1,5 @@
 import { Refusal } from "../../src/base/errors.ts";
+import { KeyedMutex } from "../../src/base/keyed-mutex.ts";
 import type { Bot } from "../../src/discord/bot.ts";
 import type { FrontFeature } from "../../src/discord/feature.ts";
 import type { Component } from "../../src/discord/interactions/component.ts";
@@ -12,11 +13,13 @@ import { FIX_BASE } from "../../src/tasks/checks/base-fix.ts";
 import { TRY_AGAIN } from "../../src/tasks/checks/set-up.ts";
 import { TASK_ENDINGS, TASKS } from "../../src/tasks/contract.ts";
 import { CONTINUE_WITH } from "../../src/tasks/handover/offer.ts";
+import { FIX_MERGE, REVERT } from "../../src/tasks/reverts/contract.ts";
 import { diffButton, diffPageButton } from "../worktrees/diff-buttons.ts";
 import { continueWith } from "./continue-with.ts";
 import { askToDiscard, discard, discardNow } from "./discard.ts";
 import { fixBaseButton } from "./fix-base.ts";
 import { plan } from "./plan.ts";
+import { fixMergeButton, revertButton } from "./revert.ts";
 import { shipCommand, shipComponent } from "./ship.ts";
 import { redo, stepButton, undo } from "./steps.ts";
 import { tryAgain } from "./try-again.ts";
@@ -105,6 +108,7 @@ export function frontFeature(bot: Bot): FrontFeature {
       if (session) await discardSession(asker, session);
     },
   });
+  const baseFixes = new KeyedMutex();
   return {
     commands: [plan, undo, redo, discard, shipCommand],
     components: {
@@ -114,7 +118,9 @@ export function frontFeature(bot: Bot): FrontFeature {
       [CONTINUE_WITH]: continueWith,
       [EARLIER_CHANGE]: earlierChange,
       [TRY_AGAIN]: tryAgain,
-      [FIX_BASE]: fixBaseButton(),
+      [FIX_BASE]: fixBaseButton(baseFixes),
+      [FIX_MERGE]: fixMergeButton(baseFixes),
+      [REVERT]: revertButton(),
     },
     contracts: [endings],
   };

@@ -116,6 +116,7 @@ export const ACTIONS = {
   },
   "task.restore": { deed: "restore a task", ...forOwners, states: ["discarded"] },
   "task.ship": { deed: "ship a change", ...forApprovers, ...withFiles },
+  "task.revert": { deed: "revert a merged change", ...forApprovers },
 
   "pull-request.merge": { deed: "merge a pull request", ...forApprovers, states: ["proposed"], needsRest: true },
   "pull-request.resolve": {

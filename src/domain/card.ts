@@ -32,8 +32,8 @@ export interface Card {
   file?: { name: string; text: string };
   pictures?: CardPicture[];
   buttons: CardButton[];
-  /** It is posted anew, once for each `id`, so that it can ping a person whom its text mentions. */
-  ping?: { id: string; userId: string };
+  /** It is posted anew, once for each `id`, so that it can ping people whom its text mentions. */
+  ping?: { id: string; userId: string; others?: string[] };
   /** It is only rewritten where it stands, if it is shown at all. */
   inPlace?: boolean;
   /** With `inPlace`: where it is not shown, as after somebody deleted it, it is posted. */

@@ -100,6 +100,8 @@ export interface Session {
   project?: string;
   /** The failing commit of the project's base that it was spawned to fix. */
   fixesBase?: string;
+  /** The id of the merge that it was spawned to revert. */
+  reverts?: string;
   /** The open issues that its asker named, which its task may close. */
   issues?: number[];
   /** The review that it was spawned for. */

@@ -1,6 +1,7 @@
 import type { Follows } from "./chain.ts";
 import type { SentFile, TaskMail } from "./mail.ts";
-import type { Place } from "./place.ts";
+import type { Person, Place } from "./place.ts";
+import type { Revert } from "./revert.ts";
 import type { RunOrigin } from "./run.ts";
 import type { Session } from "./session.ts";
 import type { Thinking } from "./thinking.ts";
@@ -62,6 +63,8 @@ export interface SpawnRequest extends RunOrigin {
   after?: string;
   /** The failing commit of the base that the task is to fix. */
   fixesBase?: string;
+  /** What git is to take back in place of a first turn, and the approver who asked. */
+  revert?: Revert & { by: Person };
   /** The full name of the base branch, once it has been fetched for this spawn. */
   baseBranch?: string;
   /** No file changes until a person has approved its plan. */
@@ -100,4 +103,5 @@ export interface SpawnPlan {
   follows?: Follows;
   /** It has to wait, so its folder is made only as it starts. */
   isQueued?: boolean;
+  revert?: SpawnRequest["revert"];
 }

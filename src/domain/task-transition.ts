@@ -64,6 +64,8 @@ export type TaskEvent =
   | { type: "moved"; snapshot?: Snapshot }
   | { type: "step-taken"; direction: "undo" | "redo"; undoneAt?: number }
   | { type: "ship-refused"; reason: string; toPing: string }
+  | { type: "revert-begun"; revert: NonNullable<Task["revert"]>; by: Person }
+  | { type: "revert-approval-ended" }
   | { type: "merged"; merged: Merged }
   /** `baseTree` is the tree of the task's `from`. */
   | { type: "removed"; by?: string; baseTree: string; discardedWork?: Task["discardedWork"] }
@@ -165,8 +167,16 @@ function changesFor(task: Task, event: TaskEvent): Partial<Task> {
       return { ...withStepTaken(task, event.direction, event.undoneAt), operation: undefined };
     case "ship-refused":
       return { shipRefusal: event.reason, card: { ...task.card, toPing: event.toPing } };
+    case "revert-begun": {
+      const { revert, by } = event;
+      const card = { ...task.card, toPing: revert.approval?.by.id };
+      return { revert, askedBy: by, commitMessage: revert.message, preparing: undefined, card };
+    }
+    case "revert-approval-ended":
+      return { revert: task.revert && { ...task.revert, approval: undefined } };
     case "merged":
       return {
+        revert: undefined,
         merged: event.merged,
         merges: (task.merges ?? 0) + Number(!isDeepStrictEqual(task.merged, event.merged)),
         commitMessage: undefined,

@@ -4,6 +4,7 @@ import type { Handover, Handovers } from "./handover.ts";
 import type { Person, Place } from "./place.ts";
 import type { Preview } from "./preview.ts";
 import type { Proof } from "./proof.ts";
+import type { Revert, RevertApproval } from "./revert.ts";
 import type { Ending } from "./run.ts";
 import type { Session, Worktree } from "./session.ts";
 import type { CheckRemark, Ship } from "./ship.ts";
@@ -51,10 +52,17 @@ export type ShipOperation = Ship & { kind: "ship" };
 export type DiscardOperation = OperationRequest & { kind: "discard" };
 export type HandoverOperation = OperationRequest & Handover & { kind: "handover" };
 export type RestoreOperation = OperationRequest & { kind: "restore" };
+export type RevertOperation = OperationRequest & { kind: "revert"; revert: Revert };
 
 /** Work on a task's files outside a turn. While one is stored, no turn and no other operation starts. */
 export type Operation =
-  UndoOperation | UpdateOperation | ShipOperation | HandoverOperation | DiscardOperation | RestoreOperation;
+  | UndoOperation
+  | UpdateOperation
+  | ShipOperation
+  | HandoverOperation
+  | DiscardOperation
+  | RestoreOperation
+  | RevertOperation;
 
 /** The last observed state outside the task's record. */
 export interface Observed {
@@ -117,6 +125,8 @@ export interface Task extends Change {
   /** It counts only for the files that it names. */
   proof?: Proof;
   preview?: Preview;
+  /** Set while its change is the inverse of a merge. */
+  revert?: Revert & { approval?: RevertApproval };
   merged?: Merged;
   /** How often it has merged. Unlike `merged`, it outlasts further work. */
   merges?: number;
@@ -188,6 +198,8 @@ export function newTask(session: Session, worktree: Worktree, from: string, tree
   };
 }
 
+export const cardKeyOf = ({ id, card }: Task): string => `change/${id}${card.number > 0 ? `/${card.number}` : ""}`;
+
 export const descriptionOf = ({ descriptions }: Task, tree: string): Description | undefined =>
   descriptions?.find((each) => each.tree === tree);
 
@@ -199,8 +211,8 @@ export const isTurnRunning = ({ observed: { activity } }: Task): boolean =>
 
 /** Whether it has work to resume after a restart. */
 export function isUnfinished(task: Task): boolean {
-  const { operation, move, check, observed, waiting, card } = task;
+  const { operation, move, check, observed, waiting, revert, card } = task;
   if (awaitsEarlier(task) && !task.removed) return true;
   const isAtWork = observed.activity || observed.isBeingReviewed || check?.state === "running";
-  return Boolean(operation || move || waiting || isAtWork || card.revision > card.shownRevision);
+  return Boolean(operation || move || waiting || revert?.approval || isAtWork || card.revision > card.shownRevision);
 }

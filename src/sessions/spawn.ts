@@ -15,6 +15,7 @@ export type SpawnExtras = Pick<
   | "after"
   | "fixesBase"
   | "skipsQueue"
+  | "revert"
   | "isConfined"
   | "plansFirst"
 >;

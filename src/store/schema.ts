@@ -8,6 +8,7 @@ import type { Entry } from "../domain/entry.ts";
 import type { KeptWork } from "../domain/kept-work.ts";
 import type { TaskResult } from "../domain/league.ts";
 import type { WaitingMail } from "../domain/mail.ts";
+import type { Merge, MergeWatch } from "../domain/merge.ts";
 import type { Move } from "../domain/move.ts";
 import type { Post } from "../domain/post.ts";
 import type { Project, ProjectTrial } from "../domain/project.ts";
@@ -126,6 +127,8 @@ export interface RecordTypes extends Omit<Shapes, keyof RetiredTables>, RetiredT
   /** By worker and project. */
   collisions: Findings;
   shipments: Shipment;
+  merges: Merge;
+  mergeWatches: MergeWatch;
   /** Those that are followed, by the id of their change. */
   pullRequests: PullRequest;
   /** Races with something left to do. */
@@ -171,6 +174,7 @@ export const TABLE_NAMES = [
     "commitMessages",
     "pullRequests",
   ] as const),
+  ...(["merges", "mergeWatches"] as const),
   ...(["races", "settledRaces", "taskResults"] as const),
   ...(["reviews", "openReviews", "changeReviews"] as const),
   ...(["usageLimits", "planUsage"] as const),

@@ -132,6 +132,11 @@ export const SHAPES = {
   baseUpdates: z.object({ id: text, worker: text, sessionKey: text, by: person, place, branch: text, commit: text }),
   ships: z.object({ id: text, how: text, worker: text, sessionKey: text, tree: text, place, approver: person }),
   shipments: z.object({ id: text, project: text, commit: text, approver: person, askedBy: person, at: number }),
+  merges: z.object({
+    ...{ id: text, worker: text, project: text, branch: text, commit: text, by: person, askedBy: person, place },
+    card: z.object({ key: text, places: z.array(place) }),
+  }),
+  mergeWatches: z.object({ id: text, worker: text, since: number }),
   commitMessages: text,
   reviews: review,
   openReviews: review,

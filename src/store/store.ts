@@ -61,6 +61,8 @@ function createStore(tables: Tables, catalog: Catalog, database: Database, super
     keptWork: byId(tables.keptWork),
     listings: listingsRepository(tables, catalog),
     mail: mailRepository(tables),
+    merges: byId(tables.merges),
+    mergeWatches: byId(tables.mergeWatches),
     moves: byId(tables.moves),
     outbox: outboxRepository(tables),
     planUsage: byId(tables.planUsage),

@@ -5,9 +5,10 @@ import type { Card, CardButton, CardPart } from "../domain/card.ts";
 import { cardText, optional, withOptionalBlock, withOptionalDetails } from "../domain/card-text.ts";
 import { allowsShip } from "../domain/chain.ts";
 import { alreadyFailingOn, type Check, checkOf } from "../domain/change.ts";
+import { mergeIdOf } from "../domain/merge.ts";
 import type { Session } from "../domain/session.ts";
 import { sessionIdOf } from "../domain/session-keys.ts";
-import type { Merged, Task } from "../domain/task.ts";
+import { cardKeyOf, type Task } from "../domain/task.ts";
 import { whyNotNow } from "../domain/task-actions.ts";
 import { type StatusName, statusOf } from "../domain/task-status.ts";
 import { QUEUE_ADVICE } from "../domain/wait.ts";
@@ -21,12 +22,12 @@ import { collisionPart } from "./collisions/card.ts";
 import type { TaskHost } from "./context.ts";
 import { shownTreeOf } from "./contract.ts";
 import { handoverPart } from "./handover/offer.ts";
+import { mergedCard } from "./merges/card.ts";
 import { previewPart } from "./previews/card.ts";
 import { codeBlock, logFile, shownLinesOf } from "./projects/failure.ts";
 import { findProject } from "./projects/registry.ts";
 import { proofPart } from "./proofs/card.ts";
 import { pullRequestPart } from "./pull-requests/card.ts";
-import { linkTo } from "./pull-requests/records.ts";
 import { reviewPart } from "./reviews/report.ts";
 import { SHIP_METHODS } from "./ship-methods.ts";
 import { mayBeShipped } from "./shipping/admission.ts";
@@ -40,8 +41,6 @@ const ADVICE: Partial<Record<StatusName, string>> = {
   stopped: "Write here to go on.",
   "no-changes": "Write here to go on.",
 };
-
-export const cardKeyOf = ({ id, card }: Task): string => `change/${id}${card.number > 0 ? `/${card.number}` : ""}`;
 
 interface Showing {
   task: Task;
@@ -57,7 +56,7 @@ export async function cardOf(host: TaskHost, showing: Showing): Promise<Card> {
   const status = statusOf(task);
   const heading = `**${status.words}**${mention ? ` <@${mention}>` : ""}`;
   const key = cardKeyOf(task);
-  if (status.section === "done") return { key, ...doneCard(host, task, session, heading) };
+  if (status.section === "done") return { key, ...(await doneCard(host, task, session, heading)) };
 
   const check = task.size.files > 0 && task.observed.needsCheck ? checkOf(task) : undefined;
   const parts: CardPart[] = [
@@ -146,17 +145,16 @@ async function shipPart(host: TaskHost, task: Task, session: Session): Promise<C
   };
 }
 
-function doneCard({ clock }: TaskHost, task: Task, session: Session, heading: string): Omit<Card, "key"> {
-  const { merged, removed, discardedWork } = task;
+async function doneCard(
+  { store, clock }: TaskHost,
+  task: Task,
+  session: Session,
+  heading: string,
+): Promise<Omit<Card, "key">> {
+  const { project, merged, removed, discardedWork } = task;
   if (merged) {
-    const next = removed || merged.pullRequest ? [] : ["-# Write here to go on."];
-    const lines = [
-      `${heading} ${whereMerged(merged)}`,
-      `-# ${quote(merged.subject, 80)}`,
-      merged.pullRequest?.isMergedOnForge ? "-# Merged on the forge" : `-# Approved by <@${merged.by.id}>`,
-      ...remarkLines(merged),
-    ];
-    return { text: [...lines, ...next].join("\n"), buttons: [] };
+    const merge = project && merged.commit ? await store.merges.find(mergeIdOf(project, merged.commit)) : undefined;
+    return mergedCard(merged, merge, removed || merged.pullRequest ? [] : ["-# Write here to go on."]);
   }
   const text = `${heading}${removed?.by ? ` by ${quote(removed.by, 60)}` : ""}`;
   if (!discardedWork || discardedWork.until <= clock.now())
@@ -165,12 +163,6 @@ function doneCard({ clock }: TaskHost, task: Task, session: Session, heading: st
     text: `${text}\n-# Its files are kept until <t:${Math.ceil(discardedWork.until / 1000)}:D>.`,
     buttons: button(task, session, "Restore", "task.restore", "restore"),
   };
-}
-
-function whereMerged({ branch, commit, pullRequest }: Merged): string {
-  if (!commit) return `· ${quote(branch, 60)} had this change already`;
-  const as = pullRequest ? linkTo(`#${pullRequest.number}`, pullRequest.url) : quote(commit.slice(0, 7));
-  return `into ${quote(branch, 60)} as ${as}`;
 }
 
 function checkAheadLines({ checkAhead, tree }: Task): string[] {
@@ -207,9 +199,4 @@ function failedCheckLines(task: Task, check: Check, status: StatusName): string[
   }
   const alsoBase = check.redBase ? [`-# The check fails on ${branch} too, but that may not explain this.`] : [];
   return [`❌ ${status === "check-failed" ? "" : "Check failed · "}${result}`, ...lines, ...alsoBase];
-}
-
-function remarkLines({ remark, branch }: Merged): string[] {
-  if (remark === "already-failing") return [`-# Merged anyway: the check was already failing on ${quote(branch, 60)}`];
-  return remark === "second-try" ? ["-# The check passed on the second try"] : [];
 }

@@ -23,9 +23,9 @@ export interface TaskHost extends HostContext {
   operations: Map<string, Running>;
   /** By project. */
   baseChecks: Map<string, Running & { isBackground?: boolean }>;
-  /** By the id of a task, a project, a pull request's task, a race, and for the rest a task again. */
+  /** By the id of a task, a project, a pull request's task, a race, a merge, and for the rest a task again. */
   reconcilers: Record<
-    "task" | "project" | "pullRequest" | "race" | "chain" | "checkAhead" | "proof" | "preview",
+    "task" | "project" | "pullRequest" | "race" | "merge" | "chain" | "checkAhead" | "proof" | "preview",
     Reconciler
   >;
   locks: {
@@ -37,6 +37,8 @@ export interface TaskHost extends HostContext {
     ships: KeyedMutex;
     /** By project: one request at a time, as GitHub asks of its clients. */
     forges: KeyedMutex;
+    /** By the merge's id. Whatever changes its record holds this. */
+    merges: KeyedMutex;
   };
   /** By project. Each remembers its ETags and its rate limit, until a reload changes its settings. */
   forges: Map<string, { madeFrom: unknown; forge: Forge }>;

@@ -14,7 +14,7 @@ import { forgetSession, noteIfRemoved } from "./changes/discard.ts";
 import { stopChecks } from "./checks/check.ts";
 import { ConflictWatcher } from "./collisions/conflict-watcher.ts";
 import type { TaskHost } from "./context.ts";
-import { TASKS } from "./contract.ts";
+import { TASKS, type TasksApi } from "./contract.ts";
 import { ensureTask } from "./creation.ts";
 import { withNamedIssues } from "./forges/named-issues.ts";
 import { noteEarlyStop } from "./late-start.ts";
@@ -32,6 +32,10 @@ import { pullRequests as createPullRequests } from "./pull-requests/host-feature
 import { Races } from "./races/races.ts";
 import { reconcileTask } from "./reconcile.ts";
 import { findTask, idOfTaskIn, TaskRecords, worktreeOf } from "./records.ts";
+import { REVERTS } from "./reverts/contract.ts";
+import { planRevert } from "./reverts/plan.ts";
+import { shipRevertIfDue } from "./reverts/ship.ts";
+import { beginRevert, withRevert } from "./reverts/spawn.ts";
 import { reviews as createReviews } from "./reviews/host-feature.ts";
 import { cancelCheckAhead, checkoutNameOf, reconcileCheckAhead } from "./shipping/check-ahead.ts";
 import { admitTurn, afterAnswer, afterParking, afterTurn, beforeTurn } from "./turns.ts";
@@ -43,16 +47,22 @@ import { worktrees as createWorktrees } from "./worktrees/host-feature.ts";
 export const tasks: CreateHostFeature = (context) => {
   const shutdown = new AbortController();
   const host = createTaskHost(context, shutdown.signal, {
-    task: new Reconciler(context, "bringing a task up to date", (id) => reconcileTask(host, id, reviews.startIfDue)),
+    task: new Reconciler(context, "bringing a task up to date", (id) =>
+      reconcileTask(host, id, reviews.startIfDue, (task) => shipRevertIfDue(host, api, task)),
+    ),
     project: new Reconciler(context, "comparing a project's tasks", (id) => conflicts.reconcile(id)),
     pullRequest: new Reconciler(context, "following a pull request", (id) => pullRequests.reconcile(id)),
     race: new Reconciler(context, "bringing a race up to date", (id) => races.reconcile(id)),
     chain: new Reconciler(context, "following an earlier task", (id) => chains.reconcile(id)),
+    merge: new Reconciler(context, "following a merged commit", async (id) =>
+      (await import("./merges/watch.ts")).watchMerge(host, id),
+    ),
     proof: new Reconciler(context, "planning a proof", (id) => reconcileProof(host, id)),
     checkAhead: new Reconciler(context, "planning a check ahead", (id) => reconcileCheckAhead(host, id)),
     preview: new Reconciler(context, "planning a preview", (id) => reconcilePreview(host, id)),
   });
   const { store, bus, inbox, worker, reconcilers, log } = host;
+  const api: TasksApi = tasksApi(host);
   const worktrees = createWorktrees(host);
   const spares = new Spares(host, worktrees.betweenSpawns);
   const projects = createProjects(host, spares);
@@ -91,7 +101,8 @@ export const tasks: CreateHostFeature = (context) => {
 
   return {
     contracts: [
-      TASKS.servedBy(tasksApi(host)),
+      TASKS.servedBy(api),
+      REVERTS.servedBy({ plan: ({ mergeId }) => planRevert(host, mergeId) }),
       worktrees.contract,
       projects.contract,
       pullRequests.contract,
@@ -116,6 +127,8 @@ export const tasks: CreateHostFeature = (context) => {
         chains.noteChange(task);
       }
       for (const part of [worktrees, spares, projects, conflicts, pullRequests, reviews, races]) await part.start();
+      for (const watch of await store.mergeWatches.list())
+        if (watch.worker === worker) reconcilers.merge.soon(watch.id);
       await removeLeftCheckouts(host, [checkoutNameOf, proofCheckoutOf]);
       for (const reconciler of Object.values(reconcilers)) reconciler.start();
       repeat(host.clock, HOUR, host.draining, () =>
@@ -135,7 +148,7 @@ export const tasks: CreateHostFeature = (context) => {
       const inChain = await chains.planSpawn(draft, request);
       const inWorktree = await worktrees.planSpawn(await projects.planSpawn(inChain, request), request);
       const planned = await reviews.planSpawn(await races.planSpawn(await withNamedIssues(host, inWorktree, request)));
-      return plans.planSpawn(planned, request);
+      return plans.planSpawn(withRevert(planned, request), request);
     },
 
     async afterSpawn(plan) {
@@ -148,6 +161,7 @@ export const tasks: CreateHostFeature = (context) => {
       await noteTask(host, task);
       await races.afterSpawn(task);
       await chains.afterSpawn(task, plan);
+      await beginRevert(host, plan, task);
       if (session.fixesBase) reconcilers.project.soon(session.project);
     },
 
@@ -243,6 +257,7 @@ function createTaskHost(context: HostContext, stopping: AbortSignal, reconcilers
     pullRequests: new KeyedMutex(),
     ships: new KeyedMutex(),
     forges: new KeyedMutex(),
+    merges: new KeyedMutex(),
   };
   const running = { checks: new Map(), baseChecks: new Map(), operations: new Map(), forges: new Map() };
   const background = new Background(context, stopping);

@@ -12,6 +12,7 @@ import type { TaskHost } from "./context.ts";
 import { handOver } from "./handover/hand-over.ts";
 import { admit } from "./observe.ts";
 import { idOfTaskIn } from "./records.ts";
+import { applyRevert } from "./reverts/apply.ts";
 import { SHIP_METHODS } from "./ship-methods.ts";
 import { runShip } from "./shipping/run.ts";
 
@@ -35,6 +36,8 @@ export async function beginOperation(
 
 /** Resumes an operation that a restart interrupted. Nobody waits for its reply, so a refusal goes to the thread. */
 export async function resumeOperation(host: TaskHost, task: Task): Promise<void> {
+  // A spawn that is being finished may have begun it in this process.
+  if (host.operations.has(task.id)) return;
   const { operation } = task;
   const session = operation && (await host.sessions.find(operation.sessionKey));
   if (!operation || !session) return void (await host.tasks.report(task.id, operation && { type: "operation-ended" }));
@@ -113,6 +116,8 @@ async function carryOut(
       return void (await discard(host, session, operation));
     case "restore":
       return void (await restore(host, session, operation));
+    case "revert":
+      return void (await applyRevert(host, session, operation));
     default:
       return undefined;
   }

@@ -16,6 +16,7 @@ export async function reconcileTask(
   host: TaskHost,
   id: string,
   afterCheck: (task: Task) => Promise<void>,
+  shipIfApproved: (task: Task) => Promise<Task>,
 ): Promise<number | undefined> {
   const known = await host.store.tasks.find(id);
   if (!known) return;
@@ -25,7 +26,8 @@ export async function reconcileTask(
     host.log.warn({ err: error, task: id }, "A change's tests could not be read. A ship tries again.");
   });
   const observed = await host.tasks.decide(id, async (stored) => [await observe(host, stored)]);
-  const task = await withSessionForCard(host, observed);
+  // Before the card, which would ask for a tap that has been given.
+  const task = await withSessionForCard(host, await shipIfApproved(observed));
   if (await fallBack(host, task)) return;
   if (task.proof) host.reconcilers.proof.soon(id);
   // A turn runs its check itself.

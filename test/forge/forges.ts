@@ -63,7 +63,7 @@ async function onGitea(folder, { owner = "maintainer", organization } = {}) {
     },
     edit: (changes) => call("PATCH", "/pulls/1", changes),
     // It refuses while it tests the merge.
-    merge: () => eventually(() => call("POST", "/pulls/1/merge", { Do: "squash" }), 30_000),
+    merge: (Do = "squash") => eventually(() => call("POST", "/pulls/1/merge", { Do }), 30_000),
     async remove() {
       // Its background work hangs for good on a deleted repository. Once a later push is taken in, so are these.
       await makeForge("gitea", folder);
@@ -111,7 +111,7 @@ async function onGithub(folder) {
       lineComments.push(...onLines.map((each) => ({ ...said(user, each.body), ...each, pull_request_review_id })));
     },
     edit: (changes) => Object.assign(double.pulls[0], changes),
-    merge: () => double.merge(1),
+    merge: (method) => double.merge(1, method),
     remove: () => Object.assign(double, { isDeleted: true }),
   };
 }

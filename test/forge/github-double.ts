@@ -101,6 +101,7 @@ export class GithubDouble {
 
   merge(number, method = "squash") {
     const pull = this.pull(number);
+    pull.baseBefore = this.#tipOf(pull.base);
     const parents = ["-p", pull.base, ...(method === "merge" ? ["-p", pull.head] : [])];
     pull.mergeCommit = this.#git("commit-tree", ...parents, "-m", `${pull.title} (#${number})`, this.#mergedTree(pull));
     this.#git("update-ref", `refs/heads/${pull.base}`, pull.mergeCommit);
@@ -178,6 +179,14 @@ export class GithubDouble {
     "GET /pulls/{pull_number}": ({ pull_number }) => {
       const pull = this.pull(pull_number);
       return pull ? [200, this.#whole(pull)] : NOT_FOUND;
+    },
+    "GET /pulls/{pull_number}/commits": (query) => {
+      const { base, head, baseBefore = base } = this.pull(query.pull_number);
+      const lines = this.#git("log", "--reverse", "--format=%H %ae %aI", `${baseBefore}..${head}`).split("\n");
+      const commits = lines
+        .map((line) => line.split(" "))
+        .map(([sha, email, date]) => ({ sha, commit: { author: { email, date } } }));
+      return [200, pageOf(commits, query)];
     },
     "PATCH /pulls/{pull_number}": ({ pull_number }, edit) => [
       200,

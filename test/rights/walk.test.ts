@@ -19,7 +19,7 @@ const FOR_OWNERS = `/session reset, /session model, /session queue, /session idl
   earlier-change, pr:resolve, race:keep, delete, transfer:no`.split(/,\s+/);
 /** The bot's owner is the only approver here, and the person to whom the transfer is offered. */
 const FOR_BOT_OWNER = `/access add, /access remove, /access list, /admin status, /admin reload, /project add,
-  /project remove, /ship, ship, pr:merge, project-proposal, project-trial, run-unconfined, allow-host,
+  /project remove, /ship, ship, revert, pr:merge, project-proposal, project-trial, run-unconfined, allow-host,
   transfer:yes`.split(/,\s+/);
 
 /** Starts a bot, and gives the commands and buttons that its dispatcher holds. */

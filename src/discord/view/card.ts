@@ -31,7 +31,7 @@ export function cardPart({ key, text, file, pictures = [], buttons: all, inPlace
   ];
   const messages = splitMessage(text).map((content, index, pages) => ({
     content,
-    ping: ping && { users: [ping.userId] },
+    ping: ping && { users: [ping.userId, ...(ping.others ?? [])] },
     ...(index === pages.length - 1 && { components: rowsOf(all), files }),
   }));
   return {

@@ -23,6 +23,7 @@ const OPEN_WORK = [
   "races",
   "openReviews",
   "usageLimits",
+  "mergeWatches",
   "watermarks",
 ] satisfies TableName[];
 /** Those whose records name folders. */

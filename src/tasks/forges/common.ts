@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { MergeState } from "../../domain/pull-request.ts";
 import type { RepositoryApi } from "./api.ts";
 import { ForgeError, noneOn } from "./errors.ts";
-import type { Forge, ForgeCheck, Issue, Pull, Remark } from "./forge.ts";
+import type { Authorship, Forge, ForgeCheck, Issue, Pull, Remark } from "./forge.ts";
 
 // The parts that Gitea's API shares with GitHub's.
 
@@ -46,6 +46,15 @@ const issue = z.object({
   body: z.string().nullish(),
   state: z.string(),
   pull_request: z.object({}).nullish(),
+});
+
+export const commit = z.object({
+  commit: z.object({ author: z.object({ email: z.string().optional(), date: z.string().optional() }).nullable() }),
+});
+
+export const authorshipOf = ({ commit: { author } }: z.infer<typeof commit>): Authorship => ({
+  email: author?.email ?? "",
+  at: Date.parse(author?.date ?? ""),
 });
 
 export const review = comment.extend({ state: z.string() });

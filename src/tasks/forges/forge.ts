@@ -53,6 +53,12 @@ export interface Issue {
   isPullRequest: boolean;
 }
 
+/** Who wrote a commit, and when. */
+export interface Authorship {
+  email: string;
+  at: number;
+}
+
 export interface Rights {
   canPush: boolean;
   /** What will work less well, each with its fix. */
@@ -69,6 +75,8 @@ export interface Forge {
   findPull(branch: string, base: string): Promise<Pull | undefined>;
   openPull(pull: { branch: string; base: string; title: string; body: string }): Promise<Pull>;
   readPull(number: number): Promise<Pull>;
+  /** Those of its branch, also after a merge. */
+  commitsOf(number: number): Promise<Authorship[]>;
   setBody(number: number, body: string): Promise<void>;
   /** Refuses unless its branch is still at `commit`. */
   merge(number: number, commit: string): Promise<MergeResult>;

@@ -20,6 +20,8 @@ const jobs = z.object({ jobs: z.array(z.object({ id: z.number(), html_url: z.str
 
 const READING = "read reviews and comments";
 const MERGE_ATTEMPTS = 15;
+/** Actions reports a cancelled job as a failure, with these words in any language. */
+const CANCELLED = "Has been cancelled";
 const JOB_PAGE = /(\/actions\/runs\/\d+)\/jobs\/\d+$/;
 
 /** https://docs.gitea.com/api */
@@ -96,6 +98,12 @@ export function gitea(api: RepositoryApi): Forge {
       return found && common.pullOf(found);
     },
 
+    async commitsOf(number) {
+      const path = `/pulls/${number}/commits?verification=false&files=false`;
+      const found = await list((page) => api.get("read the pull request", `${path}&${page}`, z.array(common.commit)));
+      return found.map(common.authorshipOf);
+    },
+
     async checksOf(commit) {
       const found = await list(async (page) => {
         return (await api.get("read commit statuses", `/commits/${commit}/status?${page}`, statuses)).statuses ?? [];
@@ -103,7 +111,9 @@ export function gitea(api: RepositoryApi): Forge {
       return found.map((each) => {
         const url = each.target_url ?? "";
         const check = common.checkOfStatus(each, each.status);
-        return JOB_PAGE.test(url) ? { ...check, readLog: () => readLog(commit, url).catch(noneOn(403, 404)) } : check;
+        if (!JOB_PAGE.test(url)) return check;
+        if (check.state === "failed" && check.summary === CANCELLED) return { ...check, state: "cancelled" };
+        return { ...check, readLog: () => readLog(commit, url).catch(noneOn(403, 404)) };
       });
     },
 

@@ -45,6 +45,13 @@ export function github(api: RepositoryApi): Forge {
       return { canPush, warnings: [warning] };
     },
 
+    async commitsOf(number) {
+      const found = await allPages(PAGE, (page) =>
+        api.get("read the pull request", pageOf(`/pulls/${number}/commits`, page), z.array(common.commit)),
+      );
+      return found.map(common.authorshipOf);
+    },
+
     async findPull(branch, base) {
       const query = new URLSearchParams({ state: "all", head: `${api.repo.split("/")[0]}:${branch}`, base });
       const [found] = await api.get("read pull requests", `/pulls?${query}`, z.array(common.pull));

@@ -26,7 +26,7 @@ export function plans(host: TaskHost): PlanSteps {
 
   async function planningFor(session: Session, request: SpawnRequest): Promise<Planning | undefined> {
     const { requester, caller, beside, plansFirst, project } = request;
-    if (session.reviewId) return undefined;
+    if (session.reviewId || session.reverts) return undefined;
     if (requester.kind === "session" && caller.planning) return { isInherited: true };
     const joinsPlanning = beside?.planning && beside.worktree?.path === session.worktree?.path;
     return plansFirst || joinsPlanning || (await findProject(host, project))?.plan ? {} : undefined;

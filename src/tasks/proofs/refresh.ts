@@ -5,6 +5,7 @@ import type { Task } from "../../domain/task.ts";
 import { Git } from "../../workspace/git/git.ts";
 import type { TaskHost } from "../context.ts";
 import { findProject } from "../projects/registry.ts";
+import { inverseOn } from "../reverts/inverse.ts";
 import type { Survey } from "./survey.ts";
 
 export const versionOf = ({ from, tree }: Task, { setup, check, tests, proof = true }: Project): string =>
@@ -12,7 +13,9 @@ export const versionOf = ({ from, tree }: Task, { setup, check, tests, proof = t
 
 export async function surveyTask({ settings }: TaskHost, task: Task, project: Project): Promise<Survey> {
   const { surveyOf } = await import("./survey.ts");
-  return surveyOf(await Git.open(settings, task.worktree.repository), project, task.from, task.tree);
+  const git = await Git.open(settings, task.worktree.repository);
+  const given = task.revert && (await inverseOn(git, task.revert, task.from)).tree;
+  return surveyOf(git, project, task.from, task.tree, given);
 }
 
 /**

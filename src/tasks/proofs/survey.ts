@@ -35,15 +35,23 @@ interface Share {
   edit?: "test" | "check";
 }
 
-export async function surveyOf(git: Git, project: Project, from: string, tree: string): Promise<Survey> {
+/** A file that is as in the tree `given` raises no question: a revert takes back its tests on purpose. */
+export async function surveyOf(
+  git: Git,
+  project: Project,
+  from: string,
+  tree: string,
+  given?: string,
+): Promise<Survey> {
   const read = async (path: string): Promise<string | undefined> => {
     const { code, stdout } = await git.attempt(["cat-file", "blob", `${from}:${path}`]);
     return code === 0 ? stdout : undefined;
   };
   const classify = await classifierOf(project, await scriptsNamedBy(project.check ?? "", read));
   const files: (ChangedEntry & Share)[] = [];
+  const own = given && new Set((await changedEntries(git, given, tree)).map(({ rawPath }) => rawPath));
   for (const entry of await changedEntries(git, from, tree))
-    files.push({ ...entry, ...(await shareOf(git, entry, classify)) });
+    if (!own || own.has(entry.rawPath)) files.push({ ...entry, ...(await shareOf(git, entry, classify)) });
 
   const gone = new Set(files.flatMap(({ before, after }) => (after ? [] : before?.id)));
   return {

@@ -7,6 +7,7 @@ import { hasUnpushed, isOpen, type OpenedPullRequest, type PullRequest } from ".
 import { discardedRefOf } from "../changes/discard.ts";
 import type { TaskHost } from "../context.ts";
 import { TASK_ENDINGS } from "../contract.ts";
+import { recordMerge } from "../merges/records.ts";
 import { agentNameOf } from "../shipping/commit-message.ts";
 import { placeOf } from "./dispatch.ts";
 import { linkOf, withPull } from "./records.ts";
@@ -28,7 +29,7 @@ export async function endTask(host: TaskHost, pull: OpenedPullRequest): Promise<
   const task = await host.tasks.get(pull.id);
   if (!task.merged?.pullRequest) {
     if (!task.removed && hasUnpushed(pull, task)) await tellOfUnpushed(host, pull);
-    await host.tasks.report(pull.id, { type: "merged", merged });
+    await recordMerge(host, pull.id, pull, merged);
   }
   try {
     await TASK_ENDINGS.at(bus, DISCORD_ADDRESS).end({ id, sessionKey, by, place });

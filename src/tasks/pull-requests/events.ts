@@ -76,7 +76,7 @@ function aboutState(pull: OpenedPullRequest, { status }: Reading): Dispatch[] {
   return [];
 }
 
-function describeFailure({ name, summary, url, log }: FailedCheck): string {
+export function describeFailure({ name, summary, url, log }: Omit<FailedCheck, "id" | "state">): string {
   return [
     `[The job ${quote(name)} failed${url ? `: ${quote(url)}` : ""}]`,
     ...(summary.trim() ? [quoted(shorten(summary, SUMMARY_CHARS))] : []),

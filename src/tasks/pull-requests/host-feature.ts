@@ -1,22 +1,16 @@
-import { SECOND } from "../../base/clock.ts";
 import { inBackground } from "../../base/log.ts";
 import type { Reconcile } from "../../base/reconciler.ts";
-import { forgeSettingsOf, POLL_SECONDS } from "../../config/forge.ts";
-import type { PullRequest } from "../../domain/pull-request.ts";
 import type { Ending } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
 import type { Turn } from "../../runtimes/runtime.ts";
 import type { Served } from "../../transport/contracts/contract.ts";
 import type { TaskHost } from "../context.ts";
+import { pollPause } from "../forges/pace.ts";
 import { pullRequestsApi, resetFixAttempts } from "./buttons.ts";
 import { PULL_REQUESTS } from "./contract.ts";
 import { forget } from "./ending.ts";
 import { findPull, updatePull } from "./records.ts";
 import { dropIntentsIfRestored } from "./restored.ts";
-
-/** The pause is this share of the time for which nothing has happened, and at most so many times `pollSeconds`. */
-const SHARE_OF_QUIET = 0.1;
-const SLOWEST = 15;
 
 export interface PullRequests {
   contract: Served;
@@ -40,11 +34,6 @@ export function pullRequests(host: TaskHost): PullRequests {
     }
   }
 
-  function pauseFor({ project, activeAt }: PullRequest): number {
-    const shortest = (forgeSettingsOf(settings, { id: project })?.pollSeconds ?? POLL_SECONDS) * SECOND;
-    return Math.min(Math.max(shortest, (clock.now() - activeAt) * SHARE_OF_QUIET), shortest * SLOWEST);
-  }
-
   return {
     contract: PULL_REQUESTS.servedBy(pullRequestsApi(host)),
     start: pollAllSoon,
@@ -55,7 +44,7 @@ export function pullRequests(host: TaskHost): PullRequests {
       const { poll } = await import("./poll.ts");
       await host.locks.forges.run(pull.project, async () => host.stopping.aborted || poll(host, id));
       const latest = await store.pullRequests.find(id);
-      return latest && pauseFor(latest);
+      return latest && pollPause(settings, latest.project, clock.now() - latest.activeAt);
     },
 
     async beforeTurn({ session, mails }) {

@@ -33,6 +33,9 @@ export function cleanMessage(settings: Settings, typed: string): string {
   return message;
 }
 
+/** A clean revert takes no turn. */
+const isMadeByGit = ({ reverts, lastTurnAt }: Session): boolean => reverts !== undefined && lastTurnAt === undefined;
+
 export function agentNameOf(settings: Settings, session: Session): string {
   const { acp, agentId } = session;
   const model = acp ? acp.model : modelsOf(settings, session)[0];
@@ -41,12 +44,14 @@ export function agentNameOf(settings: Settings, session: Session): string {
 
 /** Every agent that has worked on the change, the present one last. */
 export function agentNamesOf(settings: Settings, session: Session, { handovers }: Task): string[] {
+  if (isMadeByGit(session)) return ["none"];
   const present = agentNameOf(settings, session);
   return [...(handovers?.credits ?? []).filter((name) => name !== present), present];
 }
 
 /** Git reads trailers only from the last paragraph, so it joins those that were typed. */
 export function withTrailer(settings: Settings, session: Session, task: Task, message: string): string {
+  if (isMadeByGit(session)) return `${message}\n`;
   const gap = ENDS_WITH_TRAILERS.test(`${message}\n`) ? "\n" : "\n\n";
   const trailers = agentNamesOf(settings, session, task).map((name) => `Assisted-by: ${name}\n`);
   return `${message}${gap}${trailers.join("")}`;

@@ -2,6 +2,7 @@ import { Refusal } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import type { Project } from "../../domain/project.ts";
 import type { Ship, ShipOutcome } from "../../domain/ship.ts";
+import { postCard } from "../../transport/cards.ts";
 import { exists } from "../../workspace/files/files.ts";
 import { Git } from "../../workspace/git/git.ts";
 import { mergeTrees } from "../../workspace/git/merge-trees.ts";
@@ -11,6 +12,8 @@ import { finishMove, moveWorktree } from "../changes/move.ts";
 import { takeSnapshot } from "../changes/snapshots.ts";
 import { oldFailuresNote } from "../checks/blame.ts";
 import type { TaskHost } from "../context.ts";
+import { revertButton } from "../merges/card.ts";
+import { recordMerge } from "../merges/records.ts";
 import { findProject } from "../projects/registry.ts";
 import { agentNameOf } from "./commit-message.ts";
 import type { ShipJob } from "./method.ts";
@@ -60,11 +63,11 @@ export async function settle(host: TaskHost, job: ShipJob, outcome: ShipOutcome,
     `[Bobbin has moved this worktree to the latest ${quote(branch)}. Your changes so far ${fate}.]`,
   );
   if (!isOnBase) return void (await refuse(`${failed}: the check fails on top of the latest ${quote(branch, 60)}.`));
-  const { size } = await tasks.report(job.task.id, {
-    type: "merged",
-    merged: { branch, commit, subject: subjectOf(job.ship), by: approver, remark: job.ship.candidate?.remark },
-  });
-  if (size.files > 0) await tell(`🚢 ${landed}. What was edited since the card is still here.`);
+  const merged = { branch, commit, subject: subjectOf(job.ship), by: approver, remark: job.ship.candidate?.remark };
+  const merge = await recordMerge(host, job.task.id, job.ship, merged);
+  if ((await tasks.get(job.task.id)).size.files === 0) return;
+  const text = `🚢 ${landed}. What was edited since the card is still here.`;
+  await (merge ? postCard(poster, place, { key: merge.card.key, text, buttons: [revertButton(merge)] }) : tell(text));
 }
 
 /** What was edited since the card is kept on top. */
