@@ -64,7 +64,7 @@ export function statusNamed(name: StatusName): Status {
 export function statusOf(task: Task): Status {
   const status = statusNamed(nameOf(task));
   const wait = task.state === "waiting" && waitOf(task);
-  if (wait && status.section === "waiting") return { ...status, words: wordsFor(wait) };
+  if (wait && status.name !== "held-up") return { ...status, words: wordsFor(wait) };
   if (status.name === "ready" && !allowsShip(task.follows?.state))
     return { ...status, words: "Ready, after another task" };
   // Only the words change, so a proof that arrives late edits the card in place and pings nobody again.

@@ -15,6 +15,8 @@ const rateLimit = { errorKind: "rate_limit" };
 test.each([
   [-32003, "Limit", { poolId: "codex", resetsAt: iso(HOUR) }, [], { resetsAt: NOW + HOUR }],
   [-32003, "Limit", { poolId: "codex", resetsAt: "soon" }, [], {}],
+  [-32003, "You’ve hit your usage limit", undefined, [], {}],
+  [-32003, "Limit", undefined, [{ ...spent("codex", HOUR), state: undefined }], { resetsAt: NOW + HOUR }],
   [-32003, "Spend cap", undefined, [], { isCredit: true }],
   [-32603, "Limit", rateLimit, [spent("plan", HOUR, DAY), spent("opus", 3 * DAY)], { resetsAt: NOW + DAY }],
   [-32603, "You've hit your session limit", rateLimit, [], {}],

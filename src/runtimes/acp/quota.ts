@@ -31,7 +31,7 @@ export const parseQuota = (params: unknown): Quota => quota.parse(params);
 
 export function metersOf({ pools }: Quota): PlanMeter[] {
   const all = pools.flatMap(({ poolId, meters }, index) =>
-    meters.flatMap(({ meterId, usedPercent, resetsAt }) => {
+    meters.flatMap(({ meterId, status, usedPercent = status === "exceeded" ? 100 : undefined, resetsAt }) => {
       const name = index === 0 || poolId === meterId ? meterId : `${poolId} ${meterId}`;
       return usedPercent === undefined ? [] : { name, usedPercent, resetsAt };
     }),
@@ -42,7 +42,7 @@ export function metersOf({ pools }: Quota): PlanMeter[] {
 /** A pool is back when all its meters are. Of several, another model's may be one, so the soonest counts. */
 function resetIn({ pools }: Quota, poolId: string | undefined, now: number): number | undefined {
   const resets = pools
-    .filter((each) => (poolId ? each.poolId === poolId : each.state === "exhausted"))
+    .filter((each) => (poolId ? each.poolId === poolId : each.state !== "available"))
     .map(({ meters }) => Math.max(...meters.map(({ status, resetsAt = 0 }) => (status === "exceeded" ? resetsAt : 0))))
     .filter((at) => at > now);
   return resets.length > 0 ? Math.min(...resets) : undefined;
@@ -61,8 +61,9 @@ export function limitIn(
   const pause = readDuration(RESET_AFTER.exec(message)?.[1] ?? "");
   const resetsAt = stated ?? resetIn(last, poolId, now) ?? (pause ? now + pause : undefined);
   if (resetsAt !== undefined) return { resetsAt };
-  // codex names no pool for the spending cap of a key, a project or an organisation.
-  const isCap = code === QUOTA_EXCEEDED && (poolId === "credits" || (!poolId && !errorKind));
+  // codex names no pool for a key's spending cap, nor for a plan's limit whose kind its server left out.
+  const isCap =
+    code === QUOTA_EXCEEDED && (poolId ? poolId === "credits" : !errorKind && !/usage limit/i.test(message));
   if (isCap || NO_CREDIT.test(message)) return { isCredit: true };
   return code === QUOTA_EXCEEDED || PLAN_LIMIT.test(message) ? {} : undefined;
 }
