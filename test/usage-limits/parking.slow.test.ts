@@ -142,3 +142,24 @@ test("a provider's long pause parks a native turn after its fallbacks, and spent
   await bot.shows(bot.general, "echo: paid");
   expect(existsSync(join(bot.workspace, "a.txt"))).toBe(false);
 });
+
+test("a parent waits for a sub-agent that is parked, and neither runs out of time", async () => {
+  let isLimited = true;
+  const bot = await startBot({
+    config: { agents: { defaults: { subagents: { runTimeoutSeconds: 600, maxSpawnDepth: 2 } } } },
+    script({ prompt }) {
+      if (prompt.includes("[Announce]")) return `Parent heard ${/Status: \w+/.exec(prompt)}`;
+      if (prompt.includes("look it up"))
+        return isLimited ? { error: { status: 429, headers: { "retry-after": "7200" } } } : "Found";
+      return bot.model.requests.length === 1 ? call("sessions_spawn", { task: "look it up" }) : "Asked";
+    },
+  });
+  const thread = await bot.spawn("delegate");
+  await bot.shows(thread, "has reached its usage limit");
+  await boardShows(bot, /Waiting for a usage limit/);
+  bot.clock.advance(HOUR);
+  isLimited = false;
+  bot.clock.advance(HOUR);
+  await bot.shows(thread, "Parent heard Status: success");
+  await bot.shows(thread, "**success**");
+});

@@ -121,7 +121,7 @@ export class ActiveTurn implements Turn {
   }
 
   get messages(): PromptMessage[] {
-    return this.entries.find((entry) => entry.kind === "prompt")?.messages ?? [];
+    return this.entries.flatMap((entry) => (entry.kind === "prompt" ? entry.messages : []));
   }
 
   get usage(): Usage {

@@ -10,9 +10,8 @@ export const hasWorked = (entries: Entry[]): boolean =>
  * What a turn that was parked sends in place of its request. An agent that had begun has the request in its
  * conversation, and would do it all again if it got it twice. One that was refused at once may not have kept it.
  */
-export function messagesAfterParking({ entries, session }: Turn): PromptMessage[] | undefined {
+export function messagesAfterParking({ entries, messages, session }: Turn): PromptMessage[] | undefined {
   if (!entries.some(({ kind }) => kind === "parked") || !hasWorked(entries)) return undefined;
-  const asked = entries.flatMap((entry) => (entry.kind === "prompt" ? entry.messages : []));
   const goOn: PromptMessage = { mailId: "", kind: "message", text: GO_ON, images: [] };
-  return session.acp?.hasHistory ? [goOn] : [...asked, goOn];
+  return session.acp?.hasHistory ? [goOn] : [...messages, goOn];
 }

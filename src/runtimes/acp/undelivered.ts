@@ -7,10 +7,11 @@ const HEADING = "[Sent earlier, in a turn that could not start]";
  * The messages of the turns just before this one that failed before the agent got them, as when a set-up fails. A native
  * agent reads those in its history. What was stopped is left out, since the agent would take it as wanted.
  */
-export function undeliveredMessages({ transcript, begunAt }: Turn): PromptMessage[] {
+export function undeliveredMessages({ transcript, begunAt, entries }: Turn): PromptMessage[] {
   const start = Math.max(
     0,
-    transcript.lastIndexOf(({ kind }) => kind === "hand-over"),
+    // A turn that was parked has a hand-over of its own.
+    transcript.lastIndexOf((entry) => entry.kind === "hand-over" && !entries.includes(entry)),
   );
   const own = transcript.length - begunAt;
   let unheard: PromptMessage[] = [];
