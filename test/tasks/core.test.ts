@@ -47,6 +47,7 @@ const ALLOWED = {
   "task.redo": "..y.y.. ..",
   "task.update": "..y.y.. ..",
   "task.leave-chain": "yyy.... ..",
+  "task.hand-over": "yyy.yy. ..",
   "task.discard": "yyy.yyy yy",
   "task.restore": "......y ..",
   "task.ship": "..y.y.. ..",

@@ -1,8 +1,9 @@
 import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { HOUR } from "../../src/base/clock.ts";
 import { SCRIPTED_AGENT } from "../e2e/acp-bot.ts";
+import { Life } from "../reliability/life.ts";
 import { labelsOf, startShop } from "../shipping/shop.ts";
 import { call, eventually } from "../support/bot.ts";
 import { git } from "../support/project.ts";
@@ -143,4 +144,28 @@ test("`fallback` tries each agent once, parks when all are at their limits, and 
   expect(shop.trailers()).toEqual(["second"]);
   expect(shop.prompts()).toHaveLength(1);
   expect(bot.errors()).toEqual([]);
+});
+
+test("a hand-over that crashes at each step happens once, and the next agent still has to plan", async () => {
+  const shop = await start({ runtime: "acp", project: { plan: true } });
+  const { bot } = shop;
+  const thread = await shop.startTask("[[fail Gone wrong]]");
+  const { message } = await shop.menuIn(thread);
+  await bot.stop();
+  for (const table of ["entries", "sessions", "mail"]) {
+    const life = new Life(bot, { at: "write", nth: 1, tables: [table] });
+    await life.begin();
+    if (table === "entries") await life.unlessDead(bot.owner.select(message, ["local/m"]));
+    await eventually(() => life.isDead, 20_000);
+    await life.bury();
+  }
+  const last = new Life(bot);
+  onTestFinished(() => last.bury());
+  await last.begin();
+  await eventually(() => bot.posts(thread).some((post) => labelsOf(post).includes("Approve plan")), 20_000);
+  expect(bot.texts(thread).filter((text) => text.includes("handed this task"))).toHaveLength(1);
+  expect(bot.model.requests).toHaveLength(1);
+  const [{ messages, prompt }] = bot.model.requests;
+  expect(messages[0].text).toMatch(/^\[Hand-over.*Gone wrong/s);
+  expect(prompt).toMatch(/Plan first.*Go on with the task/s);
 });
