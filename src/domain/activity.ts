@@ -10,6 +10,8 @@ export interface Activity {
   waits?: Wait[];
   /** Present until its person's queue has let it start. `order` tells apart those of one moment. */
   queued?: { agentId: string; since: number; order: number };
+  /** All its mail belongs to runs that have ended, so it only tidies up. */
+  isLeftOver?: boolean;
   turnId?: string;
   /** Where its running turn speaks. */
   speaksIn?: Place;

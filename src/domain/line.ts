@@ -13,8 +13,8 @@ export interface Line {
 }
 
 /** Work that waits for a person, another task or a usage limit leaves its place to the next. */
-function usesLimit({ queued, state, waits = [] }: Activity): boolean {
-  return !queued && state !== "waiting-for-person" && waits.every(({ on }) => on === "race");
+function usesLimit({ queued, isLeftOver, state, waits = [] }: Activity): boolean {
+  return !queued && !isLeftOver && state !== "waiting-for-person" && waits.every(({ on }) => on === "race");
 }
 
 export function lineOf(activities: Activity[]): Line {

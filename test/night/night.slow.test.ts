@@ -8,7 +8,7 @@ import { gate } from "../support/bot.ts";
 import { git, startProject } from "../support/project.ts";
 import { nextStep, taskOf } from "./crew.ts";
 
-const SEED = Number(process.env.NIGHT_SEED ?? 1);
+const SEED = Number(process.env.BOBBIN_TEST_SEED ?? 1);
 /** Which of the night's model requests, of which there are over 20, meets the limit, and which two a restart. */
 const request = (max) => fc.noBias(fc.integer({ min: 3, max }));
 const moments = fc.tuple(request(14), fc.uniqueArray(request(20), { minLength: 2, maxLength: 2 }));
@@ -23,7 +23,7 @@ function rowsOf(board) {
   return Object.fromEntries(rows);
 }
 
-test(`eight tasks are ready by morning (NIGHT_SEED=${SEED}: limit at ${limitAt}, restarts at ${restartsAt})`, async () => {
+test(`eight tasks are ready by morning (seed ${SEED}: limit at ${limitAt}, restarts at ${restartsAt})`, async () => {
   const evening = gate();
   const events = new KeyedMutex();
   const night = { requests: 0, restarts: 0, refused: 0, resetsAt: 0 };

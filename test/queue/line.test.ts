@@ -9,6 +9,7 @@ test("only work that can go on uses up the limit, and only work that could start
     { state: "working" },
     { state: "queued", waits: [{ on: "race" }] },
     { state: "waiting-for-person" },
+    { state: "working", isLeftOver: true },
     { state: "queued", waits: [{ on: "limit" }] },
     queued("follower", 1, 1, [{ on: "task" }]),
     queued("third", 3, 2),

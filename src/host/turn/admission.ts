@@ -7,7 +7,7 @@ import type { HostContext } from "../lifecycle/feature.ts";
 import type { Steps } from "../lifecycle/steps.ts";
 import type { SpawnQueue } from "../spawn-queue/queue.ts";
 
-interface Parts extends Pick<HostContext, "inbox" | "runs" | "workload"> {
+interface Parts extends Pick<HostContext, "runs" | "workload"> {
   steps: Steps;
   queue: SpawnQueue;
 }
@@ -40,9 +40,9 @@ export class Admission {
   }
 
   async #waitsOf(session: Session): Promise<Wait[]> {
-    const { inbox, runs, steps } = this.#parts;
-    const isLeftOver = inbox.of(session.key).every(({ runId }) => runId !== undefined && !runs.get(runId));
-    return isLeftOver ? [] : steps.waitsOf(session);
+    const { workload, steps } = this.#parts;
+    const { mail, isLeftOver } = workload.activityOf(session.key);
+    return mail === 0 || isLeftOver ? [] : steps.waitsOf(session);
   }
 
   #setClocks(key: string): void {
