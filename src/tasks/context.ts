@@ -24,10 +24,7 @@ export interface TaskHost extends HostContext {
   /** By project. */
   baseChecks: Map<string, Running & { isBackground?: boolean }>;
   /** By the id of a task, a project, a pull request's task, a race, a merge, and for the rest a task again. */
-  reconcilers: Record<
-    "task" | "project" | "pullRequest" | "race" | "merge" | "chain" | "checkAhead" | "proof" | "preview",
-    Reconciler
-  >;
+  reconcilers: Record<"task" | "project" | "pullRequest" | "race" | "merge" | "chain" | "evidence", Reconciler>;
   locks: {
     /** By the task's id. Whatever snapshots a worktree or moves its files holds this. */
     files: KeyedMutex;

@@ -7,6 +7,7 @@ import { repeat } from "../base/waiting.ts";
 import type { Task } from "../domain/task.ts";
 import type { CreateHostFeature, HostContext } from "../host/lifecycle/feature.ts";
 import { reserveBranch } from "../workspace/git/worktrees.ts";
+import { afterSave } from "./after-save.ts";
 import { tasksApi } from "./api.ts";
 import { Background } from "./background.ts";
 import { Chains } from "./chains/chains.ts";
@@ -16,6 +17,7 @@ import { ConflictWatcher } from "./collisions/conflict-watcher.ts";
 import type { TaskHost } from "./context.ts";
 import { TASKS, type TasksApi } from "./contract.ts";
 import { ensureTask } from "./creation.ts";
+import { cancelEvidence, reconcileEvidence } from "./evidence.ts";
 import { withNamedIssues } from "./forges/named-issues.ts";
 import { noteEarlyStop } from "./late-start.ts";
 import { noteTask, noteTurn } from "./league/results.ts";
@@ -23,11 +25,11 @@ import { admit } from "./observe.ts";
 import { resumeOperation, stopOperations } from "./operations.ts";
 import { plans as createPlans } from "./plans/host-feature.ts";
 import { proposePlan } from "./plans/propose.ts";
-import { cancelPreview, reconcilePreview } from "./previews/reconcile.ts";
+import { previewEvidence } from "./previews/evidence.ts";
 import { projects as createProjects } from "./projects/host-feature.ts";
 import { removeLeftCheckouts } from "./projects/left-checkouts.ts";
+import { proofEvidence } from "./proofs/evidence.ts";
 import { proofCheckoutOf } from "./proofs/experiments.ts";
-import { cancelProof, reconcileProof } from "./proofs/reconcile.ts";
 import { pullRequests as createPullRequests } from "./pull-requests/host-feature.ts";
 import { Races } from "./races/races.ts";
 import { reconcileTask } from "./reconcile.ts";
@@ -37,11 +39,14 @@ import { planRevert } from "./reverts/plan.ts";
 import { shipRevertIfDue } from "./reverts/ship.ts";
 import { beginRevert, withRevert } from "./reverts/spawn.ts";
 import { reviews as createReviews } from "./reviews/host-feature.ts";
-import { cancelCheckAhead, checkoutNameOf, reconcileCheckAhead } from "./shipping/check-ahead.ts";
+import { checkAheadEvidence, checkoutNameOf } from "./shipping/check-ahead.ts";
 import { admitTurn, afterAnswer, afterParking, afterTurn, beforeTurn } from "./turns.ts";
 import { giveBackIdleSpace } from "./warm/give-back.ts";
 import { Spares } from "./warm/spares.ts";
 import { worktrees as createWorktrees } from "./worktrees/host-feature.ts";
+
+/** In the order in which their jobs run: what a card shows goes first. */
+const EVIDENCE = [proofEvidence, previewEvidence, checkAheadEvidence];
 
 /** A task's life, from its spawn to its deletion. Where the order of two parts matters, it is written here. */
 export const tasks: CreateHostFeature = (context) => {
@@ -57,9 +62,7 @@ export const tasks: CreateHostFeature = (context) => {
     merge: new Reconciler(context, "following a merged commit", async (id) =>
       (await import("./merges/watch.ts")).watchMerge(host, id),
     ),
-    proof: new Reconciler(context, "planning a proof", (id) => reconcileProof(host, id)),
-    checkAhead: new Reconciler(context, "planning a check ahead", (id) => reconcileCheckAhead(host, id)),
-    preview: new Reconciler(context, "planning a preview", (id) => reconcilePreview(host, id)),
+    evidence: new Reconciler(context, "planning background work", (id) => reconcileEvidence(host, EVIDENCE, id)),
   });
   const { store, bus, inbox, worker, reconcilers, log } = host;
   const api: TasksApi = tasksApi(host);
@@ -79,25 +82,7 @@ export const tasks: CreateHostFeature = (context) => {
   inbox.on("finished", reconcileTaskOf);
   host.workload.on("waits", reconcileTaskOf);
 
-  host.tasks.on("saved", (task: Task, before: Task) => {
-    if (task.waiting !== before.waiting) host.workload.wake();
-    if (task.card.shownRevision !== before.card.shownRevision) return;
-    reconcilers.task.soon(task.id);
-    chains.noteChange(task);
-    if (task.follows?.state !== before.follows?.state) reconcilers.project.soon(task.project);
-    reconcilers.race.soon(task.worktree.alternativeGroup);
-    if (task.project && task.card.revision !== before.card.revision) reconcilers.checkAhead.soon(task.id);
-    if (task.proof !== before.proof) reconcilers.pullRequest.soon(task.observed.proposal && task.id);
-    const hasComeToRest = (before.observed.activity || before.operation) && !task.observed.activity && !task.operation;
-    if (hasComeToRest || task.tree !== before.tree || task.state !== before.state)
-      reconcilers.project.soon(task.project);
-    if (task.project && (hasComeToRest || task.card.revision !== before.card.revision))
-      reconcilers.preview.soon(task.id);
-    if (task.observed.proposal && (hasComeToRest || task.check?.state !== before.check?.state))
-      reconcilers.pullRequest.soon(task.id);
-    if (task.merged && !before.merged) spares.renewSoon(task.project);
-    if (task.firstCheck && !before.firstCheck) inBackground(log, "noting a first check", noteTask(host, task));
-  });
+  host.tasks.on("saved", (task, before) => afterSave(host, { chains, spares }, task, before));
 
   return {
     contracts: [
@@ -223,9 +208,7 @@ export const tasks: CreateHostFeature = (context) => {
       await reviews.closeSession(session);
       if (!session.worktree) return;
       const task = await findTask(host, session);
-      if (task) await cancelCheckAhead(host, task.id);
-      if (task) await cancelProof(host, task.id);
-      if (task) await cancelPreview(host, task.id);
+      if (task) await cancelEvidence(host, EVIDENCE, task.id);
       if (!task?.operation) await worktrees.close(session);
       if (task) await noteIfRemoved(host, session, task.id);
       reconcileTaskOf(session.key);
@@ -242,9 +225,7 @@ export const tasks: CreateHostFeature = (context) => {
     async deleteSession(session) {
       if (!session.worktree) return;
       for (const part of [pullRequests, reviews, races]) await part.deleteSession(session);
-      await cancelCheckAhead(host, idOfTaskIn(session));
-      await cancelProof(host, idOfTaskIn(session));
-      await cancelPreview(host, idOfTaskIn(session));
+      await cancelEvidence(host, EVIDENCE, idOfTaskIn(session));
       await forgetSession(host, session);
       chains.noteChange({ id: idOfTaskIn(session) });
     },

@@ -29,7 +29,7 @@ export async function reconcileTask(
   // Before the card, which would ask for a tap that has been given.
   const task = await withSessionForCard(host, await shipIfApproved(observed));
   if (await fallBack(host, task)) return;
-  if (task.proof) host.reconcilers.proof.soon(id);
+  if (task.project) host.reconcilers.evidence.soon(id);
   // A turn runs its check itself.
   if (task.check?.state === "running" && !host.checks.has(id) && !task.operation && !isTurnRunning(task)) {
     const session = await host.sessions.get(task.sessions[0]?.key ?? task.sessionKey);

@@ -3,7 +3,8 @@ import { Refusal } from "../base/errors.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
 import type { Session, Worktree } from "../domain/session.ts";
 import { type Task, taskIdOf } from "../domain/task.ts";
-import { type TaskEvent, transition } from "../domain/task-transition.ts";
+import type { TaskEvent } from "../domain/task-events.ts";
+import { transition } from "../domain/task-transition.ts";
 import type { Services } from "../transport/services.ts";
 
 type Events = (TaskEvent | undefined)[];

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { QUIET_MS } from "../../src/tasks/quiet.ts";
+import { QUIET_MS } from "../../src/tasks/evidence.ts";
 import { eventually } from "../support/bot.ts";
 import { startForgeShop } from "./shop.ts";
 

@@ -7,7 +7,7 @@ import { promisify } from "node:util";
 import { PNG } from "pngjs";
 import { expect, onTestFinished, test } from "vitest";
 import { loadSettings } from "../../src/config/load.ts";
-import { QUIET_MS } from "../../src/tasks/quiet.ts";
+import { QUIET_MS } from "../../src/tasks/evidence.ts";
 import { PHONE, takeShots } from "../../src/workspace/browser/browser.ts";
 import { startShop } from "../shipping/shop.ts";
 import { call, eventually, startBot } from "../support/bot.ts";

@@ -1,6 +1,6 @@
 import { ButtonStyle } from "discord.js";
 import { expect, test } from "vitest";
-import { QUIET_MS } from "../../src/tasks/quiet.ts";
+import { QUIET_MS } from "../../src/tasks/evidence.ts";
 import { startShop } from "../e2e/task-bot.ts";
 import { eventually } from "../support/bot.ts";
 import { git } from "../support/project.ts";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, onTestFailed } from "vitest";
-import { QUIET_MS } from "../../src/tasks/quiet.ts";
+import { QUIET_MS } from "../../src/tasks/evidence.ts";
 import { Developer } from "./developer.ts";
 import type { Repository } from "./repositories.ts";
 

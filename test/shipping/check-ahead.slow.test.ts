@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { MINUTE } from "../../src/base/clock.ts";
-import { QUIET_MS } from "../../src/tasks/quiet.ts";
+import { QUIET_MS } from "../../src/tasks/evidence.ts";
 import { eventually } from "../support/bot.ts";
 import { inQueue, shellGate, startShop } from "./shop.ts";
 

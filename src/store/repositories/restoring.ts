@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Task } from "../../domain/task.ts";
-import { type TaskEvent, transition } from "../../domain/task-transition.ts";
+import type { TaskEvent } from "../../domain/task-events.ts";
+import { transition } from "../../domain/task-transition.ts";
 import type { StoreReader } from "../reader.ts";
 import type { TableName } from "../schema.ts";
 import type { Table } from "../table.ts";

@@ -2,7 +2,7 @@ import { followsAfter } from "../../domain/chain.ts";
 import { type FileMove, undoneTreesOf } from "../../domain/change.ts";
 import type { Session } from "../../domain/session.ts";
 import type { Task } from "../../domain/task.ts";
-import type { TaskEvent } from "../../domain/task-transition.ts";
+import type { TaskEvent } from "../../domain/task-events.ts";
 import { Git } from "../../workspace/git/git.ts";
 import { commitTree } from "../../workspace/git/merge-trees.ts";
 import { filesInTheWay } from "../../workspace/git/unversioned-files.ts";

@@ -47,8 +47,7 @@ export class ConflictWatcher {
       const hasNews = !isDeepStrictEqual(newsFor(task, last), newsFor(task, found));
       // The task that fixes its base may have begun or ended.
       if (isFirst || hasNews || alreadyFailingOn(task)) reconcilers.task.soon(task.id);
-      if (task.observed.needsCheck) reconcilers.checkAhead.soon(task.id);
-      reconcilers.preview.soon(task.id);
+      reconcilers.evidence.soon(task.id);
     }
     if (open.length === 0) return void this.#watched.delete(project);
     this.#watched.set(project, watch);

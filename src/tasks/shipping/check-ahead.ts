@@ -9,14 +9,11 @@ import { Git } from "../../workspace/git/git.ts";
 import { mergeTrees } from "../../workspace/git/merge-trees.ts";
 import { type CleanCheck, checkInCleanCheckout } from "../checks/clean-check.ts";
 import type { TaskHost } from "../context.ts";
-import { findProject } from "../projects/registry.ts";
+import { type Evidence, jobKeyOf, type OpenTask } from "../evidence.ts";
 import { type Base, fetchBase } from "../projects/repository.ts";
-import { msUntilQuiet } from "../quiet.ts";
 import { commitToRehearse } from "./commit.ts";
 import { authorOf, proposedMessage, withTrailer } from "./commit-message.ts";
 import type { ShipJob } from "./method.ts";
-
-const jobKeyOf = (taskId: string): string => `check-ahead/${taskId}`;
 
 const versionOf = ({ from, tree }: Task, { setup = "", check = "" }: Project, base: string): string =>
   idFrom(from, tree, base, setup, check);
@@ -25,46 +22,33 @@ const versionOf = ({ from, tree }: Task, { setup = "", check = "" }: Project, ba
 export const checkoutNameOf = ({ worker }: TaskHost, { id }: Project): string =>
   `merge-${idFrom("ahead", worker, id).slice(0, 12)}`;
 
-/** Has a ready task's merge checked in the background, so that the tap finds the result. */
-export async function reconcileCheckAhead(host: TaskHost, id: string): Promise<number | undefined> {
-  const { store, worker, background } = host;
-  const task = await store.tasks.find(id);
-  // The merge joins a job that is under way.
-  if (task?.state === "shipping") return undefined;
-  const project = task && statusOf(task).name === "ready" ? await findProject(host, task.project) : undefined;
-  if (!task || !project?.check || (project.ship ?? "merge") !== "merge") return void cancelCheckAhead(host, id);
-
-  // The base lacks what it stands on.
-  if (awaitsEarlier(task)) return void cancelCheckAhead(host, id);
-
-  const wait = msUntilQuiet(host, task);
-  if (wait > 0) {
-    void cancelCheckAhead(host, id);
-    return wait;
-  }
-  // The project's findings hold its open tasks, each with the latest known base.
-  const compared = (await store.collisions.findingsOf(worker, project.id)).tasks[id];
-  if (!compared) return void cancelCheckAhead(host, id);
-  const version = versionOf(task, project, compared.base?.commit ?? task.from);
-  if (task.checkAhead?.version === version) return void cancelCheckAhead(host, id);
-  const plan = { task, project: { ...project, check: project.check }, version };
-  background.want({ key: jobKeyOf(id), version, run: (signal) => checkAhead(host, plan, signal) });
-  return undefined;
-}
-
-export const cancelCheckAhead = ({ background }: TaskHost, taskId: string): Promise<void> =>
-  background.cancel(jobKeyOf(taskId));
+/** Checks a ready task's merge, so that the tap finds the result. */
+export const checkAheadEvidence: Evidence = {
+  name: "check-ahead",
+  isJoinedByShip: true,
+  async plan(host, { task, project, session }) {
+    const { check, ship = "merge" } = project;
+    // While it awaits an earlier task, the base lacks what it stands on.
+    if (!check || ship !== "merge" || statusOf(task).name !== "ready" || awaitsEarlier(task)) return undefined;
+    // The project's findings hold its open tasks, each with the latest known base.
+    const compared = (await host.store.collisions.findingsOf(host.worker, project.id)).tasks[task.id];
+    const version = compared && versionOf(task, project, compared.base?.commit ?? task.from);
+    if (!version || task.checkAhead?.version === version) return undefined;
+    const plan = { task, session, project: { ...project, check }, version };
+    return { version, run: (signal) => checkAhead(host, plan, signal) };
+  },
+};
 
 /** Lets a check of this very merge finish, unless it takes far longer than the card's did. Any other is called off. */
 export async function joinCheckAhead(host: TaskHost, job: ShipJob, project: Project, base: Base): Promise<void> {
   const { task, signal } = job;
   const patienceMs = MINUTE + 2 * (task.check?.elapsedMs ?? 0);
-  await host.background.join(jobKeyOf(task.id), versionOf(task, project, base.commit), { signal, patienceMs });
-  void cancelCheckAhead(host, task.id);
+  const key = jobKeyOf(checkAheadEvidence, task.id);
+  await host.background.join(key, versionOf(task, project, base.commit), { signal, patienceMs });
+  void host.background.cancel(key);
 }
 
-interface Plan {
-  task: Task;
+interface Plan extends OpenTask {
   project: CleanCheck["project"];
   version: string;
 }
@@ -86,14 +70,12 @@ async function checkAhead(host: TaskHost, plan: Plan, signal: AbortSignal): Prom
 
 async function failureOn(
   host: TaskHost,
-  { task, project }: Plan,
+  { task, project, session }: Plan,
   base: Base,
   signal: AbortSignal,
 ): Promise<CheckAhead["failure"]> {
   const { settings } = host;
   const { repository } = task.worktree;
-  const session = await host.sessions.get(task.sessions[0]?.key ?? task.sessionKey);
-  if (session.archivedAt !== undefined) throw new Refusal("Its session has been closed.");
   const git = await Git.open(settings, repository);
   const { tree, conflict } = await mergeTrees(git, task.from, task.tree, base.commit);
   if (conflict || tree === (await git.run(["rev-parse", `${base.commit}^{tree}`]))) return undefined;

@@ -4,7 +4,7 @@ import { commitMessageIn } from "../../domain/commit-block.ts";
 import { type Entry, rawTextOf } from "../../domain/entry.ts";
 import { closingOnly } from "../../domain/issue-references.ts";
 import type { Task } from "../../domain/task.ts";
-import type { TaskEvent } from "../../domain/task-transition.ts";
+import type { TaskEvent } from "../../domain/task-events.ts";
 import type { Turn } from "../../runtimes/runtime.ts";
 import { stepTurnOf } from "../changes/snapshots.ts";
 import { tidyMessage } from "./commit-message.ts";

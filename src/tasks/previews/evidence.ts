@@ -4,16 +4,10 @@ import { checkOf } from "../../domain/change.ts";
 import type { Task } from "../../domain/task.ts";
 import { findChromium } from "../../workspace/browser/chromium.ts";
 import type { TaskHost } from "../context.ts";
-import { findProject } from "../projects/registry.ts";
-import { msUntilQuiet } from "../quiet.ts";
+import type { Evidence } from "../evidence.ts";
 import type { ComparedPage } from "./compare.ts";
 import { savePictures } from "./pictures.ts";
 import type { PreviewJob } from "./take.ts";
-
-const jobKeyOf = (taskId: string): string => `preview/${taskId}`;
-
-export const cancelPreview = ({ background }: TaskHost, taskId: string): Promise<void> =>
-  background.cancel(jobKeyOf(taskId));
 
 function hasChangeAtRest(task: Task): boolean {
   const { state, size, operation, observed } = task;
@@ -21,26 +15,18 @@ function hasChangeAtRest(task: Task): boolean {
   return (state === "open" || state === "proposed") && size.files > 0 && !isBusy;
 }
 
-/** Has a change's pages photographed in the background, once its thread is quiet. */
-export async function reconcilePreview(host: TaskHost, id: string): Promise<number | undefined> {
-  const task = await host.store.tasks.find(id);
-  const project = task && hasChangeAtRest(task) ? await findProject(host, task.project) : undefined;
-  const preview = project?.preview;
-  if (!task || !project || !preview) return void cancelPreview(host, id);
-
-  const settings = JSON.stringify([preview, project.setup, findChromium(host.settings)]);
-  const version = idFrom(task.from, task.tree, task.sessionKey, settings);
-  if (task.preview?.version === version) return void cancelPreview(host, id);
-  const wait = msUntilQuiet(host, task, project);
-  if (wait > 0) return wait;
-
-  const session = await host.sessions.find(task.sessions[0]?.key ?? task.sessionKey);
-  if (!session || session.archivedAt !== undefined) return void cancelPreview(host, id);
-  const run = (signal: AbortSignal): Promise<void> =>
-    takePreview(host, { task, session, project, preview, signal }, version);
-  host.background.want({ key: jobKeyOf(id), version, run });
-  return undefined;
-}
+/** Photographs a change's pages. */
+export const previewEvidence: Evidence = {
+  name: "preview",
+  async plan(host, { task, project, session }) {
+    const { preview } = project;
+    if (!preview || !hasChangeAtRest(task)) return undefined;
+    const settings = JSON.stringify([preview, project.setup, findChromium(host.settings)]);
+    const version = idFrom(task.from, task.tree, task.sessionKey, settings);
+    if (task.preview?.version === version) return undefined;
+    return { version, run: (signal) => takePreview(host, { task, session, project, preview, signal }, version) };
+  },
+};
 
 async function takePreview(host: TaskHost, job: PreviewJob, version: string): Promise<void> {
   const { task, signal } = job;
