@@ -67,7 +67,7 @@ export const project = z.strictObject({
     .min(0)
     .max(3600)
     .optional()
-    .describe("How long a change rests before its proof and pictures. Unset: 20."),
+    .describe("How long a change rests before its proof, pictures and merge check. Unset: 20."),
   preview: preview.optional().describe("Shows before and after on the card, for the pages that a change alters."),
   review: text.optional().describe("The agent or provider/id that reviews a change once it has passed."),
   sandbox: flag.default(true).describe("Confines its sessions, with setup and check."),

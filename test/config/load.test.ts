@@ -24,6 +24,7 @@ test.each([undefined, "", "// nothing yet\n/* at all */", "\uFEFF{}"])("the conf
   expect(settings.config.channels.discord).toEqual({
     allowFrom: [],
     approvers: [],
+    historyLimit: 20,
     threadBindings: { enabled: true, idleHours: 24, maxAgeHours: 0, spawnSessions: true, defaultSpawnContext: "fork" },
   });
   expect(agentOf(settings, "main")).toMatchObject({
