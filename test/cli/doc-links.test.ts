@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
 
 const filesIn = (folder) => readdirSync(folder, { recursive: true }).map((name) => join(folder, name));
-const pages = ["README.md", ...filesIn("docs").filter((path) => path.endsWith(".md"))];
+const pages = ["README.md", "CHANGELOG.md", ...filesIn("docs").filter((path) => path.endsWith(".md"))];
 const proseOf = (page) => readFileSync(page, "utf8").replace(/^```.*?^```/gms, "");
 
 /** GitHub's anchor for each heading. */
