@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/base/clock.ts";
@@ -15,7 +15,7 @@ const SETUP = [
   "echo locked > deps.lock",
 ].join(" && ");
 
-async function startWarm(project) {
+async function startWarm(project, options) {
   const shop = await startProject({
     files: { "cart.txt": "total\n", ".gitignore": "deps\nnotes\n" },
     project,
@@ -23,6 +23,7 @@ async function startWarm(project) {
       last.role === "tool"
         ? `Saw ${last.text}`
         : call("exec", { command: [...prompt.matchAll(/run: (.*)/g)].at(-1)[1] }),
+    ...options,
   });
   const { bot } = shop;
   const record = join(bot.dataDir, "warm/shop/spare.json");
@@ -99,4 +100,33 @@ test("the spare follows the base, is not retried after a failure, and goes after
   bot.clock.advance(7 * DAY);
   await eventually(() => !existsSync(join(bot.dataDir, "warm/shop")));
   expect(readdirSync(join(bot.dataDir, "sandbox/seeds"))).toEqual([]);
+}, 120_000);
+
+test("a spare that git has forgotten or a queued task holds is replaced, and that task is set up on its new base", async () => {
+  function script({ prompt, last }) {
+    if (last.role === "tool") return `Saw ${last.text}`;
+    if (prompt.includes("second")) return call("read", { path: "deps/built" });
+    return call("exec", { command: "touch deps/begun; sleep 600", timeout: 3600 });
+  }
+  const { bot, shows, startTask, nextSpare, pushElsewhere, checkout, read, folders, pathOf } = await startWarm(
+    { setup: "mkdir deps && cp cart.txt deps/built" },
+    { script, config: { agents: { defaults: { subagents: { maxChildrenPerAgent: 1 } } } } },
+  );
+  const first = await startTask("first");
+  await eventually(() => folders().some((name) => existsSync(pathOf(name, "deps/begun"))), 20_000);
+  const forgotten = await nextSpare("ready");
+  rmSync(join(checkout, ".git/worktrees", forgotten.name), { recursive: true });
+  const taken = await nextSpare("ready", forgotten);
+
+  const queued = await startTask("second");
+  await shows(queued, "**Queued, next to start**");
+  await nextSpare("ready", taken);
+  expect(read(taken.name, "deps/built")).toBe("total");
+
+  pushElsewhere({ "cart.txt": "newer\n" });
+  await bot.run(first, "stop");
+  expect((await shows(queued, "Saw")).content).toContain("newer");
+  expect(read(taken.name, "deps/built")).toBe("newer");
+  await shows(queued, "**No changes**");
+  expect(bot.texts(queued).join()).not.toContain("failed");
 }, 120_000);

@@ -10,7 +10,7 @@ import { postCard } from "../../transport/cards.ts";
 import type { TaskHost } from "../context.ts";
 import { confinesWork } from "../projects/confinement.ts";
 import { shownFailure } from "../projects/failure.ts";
-import { setUpIfStale } from "../projects/installation.ts";
+import { forgetSetUp, setUpIfStale } from "../projects/installation.ts";
 import { findProject } from "../projects/registry.ts";
 import { idOfTaskIn, worktreeOf } from "../records.ts";
 
@@ -29,9 +29,11 @@ interface Failure {
  */
 export async function setUp(host: TaskHost, turn: Turn): Promise<void> {
   const { session, place } = turn;
-  const { id, preparing } = await host.tasks.get(idOfTaskIn(session));
+  const { id, preparing, from, worktree } = await host.tasks.get(idOfTaskIn(session));
   const project = await findProject(host, session.project);
   if (project && session.lastTurnAt === undefined) await tellIfUnconfined(host, turn, project);
+  // Its spare was set up on a base that it has left, and `setup` may build from any file.
+  if (project && preparing?.hasWaited && from !== worktree.base) await forgetSetUp(host, worktree);
   const failure =
     project && (await host.background.inForeground(() => failureOf(host, turn, project, preparing !== undefined)));
   if (failure && place) await postCard(host.poster, place, { key: `set-up/${turn.id}`, ...failure.shown, buttons: [] });

@@ -1,4 +1,4 @@
-import { readFile, writeFile } from "node:fs/promises";
+import { readFile, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
 import type { Worktree } from "../../domain/session.ts";
@@ -65,6 +65,16 @@ export function setUpIfStale(
     // Taken afterwards, since a set-up may write a lock file.
     if (passed || !isFirst) await writeFile(marker, `${passed ? "passed" : "failed"} ${await fingerprint()}`);
     return result;
+  });
+}
+
+/** Removes what `setup` made, and has the next set-up count as the worktree's first. */
+export function forgetSetUp({ settings }: HostContext, worktree: Worktree): Promise<void> {
+  return worktrees.run(worktree.path, async () => {
+    const repository = await repositoryOf(settings, worktree);
+    if (!(await exists(markerOf(repository)))) return;
+    await removeInstalled(settings, worktree, repository);
+    await rm(markerOf(repository));
   });
 }
 

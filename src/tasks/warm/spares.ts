@@ -7,6 +7,7 @@ import { Reconciler } from "../../base/reconciler.ts";
 import type { Project } from "../../domain/project.ts";
 import type { Session, Worktree } from "../../domain/session.ts";
 import { exists } from "../../workspace/files/files.ts";
+import { repositoryOf } from "../../workspace/git/worktree-git.ts";
 import { attachBranch, createWorktree } from "../../workspace/git/worktrees.ts";
 import type { TaskHost } from "../context.ts";
 import { setUpIfStale } from "../projects/installation.ts";
@@ -69,9 +70,8 @@ export class Spares {
   /** The path of a spare that equals what this session's own set-up would make. It changes nothing. */
   async pathFor(session: Session, project: Project, worktree: Worktree): Promise<string | undefined> {
     const spare = await readRecord(this.#host.settings, project.id, "spare");
-    if (!spare || !(await this.#isReady(spare)) || (await this.#takerOf(spare))) return undefined;
-    const fits = spare.version === (await versionFor(this.#host, project, session, worktree));
-    return fits ? worktreeOfSpare(this.#host.settings, spare).path : undefined;
+    const fits = spare && spare.version === (await versionFor(this.#host, project, session, worktree));
+    return fits && (await this.#isFree(spare)) ? worktreeOfSpare(this.#host.settings, spare).path : undefined;
   }
 
   /** If the session has taken a spare, that gets its branch and the session its HOME. Harmless when repeated. */
@@ -121,7 +121,7 @@ export class Spares {
       if (spare?.version !== version) return false;
       if (spare.state === "failed") return clock.now() - spare.since < RETRY_MS;
       // Before the sandbox would clear its HOME away as unused.
-      return clock.now() - spare.since < UNUSED_MS - DAY && (await this.#isReady(spare));
+      return clock.now() - spare.since < UNUSED_MS - DAY && (await this.#isFree(spare));
     };
     if (await isCurrent()) return;
     const run = async (signal: AbortSignal): Promise<void> => {
@@ -171,6 +171,13 @@ export class Spares {
 
   async #isReady(spare: Spare): Promise<boolean> {
     return spare.state === "ready" && exists(join(worktreeOfSpare(this.#host.settings, spare).path, ".git"));
+  }
+
+  /** A queued task takes one long before its hand-over, and a repository that is cloned anew has forgotten it. */
+  async #isFree(spare: Spare): Promise<boolean> {
+    const { settings } = this.#host;
+    if (!(await this.#isReady(spare)) || (await this.#takerOf(spare))) return false;
+    return exists((await repositoryOf(settings, worktreeOfSpare(settings, spare))).ownDir);
   }
 
   async #takerOf(spare: Spare): Promise<Session | undefined> {
