@@ -43,6 +43,9 @@ export const closingOnly = (text: string, issues: number[] = []): string =>
 /** A proposed message that closes the asker's issues, each in a line that is easy to delete, and no other. */
 export function withFixes(message: string, issues: number[] = []): string {
   const fixes = issues.map((number) => `Fixes #${number}`);
-  const rest = message.split("\n").filter((line, index) => index === 0 || !fixes.includes(line.trim()));
-  return [closingOnly(rest.join("\n")).trimEnd(), fixes.join("\n")].filter(Boolean).join("\n\n");
+  const repeats = fixes.map((line) => closingOnly(line));
+  const rest = closingOnly(message)
+    .split("\n")
+    .filter((line, index) => index === 0 || !repeats.includes(line.trim()));
+  return [rest.join("\n").trimEnd(), fixes.join("\n")].filter(Boolean).join("\n\n");
 }

@@ -30,4 +30,6 @@ test("a proposed message closes each of the asker's issues in one line, and none
     "Fix issue #12\n\nCloses issue #7\n\nFixes #12\nFixes #3",
   );
   expect(withFixes("Mend the total")).toBe("Mend the total");
+  // The agent's message is stored with nothing left in it that closes.
+  expect(withFixes(closingOnly("Mend the total\n\nFixes #12"), [12])).toBe("Mend the total\n\nFixes #12");
 });
