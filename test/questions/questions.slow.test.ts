@@ -2,6 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { bobbin, Program } from "../../bench/program.ts";
 import { DAY } from "../../src/base/clock.ts";
 import { TURN_WAITS } from "../../src/host/standing-questions.ts";
+import { deleteHere } from "../deletion/helpers.ts";
 import { startAcpBot } from "../e2e/acp-bot.ts";
 import { RUNTIMES, startWith } from "../e2e/either-runtime.ts";
 import { labelsOf, startShop } from "../e2e/task-bot.ts";
@@ -75,6 +76,27 @@ test.each(RUNTIMES)(
   },
   60_000,
 );
+
+test("a reset, Discard and a deletion each close a question, and wake nobody", async () => {
+  const { bot, spawn, prompts } = await startShop("native");
+  const endings = [
+    (thread) => bot.run(thread, "session reset").then(() => bot.shows(thread, /Which colour.*lapsed/s)),
+    async (thread) => {
+      await bot.owner.click((await bot.owner.command(thread, "discard")).message, "Discard");
+      await bot.shows(thread, /Which colour.*lapsed/s);
+    },
+    (thread) => deleteHere(bot.owner, thread),
+  ];
+  for (const end of endings) {
+    const thread = await spawn(ask("Which colour?"));
+    const question = structuredClone(await bot.shows(thread, "**Which colour?**"));
+    await park(bot, thread);
+    await end(thread);
+    expect((await bot.owner.click(question, "Blue")).content).toContain("has lapsed");
+  }
+  await eventually(async () => !(await bot.run(bot.general, "tasks")).includes("Waiting for your answer"));
+  expect(prompts()).toHaveLength(endings.length);
+});
 
 test("codex's questions show whole, hold no process, and never ask for a secret", async () => {
   const { bot, spawned, exchange, called, calls, living } = await startAcpBot();
