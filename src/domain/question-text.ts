@@ -28,7 +28,7 @@ export function answerText(question: Question, answer: Answer): string {
   if (question.kind === "plan")
     return answer.decision === "once"
       ? "I approve the plan. Planning is over and files can change now, so carry it out."
-      : "The plan is not approved. Propose it again.";
+      : "Nobody could approve the plan, so no file can change. Say so in one sentence, and stop.";
   if (answer.decision === "submit" && question.kind === "form") {
     const lines = question.fields.flatMap((field) => {
       const given = shownValuesOf(field, answer.values).join(", ");

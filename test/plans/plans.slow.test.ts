@@ -148,6 +148,17 @@ test("outside a project /plan starts a plain session, whose run ends only after 
   await bot.shows(thread, "**success**");
 });
 
+test("a plan that nobody can approve is not proposed again and again", async () => {
+  const { bot, prompts } = await startWith("native");
+  const at = bot.discord.addThread({ parentId: bot.general, name: "secret", private: true });
+  const thread = await startPlan(bot, "[[say The plan]]", {}, { at });
+  await planIn(bot, thread, /^The plan/);
+  bot.discord.lockThread(thread);
+  await bot.shows(at, `A plan has lapsed, as nobody could answer it in <#${thread}>. No file changes.`);
+  await eventually(async () => /success/.test(await bot.run(at, "subagents list")));
+  expect(prompts()).toEqual([expect.any(String), expect.stringContaining("Nobody could approve the plan")]);
+});
+
 test("with plan: true each entrant of a race plans, and the race waits for them", async () => {
   const script = ({ prompt, messages }) => {
     if (!prompt.includes(APPROVED)) return "The plan";

@@ -17,7 +17,9 @@ import { retryUntilReachable } from "../failures.ts";
 
 type QuestionBody = Extract<PostBody, { kind: "question" }>;
 
-/** Approvals and forms whose thread is deleted or locked. Each moves to the parent channel, or ends. */
+const NAMES = { approval: "An approval", form: "A question", plan: "A plan" };
+
+/** Approvals, forms and plans whose thread is deleted or locked. Each moves to the parent channel, or ends. */
 export class StrandedQuestions {
   readonly #connection: Connection;
 
@@ -67,8 +69,8 @@ export class StrandedQuestions {
     const { store, poster } = this.#connection;
     const session = await store.sessions.find(sessionKey);
     if (!session || (await store.questions.findAnswer(id))) return;
-    const what = question.kind === "approval" ? "An approval" : "A question";
-    const text = `${what} has lapsed, as nobody could answer it in <#${place.channelId}>. The agent goes on without it.`;
+    const next = question.kind === "plan" ? "No file changes." : "The agent goes on without it.";
+    const text = `${NAMES[question.kind]} has lapsed, as nobody could answer it in <#${place.channelId}>. ${next}`;
     for (const told of [place, homeOf(session)].filter(({ isPrivate }) => isPrivate))
       await poster.post(`lapsed/${id}/${told.channelId}`, told, { kind: "notice", text });
   }

@@ -12,6 +12,8 @@ export async function proposePlan(host: TaskHost, turn: Turn): Promise<void> {
   const { session, mails, payer, runId, place } = turn;
   const { planning } = session;
   if (!planning || planning.isInherited) return;
+  // Nobody could answer its last question. A plan would lapse as well, and that would start another turn.
+  if (mails.every(({ answers, author }) => answers && !author)) return;
   const offered = planning.offered?.turnId === turn.id ? planning.offered.text : undefined;
   if (!(await isLastWord(host, turn, offered !== undefined))) return;
 
