@@ -32,11 +32,20 @@ test.each([
   ["npm test", ["tools/lint.js", "tools/run.js"]],
   ["cd web && bash -e 'my check.sh'", ["web/my check.sh"]],
   ["node --check cart.js; python -m mypy cart.py; npx eslint cart.js; sh /opt/x.sh", []],
+  ["make -j 2 check V=1", ["Makefile", "tools/lint.py", "web/Makefile", "web/run.sh", "tools/unit.sh"]],
+  ["make", ["Makefile", "tools/build.sh"]],
 ])("%s runs %j", async (check, paths) => {
   const scripts = { pretest: "node tools/lint.js", test: "npm run unit", unit: "tsx tools/run.js", start: "node a.js" };
   const files = {
     "ci/all": "#!/bin/sh\nuv run python ci/unit.py\n./ci/all",
     "package.json": JSON.stringify({ scripts }),
+    Makefile: [
+      ...["PYTHON ?= python3", "RUN := $(PYTHON) -u", ".PHONY: all check", "all: ; ./tools/build.sh", ""],
+      ...["check: lint unit # Both", "lint: check", "\t@$(RUN) \\", "\t  tools/lint.py cart.py", "", "# The pages"],
+      ...["\t$(MAKE) -C web test", "unit:", "\techo $$(date) $(shell pwd) $@ 'it", "\t-sh tools/unit.sh"],
+      ...["serve:", "\tpython3 cart.py"],
+    ].join("\r\n"),
+    "web/Makefile": "test:\n\t./run.sh\n",
   };
   expect(await scriptsNamedBy(check, async (path) => files[path])).toEqual(paths);
 });

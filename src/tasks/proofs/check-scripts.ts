@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import { type Command, forEachChild, parse, type SyntaxNode } from "unbash";
+import { recipesFor } from "./makefile.ts";
 import { scriptsIn } from "./mixed-files.ts";
 
 /** The text of a file of the base, if it has that file. */
@@ -8,14 +9,16 @@ type Read = (path: string) => Promise<string | undefined>;
 const SHELL = /^(sh|bash|dash|zsh|source|\.)$/;
 const INTERPRETER = /^(node|tsx|ts-node|deno|bun|python[\d.]*|ruby|perl|php|pwsh)$/;
 const PACKAGE_MANAGER = /^(npm|pnpm|yarn|bun|run-s|run-p|npm-run-all)$/;
+const MAKE = /^g?make$/;
+const MAKEFILES = ["GNUmakefile", "makefile", "Makefile"];
 /** These run the rest of their words. */
 const WRAPPER = /^(env|cross-env|exec|time|timeout|nice|npx|uv|poetry|pipenv|bundle|run|c8|nyc|-.*|\w+=.*|\d+\w?)$/;
 /** After one of these, a file's name is what is checked, and not what checks. */
 const RUNS_NO_FILE = /^(-[cemnpl]|--(check|eval|print|test))$/;
 
 /**
- * The paths that a check runs as programs, directly or through shell scripts and the scripts of `package.json`. A file
- * that is only an argument, as in `eslint cart.js`, is none of them.
+ * The paths that a check runs as programs, directly or through shell scripts, a Makefile and the scripts of
+ * `package.json`. A file that is only an argument, as in `eslint cart.js`, is none of them.
  */
 export async function scriptsNamedBy(check: string, read: Read): Promise<string[]> {
   const paths = new Set<string>();
@@ -46,7 +49,23 @@ export async function scriptsNamedBy(check: string, read: Read): Promise<string[
     } else if (INTERPRETER.test(name)) {
       const file = args.find((word) => RUNS_NO_FILE.test(word) || /^[^-].*\.\w+$/.test(word));
       if (!file?.startsWith("-")) await followFile(file, folder, false);
-    } else if (program.includes("/")) await followFile(program, folder, false);
+    } else if (MAKE.test(name)) await followMake(args, folder);
+    else if (program.includes("/")) await followFile(program, folder, false);
+  }
+
+  async function followMake(args: string[], start: string): Promise<void> {
+    const after = (option: string): string | undefined => args.find((_, index) => args[index - 1] === option);
+    const [into, file] = [after("-C"), after("-f")];
+    const folder = posix.join(start, into ?? ".");
+    const goals = args.filter((word, index) => !/^(-|\d+$|\w+=)/.test(word) && !/^-[Cf]$/.test(args[index - 1] ?? ""));
+    for (const name of file ? [file] : MAKEFILES) {
+      const path = posix.join(folder, name);
+      const text = path.startsWith("..") ? undefined : await read(path);
+      if (text === undefined) continue;
+      paths.add(path);
+      for (const line of recipesFor(text, goals)) await followLine(line, folder);
+      return;
+    }
   }
 
   async function followFile(word: string | undefined, folder: string, isShell: boolean): Promise<void> {
