@@ -85,6 +85,8 @@ export interface Snapshot {
   /** Of `tree` against `from`. `largest` has only the first few. */
   size: { files: number; added: number; removed: number; largest: ChangedFile[]; notable?: Notable[] };
   submodules?: SubmoduleNotes;
+  /** The files in which a conflict is still marked, if there are any. */
+  conflicts?: string[];
 }
 
 /** A worktree's files on their way from one tree to another. */

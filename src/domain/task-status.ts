@@ -65,6 +65,8 @@ export function statusOf(task: Task): Status {
   const status = statusNamed(nameOf(task));
   const wait = task.state === "waiting" && waitOf(task);
   if (wait && status.name !== "held-up") return { ...status, words: wordsFor(wait) };
+  if (task.conflicts && ["ready", "pull-request-unpushed"].includes(status.name))
+    return { ...status, words: "Conflict not resolved" };
   if (status.name === "ready" && !allowsShip(task.follows?.state))
     return { ...status, words: "Ready, after another task" };
   // Only the words change, so a proof that arrives late edits the card in place and pings nobody again.

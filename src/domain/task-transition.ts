@@ -213,6 +213,7 @@ function afterRemoval(
   return {
     ...{ tree: baseTree, size: { files: 0, added: 0, removed: 0, largest: [] }, steps: [], applied: 0 },
     ...{ check: undefined, submodules: undefined, fixes: undefined, lastTurn: undefined, waiting: undefined },
+    conflicts: undefined,
     proof: undefined,
     follows: task.follows?.standsOn && task.follows,
     removed: { by: by ?? task.removed?.by },

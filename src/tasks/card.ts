@@ -14,7 +14,7 @@ import { type StatusName, statusOf } from "../domain/task-status.ts";
 import { QUEUE_ADVICE } from "../domain/wait.ts";
 import { warningsOf } from "../domain/warnings.ts";
 import { chainPart } from "./chains/card.ts";
-import { notablePart, sizeLines, submoduleLines } from "./changes/card.ts";
+import { notablePart, problemLines, sizeLines } from "./changes/card.ts";
 import { baseFixPart } from "./checks/card.ts";
 import { readCheckLog } from "./checks/check-log.ts";
 import { TRY_AGAIN } from "./checks/set-up.ts";
@@ -63,7 +63,7 @@ export async function cardOf(host: TaskHost, showing: Showing): Promise<Card> {
     { lines: [heading, ...(task.shipRefusal ? [task.shipRefusal] : [])] },
     await chainPart(host, task, session),
     withOptionalDetails({ lines: sizeLines(task) }),
-    { lines: submoduleLines(task) },
+    { lines: problemLines(task) },
     notablePart(task),
     withOptionalBlock({ lines: task.size.files > 0 ? checkLines(task, check, status.name) : [] }),
     withOptionalDetails(proofPart(task)),
@@ -138,7 +138,7 @@ async function shipPart(host: TaskHost, task: Task, session: Session): Promise<C
   if (!allowsShip(task.follows?.state)) return {};
   const methods = await availableMethods(host, SHIP_METHODS, { project, session, task });
   const details = [sessionIdOf(session.key), shownTreeOf(task)];
-  const style = warningsOf(task).length === 0 ? "success" : undefined;
+  const style = warningsOf(task).length === 0 && !task.conflicts ? "success" : undefined;
   const suffix = alreadyFailingOn(task) ? " anyway" : "";
   return {
     buttons: methods.map(({ name, label }) => ({ label: label + suffix, action: ["ship", name, ...details], style })),

@@ -112,13 +112,17 @@ test.for(["native", "acp"])("%s: a confined agent resolves a conflict by editing
   const notice = await bot.shows(thread, "conflicts with the latest `main` in `cart.txt`");
   if (runtime === "acp") await bot.shows(thread, "Merge conflict in cart.txt");
   else await eventually(() => bot.model.requests.some(({ prompt }) => prompt.includes("Merge conflict in cart.txt")));
-  const { modal } = await bot.owner.click(await shop.mergeable(thread, notice.id), "Merge");
+  const marked = await shop.mergeable(thread, notice.id);
+  expect(marked.content).toMatch(/^\*\*Conflict not resolved.*Markers for the agent to resolve: `cart.txt`/s);
+  const { modal } = await bot.owner.click(marked, "Merge");
   expect(modal.components[0].component.value).toBe("Fix the total");
   expect(read(shop.worktrees()[0], "cart.txt")).toMatch(/^<{7} your-change.*\nmine\n={7}\ntheirs\n>{7} latest-base/);
   expect(existsSync(join(bot.folder, "driven"))).toBe(false);
   await eventually(async () => expect(await bot.run(thread, "ship", { message: "Fix" })).toContain("still marked"));
 
-  const form = await bot.owner.click(await shop.edit(thread, "cart.txt", "both"), "Merge");
+  const resolved = await shop.edit(thread, "cart.txt", "both");
+  expect(resolved.content).toMatch(/^\*\*Ready to merge(?!.*Markers)/s);
+  const form = await bot.owner.click(resolved, "Merge");
   await bot.owner.submitModal(form, {});
   await bot.shows(thread, "**Merged**");
   expect([shop.subjects(), shop.onBase("cart.txt")]).toEqual([["Fix", "Elsewhere", "Begin"], "both"]);

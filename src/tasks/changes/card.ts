@@ -43,12 +43,14 @@ export function notablePart({ size: { notable = [] } }: Change): CardPart {
   return { lines: linesNaming(PATHS_NAMED), brief: linesNaming(1) };
 }
 
-export function submoduleLines({ submodules }: Change): string[] {
+/** What is amiss with the files themselves. */
+export function problemLines({ submodules, conflicts }: Change): string[] {
   const line = (start: string, paths: string[] = []): string[] => {
     const more = paths.length > PATHS_NAMED ? ` and ${paths.length - PATHS_NAMED} more` : "";
     return paths.length > 0 ? [`⚠️ ${start}: ${paths.slice(0, PATHS_NAMED).map(quotePath).join(", ")}${more}`] : [];
   };
   return [
+    ...line("Markers for the agent to resolve", conflicts),
     ...line("Left out, as it is inside a submodule", submodules?.edited),
     ...line("Empty, as Bobbin could not fetch the submodule", submodules?.empty),
   ];

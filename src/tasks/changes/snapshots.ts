@@ -12,6 +12,7 @@ import { exists } from "../../workspace/files/files.ts";
 import { SCRATCH } from "../../workspace/files/scratch.ts";
 import { changedFiles, type FileChange } from "../../workspace/git/changed-files.ts";
 import { Git } from "../../workspace/git/git.ts";
+import { unresolvedSince } from "../../workspace/git/merge-trees.ts";
 import { Submodules } from "../../workspace/git/submodules.ts";
 import { baseCommitsOf, mergeBaseOf } from "../../workspace/git/worktree-base.ts";
 import { type Repository, repositoryOf } from "../../workspace/git/worktree-git.ts";
@@ -51,7 +52,7 @@ export async function takeSnapshot(host: TaskHost, task: Task): Promise<Snapshot
 
 export async function snapshotOf(
   settings: Settings,
-  last: Snapshot & Pick<Task, "worktree" | "project">,
+  last: Snapshot & Pick<Task, "worktree" | "project" | "move" | "movedFor">,
   project?: Pick<Project, "copy" | "tests">,
 ): Promise<Snapshot> {
   const { worktree } = last;
@@ -63,11 +64,13 @@ export async function snapshotOf(
     folderName: SCRATCH,
     asIn: from,
   });
-  const [size, submodules] = await Promise.all([
+  const [size, submodules, marked] = await Promise.all([
     from === last.from && tree === last.tree ? last.size : sizeOf(repository.git, from, tree, project),
     submoduleNotesOf(worktree, repository, tree),
+    // Only a move brings markers in.
+    last.move || last.movedFor ? unresolvedSince(repository.git, from, tree) : [],
   ]);
-  return { from, tree, size, submodules };
+  return { from, tree, size, submodules, conflicts: marked.length > 0 ? marked.slice(0, MOST_NOTED) : undefined };
 }
 
 async function forkPointOf(worktree: Worktree, { git, ownDir }: Repository, last: string): Promise<string> {

@@ -1,5 +1,6 @@
 import { Refusal } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
+import { DIFF } from "./changed-files.ts";
 import type { Git } from "./git.ts";
 import { LFS_POINTER_START } from "./lfs.ts";
 import { withEmptyIndex } from "./scratch-index.ts";
@@ -8,6 +9,7 @@ export const BOBBIN = { name: "Bobbin", email: "bobbin@noreply.invalid" };
 
 const OURS = "your-change";
 const THEIRS = "latest-base";
+const MARKER = `^(<{7} ${OURS}|>{7} ${THEIRS})-0-g[0-9a-f]{40}`;
 
 export interface MergedTrees {
   /** Where both sides changed the same lines, it has conflict markers. */
@@ -73,7 +75,11 @@ async function plainDrivers(git: Git, ours: string, theirs: string): Promise<str
 
 /** The files that still have a marker from `mergeTrees`. */
 export async function unresolvedIn(git: Git, tree: string): Promise<string[]> {
-  const marker = `^(<{7} ${OURS}|>{7} ${THEIRS})-0-g[0-9a-f]{40}`;
-  const { stdout } = await git.attempt(["grep", "-zlIE", "--no-color", marker, tree, "--"]);
+  const { stdout } = await git.attempt(["grep", "-zlIE", "--no-color", MARKER, tree, "--"]);
   return stdout.split("\0").flatMap((name) => (name ? name.slice(tree.length + 1) : []));
+}
+
+/** The same for a change. Unless that touches a marker, it reads only the changed files. */
+export async function unresolvedSince(git: Git, from: string, tree: string): Promise<string[]> {
+  return (await git.run([...DIFF, "--name-only", `-G${MARKER}`, from, tree, "--"])) ? unresolvedIn(git, tree) : [];
 }
