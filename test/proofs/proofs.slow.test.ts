@@ -101,6 +101,19 @@ test("a test that has only lost a line is not new", async () => {
   expect((await says(await task("cut"), "Not yet checked without")).content).not.toContain("new tests");
 });
 
+test("a renamed test is cleared, unless its new name hides it from the check", async () => {
+  const files = {
+    "work/renamed": `${FIX}; mv test/tax.sh test/vat.sh\n`,
+    "work/hidden": `${BREAK}; mv test/tax.sh test/tax.off\n`,
+  };
+  const { bot, task, says } = await start("native", { files });
+  const [renamed, hidden] = [await task("renamed"), await task("hidden")];
+  bot.clock.advance(QUIET_MS);
+  const card = await says(renamed, "It also passes without its edits to `test/tax.sh`");
+  expect([isGreen(card), /new tests|Tests deleted/.test(card.content)]).toEqual([true, false]);
+  expect(isGreen(await says(hidden, "passes only with its edits to `test/tax.sh`"))).toBe(false);
+});
+
 test("a red base is no proof", async () => {
   const { bot, task, says } = await start("native", { files: { "test/other.sh": "grep -q right cart.txt\n" } });
   const thread = await task("vacuous");
