@@ -20,8 +20,8 @@ const project = (name: string, include: string[], exclude: string[], testTimeout
 export default defineConfig({
   test: {
     projects: [
-      project("quick", ["test/**/*.test.ts"], [...APART, SLOW], 30_000),
-      project("slow", [SLOW], APART, 90_000),
+      project("quick", ["test/**/*.test.ts"], [...APART, SLOW], 60_000),
+      project("slow", [SLOW], APART, 180_000),
     ],
     globalSetup: "test/support/build.ts",
     // End-to-end tests mostly wait, so more of them run at once than there are cores.

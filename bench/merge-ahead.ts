@@ -6,7 +6,7 @@ import { promisify } from "node:util";
 import { git } from "./repository.ts";
 import type { Row } from "./row.ts";
 import { median, Stage } from "./stage.ts";
-import { type WarmProject, warmProject } from "./warm-project.ts";
+import { MACHINE, type WarmProject, warmProject } from "./warm-project.ts";
 
 const WAIT_LIMIT = 600_000;
 const TURNS_ALONE = 20;
@@ -36,7 +36,7 @@ async function timeByHand({ folder }: Stage, { entry }: WarmProject): Promise<nu
   git(entry.source, "worktree", "add", "--quiet", "--detach", cwd);
   const began = performance.now();
   for (const line of [entry.setup, entry.check])
-    await promisify(execFile)("bash", ["-c", line], { cwd, env: { PATH: process.env.PATH, HOME: home, CI: "true" } });
+    await promisify(execFile)("bash", ["-c", line], { cwd, env: { ...MACHINE, HOME: home, CI: "true" } });
   return performance.now() - began;
 }
 
@@ -73,7 +73,7 @@ export async function mergeAhead(): Promise<Row[]> {
       return request.last.role === "tool" ? "Done." : { calls: [write] };
     };
     stage.configure({}, [], {}, { projects: { shop: { ...project.entry, channels: [channel] } } });
-    await stage.launch("bobbin", { PATH: process.env.PATH, HOME: stage.folder });
+    await stage.launch("bobbin", { ...MACHINE, HOME: stage.folder });
     const chat = await stage.spawn();
     const alone = await turnsAlone(stage, chat);
 

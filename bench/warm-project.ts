@@ -37,6 +37,11 @@ if (readdirSync("deps").length !== ${PACKAGES}) process.exit(1);
 work(10);
 `;
 
+/** What a real repository's set-up needs to reach its registry. */
+export const MACHINE = Object.fromEntries(
+  Object.entries(process.env).filter(([name]) => /^(PATH|npm_config_registry|NODE_EXTRA_CA_CERTS)$/i.test(name)),
+);
+
 export interface WarmProject {
   /** For `projects.<name>`, which also needs `channels`. */
   entry: { source: string; setup: string; check: string; network: string[] };

@@ -7,13 +7,9 @@ import { deferred } from "../src/base/waiting.ts";
 import { git } from "./repository.ts";
 import type { Row } from "./row.ts";
 import { Stage } from "./stage.ts";
-import { type WarmProject, warmProject } from "./warm-project.ts";
+import { MACHINE, type WarmProject, warmProject } from "./warm-project.ts";
 
 const WAIT_LIMIT = 600_000;
-/** What a real repository's set-up needs to reach its registry. */
-const MACHINE = Object.fromEntries(
-  Object.entries(process.env).filter(([name]) => /^(PATH|npm_config_registry|NODE_EXTRA_CA_CERTS)$/i.test(name)),
-);
 
 /** The agent has started when its model gets the first request. */
 async function timeMention({ discord, model }: Stage): Promise<number> {

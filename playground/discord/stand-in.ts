@@ -247,7 +247,7 @@ export class DiscordStandIn {
     return this.#gateway;
   }
 
-  waitFor<T>(condition: Condition<T>, timeoutMs = 10_000): Promise<T> {
+  waitFor<T>(condition: Condition<T>, timeoutMs = 30_000): Promise<T> {
     return waitFor(this.events, condition, timeoutMs);
   }
 

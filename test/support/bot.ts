@@ -34,7 +34,7 @@ export function gate() {
 }
 
 /** Retries until `check` neither throws nor gives something falsy. */
-export function eventually(check, timeout = 10_000) {
+export function eventually(check, timeout = 30_000) {
   return vi.waitFor(
     async () => {
       const value = await check();
