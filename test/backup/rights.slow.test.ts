@@ -13,7 +13,7 @@ async function whileStopped(bot, work) {
   return work((await openStore(database, UNSUPERVISED)).store).finally(database.close);
 }
 
-test("a restore gives back nothing that was taken away, or lists what it does", { timeout: 90_000 }, async () => {
+test("a restore gives back nothing that was taken away, or lists what it does", async () => {
   const bot = await startBot();
   const [ann, bob] = ["ann", "bob"].map((name) => bot.discord.addPerson(name));
   for (const { id } of [ann, bob]) await bot.run(bot.general, "access add", { who: id });

@@ -37,4 +37,4 @@ test("a copied secret reaches no backup, in a commit or a snapshot, and the rest
   await bot.start();
   expect(await bot.run(thread, "undo")).toMatch(/^You undid/);
   expect(["first.txt", "second.txt"].map((name) => existsSync(join(worktree, name)))).toEqual([true, false]);
-}, 90_000);
+});

@@ -43,46 +43,42 @@ test.each(RUNTIMES)("%s: a flaky check passes on the second try, on the card and
   expect(handedBack(thread)).toBe(0);
 });
 
-test.each(RUNTIMES)(
-  "%s: a red base costs no attempt, and one task fixes it",
-  async (runtime) => {
-    const shop = await start(runtime, failsForWrongFiles, { "tax.txt": "wrong\n" });
-    const { bot, spawned, cardIn, runs, handedBack, prompts, exchange, tap } = shop;
-    const at = bot.discord.addThread({ parentId: bot.general, name: "hush", private: true });
-    const first = await spawned("[[edit a.txt hush]] [[say Done.]]", {}, { at });
-    const second = await spawned("[[edit b.txt hush]] [[say Done.]]");
-    const cards = [await cardIn(first, "Already failing on `main`"), await cardIn(second, "Already failing on `main`")];
-    expect(labelsOf(cards[0]).slice(0, 2)).toEqual(["Fix main", "Merge anyway"]);
-    expect(runs()).toEqual(["task", "task", "base", "task", "task"]);
-    expect(handedBack(first) + handedBack(second)).toBe(0);
+test.each(RUNTIMES)("%s: a red base costs no attempt, and one task fixes it", async (runtime) => {
+  const shop = await start(runtime, failsForWrongFiles, { "tax.txt": "wrong\n" });
+  const { bot, spawned, cardIn, runs, handedBack, prompts, exchange, tap } = shop;
+  const at = bot.discord.addThread({ parentId: bot.general, name: "hush", private: true });
+  const first = await spawned("[[edit a.txt hush]] [[say Done.]]", {}, { at });
+  const second = await spawned("[[edit b.txt hush]] [[say Done.]]");
+  const cards = [await cardIn(first, "Already failing on `main`"), await cardIn(second, "Already failing on `main`")];
+  expect(labelsOf(cards[0]).slice(0, 2)).toEqual(["Fix main", "Merge anyway"]);
+  expect(runs()).toEqual(["task", "task", "base", "task", "task"]);
+  expect(handedBack(first) + handedBack(second)).toBe(0);
 
-    const threadsBefore = bot.discord.threads().length;
-    const oldCard = structuredClone(cards[0]);
-    const replies = await Promise.all(cards.map((card) => bot.owner.click(card, "Fix main")));
-    const [fix, other] = replies.map(({ content }) => /<#(\d+)>/.exec(content)[1]);
-    expect(other).toBe(fix);
-    await cardIn(fix, "No changes");
-    expect(prompts().at(-1)).toMatch(/fails on `main`.*not ok.*tax\.txt/s);
-    expect(prompts().at(-1)).not.toContain("hush");
-    await bot.restart();
-    expect((await bot.owner.click(oldCard, "Fix main")).content).toContain(`already, in <#${fix}>`);
-    expect(bot.discord.threads().slice(threadsBefore)).toMatchObject([
-      { id: fix, parent_id: bot.general, type: ChannelType.PublicThread },
-    ]);
-    expect(bot.texts(fix).join()).not.toMatch(new RegExp(`hush|${first}`));
-    expect(labelsOf(await cardIn(second, `Being fixed in <#${fix}>`))).not.toContain("Fix main");
+  const threadsBefore = bot.discord.threads().length;
+  const oldCard = structuredClone(cards[0]);
+  const replies = await Promise.all(cards.map((card) => bot.owner.click(card, "Fix main")));
+  const [fix, other] = replies.map(({ content }) => /<#(\d+)>/.exec(content)[1]);
+  expect(other).toBe(fix);
+  await cardIn(fix, "No changes");
+  expect(prompts().at(-1)).toMatch(/fails on `main`.*not ok.*tax\.txt/s);
+  expect(prompts().at(-1)).not.toContain("hush");
+  await bot.restart();
+  expect((await bot.owner.click(oldCard, "Fix main")).content).toContain(`already, in <#${fix}>`);
+  expect(bot.discord.threads().slice(threadsBefore)).toMatchObject([
+    { id: fix, parent_id: bot.general, type: ChannelType.PublicThread },
+  ]);
+  expect(bot.texts(fix).join()).not.toMatch(new RegExp(`hush|${first}`));
+  expect(labelsOf(await cardIn(second, `Being fixed in <#${fix}>`))).not.toContain("Fix main");
 
-    await exchange(fix, "[[edit tax.txt still wrong]] [[say Tried.]]", "**Check failed** <@");
-    expect(handedBack(fix)).toBe(1);
-    await exchange(fix, "[[edit tax.txt right]] [[say Mended.]]", "Mended.");
-    await bot.owner.submitModal(await bot.owner.click(await cardIn(fix, "Ready to merge"), "Merge"), {});
-    tap(await cardIn(first, "Update to see whether it still fails"), "Update");
-    await cardIn(first, "✅ Check passed");
-    expect(runs().filter((run) => run === "base")).toHaveLength(1);
-    expect(bot.errors()).toEqual([]);
-  },
-  60_000,
-);
+  await exchange(fix, "[[edit tax.txt still wrong]] [[say Tried.]]", "**Check failed** <@");
+  expect(handedBack(fix)).toBe(1);
+  await exchange(fix, "[[edit tax.txt right]] [[say Mended.]]", "Mended.");
+  await bot.owner.submitModal(await bot.owner.click(await cardIn(fix, "Ready to merge"), "Merge"), {});
+  tap(await cardIn(first, "Update to see whether it still fails"), "Update");
+  await cardIn(first, "✅ Check passed");
+  expect(runs().filter((run) => run === "base")).toHaveLength(1);
+  expect(bot.errors()).toEqual([]);
+});
 
 test("a new failure goes to the agent, and Merge anyway lets only the base's through the queue", async () => {
   const clash = `if [ -e a.txt -a -e clash ]; then echo "not ok 1 - clash"; fi`;
@@ -108,7 +104,7 @@ test("a new failure goes to the agent, and Merge anyway lets only the base's thr
   );
   expect(audited).toMatchObject({ userId: bot.owner.id, outcome: "done" });
   expect(audited.reply).toContain("anyway: the check is already failing on `main`");
-}, 60_000);
+});
 
 test("a check that ran out of time is run neither again nor on the base", async () => {
   const project = ({ folder }) => ({ check: `echo run >> ${folder}/runs; sleep 600`, fixAttempts: 0 });

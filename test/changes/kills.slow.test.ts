@@ -9,30 +9,26 @@ import { eventually } from "../support/bot.ts";
 import { git } from "../support/project.ts";
 import { diesAtEachWrite } from "./deaths.ts";
 
-test.each(RUNTIMES)(
-  "%s: a check that kill -9 cuts short runs again, and the turn does not",
-  async (runtime) => {
-    const gate = shellGate();
-    const { bot, spawn, cardIn, prompts } = await startShop(runtime, { project: { check: gate.line } });
-    await bot.stop();
-    async function launch() {
-      const program = new Program({ args: bobbin("start"), cwd: bot.folder, env: { ...bot.env, LOG_LEVEL: "info" } });
-      onTestFinished(() => program.end("SIGKILL"));
-      return program.ready();
-    }
-    const first = await launch();
-    const thread = await spawn("[[edit cart.txt right]] [[say Done.]]");
-    await gate.reached();
-    const asked = prompts().length;
-    await first.end("SIGKILL");
-    gate.open();
-    await launch();
-    await cardIn(thread, "✅ Check passed");
-    expect(prompts()).toHaveLength(asked);
-    expect(bot.texts(thread).filter((text) => text.includes("Done."))).toHaveLength(1);
-  },
-  90_000,
-);
+test.each(RUNTIMES)("%s: a check that kill -9 cuts short runs again, and the turn does not", async (runtime) => {
+  const gate = shellGate();
+  const { bot, spawn, cardIn, prompts } = await startShop(runtime, { project: { check: gate.line } });
+  await bot.stop();
+  async function launch() {
+    const program = new Program({ args: bobbin("start"), cwd: bot.folder, env: { ...bot.env, LOG_LEVEL: "info" } });
+    onTestFinished(() => program.end("SIGKILL"));
+    return program.ready();
+  }
+  const first = await launch();
+  const thread = await spawn("[[edit cart.txt right]] [[say Done.]]");
+  await gate.reached();
+  const asked = prompts().length;
+  await first.end("SIGKILL");
+  gate.open();
+  await launch();
+  await cardIn(thread, "✅ Check passed");
+  expect(prompts()).toHaveLength(asked);
+  expect(bot.texts(thread).filter((text) => text.includes("Done."))).toHaveLength(1);
+});
 
 test("a check that no turn waits for is taken up after a restart", async () => {
   const gate = shellGate();
@@ -47,35 +43,31 @@ test("a check that no turn waits for is taken up after a restart", async () => {
   await cardIn(thread, "✅ Check passed");
 });
 
-test.each(RUNTIMES)(
-  "%s: an undo is done whole and once, at whichever write Bobbin dies",
-  async (runtime) => {
-    const { bot, spawned, exchange, cardIn, read, prompts } = await startShop(runtime);
-    const thread = await spawned("[[edit cart.txt kept]] [[say Kept.]]");
-    const told = () => bot.texts(thread).filter((text) => text.startsWith("↩️")).length;
-    const deaths = await diesAtEachWrite(bot, ["taskRecords", "entries", "sessions"], {
-      async prepare(nth) {
-        await exchange(thread, `More\n[[edit extra.txt ${nth}]] [[say Extra.]]`, "Extra.");
-        await cardIn(thread, "2 files ·");
-      },
-      act: () => bot.run(thread, "undo"),
-      async verify(nth) {
-        await cardIn(thread, "1 file ·");
-        expect([read(thread, "cart.txt"), read(thread, "extra.txt"), told()]).toEqual(["kept\n", undefined, nth]);
-        await exchange(thread, "[[say Seen.]]", "Seen.");
-        if (runtime === "acp")
-          expect(
-            prompts()
-              .at(-1)
-              .match(/undid the turn/g),
-          ).toHaveLength(1);
-        else expect(bot.model.requests.at(-1).raw).toMatch(/^(?!.*Extra).*Kept/s);
-      },
-    });
-    expect(deaths.filter((step) => step === "set in taskRecords").length).toBeGreaterThanOrEqual(3);
-  },
-  120_000,
-);
+test.each(RUNTIMES)("%s: an undo is done whole and once, at whichever write Bobbin dies", async (runtime) => {
+  const { bot, spawned, exchange, cardIn, read, prompts } = await startShop(runtime);
+  const thread = await spawned("[[edit cart.txt kept]] [[say Kept.]]");
+  const told = () => bot.texts(thread).filter((text) => text.startsWith("↩️")).length;
+  const deaths = await diesAtEachWrite(bot, ["taskRecords", "entries", "sessions"], {
+    async prepare(nth) {
+      await exchange(thread, `More\n[[edit extra.txt ${nth}]] [[say Extra.]]`, "Extra.");
+      await cardIn(thread, "2 files ·");
+    },
+    act: () => bot.run(thread, "undo"),
+    async verify(nth) {
+      await cardIn(thread, "1 file ·");
+      expect([read(thread, "cart.txt"), read(thread, "extra.txt"), told()]).toEqual(["kept\n", undefined, nth]);
+      await exchange(thread, "[[say Seen.]]", "Seen.");
+      if (runtime === "acp")
+        expect(
+          prompts()
+            .at(-1)
+            .match(/undid the turn/g),
+        ).toHaveLength(1);
+      else expect(bot.model.requests.at(-1).raw).toMatch(/^(?!.*Extra).*Kept/s);
+    },
+  });
+  expect(deaths.filter((step) => step === "set in taskRecords").length).toBeGreaterThanOrEqual(3);
+});
 
 test("a discard loses no file, at whichever write Bobbin dies", async () => {
   const { bot, spawned, cardIn, folderOf, checkout } = await startShop("native");
@@ -95,4 +87,4 @@ test("a discard loses no file, at whichever write Bobbin dies", async () => {
     },
   });
   expect(deaths.filter((step) => step === "set in taskRecords").length).toBeGreaterThanOrEqual(3);
-}, 120_000);
+});

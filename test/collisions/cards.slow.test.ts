@@ -135,4 +135,4 @@ test("an Update that cannot be done names the cause, and changes nothing", async
   await bot.shows(thread, "Echo:");
   await moveBase({ "cart.txt": "theirs again\n" });
   expect(await refusal()).toContain("A conflict is still marked in `cart.txt`");
-}, 120_000);
+});

@@ -38,31 +38,26 @@ test.each(RUNTIMES)(
     await cardIn(first, `Collides with <#${second}>`);
     await cardIn(second, `Collides with <#${first}>`);
   },
-  120_000,
 );
 
-test.each(RUNTIMES)(
-  "%s: an Update that kill -9 cuts between the files and the branch is finished",
-  async (runtime) => {
-    const gate = shellGate();
-    const { bot, task, cardIn, tap, read, prompts, pushElsewhere, folderOf, checkout } = await startTasks(runtime);
-    const thread = await task({ "cart.txt": "mine" });
-    const commit = pushElsewhere({ "cart.txt": "theirs\n" });
-    git(checkout, "fetch", "-q");
-    const program = await launchWith(bot, gate, "--mixed");
-    tap(await cardIn(thread, "**conflicts**"), "Update");
-    await gate.reached();
-    await program.end("SIGKILL");
-    gate.open();
-    await bot.start();
-    await bot.shows(thread, "Echo:");
-    expect((await cardIn(thread)).content).not.toContain("has moved");
-    expect(read(thread, "cart.txt")).toMatch(/^<{7} .*\nmine\n={7}\ntheirs\n>{7} .*\n$/);
-    expect(git(folderOf(thread), "rev-parse", "HEAD")).toBe(commit);
-    expect(prompts().filter((prompt) => prompt.includes("Resolve the conflicts"))).toHaveLength(1);
-  },
-  120_000,
-);
+test.each(RUNTIMES)("%s: an Update that kill -9 cuts between the files and the branch is finished", async (runtime) => {
+  const gate = shellGate();
+  const { bot, task, cardIn, tap, read, prompts, pushElsewhere, folderOf, checkout } = await startTasks(runtime);
+  const thread = await task({ "cart.txt": "mine" });
+  const commit = pushElsewhere({ "cart.txt": "theirs\n" });
+  git(checkout, "fetch", "-q");
+  const program = await launchWith(bot, gate, "--mixed");
+  tap(await cardIn(thread, "**conflicts**"), "Update");
+  await gate.reached();
+  await program.end("SIGKILL");
+  gate.open();
+  await bot.start();
+  await bot.shows(thread, "Echo:");
+  expect((await cardIn(thread)).content).not.toContain("has moved");
+  expect(read(thread, "cart.txt")).toMatch(/^<{7} .*\nmine\n={7}\ntheirs\n>{7} .*\n$/);
+  expect(git(folderOf(thread), "rev-parse", "HEAD")).toBe(commit);
+  expect(prompts().filter((prompt) => prompt.includes("Resolve the conflicts"))).toHaveLength(1);
+});
 
 test("both cards learn of a collision, at whichever write Bobbin dies", async () => {
   const { bot, task, cardIn } = await startTasks("native");
@@ -82,7 +77,7 @@ test("both cards learn of a collision, at whichever write Bobbin dies", async ()
     },
   });
   expect(deaths.length).toBeGreaterThanOrEqual(2);
-}, 180_000);
+});
 
 test("an Update is done whole and once, at whichever write Bobbin dies", async () => {
   const shop = await startTasks("native", { project: { check: "true" } });

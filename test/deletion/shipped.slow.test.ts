@@ -17,7 +17,7 @@ test("a task can be deleted once its work is merged or discarded, and not before
   expect(await deleteHere(bot.owner, merged.thread)).toContain("is being shipped");
   queue.open();
   await bot.shows(merged.thread, "Merged");
-  await eventually(async () => (await deleteHere(bot.owner, merged.thread)) === "Deleted.", 20_000);
+  await eventually(async () => (await deleteHere(bot.owner, merged.thread)) === "Deleted.");
 
   await bot.owner.click((await bot.owner.click(discarded.card, "Discard")).message, "Discard");
   await bot.shows(discarded.thread, "**Discarded**");

@@ -31,7 +31,7 @@ class Job {
 
   /** Waits for the `nth` request, counted from 1. */
   request(nth = 1) {
-    return eventually(() => this.requests[nth - 1] ?? false, 20_000);
+    return eventually(() => this.requests[nth - 1] ?? false);
   }
 
   /** The results of the `nth` step's calls. */
@@ -49,7 +49,7 @@ class Job {
 
   /** Waits until it has heard at least `count` announces. */
   async heard(count = 1) {
-    await eventually(() => this.announces().length >= count, 20_000);
+    await eventually(() => this.announces().length >= count);
     return this.announces();
   }
 }

@@ -39,7 +39,7 @@ test("Use these tries the proposal on the base, where a type error shows before 
   );
   expect(passed.attachments).toEqual([]);
   expect(git(checkout, "for-each-ref", "--format=%(refname)")).toBe("refs/heads/main");
-}, 60_000);
+});
 
 test("what the check builds on the base stays out of a change, also when the agent has built it", async () => {
   const command = "make test; echo new > out/notes";

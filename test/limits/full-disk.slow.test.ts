@@ -36,29 +36,25 @@ async function startOnSmallDisk() {
   return { bot, startTask, disk: `/proc/${child.pid}/root${disk}` };
 }
 
-test.skipIf(!canMount)(
-  "a filling task is stopped, and /stop and Discard work on a full disk",
-  async () => {
-    const { bot, startTask, disk } = await startOnSmallDisk();
-    const freeBytes = () => statfsSync(disk).bavail * statfsSync(disk).bsize;
-    const innocent = await startTask("wait\n$ for i in $(seq 300); do echo $i >> log.txt; sleep 0.2; done");
-    await eventually(() => existsSync(join(disk, "data/disk-reserve")), 30_000);
-    // Leaves less than the default `diskMb`, so that only the disk's own floor can stop the task.
-    writeFileSync(join(disk, "other"), Buffer.alloc(freeBytes() - 30 * MB));
-    const filler = await startTask(
-      "fill\n$ echo kept > small.txt; while head -c 600000 /dev/zero >> big; do sleep 0.2; done",
-    );
-    await eventually(() => bot.texts(filler).some((text) => /^⛔.*filling the disk/.test(text)), 30_000);
-    await bot.shows(filler, "Stopped by `Bobbin`");
-    expect(freeBytes()).toBeGreaterThan(MB);
-    expect(bot.texts(innocent).join()).not.toMatch(/⛔|Stopped/);
+test.skipIf(!canMount)("a filling task is stopped, and /stop and Discard work on a full disk", async () => {
+  const { bot, startTask, disk } = await startOnSmallDisk();
+  const freeBytes = () => statfsSync(disk).bavail * statfsSync(disk).bsize;
+  const innocent = await startTask("wait\n$ for i in $(seq 300); do echo $i >> log.txt; sleep 0.2; done");
+  await eventually(() => existsSync(join(disk, "data/disk-reserve")), 30_000);
+  // Leaves less than the default `diskMb`, so that only the disk's own floor can stop the task.
+  writeFileSync(join(disk, "other"), Buffer.alloc(freeBytes() - 30 * MB));
+  const filler = await startTask(
+    "fill\n$ echo kept > small.txt; while head -c 600000 /dev/zero >> big; do sleep 0.2; done",
+  );
+  await eventually(() => bot.texts(filler).some((text) => /^⛔.*filling the disk/.test(text)), 30_000);
+  await bot.shows(filler, "Stopped by `Bobbin`");
+  expect(freeBytes()).toBeGreaterThan(MB);
+  expect(bot.texts(innocent).join()).not.toMatch(/⛔|Stopped/);
 
-    expect(() => writeFileSync(join(disk, "rest"), Buffer.alloc(64 * MB))).toThrow("ENOSPC");
-    expect(await bot.run(innocent, "stop")).toContain("Stopped");
-    await bot.owner.click((await bot.owner.command(filler, "discard")).message, "Discard");
-    await bot.shows(filler, /too full to keep `big` \([\d.]+ MB\)/);
-    await bot.shows(filler, "**Discarded** by");
-    expect(freeBytes()).toBeGreaterThan(5 * MB);
-  },
-  90_000,
-);
+  expect(() => writeFileSync(join(disk, "rest"), Buffer.alloc(64 * MB))).toThrow("ENOSPC");
+  expect(await bot.run(innocent, "stop")).toContain("Stopped");
+  await bot.owner.click((await bot.owner.command(filler, "discard")).message, "Discard");
+  await bot.shows(filler, /too full to keep `big` \([\d.]+ MB\)/);
+  await bot.shows(filler, "**Discarded** by");
+  expect(freeBytes()).toBeGreaterThan(5 * MB);
+});

@@ -139,4 +139,4 @@ test(`eight tasks are ready by morning (seed ${SEED}: limit at ${limitAt}, resta
     "three tax.txt two cart.txt one cart.txt",
   );
   expect(git(remote, "show", "main:cart.txt")).toBe("two");
-}, 180_000);
+});

@@ -16,7 +16,7 @@ test("with two workers, the author's one reviews its change and takes the findin
   await cardsOf(bot).mergeable(thread);
 
   // The card is out a moment before the turn has ended.
-  await eventually(async () => (await bot.run(thread, "review")).includes("is reviewing"), 20_000);
+  await eventually(async () => (await bot.run(thread, "review")).includes("is reviewing"));
   void bot.owner.click(await bot.shows(thread, /^-# tree/), "Send to author");
   await bot.shows(thread, "Done.", 2);
   expect(bot.model.requests.at(-1).prompt).toMatch(/Answer the review.*Wrong\./s);

@@ -7,7 +7,7 @@ import { git, makeRepository } from "../support/project.ts";
 const unavailable = process.platform !== "linux" || (spawnSync("bwrap", ["--version"]).status !== 0 && !process.env.CI);
 const LOOK = "git for-each-ref; git cat-file --batch-all-objects --batch | grep -aoE '[a-z]+-words' | sort -u";
 
-test.skipIf(unavailable)("a public task's git holds nothing of a private thread", { timeout: 90_000 }, async () => {
+test.skipIf(unavailable)("a public task's git holds nothing of a private thread", async () => {
   const commands = [];
   const outputs = [];
   const bot = await startWatched({

@@ -27,7 +27,7 @@ test("a `vitest` script ends, and a long failing run is named on the card and to
     30_000,
   );
   expect(await logOn(card)).toMatch(/RUN.*adds up.*\n10000\n.*\n20000\n$/s);
-}, 90_000);
+});
 
 test("`timeoutMinutes` bounds a set-up, which gets no input", async () => {
   const { bot, spawn } = await startShop("native", { project: { setup: "cat; sleep 600", timeoutMinutes: 2 } });

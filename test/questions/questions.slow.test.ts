@@ -74,7 +74,6 @@ test.each(RUNTIMES)(
     await bot.shows(thread, /Which colour.*Answered by .* in a message/s);
     expect(bot.texts(thread).filter((text) => text.startsWith("✋ <@"))).toEqual([]);
   },
-  60_000,
 );
 
 test("a reset, Discard and a deletion each close a question, and wake nobody", async () => {

@@ -35,7 +35,7 @@ test("a race of both runtimes goes on after kill -9, and its Keep works after an
   await board(/🏆/);
   await cardIn(threadsOn(over)[1], "**Discarded**");
   expect([boards().length, pings().length, bot.discord.threads().length, branches().length]).toEqual([1, 1, 2, 1]);
-}, 120_000);
+});
 
 test("dying at any write of a race's start or end leaves one whole race, with one ping", async () => {
   const { bot, race, boards, pings } = await startTrack({}, { project: { check: undefined } });

@@ -74,7 +74,7 @@ test("the page that new entries go to is unreadable, and only its session stops"
   await answers(bot, threads.sound, "restored");
   expect(JSON.stringify(bot.model.requests.at(-1))).toContain("echo: still fine");
   expect(await bot.database.sql("SELECT name FROM sqlite_schema WHERE name GLOB '*_damaged_*'")).toEqual([]);
-}, 60_000);
+});
 
 test("a damaged index costs no entry", async () => {
   const { bot, hurt } = await twoThreads();

@@ -5,7 +5,7 @@ import { deleteHere } from "../deletion/helpers.ts";
 import { startBot } from "../support/bot.ts";
 import { titlesIn } from "./contract.ts";
 
-test("an index with gaps finds the right sessions after a backup and a restore", { timeout: 90_000 }, async () => {
+test("an index with gaps finds the right sessions after a backup and a restore", async () => {
   const bot = await startBot();
   const found = async (query) => titlesIn(await bot.run(bot.general, "search", { query }));
   const words = ["aardvark", "badger", "walrus"];

@@ -32,7 +32,7 @@ async function start({ line = "true", project = {}, ...options } = {}) {
         .map((nice) => (nice === "19" ? "ahead" : "queue")),
     async checkedAhead(total) {
       bot.clock.advance(QUIET_MS);
-      await eventually(() => expect(results()).toHaveLength(total), 20_000);
+      await eventually(() => expect(results()).toHaveLength(total));
     },
   };
 }
@@ -47,7 +47,7 @@ test("Merge only pushes what was checked ahead, after a restart and a move of th
   await tapMerge(first.card, "Add a");
   await bot.shows(first.thread, "**Merged**");
   // The base has moved under the second.
-  await eventually(() => expect(results()).toHaveLength(3), 20_000);
+  await eventually(() => expect(results()).toHaveLength(3));
   expect(runs()).toEqual(["ahead", "ahead", "ahead"]);
 
   writeFileSync(join(checkout, "settings.ini"), "two");
@@ -69,7 +69,7 @@ test("a message calls a check ahead off, and a tap waits for the one that is und
   expect(results()).toEqual([]);
 
   bot.clock.advance(QUIET_MS);
-  await eventually(() => expect(runs()).toHaveLength(2), 20_000);
+  await eventually(() => expect(runs()).toHaveLength(2));
   await tapMerge(card, "Add a");
   await bot.shows(thread, "**In the merge queue**");
   gate.open();

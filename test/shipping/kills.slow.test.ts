@@ -69,7 +69,7 @@ test.each(RUNTIMES)(
 
 const STEPS = RUNTIMES.flatMap((runtime) => ["check", "pre-receive", "post-receive"].map((step) => [runtime, step]));
 
-test.each(STEPS)("%s: a ship lands once after kill -9 in %s", { timeout: 90_000 }, async (runtime, step) => {
+test.each(STEPS)("%s: a ship lands once after kill -9 in %s", async (runtime, step) => {
   const gate = shellGate();
   const project = { check: step === "check" ? inQueue(gate.line) : "true" };
   const shop = await startShop({ runtime, project, start: false });
@@ -88,6 +88,6 @@ test.each(STEPS)("%s: a ship lands once after kill -9 in %s", { timeout: 90_000 
   await first.end("SIGKILL");
   gate.open();
   await launch();
-  await eventually(() => expectLandedOnce(shop, thread), 20_000);
+  await eventually(() => expectLandedOnce(shop, thread));
   expect(shop.subjects()).toEqual(["Fix", "Begin"]);
 });

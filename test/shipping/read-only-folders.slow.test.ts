@@ -25,7 +25,7 @@ test("Merge, Discard and a deletion remove the read-only folders that a set-up l
   });
   let log = "";
   for (const output of [child.stdout, child.stderr]) output.on("data", (text) => (log += text));
-  await eventually(() => log.includes("is online"), 20_000);
+  await eventually(() => log.includes("is online"));
 
   const { thread } = await shop.begin("echo new > cart.txt");
   expect(await shop.ship(thread)).toContain("Merged");
@@ -40,4 +40,4 @@ test("Merge, Discard and a deletion remove the read-only folders that a set-up l
   await bot.owner.click((await bot.owner.command(bot.general, "session delete", { target })).message, "Delete");
   await eventually(() => locked() === "");
   expect(log).not.toContain("EACCES");
-}, 60_000);
+});

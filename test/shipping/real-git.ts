@@ -41,7 +41,7 @@ export async function gitShop({ project, ...options } = {}) {
       const isDone = posts.some(({ content }) => content.includes("It printed"));
       if (isDone && isAtRest(last)) return last;
       throw new Error(`No card:\n${[...bot.texts(thread), ...bot.errors()].join("\n---\n")}`);
-    }, 20_000);
+    });
   return {
     ...shop,
     sh,
@@ -61,7 +61,7 @@ export async function gitShop({ project, ...options } = {}) {
       await eventually(
         async () => !/being shipped|is running/.test(await bot.run(thread, "ship", { message: "Ship it" })),
       );
-      await eventually(() => ends().length > 0 && isAtRest(bot.posts(thread).at(-1)), 20_000);
+      await eventually(() => ends().length > 0 && isAtRest(bot.posts(thread).at(-1)));
       return ends().at(-1).content;
     },
     freshClone(from = shop.remote) {

@@ -36,7 +36,7 @@ test("one tap on an older card reverts once, with no model, across a restart and
   expect(git(remote, "show", "--name-status", "--format=", "main")).toBe("D\tcart.test.js");
   expect((await bot.owner.click(merged, "Revert")).content).toContain("is already reverted, in");
   expect([shop.subjects().length, bot.model.requests.length, bot.errors()]).toEqual([4, calls, []]);
-}, 60_000);
+});
 
 test("a conflict goes to the agent and needs a new tap, private words stay out, and a change that is gone says so", async () => {
   const script = (request) =>
@@ -72,4 +72,4 @@ test("a conflict goes to the agent and needs a new tap, private words stay out, 
   shop.pushElsewhere({ "cart.txt": "later\n" }, "Back by hand");
   expect((await bot.owner.click(second, "Revert")).content).toContain("is already reverted.");
   expect(labelsOf(await bot.shows(own, "↩️ Reverted"))).toEqual([]);
-}, 60_000);
+});

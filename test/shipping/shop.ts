@@ -22,7 +22,7 @@ export function cardsOf(bot) {
       const last = bot.posts(thread).at(-1);
       if (last && BigInt(last.id) > BigInt(after) && labelsOf(last).includes("Merge")) return last;
       throw new Error(`No card offers Merge:\n${[...bot.texts(thread), ...bot.errors()].join("\n---\n")}`);
-    }, 20_000);
+    });
   return {
     mergeable,
     edit: (thread, path, text) => mergeable(thread, bot.owner.say(thread, `[[edit ${path} ${text}]]`).id),
@@ -85,7 +85,7 @@ export function shellGate() {
   const [reached, open] = [join(folder, "reached"), join(folder, "open")];
   return {
     line: `touch ${reached}; until [ -e ${open} ] || [ ! -d ${folder} ]; do sleep 0.02; done`,
-    reached: () => eventually(() => existsSync(reached), 20_000),
+    reached: () => eventually(() => existsSync(reached)),
     open: () => writeFileSync(open, ""),
   };
 }

@@ -12,7 +12,7 @@ import { named, spawned } from "./catalog-contract.ts";
 
 const open = (database) => localBackend(database, systemClock, pino({ level: "silent" }));
 
-test("the upgrade from format 1 survives a kill at every statement", { timeout: 60_000 }, async () => {
+test("the upgrade from format 1 survives a kill at every statement", async () => {
   const folder = mkdtempSync(join(tmpdir(), "bobbin-upgrade-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const live = join(folder, "live");

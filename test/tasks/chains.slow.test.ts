@@ -47,7 +47,6 @@ test.each(RUNTIMES)(
     expect(git(shop.checkout, "for-each-ref", "refs/bobbin-stands-on")).toBe("");
     expect(bot.errors()).toEqual([]);
   },
-  60_000,
 );
 
 test("a follower is offered the earlier task's new change, and asks once that is discarded", async () => {
@@ -78,7 +77,7 @@ test("a follower is offered the earlier task's new change, and asks once that is
   expect(await refusal({ after: "nobody" })).toContain("No session within your reach here fits `nobody`");
   expect(await refusal({ after: "last", worktree: false })).toContain("`after` is for a project's tasks");
   expect(bot.errors()).toEqual([]);
-}, 60_000);
+});
 
 test("a follower gets nothing of a private task or another project's, and its failure is its own", async () => {
   const config = (bot) => {
@@ -110,4 +109,4 @@ test("a follower gets nothing of a private task or another project's, and its fa
   expect((await cardIn(fails, /Check failed.*Stands on/s)).content).not.toContain("`main`");
   expect(readFileSync(join(bot.folder, "runs"), "utf8")).not.toMatch(/^base-/m);
   expect(bot.errors()).toEqual([]);
-}, 60_000);
+});

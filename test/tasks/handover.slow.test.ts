@@ -25,7 +25,7 @@ async function start(options) {
       const last = bot.posts(thread).at(-1);
       if (labelsOf(last).includes(BUTTON)) return last;
       throw new Error(`No card offers it:\n${[...bot.texts(thread), ...bot.errors()].join("\n---\n")}`);
-    }, 20_000);
+    });
   return {
     ...shop,
     stuck,
@@ -156,13 +156,13 @@ test("a hand-over that crashes at each step happens once, and the next agent sti
     const life = new Life(bot, { at: "write", nth: 1, tables: [table] });
     await life.begin();
     if (table === "entries") await life.unlessDead(bot.owner.select(message, ["local/m"]));
-    await eventually(() => life.isDead, 20_000);
+    await eventually(() => life.isDead);
     await life.bury();
   }
   const last = new Life(bot);
   onTestFinished(() => last.bury());
   await last.begin();
-  await eventually(() => bot.posts(thread).some((post) => labelsOf(post).includes("Approve plan")), 20_000);
+  await eventually(() => bot.posts(thread).some((post) => labelsOf(post).includes("Approve plan")));
   expect(bot.texts(thread).filter((text) => text.includes("handed this task"))).toHaveLength(1);
   expect(bot.model.requests).toHaveLength(1);
   const [{ messages, prompt }] = bot.model.requests;

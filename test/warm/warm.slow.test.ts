@@ -43,7 +43,7 @@ async function startWarm(project, options) {
     read: (name, file) => readFileSync(join(bot.dataDir, "worktrees", name, file), "utf8").trim(),
     async nextSpare(state, former) {
       bot.clock.advance(5 * MINUTE);
-      await eventually(() => spare()?.state === state && spare().name !== former?.name, 20_000);
+      await eventually(() => spare()?.state === state && spare().name !== former?.name);
       return spare();
     },
   };
@@ -83,7 +83,7 @@ test("a task takes the spare, shares only the base's caches, and gives its space
   await bot.owner.click(await shows(warm, "Tap Resume"), "Resume");
   await shows(warm, /Ready to merge.*`deps.lock`/s);
   expect(read(spare.name, "deps/package")).toBe(downloaded);
-}, 120_000);
+});
 
 test("the spare follows the base, is not retried after a failure, and goes after a week", async () => {
   const shop = await startWarm({ setup: `${SETUP} && ! test -e broken` });
@@ -100,7 +100,7 @@ test("the spare follows the base, is not retried after a failure, and goes after
   bot.clock.advance(7 * DAY);
   await eventually(() => !existsSync(join(bot.dataDir, "warm/shop")));
   expect(readdirSync(join(bot.dataDir, "sandbox/seeds"))).toEqual([]);
-}, 120_000);
+});
 
 test("a spare that git has forgotten or a queued task holds is replaced, and that task is set up on its new base", async () => {
   function script({ prompt, last }) {
@@ -113,7 +113,7 @@ test("a spare that git has forgotten or a queued task holds is replaced, and tha
     { script, config: { agents: { defaults: { subagents: { maxChildrenPerAgent: 1 } } } } },
   );
   const first = await startTask("first");
-  await eventually(() => folders().some((name) => existsSync(pathOf(name, "deps/begun"))), 20_000);
+  await eventually(() => folders().some((name) => existsSync(pathOf(name, "deps/begun"))));
   const forgotten = await nextSpare("ready");
   rmSync(join(checkout, ".git/worktrees", forgotten.name), { recursive: true });
   const taken = await nextSpare("ready", forgotten);
@@ -129,4 +129,4 @@ test("a spare that git has forgotten or a queued task holds is replaced, and tha
   expect(read(taken.name, "deps/built")).toBe("newer");
   await shows(queued, "**No changes**");
   expect(bot.texts(queued).join()).not.toContain("failed");
-}, 120_000);
+});
