@@ -12,6 +12,8 @@ export interface Activity {
   queued?: { agentId: string; since: number; order: number };
   /** All its mail belongs to runs that have ended, so it only tidies up. */
   isLeftOver?: boolean;
+  /** Its turn waits for an approval, and so keeps its process. */
+  awaitsApproval?: boolean;
   turnId?: string;
   /** Where its running turn speaks. */
   speaksIn?: Place;

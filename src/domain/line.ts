@@ -12,9 +12,10 @@ export interface Line {
   notReady: number;
 }
 
-/** Work that waits for a person, another task or a usage limit leaves its place to the next. */
-function usesLimit({ queued, isLeftOver, state, waits = [] }: Activity): boolean {
-  return !queued && !isLeftOver && state !== "waiting-for-person" && waits.every(({ on }) => on === "race");
+/** Work that waits for an answer, another task or a usage limit holds no process, and leaves its place to the next. */
+function usesLimit({ queued, isLeftOver, state, awaitsApproval, waits = [] }: Activity): boolean {
+  const awaitsAnswer = state === "waiting-for-person" && !awaitsApproval;
+  return !queued && !isLeftOver && !awaitsAnswer && waits.every(({ on }) => on === "race");
 }
 
 export function lineOf(activities: Activity[]): Line {

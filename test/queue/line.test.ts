@@ -27,6 +27,10 @@ test("only work that can go on uses up the limit, and only work that could start
   ]);
 });
 
+test("a turn that waits for an approval keeps its place, as it keeps its process", () => {
+  expect(lineOf([{ state: "waiting-for-person", awaitsApproval: true }]).atWork).toBe(1);
+});
+
 test("people take turns at a semaphore, and one who gives up takes no slot", async () => {
   const slots = new Semaphore(0);
   const served = [];

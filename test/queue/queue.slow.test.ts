@@ -83,3 +83,19 @@ test("fifty plain spawns wait through the thread's timers, the next is refused, 
   expect(bot.texts(next).join()).not.toContain("unbound");
   await eventually(async () => (await bot.run(bot.general, "tasks")).includes("Queued, number 48 · sub-agent"));
 });
+
+test("an unanswered approval lets nothing more start", async () => {
+  const script = (request) =>
+    request.prompt.includes("clean up") && request.last.role !== "tool"
+      ? call("exec", { command: "touch cleaned" })
+      : echo(request);
+  const config = { ...limits({ maxChildrenPerAgent: 1 }), tools: { exec: { ask: "always" } } };
+  const bot = await startBot({ script, config });
+  const first = await bot.spawn("clean up");
+  await bot.shows(first, "touch cleaned");
+  await eventually(async () => (await bot.run(bot.general, "tasks")).includes("waiting for a person"));
+  const next = await bot.spawn("next");
+  await bot.shows(next, "Queued, next to start");
+  await bot.run(first, "stop");
+  await bot.shows(next, "**success**");
+});

@@ -83,6 +83,7 @@ export class Workload extends EventEmitter<{
       waits: this.waitsOf(key),
       queued: this.#queued(key),
       isLeftOver: mail > 0 && this.#inbox.of(key).every(({ runId }) => runId !== undefined && !this.#runs.get(runId)),
+      awaitsApproval: turnState === "waiting-for-person" && !asks,
       turnId: turn?.id,
       speaksIn: turn?.place,
       state: turnState ?? (asks ? "waiting-for-person" : waitsForChildren ? "waiting-for-children" : "queued"),
