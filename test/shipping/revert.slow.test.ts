@@ -73,3 +73,18 @@ test("a conflict goes to the agent and needs a new tap, private words stay out, 
   expect((await bot.owner.click(second, "Revert")).content).toContain("is already reverted.");
   expect(labelsOf(await bot.shows(own, "↩️ Reverted"))).toEqual([]);
 });
+
+test("a revert that became a fix leaves the original to be reverted", async () => {
+  const shop = await startShop({ project: { check: "test -e tax.txt" } });
+  const { bot } = shop;
+  const { thread, card } = await shop.task("tax.txt", "wrong");
+  await shop.tapMerge(card, "Add tax");
+  const merged = await bot.shows(thread, "**Merged**");
+  const own = threadIn(await bot.owner.click(merged, "Revert"));
+  await bot.shows(own, "**Check failed**");
+  await shop.tapMerge(await shop.edit(own, "tax.txt", "right"), "Mend the tax");
+  await bot.shows(own, "**Merged**");
+
+  expect((await bot.owner.click(merged, "Revert")).content).not.toContain("already");
+  expect(bot.texts(thread).join()).not.toContain("Reverted");
+});

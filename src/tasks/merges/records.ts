@@ -2,11 +2,16 @@ import { Refusal } from "../../base/errors.ts";
 import { forgeSettingsOf } from "../../config/forge.ts";
 import { type Merge, mergeIdOf } from "../../domain/merge.ts";
 import { isPrivatePlace, type Place } from "../../domain/place.ts";
+import type { Revert } from "../../domain/revert.ts";
 import { homeOf } from "../../domain/session.ts";
 import { cardKeyOf, type Merged, type Task } from "../../domain/task.ts";
 import { postCard } from "../../transport/cards.ts";
 import type { Services } from "../../transport/services.ts";
+import { Git } from "../../workspace/git/git.ts";
 import type { TaskHost } from "../context.ts";
+import { findProject } from "../projects/registry.ts";
+import { fetchBase } from "../projects/repository.ts";
+import { isRevertedAt } from "../reverts/inverse.ts";
 import { mergedCard } from "./card.ts";
 
 type Shipped = Pick<Merge, "project" | "sessionKey" | "place" | "askedBy">;
@@ -27,9 +32,20 @@ export async function recordMerge(
   const task = await host.tasks.get(taskId);
   const { by, commit } = merged;
   const merge = commit ? await saveMerge(host, task, shipped, { ...merged, commit }) : undefined;
-  if (task.revert) await markReverted(host, task.revert.mergeId, commit ? { by, commit } : {});
+  if (task.revert && (await hasReverted(host, task, task.revert, merged)))
+    await markReverted(host, task.revert.mergeId, commit ? { by, commit } : {});
   await host.tasks.report(taskId, { type: "merged", merged });
   return merge;
+}
+
+/** People may have had the revert's agent mend the change instead. */
+async function hasReverted(host: TaskHost, task: Task, revert: Revert, merged: Merged): Promise<boolean> {
+  const { branch, commit = task.from } = merged;
+  const git = await Git.open(host.settings, task.worktree.repository);
+  // A pull request's commit is made by the forge.
+  const project = !(await git.commitOf(commit)) && (await findProject(host, task.project));
+  if (project) await fetchBase(host, { ...project, base: branch }, host.stopping);
+  return Boolean(await git.commitOf(commit)) && isRevertedAt(git, revert, commit);
 }
 
 async function saveMerge(

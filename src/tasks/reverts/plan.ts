@@ -9,9 +9,8 @@ import { rangeOf } from "../merges/range.ts";
 import { markReverted, requireMerge } from "../merges/records.ts";
 import { findProject } from "../projects/registry.ts";
 import { checkoutOf, fetchBase } from "../projects/repository.ts";
-import { treeOf } from "../pull-requests/branch.ts";
 import { shortCommit } from "../pull-requests/records.ts";
-import { inverseOn } from "./inverse.ts";
+import { isRevertedAt } from "./inverse.ts";
 
 export function alreadyReverted({ commit, reverted }: Merge): Refusal {
   const where = reverted?.commit ? `, in ${shortCommit(reverted.commit)}` : "";
@@ -30,19 +29,11 @@ export async function planRevert(host: TaskHost, mergeId: string): Promise<Rever
   const { before, commits } = await rangeOf(host, project, git, merge, base.commit);
   const { commit, pullRequest } = merge;
 
-  const { tree, conflict } = await inverseOn(git, { before, commit }, base.commit);
-  // Work on the same lines since a revert by hand looks like any other conflict.
-  if (conflict ? await isRevertedInLog(git, commit, base.commit) : tree === (await treeOf(git, base.commit))) {
+  if (await isRevertedAt(git, { before, commit }, base.commit)) {
     await markReverted(host, mergeId, {});
     throw alreadyReverted(merge);
   }
   return { mergeId, before, commit, message: messageFor(merge, commits), how: pullRequest ? "pr" : "merge" };
-}
-
-/** Whether a later commit says that it reverts this one, and still stands itself. */
-async function isRevertedInLog(git: Git, commit: string, tip: string): Promise<boolean> {
-  const later = await git.run(["rev-list", "-n1", `--grep=^This reverts commit ${commit}`, `${commit}..${tip}`, "--"]);
-  return later !== "" && !(await isRevertedInLog(git, later, tip));
 }
 
 /** The revert's thread is public, so a private task's subject stays out. */

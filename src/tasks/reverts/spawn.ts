@@ -27,7 +27,10 @@ export async function beginRevert(host: TaskHost, { session, revert: asked }: Sp
 
 /** The session that is reverting the merge. It is stored before anything else is done, so two taps revert once. */
 export async function findRevert(services: Services, { id, worker, project }: Merge): Promise<Session | undefined> {
-  for (const session of await services.store.listings.openInProject(worker, project))
-    if (session.reverts === id && !(await findTask(services, session))?.removed) return session;
+  for (const session of await services.store.listings.openInProject(worker, project)) {
+    if (session.reverts !== id) continue;
+    const task = await findTask(services, session);
+    if (!task?.removed && !task?.merges) return session;
+  }
   return undefined;
 }
