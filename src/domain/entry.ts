@@ -108,9 +108,18 @@ export type Entry =
   /** Stands where a fork had an entry of a session that was deleted. */
   | { kind: "erased" }
   /** The turn met a usage limit, and has not ended. */
-  | { kind: "parked" }
+  | { kind: "parked"; at: number }
   /** The turn was taken up again after Bobbin stopped, or after it was parked. */
-  | { kind: "resumed" };
+  | { kind: "resumed"; at?: number };
+
+/** How long a turn with these entries waited for usage limits before it went on or ended. */
+export function parkedMsOf(entries: Entry[]): number {
+  const timed = entries.flatMap((entry) => ("at" in entry && entry.at ? { kind: entry.kind, at: entry.at } : []));
+  return timed.reduce(
+    (sum, { kind, at }, index) => (kind === "parked" ? sum + (timed[index + 1]?.at ?? at) - at : sum),
+    0,
+  );
+}
 
 /** As people read it. */
 export const textOf = (entry: AssistantEntry): string => withoutCommitBlock(rawTextOf(entry));

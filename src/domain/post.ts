@@ -20,6 +20,8 @@ export interface TurnEnd {
   text: string;
   ending: Ending;
   elapsedMs: number;
+  /** The part of that which it waited for usage limits. */
+  parkedMs?: number;
   usage: Usage;
   toolCount: number;
   /** How many of the runs that its session asked for here have yet to report. */

@@ -65,6 +65,8 @@ export interface Run {
   pausedSince?: number;
   /** Of the turns that have ended, the last of which is `lastTurnId`. */
   usage: Usage;
+  /** Of a turn that was parked, and has not ended. */
+  parkedUsage?: Usage;
   lastTurnId?: string;
   lastText?: string;
   outcome?: Outcome;

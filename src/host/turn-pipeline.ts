@@ -138,7 +138,7 @@ export class TurnPipeline {
     else if (wasInterruptedTooOften(turn)) {
       const reason = "Bobbin was stopped three times during this turn, and has given it up. Send the message again.";
       return { status: "unknown", reason };
-    } else await turn.transcript.append({ kind: "resumed" });
+    } else await turn.transcript.append({ kind: "resumed", at: clock.now() });
     if (turn.refusal) throw turn.refusal;
     await steps.run((feature) => feature.beforeTurn?.(turn));
     return undefined;
@@ -188,7 +188,8 @@ export class TurnPipeline {
     const { poster, clock, settings } = this.#services;
     const { questions, runs, steps, runtimes } = this.#parts;
     const { key } = turn.session;
-    await turn.transcript.append({ kind: "parked" });
+    await turn.transcript.append({ kind: "parked", at: clock.now() });
+    if (turn.runId) await runs.update(turn.runId, () => ({ parkedUsage: turn.usage }));
     await questions.lapse((each) => each === key);
     const display = displayOf(turn, runs);
     if (display) {

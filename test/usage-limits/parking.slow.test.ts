@@ -163,3 +163,16 @@ test("a parent waits for a sub-agent that is parked, and neither runs out of tim
   await bot.shows(thread, "Parent heard Status: success");
   await bot.shows(thread, "**success**");
 });
+
+test("a run that is stopped while parked still says what it used", async () => {
+  const bot = await startBot({
+    script: ({ last }) =>
+      last.role === "tool"
+        ? { error: { status: 429, headers: { "retry-after": "7200" } } }
+        : call("write", { path: "a.txt", content: "one" }),
+  });
+  const thread = await bot.spawn("write it");
+  await bot.shows(thread, "has reached its usage limit");
+  await bot.run(thread, "stop");
+  expect((await bot.shows(thread, "**stopped**")).content).toContain("tokens in");
+});

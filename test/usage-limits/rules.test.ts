@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/base/clock.ts";
+import { parkedMsOf } from "../../src/domain/entry.ts";
 import { afterRefusal, waitFor } from "../../src/domain/usage-limit.ts";
 import { limitIn, parseQuota } from "../../src/runtimes/acp/quota.ts";
 
@@ -48,4 +49,17 @@ test("tries come at growing intervals for a day, and a refusal between two chang
   expect(pauses.slice(0, 6)).toEqual([5, 10, 20, 40, 60, 60]);
   expect(Math.floor((now - NOW) / HOUR)).toBe(24);
   expect(waitFor(limit)).toEqual({ on: "limit", needs: "decision" });
+});
+
+test("a turn is parked until it goes on or ends, and a restart is no parking", () => {
+  const hours = [
+    ["prompt", 0],
+    ["resumed", 1],
+    ["parked", 2],
+    ["resumed", 5],
+    ["parked", 6],
+    ["end", 7],
+  ];
+  const entries = hours.map(([kind, hour]) => ({ kind, at: NOW + hour * HOUR }));
+  expect([entries.slice(0, 3), entries].map(parkedMsOf)).toEqual([0, 4 * HOUR]);
 });

@@ -38,11 +38,11 @@ export function progressPart({ turnId, sessionKey, guest, state, elapsedMs, plan
   return { key: keyOf(turnId), messages: [{ content, components: [stop] }] };
 }
 
-export function shrunkProgress({ turnId, guest, toolCount, elapsedMs, ending }: TurnEnd): Part {
+export function shrunkProgress({ turnId, guest, toolCount, elapsedMs, parkedMs = 0, ending }: TurnEnd): Part {
   const verb = ending.stopped ? "Stopped after" : "Worked for";
   const content = quiet(
     guest && plain(guest, 60),
-    `${verb} ${formatDuration(elapsedMs)}`,
+    `${verb} ${formatDuration(elapsedMs - parkedMs)}`,
     toolCount > 0 && count(toolCount, "tool"),
   );
   return { key: keyOf(turnId), messages: [{ content }], onlyIfShown: true };

@@ -6,14 +6,14 @@ import type { Outcome, Run } from "../../domain/run.ts";
 import { ancestorsInReach, homeOf, type Session } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import { isSilent } from "../../domain/silence.ts";
-import { formatUsage } from "../../domain/usage.ts";
+import { addUsage, formatUsage } from "../../domain/usage.ts";
 import type { WorkerServices } from "../../transport/services.ts";
 import type { Delivery } from "../queue/delivery.ts";
 
 export const announceIdOf = (runId: string): string => `announce/${runId}`;
 
 export function statsOf(run: Run, { endedAt }: Outcome): string {
-  return `${formatDuration(endedAt - (run.startedAt ?? endedAt))} · ${formatUsage(run.usage)}`;
+  return `${formatDuration(endedAt - (run.startedAt ?? endedAt))} · ${formatUsage(addUsage(run.usage, run.parkedUsage))}`;
 }
 
 /** Tells how a run ended. Doing so twice has the effect of once. */

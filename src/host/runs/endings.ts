@@ -46,7 +46,8 @@ export class Endings {
     if (run.lastTurnId !== turn.id) {
       // Silence between two reports of its children must not become the result of the whole run.
       const lastText = text === undefined || isSilent(text) ? run.lastText : text;
-      await runs.update(run.id, () => ({ usage: addUsage(run.usage, turn.usage), lastText, lastTurnId: turn.id }));
+      const usage = addUsage(run.usage, turn.usage);
+      await runs.update(run.id, () => ({ usage, parkedUsage: undefined, lastText, lastTurnId: turn.id }));
     }
     if (ending.status === "success" && this.isWaiting(run, turn)) return;
     const visible = text ?? run.lastText;

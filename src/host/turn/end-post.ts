@@ -1,3 +1,4 @@
+import { parkedMsOf } from "../../domain/entry.ts";
 import type { Place } from "../../domain/place.ts";
 import type { TurnEnd } from "../../domain/post.ts";
 import type { Ending } from "../../domain/run.ts";
@@ -37,6 +38,7 @@ export function endPostOf(
     text: silent || guest ? "" : text,
     ending,
     elapsedMs,
+    parkedMs: parkedMsOf(turn.entries),
     usage: turn.usage,
     toolCount: turn.view.toolCount,
     waitingFor: runs.countUnreported(turn.session.key, place),
