@@ -64,7 +64,7 @@ export function statusNamed(name: StatusName): Status {
 export function statusOf(task: Task): Status {
   const status = statusNamed(nameOf(task));
   const wait = task.state === "waiting" && waitOf(task);
-  if (wait && status.name !== "held-up") return { ...status, words: wordsFor(wait) };
+  if (wait && status.name !== "held-up" && status.name !== "stopped") return { ...status, words: wordsFor(wait) };
   if (task.conflicts && ["ready", "pull-request-unpushed"].includes(status.name))
     return { ...status, words: "Conflict not resolved" };
   if (status.name === "ready" && !allowsShip(task.follows?.state))
@@ -82,6 +82,8 @@ function nameOf(task: Task): StatusName {
   if (state === "discarded") return removed?.by ? "discarded" : "closed";
   const wait = waitOf(task);
   if (wait?.on === "task" && isHeldUp(task)) return "held-up";
+  // Its request is gone, so nothing would start. The wait stays, for the next message.
+  if (wait?.on === "task" && task.lastTurn?.stopped && !observed.activity) return "stopped";
   if (isLimitForPerson(wait)) return "limit-needs-you";
   if (wait) return `waiting-for-${wait.on}`;
   if (operation) return "working";

@@ -183,7 +183,9 @@ function afterCheck({ firstCheck }: Task, check: Check): Partial<Task> {
 }
 
 function afterMove(task: Task, snapshot: Snapshot): Partial<Task> {
-  const moved = { ...snapshot, move: undefined, movedFor: task.move?.cause, fixes: undefined, lastTurn: undefined };
+  // A task that was stopped while it waited has still not done its work.
+  const lastTurn = task.waiting && task.lastTurn;
+  const moved = { ...snapshot, move: undefined, movedFor: task.move?.cause, fixes: undefined, lastTurn };
   if (!task.move?.base) return moved;
   // Going back past a new base would take back other people's commits.
   const isTakenIn = snapshot.size.files === 0;

@@ -110,3 +110,37 @@ test("a follower gets nothing of a private task or another project's, and its fa
   expect(readFileSync(join(bot.folder, "runs"), "utf8")).not.toMatch(/^base-/m);
   expect(bot.errors()).toEqual([]);
 });
+
+test("a follower that is stopped says so, and a chain outlives its middle and its first task", async () => {
+  const shop = await startShop("native", { project: { check, fixAttempts: 0 } });
+  const { bot, spawn, cardIn, exchange, read, tap } = shop;
+  const first = await spawn("[[edit a.txt one]] [[say One.]]", { label: "first" });
+  await cardIn(first, "Ready to merge");
+  const second = await spawn("[[edit b.txt wrong]] [[say Two.]]", { label: "second", after: "first" });
+  await cardIn(second, "**Check failed**");
+  const third = await spawn("[[say Three.]]", { label: "third", after: "second" });
+  await cardIn(third, "Held up by another task");
+  const last = await spawn("[[say Four.]]", { after: "third" });
+  await cardIn(last, "Its card says: Held up");
+  await bot.run(third, "stop");
+  await exchange(second, "[[edit b.txt two]] [[say Mended.]]", "Mended.");
+  await cardIn(third, /\*\*Stopped\*\*.*Stands on/s);
+  await cardIn(last, "Its card says: Stopped");
+  await exchange(third, "[[edit c.txt three]] [[say Begun.]]", "Begun.");
+  // It has been told the request that was stopped.
+  expect(bot.texts(third)).toContain("Three.");
+  await cardIn(third, READY_AFTER);
+
+  const discard = async (thread) => bot.owner.click((await bot.owner.command(thread, "discard")).message, "Discard");
+  await discard(second);
+  tap(await cardIn(third, "whose change is gone"), "Go on without it");
+  await cardIn(third, new RegExp(`Ready, after.*Stands on <#${first}>, and ships after it.\n1 file`, "s"));
+  expect(["a.txt", "b.txt"].map((name) => Boolean(read(third, name)))).toEqual([true, false]);
+
+  await discard(first);
+  const question = await bot.owner.command(bot.general, "session delete", { target: "first" });
+  expect((await bot.owner.click(question.message, "Delete")).content).toContain("Deleted");
+  tap(await cardIn(third, "whose change is gone"), "Keep its change");
+  await cardIn(third, /Ready to merge.*2 files/s);
+  expect(bot.errors()).toEqual([]);
+});

@@ -89,6 +89,22 @@ test("the end of one wait leaves the others, and the status words the foremost",
   expect(after(task, ...ends, { type: "observed", observed: {} }).state).toBe("preparing");
 });
 
+test("a follower that was stopped says so, also once it has moved, and waits again at a message", () => {
+  const stop = { type: "turn-ended", ending: { status: "error", stopped: true } };
+  const stopped = after(NEW, { type: "wait-began", wait: { on: "task" } }, stop);
+  const moved = after(
+    stopped,
+    { type: "moved", snapshot: snapshotOf("base", "c1") },
+    { type: "wait-ended", on: "task" },
+  );
+  const written = after(stopped, { type: "observed", observed: { activity: "working" } });
+  expect([stopped, moved, written].map((task) => statusOf(task).words)).toEqual([
+    "Stopped",
+    "Stopped",
+    "Waiting for another task",
+  ]);
+});
+
 const one = fc.constantFrom;
 const maybe = (...values) => one(undefined, ...values);
 const eventOf = (type, fields = {}) => fc.record({ type: fc.constant(type), ...fields });
