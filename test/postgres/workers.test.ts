@@ -21,7 +21,7 @@ function obey(request) {
 test("sessions go to the least busy worker; approvals, stops and the child limit hold across workers", async () => {
   const cluster = await startCluster({
     script: obey,
-    config: { agents: { defaults: { subagents: { maxChildrenPerAgent: 2 } } } },
+    config: { agents: { defaults: { subagents: { maxChildrenPerAgent: 3 } } } },
   });
   const { bot } = cluster;
   const hanging = await bot.spawn("hang");
