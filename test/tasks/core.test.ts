@@ -6,6 +6,7 @@ import { descriptionOf, newTask, TASK_STATES } from "../../src/domain/task.ts";
 import { whyNotNow } from "../../src/domain/task-actions.ts";
 import { statusOf } from "../../src/domain/task-status.ts";
 import { transition } from "../../src/domain/task-transition.ts";
+import { lookAtEarlier } from "../../src/tasks/chains/earlier.ts";
 
 const by = { id: "7", name: "ada" };
 const worktree = { path: "/worktrees/t1", repository: "/shop", branch: "bobbin/t1", base: "c0" };
@@ -103,6 +104,18 @@ test("a follower that was stopped says so, also once it has moved, and waits aga
     "Stopped",
     "Waiting for another task",
   ]);
+});
+
+test("no follower starts on files in which a conflict is still marked", async () => {
+  const look = (earlier) => {
+    const store = { tasks: { find: async () => earlier }, sessions: { find: async () => undefined } };
+    return lookAtEarlier({ store }, NEW, { task: earlier.id, merges: 0, state: "pending" });
+  };
+  expect((await look(open)).state).toBe("ready");
+  expect(await look({ ...open, conflicts: ["a.txt"] })).toMatchObject({
+    state: "stuck",
+    reason: "Its card says: Conflict not resolved.",
+  });
 });
 
 const one = fc.constantFrom;

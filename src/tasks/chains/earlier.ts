@@ -36,7 +36,7 @@ function stateOfOpen(earlier: Task, { standsOn }: Follows): Seen {
   const { name, section, words } = statusOf(earlier);
   const isAtRest = name === "pull-request-pending" || (section === "needs-you" && name !== "asking");
   if (!isAtRest) return { state: "pending" };
-  const isFinished = (earlier.lastTurn?.status ?? "success") === "success" && name !== "held-up";
+  const isFinished = (earlier.lastTurn?.status ?? "success") === "success" && name !== "held-up" && !earlier.conflicts;
   const hasPassed = !earlier.observed.needsCheck || checkOf(earlier)?.state === "passed";
   const hasChange = earlier.size.files > 0;
   if (isFinished && hasPassed && hasChange) return { state: standsOn?.tree === earlier.tree ? "pending" : "ready" };
