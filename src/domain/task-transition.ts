@@ -3,7 +3,7 @@ import { followsAfter, isHeldUp } from "./chain.ts";
 import { type Change, type Check, checkOf, type Snapshot, withSnapshot, withStepTaken } from "./change.ts";
 import { withHandover } from "./handover.ts";
 import { withFixes } from "./issue-references.ts";
-import { type Description, descriptionOf, type Task, type TaskState } from "./task.ts";
+import { type Description, descriptionOf, isAllMerged, type Task, type TaskState } from "./task.ts";
 import type { TaskEvent } from "./task-events.ts";
 import { statusOf } from "./task-status.ts";
 import type { Wait } from "./wait.ts";
@@ -16,7 +16,7 @@ export function transition(task: Task, event: TaskEvent, now: number): Task {
   const next = { ...changed, state: stateOf(changed) };
   const hasNewStatus = statusOf(next).name !== statusOf(task).name;
   if (!hasNewStatus && next.tree === task.tree && event.type !== "card-wanted") return next;
-  const number = next.card.number + Number(Boolean(task.merged && !next.merged));
+  const number = next.card.number + Number(isAllMerged(task) && !next.merged);
   const card = { ...next.card, number, revision: next.card.revision + 1 };
   return hasNewStatus ? { ...next, since: now, card: { ...card, pinged: undefined } } : { ...next, card };
 }
@@ -25,7 +25,7 @@ export function stateOf({ operation, merged, removed, waiting, preparing, observ
   if (operation?.kind === "ship") return "shipping";
   if (removed) return merged ? "merged" : "discarded";
   if (waiting || observed.waiting) return "waiting";
-  if (merged && !observed.activity && (size.files === 0 || merged.pullRequest)) return "merged";
+  if (isAllMerged({ merged, size }) && !observed.activity) return "merged";
   if (preparing) return "preparing";
   return observed.proposal ? "proposed" : "open";
 }
@@ -211,7 +211,6 @@ function afterRemoval(
   task: Task,
   { by, baseTree, discardedWork }: Extract<TaskEvent, { type: "removed" }>,
 ): Partial<Task> {
-  const isMerged = task.merged && (task.size.files === 0 || task.merged.pullRequest);
   return {
     ...{ tree: baseTree, size: { files: 0, added: 0, removed: 0, largest: [] }, steps: [], applied: 0 },
     ...{ check: undefined, submodules: undefined, fixes: undefined, lastTurn: undefined, waiting: undefined },
@@ -219,7 +218,7 @@ function afterRemoval(
     proof: undefined,
     follows: task.follows?.standsOn && task.follows,
     removed: { by: by ?? task.removed?.by },
-    merged: isMerged ? task.merged : undefined,
+    merged: isAllMerged(task) ? task.merged : undefined,
     discardedWork: discardedWork ?? task.discardedWork,
     card: { ...task.card, toPing: undefined },
   };

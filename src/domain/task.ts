@@ -206,6 +206,10 @@ export const descriptionOf = ({ descriptions }: Task, tree: string): Description
 export const waitOf = ({ waiting = [], observed }: Task): Wait | undefined =>
   mainWaitOf([...waiting, ...(observed.waiting ?? [])]);
 
+/** With edits left over, its card goes on to show those, and the merge gets a card of its own. */
+export const isAllMerged = ({ merged, size }: Pick<Task, "merged" | "size">): boolean =>
+  merged !== undefined && (size.files === 0 || merged.pullRequest !== undefined);
+
 export const isTurnRunning = ({ observed: { activity } }: Task): boolean =>
   activity === "working" || activity === "asking";
 

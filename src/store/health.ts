@@ -2,7 +2,7 @@ import { EventEmitter, setMaxListeners } from "node:events";
 import { type Clock, SECOND } from "../base/clock.ts";
 import { messageOf, ShuttingDown } from "../base/errors.ts";
 import type { Logger } from "../base/log.ts";
-import { backoff, sleep } from "../base/waiting.ts";
+import { backoff, deferred, sleep, within } from "../base/waiting.ts";
 import { isDamage, isDiskFull } from "./failures.ts";
 import type { Attempt, DamagedRow } from "./table.ts";
 
@@ -11,7 +11,7 @@ import type { Attempt, DamagedRow } from "./table.ts";
  * PostgreSQL thus pauses Bobbin between two steps, and no caller needs a way to undo half of its work.
  * Damage is no outage: it would never pass, so it is logged, and holds up nothing else.
  */
-export class StoreHealth extends EventEmitter<{ trouble: [cause: string]; damagedRow: [DamagedRow] }> {
+export class StoreHealth extends EventEmitter<{ trouble: [cause: string]; recovered: []; damagedRow: [DamagedRow] }> {
   readonly #causes = new Map<symbol, string>();
   readonly #findings = new Set<string>();
   readonly #closed = new AbortController();
@@ -31,6 +31,15 @@ export class StoreHealth extends EventEmitter<{ trouble: [cause: string]; damage
     return this.#causes.values().next().value;
   }
 
+  /** The trouble that is left after a moment. A full disk, for one, passes once Bobbin has given up its reserve. */
+  async lastingTrouble(): Promise<string | undefined> {
+    if (!this.trouble) return undefined;
+    const { promise, resolve } = deferred();
+    this.on("recovered", resolve);
+    await within(this.#clock, SECOND, promise).finally(() => this.off("recovered", resolve));
+    return this.trouble;
+  }
+
   readonly attempt: Attempt = async (kind, operation) => {
     const self = Symbol();
     try {
@@ -48,6 +57,7 @@ export class StoreHealth extends EventEmitter<{ trouble: [cause: string]; damage
     } finally {
       if (this.#causes.delete(self) && !this.trouble && !this.#closed.signal.aborted) {
         this.#log.info("The database works again.");
+        this.emit("recovered");
       }
     }
   };

@@ -76,10 +76,11 @@ function run(host: TaskHost, task: Task, session: Session): Promise<string | und
     // Whatever it was doing, a stop of Bobbin leaves it to the next start.
     stopping.throwIfAborted();
     operations.delete(task.id);
-    await tasks.decide(task.id, (last) => [
-      { type: "operation-ended" },
-      last.tree === task.tree || workload.isBusy(session.key) ? undefined : checkWanted(last),
-    ]);
+    await tasks.decide(task.id, (last) => {
+      // The files may have moved before a restart.
+      const hasMoved = last.tree !== task.tree || last.movedFor === task.operation?.id;
+      return [{ type: "operation-ended" }, hasMoved && !workload.isBusy(session.key) ? checkWanted(last) : undefined];
+    });
     workload.wake();
   };
   const outcome = carryOut(host, task, session, AbortSignal.any([stopping, stopper.signal])).then(

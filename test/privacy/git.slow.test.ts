@@ -49,8 +49,10 @@ test.skipIf(unavailable)("a public task's git holds nothing of a private thread"
   git(checkout, "gc", "--quiet");
   const seen = await run(open, LOOK);
   expect(seen).toContain("refs/heads/main");
+  const [branch] = /bobbin\/\w+/.exec(bot.texts(hidden)[0]);
+  expect(seen).not.toContain(branch);
   expect(seen).not.toMatch(/layoffs|severance|wanderer|bobbin-|(committed|unsaved|late)-words/);
 
-  await run(open, "git symbolic-ref HEAD refs/heads/bobbin/layoffs");
-  expect(await run(open, `git status --short --branch; ${LOOK}`)).not.toMatch(/layoffs|committed-words/);
+  await run(open, `git symbolic-ref HEAD refs/heads/${branch}`);
+  expect(await run(open, `git status --short --branch; ${LOOK}`)).not.toMatch(new RegExp(`${branch}|committed-words`));
 });

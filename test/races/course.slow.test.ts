@@ -47,7 +47,7 @@ test("a coding agent races a model, one is kept and shipped, the league counts i
   tap(over, "Keep 1");
   expect(labelsOf(await board(/🏆 kept · Ready to merge.*Discarded\n❌ Check failed/s))).toEqual([]);
   await cardIn(loser, "**Discarded**");
-  expect(branches()).toEqual([expect.stringMatching(/^scripted-/)]);
+  await eventually(() => expect(branches()).toEqual([expect.stringMatching(/^scripted-/)]));
   expect(git(checkout, "show", `${discarded()[0]}:cart.txt`)).toBe("wrong");
 
   const form = await bot.owner.click(await cardIn(winner, "Check passed"), "Merge");
@@ -151,7 +151,7 @@ test("Stop ends them all without a ping, and one can still be kept and go on", a
   tap(await board(/`local\/m`\*\* · Ready to merge\n✅ Check passed · \+2 −1/), "Keep 2");
   await cardIn(first, "**Discarded**");
   expect(labelsOf(await cardIn(second, "Check passed"))).toContain("Merge");
-  expect(branches()).toHaveLength(1);
+  await eventually(() => expect(branches()).toHaveLength(1));
   expect(pings()).toEqual([expect.stringMatching(/^\*\*Ready to merge/)]);
 });
 

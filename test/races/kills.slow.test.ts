@@ -34,7 +34,8 @@ test("a race of both runtimes goes on after kill -9, and its Keep works after an
   tap(over, "Keep 1");
   await board(/🏆/);
   await cardIn(threadsOn(over)[1], "**Discarded**");
-  expect([boards().length, pings().length, bot.discord.threads().length, branches().length]).toEqual([1, 1, 2, 1]);
+  await eventually(() => branches().length === 1);
+  expect([boards().length, pings().length, bot.discord.threads().length]).toEqual([1, 1, 2]);
 });
 
 test("dying at any write of a race's start or end leaves one whole race, with one ping", async () => {
@@ -43,12 +44,14 @@ test("dying at any write of a race's start or end leaves one whole race, with on
     prepare: async () => undefined,
     async act(nth) {
       await race("local/m, local/other", `${AT_ONCE} ${nth}`);
-      await eventually(() => pings().length === nth, 25_000);
+      await eventually(() => pings().length === nth);
     },
     async verify(nth, diedAt) {
-      await eventually(() => void expect(pings(), diedAt).toHaveLength(nth), 25_000);
+      await eventually(() => void expect(pings(), diedAt).toHaveLength(nth));
       expect(boards(), diedAt).toHaveLength(nth);
-      expect(boards().at(-1).content, diedAt).toMatch(/Ready to merge\n.*\+1 −1.*Ready to merge\n.*\+1 −1/s);
+      await eventually(() =>
+        expect(boards().at(-1).content, diedAt).toMatch(/Ready to merge\n.*\+1 −1.*Ready to merge\n.*\+1 −1/s),
+      );
       expect(bot.discord.threads(), diedAt).toHaveLength(2 * nth);
     },
   });
@@ -61,7 +64,7 @@ test("dying at any write of a Keep finishes it, and loses no entrant's work", as
   const deaths = await diesAtEachWrite(bot, ["races", "settledRaces", "taskResults", "taskRecords", "bindings"], {
     async prepare(nth) {
       await race("local/m, local/other", `${AT_ONCE} ${nth}`);
-      await eventually(() => pings().length === nth, 25_000);
+      await eventually(() => pings().length === nth);
       over = await board();
     },
     async act() {

@@ -63,7 +63,7 @@ test("a scoreboard that is deleted during the race comes back, and Keep ends tho
 
   tap(again, "Keep 1");
   await board(/🏆.*Discarded.*Discarded/s);
-  expect([boards().length, branches().length, pings()]).toEqual([1, 1, []]);
+  await eventually(() => expect([boards().length, branches().length, pings()]).toEqual([1, 1, []]));
   expect(discarded().map((ref) => git(checkout, "show", `${ref}:cart.txt`))).toEqual(["right", "right"]);
 });
 
@@ -77,7 +77,7 @@ test("each entrant gets the project's review, and Keep ends those of the others"
   for (const thread of [first, second]) await cardIn(thread, "is reviewing");
   tap(over, "Keep 1");
   await bot.shows(second, "The review by `local/other` was stopped");
-  await cardIn(second, "**Discarded**");
+  await bot.shows(second, "**Discarded**");
   await cardIn(first, "is reviewing");
   expect(pings()).toHaveLength(1);
 });

@@ -55,7 +55,9 @@ test.each(RUNTIMES)(
         // It never said that it had taken the request, so the person asks again.
         if (!reply) await ship();
       }
-      await eventually(async () => hasLanded() && (await isQuiet()));
+      await eventually(async () =>
+        expect([hasLanded(), await isQuiet()], `${nth}: ${bot.texts(thread).slice(-2)}`).toEqual([true, true]),
+      );
       expect(shop.subjects().filter((subject) => subject.startsWith("Ship"))).toHaveLength(nth);
       await eventually(() => expectLandedOnce(shop, thread));
       expect(await life.database.rowsIn("shipments")).toBe(nth);

@@ -65,6 +65,7 @@ test("in the queue, a second tap and an undo are refused, a message waits, and a
   expect(shop.subjects()).toEqual(["Fix", "Elsewhere", "Begin"]);
   expect(git(shop.remote, "show", "--name-only", "--format=", "main")).toBe("cart.txt");
   expect((await bot.shows(thread, "2 files ·")).content).toMatch(/by-hand.txt.*later.txt/s);
+  await eventually(() => expect(bot.texts(thread).join()).not.toContain("**Working**"));
 });
 
 test("a stop calls off a merge that is being checked, and one that waits behind it", async () => {

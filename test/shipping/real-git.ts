@@ -1,6 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { mkdtempSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { expect } from "vitest";
 import { call, eventually } from "../support/bot.ts";
 import { labelsOf, startShop } from "./shop.ts";
 
@@ -61,7 +62,12 @@ export async function gitShop({ project, ...options } = {}) {
       await eventually(
         async () => !/being shipped|is running/.test(await bot.run(thread, "ship", { message: "Ship it" })),
       );
-      await eventually(() => ends().length > 0 && isAtRest(bot.posts(thread).at(-1)));
+      await eventually(() => {
+        expect(
+          ends().length > 0 && isAtRest(bot.posts(thread).at(-1)),
+          bot.texts(thread).slice(-3).join("\n---\n"),
+        ).toBe(true);
+      });
       return ends().at(-1).content;
     },
     freshClone(from = shop.remote) {

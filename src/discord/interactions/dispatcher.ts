@@ -135,9 +135,10 @@ export class Dispatcher {
     const { health, rateLimit, access } = this.#bot;
     const context = await this.#contextOf(interaction);
     if (rateLimit.excess(context.member.id) > 0) throw new Refusal(TOO_FAST);
-    if (health.trouble) {
+    const trouble = await health.lastingTrouble();
+    if (trouble) {
       if (!access.mayPrompt(context.member, context.place)) throw new Refusal(notAllowed(context.member.id));
-      throw new Refusal(`That was not done. ${storeTroubleText(health.trouble)}`);
+      throw new Refusal(`That was not done. ${storeTroubleText(trouble)}`);
     }
     return context;
   }

@@ -4,7 +4,7 @@ import { type Merge, mergeIdOf } from "../../domain/merge.ts";
 import { isPrivatePlace, type Place } from "../../domain/place.ts";
 import type { Revert } from "../../domain/revert.ts";
 import { homeOf } from "../../domain/session.ts";
-import { cardKeyOf, type Merged, type Task } from "../../domain/task.ts";
+import { cardKeyOf, isAllMerged, type Merged, type Task } from "../../domain/task.ts";
 import { postCard } from "../../transport/cards.ts";
 import type { Services } from "../../transport/services.ts";
 import { Git } from "../../workspace/git/git.ts";
@@ -58,8 +58,7 @@ async function saveMerge(
   const id = mergeIdOf(project, merged.commit);
   const places = uniquePlaces([place, ...task.sessions.flatMap((each) => each.place ?? [])]);
   const homes = (await sessions.findAll([sessionKey, task.sessionKey])).map(homeOf);
-  // With edits left over, the task's card goes on to show those.
-  const key = task.size.files === 0 || merged.pullRequest ? cardKeyOf(task) : `merge/${id}`;
+  const key = isAllMerged({ ...task, merged }) ? cardKeyOf(task) : `merge/${id}`;
   const merge = (await store.merges.find(id)) ?? {
     ...{ ...merged, id, worker, project, askedBy, taskId: task.id, sessionKey, place },
     ...{ isPrivate: [...places, ...homes].some(isPrivatePlace), card: { key, places } },

@@ -12,7 +12,7 @@ import { finishMove, moveWorktree } from "../changes/move.ts";
 import { takeSnapshot } from "../changes/snapshots.ts";
 import { oldFailuresNote } from "../checks/blame.ts";
 import type { TaskHost } from "../context.ts";
-import { revertButton } from "../merges/card.ts";
+import { mergedCard } from "../merges/card.ts";
 import { recordMerge } from "../merges/records.ts";
 import { findProject } from "../projects/registry.ts";
 import { agentNameOf } from "./commit-message.ts";
@@ -66,8 +66,8 @@ export async function settle(host: TaskHost, job: ShipJob, outcome: ShipOutcome,
   const merged = { branch, commit, subject: subjectOf(job.ship), by: approver, remark: job.ship.candidate?.remark };
   const merge = await recordMerge(host, job.task.id, job.ship, merged);
   if ((await tasks.get(job.task.id)).size.files === 0) return;
-  const text = `🚢 ${landed}. What was edited since the card is still here.`;
-  await (merge ? postCard(poster, place, { key: merge.card.key, text, buttons: [revertButton(merge)] }) : tell(text));
+  const card = mergedCard(merged, merge, ["-# What was edited since the card is still here."]);
+  await postCard(poster, place, { key: merge?.card.key ?? `ship/${id}`, ...card });
 }
 
 /** What was edited since the card is kept on top. */
