@@ -19,7 +19,7 @@ describe.each(KINDS)("%s", (kind) => {
     expect(title).toBe("Mend the total");
     expect(body).toContain(`on tree \`${forge.git("rev-parse", `${await head()}^{tree}`)}\``);
     expect(body).toMatch(
-      /Request:.*cart.txt right.*\n.*Asked by.*\n.*Agent.*local\/m.*\n.*Check.*passed.*\n.*Cost.*\$/,
+      /Request:.*cart.txt right.*\n.*Asked by.*\n.*Agent.*local\/m.*\n.*Check.*passed.*\n.*Tests.*\n.*Cost.*\$/,
     );
     expect(body).toContain(`/${thread}\n`);
     expect(body).not.toMatch(/@\w|(fixes|closes) #/);
