@@ -12,8 +12,6 @@ const project = (name: string, include: string[], exclude: string[], testTimeout
     testTimeout,
     // Bobbin has no module-level state, and loading it anew for each file would take a third of the time.
     isolate: false,
-    // Compiled modules are kept by their content, so a later run compiles only what has changed.
-    experimental: { fsModuleCache: true },
   },
 });
 

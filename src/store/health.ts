@@ -6,6 +6,9 @@ import { backoff, deferred, sleep, within } from "../base/waiting.ts";
 import { isDamage, isDiskFull } from "./failures.ts";
 import type { Attempt, DamagedRow } from "./table.ts";
 
+/** Two retries fit in it, and a command that waits so long is still answered directly. */
+const MOMENT_MS = 600;
+
 /**
  * A store operation that fails is tried until it works, and is loud meanwhile. A full disk or a restarting
  * PostgreSQL thus pauses Bobbin between two steps, and no caller needs a way to undo half of its work.
@@ -36,7 +39,7 @@ export class StoreHealth extends EventEmitter<{ trouble: [cause: string]; recove
     if (!this.trouble) return undefined;
     const { promise, resolve } = deferred();
     this.on("recovered", resolve);
-    await within(this.#clock, SECOND, promise).finally(() => this.off("recovered", resolve));
+    await within(this.#clock, MOMENT_MS, promise).finally(() => this.off("recovered", resolve));
     return this.trouble;
   }
 
