@@ -53,14 +53,17 @@ test.skipIf(!ENTRANTS.every((id) => chosen.includes(id)))(
     expect(board.content).toMatch(/`codex`.*cost unknown/s);
     const [winner, loser] = [...board.content.matchAll(/<#(\d+)>/g)].map(([, id]) => id);
 
-    expect(bot.processes().join()).toContain("codex/node_modules");
+    // Every sandbox's arguments name the folders on PATH, whichever agent runs in it.
+    const codexProcesses = () =>
+      bot.processes().filter((line) => line.includes("codex/node_modules") && !line.includes("bwrap"));
+    expect(codexProcesses()).not.toEqual([]);
 
     await owner.click(board, "Keep 1");
     await shown(loser, "**Discarded**");
     await owner.command(winner, "ship", { message: "Mend the cart" });
     await shown(winner, "**Merged**");
     expect(git(remote, "show", "main:cart.txt")).toBe("right");
-    expect(bot.processes().filter((line) => line.includes("codex/node_modules"))).toEqual([]);
+    expect(codexProcesses()).toEqual([]);
     expect(bot.errors()).toEqual([]);
   },
   240_000,

@@ -97,23 +97,23 @@ test("text stays text, Markdown is drawn, and files go both ways", async () => {
   expect(readFileSync(join(chat.demo.temp, saved), "utf8")).toBe("déjà vu");
 });
 
-test("an installed agent is offered, streams, asks with selects and modals, and ends with the demo", async () => {
+test("an installed agent is offered, streams, asks with buttons and modals, and ends with the demo", async () => {
   const chat = await openDemo(DESKTOP, { agent: "qwen" });
   const { page, demo } = chat;
   await chat.press("Ask qwen");
   await chat.shows("success");
 
   await chat.send("[[ask]]");
-  const question = await chat.shows("Which colour?");
+  await chat.press("blue", await chat.shows("Which colour?"));
+  await chat.shows('Answer: accept {"colour":"blue"}');
   await chat.send("[[status]]");
-  await (await chat.shows("[[status]]")).locator(".reaction").waitFor();
-  await question.getByRole("combobox").selectOption({ index: 1 });
-  await chat.shows(/Answer: accept \{"colour":"\w+"\}/);
   const pid = Number(/pid=(\d+)/.exec(await (await chat.shows("pid=")).innerText())[1]);
 
   await chat.send("[[say Half an answer]] [[hang]]");
   await page.getByText("Half an answer", { exact: true }).waitFor();
   await page.getByText("Bobbin is typing…").waitFor();
+  await chat.send("And then this");
+  await (await chat.shows("And then this")).locator(".reaction").waitFor();
   await chat.send("/stop ");
   await chat.shows(/stopped.*Stopped by/s);
 

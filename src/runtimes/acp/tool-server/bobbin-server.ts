@@ -16,6 +16,8 @@ import { type Endpoint, openEndpoint } from "./endpoint.ts";
 
 export const SERVER_NAME = "bobbin";
 const LISTING_TIME = 15 * SECOND;
+/** An agent gives no sign that it has taken in the list. */
+const REGISTERING_TIME = SECOND;
 const NOT_NOW = "Bobbin takes no call now: your work was stopped or has not begun, or too many calls are open.";
 
 /** Runs `work` with the agent's turn, or its last one. Returns undefined where the agent may not act. */
@@ -59,6 +61,7 @@ export class BobbinServer {
   /** Resolves once the agent has been given its tools, or after a while without. */
   async awaitListing(): Promise<void> {
     await within(this.#deps.clock, LISTING_TIME, this.#firstListing.promise);
+    await new Promise<void>((resolve) => this.#deps.clock.after(REGISTERING_TIME, resolve));
   }
 
   /** The confinement, with a way to this server. */
