@@ -101,8 +101,11 @@ export async function afterAnswer(host: TaskHost, asked: AskedQuestion, { decisi
 /** Ping nobody after a quick answer that changed nothing: they are still reading. */
 function whoWaitsFor({ runs, clock }: TaskHost, task: Task, turn: Turn, ending: Ending): string | undefined {
   if (!task.project || !turn.place || ending.asks) return undefined;
-  const run = runs.get(turn.runId);
-  if (run) return run.notify === "done_only" && run.requester.kind === "person" ? run.requester.person.id : undefined;
+  if (turn.runId !== undefined) {
+    // A restart can repeat a turn's end after its run is over, when whoever waited has been noted already.
+    const run = runs.get(turn.runId);
+    return run?.notify === "done_only" && run.requester.kind === "person" ? run.requester.person.id : undefined;
+  }
   const hasChangedFiles = task.steps[task.applied - 1]?.turn?.id === turn.id;
   const wasLong = clock.now() - (turn.mails[0]?.at ?? 0) > MINUTE;
   const isForBobbin = turn.mails.some(({ purpose, answers, handoverId }) => purpose || answers || handoverId);
