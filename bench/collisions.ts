@@ -31,7 +31,7 @@ async function shows({ discord }: Stage, thread: string, wanted: string): Promis
 async function startTask(stage: Stage, text: string): Promise<string> {
   const { discord } = stage;
   const { id } = discord.owner.say(discord.general, `<@${discord.botId}> ${text}`);
-  await shows(stage, id, "changed**");
+  await shows(stage, id, "**Ready to merge**");
   return id;
 }
 
@@ -41,7 +41,7 @@ async function timeTurn(stage: Stage, thread: string, round: number): Promise<nu
   const began = performance.now();
   stage.discord.owner.say(thread, `write round${round} to shared.txt round${round}.txt`);
   const ms = (await answered) - began;
-  await shows(stage, thread, `${round + 2} files changed`);
+  await shows(stage, thread, `${round + 2} files ·`);
   return ms;
 }
 

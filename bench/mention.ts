@@ -8,7 +8,7 @@ import { median, Stage } from "./stage.ts";
 const ROUNDS = 7;
 
 /** The agent has started when its model gets the first request. */
-async function timeMention({ discord, model }: Stage): Promise<number> {
+export async function timeMention({ discord, model }: Stage, waitLimit = 120_000): Promise<number> {
   const started = deferred<number>();
   model.script = () => {
     started.resolve(performance.now());
@@ -16,7 +16,7 @@ async function timeMention({ discord, model }: Stage): Promise<number> {
   };
   const began = performance.now();
   const { id } = discord.owner.say(discord.general, `<@${discord.botId}> look`);
-  await discord.waitFor(() => discord.messages(id).some(({ content }) => content.includes("**success**")), 120_000);
+  await discord.waitFor(() => discord.messages(id).some(({ content }) => content.includes("No changes")), waitLimit);
   return (await started.promise) - began;
 }
 

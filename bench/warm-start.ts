@@ -3,26 +3,13 @@ import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { promisify } from "node:util";
-import { deferred } from "../src/base/waiting.ts";
+import { timeMention } from "./mention.ts";
 import { git } from "./repository.ts";
 import type { Row } from "./row.ts";
 import { Stage } from "./stage.ts";
 import { MACHINE, type WarmProject, warmProject } from "./warm-project.ts";
 
 const WAIT_LIMIT = 600_000;
-
-/** The agent has started when its model gets the first request. */
-async function timeMention({ discord, model }: Stage): Promise<number> {
-  const started = deferred<number>();
-  model.script = () => {
-    started.resolve(performance.now());
-    return "Done.";
-  };
-  const began = performance.now();
-  const { id } = discord.owner.say(discord.general, `<@${discord.botId}> look`);
-  await discord.waitFor(() => discord.messages(id).some(({ content }) => content.includes("No changes")), WAIT_LIMIT);
-  return (await started.promise) - began;
-}
 
 async function timeByHand({ folder }: Stage, { entry }: WarmProject): Promise<number> {
   const [cwd, home] = [join(folder, "by-hand"), join(folder, "home")];
@@ -49,7 +36,7 @@ export async function warmStart(): Promise<Row[]> {
   try {
     stage.configure({}, [], {}, { projects: { shop: { ...project.entry, channels: [stage.discord.general] } } });
     await stage.launch("bobbin", { ...MACHINE, HOME: stage.folder });
-    await timeMention(stage);
+    await timeMention(stage, WAIT_LIMIT);
     const first = project.downloaded();
     // Bobbin pauses before it makes the spare, so the two do not share the processor.
     const byHand = await timeByHand(stage, project);
@@ -57,7 +44,7 @@ export async function warmStart(): Promise<Row[]> {
     await untilSpareIsReady(stage);
     const start: Row = {
       measure: "Mention to the agent's start, with a spare ready",
-      value: await timeMention(stage),
+      value: await timeMention(stage, WAIT_LIMIT),
       unit: "ms",
       base: { name: "`git worktree add` and `setup`", value: byHand },
       limit: 0.1,
