@@ -1,6 +1,6 @@
 import { rm } from "node:fs/promises";
 import { Git } from "../../workspace/git/git.ts";
-import { findInTree } from "../../workspace/git/search-tree.ts";
+import { findBeyondBases } from "../../workspace/git/search-tree.ts";
 
 const linesOf = (text: string): string[] => text.split("\n").filter(Boolean);
 const inputOf = (lines: string[]): string => lines.map((line) => `${line}\n`).join("");
@@ -18,9 +18,7 @@ async function findSecretBlobs(git: Git, roots: string[], bases: string[]): Prom
   const blobs = linesOf(typed).flatMap((line) => /^blob (\w+)$/.exec(line)?.[1] ?? []);
   // In one tree, each named by its id, they take one search.
   const all = await git.run(["mktree"], inputOf(blobs.map((id) => `100644 blob ${id}\t${id}`)));
-  const found = await findInTree(git, all, git.settings.secrets.values);
-  for (const base of bases)
-    for (const value of (await findInTree(git, base, [...found.keys()])).keys()) found.delete(value);
+  const found = await findBeyondBases(git, all, bases, git.settings.secrets.values);
   return new Set([...found.values()].flat());
 }
 

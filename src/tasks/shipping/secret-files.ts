@@ -1,13 +1,11 @@
 import { Refusal } from "../../base/errors.ts";
 import { count, quote } from "../../base/text.ts";
 import type { Git } from "../../workspace/git/git.ts";
-import { findInTree } from "../../workspace/git/search-tree.ts";
+import { findBeyondBases } from "../../workspace/git/search-tree.ts";
 
 /** Refuses, by the file's name, a tree that holds a secret which none of its parents has. */
 export async function refuseSecrets(git: Git, tree: string, parents: string[]): Promise<void> {
-  const found = await findInTree(git, tree, git.settings.secrets.values);
-  for (const parent of parents)
-    for (const value of (await findInTree(git, parent, [...found.keys()])).keys()) found.delete(value);
+  const found = await findBeyondBases(git, tree, parents, git.settings.secrets.values);
   const [first, ...more] = new Set([...found.values()].flat());
   if (!first) return;
   const others = more.length > 0 ? `, as in ${count(more.length, "other file")}` : "";

@@ -1,3 +1,4 @@
+import { resolve } from "node:path";
 import { Refusal } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import { hasLfs } from "./filters.ts";
@@ -25,11 +26,22 @@ export async function requireLfsObjects(git: Git, base: string, commit: string):
   if (failure) throw new Refusal(`Git LFS lacks a file's content: ${failure}. Ask the agent to write that file again.`);
 }
 
+/** Where LFS keeps its files on this machine. */
+export async function lfsFolderOf(git: Git): Promise<string> {
+  const [gitDir, storage] = await Promise.all([
+    git.run(["rev-parse", "--git-common-dir"]),
+    git.run(["config", "--default=", "lfs.storage"]),
+  ]);
+  return resolve(git.cwd, gitDir, storage || "lfs");
+}
+
+export const lfsObjectPathOf = (id: string): string => `objects/${id.slice(0, 2)}/${id.slice(2, 4)}/${id}`;
+
 /** Where the git folder keeps the content of the LFS files that differ between two trees. */
 export async function changedLfsObjects(git: Git, from: string, to: string): Promise<string[]> {
   const pointers = ["diff-tree", "-r", "--patch", "--no-textconv", "--no-ext-diff", "-G^oid sha256:", from, to, "--"];
-  const found = (await git.run(pointers)).matchAll(/^\+oid sha256:(([0-9a-f]{2})([0-9a-f]{2})[0-9a-f]{60})$/gm);
-  return [...found].map(([, id, first, second]) => `lfs/objects/${first}/${second}/${id}`);
+  const found = (await git.run(pointers)).matchAll(/^\+oid sha256:([0-9a-f]{64})$/gm);
+  return [...found].map(([, id = ""]) => `lfs/${lfsObjectPathOf(id)}`);
 }
 
 /** Does nothing where the commit has no use for LFS. Returns what went wrong, if anything did. */
