@@ -27,11 +27,11 @@ function rowOf({ agent, tasks, checked, passedFirst, races, racesWon, shipped, c
 
 /** One project on a page, this channel's first. */
 export async function leagues(context: Context): Promise<string[]> {
-  const { bot, place } = context;
+  const { bot, place, member } = context;
   const projects = projectsInReach({ all: await allProjects(bot) }, context);
   if (projects.length === 0) return [];
   const here = projectAt(projects, place);
-  const standings = await standingsOf(bot.store);
+  const standings = await standingsOf(bot.store, { withPrivate: bot.access.isOwner(member.id) });
   return [...new Set([...(here ? [here] : []), ...projects])].flatMap(({ id }) => {
     const rows = standings.filter(({ project }) => project === id).map(rowOf);
     const heading = `**League of ${quote(id)}** (${LEAGUE_DAYS} days)`;

@@ -14,6 +14,8 @@ export interface TaskResult {
   earlierAgents?: string[];
   /** By the key of each session that has taken a turn in its worktree. */
   usage: Record<string, Usage>;
+  /** It took a turn in a private thread or a DM, so only the bot's owners' league counts it. */
+  isPrivate?: boolean;
   firstCheck?: "passed" | "failed";
   /** The race that it is an entrant of, and whether somebody kept it. */
   raceId?: string;

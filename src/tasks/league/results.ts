@@ -1,4 +1,5 @@
 import type { Handover } from "../../domain/handover.ts";
+import { privatePlaceOf } from "../../domain/session.ts";
 import { type Task, taskIdOf } from "../../domain/task.ts";
 import type { HostContext } from "../../host/lifecycle/feature.ts";
 import type { Turn } from "../../runtimes/runtime.ts";
@@ -24,10 +25,13 @@ export function noteHandover({ store }: HostContext, { id }: Task, { from, to, h
 }
 
 /** Notes what it has cost. */
-export async function noteTurn(
-  { store }: HostContext,
-  { session: { key, worktree, project, usage } }: Turn,
-): Promise<void> {
-  if (worktree && project)
-    await store.taskResults.update(taskIdOf(worktree), (result) => ({ usage: { ...result.usage, [key]: usage } }));
+export async function noteTurn({ store, sessions }: HostContext, { session }: Turn): Promise<void> {
+  const { key, worktree, project, usage } = session;
+  if (!worktree || !project) return;
+  // It may have moved during the turn.
+  const isPrivate = privatePlaceOf(await sessions.get(key)) !== undefined;
+  await store.taskResults.update(taskIdOf(worktree), (result) => ({
+    usage: { ...result.usage, [key]: usage },
+    isPrivate: result.isPrivate || isPrivate,
+  }));
 }

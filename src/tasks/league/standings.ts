@@ -37,11 +37,11 @@ function winnersOf(results: TaskResult[], merged: Shipment[]): Set<TaskResult> {
 }
 
 /** The best first: by changes shipped, then races won, then checks passed. A task counts from its first turn's end. */
-export async function standingsOf(store: Store): Promise<Standing[]> {
+export async function standingsOf(store: Store, { withPrivate }: { withPrivate: boolean }): Promise<Standing[]> {
   const all = await store.taskResults.list();
   const groups = new Map<string, { project: string; agent: string; results: TaskResult[] }>();
   for (const result of all) {
-    if (Object.keys(result.usage).length === 0) continue;
+    if (Object.keys(result.usage).length === 0 || (result.isPrivate && !withPrivate)) continue;
     const { project, earlierAgents = [] } = result;
     const agent = [...new Set([...earlierAgents, result.agent])].join(" + ");
     const group = groups.get(`${project} ${agent}`) ?? { project, agent, results: [] };
