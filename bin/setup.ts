@@ -5,6 +5,7 @@ import { Refusal } from "../src/base/errors.ts";
 import { unquote } from "../src/base/text.ts";
 import { NO_MODEL } from "../src/config/providers.ts";
 import { resolvePath, type Settings } from "../src/config/settings.ts";
+import { UNCONFINED_ADVICE } from "../src/domain/unconfined.ts";
 import { answerTo } from "./setup/asking.ts";
 import { connectDiscord } from "./setup/discord.ts";
 import { saveChoices } from "./setup/files.ts";
@@ -54,7 +55,8 @@ async function guide(settings: Settings): Promise<void> {
 async function trySandbox(settings: Settings): Promise<void> {
   const { sandboxProblem } = await import("../src/workspace/sandbox/sandbox.ts");
   const problem = await sandboxProblem(settings);
-  if (problem) log.warn(`The sandbox, which projects and coding agents use, cannot start: ${problem}`);
+  if (problem)
+    log.warn(`The sandbox, which projects and coding agents use, cannot start: ${problem} ${UNCONFINED_ADVICE}`);
   else log.success("The sandbox works here.");
 }
 

@@ -2,6 +2,7 @@ import { existsSync, statSync } from "node:fs";
 import { relative } from "node:path";
 import { allAgents, allWorkspaces } from "../../src/config/agents.ts";
 import type { Settings } from "../../src/config/settings.ts";
+import { UNCONFINED_ADVICE } from "../../src/domain/unconfined.ts";
 import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.ts";
 import { canWriteIn } from "../writable.ts";
 import { type Finding, type Findings, fail, ok, warn } from "./finding.ts";
@@ -35,5 +36,5 @@ export async function* checkSandbox(settings: Settings): Findings {
   const problem = await sandboxProblem(settings);
   if (!problem) yield ok("It ran a trial command.");
   else if (inUse.length > 0 || confinesAgents) yield fail(problem);
-  else yield warn(`Projects and coding agents will need it, and it cannot start: ${problem}`);
+  else yield warn(`Projects and coding agents will need it, and it cannot start: ${problem} ${UNCONFINED_ADVICE}`);
 }

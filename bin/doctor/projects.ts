@@ -8,6 +8,7 @@ import { forgeSettingsOf } from "../../src/config/forge.ts";
 import { parseModel } from "../../src/config/providers.ts";
 import type { Settings } from "../../src/config/settings.ts";
 import { isUrl, type Project } from "../../src/domain/project.ts";
+import { UNCONFINED_ADVICE } from "../../src/domain/unconfined.ts";
 import { resolveHarness } from "../../src/runtimes/acp/harnesses.ts";
 import { readTable } from "../../src/store/reader.ts";
 import { databaseFileIn } from "../../src/store/sqlite.ts";
@@ -80,7 +81,7 @@ async function* checkProject(settings: Settings, scratch: { settings: Settings }
     if (model) parseModel(settings, model);
   }
   const problem = sandbox && (await sandboxProblem(settings));
-  if (problem) throw new Refusal(`The sandbox cannot start: ${problem} Or set the project's \`sandbox\` to false.`);
+  if (problem) throw new Refusal(`The sandbox cannot start: ${problem} ${UNCONFINED_ADVICE}`);
   yield ok(
     `${id}: tasks start from ${quote(branch)} of ${quote(shownSource(project))}${remote ? "" : ", with no remote"}.`,
   );

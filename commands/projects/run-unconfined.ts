@@ -17,6 +17,6 @@ export const runUnconfined: Component = {
     const started = await bot.sessions.held.release(bot, offerKeyOf(scopeId));
     const next =
       started > 0 ? `Started ${count(started, "waiting request")}.` : "If something was refused, ask for it again.";
-    return { reply: `New work here runs unconfined. ${next}` };
+    return { reply: `New work here runs unconfined, which \`/rules remove\` takes back. ${next}` };
   },
 };

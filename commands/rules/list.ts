@@ -1,13 +1,11 @@
 import { quote } from "../../src/base/text.ts";
 import { defineAction } from "../../src/discord/interactions/command.ts";
 import { quiet, timestamp } from "../../src/discord/view/message.ts";
-import type { StandingRule } from "../../src/domain/command-approval.ts";
 import { paged } from "../wording.ts";
-import { reachableRules, shortIdOf } from "./reach.ts";
+import { type ListedRule, reachableRules } from "./reach.ts";
 
-function describeRule(rule: StandingRule): string {
-  const { kind, command, folder, by, at } = rule;
-  return `${kind === "host" ? "The host " : ""}${quote(command, 200)}\n${quiet(quote(shortIdOf(rule)), `in ${quote(folder, 100)}`, `by <@${by.id}>`, timestamp(at))}`;
+function describeRule({ id, heading, folder, by, at }: ListedRule): string {
+  return `${heading}\n${quiet(quote(id), folder && `in ${quote(folder, 100)}`, `by <@${by.id}>`, timestamp(at))}`;
 }
 
 function describeSetting(key: string, entries: string[]): string[] {

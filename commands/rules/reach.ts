@@ -1,21 +1,63 @@
+import { idFrom } from "../../src/base/ids.ts";
+import { quote } from "../../src/base/text.ts";
+import { allWorkspaces } from "../../src/config/agents.ts";
 import type { Context } from "../../src/discord/interactions/command.ts";
 import { audiencesAt } from "../../src/domain/audience.ts";
 import type { StandingRule } from "../../src/domain/command-approval.ts";
+import { scopeIdOf, type UnconfinedChoice } from "../../src/domain/unconfined.ts";
 import { ruleAppliesTo, ruleFolderOf } from "../../src/host/rules/folder.ts";
 import { sessionHere } from "../../src/sessions/reach.ts";
 
-/** What people see and type of a rule's id. */
-export const shortIdOf = ({ id }: StandingRule): string => id.slice(0, 8);
+const SHORT_ID = 8;
 
-/** Newest first: those made in a session within reach, and those that apply to the session here. */
-export async function reachableRules(context: Context): Promise<StandingRule[]> {
+/** Something that a person has allowed, as `/rules` shows it. */
+export interface ListedRule extends Pick<StandingRule, "by" | "at"> {
+  /** What people see and type. */
+  id: string;
+  /** In plain text. */
+  name: string;
+  heading: string;
+  folder?: string;
+  /** Returns the reply. */
+  remove(): Promise<string>;
+}
+
+function listRule({ bot }: Context, { id, kind, command, folder, by, at }: StandingRule): ListedRule {
+  const heading = `${kind === "host" ? "The host " : ""}${quote(command, 200)}`;
+  const remove = async (): Promise<string> => {
+    await bot.store.rules.remove(id);
+    return `Removed the rule for ${quote(command, 200)}.`;
+  };
+  return { id: id.slice(0, SHORT_ID), name: command, heading, folder, by, at, remove };
+}
+
+function listChoice({ bot }: Context, { scopeId, by, at }: UnconfinedChoice): ListedRule {
+  const project = /^project\/(.*)/.exec(scopeId)?.[1];
+  const name = project ?? allWorkspaces(bot.settings).find((workspace) => scopeIdOf({ workspace }) === scopeId);
+  const where = name ? quote(name, 100) : "a folder that a spawn named";
+  const remove = async (): Promise<string> => {
+    await bot.store.unconfined.removeById(scopeId);
+    return `New work in ${where} needs the sandbox again. Sessions that began unconfined go on as they are.`;
+  };
+  const id = idFrom(scopeId).slice(0, SHORT_ID);
+  return { id, name: `Run unconfined ${name ?? ""}`.trim(), heading: `**Run unconfined** in ${where}`, by, at, remove };
+}
+
+/**
+ * Newest first: those made in a session within reach, and those that apply to the session here. The bot's owners also
+ * get each Run unconfined.
+ */
+export async function reachableRules(context: Context): Promise<ListedRule[]> {
   const { bot, place, member } = context;
   const audiences = audiencesAt(place, member.id, bot.bindings.at(place.channelId)?.sessionKey);
   const here = await sessionHere(context);
   const folder = await ruleFolderOf(bot.settings, here);
-  return (await bot.store.rules.list())
-    .filter(
-      (rule) => ruleAppliesTo(rule, here, folder) || rule.audiences.some((audience) => audiences.includes(audience)),
-    )
-    .sort((a, b) => b.at - a.at);
+  const rules = (await bot.store.rules.list()).filter(
+    (rule) => ruleAppliesTo(rule, here, folder) || rule.audiences.some((audience) => audiences.includes(audience)),
+  );
+  const choices = bot.access.isOwner(member.id) ? await bot.store.unconfined.list() : [];
+  return [
+    ...rules.map((rule) => listRule(context, rule)),
+    ...choices.map((choice) => listChoice(context, choice)),
+  ].sort((a, b) => b.at - a.at);
 }

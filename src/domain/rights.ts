@@ -12,7 +12,7 @@ import type { Race } from "./race.ts";
 import type { Schedule } from "./schedule.ts";
 import type { Session } from "./session.ts";
 
-export type Owned = Session | Schedule | Race | StandingRule;
+export type Owned = Session | Schedule | Race | Pick<StandingRule, "by">;
 
 /** An action on one thing, with the ids of the people whom that thing concerns. */
 export interface Need extends Partial<Record<PersonalRole, string>> {

@@ -3,7 +3,7 @@ import { idFrom } from "../base/ids.ts";
 import type { Card } from "./card.ts";
 import type { Person } from "./place.ts";
 
-/** An owner's permission to work without the sandbox. It counts only while the sandbox cannot start. */
+/** An owner's permission to work without the sandbox. It lapses once the sandbox is seen to start. */
 export interface UnconfinedChoice {
   /** From `scopeIdOf`. */
   scopeId: string;
@@ -26,6 +26,8 @@ export const UNCONFINED_MEANS =
   "commands ask first unless the config allows them, and agents, set-up and checks have the bot's rights";
 
 export const offerKeyOf = (scopeId: string): string => `unconfined/${scopeId}`;
+
+export const UNCONFINED_ADVICE = "Until then, the bot's owner can tap Run unconfined where work is refused.";
 
 /** `problem` is the cause with its fix. */
 export function unconfinedOffer(scope: Scope, problem: string): Card {

@@ -179,7 +179,7 @@ test.runIf(process.platform === "linux")("a sandbox that cannot start is found b
   symlinkSync("/usr/bin/bwrap", join(bot.workspace, "bwrap"));
   expect(await doctor(bot, { PATH: bot.workspace })).toMatchObject({
     isWell: true,
-    text: expect.stringMatching(/coding agents will need it.*apt install util-linux/),
+    text: expect.stringMatching(/coding agents will need it.*apt install util-linux.*Run unconfined/),
   });
   bot.configure({ agents: { defaults: { sandbox: { mode: "all" } } } });
   const { failures } = await doctor(bot, { PATH: bot.workspace });

@@ -96,9 +96,12 @@ test("where the sandbox cannot start, an owner's tap lets agents run until it ca
   expect(bot.texts(thread).join()).toMatch(/, no sandbox.*runs unconfined.*sandbox cannot start/s);
   expect(await bot.run(bot.general, "acp doctor", { agent: "claude" })).toContain("opened a session");
 
+  expect(await bot.run(bot.general, "rules list")).toContain(`**Run unconfined** in \`${bot.workspace}\``);
+
   rmSync(broken);
   await bot.restart();
   expect(bot.texts(await bot.spawned("[[say pear]]", {}, ACP))[0]).toContain(", sandboxed");
+  expect(await bot.run(bot.general, "rules list")).not.toContain("unconfined");
 }, 30_000);
 
 test("a stored conversation goes on unconfined and says so, and a resumed one is copied alone", async () => {

@@ -90,6 +90,11 @@ test("where the sandbox cannot start, /project add says so, and a trial waits fo
   await bot.shows(bot.general, /is ready.*Check passed/s);
 
   expect(await bot.run(bot.general, "project list")).toContain("unconfined");
+  const [, id] = /Run unconfined.*`shop`\n-# `(\w+)`/.exec(await bot.run(bot.general, "rules list"));
+  expect(await bot.run(bot.general, "rules remove", { id })).toContain("needs the sandbox again");
+  const again = await add(bot, checkout, { check: "true" });
+  await bot.owner.click(again.message, "Run unconfined");
+  await eventually(async () => (await bot.run(bot.general, "project list")).includes("unconfined"));
   await bot.run(bot.general, "project remove");
   expect(labelsOf((await add(bot, checkout)).message)).toEqual(["Run unconfined"]);
 });
@@ -121,9 +126,11 @@ test("a configured project's task offers Run unconfined to owners, which frees n
   await bot.shows(thread, "This task runs unconfined");
   expect(bot.discord.threads()).toHaveLength(1);
   await eventually(() => bot.posts(thread).some((post) => labelsOf(post).includes("Deny")));
+  expect((await member.command(bot.general, "rules list")).content).not.toContain("unconfined");
   mend();
   const confined = await startTask("hello");
   await bot.shows(confined, /^\*\*(No changes|Ready to merge)\*\*/);
   expect(bot.texts(confined).join()).not.toContain("unconfined");
   expect(readFileSync(join(bot.folder, "outside"), "utf8")).toBe("ran\n");
+  expect(await bot.run(bot.general, "project list")).not.toContain("unconfined");
 });

@@ -19,10 +19,14 @@ export async function beginsConfined(services: Services, session: Session, place
   const { settings, store, poster } = services;
   const fresh = { ...session, acp: session.acp && { ...session.acp, isConfined: undefined } };
   if (!followsSandboxDefault(settings, fresh)) return isSandboxed(settings, fresh);
-  const problem = await sandboxProblem(settings);
-  if (!problem) return true;
   const scope = scopeOf(services, session);
-  if (await store.unconfined.find(scope)) return false;
+  const [problem, choice] = await Promise.all([sandboxProblem(settings), store.unconfined.find(scope)]);
+  if (!problem) {
+    // If it breaks again, an owner must choose again.
+    if (choice) await store.unconfined.remove(scope);
+    return true;
+  }
+  if (choice) return false;
   const offer = unconfinedOffer(scope, problem);
   await postCard(poster, place, offer);
   throw refusalUntilAnswered(offer);
