@@ -133,7 +133,7 @@ export function createHost(
       runs.timeouts.stop();
       archive.deadlines.stop();
       turns.stop();
-      await workload.drain(graceMs);
+      await Promise.all([workload.drain(graceMs), spawner.stop()]);
       transcripts.close();
       await steps.run((feature) => feature.stop?.());
     },

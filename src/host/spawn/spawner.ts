@@ -3,7 +3,7 @@ import { Refusal, ShuttingDown, Unreachable } from "../../base/errors.ts";
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
 import { inBackground } from "../../base/log.ts";
 import { quote } from "../../base/text.ts";
-import { backoff, sleep } from "../../base/waiting.ts";
+import { backoff, sleep, within } from "../../base/waiting.ts";
 import { workspaceOf } from "../../config/session-settings.ts";
 import { DISCORD_ADDRESS } from "../../domain/addresses.ts";
 import type { Requester } from "../../domain/run.ts";
@@ -34,6 +34,8 @@ const OWN_FAULT = "Bobbin hit a fault of its own; its log has the details. Spawn
 /** Tries, over about a minute, after which a spawn that Discord turns away slows down and says so. */
 const QUICK_TRIES = 16;
 
+const UNDO_GRACE_MS = 5 * SECOND;
+
 type Launched = Pick<Spawned, "thread" | "threadOpensAt">;
 
 interface Parts extends Pick<HostContext, "sessions" | "inbox" | "runs" | "workload"> {
@@ -45,6 +47,7 @@ interface Parts extends Pick<HostContext, "sessions" | "inbox" | "runs" | "workl
 /** The one path by which a session is spawned. It ends whole or leaves nothing, also across a crash. */
 export class Spawner {
   readonly #requesters = new KeyedMutex();
+  readonly #undoing = new Set<Promise<void>>();
   readonly #services: WorkerServices;
   readonly #parts: Parts;
   readonly #threads: ThreadsApi;
@@ -73,6 +76,11 @@ export class Spawner {
     for (const plan of plans) await this.#register(plan);
     for (const plan of plans) this.#finishInBackground(plan);
     return plans.map(({ session }) => session.key);
+  }
+
+  /** An undo removes a folder that the next start would make again, so it must not outlast this one. */
+  async stop(): Promise<void> {
+    await within(this.#services.clock, UNDO_GRACE_MS, Promise.allSettled(this.#undoing));
   }
 
   async #spawn(request: SpawnRequest): Promise<Spawned> {
@@ -124,7 +132,10 @@ export class Spawner {
         this.#finishInBackground(plan);
         return { ...spawned, thread };
       }
-      await this.#undo(plan);
+      this.#stopping.throwIfAborted();
+      const undoing = this.#undo(plan);
+      this.#undoing.add(undoing);
+      await undoing.finally(() => this.#undoing.delete(undoing));
       throw error;
     }
   }
