@@ -18,6 +18,7 @@ import { connect, logIn } from "./connection.ts";
 import { retryUntilReachable } from "./failures.ts";
 import { commandsOf, type FrontFeature, type MakeFrontFeature } from "./feature.ts";
 import { Inbound } from "./inbound/inbound.ts";
+import { findRevisions } from "./inbound/revisions.ts";
 import { inviteLink } from "./inspection.ts";
 import { QUESTION_COMPONENTS } from "./interactions/answers.ts";
 import { registrationOf } from "./interactions/command.ts";
@@ -82,6 +83,8 @@ export function createFront(services: Services, makeFeatures: MakeFrontFeature[]
       ]);
       const online = await logIn(bot);
       bus.publish("reconnected", {});
+      // Unlike a resumed gateway session, a new one has missed events.
+      bot.client.on(Events.ShardReady, () => bus.publish("reconnected", {}));
       await outbox.start();
       // Discord keeps the commands of the last start, so an outage of this one route need not hold Bobbin up.
       await within(clock, 2 * SECOND, registered);
@@ -126,6 +129,7 @@ function contractsOf(bot: Bot): Served[] {
     THREADS.servedBy({ openThread: (request) => bot.threads.open(request) }),
     FRONT_SESSIONS.servedBy({
       takeConversation: ({ key }) => conversations.take(key),
+      findRevisions: ({ messages }) => findRevisions(bot, messages),
 
       async checkResume({ userId, place, resumeSessionId }) {
         const viewpoint = { bot, place, member: { id: userId } };

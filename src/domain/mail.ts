@@ -20,6 +20,9 @@ export interface Revision {
   isDeleted?: boolean;
 }
 
+/** A message's new text, with what else became of it. */
+export type RevisedMessage = Required<Pick<Mail, "text" | "revises">>;
+
 /** A message in a session's mailbox. */
 export interface Mail {
   /** Follows from its cause. Mail is taken once for each id. */

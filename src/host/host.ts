@@ -21,6 +21,7 @@ import { Steps } from "./lifecycle/steps.ts";
 import { Questions } from "./questions.ts";
 import { Delivery } from "./queue/delivery.ts";
 import { Inbox } from "./queue/inbox.ts";
+import { missedRevisions } from "./queue/missed-revisions.ts";
 import { OpenQuestions } from "./queue/open-questions.ts";
 import { OpenRuns } from "./queue/open-runs.ts";
 import { reviseMail } from "./queue/revisions.ts";
@@ -67,7 +68,7 @@ export function createHost(
   const context = { ...services, sessions, inbox, runs, transcripts, workload, delivery, processes, tools };
   const created = features.map((create) => create(context));
   const queue = new SpawnQueue(context);
-  const steps = new Steps(services, [...created, queue]);
+  const steps = new Steps(services, [missedRevisions(context), ...created, queue]);
   const questions = new Questions(services, steps);
   const standing = new StandingQuestions(services, { open, inbox, runs, workload, steps });
   const base = { sessions, runs, inbox, delivery, workload, steps, questions, standing, transcripts, runtimes };

@@ -50,3 +50,33 @@ test("a message whose turn waits for a slot is dropped too", async () => {
   expect(bot.model.requests).toHaveLength(4);
   expect(bot.model.requests.at(-1).raw).not.toContain("aardvark");
 });
+
+test.for(["restart", "lost gateway session"])("an edit and a deletion during a %s are found out", async (gap) => {
+  const { bot, held, isStored, begun } = await startHeld();
+  const { owner, discord } = bot;
+  const thread = await bot.spawned();
+  owner.say(thread, "slow");
+  await begun();
+  const [dropped, edited] = ["aardvark", "first wording", "untouched"].map((text) => owner.say(thread, text));
+  await eventually(() => isStored("untouched"));
+
+  const login = gate();
+  if (gap === "restart") await bot.stop();
+  else discord.disconnect({ resumable: false });
+  owner.delete(dropped);
+  owner.edit(edited, "second wording");
+  if (gap === "restart") {
+    // The turn that was running ends before Discord is back.
+    discord.intercept(({ path }) => (path.startsWith("/gateway") ? login.opened : undefined));
+    held.open();
+    const started = bot.start();
+    await eventually(() => isStored("echo: slow"));
+    login.open();
+    await started;
+  } else {
+    await eventually(() => isStored("second wording"));
+    held.open();
+  }
+  await bot.shows(thread, "echo: second wording | untouched");
+  expect(await isStored("aardvark")).toBe(false);
+});

@@ -2,6 +2,7 @@ import { type APIGuildMember, type APIMessage, type APIMessageComponent, Compone
 import { oneLine, shorten } from "../../base/text.ts";
 import type { Person } from "../../domain/place.ts";
 import type { Application } from "../application.ts";
+import type { Connection } from "../connection.ts";
 import type { Upload } from "./files.ts";
 import { picturesOf } from "./pictures.ts";
 
@@ -29,7 +30,13 @@ export function isFromOtherBot(message: Incoming, own: Pick<Application, "id" | 
   return isWritten(message) && !isFromPerson(message) && !isOwn;
 }
 
-/** `ownIds` are the bot's user and its role, which Discord's picker offers under the same name. */
+/** The bot's user and its role, which Discord's picker offers under the same name. */
+export function ownIdsIn({ client, application }: Connection, { guild_id }: Incoming): string[] {
+  const botId = client.user?.id ?? application.botId;
+  const role = client.guilds.cache.get(guild_id ?? "")?.roles.cache.find(({ tags }) => tags?.botId === botId);
+  return role ? [botId, role.id] : [botId];
+}
+
 export function addresses(message: Incoming, ownIds: string[]): boolean {
   const named = [
     ...message.mentions.map(({ id }) => id),

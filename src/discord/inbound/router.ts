@@ -21,6 +21,7 @@ import {
   lines,
   mailIdOf,
   mentionsByName,
+  ownIdsIn,
   repliedToIn,
   taskWordsOf,
   textOfMessage,
@@ -78,7 +79,7 @@ export class Router {
   }
 
   routeEdit(message: Incoming): Promise<void> {
-    return this.#revisions.edit(message, this.#ownIds(message));
+    return this.#revisions.edit(message);
   }
 
   async routeDeletions(messageIds: string[]): Promise<void> {
@@ -101,7 +102,7 @@ export class Router {
 
   /** Returns whether it has dealt with the message. A mention by name asks for something new, as it does anywhere. */
   async #answerInUnboundTask(message: Incoming): Promise<boolean> {
-    const ownIds = this.#ownIds(message);
+    const ownIds = ownIdsIn(this.#bot, message);
     if (!this.#mayBeInThread(message) || mentionsByName(message, ownIds) || isAside(message, ownIds)) return false;
     const unbound = await unboundTaskAt(this.#bot, message.channel_id);
     if (!unbound || !(await this.#mayPrompt(message, unbound.place))) return false;
@@ -145,7 +146,7 @@ export class Router {
     const { id } = message.author;
     const at = timeOf(message.id);
     const allowed = await this.#mayPrompt(message, place);
-    if (binding && isAside(message, this.#ownIds(message))) {
+    if (binding && isAside(message, ownIdsIn(this.#bot, message))) {
       if (allowed) await bindings.touch(place.channelId, at);
       return false;
     }
@@ -176,7 +177,7 @@ export class Router {
 
   async #handOver(message: Incoming, place: Place, claim: MessageClaim): Promise<void> {
     const { files, skipped } = await this.#filesOf(message, place);
-    const ownIds = this.#ownIds(message);
+    const ownIds = ownIdsIn(this.#bot, message);
     const { text: about, quoted } = (place.parentId && (await threadOpeningOf(this.#bot, message))) || {};
     const isOpeningLeftOut = quoted !== undefined && !(isFromPerson(quoted) && (await this.#mayPrompt(quoted, place)));
     const opening = isOpeningLeftOut ? undefined : about;
@@ -196,7 +197,7 @@ export class Router {
     const { bindings, sessions, absences } = this.#bot;
     const author = authorOf(message);
     const at = timeOf(message.id);
-    const ownIds = this.#ownIds(message);
+    const ownIds = ownIdsIn(this.#bot, message);
     const session = binding
       ? { key: binding.sessionKey, worker: binding.worker }
       : await sessions.assignWorker(await this.#bot.channelSessionAt(place, author.id));
@@ -250,14 +251,7 @@ export class Router {
   }
 
   #isAddressed(message: Incoming): boolean {
-    return !message.guild_id || addresses(message, this.#ownIds(message));
-  }
-
-  #ownIds({ guild_id }: Incoming): string[] {
-    const { client, application } = this.#bot;
-    const botId = client.user?.id ?? application.botId;
-    const role = client.guilds.cache.get(guild_id ?? "")?.roles.cache.find(({ tags }) => tags?.botId === botId);
-    return role ? [botId, role.id] : [botId];
+    return !message.guild_id || addresses(message, ownIdsIn(this.#bot, message));
   }
 
   async #placeOf({ channel_id, guild_id }: Incoming): Promise<Place | undefined> {

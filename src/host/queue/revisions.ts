@@ -12,7 +12,7 @@ type Parts = Pick<HostContext, "inbox" | "workload" | "transcripts">;
 export async function reviseMail(
   { store }: WorkerServices,
   parts: Parts,
-  mail: Mail,
+  mail: Pick<Mail, "sessionKey" | "text">,
   revision: Revision,
 ): Promise<void> {
   const { inbox, workload, transcripts } = parts;

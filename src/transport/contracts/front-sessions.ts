@@ -1,3 +1,4 @@
+import type { RevisedMessage } from "../../domain/mail.ts";
 import type { Place } from "../../domain/place.ts";
 import type { ConversationSources } from "../../domain/session.ts";
 import { defineContract } from "./contract.ts";
@@ -8,6 +9,8 @@ export interface FrontSessionsApi {
   checkResume(input: { userId: string; place: Place; resumeSessionId: string }): Promise<ConversationSources>;
   /** Makes the session the one that holds its agent's conversation. Refuses while another has that open. */
   takeConversation(input: { key: string }): Promise<void>;
+  /** Those of these messages, oldest first, that Discord now shows as edited or deleted. */
+  findRevisions(input: { messages: { place: Place; messageId: string }[] }): Promise<RevisedMessage[]>;
 }
 
 export const FRONT_SESSIONS = defineContract<FrontSessionsApi>("front-sessions");
