@@ -1,8 +1,7 @@
 import type { KeyvSqlite } from "@keyv/sqlite";
 import { z } from "zod";
-import { isDamage } from "../failures.ts";
 import { isSetAside } from "../sqlite-rebuild.ts";
-import { commitTogether, type Statement } from "../sqlite-transaction.ts";
+import { commitTogether, replaceTables, type Statement } from "../sqlite-transaction.ts";
 import { type CatalogDriver, type CatalogTable, columnsOf, MARKS, sourcesOf } from "./schema.ts";
 
 const EVENTS = { INSERT: "new", UPDATE: "new", DELETE: "old" };
@@ -54,21 +53,8 @@ export function sqliteCatalog(connection: KeyvSqlite): CatalogDriver {
     async install(tables, version) {
       const parts = await listParts();
       const named = (wanted: string): string[] => parts.flatMap(({ type, name }) => (type === wanted ? name : []));
-      const generation = Date.now();
-      const replace = (remove: (table: string) => string): Promise<void> => {
-        const removal = [...named("trigger").map((name) => `DROP TRIGGER "${name}"`), ...named("table").map(remove)];
-        return commitTogether(
-          connection,
-          [...removal, ...creation(tables, version, generation)].map((sql) => [sql]),
-        );
-      };
-      try {
-        await replace((table) => `DROP TABLE ${table}`);
-      } catch (error) {
-        if (!isDamage(error)) throw error;
-        // SQLite cannot drop a table that has a damaged page.
-        await replace((table) => `ALTER TABLE ${table} RENAME TO ${table}_damaged_${generation}`);
-      }
+      const old = { tables: named("table"), triggers: named("trigger") };
+      await replaceTables(connection, old, creation(tables, version, Date.now()));
     },
 
     replaceRows(source, marks, rows) {

@@ -1,8 +1,7 @@
 import type { KeyvSqlite } from "@keyv/sqlite";
 import { z } from "zod";
 import { Refusal } from "../../base/errors.ts";
-import { isDamage } from "../failures.ts";
-import { commitTogether, type Statement } from "../sqlite-transaction.ts";
+import { commitTogether, replaceTables, type Statement } from "../sqlite-transaction.ts";
 import { PASSAGES, TEXT_INDEX_VERSION, TEXT_MARKS, type TextIndexDriver } from "./driver.ts";
 
 const TERMS = "text_terms";
@@ -56,20 +55,9 @@ export function sqliteTextIndex(connection: KeyvSqlite): TextIndexDriver {
 
     async install() {
       const parts = await listParts();
-      const triggers = parts.flatMap(({ type, name }) => (type === "trigger" ? `DROP TRIGGER ${name}` : []));
+      const triggers = parts.flatMap(({ type, name }) => (type === "trigger" ? name : []));
       const tables = TABLES.filter((table) => parts.some(({ name }) => name === table));
-      const replace = (remove: (table: string) => string): Promise<void> =>
-        commitTogether(
-          connection,
-          [...triggers, ...tables.map(remove), ...CREATION].map((sql) => [sql]),
-        );
-      try {
-        await replace((table) => `DROP TABLE ${table}`);
-      } catch (error) {
-        if (!isDamage(error)) throw error;
-        // SQLite cannot drop a table that has a damaged page.
-        await replace((table) => `ALTER TABLE ${table} RENAME TO ${table}_damaged_${Date.now()}`);
-      }
+      await replaceTables(connection, { tables, triggers }, CREATION);
     },
 
     apply({ stale, fresh, done }) {

@@ -1,9 +1,9 @@
 import { statSync } from "node:fs";
-
 import { isAbsolute, join, relative } from "node:path";
 import { homeOf } from "../../../config/hidden-paths.ts";
 import { resolveFolder, type Settings } from "../../../config/settings.ts";
 import { isWithin } from "../../../workspace/files/paths.ts";
+import { XDG_FOLDERS } from "../../../workspace/sandbox/home.ts";
 import { FOOTPRINTS } from "./footprints.ts";
 
 /** What an agent from `acp.agents` is taken to keep its login in, at the top of a state folder. */
@@ -13,10 +13,7 @@ const LOGIN_NAMES = ["auth.json", "credentials.json", ".credentials.json", "oaut
 const MOVED_BY: Record<string, string> = {
   CLAUDE_CONFIG_DIR: ".claude",
   CODEX_HOME: ".codex",
-  XDG_CONFIG_HOME: ".config",
-  XDG_DATA_HOME: ".local/share",
-  XDG_STATE_HOME: ".local/state",
-  XDG_CACHE_HOME: ".cache",
+  ...XDG_FOLDERS,
 };
 
 /** The operator's own state for one agent, as full paths. */
