@@ -4,17 +4,29 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { loadSettings } from "../../src/config/load.ts";
 import { Scrubber } from "../../src/operations/backup/scrub.ts";
+import { secretsAt } from "../../src/tasks/projects/copy-secrets.ts";
 import { refuseSecrets } from "../../src/tasks/shipping/secret-files.ts";
 import { Git } from "../../src/workspace/git/git.ts";
 import { findOnPath } from "../../src/workspace/programs/find-program.ts";
-import { commitFiles, git, makeRepository } from "../support/project.ts";
+import { commitFiles, git, makeRepository, writeFiles } from "../support/project.ts";
 
 const KEY = "a-key-that-must-stay-here";
 const hasLfs = findOnPath("git-lfs", loadSettings("/nowhere", { PATH: process.env.PATH })) !== undefined;
 
-test.runIf(hasLfs).for(["", "elsewhere"])("a secret in LFS's storage %j reaches no push or backup", async (storage) => {
+function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), "bobbin-test-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
+  return folder;
+}
+
+test("a copied file's key is a secret whatever spaces surround its colon", async () => {
+  const folder = scratchFolder();
+  writeFiles(folder, { "pay.yml": `api_key\u00a0:\u00a0${KEY}\nother_key:\nport: 3000\n` });
+  expect(await secretsAt(folder)).toEqual([KEY]);
+});
+
+test.runIf(hasLfs).for(["", "elsewhere"])("a secret in LFS's storage %j reaches no push or backup", async (storage) => {
+  const folder = scratchFolder();
   const files = { ".gitattributes": "*.bin filter=lfs -text\n" };
   const { checkout } = makeRepository(folder, { files, hasRemote: false });
   git(checkout, "lfs", "install", "--local", "--skip-repo");

@@ -9,7 +9,7 @@ const LARGEST_FILE = 1024 * 1024;
 const SETTINGS_FILE = /(^|\.)env(\.|$)|^\.?[^.]+$|\.(json5?|ya?ml|toml|ini|cfg|conf|properties|tfvars|key|pem)$/i;
 /** `name = value` or `name: value`, as most formats write it. */
 const SETTING = new RegExp(
-  String.raw`(?:${SECRET_NAME.source})[\w.-]{0,64}["']?[ \t]*[:=][ \t]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'()]+)(?=\s|$))`,
+  String.raw`(?:${SECRET_NAME.source})[\w.-]{0,64}["']?[^\S\r\n]*[:=][^\S\r\n]*(?:"((?:[^"\\\n]|\\.)*)"|'([^'\n]*)'|([^\s"'()]+)(?=\s|$))`,
   "gi",
 );
 const URL_PASSWORD = /:\/\/[^\s/:@]*:([^\s/@]+)@/g;
