@@ -162,7 +162,12 @@ test("a message that was queued at a crash loses its hourglass, though its turn 
   await bot.stop();
 
   finish();
-  bot.discord.intercept(async () => void (await eventually(() => bot.model.requests.at(-1).prompt.includes("queued"))));
+  bot.discord.intercept(async () => {
+    const isRunning = () => Boolean(bot.model.requests.at(-1)?.prompt.includes("queued"));
+    // A start waits this long to learn of edits.
+    if (!isRunning()) bot.clock.advance(10_000);
+    await eventually(isRunning);
+  });
   await bot.start();
   await bot.shows(thread, "echo: queued");
   await eventually(() => !queued.reactions?.length);
