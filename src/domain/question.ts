@@ -68,8 +68,8 @@ export type Answer =
   | { decision: "submit"; by: Person; values: Record<string, string[]> }
   /** A message in the thread, which the agent gets as mail. */
   | { decision: "reply"; by: Person }
-  /** Nobody answered in time, or the question no longer stands. */
-  | { decision: "timeout" | "lapsed" };
+  /** Nobody answered in time, or the question no longer stands. `hasMoved` is for the place that it has left. */
+  | { decision: "timeout" | "lapsed"; hasMoved?: true };
 
 export interface AskedQuestion {
   id: string;
@@ -82,6 +82,8 @@ export interface AskedQuestion {
   place: Place;
   question: Question;
   askedAt: number;
+  /** How often it has followed its session into a private place. */
+  moves?: number;
   /** The turn that asked, where the question can outlive it. `place` is where that spoke. */
   turn?: { id: string; runId?: string; place?: Place };
 }

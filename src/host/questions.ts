@@ -2,6 +2,7 @@ import { MINUTE } from "../base/clock.ts";
 import { ShuttingDown } from "../base/errors.ts";
 import { inBackground } from "../base/log.ts";
 import { deferred } from "../base/waiting.ts";
+import type { Place } from "../domain/place.ts";
 import { type Answer, type AskedQuestion, isStanding } from "../domain/question.ts";
 import type { Services, WorkerServices } from "../transport/services.ts";
 import type { Steps } from "./lifecycle/steps.ts";
@@ -16,8 +17,18 @@ export async function giveAnswer({ store, bus }: Services, questionId: string, a
 
 export async function postQuestion({ store, poster, bus }: Services, asked: AskedQuestion): Promise<void> {
   await store.questions.save(asked);
-  await poster.post(`ask/${asked.id}`, asked.place, { kind: "question", asked });
+  await poster.post(`ask/${asked.id}${asked.moves ? `/${asked.moves}` : ""}`, asked.place, { kind: "question", asked });
   bus.publish("lifecycle", { type: "question-asked", sessionKey: asked.sessionKey, questionId: asked.id });
+}
+
+/** A plan's button comes without its text, so a new place is shown that first. */
+export async function showPlanIn(
+  { poster }: Pick<Services, "poster">,
+  place: Place,
+  { id, question }: AskedQuestion,
+): Promise<void> {
+  if (question.kind === "plan")
+    await poster.post(`plan/${id}/${place.channelId}`, place, { kind: "text", text: question.text });
 }
 
 /** The last step in a question's life. */

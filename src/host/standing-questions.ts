@@ -4,13 +4,14 @@ import { KeyedMutex } from "../base/keyed-mutex.ts";
 import { inBackground } from "../base/log.ts";
 import { deferred } from "../base/waiting.ts";
 import type { Mail } from "../domain/mail.ts";
+import { isPrivatePlace, type Place } from "../domain/place.ts";
 import type { Answer, StandingQuestion } from "../domain/question.ts";
 import { answerText, questionText } from "../domain/question-text.ts";
 import type { Ending } from "../domain/run.ts";
 import type { WorkerServices } from "../transport/services.ts";
 import type { HostContext } from "./lifecycle/feature.ts";
 import type { Steps } from "./lifecycle/steps.ts";
-import { postAnswer, postQuestion } from "./questions.ts";
+import { postAnswer, postQuestion, showPlanIn } from "./questions.ts";
 import type { OpenQuestions } from "./queue/open-questions.ts";
 
 /** Some agents abandon a call after three minutes. */
@@ -45,8 +46,14 @@ export class StandingQuestions {
     const { bus, log } = this.#services;
     const { open } = this.#parts;
     const collectAll = async (): Promise<void> => {
-      for (const { id } of open.all()) await this.#collect(id);
+      for (const { id } of open.all()) {
+        await this.#collect(id);
+        await this.#keepPrivate(id);
+      }
     };
+    bus.subscribe("movedToPrivate", ({ key, place }) => {
+      for (const { id } of open.of(key)) inBackground(log, "moving a question", this.#move(id, place));
+    });
     bus.subscribe("answered", ({ questionId }) => inBackground(log, "reading an answer", this.#collect(questionId)));
     bus.subscribe("reconnected", () => inBackground(log, "reading answers", collectAll()));
     await collectAll();
@@ -85,6 +92,7 @@ export class StandingQuestions {
       this.#parts.open.add(asked);
       await postQuestion(this.#services, asked);
     });
+    await this.#keepPrivate(asked.id);
   }
 
   of(sessionKey: string): StandingQuestion[] {
@@ -137,6 +145,31 @@ export class StandingQuestions {
     });
   }
 
+  /** Its session may have moved while the turn that asks was running, or while the worker was away. */
+  async #keepPrivate(id: string): Promise<void> {
+    const asked = this.#parts.open.get(id);
+    if (!asked || isPrivatePlace(asked.place)) return;
+    const home = (await this.#services.store.sessions.find(asked.sessionKey))?.privateTo;
+    if (home) await this.#move(id, home);
+  }
+
+  /** Asks again in `place`, so that nobody outside it can answer, or learns the answer. */
+  async #move(id: string, place: Place): Promise<void> {
+    const { open } = this.#parts;
+    await this.#changes.run(open.get(id)?.sessionKey ?? "", async () => {
+      const asked = open.get(id);
+      if (!asked || asked.place.channelId === place.channelId) return;
+      const moved = { ...asked, place, moves: (asked.moves ?? 0) + 1 };
+      // Its turn speaks in the old place.
+      this.#endWait(asked);
+      const answer: Answer = { decision: "lapsed", hasMoved: true };
+      await this.#services.poster.post(`left/${id}/${moved.moves}`, asked.place, { kind: "question", asked, answer });
+      await showPlanIn(this.#services, place, asked);
+      open.replace(moved);
+      await postQuestion(this.#services, moved);
+    });
+  }
+
   /** Ends the turn, if it still waits for this question. */
   #endWait({ id, sessionKey, turn }: StandingQuestion): void {
     const { workload } = this.#parts;
@@ -171,7 +204,8 @@ export class StandingQuestions {
   async #mailOf(asked: StandingQuestion, answer: Answer): Promise<Mail> {
     const { sessions } = this.#services.store;
     // The session may have moved since it asked, even to a private thread.
-    const home = (await sessions.threadOf(asked.sessionKey)) ?? (await sessions.find(asked.sessionKey))?.privateTo;
+    const [thread, session] = await Promise.all([sessions.threadOf(asked.sessionKey), sessions.find(asked.sessionKey)]);
+    const home = thread && isPrivatePlace(thread) ? thread : (session?.privateTo ?? thread);
     return {
       id: `answer/${asked.id}`,
       sessionKey: asked.sessionKey,

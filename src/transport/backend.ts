@@ -23,6 +23,8 @@ export interface Signals {
   answered: { questionId: string };
   /** A session has lost its thread. */
   unbound: { key: string; worker: string };
+  /** A session has been taken into a private place. */
+  movedToPrivate: { key: string; place: Place };
   workerLeft: { worker: string };
   /** Signals may have been missed, here or by a process that has just joined. The store has the truth. */
   reconnected: Record<string, never>;

@@ -148,6 +148,24 @@ test("outside a project /plan starts a plain session, whose run ends only after 
   await bot.shows(thread, "**success**");
 });
 
+test("a plan comes with its button to the parent of a deleted thread, and on into a private thread", async () => {
+  const { bot, prompts } = await startWith("native");
+  const thread = await startPlan(bot, "[[say The plan]]");
+  await planIn(bot, thread, /^The plan/);
+  bot.discord.deleteChannel(thread);
+  const inPublic = structuredClone(await planIn(bot, bot.general, /^The plan/));
+
+  const hideout = bot.discord.addThread({ parentId: bot.general, name: "hideout", private: true });
+  await bot.run(hideout, "focus", { target: "last" });
+  const card = await planIn(bot, hideout, /^The plan/);
+  expect(await bot.shows(bot.general, "has moved with its session")).toMatchObject({ id: inPublic.id, components: [] });
+  expect((await bot.owner.click(inPublic, "Approve plan")).content).toContain("has lapsed");
+  await bot.owner.click(card, "Approve plan");
+  await bot.shows(hideout, "Plan approved");
+  await eventually(() => prompts().at(-1).includes(APPROVED));
+  expect(bot.texts(bot.general).join()).not.toContain("Plan approved");
+});
+
 test("a plan that nobody can approve is not proposed again and again", async () => {
   const { bot, prompts } = await startWith("native");
   const at = bot.discord.addThread({ parentId: bot.general, name: "secret", private: true });

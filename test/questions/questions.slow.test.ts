@@ -97,6 +97,22 @@ test("a reset, Discard and a deletion each close a question, and wake nobody", a
   expect(prompts()).toHaveLength(endings.length);
 });
 
+test("a question follows its session into a private thread, and its answer stays there", async () => {
+  const { bot, spawn, prompts } = await startWith("native");
+  const thread = await spawn(ask("Which colour?"));
+  const inPublic = structuredClone(await bot.shows(thread, "**Which colour?**"));
+  const hideout = bot.discord.addThread({ parentId: bot.general, name: "hideout", private: true });
+  await bot.run(hideout, "focus", { target: "last" });
+  const question = await bot.shows(hideout, "**Which colour?**");
+  expect(await bot.shows(thread, "has moved with its session")).toMatchObject({ id: inPublic.id, components: [] });
+  expect((await bot.owner.click(inPublic, "Red")).content).toContain("has lapsed");
+
+  await bot.owner.click(question, "Blue");
+  await bot.shows(hideout, "**success**");
+  expect(withAnswers(prompts)).toEqual([expect.stringMatching(/\nBlue/)]);
+  expect(bot.texts(thread).join()).not.toMatch(/Answered|success/);
+});
+
 test("codex's questions show whole, hold no process, and never ask for a secret", async () => {
   const { bot, spawned, exchange, called, calls, living } = await startAcpBot();
   const thread = await spawned("[[say Ready.]]");

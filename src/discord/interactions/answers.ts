@@ -1,5 +1,5 @@
 import { Refusal } from "../../base/errors.ts";
-import type { Person } from "../../domain/place.ts";
+import { isPrivatePlace, type Person } from "../../domain/place.ts";
 import type { Answer, AskedQuestion, Field } from "../../domain/question.ts";
 import { giveAnswer } from "../../host/questions.ts";
 import { taskNeed } from "../../sessions/ownership.ts";
@@ -32,12 +32,14 @@ function answerQuestion(
   interaction: ComponentInteraction,
   [id = "", detail, picked]: string[],
 ): Promise<ClickResult> {
-  const { bot, member } = context;
+  const { bot, member, place } = context;
   return bot.channelLocks.run(`question/${id}`, async () => {
     const [asked, earlier] = await Promise.all([bot.store.questions.findOpen(id), bot.store.questions.findAnswer(id)]);
     if (earlier && "by" in earlier)
       throw new Refusal(`This button has lapsed: <@${earlier.by.id}> has answered already.`);
     if (!asked || earlier) throw new Refusal("This button has lapsed: the agent no longer waits for an answer.");
+    if (isPrivatePlace(asked.place) && asked.place.channelId !== place.channelId)
+      throw new Refusal("This button has lapsed: its session has moved.");
 
     const answer = answerOf(interaction, asked, { id: member.id, name: member.name }, detail, picked);
     const shown = bot.settings.secrets.hideIn(asked);

@@ -77,7 +77,7 @@ export class PostSender {
       if (kind === "gone") return this.#redirect(post);
       // A forum takes no messages, and a parent channel may be closed to Bobbin.
       if (body.kind === "question" && place.channelId !== body.asked.place.channelId && !mayPass(kind))
-        return this.#stranded.end(body.asked);
+        return body.answer ? undefined : this.#stranded.end(body.asked);
       if (kind === "rejected" || (kind === "forbidden" && hasFiles(parts) && !this.#mayAttach(post))) {
         parts = fallbackFor(parts, post, cause);
         continue;

@@ -10,7 +10,7 @@ import { type Place, scopeOf } from "../../domain/place.ts";
 import type { PostBody } from "../../domain/post.ts";
 import type { AskedQuestion } from "../../domain/question.ts";
 import { homeOf, nameOf } from "../../domain/session.ts";
-import { giveAnswer } from "../../host/questions.ts";
+import { giveAnswer, showPlanIn } from "../../host/questions.ts";
 import type { Connection } from "../connection.ts";
 import { kindOf } from "../failure-kinds.ts";
 import { retryUntilReachable } from "../failures.ts";
@@ -43,25 +43,33 @@ export class StrandedQuestions {
     if (!place.parentId) return false;
     const thread = this.#connection.client.channels.cache.get(place.channelId);
     if (!answer && (stranded || (thread?.isThread() && thread.locked))) return true;
-    return Boolean(await this.#connection.store.questions.wasMoved(asked.id));
+    return !place.isPrivate && Boolean(await this.#connection.store.questions.wasMoved(asked.id));
   }
 
   /** Nothing leaves a private thread, so there the question ends. */
   async move(id: string, place: Place, { asked, answer }: QuestionBody): Promise<void> {
     const { store, poster } = this.#connection;
+    if (!answer && (await this.#hasLeft(asked))) return;
     if (place.isPrivate && !answer) await this.#tellOfLapse(place, asked);
-    if (!place.parentId || place.isPrivate) return this.end(asked);
+    if (!place.parentId || place.isPrivate) return answer ? undefined : this.end(asked);
     if (!answer && (await store.questions.findAnswer(asked.id))) return;
     await store.questions.markMoved(asked.id);
     const session = await store.sessions.find(asked.sessionKey);
     const named = { ...asked, asker: asked.asker ?? (session && nameOf(session)) };
+    if (!answer) await showPlanIn(this.#connection, scopeOf(place), asked);
     await poster.post(`${id}/parent`, scopeOf(place), { kind: "question", asked: named, answer });
   }
 
   /** The agent goes on, as after a denial. */
-  async end({ id }: AskedQuestion): Promise<void> {
-    if (!(await this.#connection.store.questions.findAnswer(id)))
-      await giveAnswer(this.#connection, id, { decision: "lapsed" });
+  async end(asked: AskedQuestion): Promise<void> {
+    if ((await this.#connection.store.questions.findAnswer(asked.id)) || (await this.#hasLeft(asked))) return;
+    await giveAnswer(this.#connection, asked.id, { decision: "lapsed" });
+  }
+
+  /** Whether it has followed its session elsewhere since this post. */
+  async #hasLeft({ id, moves }: AskedQuestion): Promise<boolean> {
+    const open = await this.#connection.store.questions.findOpen(id);
+    return open !== undefined && open.moves !== moves;
   }
 
   /** Bobbin can seldom write in a locked thread, so the private thread that the session came from is told too. */

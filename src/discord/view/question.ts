@@ -24,6 +24,7 @@ export interface Audience {
 
 export function questionMessage(asked: AskedQuestion, answer: Answer | undefined, approvers: Audience): Outgoing {
   const { id, question, asker } = asked;
+  if (answer && "hasMoved" in answer) return { content: "↪️ What the agent asked here has moved with its session." };
   if (question.kind === "plan") return planMessage(asked, question, answer);
   const body = question.kind === "approval" ? approvalBody(question) : formBody(question);
   const from = asker ? `\n${quiet(`Asked by ${plain(asker, 60)}`)}` : "";

@@ -96,6 +96,7 @@ export function serveSessionControl(services: WorkerServices, parts: Parts): Ser
 
     async moveToPrivate({ key, place, by }) {
       for (const session of await moveToPrivate(services.store, key, place, by)) {
+        services.bus.publish("movedToPrivate", { key: session.key, place });
         if (!session.acp || session.worktree) continue;
         // Only a new process can be shown the folder of that thread's files.
         const restart = workload.whenIdle(session.key, () => archive.release(session));

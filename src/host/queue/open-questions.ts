@@ -29,6 +29,12 @@ export class OpenQuestions {
     inBackground(this.#services.log, "stopping a run's clock", pause);
   }
 
+  /** The clocks stay as they are. */
+  replace(asked: StandingQuestion): void {
+    const entry = this.#open.get(asked.id);
+    if (entry) entry.asked = asked;
+  }
+
   delete(id: string): void {
     this.#open.get(id)?.restartClocks();
     this.#open.delete(id);
