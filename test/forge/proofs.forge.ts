@@ -37,3 +37,15 @@ test("a receipt gets its proof late, `autoPush` holds a warned fix, and both tap
   await bot.owner.click(merging.message, "Merge anyway");
   await shop.shows(thread, "**Merged**");
 });
+
+test("Open PR anyway asks first on a failing base, and the receipt says so", async () => {
+  const shop = await startForgeShop("github", { project: { check: "echo 'FAIL the tax is wrong'; exit 1" } });
+  const { bot } = shop;
+  const { id: thread } = await bot.owner.say(bot.general, `${bot.mention} [[edit cart.txt right]]`);
+  const question = await bot.owner.click(await shop.card(thread, "Open PR anyway"), "Open PR anyway");
+  expect(question.content).toContain("The check fails, as it does on `main`");
+  expect(await shop.pull()).toBeUndefined();
+  await bot.owner.submitModal(await bot.owner.click(question.message, "Open PR anyway"), { message: "Mend the cart" });
+  await shop.shows(thread, "**Opened**");
+  expect((await shop.pull()).body).toContain("is already failing on `main`, and an approver sent this anyway");
+});
