@@ -20,7 +20,9 @@ export const DEFAULT_TESTS = [
 const named = (...names: string[]): RegExp => new RegExp(`(^|/)(${names.join("|")})$`);
 
 const CHECK_FILE = named(
-  String.raw`(GNUm|M|m)akefile|[^/]+\.mk|\.?[Jj]ustfile|Taskfile\.ya?ml|Rakefile|turbo\.json|\.npmrc`,
+  String.raw`(GNUm|M|m)akefile|[^/]+\.mk|\.?[Jj]ustfile|[^/]+\.just|[Tt]askfile\.ya?ml|Rakefile`,
+  String.raw`(turbo|nx|lerna|deno)\.jsonc?|\.(npmrc|yarnrc(\.yml)?|pnpmfile\.cjs)|pnpm-workspace\.yaml|bunfig\.toml`,
+  String.raw`settings\.gradle(\.kts)?|gradle\.properties|\.mvn/(maven|jvm)\.config|go\.work|sitecustomize\.py`,
   String.raw`(vitest|vite|jest|playwright|cypress|karma|ava|eslint)\.([\w-]+\.)?(config|conf|workspace|setup)\.\w+`,
   String.raw`\.(mocharc|eslintrc|nycrc|c8rc|taprc)(\.\w+)?|\.eslintignore|biome\.jsonc?|tsconfig[^/]*\.json`,
   String.raw`conftest\.py|noxfile\.py|\.?(pytest|tox|mypy|ruff)\.(ini|toml)|\.coveragerc|\.flake8`,
@@ -37,6 +39,19 @@ const DOCS_FILE = named(
   String.raw`[^/]+\.(md|markdown|rst|adoc)|(README|LICEN[CS]E|CHANGELOG|NOTICE|AUTHORS|COPYING)(\.txt)?`,
   String.raw`docs?/.+\.(txt|mdx|png|jpe?g|gif|svg|pdf)`,
 );
+
+const CI_FILE = new RegExp(
+  [
+    String.raw`^\.(github|gitea|forgejo|gitlab|circleci|buildkite|woodpecker|semaphore|tekton|teamcity|azure-pipelines)(/|$)`,
+    String.raw`^\.?ci(/|$)`,
+    String.raw`(^|/)(Jenkinsfile[^/]*|\.drone\.[^/]+)$`,
+    String.raw`(^|/)\.?(action|gitlab-ci|woodpecker|travis|cirrus|appveyor|cloudbuild|buildspec|(azure|bitbucket)-pipelines)\.ya?ml$`,
+  ].join("|"),
+  "i",
+);
+
+/** What CI may run, with the repository's secrets. */
+export const isCiFile = (path: string): boolean => CI_FILE.test(path);
 
 export const isLockFile = (path: string): boolean => LOCK_FILE.test(path);
 

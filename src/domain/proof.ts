@@ -15,6 +15,8 @@ export interface Edits {
   /** Only the first few. */
   paths: string[];
   areAllTests: boolean;
+  /** The first file from which the check now runs other commands. */
+  rewritten?: string;
 }
 
 /** What a change's tests are worth. */
@@ -49,7 +51,16 @@ export function namesOf({ paths, changed, deleted }: Edits): string {
   return paths.map((path) => quote(path, 70)).join(", ") + (more > 0 ? ` and ${more} more` : "");
 }
 
-/** A pass is in doubt until the change has also passed without its edits. */
+/** Whether its warning is there to stay. */
+export function isDoubted(change: ProvenChange): boolean {
+  const { edits, withoutEdits } = proofOf(change) ?? {};
+  return withoutEdits?.state === "failed" || (withoutEdits?.state === "passed" && edits?.rewritten !== undefined);
+}
+
+/**
+ * A pass is in doubt until the change has also passed without its edits. That clears its code, but not a rewritten
+ * check, which would judge every later change.
+ */
 export function proofWarnings(change: ProvenChange): string[] {
   const { edits, withoutEdits } = proofOf(change) ?? {};
   if (!edits || checkOf(change)?.state !== "passed") return [];
@@ -61,6 +72,10 @@ export function proofWarnings(change: ProvenChange): string[] {
       return [`It passes only with its edits to ${names}.`];
     case "unknown":
       return [`It may pass only with its edits to ${names}. ${withoutEdits.reason}`];
+    case "passed":
+      return edits.rewritten
+        ? [`It changes what the check runs, in ${quote(edits.rewritten, 70)}. The base's check passes too.`]
+        : [];
     default:
       return [];
   }

@@ -1,6 +1,6 @@
 import { allowsShip, isHeldUp } from "./chain.ts";
 import { alreadyFailingOn, checkOf } from "./change.ts";
-import { proofOf } from "./proof.ts";
+import { isDoubted } from "./proof.ts";
 import { type Observed, type Task, waitOf } from "./task.ts";
 import { isLimitForPerson, wordsFor } from "./wait.ts";
 
@@ -70,9 +70,8 @@ export function statusOf(task: Task): Status {
   if (status.name === "ready" && !allowsShip(task.follows?.state))
     return { ...status, words: "Ready, after another task" };
   // Only the words change, so a proof that arrives late edits the card in place and pings nobody again.
-  const isDoubted =
-    ["ready", "pull-request-mergeable"].includes(status.name) && proofOf(task)?.withoutEdits?.state === "failed";
-  return isDoubted ? { ...status, words: "Ready, with a warning" } : status;
+  const isReady = ["ready", "pull-request-mergeable"].includes(status.name);
+  return isReady && isDoubted(task) ? { ...status, words: "Ready, with a warning" } : status;
 }
 
 function nameOf(task: Task): StatusName {

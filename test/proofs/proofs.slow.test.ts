@@ -1,5 +1,6 @@
 import { ButtonStyle } from "discord.js";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
+import { TASKS } from "../../src/tasks/contract.ts";
 import { QUIET_MS } from "../../src/tasks/evidence.ts";
 import { startShop } from "../e2e/task-bot.ts";
 import { eventually } from "../support/bot.ts";
@@ -112,6 +113,30 @@ test("a renamed test is cleared, unless its new name hides it from the check", a
   const card = await says(renamed, "It also passes without its edits to `test/tax.sh`");
   expect([isGreen(card), /new tests|Tests deleted/.test(card.content)]).toEqual([true, false]);
   expect(isGreen(await says(hidden, "passes only with its edits to `test/tax.sh`"))).toBe(false);
+});
+
+test("a check that is switched off stays warned though the code is sound, and needs a present consent", async () => {
+  const files = {
+    "package.json": JSON.stringify({ scripts: { test: "sh check.sh" } }),
+    "work/off": `${FIX}; echo '{"scripts":{"test":"true"}}' > package.json\n`,
+    "work/linked": `${BREAK}; echo '{"scripts":{"test":"true"}}' > other.json; ln -sf other.json package.json\n`,
+  };
+  const { bot, task, says, remote } = await start("native", { files, project: { check: "npm test" } });
+  const [off, linked] = [await task("off"), await task("linked")];
+  bot.clock.advance(QUIET_MS);
+  const card = await says(off, "⚠️ It changes what the check runs, in `package.json`.");
+  expect([isGreen(card), card.content.startsWith("**Ready, with a warning**")]).toEqual([false, true]);
+  expect(isGreen(await says(linked, "passes only with its edits to `package.json`"))).toBe(false);
+
+  // As if the warning had changed while the request was on its way to the worker.
+  const form = await bot.owner.click((await bot.owner.click(card, "Merge")).message, "Merge anyway");
+  const { at } = TASKS;
+  vi.spyOn(TASKS, "at").mockImplementationOnce((...where) => ({
+    ship: (request) => at(...where).ship({ ...request, consent: "00000000" }),
+  }));
+  const refusal = await bot.owner.submitModal(form, { message: "Drop the check" });
+  expect(refusal.content).toMatch(/changes what the check runs.*An approver can go on from the card/);
+  expect(git(remote, "log", "--format=%s", "main")).toBe("Begin");
 });
 
 test("a red base is no proof", async () => {

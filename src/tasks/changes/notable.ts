@@ -2,7 +2,7 @@ import { hideUrlLogins } from "../../base/secrets.ts";
 import { shorten } from "../../base/text.ts";
 import type { Notable } from "../../domain/change.ts";
 import { dependenciesIn, isManifest } from "../../domain/dependencies.ts";
-import { classifierOf, isLockFile } from "../../domain/path-kinds.ts";
+import { classifierOf, isCiFile, isLockFile } from "../../domain/path-kinds.ts";
 import type { Project } from "../../domain/project.ts";
 import { type FileChange, isLarge, readBlobs } from "../../workspace/git/changed-files.ts";
 import type { Git } from "../../workspace/git/git.ts";
@@ -10,8 +10,6 @@ import type { Git } from "../../workspace/git/git.ts";
 const NAMED = 3;
 const NAME_CHARS = 60;
 const MOST_MANIFESTS = 30;
-const CI_FILE =
-  /^(\.(github|gitea|forgejo)\/(workflows|actions)\/|\.(ci|circleci|buildkite|woodpecker|gitlab\/ci)\/)|(^|\/)(Jenkinsfile|(\.gitlab-ci|\.travis|\.drone|\.woodpecker|\.?appveyor|azure-pipelines|bitbucket-pipelines|cloudbuild)\.ya?ml)$/;
 
 type Found = Partial<Record<Notable["kind"], Notable["first"]>>;
 
@@ -22,7 +20,7 @@ export async function notableIn(git: Git, files: FileChange[], project: Pick<Pro
   const sized = files.filter((file) => file.after && (file.isBinary || (isLarge(file) && !isLockFile(file.path))));
   const found: Found = {
     ...(await dependencyChanges(git, files)),
-    ci: namesOf(files.filter(({ path }) => CI_FILE.test(path))),
+    ci: namesOf(files.filter(({ path }) => isCiFile(path))),
     "deleted-tests": namesOf(await deletedTests(files, project)),
     large: sized.map(({ path, bytes = 0 }) => ({ name: path, bytes })).sort((a, b) => b.bytes - a.bytes),
   };

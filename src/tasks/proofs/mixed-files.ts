@@ -12,18 +12,27 @@ export interface Part {
 const jsonObject = z.record(z.string(), z.unknown());
 
 /** A file that does not parse has no keys. It is for the check to complain of that. */
-function keysIn(text: string | undefined): Record<string, unknown> {
+function keysIn(text: string): Record<string, unknown> {
   try {
-    return jsonObject.safeParse(JSON.parse(text?.trim() ?? "{}")).data ?? {};
+    return jsonObject.safeParse(JSON.parse(text.trim())).data ?? {};
   } catch (error) {
     if (error instanceof SyntaxError) return {};
     throw error;
   }
 }
 
-export function scriptsIn(packageJson: string | undefined): Map<string, string> {
-  const scripts = Object.entries(jsonObject.safeParse(keysIn(packageJson).scripts).data ?? {});
-  return new Map(scripts.flatMap(([name, line]) => (typeof line === "string" ? [[name, line]] : [])));
+export function scriptsIn(manifest: string): Map<string, string> {
+  const scripts = Object.entries(jsonObject.safeParse(keysIn(manifest).scripts).data ?? {});
+  // Composer also takes a list.
+  return new Map(
+    scripts.map(([name, line]) => [
+      name,
+      [line]
+        .flat()
+        .filter((each) => typeof each === "string")
+        .join("\n"),
+    ]),
+  );
 }
 
 function jsonKeys(keys: string[]): Part {
@@ -53,7 +62,16 @@ function blocks(pattern: RegExp): Part {
   };
 }
 
-const CHECK_KEYS = ["scripts", "jest", "mocha", "ava", "tap", "c8", "nyc", "eslintConfig"];
+/** For a build file, in which almost anything can switch tests off. It is swapped whole. */
+function allBut(pattern: RegExp): Part {
+  const partOf = (text: string): string => text.replace(pattern, "").replace(/\s+/g, " ").trim();
+  return { differs: (a, b) => partOf(a) !== partOf(b), isIn: () => true, transplant: (_, from) => from };
+}
+
+const CHECK_KEYS = [
+  ...["scripts", "workspaces", "config", "wireit", "nx"],
+  ...["jest", "mocha", "ava", "tap", "c8", "nyc", "eslintConfig"],
+];
 const DEPENDENCY_KEYS = [
   ...["dependencies", "devDependencies", "optionalDependencies", "peerDependencies"],
   ...["overrides", "resolutions", "pnpm", "packageManager"],
@@ -68,6 +86,11 @@ interface MixedFile {
   needed?: Part;
 }
 
+function buildFile(name: RegExp, dependencies: RegExp): MixedFile {
+  const part = allBut(dependencies);
+  return { name, kind: "check", part, needed: part };
+}
+
 const MIXED_FILES: MixedFile[] = [
   {
     name: /(^|\/)package\.json$/,
@@ -76,10 +99,19 @@ const MIXED_FILES: MixedFile[] = [
     needed: jsonKeys([...CHECK_KEYS, ...DEPENDENCY_KEYS]),
   },
   {
-    name: /(^|\/)(pyproject\.toml|setup\.cfg)$/,
+    name: /(^|\/)(pyproject\.toml|setup\.cfg|Pipfile)$/,
     kind: "check",
-    part: blocks(/^\[+(tool[.:])?(pytest|coverage|mypy|pyright|ruff|flake8|tox|poe)\b.*(\r?\n(?!\[).*)*\n?/gm),
+    part: blocks(
+      /^\[+(tool[.:])?(pytest|coverage|mypy|pyright|ruff|flake8|tox|poe|taskipy|hatch\.envs|(pdm\.|rye\.)?scripts)\b.*(\r?\n(?!\[).*)*\n?/gm,
+    ),
   },
+  { name: /(^|\/)composer\.json$/, kind: "check", part: jsonKeys(["scripts"]) },
+  buildFile(/(^|\/)Cargo\.toml$/, /^\[.*dependencies\b.*(\r?\n(?!\[).*)*|^version\b.*/gm),
+  buildFile(
+    /(^|\/)pom\.xml$/,
+    /<dependency>[^<]*(<(?!\/?dependency>)[^<]*)*<\/dependency>|<\/?dependencies>|<([\w-]+\.)*version>[^<]*/g,
+  ),
+  buildFile(/(^|\/)build\.gradle(\.kts)?$/, /^dependencies \{.*(\r?\n(?!\S).*)*\r?\n\}|^version\b.*/gm),
   // As rustfmt lays a module out, only its own closing brace starts a line.
   { name: /\.rs$/, kind: "test", part: blocks(/^#\[cfg\(test\)\]\s+(#\[.*\s+)*(pub )?mod \w+ \{$[\s\S]*?^\}$/gm) },
 ];

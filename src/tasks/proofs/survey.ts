@@ -2,13 +2,13 @@ import { type Classifier, classifierOf, isLockFile } from "../../domain/path-kin
 import type { Project } from "../../domain/project.ts";
 import type { Edits } from "../../domain/proof.ts";
 import type { Git } from "../../workspace/git/git.ts";
-import { scriptsNamedBy } from "./check-scripts.ts";
+import { isRewritten, traceOf } from "./check-scripts.ts";
 import { mixedFileAt } from "./mixed-files.ts";
+import { filesOf } from "./tree-files.ts";
 import { type ChangedEntry, changedEntries, type Replacement } from "./trees.ts";
 
 const NAMED_PATHS = 3;
-const MANIFEST =
-  /(^|\/)(package\.json|pnpm-workspace\.yaml|requirements[^/]*\.(txt|in)|pyproject\.toml|setup\.cfg|Pipfile|Cargo\.toml|go\.mod|Gemfile|composer\.json|pom\.xml|build\.gradle(\.kts)?)$/;
+const MANIFEST = /(^|\/)(requirements[^/]*\.(txt|in)|go\.mod|Gemfile)$/;
 
 /** A change, taken apart. */
 export interface Survey {
@@ -43,16 +43,17 @@ export async function surveyOf(
   tree: string,
   given?: string,
 ): Promise<Survey> {
-  const read = async (path: string): Promise<string | undefined> => {
-    const { code, stdout } = await git.attempt(["cat-file", "blob", `${from}:${path}`]);
-    return code === 0 ? stdout : undefined;
-  };
-  const classify = await classifierOf(project, await scriptsNamedBy(project.check ?? "", read));
+  const base = filesOf(git, from);
+  const [check, setup] = [await traceOf(base, project.check), await traceOf(base, project.setup)];
+  const classify = await classifierOf(project, [...check.paths, ...setup.paths]);
   const files: (ChangedEntry & Share)[] = [];
   const own = given && new Set((await changedEntries(git, given, tree)).map(({ rawPath }) => rawPath));
   for (const entry of await changedEntries(git, from, tree))
     if (!own || own.has(entry.rawPath)) files.push({ ...entry, ...(await shareOf(git, entry, classify)) });
 
+  const edited = files.filter(({ edit }) => edit);
+  const now = edited.length > 0 ? await traceOf(filesOf(git, tree), project.check) : check;
+  const rewritten = edited.filter(({ path, edit }) => isRewritten(path, edit === "test", check, now));
   const gone = new Set(files.flatMap(({ before, after }) => (after ? [] : before?.id)));
   return {
     hasCode: files.some(({ isCode }) => isCode),
@@ -61,7 +62,7 @@ export async function surveyOf(
     tests: files.flatMap(({ test }) => test ?? []),
     tooling: files.flatMap(({ tooling }) => tooling ?? []),
     originals: files.flatMap(({ original }) => original ?? []),
-    edits: editsIn(files.filter(({ edit }) => edit)),
+    edits: editsIn(edited, rewritten),
   };
 }
 
@@ -87,12 +88,14 @@ async function shareOfMixed(git: Git, { path, rawPath, before, after }: ChangedE
   const mixed = mixedFileAt(path);
   // The tests in a source file that is new, or gone, cannot run without it.
   if (!mixed || (mixed.kind === "test" && !(before && after))) return undefined;
-  if ([before, after].some((entry) => entry && !entry.mode.startsWith("100"))) return undefined;
   const { kind, part, needed } = mixed;
+  const whole = { rawPath, entry: after };
+  // A link may lead to any scripts.
+  if ([before, after].some((entry) => entry && !entry.mode.startsWith("100")))
+    return kind === "check" ? { tooling: whole, original: { rawPath, entry: before }, edit: kind } : undefined;
   const [old = "", now = ""] = await Promise.all(
     [before, after].map(async (entry) => entry && (await git.bytes(["cat-file", "blob", entry.id])).toString()),
   );
-  const whole = { rawPath, entry: after };
   const saying = (text: string): Replacement => ({ rawPath, entry: { mode: after?.mode ?? "100644", text } });
   const hasChanged = part.differs(old, now);
   const original = after ? saying(part.transplant(now, old)) : { rawPath, entry: before };
@@ -107,15 +110,16 @@ async function shareOfMixed(git: Git, { path, rawPath, before, after }: ChangedE
   return hasChanged && (before || !needed) ? { ...share, original, edit: kind } : share;
 }
 
-function editsIn(files: (ChangedEntry & Share)[]): Edits | undefined {
+function editsIn(files: (ChangedEntry & Share)[], rewritten: ChangedEntry[]): Edits | undefined {
   if (files.length === 0) return undefined;
   const deleted = files.filter(({ after }) => !after);
   // The card has room for few, so the likeliest causes go first.
-  const ranked = new Set([...files.filter(({ edit }) => edit === "check"), ...deleted, ...files]);
+  const ranked = new Set([...rewritten, ...files.filter(({ edit }) => edit === "check"), ...deleted, ...files]);
   return {
     changed: files.length - deleted.length,
     deleted: deleted.length,
     paths: [...ranked].slice(0, NAMED_PATHS).map(({ path }) => path),
     areAllTests: files.every(({ edit }) => edit === "test"),
+    ...(rewritten[0] && { rewritten: rewritten[0].path }),
   };
 }

@@ -3,6 +3,7 @@ import { quote } from "../../base/text.ts";
 import { forgeSettingsOf } from "../../config/forge.ts";
 import { workerAddress } from "../../domain/addresses.ts";
 import type { Change } from "../../domain/change.ts";
+import { isCiFile } from "../../domain/path-kinds.ts";
 import { openQuestionsOf, proofOf } from "../../domain/proof.ts";
 import { hasUnpushed, isOpen, type PullRequest } from "../../domain/pull-request.ts";
 import { whyNotNow } from "../../domain/task-actions.ts";
@@ -13,19 +14,6 @@ import { refreshProof } from "../proofs/refresh.ts";
 import { hasPassed, requireConsent } from "../shipping/admission.ts";
 import { placeOf } from "./dispatch.ts";
 import { projectOfPull, updatePull } from "./records.ts";
-
-/** What CI runs with the repository's secrets. */
-const CI_FILE = new RegExp(
-  [
-    String.raw`^\.(github|gitea|forgejo|gitlab|circleci|buildkite|woodpecker|semaphore|tekton|teamcity|azure-pipelines)(/|$)`,
-    String.raw`^\.?ci(/|$)`,
-    String.raw`(^|/)(Jenkinsfile[^/]*|\.drone\.[^/]+)$`,
-    String.raw`(^|/)\.?(action|gitlab-ci|woodpecker|travis|cirrus|appveyor|cloudbuild|buildspec|(azure|bitbucket)-pipelines)\.ya?ml$`,
-  ].join("|"),
-  "i",
-);
-
-export const isCiFile = (path: string): boolean => CI_FILE.test(path);
 
 /** Whether all that the branch lacks was done in turns that the forge caused. */
 function isOnlyFixes({ shared, fixTurns }: PullRequest, { from, steps, applied }: Change): boolean {

@@ -11,7 +11,9 @@ export function provenOf(task: Task): Pick<Work, "tests" | "withoutEdits" | "wit
     ...{ changed: edits.changed, deleted: edits.deleted, firstPath: edits.paths[0] ?? "" },
     hasCheckFiles: !edits.areAllTests,
   };
-  return { tests, withoutEdits: withoutEdits?.state, withoutFix: withoutFix?.state };
+  // A pass with the base's check does not clear a rewritten one.
+  const state = edits?.rewritten && withoutEdits?.state === "passed" ? "unknown" : withoutEdits?.state;
+  return { tests, withoutEdits: state, withoutFix: withoutFix?.state };
 }
 
 /** Higher is better. At 0 the check has not passed, or the pass may be due to the entrant's edits to it. */
