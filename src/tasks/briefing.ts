@@ -31,7 +31,8 @@ export async function briefingOf(host: TaskHost, turn: Turn): Promise<string | u
     "[Briefing from Bobbin]",
     `You work on the project ${quote(project.id)}, in a git worktree${base && ` made from ${quote(base)}`}.`,
     task.follows?.standsOn && "It starts on top of an earlier task's change, which is committed here and ships first.",
-    project.setup && `Its set-up, ${quote(project.setup)}, has run.`,
+    project.setup &&
+      `Its set-up, ${quote(project.setup)}, has run. What it wrote joins your change only if you edit or stage it.`,
     checkLine(project),
     await sandboxLine(host, session),
     "Bobbin commits and ships the change once a person approves it. Do not commit, push or switch branches.",

@@ -17,6 +17,7 @@ import { openWatched } from "./store.ts";
  */
 export class Life {
   clock = new TestClock();
+  isDead = false;
   /** The step that it died at. */
   diedAt;
   database;

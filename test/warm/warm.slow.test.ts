@@ -1,7 +1,9 @@
-import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/base/clock.ts";
+import { Life } from "../reliability/life.ts";
+import { cardsOf } from "../shipping/shop.ts";
 import { call, eventually } from "../support/bot.ts";
 import { git, startProject } from "../support/project.ts";
 
@@ -129,4 +131,65 @@ test("a spare that git has forgotten or a queued task holds is replaced, and tha
   expect(read(taken.name, "deps/built")).toBe("newer");
   await shows(queued, "**No changes**");
   expect(bot.texts(queued).join()).not.toContain("failed");
+});
+
+test("a tracked file that the set-up rewrites joins a change only when it follows from that change", async () => {
+  const files = {
+    "cart.txt": "total\n",
+    "package.json": "one\n",
+    "app.lock": "old\n",
+    "stale.txt": "",
+    ".gitignore": "deps\n",
+  };
+  const setup = "sed s/^/for-/ package.json > app.lock; rm -f stale.txt";
+  const { bot, shows, startTask, pushElsewhere, remote } = await startWarm(
+    { setup, check: "true", sandbox: false },
+    { files, config: { tools: { exec: { ask: "off" } } } },
+  );
+  const { mergeable, tapMerge } = cardsOf(bot);
+  const thread = await startTask("run: echo 1 > cart.txt");
+  const ask = (line) => mergeable(thread, bot.owner.say(thread, `run: ${line}`).id);
+  const card = await mergeable(thread);
+  expect(card.content).toContain("1 file ·");
+
+  pushElsewhere({ "package.json": "two\n", "app.lock": "older\n" });
+  await tapMerge(card, "Count");
+  await shows(thread, "**Merged**");
+  expect((await ask("echo 2 > cart.txt")).content).toContain("1 file ·");
+  await tapMerge(await ask("echo three > package.json"), "Depend");
+  await bot.shows(thread, "**Merged**", 2);
+  expect(git(remote, "show", "--format=", "--name-only", "main")).toBe("app.lock\ncart.txt\npackage.json");
+  expect(git(remote, "show", "main:app.lock")).toBe("for-three");
+  expect(bot.texts(thread).join()).not.toContain("overwrites");
+});
+
+test("a task that crashes as it takes the spare keeps it, and no other task gets it", async () => {
+  const { bot, shows, startTask, nextSpare, spare, read } = await startWarm({ setup: SETUP });
+  await shows(await startTask("run: true"), "**No changes**");
+  const taken = await nextSpare("ready");
+  const run = read(taken.name, "deps/run");
+  await bot.stop();
+
+  const line = "run: git branch --show-current; cat deps/run ~/.cache/package";
+  let first = "";
+  for (const table of ["spawns", "taskRecords"]) {
+    const life = new Life(bot, { at: "write", nth: 1, tables: [table] });
+    await life.begin();
+    first ||= bot.owner.say(bot.general, `${bot.mention} ${line}`).id;
+    await eventually(() => life.isDead);
+    await life.bury();
+  }
+  // As if the second crash had come just before the hand-over's last step.
+  writeFileSync(join(bot.dataDir, "warm/shop/spare.json"), JSON.stringify(taken));
+  const last = new Life(bot);
+  onTestFinished(() => last.bury());
+  await last.begin();
+  const second = await startTask(line);
+  expect((await shows(first, "Saw")).content).toMatch(
+    new RegExp(`bobbin/run-git.*\n${run}\n${read(taken.name, "deps/package")}`),
+  );
+  expect((await shows(second, "Saw")).content).not.toContain(run);
+  await shows(first, "**No changes**");
+  expect(spare()?.name).not.toBe(taken.name);
+  expect(bot.errors()).toEqual([]);
 });

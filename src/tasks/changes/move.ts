@@ -4,6 +4,7 @@ import type { Session } from "../../domain/session.ts";
 import type { Task } from "../../domain/task.ts";
 import type { TaskEvent } from "../../domain/task-events.ts";
 import { Git } from "../../workspace/git/git.ts";
+import { adoptLeftovers } from "../../workspace/git/leftovers.ts";
 import { commitTree } from "../../workspace/git/merge-trees.ts";
 import { filesInTheWay } from "../../workspace/git/unversioned-files.ts";
 import { gitInside, repositoryOf } from "../../workspace/git/worktree-git.ts";
@@ -43,6 +44,7 @@ export function finishMove(host: TaskHost, session: Session): Promise<Task> {
         because: "That overwrites edits that git does not have",
       });
       await moveFiles(settings, worktree, before, after);
+      await adoptLeftovers(worktree, await repositoryOf(settings, worktree), base, after);
       if (move.base) await resetBranch(host, task, before, move.base);
     } catch (error) {
       // Tried again later, it would move files that have been worked on since.

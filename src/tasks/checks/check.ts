@@ -113,7 +113,8 @@ async function judge(host: TaskHost, checkout: Checkout, tree: string): Promise<
     ...{ tree, state: "failed", elapsedMs, summary, output: failureReport(output), lines: shownLinesOf(output) },
     logPath: await saveCheckLog(host, session, tree, output),
   });
-  const setup = await setUpIfStale(host, checkout, { retriesFailure: true });
+  const { from } = await host.tasks.get(idOfTaskIn(session));
+  const setup = await setUpIfStale(host, checkout, { from, retriesFailure: true });
   if (setup && !setup.passed)
     return failed({
       ...setup,

@@ -4,6 +4,7 @@ import { isSandboxed } from "../../config/session-settings.ts";
 import type { Card } from "../../domain/card.ts";
 import { failureReport } from "../../domain/failure-lines.ts";
 import type { Project } from "../../domain/project.ts";
+import type { Task } from "../../domain/task.ts";
 import { UNCONFINED_MEANS } from "../../domain/unconfined.ts";
 import type { Turn } from "../../runtimes/runtime.ts";
 import { postCard } from "../../transport/cards.ts";
@@ -29,13 +30,13 @@ interface Failure {
  */
 export async function setUp(host: TaskHost, turn: Turn): Promise<void> {
   const { session, place } = turn;
-  const { id, preparing, from, worktree } = await host.tasks.get(idOfTaskIn(session));
+  const task = await host.tasks.get(idOfTaskIn(session));
+  const { id, preparing, from, worktree } = task;
   const project = await findProject(host, session.project);
   if (project && session.lastTurnAt === undefined) await tellIfUnconfined(host, turn, project);
   // Its spare was set up on a base that it has left, and `setup` may build from any file.
   if (project && preparing?.hasWaited && from !== worktree.base) await forgetSetUp(host, worktree);
-  const failure =
-    project && (await host.background.inForeground(() => failureOf(host, turn, project, preparing !== undefined)));
+  const failure = project && (await host.background.inForeground(() => failureOf(host, turn, project, task)));
   if (failure && place) await postCard(host.poster, place, { key: `set-up/${turn.id}`, ...failure.shown, buttons: [] });
   if (preparing) await host.tasks.report(id, { type: "set-up", failedIn: failure && turn.id });
   if (!failure) return;
@@ -56,7 +57,7 @@ async function failureOf(
   host: TaskHost,
   turn: Turn,
   project: Project,
-  isUntouched: boolean,
+  { from, preparing }: Task,
 ): Promise<Failure | undefined> {
   const { session, signal } = turn;
   const step = { type: "tool", id: "set-up", title: `Setting up: ${project.setup ?? "copying files"}` } as const;
@@ -68,7 +69,8 @@ async function failureOf(
   let failure: Failure | undefined;
   try {
     const checkout = { session, project, worktree: worktreeOf(session), signal, notify: turn.notify.bind(turn) };
-    const result = await setUpIfStale(host, checkout, { retriesFailure: false, isUntouched, onStart });
+    const isUntouched = preparing !== undefined;
+    const result = await setUpIfStale(host, checkout, { from, retriesFailure: false, isUntouched, onStart });
     if (result && !result.passed) {
       const heading = `❌ The set-up failed: ${quote(project.setup ?? "", 100)} · ${result.summary}`;
       failure = {

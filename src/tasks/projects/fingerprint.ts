@@ -4,9 +4,11 @@ import { join } from "node:path";
 import { codeOf } from "../../base/errors.ts";
 import { idFrom } from "../../base/ids.ts";
 import type { Settings } from "../../config/settings.ts";
+import type { Project } from "../../domain/project.ts";
 import type { Worktree } from "../../domain/session.ts";
 import { isMissing, withFile } from "../../workspace/files/files.ts";
 import { isWithin } from "../../workspace/files/paths.ts";
+import { leftoversIn } from "../../workspace/git/leftovers.ts";
 import { gitInside, type Repository } from "../../workspace/git/worktree-git.ts";
 
 /** At any depth, as the packages of a workspace have their own. */
@@ -25,16 +27,8 @@ export async function fingerprintOf(
   repository: Repository,
   command: string,
 ): Promise<string> {
-  const words = command.split(/[\s;&|<>()="']+/).map((word) => word.replace(/^\.\//, ""));
-  const named = words.includes("make") ? [...words, "Makefile", "makefile", "GNUmakefile"] : words;
   const git = await gitInside(settings, worktree, repository);
-  const listed = await git.run([
-    ...["ls-files", "-z", "--cached", "--others", "--exclude-standard", "--"],
-    ...MANIFESTS.map((name) => `:(glob)**/${name}`),
-    // As a pattern, the name of a folder does not stand for all that is in it.
-    ...named.filter(isPlainPath).map((path) => `:(glob)${path.slice(0, -1)}[${path.at(-1)}]`),
-    ...INSTALLED.map((name) => `:(glob,exclude)**/${name}/**`),
-  ]);
+  const listed = await git.run(["ls-files", "-z", "--cached", "--others", "--exclude-standard", ...inputsOf(command)]);
   const root = await realpath(worktree.path);
   const parts = [command];
   for (const name of [...new Set(listed.split("\0").filter(Boolean))].sort()) {
@@ -42,6 +36,35 @@ export async function fingerprintOf(
     if (digest) parts.push(`${name} ${digest}`);
   }
   return idFrom(parts.join("\n"));
+}
+
+/** Whether the work since the commit `from` has touched a file that the command installs from. */
+export async function hasChangedInputs(
+  settings: Settings,
+  worktree: Worktree,
+  repository: Repository,
+  { setup = "", copy }: Project,
+  from: string,
+): Promise<boolean> {
+  const git = await gitInside(settings, worktree, repository);
+  const inputs = [...inputsOf(setup), ...copy.map((name) => `:(literal,exclude)${name}`)];
+  if (await git.run(["diff-index", "--cached", "--name-only", from, ...inputs])) return true;
+  const leftovers = await leftoversIn(worktree, repository);
+  const edited = await git.run(["ls-files", "-z", "--modified", "--others", "--exclude-standard", ...inputs]);
+  return edited.split("\0").some((name) => name && !leftovers.has(name));
+}
+
+/** As pathspecs. */
+function inputsOf(command: string): string[] {
+  const words = command.split(/[\s;&|<>()="']+/).map((word) => word.replace(/^\.\//, ""));
+  const named = words.includes("make") ? [...words, "Makefile", "makefile", "GNUmakefile"] : words;
+  return [
+    "--",
+    ...MANIFESTS.map((name) => `:(glob)**/${name}`),
+    // As a pattern, the name of a folder does not stand for all that is in it.
+    ...named.filter(isPlainPath).map((path) => `:(glob)${path.slice(0, -1)}[${path.at(-1)}]`),
+    ...INSTALLED.map((name) => `:(glob,exclude)**/${name}/**`),
+  ];
 }
 
 const isPlainPath = (word: string): boolean => /^[\w.][\w./-]*\w$/.test(word) && !word.includes("..");

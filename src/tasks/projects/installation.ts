@@ -9,7 +9,7 @@ import { notingInstalled, removeInstalled } from "../../workspace/git/unversione
 import { type Repository, repositoryOf } from "../../workspace/git/worktree-git.ts";
 import { fillingSeed } from "../warm/fill-seed.ts";
 import { copyFiles } from "./copy.ts";
-import { fingerprintOf } from "./fingerprint.ts";
+import { fingerprintOf, hasChangedInputs } from "./fingerprint.ts";
 import { type CommandResult, type ProjectCheckout, runProjectCommand } from "./project-command.ts";
 
 const worktrees = new KeyedMutex();
@@ -18,6 +18,8 @@ const worktrees = new KeyedMutex();
 const markerOf = ({ ownDir }: Repository): string => join(ownDir, "bobbin-set-up");
 
 interface Options {
+  /** The commit that the work in it is measured from. */
+  from: string;
   /** Run it even if it has already failed on these very files. */
   retriesFailure: boolean;
   /** No agent has worked in it yet, so on the base it may fill the project's caches. */
@@ -32,7 +34,7 @@ interface Options {
 export function setUpIfStale(
   host: HostContext,
   checkout: ProjectCheckout,
-  { retriesFailure, isUntouched, onStart }: Options,
+  { from, retriesFailure, isUntouched, onStart }: Options,
 ): Promise<CommandResult | undefined> {
   const { project, worktree } = checkout;
   const { setup: line } = project;
@@ -55,8 +57,10 @@ export function setUpIfStale(
     const result = await notingInstalled(host.settings, worktree, repository, isFirst ? project.copy : [], async () => {
       if (isFirst) await copyFiles(project, worktree);
       if (!line) return undefined;
+      const followsChange =
+        !isUntouched && (await hasChangedInputs(host.settings, worktree, repository, project, from));
       const run = (): Promise<CommandResult> =>
-        notingLeftovers(host.settings, worktree, repository, isFirst, () =>
+        notingLeftovers(host.settings, worktree, repository, { isFirst, followsChange }, () =>
           runProjectCommand(host, { ...checkout, line }),
         );
       return isFirst && isUntouched ? fillingSeed(host, { ...checkout, line }, repository, run) : run();

@@ -145,12 +145,13 @@ export class Spares {
     try {
       await createWorktree(host.settings, worktree, { isDetached: true });
       const own = { ...checkout, machineKey: ownerOfSpare(spare), isBackground: true };
-      passed = (await setUpIfStale(host, own, { retriesFailure: false, isUntouched: true }))?.passed ?? false;
+      const options = { from: spare.commit, retriesFailure: false, isUntouched: true };
+      passed = (await setUpIfStale(host, own, options))?.passed ?? false;
     } finally {
       // One that was stopped stays `making`, and the next run removes it.
       if (!signal.aborted) await save(passed ? "ready" : "failed");
+      if (!signal.aborted && !passed) await removeSpareCheckout(host, spare);
     }
-    if (!passed) await removeSpareCheckout(host, spare);
   }
 
   /** One that a session has taken is handed over instead. */

@@ -7,6 +7,7 @@ import type { Worktree } from "../../domain/session.ts";
 import { exists, holdsFiles, removeTree, unlessMissing } from "../files/files.ts";
 import { resolveLinks } from "../files/paths.ts";
 import { SCRATCH } from "../files/scratch.ts";
+import { leftoversIn } from "./leftovers.ts";
 import { withScratchIndex } from "./scratch-index.ts";
 import { Submodules } from "./submodules.ts";
 import { gitInside, type Repository, repositoryOf } from "./worktree-git.ts";
@@ -108,14 +109,16 @@ export async function unversionedWorkIn(settings: Settings, worktree: Worktree):
   return work;
 }
 
-/** What a move of the files between two trees would overwrite, and neither tree has. */
+/** What a move of the files between two trees would overwrite, and neither tree has. Leftovers are no loss. */
 export async function filesInTheWay(
   settings: Settings,
   worktree: Worktree,
   from: string,
   to: string,
 ): Promise<string[]> {
-  return withScratchIndex(settings, worktree, await repositoryOf(settings, worktree), async (git) => {
+  const repository = await repositoryOf(settings, worktree);
+  const leftovers = await leftoversIn(worktree, repository);
+  return withScratchIndex(settings, worktree, repository, async (git) => {
     const listing = await git.run([
       "diff-tree",
       "-r",
@@ -133,7 +136,7 @@ export async function filesInTheWay(
     );
     const [files, foldersInTheWay]: [string[], string[]] = [[], []];
     for (const path of new Set([...touched, ...folders])) {
-      const stats = await statsInside(worktree, path);
+      const stats = leftovers.has(path) ? undefined : await statsInside(worktree, path);
       if (stats?.isFile() || stats?.isSymbolicLink()) files.push(path);
       else if (stats?.isDirectory() && !folders.has(path)) foldersInTheWay.push(path);
     }

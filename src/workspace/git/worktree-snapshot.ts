@@ -8,7 +8,7 @@ import { copyIndex, withScratchIndex } from "./scratch-index.ts";
 import { GITLINK_MODE } from "./submodule-store.ts";
 import type { Repository } from "./worktree-git.ts";
 
-const CHANGED = ["diff-files", "-z", "--name-status", "--ignore-submodules=dirty"];
+const CHANGED = ["diff-files", "-z", "--raw", "--ignore-submodules=dirty"];
 const STAGED = ["diff-index", "--cached", "-z", "--no-renames", "--ignore-submodules=none"];
 const NEW = ["ls-files", "-z", "--others", "--exclude-standard"];
 
@@ -27,8 +27,10 @@ function pathspecsOf(leftOut: LeftOut | undefined, ...magic: string[]): string[]
   return ["--", `:(${["glob", ...magic]})**/${leftOut.folderName}/**`, ...paths];
 }
 
+const decoded = (path: string): string => Buffer.from(path, "latin1").toString();
+
 function isLeftOut({ paths, folderName }: LeftOut, path: string): boolean {
-  const name = `/${Buffer.from(path, "latin1").toString()}/`;
+  const name = `/${decoded(path)}/`;
   return name.includes(`/${folderName}/`) || paths.some((each) => name.startsWith(posix.join("/", each, "/")));
 }
 
@@ -50,7 +52,7 @@ export function snapshotWorktree(
     const listNew = async (): Promise<string[]> =>
       (await read([...NEW, ...pathspecsOf(leftOut, "exclude")]))
         .split("\0")
-        .filter((path) => path && !leftovers.has(Buffer.from(path, "latin1").toString()));
+        .filter((path) => path && !leftovers.has(decoded(path)));
     // Not `git add`, which would run git in a nested repository, under a config that an agent wrote.
     const update = async (paths: string[], ...how: string[]): Promise<void> => {
       if (paths.length > 0) await git.run(["update-index", ...how, "-z", "--stdin"], toInput(paths));
@@ -65,9 +67,11 @@ export function snapshotWorktree(
       isNewPointer: after === GITLINK_MODE && before !== GITLINK_MODE,
     }));
     const pointers = staged.flatMap(({ path, isNewPointer }) => (isNewPointer ? path : []));
-    const changed = [...changes.matchAll(/(\w)\0([^\0]+)\0/g)];
+    const changed = [...changes.matchAll(/:\d+ \d+ (\w+) \w+ (\w)\0([^\0]+)\0/g)].filter(
+      ([, indexed, , path = ""]) => leftovers.get(decoded(path))?.replaces !== indexed,
+    );
     const pathsOf = (areDeleted: boolean): string[] =>
-      changed.flatMap(([, status, path = ""]) => ((status === "D") === areDeleted ? path : []));
+      changed.flatMap(([, , status, path = ""]) => ((status === "D") === areDeleted ? path : []));
 
     await update(pathsOf(true), "--force-remove");
     const unstaged = await unstagePointers(git, pointers);

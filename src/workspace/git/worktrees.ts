@@ -9,7 +9,7 @@ import { exists, holdsFiles, removeOwnFolder } from "../files/files.ts";
 import { isWithin, resolveLinks, worktreesFolder } from "../files/paths.ts";
 import { freeBranchName, reservationOf } from "./branch-names.ts";
 import { Git } from "./git.ts";
-import { leftoversIn } from "./leftovers.ts";
+import { type Leftovers, leftoversIn } from "./leftovers.ts";
 import { settledIndexOf } from "./scratch-index.ts";
 import { stashesOf } from "./stashes.ts";
 import { Submodules } from "./submodules.ts";
@@ -99,10 +99,10 @@ export async function attachBranch(settings: Settings, worktree: Worktree): Prom
   await git.run(["symbolic-ref", "HEAD", ref]);
 }
 
-async function hasEdits(inside: Git, leftovers: Set<string>): Promise<boolean> {
+async function hasEdits(inside: Git, leftovers: Leftovers): Promise<boolean> {
   const untracked = `--untracked-files=${leftovers.size > 0 ? "all" : "normal"}`;
   const entries = (await inside.run([...STATUS, untracked])).split("\0").filter(Boolean);
-  return entries.some((entry) => !(entry.startsWith("?? ") && leftovers.has(entry.slice(3))));
+  return entries.some((entry) => !(/^(\?\?| [MDT]) /.test(entry) && leftovers.has(entry.slice(3))));
 }
 
 /** Whether it, or its branch, has anything that is not merged. Ignored files do not count. */

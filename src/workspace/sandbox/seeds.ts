@@ -127,7 +127,8 @@ export class Seeds {
       if (!(await this.hasHome(from)) || (await this.hasHome(to))) return;
       const [source, target] = [await sessionFolder(this.#settings, from), await sessionFolder(this.#settings, to)];
       await mkdir(target, { recursive: true, mode: 0o700 });
-      for (const name of WHOLE_HOME) await unlessMissing(rename(join(source, name), join(target, name)));
+      // HOME goes last, since it says that the move is done.
+      for (const name of WHOLE_HOME.toReversed()) await unlessMissing(rename(join(source, name), join(target, name)));
     });
   }
 
