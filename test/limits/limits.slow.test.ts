@@ -70,3 +70,21 @@ test("a check that passes a limit fails, and its card names the limit", async ()
   const thread = await startTask("edit\n$ echo more >> cart.txt");
   await bot.shows(thread, /Check failed.*limit of 12 processes.*sandbox.limits.processes/s);
 });
+
+test("commands that are over in a moment cannot take a worktree past its disk limit for long", async () => {
+  const { bot, startTask } = await startProject({
+    script: () => call("exec", { command: "head -c 3000000 /dev/urandom >> big" }),
+    files: { ".gitignore": "big\n" },
+    project: { sandbox: false },
+    config: limited({ diskMb: 2 }),
+  });
+  const thread = await startTask("grow");
+  await bot.shows(thread, /^⛔ The work was stopped.*limit of 2 MB on disk/);
+  await bot.shows(thread, "**Stopped**");
+  expect(
+    bot.model.requests
+      .at(-1)
+      .messages.map(({ text }) => text)
+      .join(),
+  ).toContain("limit of 2 MB on disk");
+});

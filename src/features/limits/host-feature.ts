@@ -21,12 +21,13 @@ export const limits: CreateHostFeature = ({ settings, sessions, poster, processe
     }, ms).unref();
   }
 
-  async function report({ watched, breach, isAgent }: Ended): Promise<void> {
+  async function report(ended: Ended): Promise<void> {
+    const { watched, breach, late } = ended;
     const { session, kind, priority } = watched;
     // Nobody waits for such work, and its session may have no thread.
     if (priority === "lowest") return;
-    const text = `${isAgent ? "The agent" : "A command"} was ended: ${describeBreach(breach)}.`;
-    const stopsWork = breach.kind === "disk-filling";
+    const text = `${whatHappened(ended)}: ${describeBreach(breach)}.`;
+    const stopsWork = breach.kind === "disk-filling" || late === "again";
     // Otherwise the agent could simply run it again.
     const stopping =
       stopsWork && SESSION_CONTROL.at(bus, workerAddress(worker)).stop({ key: session.key, by: "Bobbin" });
@@ -52,3 +53,8 @@ export const limits: CreateHostFeature = ({ settings, sessions, poster, processe
     stop: async () => clearTimeout(reserveTimer),
   };
 };
+
+function whatHappened({ isAgent, late }: Ended): string {
+  if (late) return late === "again" ? "The work was stopped" : "A command wrote too much";
+  return `${isAgent ? "The agent" : "A command"} was ended`;
+}

@@ -4,9 +4,10 @@ import { agentOf } from "../../config/agents.ts";
 import type { Settings } from "../../config/settings.ts";
 import { unlessMissing } from "../files/files.ts";
 import { type Breach, MB } from "./breach.ts";
-import { diskSpaceAt, ensureReserve } from "./disk-space.ts";
+import { type DiskSpace, diskSpaceAt, ensureReserve } from "./disk-space.ts";
 import { type Job, largest } from "./jobs.ts";
 import { type Growth, jobBehind, LEAST_GROWTH, SessionDisk } from "./session-disk.ts";
+import type { Ended, LimitScope, Watched } from "./watched.ts";
 
 /** A job is ended this long before the disk would reach its floor, and measuring starts three times as early. */
 const NOTICE_MS = 3 * SECOND;
@@ -19,6 +20,12 @@ interface Filler {
   /** Its part of what the disk has lost. */
   share: number;
   freeBytes: number;
+}
+
+interface Standing {
+  disk: SessionDisk;
+  space: DiskSpace;
+  diskMb: number;
 }
 
 /** Holds each session to `diskMb`, and ends the job that is filling a disk. */
@@ -48,9 +55,46 @@ export class DiskWatch {
       ({ share }) => share,
     );
     if (worst) this.#end(worst.job, { kind: "disk-filling", freeBytes: worst.freeBytes });
-    for (const [key, { lookedAt }] of this.#sessions)
-      if (performance.now() - lookedAt > HOUR) this.#sessions.delete(key);
     await this.#renewReserve().catch((err: unknown) => this.#log.warn({ err }, "No disk space could be set aside"));
+  }
+
+  /** Call it before a command starts, since that may be over before the next look. */
+  async noteStart(scope: LimitScope): Promise<void> {
+    const found = await this.#diskOf(scope);
+    found?.disk.noteStart(found.space);
+  }
+
+  /** Judges a command that has exited. It no longer tells what it wrote, so it must have had a worktree to itself. */
+  async lookBack(watched: Watched): Promise<Pick<Ended, "breach" | "late"> | undefined> {
+    const found = await this.#diskOf(watched);
+    if (!found) return undefined;
+    const { disk, space, diskMb } = found;
+    disk.noteLoss(space);
+    const taken = disk.freeAtStart - space.free;
+    if (taken < LEAST_GROWTH) return undefined;
+    if (!isUrgent(disk, space, taken) && !disk.mayHavePassed(diskMb * MB)) return undefined;
+    const isMeasured = disk.used !== undefined;
+    const { bytes, lost } = await disk.measure(this.#settings, [{ id: "", watched, isAgent: false, members: [] }]);
+    const hasGrown = bytes >= LEAST_GROWTH;
+    if (hasGrown && space.free < space.floor && bytes / lost >= LEAST_SHARE)
+      return { breach: { kind: "disk-filling", freeBytes: space.free }, late: "first" };
+    const isOver = (disk.used ?? 0) > diskMb * MB;
+    disk.wasWarned &&= isOver;
+    if (!isOver || (isMeasured && !hasGrown)) return undefined;
+    const late = disk.wasWarned ? "again" : "first";
+    disk.wasWarned = true;
+    return { breach: { kind: "diskMb", limit: diskMb }, late };
+  }
+
+  async #diskOf({ workspace, session }: LimitScope): Promise<Standing | undefined> {
+    const space = await unlessMissing(diskSpaceAt(workspace));
+    // Some network file systems report no size.
+    if (!space?.size) return undefined;
+    const disk = this.#sessions.get(session.key) ?? new SessionDisk();
+    for (const [key, { notedAt }] of this.#sessions) if (performance.now() - notedAt > HOUR) this.#sessions.delete(key);
+    this.#sessions.set(session.key, disk);
+    const { diskMb = Math.floor(space.size / 2 / MB) } = agentOf(this.#settings, session.agentId).sandbox.limits;
+    return { disk, space, diskMb };
   }
 
   /** A tight disk cannot wait for the hourly renewal. */
@@ -60,20 +104,12 @@ export class DiskWatch {
   }
 
   async #lookAt(jobs: Job[]): Promise<Filler | undefined> {
-    const watched = jobs[0]?.watched;
-    const space = watched && (await unlessMissing(diskSpaceAt(watched.workspace)));
-    // Some network file systems report no size.
-    if (!watched || !space?.size) return undefined;
-    const { key, agentId } = watched.session;
-    const disk = this.#sessions.get(key) ?? new SessionDisk();
-    this.#sessions.set(key, disk);
+    const found = jobs[0] && (await this.#diskOf(jobs[0].watched));
+    if (!found) return undefined;
+    const { disk, space, diskMb } = found;
     disk.note(space);
-
-    const { diskMb = Math.floor(space.size / 2 / MB) } = agentOf(this.#settings, agentId).sandbox.limits;
     const coming = disk.rate * (NOTICE_MS + disk.walkMs);
-    const isNearlyFull = space.free - 3 * coming < 2 * space.floor;
-    const isUrgent = isNearlyFull && disk.lost >= Math.max(space.floor / 50, LEAST_GROWTH);
-    if (!isUrgent && !disk.mayHavePassed(diskMb * MB)) return undefined;
+    if (!isUrgent(disk, space, coming) && (disk.isResting || !disk.mayHavePassed(diskMb * MB))) return undefined;
 
     const growth = await disk.measure(this.#settings, jobs);
     const job = jobBehind(growth);
@@ -84,6 +120,11 @@ export class DiskWatch {
     const outside = jobWritingElsewhere(growth);
     return outside && { job: outside, share: 0, freeBytes: space.free };
   }
+}
+
+/** `coming` is what the disk may lose before a job can be ended. */
+function isUrgent({ lost }: SessionDisk, { free, floor }: DiskSpace, coming: number): boolean {
+  return free - 3 * coming < 2 * floor && lost >= Math.max(floor / 50, LEAST_GROWTH);
 }
 
 /** An unconfined job can fill the disk outside its folders. What it has stored then matches what the disk has lost. */

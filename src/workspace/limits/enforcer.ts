@@ -18,9 +18,9 @@ const defaultProcesses = (): number => Math.max(1024, 128 * availableParallelism
 
 /** Compares what each session uses with its limits, and ends the job that passes one. */
 export class Enforcer {
+  readonly disks: DiskWatch;
   readonly #finder = new JobFinder();
   readonly #autogroups = new Autogroups();
-  readonly #disks: DiskWatch;
   readonly #settings: Settings;
   readonly #log: Logger;
   readonly #watched: ReadonlySet<Watched>;
@@ -34,7 +34,7 @@ export class Enforcer {
     this.#log = log;
     this.#watched = watched;
     this.#report = report;
-    this.#disks = new DiskWatch(settings, log, (job, breach) => this.#end(job, breach));
+    this.disks = new DiskWatch(settings, log, (job, breach) => this.#end(job, breach));
   }
 
   async look(): Promise<void> {
@@ -50,7 +50,7 @@ export class Enforcer {
     this.#autogroups.lower(found);
     // Measuring a folder can take long, and memory cannot wait for it.
     if (this.#diskLook) return;
-    this.#diskLook = this.#disks.look([...bySession.values()]).finally(() => {
+    this.#diskLook = this.disks.look([...bySession.values()]).finally(() => {
       this.#diskLook = undefined;
     });
     inBackground(this.#log, "watching the disk", this.#diskLook);

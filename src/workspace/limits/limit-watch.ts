@@ -2,10 +2,16 @@ import { EventEmitter } from "node:events";
 import { SECOND } from "../../base/clock.ts";
 import type { Logger } from "../../base/log.ts";
 import type { Settings } from "../../config/settings.ts";
+import type { Priority } from "../processes/priority.ts";
+import type { Breach } from "./breach.ts";
 import type { Enforcer } from "./enforcer.ts";
-import type { Ended, Watched } from "./watched.ts";
+import type { Ended, LimitScope, Watched } from "./watched.ts";
 
 const INTERVAL_MS = SECOND;
+
+/** A coding agent outlasts its commands and answers for them, and a background job's checkout does not last. */
+const isLookedBackAt = ({ session, kind, priority }: LimitScope & { priority: Priority }): boolean =>
+  session.worktree !== undefined && kind !== "agent" && priority !== "lowest";
 
 /**
  * Looks at the sessions' processes once a second, while there are any. They use memory and disk in real time, so it
@@ -33,6 +39,31 @@ export class LimitWatch extends EventEmitter<{ ended: [Ended] }> {
     this.#watched.delete(watched);
   }
 
+  /** Call it before a child starts, and `lookBack` once that has exited by itself. */
+  async noteStart(scope: LimitScope, priority: Priority): Promise<void> {
+    if (!isLookedBackAt({ ...scope, priority })) return;
+    await (await this.#loadEnforcer()).disks.noteStart(scope).catch((error: unknown) => this.#warn(error));
+  }
+
+  /** The limit that a command has passed between two looks. */
+  async lookBack(watched: Watched): Promise<Breach | undefined> {
+    if (!isLookedBackAt(watched)) return undefined;
+    const { disks } = await this.#loadEnforcer();
+    const found = await disks.lookBack(watched).catch((error: unknown) => this.#warn(error));
+    if (found) this.emit("ended", { ...found, watched, isAgent: false });
+    return found?.breach;
+  }
+
+  async #loadEnforcer(): Promise<Enforcer> {
+    const { Enforcer } = await import("./enforcer.ts");
+    this.#enforcer ??= new Enforcer(this.#settings, this.#log, this.#watched, (ended) => this.emit("ended", ended));
+    return this.#enforcer;
+  }
+
+  #warn(error: unknown): undefined {
+    this.#log.warn({ err: error }, "The sessions' limits could not be checked");
+  }
+
   #schedule(): void {
     if (this.#watched.size > 0) this.#timer ??= setTimeout(() => void this.#look(), INTERVAL_MS).unref();
   }
@@ -40,11 +71,9 @@ export class LimitWatch extends EventEmitter<{ ended: [Ended] }> {
   async #look(): Promise<void> {
     try {
       if (this.#watched.size === 0) return;
-      const { Enforcer } = await import("./enforcer.ts");
-      this.#enforcer ??= new Enforcer(this.#settings, this.#log, this.#watched, (ended) => this.emit("ended", ended));
-      await this.#enforcer.look();
+      await (await this.#loadEnforcer()).look();
     } catch (error) {
-      this.#log.warn({ err: error }, "The sessions' limits could not be checked");
+      this.#warn(error);
     } finally {
       this.#timer = undefined;
       this.#schedule();

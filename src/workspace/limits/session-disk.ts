@@ -35,8 +35,14 @@ export class SessionDisk {
   /** How far free space has fallen for each millisecond, between the last two looks. */
   rate = 0;
   walkMs = 0;
-  lookedAt = 0;
+  notedAt = 0;
+  /** As its latest command began. */
+  freeAtStart = 0;
+  /** A command that was over has been blamed, and the session has been past its limit ever since. */
+  wasWarned = false;
   #free?: number;
+  #freeAtLook?: number;
+  #lookedAt = 0;
   #last?: Measurement;
   #restsUntil = 0;
   /** What a workspace held that is not the session's own. */
@@ -47,17 +53,33 @@ export class SessionDisk {
     return this.#last && this.#last.bytes - (this.#baseline ?? 0);
   }
 
-  note({ free }: DiskSpace): void {
-    const fall = Math.max(0, (this.#free ?? free) - free);
-    this.lost += fall;
-    this.rate = fall / (performance.now() - this.lookedAt);
-    this.lookedAt = performance.now();
+  get isResting(): boolean {
+    return performance.now() < this.#restsUntil;
+  }
+
+  note(space: DiskSpace): void {
+    const { free } = space;
+    this.noteLoss(space);
+    this.rate = Math.max(0, (this.#freeAtLook ?? free) - free) / (performance.now() - this.#lookedAt);
+    this.#lookedAt = performance.now();
+    this.#freeAtLook = free;
+  }
+
+  noteStart(space: DiskSpace): void {
+    this.noteLoss(space);
+    this.freeAtStart = space.free;
+  }
+
+  /** Between two looks, where the interval is too short to give a rate. */
+  noteLoss({ free }: DiskSpace): void {
+    this.lost += Math.max(0, (this.#free ?? free) - free);
     this.#free = free;
+    this.notedAt = performance.now();
   }
 
   mayHavePassed(limit: number): boolean {
     const room = this.used === undefined ? limit / 10 : limit - this.used;
-    return this.lost >= Math.max(room, LEAST_GROWTH) && performance.now() >= this.#restsUntil;
+    return this.lost >= Math.max(room, LEAST_GROWTH);
   }
 
   async measure(settings: Settings, jobs: Job[]): Promise<Growth> {

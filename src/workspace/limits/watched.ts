@@ -29,4 +29,6 @@ export interface Ended {
   breach: Breach;
   /** The coding agent itself, and not one of its commands. */
   isAgent: boolean;
+  /** The command was over before it could be ended. `again`: the session has been told so before, and went on. */
+  late?: "first" | "again";
 }

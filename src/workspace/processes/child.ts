@@ -16,6 +16,8 @@ export interface Child {
   noteReady(): Promise<void>;
   /** The limit that it was ended for. */
   breach(): Breach | undefined;
+  /** Once it has exited by itself: the limit that it passed too quickly to be ended. */
+  lookBack(): Promise<Breach | undefined>;
   /** Ends it with all its descendants. */
   end(): Promise<void>;
 }

@@ -90,13 +90,15 @@ export class Command {
       : undefined;
     const first = await Promise.race([child.exited, this.#stopped.promise]);
     const breach = child.breach();
-    const outcome = breach ? `ended: ${describeBreach(breach)}` : first;
+    let outcome = breach ? `ended: ${describeBreach(breach)}` : first;
     cancel?.();
     await child.end();
     const streams = [child.process.stdout, child.process.stderr];
     await within(systemClock, DRAIN_MS, Promise.all(streams.map((stream) => finished(stream))));
     for (const stream of streams) stream.destroy();
     await tidy?.();
+    const passed = typeof outcome !== "string" && (await child.lookBack());
+    if (passed) outcome = `wrote too much: ${describeBreach(passed)}`;
     this.#end =
       typeof outcome === "string"
         ? { failed: true, summary: outcome, isCutShort: true }

@@ -55,6 +55,7 @@ export class Processes {
 
   /** `owner` is a session key. Read the child's output at once: Node discards what is unread when it exits. */
   async spawn(owner: string, spec: ProcessSpec, { priority = "low", scope }: SpawnOptions = {}): Promise<Child> {
+    if (scope) await this.limits.noteStart(scope, priority);
     if (this.#closed) throw new ShuttingDown();
     const marker = randomUUID();
     const env = { ...childEnvironment(this.#settings), ...spec.env, [MARKER_VARIABLE]: marker };
@@ -133,6 +134,7 @@ export class Processes {
         if (watched) watched.agentProcesses ??= await this.#looks.run(marker, () => findMembers(family));
       },
       breach: () => breach,
+      lookBack: async () => watched && this.limits.lookBack(watched),
       end,
     };
     started.once("exit", () => inBackground(this.#log, "ending a process's descendants", end()));
