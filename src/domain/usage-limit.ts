@@ -28,7 +28,7 @@ export interface Waiter {
   place: Place;
   /** Who is pinged if a person is needed. */
   payer: string;
-  /** Its task's card says that it waits. */
+  /** Its task's card says that it waits, and pings. */
   hasCard: boolean;
 }
 

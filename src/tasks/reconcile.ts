@@ -8,7 +8,7 @@ import { cardOf } from "./card.ts";
 import { runCheckIfDue } from "./checks/check.ts";
 import type { TaskHost } from "./context.ts";
 import { fallBack, timeToNextReset } from "./handover/fallback.ts";
-import { observe } from "./observe.ts";
+import { busySessionsOf, observe } from "./observe.ts";
 import { refreshProof } from "./proofs/refresh.ts";
 
 /** Follows every save of a task, and whatever else may have changed its status. Only this draws its card. */
@@ -54,13 +54,23 @@ function hasCard({ project, size, steps, removed, merged }: Task, status: Status
   return project !== undefined || size.files > 0 || steps.length > 0 || removed !== undefined;
 }
 
+async function whomToPing(host: TaskHost, task: Task, { section, name }: Status): Promise<string | undefined> {
+  // A question pings by itself.
+  if (section !== "needs-you" || name === "asking") return undefined;
+  if (name !== "limit-needs-you") return task.card.toPing;
+  // No turn has ended, so nobody is noted. For other waiters, the limit's own notice pings.
+  if (task.card.pinged) return undefined;
+  const keys = new Set((await busySessionsOf(host, task)).map(({ key }) => key));
+  const waiters = (await host.store.usageLimits.list()).flatMap((limit) => limit.waiters);
+  return waiters.find(({ sessionKey, hasCard }) => hasCard && keys.has(sessionKey))?.payer;
+}
+
 async function showCards(host: TaskHost, task: Task): Promise<void> {
   const { poster, tasks } = host;
-  const { revision, shownRevision, toPing } = task.card;
+  const { revision, shownRevision } = task.card;
   const status = statusOf(task);
   const isNews = revision > shownRevision;
-  // A question pings by itself.
-  const ping = status.section === "needs-you" && status.name !== "asking" ? toPing : undefined;
+  const ping = await whomToPing(host, task, status);
   // While the agent speaks, the card only loses its buttons. Nor does a task's end call for a new message.
   const isSpeaking = task.observed.activity && status.name !== "checking" && task.state !== "waiting";
   const isQuiet = isSpeaking || status.name === "waiting-for-race" || status.name === "closed";

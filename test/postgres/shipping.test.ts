@@ -1,6 +1,9 @@
+import { rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { cardsOf, editingModel, inQueue, shellGate } from "../shipping/shop.ts";
+import { SCRIPTED_AGENT } from "../e2e/acp-bot.ts";
+import { cardsOf, editingModel, inQueue, labelsOf, shellGate } from "../shipping/shop.ts";
+import { eventually } from "../support/bot.ts";
 import { git, makeRepository } from "../support/project.ts";
 import { startCluster } from "./cluster.ts";
 
@@ -26,4 +29,34 @@ test("a project's worker takes a change from a mention to the base, once, though
   expect(content).toContain(git(remote, "rev-parse", "main").slice(0, 7));
   expect(git(remote, "log", "--format=%s", "main")).toBe("Fix\nBegin");
   expect(git(remote, "show", "main:cart.txt")).toBe("right");
+});
+
+test("a parked task outlasts its worker, and is handed over or tried again at a tap", async () => {
+  const config = (bot) => {
+    const { remote } = makeRepository(bot.folder);
+    const scripted = { command: process.execPath, args: [SCRIPTED_AGENT], env: { SCRIPTED_HOME: bot.folder } };
+    const shop = { source: `file://${remote}`, channels: [bot.general], sandbox: false, agent: "scripted" };
+    return { acp: { permissionMode: "approve-all", agents: { scripted } }, projects: { shop } };
+  };
+  const cluster = await startCluster({ script: editingModel, config, workers: ["a"] });
+  const { bot } = cluster;
+  const { mergeable } = cardsOf(bot);
+  const limit = join(bot.folder, "limit");
+  writeFileSync(limit, "credit");
+  const start = (path) => bot.owner.say(bot.general, `${bot.mention} [[edit ${path} new]]`).id;
+  const handed = start("tip.txt");
+  const card = await bot.shows(handed, "**Out of credit**");
+  expect(card.pinged).toEqual([bot.owner.id]);
+  await cluster.kill("a");
+  await cluster.start("a");
+  const retried = start("tax.txt");
+  await bot.shows(retried, "**Out of credit**");
+
+  const offering = () => bot.posts(handed).findLast((post) => labelsOf(post).includes("Continue with…"));
+  const { message } = await bot.owner.click(await bot.discord.waitFor(offering, 30_000), "Continue with…");
+  await bot.owner.select(message, ["local/m"]);
+  await mergeable(handed);
+  rmSync(limit);
+  await bot.owner.click(await bot.shows(retried, "is out of credit"), "Try again");
+  await mergeable(retried);
 });

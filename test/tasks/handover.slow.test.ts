@@ -146,6 +146,41 @@ test("`fallback` tries each agent once, parks when all are at their limits, and 
   expect(bot.errors()).toEqual([]);
 });
 
+test("spent credit pings nobody while a `fallback` can go on, and queued tasks keep their places", async () => {
+  const config = (bot) => ({ ...twoAgents(bot), agents: { defaults: { subagents: { maxChildrenPerAgent: 1 } } } });
+  const shop = await start({ runtime: "acp", config, project: { fallback: ["second"] } });
+  const { bot } = shop;
+  const pings = (thread) => bot.posts(thread).filter(({ pinged }) => pinged.length > 0);
+  const sent = [];
+  onTestFinished(bot.discord.intercept((request) => void sent.push(JSON.stringify(request.body ?? ""))));
+  writeFileSync(join(bot.folder, "agent/limit"), "credit");
+  const first = await bot.spawn("[[edit a.txt one]]", { label: "first" });
+  await bot.shows(first, "takes over");
+  await shop.mergeable(first);
+  expect(sent.filter((body) => /out of credit/i.test(body) && body.includes(bot.owner.id))).toEqual([]);
+
+  writeFileSync(join(bot.folder, "second/limit"), "credit");
+  bot.owner.say(first, "[[edit a.txt two]]");
+  expect((await bot.shows(first, "**Out of credit**")).pinged).toEqual([bot.owner.id]);
+  expect(pings(first).filter(({ content }) => /out of credit/i.test(content))).toHaveLength(1);
+  const follower = await bot.spawn("[[edit c.txt three]]", { after: "first" });
+  await bot.shows(follower, /Waiting for another task.*It starts on top of/s);
+  expect(pings(follower)).toEqual([]);
+  await bot.run(follower, "stop");
+  await bot.run(first, "stop");
+
+  rmSync(join(bot.folder, "second/limit"));
+  writeFileSync(join(bot.folder, "agent/limit"), String(bot.clock.now() + HOUR));
+  const running = await shop.startTask("[[say Begun]] [[until go]]");
+  await bot.shows(running, /^Begun/);
+  const queued = await shop.startTask("[[edit b.txt two]]");
+  await bot.shows(queued, "takes over");
+  expect((await bot.shows(queued, /Queued, next|Ready to merge/)).content).toContain("Queued");
+  await bot.run(running, "stop");
+  await shop.mergeable(queued);
+  expect(bot.errors()).toEqual([]);
+});
+
 test("a hand-over that crashes at each step happens once, and the next agent still has to plan", async () => {
   const shop = await start({ runtime: "acp", project: { plan: true } });
   const { bot } = shop;

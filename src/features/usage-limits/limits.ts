@@ -164,10 +164,11 @@ export class UsageLimits {
     );
   }
 
-  /** A notice is rewritten where it stands. Only one that asks for a person is posted anew, as it must ping. */
+  /** A notice is rewritten where it stands. Only one that asks for a person is posted anew. */
   async #tell(limit: UsageLimit, waiters: Waiter[]): Promise<void> {
     for (const waiter of new Map(waiters.map((each) => [each.place.channelId, each])).values()) {
-      const ping = { id: String(limit.refusals), userId: waiter.payer };
+      // A task's card pings instead, once it is clear that no other agent takes over.
+      const ping = waiter.hasCard ? undefined : { id: String(limit.refusals), userId: waiter.payer };
       const showing = limit.tryAt === undefined ? { ping } : { inPlace: true, isNeeded: !waiter.hasCard };
       await postCard(this.#host.poster, waiter.place, { ...noticeOf(limit, waiter), ...showing });
     }

@@ -13,13 +13,14 @@ const subjectOf = ({ login: { kind, name } }: UsageLimit): string =>
 /** One message in each place, however many sessions wait there and however often they try. */
 const keyOf = ({ id, since }: UsageLimit): string => `limit/${id}/${since}`;
 
-export function noticeOf(limit: UsageLimit, { sessionKey, payer }: Waiter): Card {
+export function noticeOf(limit: UsageLimit, { sessionKey, payer, hasCard }: Waiter): Card {
   const { tryAt, resetsAt, isCredit, text } = limit;
   const [key, subject] = [keyOf(limit), subjectOf(limit)];
   const action: [string, string] = [TRY_LIMIT_AGAIN, sessionIdOf(sessionKey)];
   if (tryAt === undefined) {
     const cause = isCredit ? "is out of credit" : "has been at its usage limit for a day, and names no reset";
-    const lines = [`✋ ${subject} ${cause}. <@${payer}>`, text, "-# Tap Try again once that is mended, or `/stop`."];
+    const heading = `✋ ${subject} ${cause}.${hasCard ? "" : ` <@${payer}>`}`;
+    const lines = [heading, text, "-# Tap Try again once that is mended, or `/stop`."];
     return { key, text: lines.join("\n"), buttons: [{ label: "Try again", action, style: "primary" }] };
   }
   const next = resetsAt

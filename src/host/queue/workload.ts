@@ -116,6 +116,13 @@ export class Workload extends EventEmitter<{
     if (!isDeepStrictEqual(this.#waits.get(key) ?? [], before)) this.emit("waits", key);
   }
 
+  /** As before its turn was first asked for. Having no waits would mean that it was admitted, past the queue. */
+  forgetWaits(key: string): void {
+    const had = this.waitsOf(key);
+    this.#waits.delete(key);
+    if (had) this.emit("waits", key);
+  }
+
   /** Has every turn that a feature held back ask again. */
   wake(): void {
     this.emit("woken");

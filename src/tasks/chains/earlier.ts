@@ -34,7 +34,9 @@ export async function lookAtEarlier(services: Services, task: Task, follows: Fol
 
 function stateOfOpen(earlier: Task, { standsOn }: Follows): Seen {
   const { name, section, words } = statusOf(earlier);
-  const isAtRest = name === "pull-request-pending" || (section === "needs-you" && name !== "asking");
+  // These ask for a person in their own thread, and then go on.
+  const isPaused = name === "asking" || name === "limit-needs-you";
+  const isAtRest = name === "pull-request-pending" || (section === "needs-you" && !isPaused);
   if (!isAtRest) return { state: "pending" };
   const isFinished = (earlier.lastTurn?.status ?? "success") === "success" && name !== "held-up" && !earlier.conflicts;
   const hasPassed = !earlier.observed.needsCheck || checkOf(earlier)?.state === "passed";

@@ -84,10 +84,10 @@ export async function handOver(host: TaskHost, session: Session, operation: Hand
   // Under the parked turn's id, the new agent's replies would take the place of those in the thread.
   await host.inbox.update(key, () => ({ handoverId: id }));
   // The limit was the outgoing agent's. Any other reason to wait is found again before the next turn.
-  host.workload.setWaits(key, []);
+  host.workload.forgetWaits(key);
   await host.tasks.decide(task.id, async (last) => [
     { type: "handed-over", handover: operation },
-    await observe(host, last),
+    await observe(host, { ...last, observed: { ...last.observed, waiting: undefined } }),
   ]);
 }
 
