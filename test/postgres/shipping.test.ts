@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { SCRIPTED_AGENT } from "../e2e/acp-bot.ts";
 import { cardsOf, editingModel, inQueue, labelsOf, shellGate } from "../shipping/shop.ts";
-import { eventually } from "../support/bot.ts";
 import { git, makeRepository } from "../support/project.ts";
 import { startCluster } from "./cluster.ts";
 
