@@ -57,6 +57,15 @@ test("an agent that was spawned without a task has its tools, and deny-all denie
   expect(bot.texts(thread)).not.toContain("Posted");
 });
 
+test("droid is offered its tools again when it drops them as it starts", async () => {
+  const { bot, home, configure, spawn } = await startAcpBot();
+  const droid = { command: process.execPath, args: [SCRIPTED_AGENT, "--drops-mcp"], env: { SCRIPTED_HOME: home } };
+  configure({ acp: { agents: { droid }, defaultAgent: "droid" } });
+  await bot.restart();
+  const thread = await spawn(`[[${order("message", { text: "Posted" })}]]`);
+  expect((await bot.shows(thread, /^(Result|Failed): /)).content).toContain("Result: Sent.");
+});
+
 test("a child's report wakes the agent, whose run waits for it, and parallel spawns keep to the limit", async () => {
   const { bot, home, spawn, calls } = await startAcpBot({ config: NESTING });
   const child = order("sessions_spawn", { runtime: "acp", label: "Helper", task: "[[until go]] [[say plum]]" });

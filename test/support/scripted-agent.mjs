@@ -52,7 +52,8 @@
  * Flags: --load-only, --no-restore, --no-list, --no-images, --no-steering, --legacy (`modes` and `models` in place of
  * config options), --cost-restarts (the total starts from 0 in each process), --needs-login, --mute (never answers
  * `initialize`), --crash (exits at once), --future (another protocol version), --auth=METHOD (needs a
- * login until `authenticate` names METHOD, which refuses a key that holds `wrong`).
+ * login until `authenticate` names METHOD, which refuses a key that holds `wrong`), --drops-mcp (starts
+ * its MCP server once a session is open, and the first time hangs up on it, as droid may).
  */
 import { spawn } from "node:child_process";
 import { createHash, randomUUID } from "node:crypto";
@@ -185,6 +186,13 @@ async function connectMcp() {
   await server.connect(new StdioClientTransport({ command, args }));
   connected.tools = await list();
   return connected;
+}
+
+function startMcpLate(servers) {
+  const isFirst = !mcpServers;
+  mcpServers = servers;
+  mcp = connectMcp();
+  if (isFirst) mcp.then(({ server }) => server.close());
 }
 
 function useMcp() {
@@ -516,6 +524,7 @@ const app = agent({ name: "scripted-agent" }).onNotification("session/cancel", (
 for (const [method, answer] of Object.entries(REQUESTS)) {
   const handle = ({ params }) => {
     record(method, params);
+    if (has("drops-mcp") && params.mcpServers) startMcpLate(params.mcpServers);
     mcpServers ??= params.mcpServers;
     return answer(params);
   };

@@ -32,7 +32,10 @@ export interface HarnessFacts {
   plansInFile?: boolean;
   /** The tokens that it reports for a turn are those of the turn's last model call. */
   countsLastCallOnly?: boolean;
-  /** It takes a prompt before its MCP servers have started, and then answers without their tools. */
+  /**
+   * It takes a prompt before its MCP servers have started, and then answers without their tools. It also drops them if
+   * its own settings change during their first start, as they do in a new HOME.
+   */
   startsMcpLate?: boolean;
   /** Why it may leave out its MCP servers without a word, and the fix. It starts them before its first answer. */
   whyNoMcp?: string;

@@ -33,8 +33,13 @@ export function launchOf(deps: AcpDeps, key: string, wanted: Harness, cwd: strin
     },
     async prepare(connection) {
       await connection.initialize();
-      if (session?.acp) await connection.open(cwd, session.acp);
-      if (wanted.startsMcpLate) await connection.server?.awaitListing();
+      const state = session?.acp;
+      if (!state) return;
+      const { server } = connection;
+      const open = (): Promise<void> => connection.open(cwd, state);
+      if (!server || !wanted.startsMcpLate) return open();
+      await server.awaitListing(open);
+      if (server.wasDropped) await server.awaitListing(open);
     },
   };
 }

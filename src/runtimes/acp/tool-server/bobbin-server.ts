@@ -16,8 +16,8 @@ import { type Endpoint, openEndpoint } from "./endpoint.ts";
 
 export const SERVER_NAME = "bobbin";
 const LISTING_TIME = 15 * SECOND;
-/** An agent gives no sign that it has taken in the list. */
-const REGISTERING_TIME = SECOND;
+/** An agent gives no sign that it has taken in the list, and keeps the server. */
+const SETTLING_TIME = 2 * SECOND;
 const NOT_NOW = "Bobbin takes no call now: your work was stopped or has not begun, or too many calls are open.";
 
 /** Runs `work` with the agent's turn, or its last one. Returns undefined where the agent may not act. */
@@ -30,7 +30,7 @@ export class BobbinServer {
   readonly #withTurn: WithTurn;
   /** For each open connection, what tells it that the tools have changed. */
   readonly #connections = new Map<Duplex, () => Promise<void>>();
-  readonly #firstListing = deferred();
+  #nextListing = deferred();
   #endpoint!: Endpoint;
   #listed?: ToolDefinition[];
   #closed?: Promise<void>;
@@ -58,10 +58,17 @@ export class BobbinServer {
     return this.#listed !== undefined;
   }
 
-  /** Resolves once the agent has been given its tools, or after a while without. */
-  async awaitListing(): Promise<void> {
-    await within(this.#deps.clock, LISTING_TIME, this.#firstListing.promise);
-    await new Promise<void>((resolve) => this.#deps.clock.after(REGISTERING_TIME, resolve));
+  /** Whether the agent has fetched its tools, and then hung up. */
+  get wasDropped(): boolean {
+    return this.wasAskedForTools && this.#connections.size === 0;
+  }
+
+  /** Runs `offer`, which names this server to the agent. Resolves once it has its tools, or after a while without. */
+  async awaitListing(offer: () => Promise<void>): Promise<void> {
+    this.#nextListing = deferred();
+    await offer();
+    await within(this.#deps.clock, LISTING_TIME, this.#nextListing.promise);
+    await new Promise<void>((resolve) => this.#deps.clock.after(SETTLING_TIME, resolve));
   }
 
   /** The confinement, with a way to this server. */
@@ -93,7 +100,7 @@ export class BobbinServer {
 
   async #list(): Promise<ToolDefinition[]> {
     this.#listed = await this.#tools.list();
-    this.#firstListing.resolve();
+    this.#nextListing.resolve();
     return this.#listed;
   }
 
