@@ -6,6 +6,25 @@ export type Config = [key: string, value: string][];
 /** The keys that name a program which git, or Git LFS, would start on a worktree's files. */
 export const FILTER_KEYS = String.raw`^(filter|lfs\.extension|lfs\.customtransfer)\.`;
 
+/** These convert no file to or from a worktree. */
+const NEVER_FILTERING = new Set([
+  ...["check-attr", "check-ref-format", "commit-tree", "config", "diff-tree", "fetch", "for-each-ref", "grep", "lfs"],
+  ...["ls-remote", "ls-tree", "merge-base", "mktree", "pack-objects", "push", "remote", "rev-list", "rev-parse"],
+  ...["symbolic-ref", "update-ref"],
+]);
+
+/** Nor do these, with only such options. */
+const PLAIN_OPTIONS: Record<string, RegExp> = {
+  "cat-file": /^(--batch|--batch-check=.*|-t)$/,
+  "ls-files": /^(--|--cached|--directory|--exclude-standard|--ignored|--others|-z)$/,
+};
+
+/** Finding out which filters are configured takes a process, which most commands can do without. */
+export function mayRunFilters([command = "", ...rest]: string[]): boolean {
+  const plain = PLAIN_OPTIONS[command];
+  return plain ? rest.some((word) => word.startsWith("-") && !plain.test(word)) : !NEVER_FILTERING.has(command);
+}
+
 export const isGitCrypt = (filter: string): boolean => /^git-crypt(-[\w-]+)?$/.test(filter);
 
 export const hasLfs = (settings: Settings): boolean => findOnPath("git-lfs", settings) !== undefined;

@@ -7,7 +7,7 @@ import type { Settings } from "../../config/settings.ts";
 import { exists } from "../files/files.ts";
 import { findOnPath } from "../programs/find-program.ts";
 import { type Finished, type RunOptions, runProgram } from "../programs/run-program.ts";
-import { type Config, FILTER_KEYS, safeFilters } from "./filters.ts";
+import { type Config, FILTER_KEYS, mayRunFilters, safeFilters } from "./filters.ts";
 
 type Variables = Record<string, string>;
 
@@ -20,13 +20,6 @@ const INERT: Config = [
 ];
 
 const ALL_CORES: Config[number] = ["checkout.workers", "0"];
-
-/** These read no file of a worktree, so no filter can run. */
-const WITHOUT_FILTERS = new Set([
-  ...["check-ref-format", "config", "for-each-ref", "ls-remote", "merge-base", "mktree"],
-  ...["remote", "rev-parse", "symbolic-ref", "update-ref"],
-  ...["diff-tree", "fetch", "lfs", "ls-tree", "push"],
-]);
 
 /** Where the usual five minutes do not suit. */
 const TIMEOUTS_MS: Record<string, number> = { "ls-remote": MINUTE, clone: 30 * MINUTE, lfs: 30 * MINUTE };
@@ -77,7 +70,7 @@ export class Git {
   }
 
   async attempt(args: string[], options?: RunOptions): Promise<Finished> {
-    const config = WITHOUT_FILTERS.has(args[0] ?? "") ? INERT : [...INERT, ALL_CORES, ...(await this.#safeFilters())];
+    const config = mayRunFilters(args) ? [...INERT, ALL_CORES, ...(await this.#safeFilters())] : INERT;
     // A relative entry would let a filter's name find a program in the worktree.
     const PATH = (this.settings.variables.PATH ?? "").split(delimiter).filter(isAbsolute).join(delimiter);
     const env = environmentOf({ PATH, ...this.#options.env }, [...config, ...this.#options.config]);

@@ -25,9 +25,12 @@ export function commitTree(
   parent: string | string[] | undefined,
   message: string,
 ): Promise<string> {
-  const identity = ["-c", `user.name=${BOBBIN.name}`, "-c", `user.email=${BOBBIN.email}`];
+  const asBobbin = git.withConfig([
+    ["user.name", BOBBIN.name],
+    ["user.email", BOBBIN.email],
+  ]);
   const parents = [parent ?? []].flat().flatMap((each) => ["-p", each]);
-  return git.run([...identity, "commit-tree", "--no-gpg-sign", ...parents, `${tree}^{tree}`], message);
+  return asBobbin.run(["commit-tree", "--no-gpg-sign", ...parents, `${tree}^{tree}`], message);
 }
 
 /**
