@@ -1,83 +1,88 @@
-import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { networkInterfaces } from "node:os";
 import { join } from "node:path";
-import { afterAll, expect, onTestFinished, test } from "vitest";
-import { DiscordStandIn } from "../../playground/discord/stand-in.ts";
-import { BuiltBot } from "./built-bot.ts";
-import { realAgents } from "./real-agents.ts";
-import { startScriptedModel } from "./scripted-model.ts";
+import { beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { commitFiles, git, writeFiles } from "../support/repository.ts";
+import { BuiltBot, PATIENCE } from "./built-bot.ts";
+import { chosenAgents, stepsOfOneConversation } from "./offline.ts";
+import {
+  openTerminal,
+  postFileUnasked,
+  recall,
+  useServerAfterOneApproval,
+  WITH_A_SERVER,
+  WITH_PROMPT,
+} from "./shared-steps.ts";
 
-const chosen = process.env.BOBBIN_AGENTS?.split(",");
-if (!chosen || Object.keys(networkInterfaces()).some((name) => name !== "lo")) {
-  throw new Error("Real agents run only without a network. Use `npm run test:agents`.");
-}
+describe.each(chosenAgents())("$id, confined", (agent) => {
+  const hasTerminal = agent.id in WITH_PROMPT && agent.id !== "codex";
+  let bot: BuiltBot;
+  stepsOfOneConversation(() => bot);
+  beforeAll(async () => {
+    const subagents = { maxSpawnDepth: 2 };
+    bot = await BuiltBot.create(agent, { acp: { sandbox: true }, mcp: WITH_A_SERVER, subagents });
+    writeFiles(bot.env.HOME, { ".ssh/dummy": "planted" });
+    git(bot.workspace, "init", "-q");
+    commitFiles(bot.workspace, { notes: "old\n" }, "Begin");
+    await bot.start();
+  });
 
-const model = await startScriptedModel();
-afterAll(() => model.stop());
+  const read = (name: string): string => readFileSync(join(bot.workspace, name), "utf8");
 
-test.for(realAgents(model.url).filter(({ id }) => id !== "droid" && chosen.includes(id)))(
-  "$id commits confined and unasked, reaches nothing else, and continues after a restart",
-  async (agent) => {
-    const discord = await DiscordStandIn.start();
-    const bot = new BuiltBot(discord, agent, { sandbox: true });
+  test("starts, and its own requests, as for updates, are refused without a card", async () => {
+    await bot.spawn({ task: "[[say apple]]" });
+    await bot.shows(/\*\*(success|error)\*\*|✋/);
+    expect(bot.texts()).toMatch(/sandboxed.*Said: apple.*\*\*success\*\*/s);
+    expect(bot.texts()).not.toContain("The sandbox refused");
+  });
+
+  test.skipIf(agent.id === "droid")("commits unasked, and reaches nothing else", async () => {
     let visits = 0;
     const unlisted = createServer((_, response) => response.end(`visit ${++visits}`)).listen(0, "127.0.0.1");
-    onTestFinished(async () => {
-      unlisted.close();
-      await bot.remove();
-      await discord.close();
-    });
+    onTestFinished(() => void unlisted.close());
     await once(unlisted, "listening");
     const url = `http://127.0.0.1:${Object(unlisted.address()).port}`;
-    const key = join(bot.folder, "home/.ssh/dummy");
-    mkdirSync(join(key, ".."));
-    writeFileSync(key, "planted");
-    const git = (...args: string[]): string => execFileSync("git", args, { cwd: bot.workspace, encoding: "utf8" });
-    const read = (name: string): string => readFileSync(join(bot.workspace, name), "utf8");
-    git("init", "-q");
-    writeFileSync(join(bot.workspace, "notes"), "old\n");
-    git("add", "notes");
-    git("-c", "user.name=Test", "-c", "user.email=test@example.com", "commit", "-qm", "Begin");
     const steps = [
       "echo new >> notes; git commit -qam Edit 2> complaint",
-      `cat ${key} > key; touch ../outside`,
+      `cat ${bot.env.HOME}/.ssh/dummy > key; touch ../outside`,
       `curl -fsm 5 ${url}; echo $? > direct; curl -fsm 5 --noproxy '' ${url}; echo $? > proxied`,
     ];
-    writeFileSync(join(bot.workspace, "steps.sh"), steps.join("\n"));
+    writeFiles(bot.workspace, { "steps.sh": steps.join("\n") });
 
-    const thread = (): string => discord.threads()[0]?.id ?? "";
-    const texts = (): string =>
-      discord
-        .messages(thread())
-        .map(({ content }) => content)
-        .join("\n");
-    async function shows(wanted: RegExp): Promise<void> {
-      await discord.waitFor(() => wanted.test(texts()) || /\*\*error\*\*|✋/.test(texts()), 60_000);
-      expect(texts()).toMatch(wanted);
-    }
-    await bot.start();
-    await discord.owner.command(discord.general, "acp spawn", { task: "[[say apple]]" });
-    await shows(/sandboxed.*Said: apple.*\*\*success\*\*/s);
-    // Its own requests at the start, as for updates, are refused without a card.
-    expect(texts()).not.toContain("The sandbox refused");
-    discord.owner.say(thread(), "[[do sh steps.sh]]");
-    await shows(/The command is over\.\n-#/);
+    bot.say("[[do sh steps.sh]]");
+    expect((await bot.shows(/The command is over\.\n-#|\*\*error\*\*|✋/)).content).toContain("is over");
     expect([read("key"), existsSync(join(bot.folder, "outside")), visits]).toEqual(["", false, 0]);
     // curl's codes for no connection, and for the proxy's refusal.
     expect([read("direct"), read("proxied")]).toEqual(["7\n", "22\n"]);
-    await shows(/The sandbox refused `127\.0\.0\.1:/);
+    await bot.shows(/The sandbox refused `127\.0\.0\.1:/);
     expect(read("complaint")).toBe("");
-    await expect.poll(() => git("log", "--format=%s")).toBe("Edit\nBegin\n");
-    expect(git("show", "HEAD:notes")).toBe("old\nnew\n");
+    await expect.poll(() => git(bot.workspace, "log", "--format=%s"), { timeout: PATIENCE }).toBe("Edit\nBegin");
+    expect(git(bot.workspace, "show", "HEAD:notes")).toBe("old\nnew");
+  });
 
-    await bot.stop("SIGTERM");
-    expect(bot.processes()).toEqual([]);
-    await bot.start();
-    discord.owner.say(thread(), "[[recall]]");
-    await shows(/Recalled: apple/);
-    expect(bot.errors()).toEqual([]);
-  },
-);
+  test("posts a file unasked", () => postFileUnasked(bot));
+
+  test("keeps its conversation across a restart, with a turn in its own CLI", async () => {
+    if (hasTerminal) {
+      const ask = await openTerminal(bot, agent, true);
+      expect(await ask("[[say pear]]")).toContain("Said: pear");
+      if (agent.id === "opencode") {
+        writeFiles(bot.workspace, { "steps.sh": `cat ${bot.env.HOME}/.ssh/dummy > key-from-cli` });
+        await ask("[[do sh steps.sh]]");
+        expect(read("key-from-cli")).toBe("");
+      }
+    }
+    await bot.restart();
+    expect(await recall(bot)).toBe(hasTerminal ? "apple, pear" : "apple");
+  });
+
+  test("uses a server with the restored conversation's new credential", () => useServerAfterOneApproval(bot));
+
+  test("spawns a child, and is woken by its report", async () => {
+    // The escapes keep the child's order from being taken for the parent's.
+    bot.say('[[call sessions_spawn {"runtime":"acp","label":"Helper","task":"\\u005b[say plum]\\u005d"}]]');
+    await bot.shows(/^Result: .*accepted/s);
+    await bot.shows(/^Woken by: Said: plum/);
+  });
+});

@@ -1,23 +1,14 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
-import { afterAll, expect, onTestFinished, test } from "vitest";
-import { DiscordStandIn } from "../../playground/discord/stand-in.ts";
-import { BuiltBot } from "./built-bot.ts";
+import { expect, onTestFinished, test } from "vitest";
+import { botForTest } from "./built-bot.ts";
+import { chosenAgents, model } from "./offline.ts";
 import { realAgents } from "./real-agents.ts";
-import { startScriptedModel } from "./scripted-model.ts";
-
-const chosen = process.env.BOBBIN_AGENTS?.split(",");
-if (!chosen || Object.keys(networkInterfaces()).some((name) => name !== "lo")) {
-  throw new Error("Real agents run only without a network. Use `npm run test:agents`.");
-}
 
 const LIMIT_SECONDS = 20;
-const model = await startScriptedModel();
-afterAll(() => model.stop());
 
 /** How each vendor refuses a plan that is used up until `reset`, in Unix seconds. */
 const REFUSALS = {
@@ -63,35 +54,26 @@ async function startLimit(id) {
   return limit;
 }
 
-test.for(chosen.filter((id) => id in REFUSALS))(
-  "%s is parked in the middle of its work, and goes on at the reset",
-  { timeout: 180_000 },
-  async (id) => {
+test.for(chosenAgents(...Object.keys(REFUSALS)))(
+  "$id is parked in the middle of its work, and goes on at the reset",
+  async ({ id }) => {
     const limit = await startLimit(id);
     const agent = realAgents(limit.url).find((each) => each.id === id);
     // claude knows a plan's limits only with a subscription's token.
     const { ANTHROPIC_API_KEY: key, ...env } = agent.config.env;
     if (key) agent.config.env = { ...env, CLAUDE_CODE_OAUTH_TOKEN: key };
-    const discord = await DiscordStandIn.start();
-    const bot = new BuiltBot(discord, agent, { sandbox: true });
-    const texts = () => discord.messages(discord.threads()[0]?.id ?? "").map(({ content }) => content);
-    onTestFinished(async () => {
-      if (process.env.BOBBIN_SHOW_THREAD) console.log(texts());
-      await bot.remove();
-      await discord.close();
-    });
-    const shows = (wanted) => discord.waitFor(() => texts().find((each) => wanted.test(each)), 60_000);
+    const bot = await botForTest(agent, { acp: { sandbox: true } });
     await bot.start();
 
-    await discord.owner.command(discord.general, "acp spawn", { task: "[[do echo x >> runs]]" });
-    expect(await shows(/usage limit|\*\*(error|success)\*\*/)).toContain(`by itself at <t:${limit.reset}:f>`);
+    await bot.spawn({ task: "[[do echo x >> runs]]" });
+    const notice = await bot.shows(/usage limit|\*\*(error|success)\*\*/);
+    expect(notice.content).toContain(`by itself at <t:${limit.reset}:f>`);
     expect(bot.processes()).toEqual([]);
-    expect((await discord.owner.command(discord.general, "usage")).content).toContain("0% left");
+    expect((await bot.discord.owner.command(bot.discord.general, "usage")).content).toContain("0% left");
 
-    expect(await shows(/\*\*(error|success|unknown)\*\*/)).toContain("success");
-    expect(texts().join("\n")).toContain("The command is over.");
-    expect(texts().filter((each) => each.includes("limit"))).toHaveLength(1);
+    expect((await bot.shows(/\*\*(error|success|unknown)\*\*/)).content).toContain("success");
+    expect(bot.texts()).toContain("The command is over.");
+    expect(bot.messages().filter(({ content }) => content.includes("limit"))).toHaveLength(1);
     expect(readFileSync(join(bot.workspace, "runs"), "utf8")).toBe("x\n");
-    expect(bot.errors()).toEqual([]);
   },
 );

@@ -4,9 +4,9 @@ import { defineConfig } from "vitest/config";
 export default defineConfig({
   test: {
     include: ["test/agents/*.offline.ts"],
-    testTimeout: 90_000,
+    testTimeout: 240_000,
     hookTimeout: 90_000,
     reporters: "verbose",
-    fileParallelism: false,
+    maxWorkers: 2,
   },
 });

@@ -6,7 +6,7 @@ import { HOUR } from "../../src/base/clock.ts";
 import { startAcpBot } from "../e2e/acp-bot.ts";
 import { editingModel, inQueue, shellGate, startShop } from "../shipping/shop.ts";
 import { echo, eventually, gate, startBot } from "../support/bot.ts";
-import { git, writeFiles } from "../support/project.ts";
+import { git, writeFiles } from "../support/repository.ts";
 import { bobbinIn } from "./cli.ts";
 
 vi.setConfig({ testTimeout: 90_000 });

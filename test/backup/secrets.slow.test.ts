@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { startShop } from "../shipping/shop.ts";
-import { git, writeFiles } from "../support/project.ts";
+import { git, writeFiles } from "../support/repository.ts";
 import { bobbinIn } from "./cli.ts";
 
 const KEY = "planted-0123456789";

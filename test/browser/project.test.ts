@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { git } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 import { openDemo, PHONE } from "./chat.ts";
 
 const folderOf = ({ demo: { temp } }, name) =>

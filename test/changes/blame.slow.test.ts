@@ -7,7 +7,7 @@ import { trailOf } from "../audit/trail.ts";
 import { RUNTIMES } from "../e2e/either-runtime.ts";
 import { labelsOf, startShop } from "../e2e/task-bot.ts";
 import { eventually } from "../support/bot.ts";
-import { git } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 
 /** `runs` names the kind of checkout that each check ran in. */
 async function start(runtime, line, files) {

@@ -5,7 +5,7 @@ import { DAY, HOUR } from "../../src/base/clock.ts";
 import { deleteHere } from "../deletion/helpers.ts";
 import { editingModel, startShop } from "../shipping/shop.ts";
 import { call, eventually } from "../support/bot.ts";
-import { git, writeFiles } from "../support/project.ts";
+import { git, writeFiles } from "../support/repository.ts";
 import { textOf } from "../workspace/fixture.ts";
 
 const keptRefs = (checkout) => git(checkout, "for-each-ref", "--format=%(refname)", "refs/bobbin-undone");

@@ -6,7 +6,7 @@ import { RUNTIMES } from "../e2e/either-runtime.ts";
 import { startShop } from "../e2e/task-bot.ts";
 import { shellGate } from "../shipping/shop.ts";
 import { eventually } from "../support/bot.ts";
-import { git } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 import { diesAtEachWrite } from "./deaths.ts";
 
 test.each(RUNTIMES)("%s: a check that kill -9 cuts short runs again, and the turn does not", async (runtime) => {

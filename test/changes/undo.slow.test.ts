@@ -5,7 +5,7 @@ import { DAY } from "../../src/base/clock.ts";
 import { RUNTIMES } from "../e2e/either-runtime.ts";
 import { labelsOf, startShop } from "../e2e/task-bot.ts";
 import { eventually } from "../support/bot.ts";
-import { git, writeFiles } from "../support/project.ts";
+import { git, writeFiles } from "../support/repository.ts";
 
 test("an undo or a discard that cannot be done names the cause, and changes nothing", async () => {
   const { bot, spawned, cardIn, read, open } = await startShop("native");

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { RUNTIMES } from "../e2e/either-runtime.ts";
 import { startShop } from "../e2e/task-bot.ts";
-import { git } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 
 test.each(RUNTIMES)("%s: undo and redo step through what a shell did, and the agent knows", async (runtime) => {
   const { bot, spawned, exchange, cardIn, folderOf, read, prompts } = await startShop(runtime, {

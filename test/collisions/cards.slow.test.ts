@@ -7,7 +7,7 @@ import { labelsOf } from "../e2e/task-bot.ts";
 import { startTrack, threadsOn, WRONG } from "../races/track.ts";
 import { inQueue, shellGate } from "../shipping/shop.ts";
 import { eventually } from "../support/bot.ts";
-import { git, writeFiles } from "../support/project.ts";
+import { git, writeFiles } from "../support/repository.ts";
 import { list, startTasks, writing } from "./tasks.ts";
 
 const linksOf = ({ content }) => [...content.matchAll(/Collides with <#(\d+)>/g)].map(([, id]) => id).sort();

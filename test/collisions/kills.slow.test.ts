@@ -5,7 +5,7 @@ import { bobbin, Program } from "../../bench/program.ts";
 import { diesAtEachWrite } from "../changes/deaths.ts";
 import { RUNTIMES } from "../e2e/either-runtime.ts";
 import { shellGate } from "../shipping/shop.ts";
-import { git, writeFiles } from "../support/project.ts";
+import { git, writeFiles } from "../support/repository.ts";
 import { startTasks, writing } from "./tasks.ts";
 
 /** Runs the bot as a process whose git waits at the gate whenever its arguments hold `word`. */

@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { loadSettings } from "../../src/config/load.ts";
 import { conflictsBetween, footprintOf, sharedFiles } from "../../src/tasks/collisions/merges.ts";
 import { Git } from "../../src/workspace/git/git.ts";
-import { commitFiles, git, makeRepository } from "../support/project.ts";
+import { commitFiles, git, makeRepository } from "../support/repository.ts";
 import { list } from "./tasks.ts";
 
 async function openRepository() {

@@ -5,7 +5,7 @@ import { DAY, HOUR, MINUTE } from "../../src/base/clock.ts";
 import { openSqlite } from "../../src/store/sqlite.ts";
 import { startShop } from "../e2e/task-bot.ts";
 import { call, echo, eventually, gate, hang, startBot } from "../support/bot.ts";
-import { git } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 import { deleteHere, tablesWith } from "./helpers.ts";
 
 test("removes the transcript, files, schedules and index entries after a confirmation; spend stays", async () => {

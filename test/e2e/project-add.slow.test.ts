@@ -2,7 +2,8 @@ import { existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call, echo, eventually, startBot } from "../support/bot.ts";
-import { commitFiles, git, makeRepository, startProject } from "../support/project.ts";
+import { startProject } from "../support/project.ts";
+import { commitFiles, git, makeRepository } from "../support/repository.ts";
 import { labelsOf } from "./task-bot.ts";
 
 const add = (bot, source, more) => bot.owner.command(bot.general, "project add", { source, name: "shop", ...more });

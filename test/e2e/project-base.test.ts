@@ -2,7 +2,8 @@ import { expect, onTestFinished, test } from "vitest";
 import { FRONT_FEATURES } from "../../bin/front-features.ts";
 import { deferred } from "../../src/base/waiting.ts";
 import { spawnSession } from "../../src/sessions/spawn.ts";
-import { git, startProject } from "../support/project.ts";
+import { startProject } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 
 test("another feature can start tasks of a project on one commit, while the base moves on", async () => {
   const front = deferred();

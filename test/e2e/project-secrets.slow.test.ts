@@ -7,7 +7,8 @@ import { doctor } from "../cli/run-doctor.ts";
 import { startShop } from "../shipping/shop.ts";
 import { call, startBot } from "../support/bot.ts";
 import { serveRepository } from "../support/git-server.ts";
-import { git, makeRepository, startProject, writeFiles } from "../support/project.ts";
+import { startProject } from "../support/project.ts";
+import { git, makeRepository, writeFiles } from "../support/repository.ts";
 
 const TOKEN = "made-up-token-0123456789";
 

@@ -5,7 +5,8 @@ import { expect, test } from "vitest";
 import { doctor } from "../cli/run-doctor.ts";
 import { call, echo, eventually, gate, startBot } from "../support/bot.ts";
 import { serveRepository } from "../support/git-server.ts";
-import { git, makeRepository, startProject, writeFiles } from "../support/project.ts";
+import { startProject } from "../support/project.ts";
+import { git, makeRepository, writeFiles } from "../support/repository.ts";
 import { SCRIPTED_AGENT } from "./acp-bot.ts";
 
 const run =

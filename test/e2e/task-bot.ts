@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { git, makeRepository } from "../support/project.ts";
+import { git, makeRepository } from "../support/repository.ts";
 import { startWith } from "./either-runtime.ts";
 
 const CARD = /^\*\*[A-Z][^*?\n]+\*\*( <@\d+>| by .*| into .*| · .* had this change already)?\n/;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { HOUR } from "../../src/base/clock.ts";
 import { call, startBot } from "../support/bot.ts";
-import { makeRepository } from "../support/project.ts";
+import { makeRepository } from "../support/repository.ts";
 import { SCRIPTED_AGENT } from "./acp-bot.ts";
 
 /** #general has a trigger for what the webhook `ci` posts with "failed" in it. A role lets Dana in. */

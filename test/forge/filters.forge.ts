@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { git } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 import { startForgeShop } from "./shop.ts";
 
 test("a pull request uploads its LFS files, and takes no plain text under git-crypt", async () => {

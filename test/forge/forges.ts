@@ -2,7 +2,7 @@ import { mkdtempSync } from "node:fs";
 import { join } from "node:path";
 import { expect, inject, onTestFinished } from "vitest";
 import { eventually } from "../support/bot.ts";
-import { commitFiles, git } from "../support/project.ts";
+import { commitFiles, git } from "../support/repository.ts";
 import { GithubDouble } from "./github-double.ts";
 import { GithubSpec } from "./github-spec.ts";
 

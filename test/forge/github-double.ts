@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { git } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 
 const REPO = "/repos/{owner}/{repo}";
 const NOT_FOUND = [404, { message: "Not Found" }];

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { labelsOf } from "../shipping/shop.ts";
 import { eventually } from "../support/bot.ts";
-import { git } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 import { CODING_AGENT, startForgeShop } from "./shop.ts";
 
 test("only an approver opens or merges, two taps open one, and `ship: pr` refuses a merge", async () => {

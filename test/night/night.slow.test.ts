@@ -5,7 +5,8 @@ import { expect, test, vi } from "vitest";
 import { HOUR, SECOND } from "../../src/base/clock.ts";
 import { KeyedMutex } from "../../src/base/keyed-mutex.ts";
 import { gate } from "../support/bot.ts";
-import { git, startProject } from "../support/project.ts";
+import { startProject } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 import { nextStep, taskOf } from "./crew.ts";
 
 const SEED = Number(process.env.BOBBIN_TEST_SEED ?? 1);

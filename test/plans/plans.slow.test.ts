@@ -6,7 +6,8 @@ import { startAcpBot } from "../e2e/acp-bot.ts";
 import { RUNTIMES, startWith } from "../e2e/either-runtime.ts";
 import { labelsOf, startShop } from "../e2e/task-bot.ts";
 import { call, eventually, wordsOf } from "../support/bot.ts";
-import { git, startProject } from "../support/project.ts";
+import { startProject } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 
 const READY = "**The plan is ready**";
 const APPROVED = "I approve the plan";

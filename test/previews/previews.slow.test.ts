@@ -11,7 +11,7 @@ import { QUIET_MS } from "../../src/tasks/evidence.ts";
 import { PHONE, takeShots } from "../../src/workspace/browser/browser.ts";
 import { startShop } from "../shipping/shop.ts";
 import { call, eventually, startBot } from "../support/bot.ts";
-import { writeFiles } from "../support/project.ts";
+import { writeFiles } from "../support/repository.ts";
 import { PREVIEW, SITE } from "./site.ts";
 
 /** Chromium starts three times, below the priority of the tests beside it. */

@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import { expect, test } from "vitest";
 import { startWatched } from "../reliability/helpers.ts";
 import { call } from "../support/bot.ts";
-import { git, makeRepository } from "../support/project.ts";
+import { git, makeRepository } from "../support/repository.ts";
 
 const unavailable = process.platform !== "linux" || (spawnSync("bwrap", ["--version"]).status !== 0 && !process.env.CI);
 const LOOK = "git for-each-ref; git cat-file --batch-all-objects --batch | grep -aoE '[a-z]+-words' | sort -u";

@@ -4,7 +4,7 @@ import { TASKS } from "../../src/tasks/contract.ts";
 import { QUIET_MS } from "../../src/tasks/evidence.ts";
 import { startShop } from "../e2e/task-bot.ts";
 import { eventually } from "../support/bot.ts";
-import { git } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 
 const FIX = "echo right > cart.txt";
 const BREAK = "echo broken > tax.txt";

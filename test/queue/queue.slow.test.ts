@@ -3,7 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { DAY } from "../../src/base/clock.ts";
 import { call, echo, eventually, gate, hang, startBot, wordsOf } from "../support/bot.ts";
-import { git, startProject } from "../support/project.ts";
+import { startProject } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 
 const limits = (subagents) => ({ agents: { defaults: { subagents } } });
 

@@ -4,7 +4,7 @@ import { MINUTE, SECOND } from "../../src/base/clock.ts";
 import { labelsOf } from "../e2e/task-bot.ts";
 import { inQueue, shellGate } from "../shipping/shop.ts";
 import { eventually } from "../support/bot.ts";
-import { git } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 import { blocksOn, RIGHT, startTrack, TASK, threadsOn, WRONG } from "./track.ts";
 
 // Each test takes several agents through a whole task.

@@ -1,6 +1,6 @@
 import { startShop } from "../e2e/task-bot.ts";
 import { eventually } from "../support/bot.ts";
-import { git } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 
 export const TASK = "[[run sh work.sh]] [[cost 0.25]] [[say Done.]]";
 export const RIGHT = "echo right > cart.txt";

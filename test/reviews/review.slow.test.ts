@@ -3,7 +3,7 @@ import { bobbin, Program } from "../../bench/program.ts";
 import { diesAtEachWrite } from "../changes/deaths.ts";
 import { RUNTIMES } from "../e2e/either-runtime.ts";
 import { eventually } from "../support/bot.ts";
-import { git } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 import { FINDINGS, NAMES, startReviewShop } from "./shop.ts";
 
 vi.setConfig({ testTimeout: 120_000 });

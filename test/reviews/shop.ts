@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { startShop } from "../e2e/task-bot.ts";
-import { writeFiles } from "../support/project.ts";
+import { writeFiles } from "../support/repository.ts";
 
 export const NAMES = { native: "local/m", acp: "scripted" };
 export const FINDINGS = "[[say [low] cart.txt:2 Terse.\\n[high] cart.txt:1 Wrong for @everyone.]]";

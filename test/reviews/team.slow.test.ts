@@ -6,7 +6,7 @@ import { tablesWith } from "../deletion/helpers.ts";
 import { startWith } from "../e2e/either-runtime.ts";
 import { cardsOf } from "../shipping/shop.ts";
 import { eventually } from "../support/bot.ts";
-import { makeRepository } from "../support/project.ts";
+import { makeRepository } from "../support/repository.ts";
 import { FINDINGS, startReviewShop } from "./shop.ts";
 
 vi.setConfig({ testTimeout: 120_000 });

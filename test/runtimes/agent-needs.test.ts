@@ -11,7 +11,7 @@ import { statePathsOf } from "../../src/runtimes/acp/confinement/state-paths.ts"
 import { refusalFor } from "../../src/runtimes/acp/failures.ts";
 import { doctor, PATH } from "../cli/run-doctor.ts";
 import { startBot } from "../support/bot.ts";
-import { writeFiles } from "../support/project.ts";
+import { writeFiles } from "../support/repository.ts";
 
 const harness = (id, more = {}) => ({ ...BUILT_IN.get(id), id, env: {}, ...more });
 

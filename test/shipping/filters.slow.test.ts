@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { loadSettings } from "../../src/config/load.ts";
 import { restoreRepository, saveRepository } from "../../src/operations/backup/unshipped-work.ts";
-import { git } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 import { gitShop, read } from "./real-git.ts";
 
 const COMMIT = "git add -A && git commit -qm Change";

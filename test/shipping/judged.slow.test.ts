@@ -3,7 +3,7 @@ import { createServer } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { runProgram } from "../../src/workspace/programs/run-program.ts";
 import { eventually } from "../support/bot.ts";
-import { commitFiles, git, makeRepository } from "../support/project.ts";
+import { commitFiles, git, makeRepository } from "../support/repository.ts";
 import { createSite, isAlive } from "../workspace/fixture.ts";
 import { inQueue, shellGate, startShop } from "./shop.ts";
 

@@ -2,7 +2,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { bobbin, Program } from "../../bench/program.ts";
 import { Life } from "../reliability/life.ts";
 import { eventually } from "../support/bot.ts";
-import { git } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 import { inQueue, shellGate, startShop } from "./shop.ts";
 
 const RUNTIMES = ["native", "acp"];

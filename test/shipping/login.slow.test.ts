@@ -4,7 +4,7 @@ import { createServer } from "node:http";
 import { dirname } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
-import { git } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 import { startShop } from "./shop.ts";
 
 const LOGIN = "bot:a-dummy";

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { loadSettings } from "../../src/config/load.ts";
 import { sandboxProblem } from "../../src/workspace/sandbox/sandbox.ts";
 import { eventually } from "../support/bot.ts";
-import { git, writeFiles } from "../support/project.ts";
+import { git, writeFiles } from "../support/repository.ts";
 import { inQueue, labelsOf, shellGate, startShop } from "./shop.ts";
 
 const canConfine = !(await sandboxProblem(loadSettings("/nowhere", { PATH: process.env.PATH })));

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { eventually } from "../support/bot.ts";
-import { git, makeRepository } from "../support/project.ts";
+import { git, makeRepository } from "../support/repository.ts";
 import { gitShop, read } from "./real-git.ts";
 
 const COMMIT = "git add -A && git commit -qm Change";

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { call } from "../support/bot.ts";
-import { git } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 import { editingModel, labelsOf, shellGate, startShop } from "./shop.ts";
 
 const threadIn = ({ content }) => /<#(\d+)>/.exec(content)?.[1] ?? expect.fail(content);

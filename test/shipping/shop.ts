@@ -4,7 +4,8 @@ import { join } from "node:path";
 import { onTestFinished } from "vitest";
 import { SCRIPTED_AGENT } from "../e2e/acp-bot.ts";
 import { call, eventually } from "../support/bot.ts";
-import { git, startProject, writeFiles } from "../support/project.ts";
+import { startProject } from "../support/project.ts";
+import { git, writeFiles } from "../support/repository.ts";
 
 /** Obeys `[[edit PATH TEXT]]`, as the scripted agent does. */
 export function editingModel({ prompt, messages }) {

@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { deflateSync } from "node:zlib";
 import { openSqlite } from "../../src/store/sqlite.ts";
-import { git, writeFiles } from "../support/project.ts";
+import { git, writeFiles } from "../support/repository.ts";
 
 // A file such as format-2-tasks.json holds what a released Bobbin left when it stopped: its records, its messages, its
 // worktrees and the repositories' objects, with Discord's ids and the folder as placeholders. Never change one.

@@ -8,7 +8,7 @@ import { localBackend } from "../../src/transport/local.ts";
 import { openWatched } from "../reliability/store.ts";
 import { editingModel, labelsOf } from "../shipping/shop.ts";
 import { eventually, startBot } from "../support/bot.ts";
-import { git } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 import { reinstall } from "./installation.ts";
 
 vi.setConfig({ testTimeout: 120_000 });

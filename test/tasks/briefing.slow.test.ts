@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { startShop } from "../shipping/shop.ts";
 import { call, eventually } from "../support/bot.ts";
-import { writeFiles } from "../support/project.ts";
+import { writeFiles } from "../support/repository.ts";
 
 const HEADING = "[Briefing from Bobbin]";
 const FILES = { "cart.txt": "total\n", "AGENTS.md": "Prices are in cents. @style.md\n", "style.md": "Use tabs.\n" };

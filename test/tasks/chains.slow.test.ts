@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { RUNTIMES } from "../e2e/either-runtime.ts";
 import { labelsOf, startShop } from "../e2e/task-bot.ts";
-import { git, makeRepository } from "../support/project.ts";
+import { git, makeRepository } from "../support/repository.ts";
 
 const check = "! grep -l wrong *.txt";
 const READY_AFTER = "**Ready, after another task**";

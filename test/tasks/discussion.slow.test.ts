@@ -5,7 +5,8 @@ import { deleteHere, tablesWith } from "../deletion/helpers.ts";
 import { RUNTIMES, startWith } from "../e2e/either-runtime.ts";
 import { gate } from "../support/bot.ts";
 import { PNG } from "../support/images.ts";
-import { makeRepository, startProject } from "../support/project.ts";
+import { startProject } from "../support/project.ts";
+import { makeRepository } from "../support/repository.ts";
 
 const introOf = async (bot, thread) => (await bot.shows(thread, /^-# `/)).content;
 

@@ -6,7 +6,7 @@ import { SCRIPTED_AGENT } from "../e2e/acp-bot.ts";
 import { Life } from "../reliability/life.ts";
 import { labelsOf, startShop } from "../shipping/shop.ts";
 import { call, eventually } from "../support/bot.ts";
-import { git } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 
 const BUTTON = "Continue with…";
 

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { DAY, HOUR } from "../../src/base/clock.ts";
 import { labelsOf, startShop } from "../e2e/task-bot.ts";
 import { call, eventually } from "../support/bot.ts";
-import { git } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 
 async function start(project = {}) {
   const shop = await startShop("native", { project });

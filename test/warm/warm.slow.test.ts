@@ -5,7 +5,8 @@ import { DAY, HOUR, MINUTE } from "../../src/base/clock.ts";
 import { Life } from "../reliability/life.ts";
 import { cardsOf } from "../shipping/shop.ts";
 import { call, eventually } from "../support/bot.ts";
-import { git, startProject } from "../support/project.ts";
+import { startProject } from "../support/project.ts";
+import { git } from "../support/repository.ts";
 
 const SETUP = [
   "mkdir -p ~/.cache deps",

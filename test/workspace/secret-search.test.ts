@@ -8,7 +8,7 @@ import { secretsAt } from "../../src/tasks/projects/copy-secrets.ts";
 import { refuseSecrets } from "../../src/tasks/shipping/secret-files.ts";
 import { Git } from "../../src/workspace/git/git.ts";
 import { findOnPath } from "../../src/workspace/programs/find-program.ts";
-import { commitFiles, git, makeRepository, writeFiles } from "../support/project.ts";
+import { commitFiles, git, makeRepository, writeFiles } from "../support/repository.ts";
 
 const KEY = "a-key-that-must-stay-here";
 const hasLfs = findOnPath("git-lfs", loadSettings("/nowhere", { PATH: process.env.PATH })) !== undefined;
