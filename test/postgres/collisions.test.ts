@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { cardsOf, editingModel } from "../shipping/shop.ts";
-import { makeRepository } from "../support/project.ts";
+import { makeRepository } from "../support/repository.ts";
 import { startCluster } from "./cluster.ts";
 
 test("a project's worker finds a collision, and after a kill still brings the base in", async () => {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { doctor } from "../cli/run-doctor.ts";
 import { SCRIPTED_AGENT } from "../e2e/acp-bot.ts";
-import { git, makeRepository } from "../support/project.ts";
+import { git, makeRepository } from "../support/repository.ts";
 import { startCluster } from "./cluster.ts";
 
 async function mention(bot, channel, text) {

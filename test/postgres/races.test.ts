@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { threadsOn } from "../races/track.ts";
 import { editingModel, shellGate } from "../shipping/shop.ts";
-import { makeRepository } from "../support/project.ts";
+import { makeRepository } from "../support/repository.ts";
 import { startCluster } from "./cluster.ts";
 
 test("a race runs on its project's worker, and outlives that worker and the Discord process", async () => {

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { cardsOf, editingModel } from "../shipping/shop.ts";
 import { eventually } from "../support/bot.ts";
-import { makeRepository } from "../support/project.ts";
+import { makeRepository } from "../support/repository.ts";
 import { startCluster } from "./cluster.ts";
 
 test("with two workers, the author's one reviews its change and takes the findings back", async () => {

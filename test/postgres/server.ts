@@ -1,6 +1,9 @@
-import { afterAll } from "vitest";
 import { PostgresServer } from "../../bench/postgres-server.ts";
 
-/** One for each test file, so that a file may kill it. */
-export const postgres = await PostgresServer.create();
-afterAll(() => postgres.close());
+/** The running test file's own, so that it may kill it. */
+export let postgres: PostgresServer;
+
+export async function startPostgres() {
+  postgres = await PostgresServer.create();
+  return () => postgres.close();
+}

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { SCRIPTED_AGENT } from "../e2e/acp-bot.ts";
 import { cardsOf, editingModel, inQueue, labelsOf, shellGate } from "../shipping/shop.ts";
-import { git, makeRepository } from "../support/project.ts";
+import { git, makeRepository } from "../support/repository.ts";
 import { startCluster } from "./cluster.ts";
 
 test("a project's worker takes a change from a mention to the base, once, though it is killed on the way", async () => {

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { cardsOf, labelsOf } from "../shipping/shop.ts";
 import { call } from "../support/bot.ts";
-import { git, makeRepository } from "../support/project.ts";
+import { git, makeRepository } from "../support/repository.ts";
 import { startCluster } from "./cluster.ts";
 
 function script({ prompt, last }) {

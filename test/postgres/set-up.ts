@@ -1,0 +1,4 @@
+import { beforeAll } from "vitest";
+import { startPostgres } from "./server.ts";
+
+beforeAll(startPostgres);
