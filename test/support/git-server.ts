@@ -3,7 +3,7 @@ import { readFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { git } from "./project.ts";
+import { git } from "./repository.ts";
 
 /** Serves a bare repository for fetching, by git's dumb protocol, to `user:password` alone. Gives the URL with it. */
 export async function serveRepository(remote, login, ready) {
