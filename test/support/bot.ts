@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { expect, onTestFinished, vi } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { assemble } from "../../bin/assemble.ts";
 import { DiscordStandIn } from "../../playground/discord/stand-in.ts";
 import { ScriptedModel } from "../../playground/scripted-model.ts";
@@ -15,6 +15,8 @@ import "@ai-sdk/openai-compatible";
 import "../../commands/index.ts";
 import "../../src/discord/front.ts";
 import "../../src/runtimes/native/runtime.ts";
+
+export { eventually } from "./eventually.ts";
 
 /** The lines of a prompt that a person or a spawn wrote, without the headings. */
 export const wordsOf = (prompt) => prompt.split("\n").filter((line) => line && !/^\[.*\]$/.test(line));
@@ -31,18 +33,6 @@ export const hang = () => new Promise(() => undefined);
 export function gate() {
   const { promise, resolve } = deferred();
   return { opened: promise, open: resolve };
-}
-
-/** Retries until `check` neither throws nor gives something falsy. */
-export function eventually(check, timeout = 30_000) {
-  return vi.waitFor(
-    async () => {
-      const value = await check();
-      if (value !== undefined && !value) throw new Error(`Never came true: ${check}`);
-      return value;
-    },
-    { timeout, interval: 10 },
-  );
 }
 
 function merge(base, extra) {

@@ -38,6 +38,7 @@ export function commitTree(
  * part, so nothing comes along that lies before `from`.
  */
 export async function mergeTrees(git: Git, from: string, ours: string, theirs: string): Promise<MergedTrees> {
+  if (theirs === from || theirs === ours) return { tree: await git.run(["rev-parse", `${ours}^{tree}`]) };
   const root = await commitTree(git, from, undefined, "Common base");
   // A marker shows the name that it was given, and git takes any name of the form that `git describe` prints.
   const side = async (label: string, tree: string): Promise<string> =>
