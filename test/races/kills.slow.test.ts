@@ -48,10 +48,11 @@ test("dying at any write of a race's start or end leaves one whole race, with on
     },
     async verify(nth, diedAt) {
       await eventually(() => void expect(pings(), diedAt).toHaveLength(nth));
-      expect(boards(), diedAt).toHaveLength(nth);
-      await eventually(() =>
-        expect(boards().at(-1).content, diedAt).toMatch(/Ready to merge\n.*\+1 −1.*Ready to merge\n.*\+1 −1/s),
-      );
+      // A restart may repost the board, which is then gone for a moment.
+      await eventually(() => {
+        expect(boards(), diedAt).toHaveLength(nth);
+        expect(boards().at(-1).content, diedAt).toMatch(/Ready to merge\n.*\+1 −1.*Ready to merge\n.*\+1 −1/s);
+      });
       expect(bot.discord.threads(), diedAt).toHaveLength(2 * nth);
     },
   });
