@@ -14,15 +14,16 @@ const START = {
   front: ["dist/src/discord/front.js", "dist/bin/front-features.js"],
 };
 
-const REQUIRED_DISCORD = "\0discord.cjs";
+/** The CommonJS packages of a start. For an `import`, Node would first scan all their code for its exports. */
+const REQUIRED = ["discord.js", "dotenv", "json5", "pino"];
+const WRAPPER = /^\0require:(.*)\.cjs$/;
 
-/** For an `import`, Node would first scan discord.js and all that it re-exports for their names. */
-const requireDiscord = {
-  name: "require-discord",
+const requireCommonJs = {
+  name: "require-commonjs",
   resolveId(id, importer) {
-    if (id === "discord.js") return importer === REQUIRED_DISCORD ? { id, external: true } : REQUIRED_DISCORD;
+    if (REQUIRED.includes(id)) return WRAPPER.test(importer) ? { id, external: true } : `\0require:${id}.cjs`;
   },
-  load: (id) => (id === REQUIRED_DISCORD ? 'module.exports = require("discord.js");' : undefined),
+  load: (id) => (WRAPPER.test(id) ? id.replace(WRAPPER, 'module.exports = require("$1");') : undefined),
 };
 
 /** Names the chunk of a module that a start loads. The entry's own imports stay apart, so that `--help` is instant. */
@@ -44,8 +45,8 @@ export async function bundleCommand() {
   await build({
     input: ENTRY,
     platform: "node",
-    plugins: [requireDiscord],
-    external: (id) => !["zod", "discord.js"].includes(id) && !id.startsWith(".") && !isAbsolute(id),
+    plugins: [requireCommonJs],
+    external: (id) => !["zod", ...REQUIRED].includes(id) && !id.startsWith(".") && !isAbsolute(id),
     preserveEntrySignatures: false,
     output: {
       dir: "dist/bin",

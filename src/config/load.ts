@@ -13,6 +13,9 @@ import { resolvePath, type Settings } from "./settings.ts";
 import { parseJson5 } from "./syntax.ts";
 import { fillInVariables } from "./variables.ts";
 
+/** Zod would first compile each schema, which pays only for one that is used often. */
+const ONCE = { jitless: true };
+
 /** Reads `.env` from `folder`, then the config file. Refuses with every problem that it finds. */
 export function loadSettings(folder: string, processEnv: Variables): Settings {
   const envFile = join(folder, ".env");
@@ -55,14 +58,14 @@ function parseEnvironment(variables: Variables): Environment {
     name,
     unquote(variables[name] ?? byName.get(name) ?? "") || undefined,
   ]);
-  const parsed = environmentSchema.safeParse(Object.fromEntries(own));
+  const parsed = environmentSchema.safeParse(Object.fromEntries(own), ONCE);
   if (parsed.success) return parsed.data;
   throw new Refusal(parsed.error.issues.map(({ path, message }) => `${path.join(".")} ${message}.`).join("\n"));
 }
 
 function parseConfig(file: string, source: string, variables: Variables): Config {
   const { value, unset } = fillInVariables(parseJson5(file, source), variables);
-  const parsed = configSchema.safeParse(value);
+  const parsed = configSchema.safeParse(value, ONCE);
   const problems = parsed.success
     ? [...unset, ...crossCheck(parsed.data)]
     : allProblems(value, parsed.error.issues, unset);
