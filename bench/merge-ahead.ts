@@ -78,8 +78,14 @@ export async function mergeAhead(): Promise<Row[]> {
     const alone = await turnsAlone(stage, chat);
 
     const { id: task } = discord.owner.say(channel, `<@${discord.botId}> write notes`);
-    const isReady = (): boolean => discord.messages(task).some(({ content }) => content.includes("Ready to merge"));
-    const during = await turnsDuring(stage, chat, discord.waitFor(isReady, WAIT_LIMIT));
+    // A card with a ping is the task's first that waits for a person.
+    const pinged = discord.waitFor(
+      () => discord.messages(task).find(({ mentions }) => mentions.length > 0),
+      WAIT_LIMIT,
+    );
+    const during = await turnsDuring(stage, chat, pinged);
+    const { content } = await pinged;
+    if (!content.includes("Ready to merge")) throw new Error(`The task is not ready to merge:\n${content}`);
     // This fills the time for which the thread must be quiet.
     const byHand = await timeByHand(stage, project);
     const checking = until(() => isCheckedAhead(stage), 100);
