@@ -4,8 +4,8 @@ const SHORTEST_PAUSE = 10;
 const LONGEST_PAUSE = 250;
 
 /**
- * Retries until `check` gives something truthy, or nothing after assertions that hold. The pauses grow with the wait,
- * because many a check runs git, and takes its time from the bot.
+ * Retries until `check` gives something truthy, or returns nothing without throwing. A costly check, such as one that
+ * runs git, is tried less often, because it takes its time from the bot.
  */
 export async function eventually(check, timeout = 30_000) {
   const began = performance.now();
@@ -18,7 +18,6 @@ export async function eventually(check, timeout = 30_000) {
     } catch (error) {
       if (tried - began > timeout) throw error;
     }
-    const now = performance.now();
-    await delay(Math.min(SHORTEST_PAUSE + (now - began) / 4 + 4 * (now - tried), LONGEST_PAUSE));
+    await delay(Math.min(SHORTEST_PAUSE + 8 * (performance.now() - tried), LONGEST_PAUSE));
   }
 }
