@@ -44,7 +44,9 @@ test("a process whose seat was taken while it was cut off can write no more", as
 });
 
 test("a write and a call that a restart of PostgreSQL interrupts both go through, the call once", async () => {
-  const { front, back } = await open();
+  const { url, front, back } = await open();
+  const [, server, database] = /(.*)\/(.*)/.exec(url);
+  const administer = (sql) => postgres.query(`${server}/postgres`, sql);
   const finish = gate();
   let runs = 0;
   const begun = gate();
@@ -56,16 +58,24 @@ test("a write and a call that a restart of PostgreSQL interrupts both go through
       return "done";
     },
   });
-  await eventually(async () => (await front.liveWorkers()).length === 1);
+  const straggler = await join(url, "two");
+  straggler.bus.serve("worker/two", {});
+  await eventually(async () => (await front.liveWorkers()).length === 2);
   const calling = front.bus.remote("worker/one").slow({});
   await begun.opened;
 
+  // As in a long recovery, the server runs for a while before it lets them in.
+  await administer(`ALTER DATABASE ${database} ALLOW_CONNECTIONS false`);
   await postgres.kill();
   await eventually(() => front.health.trouble !== undefined && back.health.trouble !== undefined);
   const writing = front.tables.blobs.set("during", "outage");
   finish.open();
+  await straggler.close();
   await postgres.start();
+  await administer("SELECT pg_sleep_until(pg_postmaster_start_time() + interval '6 seconds')");
+  await administer(`ALTER DATABASE ${database} ALLOW_CONNECTIONS true`);
   await writing;
+  expect(await front.liveWorkers()).toEqual(["one", "two"]);
   expect([await calling, runs, await back.tables.blobs.get("during")]).toEqual(["done", 1, "outage"]);
 });
 

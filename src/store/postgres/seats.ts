@@ -26,10 +26,15 @@ export const CREATE_SEATS = `
     beat_at timestamptz NOT NULL DEFAULT now()
   )`;
 
-// Just after PostgreSQL has started, those who were there before get a moment to come back.
+// After PostgreSQL has started, those who were there before get a moment to come back. Its recovery can take long, so
+// a reader that was cut off too counts from its own return.
+const OPEN_SINCE = `
+  CASE WHEN $1 THEN (SELECT backend_start FROM pg_stat_activity WHERE pid = pg_backend_pid())
+  ELSE pg_postmaster_start_time() END`;
+
 const READ_SEATS = `
   SELECT address, holder, pid, serving AND CASE
-      WHEN beat_at < pg_postmaster_start_time() THEN now() - pg_postmaster_start_time() < interval '6 seconds'
+      WHEN beat_at < pg_postmaster_start_time() THEN now() - ${OPEN_SINCE} < interval '6 seconds'
       ELSE now() - beat_at < interval '10 seconds' AND EXISTS (
         SELECT FROM pg_locks
         WHERE locktype = 'advisory' AND classid = ${LOCK_CLASS} AND objid = seats.id AND pg_locks.pid = seats.pid)
@@ -47,8 +52,8 @@ const seat = z.object({
 
 export type Seat = z.output<typeof seat>;
 
-export async function readSeats(query: Query): Promise<Seat[]> {
-  return z.array(seat).parse(await query(READ_SEATS));
+export async function readSeats(query: Query, wasCutOff = false): Promise<Seat[]> {
+  return z.array(seat).parse(await query(READ_SEATS, [wasCutOff]));
 }
 
 export function workerOf({ address }: Seat): string | undefined {

@@ -14,6 +14,7 @@ export class Presence {
   readonly #timer: NodeJS.Timeout;
   #serving = false;
   #beating = false;
+  #wasCutOff = false;
   #watch?: { onLeft(worker: string): void; missed: Map<string, number> };
 
   constructor(link: Link, attempt: Attempt, log: Logger) {
@@ -21,11 +22,14 @@ export class Presence {
     this.#attempt = attempt;
     this.#log = log;
     this.#timer = setInterval(() => this.#beatSoon(), BEAT_INTERVAL);
-    link.on("dropped", () => this.#beatSoon());
+    link.on("dropped", () => {
+      this.#wasCutOff = true;
+      this.#beatSoon();
+    });
   }
 
   seats(): Promise<Seat[]> {
-    return this.#attempt("read", () => readSeats(this.#link.query));
+    return this.#attempt("read", () => readSeats(this.#link.query, this.#wasCutOff));
   }
 
   async liveWorkers(): Promise<string[]> {
