@@ -10,6 +10,8 @@ import type { FrontParts } from "./parts.ts";
 
 const LIST_LENGTH = 200;
 const MOST_NAMESAKES = 25;
+/** A mention of a thread, or a link to it or to one of its messages. */
+const THREAD = /^(?:<#|https:\/\/[\w.]*discord(?:app)?\.com\/channels\/\d+\/)(\d+)/;
 
 /** A person in a place. Every `target`, typed or suggested, is resolved for one of these. */
 export interface Viewpoint {
@@ -75,13 +77,15 @@ export async function resolveTarget(viewpoint: Viewpoint, typed: string | undefi
   throw new Refusal(`No session within your reach here fits ${quote(typed, 80)}. \`/subagents list\` shows them.`);
 }
 
-/** By key, session id or run id, which also finds a session that is too old to be listed. */
+/** By thread, key, session id or run id, which also finds a session that is too old to be listed. */
 async function findExactly(viewpoint: Viewpoint, name: string): Promise<Session | undefined> {
-  const { store, sessions } = viewpoint.bot;
+  const { store, sessions, bindings } = viewpoint.bot;
+  const threadId = THREAD.exec(name)?.[1];
+  const key = threadId ? bindings.at(threadId)?.sessionKey : undefined;
   const isId = /^[\da-f-]{36}$/.test(name);
   const run = isId ? await store.runs.find(name) : undefined;
   const session =
-    isId && !run ? await store.sessions.findById(name) : await sessions.records.find(run?.sessionKey ?? name);
+    isId && !run ? await store.sessions.findById(name) : await sessions.records.find(run?.sessionKey ?? key ?? name);
   return session && canReach(viewpoint, session) ? session : undefined;
 }
 

@@ -32,6 +32,8 @@ test("list, info, log and status describe a session, and its options are suggest
   for (const command of ["subagents log", "focus"]) expect(await suggested(command, "target", "2.")).toEqual([target]);
   expect(await suggested("subagents kill", "target", "")).toEqual(["all", expect.any(String), target]);
   const info = await bot.run(bot.general, "subagents info", { target });
+  for (const thread of [`<#${docs}>`, `https://discord.com/channels/${bot.discord.guildId}/${docs}`])
+    expect(await bot.run(bot.general, "subagents info", { target: thread })).toContain(target);
   expect(info).toMatch(
     /Model: `local\/other`, thinking low.*Task: write it up.*Key: `agent:aide:subagent:[\da-f-]{36}`/s,
   );

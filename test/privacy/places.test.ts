@@ -61,6 +61,7 @@ test("what a session hears after /focus into a private thread stays there", asyn
   await bot.run(hideout, "focus", { target: "lead" });
   await use(bot.owner, hideout, "write", { path: "layoffs.txt", content: "layoffs" });
   await bot.spawned("carry on", { label: "fork", context: "fork" }, { at: hideout });
+  expect(await annRuns("subagents log", { target: `<#${hideout}>` })).toContain("No session within");
   await bot.run(hideout, "unfocus");
 
   expect(await bot.run(hideout, "search", { query: "layoffs" })).toContain("lead");
@@ -89,4 +90,5 @@ test("a parent in the open hears nothing more of a child that moves", async () =
   expect(text).toContain("where its result stays");
   expect(text).not.toContain("LAYOFFS");
   expect(await use(ann, bot.general, "subagents", { action: "list" })).toContain("no children");
+  expect(await bot.run(bot.general, "usage")).not.toContain("with its sub-agents");
 });
