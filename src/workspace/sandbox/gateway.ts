@@ -1,6 +1,8 @@
+import { lookup } from "node:dns";
 import type { Server } from "node:http";
 import { LOOPBACK_HOST } from "../../config/sandbox.ts";
 import type { Settings } from "../../config/settings.ts";
+import { sharedLookup } from "./shared-lookup.ts";
 
 /** Decides on the hosts that a session asks for. Entries are as in `sandbox.network`. */
 export interface HostPolicy {
@@ -18,6 +20,7 @@ export async function createGateway({ variables }: Settings, policy: HostPolicy)
       import("@anthropic-ai/sandbox-runtime/dist/sandbox/parent-proxy.js"),
     ]);
   const variable = (name: string): string => variables[name.toLowerCase()] ?? variables[name] ?? "";
+  const resolve = sharedLookup(lookup);
   let allowed: string[] = [];
   return createHttpProxyServer({
     async filter(port, spelled) {
@@ -29,7 +32,7 @@ export async function createGateway({ variables }: Settings, policy: HostPolicy)
       return false;
     },
     // A listed name must not lead to this machine, unless its address is listed too.
-    lookupFor: (port) => createResolvedAddressGuard({ allowedDomains: allowed }).lookupFor(port),
+    lookupFor: (port) => createResolvedAddressGuard({ allowedDomains: allowed, resolve }).lookupFor(port),
     parentProxy: parent.resolveParentProxy({
       http: variable("HTTP_PROXY") || variable("ALL_PROXY"),
       https: variable("HTTPS_PROXY") || variable("HTTP_PROXY") || variable("ALL_PROXY"),
