@@ -62,8 +62,11 @@ test("an edit is shown as a diff, and a long one comes whole as a file", async (
 });
 
 test("a request lapses when it is withdrawn or stopped, and is denied after 30 minutes", async () => {
-  const { bot, spawned, exchange, called } = await startAcpBot();
-  const thread = await spawned("[[withdraw 200]]");
+  const { bot, spawn, exchange, called, open } = await startAcpBot();
+  const thread = await spawn("[[withdraw asked]]");
+  await bot.shows(thread, /^✋.*Never mind/s);
+  open("asked");
+  await bot.shows(thread, "**success**");
   await bot.shows(thread, /Never mind.*has lapsed/s);
 
   await exchange(thread, "[[run echo late]]", /^✋ <@.*echo late/s);

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import type { StoredMessage } from "../../playground/discord/stand-in.ts";
@@ -36,6 +36,8 @@ export interface AcpBot {
   spawned(task: string, options?: object): Promise<string>;
   /** Writes in the thread, and waits for a new message of the bot's that fits. */
   exchange(thread: string, text: string, wanted: string | RegExp): Promise<StoredMessage>;
+  /** Lets the orders that wait for that file go on. */
+  open(file: string): void;
   /** The thread between its intro and its announce, less the progress message, which only a slow turn gets. */
   said(thread: string): string[];
   /** What the agent's processes were sent, oldest first. */
@@ -80,6 +82,10 @@ export async function startAcpBot(options: Options = {}): Promise<AcpBot> {
       const before = bot.texts(thread).filter(fits).length;
       bot.owner.say(thread, text);
       return bot.shows(thread, wanted, before + 1);
+    },
+    open(file) {
+      mkdirSync(home, { recursive: true });
+      writeFileSync(join(home, file), "");
     },
     said: (thread) =>
       bot

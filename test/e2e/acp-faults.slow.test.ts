@@ -81,8 +81,9 @@ test.each([
 });
 
 test("an agent that died while idle comes back at the next message", async () => {
-  const { bot, spawned, exchange, living } = await startAcpBot();
-  const thread = await spawned("[[say apple]] [[later 10 die]]");
+  const { bot, spawned, exchange, living, open } = await startAcpBot();
+  const thread = await spawned("[[say apple]] [[later over die]]");
+  open("over");
   await eventually(async () => (await bot.run(thread, "acp status")).includes("brings it back"));
   expect(living()).toEqual([]);
   await exchange(thread, "[[recall]]", "Recalled: apple");

@@ -3,8 +3,9 @@ import { MINUTE } from "../../src/base/clock.ts";
 import { startAcpBot } from "./acp-bot.ts";
 
 test("what an agent writes after its turn is in the log, beside the next turn", async () => {
-  const { bot, spawned, exchange } = await startAcpBot();
-  const thread = await spawned("[[say done]] [[later 50 chatter]]");
+  const { bot, spawned, exchange, open } = await startAcpBot();
+  const thread = await spawned("[[say done]] [[later over chatter]]");
+  open("over");
   await bot.shows(thread, "Chatter 2");
   // Longer than an unused transcript stays in memory.
   bot.clock.advance(6 * MINUTE);

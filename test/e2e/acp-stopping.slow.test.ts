@@ -8,8 +8,9 @@ test.each([
   ["acp cancel", /^Stopped/],
   ["unfocus", /^Unbound, and stopped the work/],
 ])("/%s ends an agent that writes on after its turn", async (command, reply) => {
-  const { bot, spawned, living } = await startAcpBot();
-  const thread = await spawned("[[say done]] [[later 50 chatter]]");
+  const { bot, spawned, living, open } = await startAcpBot();
+  const thread = await spawned("[[say done]] [[later over chatter]]");
+  open("over");
   await bot.shows(thread, "Chatter 2");
   expect(await bot.run(thread, command)).toMatch(reply);
   await eventually(() => living().length === 0);
@@ -22,9 +23,10 @@ test.each([
 });
 
 test("work that begins only after a stop never shows, and the next message is answered", async () => {
-  const { bot, spawned, exchange, living } = await startAcpBot();
-  const thread = await spawned("[[say pear]] [[later 1000 chatter]]");
+  const { bot, spawned, exchange, living, open } = await startAcpBot();
+  const thread = await spawned("[[say pear]] [[later stopped chatter]]");
   expect(await bot.run(thread, "stop")).toContain("nothing running");
+  open("stopped");
   await eventually(() => living().length === 0);
   await exchange(thread, "[[recall]]", "Recalled: pear");
   expect(bot.texts(thread).join()).not.toContain("Chatter");

@@ -35,7 +35,7 @@ test("the plan and the tools show while it works, and the log keeps the diff", a
 });
 
 test("files, notices and what it says between turns are posted; a link is not followed", async () => {
-  const { bot, said, spawned, exchange } = await startAcpBot();
+  const { bot, said, spawned, exchange, open } = await startAcpBot();
   const thread = await spawned(
     "[[image]] [[file notes.md hello]] [[image 11000000]] [[notice Low on quota]] [[notice Low on quota]] [[link file:///etc/hostname]]",
   );
@@ -48,9 +48,14 @@ test("files, notices and what it says between turns are posted; a link is not fo
     "`file:///etc/hostname`",
   ]);
 
-  await exchange(thread, "[[later 100 say The build is done]] [[later 100 file build.log ok]]", /^The build is done$/);
+  await exchange(thread, "[[say Begun]] [[later built say Built]] [[later logged file build.log ok]]", /^Begun\n-#/);
+  open("built");
+  await bot.shows(thread, /^Built$/);
+  open("logged");
   await bot.discord.waitFor(() => bot.posts(thread).at(-1).files[0]?.name === "build.log");
-  await exchange(thread, "[[later 50 say One more thing]]", /^One more thing$/);
+  await exchange(thread, "[[say Again]] [[later more say One more thing]]", /^Again\n-#/);
+  open("more");
+  await bot.shows(thread, /^One more thing$/);
 });
 
 test("an image reaches an agent that takes images, and is named where it does not", async () => {

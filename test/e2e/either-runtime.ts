@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { call, hang } from "../support/bot.ts";
@@ -46,7 +46,7 @@ function obedientModel(isOpen) {
 export async function startWith(runtime, options = {}) {
   const script = obedientModel((name) => existsSync(join(acp.home, name)));
   const acp = await startAcpBot({ script, ...options, acp: { permissionMode: "approve-all" } });
-  const { bot, home, exchange } = acp;
+  const { bot, exchange } = acp;
   const command = runtime === "acp" ? "acp spawn" : "subagents spawn";
   return {
     bot,
@@ -54,11 +54,7 @@ export async function startWith(runtime, options = {}) {
     spawn: (task, more = {}, how = {}) => bot.spawn(task, more, { command, ...how }),
     spawned: (task = "[[say Ready.]]", more = {}, how = {}) => bot.spawned(task, more, { command, ...how }),
     spawnReply: (task, more) => bot.owner.command(bot.general, command, { task, ...more }),
-    /** Lets `[[until name]]` go on. */
-    open(name) {
-      mkdirSync(home, { recursive: true });
-      writeFileSync(join(home, name), "");
-    },
+    open: acp.open,
     /** What the model or the agent was last given, for each time that it was asked. */
     prompts() {
       if (runtime === "acp") return acp.calls("session/prompt").map(({ params }) => params.prompt[0].text);

@@ -81,11 +81,13 @@ test("a child's report wakes the agent, whose run waits for it, and parallel spa
 });
 
 test("an agent hands a job to a native child in a thread, and between turns it can only post", async () => {
-  const { bot, thread, use, say } = await start({ config: NESTING });
+  const { bot, thread, use, exchange, open } = await start({ config: NESTING });
   expect(await use("sessions_spawn", { task: "count sheep", thread: true })).toContain("accepted");
   await bot.shows(thread, /Echo: .*Announce.*count sheep/s);
   expect(await use("subagents")).toMatch(/^Result: 1\. /);
-  say(`[[later 50 ${order("sessions_spawn", { task: "late" })}]] [[later 50 ${order("message", { text: "Late" })}]]`);
+  const late = [order("sessions_spawn", { task: "late" }), order("message", { text: "Late" })];
+  await exchange(thread, `[[say Over]] ${late.map((each) => `[[later over ${each}]]`).join(" ")}`, /^Over\n-#/);
+  open("over");
   await bot.shows(thread, /^Late/);
   await bot.shows(thread, "sessions_spawn works only during one");
 });

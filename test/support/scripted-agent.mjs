@@ -26,14 +26,14 @@
  *   tools                `Tools: <those of its first MCP server>`, which it lists once, and again when told of a change
  *   call TOOL [JSON]     asks as codex does, calls that tool, says `Result: <text>` or `Failed: <text>`
  *   giveup               cancels its calls that are under way; `aside WORD …` obeys WORD without waiting for it
- *   withdraw MS          asks, and takes the request back after MS
+ *   withdraw FILE        asks, and takes the request back once FILE exists
  *   ask                  a form with one choice of colour; `form` has six fields of every type; both say the answer
  *   image [BYTES]        sends a PNG; `file NAME TEXT` an embedded file; `link URI` a link
  *   cost USD             adds to its running total and reports it; `tokens IN OUT` goes in the prompt's answer
  *   context TOKENS       reports how much of its window is used
  *   title TEXT, notice TEXT, mode ID     the updates of those names
- *   later MS WORD …      obeys WORD after the turn has ended
- *   wait MS              pauses; `hang` until it is cancelled; `until FILE` until that exists in SCRIPTED_HOME
+ *   until FILE           pauses until that exists in SCRIPTED_HOME; `hang` until it is cancelled
+ *   later FILE WORD …    ends the turn without WORD, and obeys that once FILE exists
  *   steered              waits for a steering message, and says `Steered: <text>`
  *   daemon               starts a process in a session of its own, and leaves it running
  *   unknown              calls a method that no client has, and says the error's code
@@ -324,7 +324,11 @@ const WORDS = {
     mcpCalls = new AbortController();
   },
   aside: (order) => void obey(order),
-  withdraw: (ms) => useTool({ title: "Never mind", kind: "other" }, () => "Went on", AbortSignal.timeout(Number(ms))),
+  async withdraw(file) {
+    const asking = new AbortController();
+    const used = useTool({ title: "Never mind", kind: "other" }, () => "Went on", asking.signal);
+    await Promise.all([used, WORDS.until(file).then(() => asking.abort())]);
+  },
   ask: () => elicit("Which colour?", { colour: COLOUR }),
   /** As codex asks. `how` is `secret`, `async` or nothing. */
   codex(how) {
@@ -366,10 +370,9 @@ const WORDS = {
     return update("current_mode_update", { currentModeId });
   },
   later(rest) {
-    const [ms, order] = firstAndRest(rest);
-    turn.afterwards.push(() => setTimeout(() => obey(order), Number(ms)));
+    const [file, order] = firstAndRest(rest);
+    turn.afterwards.push(() => WORDS.until(file).then(() => obey(order)));
   },
-  wait: (ms) => pause(Number(ms)),
   hang: () => pause(FOREVER),
   async until(file) {
     while (!existsSync(join(home, file))) await pause(10);
