@@ -37,6 +37,7 @@ export async function conflictsBetween(
   other: Task,
   shared: string[],
 ): Promise<SomeFiles | undefined> {
+  if (one.from === other.from && one.tree === other.tree) return undefined;
   const isOlder = one.from === other.from || (await isReachable(git, one.from, [other.from]));
   const [older, newer] = isOlder ? [one, other] : [other, one];
   // Both are put on one base first, or what the base did in between would count as the newer change's doing.
