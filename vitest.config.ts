@@ -1,18 +1,12 @@
 import { defineConfig } from "vitest/config";
+import { IN_PROCESS } from "./test/support/vitest-defaults.ts";
 
 const SLOW = "test/**/*.slow.test.ts";
 /** These need PostgreSQL, a browser or real agents, and have scripts of their own. */
 const APART = ["test/postgres/**", "test/browser/**", "test/agents/**"];
 
 const project = (name: string, include: string[], exclude: string[], testTimeout: number) => ({
-  test: {
-    name,
-    include,
-    exclude,
-    testTimeout,
-    // Bobbin has no module-level state, and loading it anew for each file would take a third of the time.
-    isolate: false,
-  },
+  test: { ...IN_PROCESS, name, include, exclude, testTimeout },
 });
 
 export default defineConfig({
