@@ -4,6 +4,7 @@ import { nameOf, namesOf, type Session } from "./session.ts";
 import { sessionIdOf } from "./session-keys.ts";
 
 const CANDIDATES_SHOWN = 8;
+const NUMBER = /^#?(\d{1,4})$/;
 
 /** Discord sends a suggestion's text in place of its value once the command has been edited. */
 const SUGGESTION = /^(?:\d+\.|older:) (.+) · [^·]+$/;
@@ -16,7 +17,7 @@ export function matchTarget(sessions: Session[], typed: string, older: Session[]
   const target = plainTarget(typed);
   if (!target) return undefined;
   if (target === "last") return sessions.toSorted((a, b) => b.createdAt - a.createdAt)[0];
-  const number = /^#?(\d{1,4})$/.exec(target)?.[1];
+  const number = NUMBER.exec(target)?.[1];
   const numbered = number && sessions[Number(number) - 1];
   if (numbered) return numbered;
 
@@ -42,6 +43,9 @@ export function matchTarget(sessions: Session[], typed: string, older: Session[]
 }
 
 export const plainTarget = (typed: string): string => unquote(typed).toLowerCase().replace(SUGGESTION, "$1");
+
+/** Whether a plain target may stand for a place in the list, which goes before any name. */
+export const isPosition = (target: string): boolean => target === "last" || NUMBER.test(target);
 
 function idsOf({ key, lastRunId }: Session): string[] {
   return [key, key.split(":").at(-1), sessionIdOf(key), lastRunId].flatMap((id) => id?.toLowerCase() ?? []);

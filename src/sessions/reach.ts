@@ -2,10 +2,10 @@ import { Refusal } from "../base/errors.ts";
 import { quote, unquote } from "../base/text.ts";
 import { audiencesAt, audiencesOf } from "../domain/audience.ts";
 import { type Place, scopeOf } from "../domain/place.ts";
-import type { Session } from "../domain/session.ts";
+import { namesOf, type Session } from "../domain/session.ts";
 import { isSpawnedKey } from "../domain/session-keys.ts";
 import { inTreeOrder } from "../domain/session-tree.ts";
-import { matchTarget, plainTarget } from "../domain/targets.ts";
+import { isPosition, matchTarget, plainTarget } from "../domain/targets.ts";
 import type { FrontParts } from "./parts.ts";
 
 const LIST_LENGTH = 200;
@@ -69,7 +69,8 @@ export async function resolveTarget(viewpoint: Viewpoint, typed: string | undefi
     if (bot.bindings.at(place.channelId)) return sessionHere(viewpoint);
     throw new Refusal("No session is bound here. Give a `target`; `/subagents list` shows them.");
   }
-  const exact = await findExactly(viewpoint, unquote(typed).toLowerCase());
+  const exact =
+    (await findExactly(viewpoint, unquote(typed).toLowerCase())) ?? (await onlySessionNamed(viewpoint, typed));
   if (exact) return exact;
   const listed = await reachableSessions(viewpoint);
   const session = matchTarget(listed, typed, await olderSessionsNamed(viewpoint, typed, listed));
@@ -87,6 +88,15 @@ async function findExactly(viewpoint: Viewpoint, name: string): Promise<Session 
   const session =
     isId && !run ? await store.sessions.findById(name) : await sessions.records.find(run?.sessionKey ?? key ?? name);
   return session && canReach(viewpoint, session) ? session : undefined;
+}
+
+/** A whole name that only one session has needs no list to tell it from others. */
+async function onlySessionNamed(viewpoint: Viewpoint, typed: string): Promise<Session | undefined> {
+  const name = plainTarget(typed);
+  if (isPosition(name)) return undefined;
+  const found = await viewpoint.bot.store.listings.namedFor(audiencesFor(viewpoint), name, 2);
+  const [only, namesake] = found.filter((session) => namesOf(session).includes(name));
+  return only && !namesake && canReach(viewpoint, only) ? only : undefined;
 }
 
 /** Somebody's terminal sessions are in an agent's list too, so only the owner sees past those that Bobbin started. */
