@@ -54,7 +54,8 @@ export function namesOf({ paths, changed, deleted }: Edits): string {
 /** Whether its warning is there to stay. */
 export function isDoubted(change: ProvenChange): boolean {
   const { edits, withoutEdits } = proofOf(change) ?? {};
-  return withoutEdits?.state === "failed" || (withoutEdits?.state === "passed" && edits?.rewritten !== undefined);
+  const state = withoutEdits?.state;
+  return state === "failed" || state === "unknown" || (state === "passed" && edits?.rewritten !== undefined);
 }
 
 /**
