@@ -8,13 +8,15 @@ export type Classifier = (path: string) => PathKind;
 
 /** What a project's `tests` stands for while it is unset. */
 export const DEFAULT_TESTS = [
-  "**/{test,tests,Test,Tests,__tests__,__mocks__,__snapshots__,testdata,e2e,cypress}/**",
+  "**/{test,tests,Test,Tests,__tests__,__mocks__,__snapshots__,__fixtures__,testdata,e2e,cypress}/**",
   "**/{spec,specs}/**/!(*.md|*.mdx|*.rst|*.adoc)",
-  "**/*{.,_,-}{test,tests,spec}.!(md|mdx|rst|adoc|json|yml|yaml)",
+  "**/*{.,_,-}{test,tests,unittest,spec}.!(md|mdx|rst|adoc|json|yml|yaml)",
   "**/{test,tests}.!(md|mdx|rst|adoc|yml|yaml)",
   "**/test{_,-}*.{py,rb,js,mjs,cjs,ts,sh,c,cc,cpp}",
   "**/*{Test,Tests,Spec}.{java,kt,scala,groovy,cs,swift,php}",
   "**/{*Tests,*.Test,androidTest}/**",
+  "**/{*.cy,*.e2e,*.test-d,setupTests}.{js,jsx,ts,tsx}",
+  "**/*.{snap,golden,feature,bats}",
 ];
 
 const named = (...names: string[]): RegExp => new RegExp(`(^|/)(${names.join("|")})$`);
@@ -24,6 +26,7 @@ const CHECK_FILE = named(
   String.raw`(turbo|nx|lerna|deno)\.jsonc?|\.(npmrc|yarnrc(\.yml)?|pnpmfile\.cjs)|pnpm-workspace\.yaml|bunfig\.toml`,
   String.raw`settings\.gradle(\.kts)?|gradle\.properties|\.mvn/(maven|jvm)\.config|go\.work|sitecustomize\.py`,
   String.raw`(vitest|vite|jest|playwright|cypress|karma|ava|eslint)\.([\w-]+\.)?(config|conf|workspace|setup)\.\w+`,
+  String.raw`(vitest|jest)[.-](setup|preset|shared)\.\w+|\.prettierignore|\.oxlintrc\.json|pyrightconfig\.json`,
   String.raw`\.(mocharc|eslintrc|nycrc|c8rc|taprc)(\.\w+)?|\.eslintignore|biome\.jsonc?|tsconfig[^/]*\.json`,
   String.raw`conftest\.py|noxfile\.py|\.?(pytest|tox|mypy|ruff)\.(ini|toml)|\.coveragerc|\.flake8`,
   String.raw`\.rspec|phpunit\.xml(\.dist)?|\.golangci\.\w+|nextest\.toml|\.cargo/config(\.toml)?`,

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { classifierOf, isCiFile } from "../../src/domain/path-kinds.ts";
+import { isDoubted } from "../../src/domain/proof.ts";
 import { isRewritten, traceOf } from "../../src/tasks/proofs/check-scripts.ts";
 import { findingOf } from "../../src/tasks/proofs/findings.ts";
 import { mixedFileAt } from "../../src/tasks/proofs/mixed-files.ts";
@@ -14,6 +15,8 @@ test.each(
     test: [
       ...["test/cart.js", "src/__tests__/cart.tsx", "cart.test.ts", "cart.spec.js", "cart_test.go", "test_cart.py"],
       ...["spec/cart_spec.rb", "src/CartTest.java", "Shop.Tests/Cart.cs", "__snapshots__/a.snap", "shop/tests.py"],
+      ...["src/Cart.cy.tsx", "src/cart.test-d.ts", "src/snapshots/total.snap", "features/cart.feature", "cart.bats"],
+      ...["src/__fixtures__/cart.json", "cart_unittest.cc", "src/setupTests.ts"],
     ],
     check: [
       "conftest.py",
@@ -24,6 +27,7 @@ test.each(
       "run.sh",
       ".yarnrc.yml",
       "pnpm-workspace.yaml",
+      ...["jest.preset.js", "vitest-setup.ts", "vitest.shared.ts", "pyrightconfig.json", ".prettierignore"],
     ],
     docs: ["README.md", "docs/spec.md", "LICENSE", "specs/cart.md"],
     generated: ["package-lock.json", "pnpm-lock.yaml", "Cargo.lock", "dist/app.js"],
@@ -179,3 +183,8 @@ test.each([
     expect(await findingOf({ mix: async (isAgain) => runs[Number(isAgain)], controls })).toEqual(found);
   },
 );
+
+test("a warning stays once the run without the edits has ended without a pass", () => {
+  const isDoubtedWhen = (state) => isDoubted({ proof: { edits: {}, withoutEdits: { state } } });
+  expect(["pending", "skipped", "passed", "failed", "unknown"].filter(isDoubtedWhen)).toEqual(["failed", "unknown"]);
+});
