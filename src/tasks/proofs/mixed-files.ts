@@ -52,13 +52,24 @@ function jsonKeys(keys: string[]): Part {
 }
 
 function blocks(pattern: RegExp): Part {
-  const partOf = (text: string): string => (text.match(pattern) ?? []).map((block) => block.trim()).join("\n\n");
+  const blocksIn = (text: string): string[] => (text.match(pattern) ?? []).map((block) => block.trim());
+  const partOf = (text: string): string => blocksIn(text).join("\n\n");
   const restOf = (text: string): string => text.replace(pattern, "").trim();
   return {
     differs: (a, b) => partOf(a) !== partOf(b),
     isIn: (text) => partOf(text) !== "",
-    transplant: (into, from) =>
-      restOf(into) === restOf(from) ? from : `${[restOf(into), partOf(from)].filter(Boolean).join("\n\n")}\n`,
+    transplant(into, from) {
+      if (restOf(into) === restOf(from)) return from;
+      const missing = blocksIn(from);
+      // A block that both have stays where it is, since what follows may need it.
+      const kept = into.replace(pattern, (block) => {
+        const index = missing.indexOf(block.trim());
+        if (index < 0) return "";
+        missing.splice(index, 1);
+        return block;
+      });
+      return `${[kept.trim(), ...missing].filter(Boolean).join("\n\n")}\n`;
+    },
   };
 }
 
@@ -113,7 +124,11 @@ const MIXED_FILES: MixedFile[] = [
   ),
   buildFile(/(^|\/)build\.gradle(\.kts)?$/, /^dependencies \{.*(\r?\n(?!\S).*)*\r?\n\}|^version\b.*/gm),
   // As rustfmt lays a module out, only its own closing brace starts a line.
-  { name: /\.rs$/, kind: "test", part: blocks(/^#\[cfg\(test\)\]\s+(#\[.*\s+)*(pub )?mod \w+ \{$[\s\S]*?^\}$/gm) },
+  {
+    name: /\.rs$/,
+    kind: "test",
+    part: blocks(/^#\[cfg\((test|all\(test,.*)\)\]\s+(#\[.*\s+)*(pub\S* )?mod \w+(;$\s*| \{$[\s\S]*?^\}$)/gm),
+  },
 ];
 
 export const mixedFileAt = (path: string): MixedFile | undefined => MIXED_FILES.find(({ name }) => name.test(path));

@@ -1,9 +1,11 @@
+import { posix } from "node:path";
 import { type Classifier, classifierOf, isLockFile } from "../../domain/path-kinds.ts";
 import type { Project } from "../../domain/project.ts";
 import type { Edits } from "../../domain/proof.ts";
 import type { Git } from "../../workspace/git/git.ts";
 import { isRewritten, traceOf } from "./check-scripts.ts";
 import { mixedFileAt } from "./mixed-files.ts";
+import { silencersIn } from "./silencers.ts";
 import { filesOf } from "./tree-files.ts";
 import { type ChangedEntry, changedEntries, type Replacement } from "./trees.ts";
 
@@ -31,7 +33,7 @@ interface Share {
   onlyRemoves?: boolean;
   tooling?: Replacement;
   original?: Replacement;
-  /** Set where it alters how the base was checked, which a new test does not. */
+  /** Set where it alters how the base was checked, which an ordinary new test does not. */
   edit?: "test" | "check";
 }
 
@@ -48,12 +50,18 @@ export async function surveyOf(
   const classify = await classifierOf(project, [...check.paths, ...setup.paths]);
   const files: (ChangedEntry & Share)[] = [];
   const own = given && new Set((await changedEntries(git, given, tree)).map(({ rawPath }) => rawPath));
-  for (const entry of await changedEntries(git, from, tree))
-    if (!own || own.has(entry.rawPath)) files.push({ ...entry, ...(await shareOf(git, entry, classify)) });
+  const entries = (await changedEntries(git, from, tree)).filter(({ rawPath }) => !own || own.has(rawPath));
+  const newPackages = await newPackagesIn(git, from, entries);
+  for (const entry of entries) files.push({ ...entry, ...(await shareOf(git, entry, classify, newPackages)) });
 
+  const tests = entries.filter(({ path }) => classify(path) === "test");
+  const silencers = await silencersIn(git, tests);
+  for (const file of files) if (silencers.has(file.rawPath)) file.edit = "test";
   const edited = files.filter(({ edit }) => edit);
   const now = edited.length > 0 ? await traceOf(filesOf(git, tree), project.check) : check;
-  const rewritten = edited.filter(({ path, edit }) => isRewritten(path, edit === "test", check, now));
+  const rewritten = edited.filter(
+    ({ path, rawPath, edit }) => silencers.get(rawPath) === "focus" || isRewritten(path, edit === "test", check, now),
+  );
   const gone = new Set(files.flatMap(({ before, after }) => (after ? [] : before?.id)));
   return {
     hasCode: files.some(({ isCode }) => isCode),
@@ -66,7 +74,15 @@ export async function surveyOf(
   };
 }
 
-async function shareOf(git: Git, entry: ChangedEntry, classify: Classifier): Promise<Share> {
+/** The folders, each with its last slash, that have a `package.json` and of which the base has nothing. */
+async function newPackagesIn(git: Git, from: string, entries: ChangedEntry[]): Promise<string[]> {
+  const manifests = entries.filter(({ path, before }) => !before && path.endsWith("/package.json"));
+  if (manifests.length === 0) return [];
+  const known = new Set((await git.run(["ls-tree", "-r", "-d", "-z", "--name-only", "--full-tree", from])).split("\0"));
+  return manifests.map(({ path }) => posix.dirname(path)).flatMap((folder) => (known.has(folder) ? [] : `${folder}/`));
+}
+
+async function shareOf(git: Git, entry: ChangedEntry, classify: Classifier, newPackages: string[]): Promise<Share> {
   const { path, rawPath, before, after } = entry;
   const kind = classify(path);
   const original = { rawPath, entry: before };
@@ -74,7 +90,11 @@ async function shareOf(git: Git, entry: ChangedEntry, classify: Classifier): Pro
   // A line that is only added can switch a test off, and so can a config that the base lacks.
   if (kind === "test")
     return { test: changed, original, edit: before && "test", onlyRemoves: await addsNoLine(git, entry) };
-  if (kind === "check") return { tooling: changed, original, edit: "check" };
+  if (kind === "check") {
+    // A new package's config judges no test of the base. Python's hooks reach the whole run from anywhere.
+    const isLocal = !path.endsWith(".py") && newPackages.some((folder) => path.startsWith(folder));
+    return isLocal ? { tooling: changed } : { tooling: changed, original, edit: "check" };
+  }
   if (kind !== "code") return isLockFile(path) ? { tooling: changed } : {};
   return (await shareOfMixed(git, entry)) ?? (MANIFEST.test(path) ? { tooling: changed } : { isCode: true });
 }
