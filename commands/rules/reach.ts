@@ -7,6 +7,7 @@ import type { StandingRule } from "../../src/domain/command-approval.ts";
 import { scopeIdOf, type UnconfinedChoice } from "../../src/domain/unconfined.ts";
 import { ruleAppliesTo, ruleFolderOf } from "../../src/host/rules/folder.ts";
 import { sessionHere } from "../../src/sessions/reach.ts";
+import { allProjects } from "../../src/tasks/projects/registry.ts";
 
 const SHORT_ID = 8;
 
@@ -31,10 +32,16 @@ function listRule({ bot }: Context, { id, kind, command, folder, by, at }: Stand
   return { id: id.slice(0, SHORT_ID), name: command, heading, folder, by, at, remove };
 }
 
-function listChoice({ bot }: Context, { scopeId, by, at }: UnconfinedChoice): ListedRule {
-  const project = /^project\/(.*)/.exec(scopeId)?.[1];
-  const name = project ?? allWorkspaces(bot.settings).find((workspace) => scopeIdOf({ workspace }) === scopeId);
-  const where = name ? quote(name, 100) : "a folder that a spawn named";
+/** The projects and workspaces that the bot knows, by their scope's id. */
+async function scopeNames({ bot }: Context): Promise<Map<string, string>> {
+  return new Map([
+    ...(await allProjects(bot)).map(({ id }) => [scopeIdOf({ project: id }), id] as const),
+    ...allWorkspaces(bot.settings).map((workspace) => [scopeIdOf({ workspace }), workspace] as const),
+  ]);
+}
+
+function listChoice({ bot }: Context, { scopeId, by, at }: UnconfinedChoice, name: string | undefined): ListedRule {
+  const where = name ? quote(name, 100) : "a former project, or a folder that a spawn named";
   const remove = async (): Promise<string> => {
     await bot.store.unconfined.removeById(scopeId);
     return `New work in ${where} needs the sandbox again. Sessions that began unconfined go on as they are.`;
@@ -56,8 +63,9 @@ export async function reachableRules(context: Context): Promise<ListedRule[]> {
     (rule) => ruleAppliesTo(rule, here, folder) || rule.audiences.some((audience) => audiences.includes(audience)),
   );
   const choices = bot.access.isOwner(member.id) ? await bot.store.unconfined.list() : [];
+  const names = await scopeNames(context);
   return [
     ...rules.map((rule) => listRule(context, rule)),
-    ...choices.map((choice) => listChoice(context, choice)),
+    ...choices.map((choice) => listChoice(context, choice, names.get(choice.scopeId))),
   ].sort((a, b) => b.at - a.at);
 }

@@ -5,6 +5,7 @@ import { refusalUntilAnswered, type Scope, unconfinedOffer } from "../../domain/
 import { postCard } from "../../transport/cards.ts";
 import type { Services } from "../../transport/services.ts";
 import { sandboxProblem } from "../../workspace/sandbox/sandbox.ts";
+import { runsUnconfined } from "../rules/unconfined.ts";
 
 /** A worktree counts as its repository. */
 function scopeOf({ settings }: Services, session: Session): Scope {
@@ -16,17 +17,13 @@ function scopeOf({ settings }: Services, session: Session): Scope {
  * that takes an owner's Run unconfined: without one, this offers it at `place` and refuses.
  */
 export async function beginsConfined(services: Services, session: Session, place: Place): Promise<boolean> {
-  const { settings, store, poster } = services;
+  const { settings, poster } = services;
   const fresh = { ...session, acp: session.acp && { ...session.acp, isConfined: undefined } };
   if (!followsSandboxDefault(settings, fresh)) return isSandboxed(settings, fresh);
   const scope = scopeOf(services, session);
-  const [problem, choice] = await Promise.all([sandboxProblem(settings), store.unconfined.find(scope)]);
-  if (!problem) {
-    // If it breaks again, an owner must choose again.
-    if (choice) await store.unconfined.remove(scope);
-    return true;
-  }
-  if (choice) return false;
+  if (await runsUnconfined(services, scope)) return false;
+  const problem = await sandboxProblem(settings);
+  if (!problem) return true;
   const offer = unconfinedOffer(scope, problem);
   await postCard(poster, place, offer);
   throw refusalUntilAnswered(offer);
