@@ -70,8 +70,7 @@ export async function connect(services: Services, stopping: AbortSignal): Promis
       retries: 0,
       makeRequest: pacedRequests(),
       // The limit on new threads has waits of minutes, which discord.js would sit out in silence.
-      rejectOnRateLimit: ({ route, retryAfter }) =>
-        route === "/channels/:id/threads" && retryAfter > LONGEST_SILENT_WAIT,
+      rejectOnRateLimit: ({ route, retryAfter }) => route.endsWith("/threads") && retryAfter > LONGEST_SILENT_WAIT,
       handlerSweepInterval: 15_000,
       hashSweepInterval: 600_000,
     },
