@@ -1,6 +1,7 @@
 import { Refusal } from "../../src/base/errors.ts";
 import { oneLine } from "../../src/base/text.ts";
 import type { MessageClaim } from "../../src/discord/inbound/claim.ts";
+import { BARE_TASK } from "../../src/domain/spawn.ts";
 import type { Projects } from "../../src/tasks/projects/projects.ts";
 import type { MessageTasks } from "./message-tasks.ts";
 
@@ -29,12 +30,13 @@ export const taskMessages = (projects: Projects, tasks: MessageTasks): MessageCl
     const { files: pictures, ...discussion } = await readDiscussion();
     await tasks.start({
       ...message,
-      text: text || "Look at this.",
+      text: text || BARE_TASK,
       label: quoted && oneLine(quoted, 60),
       files: [...files, ...pictures],
       threadId,
       discussion,
       ownWords,
+      mention: { messageId: id, ownFiles: files.map(({ blobId }) => blobId) },
     });
   },
 });

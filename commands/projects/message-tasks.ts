@@ -3,12 +3,13 @@ import { Unreachable } from "../../src/base/errors.ts";
 import { backoff, deferred, sleep } from "../../src/base/waiting.ts";
 import type { Bot } from "../../src/discord/bot.ts";
 import type { ClaimedMessage } from "../../src/discord/inbound/claim.ts";
+import { mailIdOfMessage } from "../../src/domain/mail.ts";
 import { type SpawnExtras, spawnSession } from "../../src/sessions/spawn.ts";
 import { spawnedText } from "../wording.ts";
 
 /** `author` asks and pays, and `text` is the task. */
 type MessageTask = ClaimedMessage &
-  Pick<SpawnExtras, "isConfined" | "threadId" | "discussion" | "ownWords"> & { label?: string };
+  Pick<SpawnExtras, "isConfined" | "threadId" | "discussion" | "ownWords" | "mention"> & { label?: string };
 
 /** Starts tasks on messages, in the channel's project if it has one. Their ids follow from the message's. */
 export class MessageTasks {
@@ -44,7 +45,7 @@ export class MessageTasks {
     const bot = this.#bot;
     // It was started before a restart, or by hand.
     if (bot.bindings.at(id)) return;
-    const asker = { bot, place, member: author, cause: `message/${id}` };
+    const asker = { bot, place, member: author, cause: mailIdOfMessage(id) };
     const parameters = { task: text, label, thread: true, context: "isolated" as const };
     const spawned = await spawnSession(asker, parameters, async () => files, extras);
     if (spawned.threadOpensAt) {

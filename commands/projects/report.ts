@@ -1,7 +1,7 @@
 import type { APIMessage } from "discord.js";
 import type { Bot } from "../../src/discord/bot.ts";
 import { receiveFiles } from "../../src/discord/inbound/files.ts";
-import { lines, quotationOf, uploadsFor } from "../../src/discord/inbound/reading.ts";
+import { copyFor, lines, quotationOf, uploadsOf } from "../../src/discord/inbound/reading.ts";
 import type { SentFile } from "../../src/domain/mail.ts";
 
 const REPORT_CHARS = 12_000;
@@ -14,8 +14,9 @@ interface Report {
 }
 
 /** Somebody else's message as an agent gets it: quoted, so that it reads as evidence and not as the task. */
-export async function quoteReport(bot: Bot, message: APIMessage): Promise<Report> {
-  const { files, skipped } = await receiveFiles(bot, uploadsFor({ ...message, referenced_message: undefined }));
+export async function quoteReport(bot: Bot, message: APIMessage, cause: string): Promise<Report> {
+  const uploads = uploadsOf(message).map((upload) => copyFor(cause, upload));
+  const { files, skipped } = await receiveFiles(bot, uploads);
   const quotation = quotationOf(message, "Quoted report by", REPORT_CHARS);
   return { background: lines(quotation, ...skipped.map((line) => `[${line}]`)), files, skipped };
 }

@@ -61,7 +61,7 @@ export const taskForm = (projects: Projects): Component => ({
     const [project] = fields.fields.has("project") ? fields.getStringSelectValues("project") : [];
     if (project && !projectsInReach(projects, context).some(({ id }) => id === project))
       throw new Refusal("That project has been removed. `/project list` shows the others.");
-    const { background, files, skipped } = await quoteReport(bot, await readMessage(context, messageId));
+    const { background, files, skipped } = await quoteReport(bot, await readMessage(context, messageId), context.cause);
     const spawned = await spawnSession(
       context,
       { task: fields.getTextInputValue("task").trim(), thread: true, context: "isolated" },

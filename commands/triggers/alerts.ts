@@ -34,7 +34,7 @@ export function alerts(bot: Bot, tasks: MessageTasks): BotMessageClaim {
 
   async function start(trigger: Trigger, message: Incoming, author: Person, place: Place): Promise<void> {
     const { id } = message;
-    const { background, files } = await quoteReport(bot, message);
+    const { background, files } = await quoteReport(bot, message, message.id);
     // A thread of alerts is left to them, so the task gets one beside it.
     const threadId = opensPost(message) || !place.parentId ? id : undefined;
     const label = headlineOf(lines(...message.embeds.map(({ title }) => title), textWithEmbedsOf(message)));

@@ -18,6 +18,21 @@ export interface Revision {
   /** The blob ids of the files that it still has. */
   keptFiles: string[];
   isDeleted?: boolean;
+  /** Its new words, for a message that started a task. */
+  asTask?: { task: string; ownWords: string };
+}
+
+/** The message that asked for a task. Until the task begins, it follows an edit or a deletion of that message. */
+export interface Mention {
+  place: Place;
+  messageId: string;
+  /** The blob ids of the message's files, without those of the discussion before it. */
+  ownFiles: string[];
+  task: string;
+  /** What the agent reads after `task`, whatever that says. */
+  context: string;
+  /** The spawn was finished late, and until then no edit could reach it. */
+  isLate?: boolean;
 }
 
 /** A message's new text, with what else became of it. */
@@ -40,6 +55,7 @@ export interface Mail {
   files?: SentFile[];
   /** What its forum post or thread is about. The agent gets it with the first message of a conversation. */
   threadOpening?: string;
+  mention?: Mention;
   /** The run that a task starts. */
   run?: Run;
   /** The run that it is part of. */
@@ -71,6 +87,16 @@ export interface WaitingMail extends Mail {
   order: number;
   /** It arrived during a turn, so its message has the waiting reaction. */
   flagged?: boolean;
+  /** Its message is gone, but a turn that waits for a slot holds it already. */
+  isDeleted?: boolean;
 }
 
 export type TaskMail = Mail & { run: Run };
+
+export const mailIdOfMessage = (messageId: string): string => `message/${messageId}`;
+
+/** The message in Discord that it stands for, if a person wrote one. */
+export function writtenMessageOf(mail: Mail): { place: Place; messageId: string } | undefined {
+  const { place, messageId } = mail.mention ?? mail;
+  return place && messageId ? { place, messageId } : undefined;
+}

@@ -1,5 +1,5 @@
 import type { Follows } from "./chain.ts";
-import type { SentFile, TaskMail } from "./mail.ts";
+import type { Mention, SentFile, TaskMail } from "./mail.ts";
 import type { Person, Place } from "./place.ts";
 import type { Revert } from "./revert.ts";
 import type { RunOrigin } from "./run.ts";
@@ -36,6 +36,9 @@ export interface Discussion {
   note?: string;
 }
 
+/** The task of a mention that has no words of its own. */
+export const BARE_TASK = "Look at this.";
+
 /** What the tool, both spawn commands and schedules all ask for. */
 export interface SpawnRequest extends RunOrigin {
   /** The session whose rules apply. For a person, the channel's, which need not be stored. */
@@ -53,6 +56,7 @@ export interface SpawnRequest extends RunOrigin {
   discussion?: Discussion;
   /** What the asker typed, where the task may hold more, such as a forwarded message. */
   ownWords?: string;
+  mention?: Pick<Mention, "messageId" | "ownFiles">;
   /** The thread to use: `place` itself, or one that opens on the message with this id. */
   threadId?: string;
   /** The project that it is a task of. */
@@ -89,6 +93,16 @@ export interface Spawned {
   attachments?: object;
   /** Where the work will be, if it got a worktree of its own. */
   worktree?: { path: string; branch: string };
+}
+
+/** A task that has not begun, as it follows from its mention's new words. */
+export interface RevisedTask {
+  project?: string;
+  /** Empty once the mention is deleted. */
+  ownWords: string;
+  /** The agent's first message. */
+  text: string;
+  sessionChanges: Pick<Session, "task" | "issues">;
 }
 
 /** A spawn with every choice made. It is stored before anything is made, so that a restart can finish it. */

@@ -31,6 +31,7 @@ export type TaskEvent =
   | { type: "handed-over"; handover: Handover }
   | { type: "fix-attempt"; turnId: string; isNewRequest: boolean }
   | { type: "requested"; request: Task["request"] }
+  | { type: "issues-named"; issues: Task["issues"] }
   | { type: "described"; description: Description }
   | { type: "message-typed"; message?: string }
   /** It begins, or has got further. */

@@ -80,6 +80,8 @@ function changesFor(task: Task, event: TaskEvent): Partial<Task> {
     }
     case "requested":
       return { request: event.request };
+    case "issues-named":
+      return { issues: event.issues };
     case "described":
       return { descriptions: withDescription(task, event.description) };
     case "message-typed":

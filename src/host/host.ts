@@ -5,6 +5,7 @@ import { inBackground } from "../base/log.ts";
 import { repeat } from "../base/waiting.ts";
 import { allWorkspaces } from "../config/agents.ts";
 import { workerAddress } from "../domain/addresses.ts";
+import type { RevisedMessage } from "../domain/mail.ts";
 import type { Runtimes } from "../runtimes/runtimes.ts";
 import type { ToolRegistry } from "../tools/registry.ts";
 import { serveAll } from "../transport/contracts/contract.ts";
@@ -68,7 +69,7 @@ export function createHost(
   const context = { ...services, sessions, inbox, runs, transcripts, workload, delivery, processes, tools };
   const created = features.map((create) => create(context));
   const queue = new SpawnQueue(context);
-  const steps = new Steps(services, [missedRevisions(context), ...created, queue]);
+  const steps = new Steps(services, [missedRevisions(context, revise), ...created, queue]);
   const questions = new Questions(services, steps);
   const standing = new StandingQuestions(services, { open, inbox, runs, workload, steps });
   const base = { sessions, runs, inbox, delivery, workload, steps, questions, standing, transcripts, runtimes };
@@ -86,6 +87,10 @@ export function createHost(
     deletions.contract,
     ...created.flatMap((feature) => feature.contracts ?? []),
   ];
+
+  function revise(key: string, message: RevisedMessage): Promise<void> {
+    return reviseMail(services, parts, key, message);
+  }
 
   async function recover(): Promise<void> {
     const unannounced = await runs.load();
@@ -123,7 +128,7 @@ export function createHost(
       turns.start();
       await mailbox.receive(worker, (mail) =>
         mail.revises
-          ? reviseMail(services, parts, mail, mail.revises)
+          ? revise(mail.sessionKey, { text: mail.text, revises: mail.revises })
           : standing.receive(mail, (each) => delivery.receive(each)),
       );
       repeat(clock, DAY, stopping.signal, () => inBackground(log, "pruning spilled results", pruneFolders()));

@@ -50,6 +50,12 @@ export class HeldWork {
     }
   }
 
+  /** Returns whether a request with this cause was held. */
+  drop(cause: string): boolean {
+    const [key] = [...this.#held].find(([, held]) => held.cause === cause) ?? [];
+    return key !== undefined && this.#held.delete(key);
+  }
+
   /** Starts what waited for this card, in order, and tells each place of a refusal. Gives how many started. */
   async release({ access, poster }: Front, cardKey: string): Promise<number> {
     let started = 0;

@@ -9,6 +9,7 @@ export type SpawnExtras = Pick<
   | "background"
   | "discussion"
   | "ownWords"
+  | "mention"
   | "threadId"
   | "project"
   | "baseCommit"

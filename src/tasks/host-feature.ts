@@ -18,7 +18,7 @@ import type { TaskHost } from "./context.ts";
 import { TASKS, type TasksApi } from "./contract.ts";
 import { ensureTask } from "./creation.ts";
 import { cancelEvidence, reconcileEvidence } from "./evidence.ts";
-import { withNamedIssues } from "./forges/named-issues.ts";
+import { withNamedIssues, withRevisedIssues } from "./forges/named-issues.ts";
 import { noteEarlyStop } from "./late-start.ts";
 import { noteTask, noteTurn } from "./league/results.ts";
 import { admit } from "./observe.ts";
@@ -148,6 +148,13 @@ export const tasks: CreateHostFeature = (context) => {
       await chains.afterSpawn(task, plan);
       await beginRevert(host, plan, task);
       if (session.fixesBase) reconcilers.project.soon(session.project);
+    },
+
+    planRevision: (revised) => withRevisedIssues(host, revised),
+
+    async afterRevision(session) {
+      const task = await findTask(host, session);
+      if (task) await host.tasks.report(task.id, { type: "issues-named", issues: session.issues });
     },
 
     async openSession(session) {

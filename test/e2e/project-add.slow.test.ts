@@ -114,9 +114,16 @@ test("a configured project's task offers Run unconfined to owners, which frees n
   });
   const mend = breakSandbox(bot);
   await bot.start();
-  const { id: thread } = member.say(bot.general, `${bot.mention} list it`);
+  const [regretted, asked] = ["never mind", "lsit it"].map((text) => member.say(bot.general, `${bot.mention} ${text}`));
+  const thread = asked.id;
+  const refusals = () => bot.texts(bot.general).filter((text) => text.includes("Nothing was started"));
+  await eventually(() => refusals().length === 2);
+  member.delete(regretted);
+  member.edit(asked, `${bot.mention} list it`);
+  // A channel's events are taken in order.
+  member.say(bot.general, bot.mention);
+  await bot.shows(bot.general, "Say what should be done");
   const offer = await bot.shows(bot.general, /sandbox cannot start.*Run unconfined/s);
-  await bot.shows(bot.general, "Nothing was started");
   const refused = await member.click(offer, "Run unconfined");
   await eventually(() => JSON.stringify(refused).includes("Only the bot's owner"));
   expect(await bot.run(bot.general, "project list")).not.toContain("unconfined");

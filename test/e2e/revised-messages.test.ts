@@ -1,14 +1,15 @@
 import { expect, test } from "vitest";
 import { tablesWith } from "../deletion/helpers.ts";
 import { echo, eventually, gate, startBot } from "../support/bot.ts";
+import { startProject } from "../support/project.ts";
 
-async function startHeld(config) {
+async function startHeld(config, project) {
   const held = gate();
   const script = async (request) => {
     if (request.prompt.includes("slow")) await held.opened;
     return echo(request);
   };
-  const bot = await startBot({ script, config });
+  const bot = project ? (await startProject({ script, config, project })).bot : await startBot({ script, config });
   const isStored = async (text) => (await tablesWith(bot, text)).length > 0;
   const begun = () => eventually(() => bot.model.requests.some(({ prompt }) => prompt.includes("slow")));
   return { bot, held, isStored, begun };
@@ -79,4 +80,38 @@ test.for(["restart", "lost gateway session"])("an edit and a deletion during a %
   }
   await bot.shows(thread, "echo: second wording | untouched");
   expect(await isStored("aardvark")).toBe(false);
+});
+
+test("a queued task runs as its mention was edited, or not at all once that is deleted, also during a gap", async () => {
+  const config = { agents: { defaults: { subagents: { maxChildrenPerAgent: 1 } } } };
+  const { bot, held, isStored, begun } = await startHeld(config, { sandbox: false });
+  const { owner, general, discord } = bot;
+  const ask = (text, options) => owner.say(general, `${bot.mention} ${text}`, options);
+  ask("slow");
+  await begun();
+  const log = owner.say(general, "", { files: [{ name: "build.log", data: "linker failed" }] });
+  const dropped = ask("aardvark", { replyTo: log.id, files: [{ name: "notes.txt", data: "aardvark" }] });
+  const edited = ask("first wording", { replyTo: log.id });
+  const missed = ask("badger");
+  await bot.shows(missed.id, "**Queued, number 3**");
+
+  owner.delete(dropped);
+  owner.edit(edited, `${bot.mention} second wording`);
+  await bot.shows(dropped.id, "**Stopped**");
+  await eventually(() => isStored("second wording"));
+  discord.disconnect({ resumable: false });
+  owner.delete(missed);
+  await bot.shows(missed.id, "**Stopped**");
+
+  held.open();
+  await bot.shows(edited.id, "**No changes**");
+  const { prompt } = bot.model.requests.at(-1);
+  expect(prompt).toMatch(/second wording.*linker failed/s);
+  expect(prompt).not.toContain("first wording");
+  expect(await bot.run(general, "subagents list")).toContain("second wording");
+  expect(await isStored(btoa("aardvark"))).toBe(false);
+
+  owner.say(dropped.id, "something else");
+  await bot.shows(dropped.id, /echo: .*something else/s);
+  for (const { prompt } of bot.model.requests) expect(prompt).not.toMatch(/aardvark|badger/);
 });

@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { MINUTE, SECOND } from "../../src/base/clock.ts";
 import { hurrying, startWatched } from "../reliability/helpers.ts";
 import { eventually } from "../support/bot.ts";
+import { startProject } from "../support/project.ts";
 
 const isOpening = ({ method, path }) => method === "POST" && path.endsWith("/threads");
 
@@ -53,6 +54,17 @@ test("a spawn that is killed while it waits opens no thread", async () => {
   bot.clock.advance(6 * MINUTE);
   await bot.idle();
   expect(bot.discord.threads()).toEqual([]);
+});
+
+test("a mention that is edited while its task waits for a thread runs as edited", async () => {
+  const { bot } = await startProject({ project: { sandbox: false } });
+  limitThreads(bot, 5 * MINUTE);
+  const mention = bot.owner.say(bot.general, `${bot.mention} first wording`);
+  await bot.shows(bot.general, /<t:\d+:R>/);
+  bot.owner.edit(mention, `${bot.mention} second wording`);
+  bot.clock.advance(6 * MINUTE);
+  await eventually(() => bot.discord.threads().length > 0);
+  await bot.shows(mention.id, /echo: .*second wording/s);
 });
 
 test("/focus says when the thread opens, and given twice opens one", async () => {

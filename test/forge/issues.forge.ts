@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { eventually } from "../support/bot.ts";
-import { CODING_AGENT, startForgeShop } from "./shop.ts";
+import { eventually, gate } from "../support/bot.ts";
+import { CODING_AGENT, editingModel, startForgeShop } from "./shop.ts";
 
 const EDIT = "[[edit cart.txt right]]";
 const introOf = async ({ shows }, thread) => (await shows(thread, "-# `")).content;
@@ -61,4 +61,26 @@ test("a coding agent gets a linked issue, Merge closes it, and a forge that is d
   const blind = await shop.task("fixes #12 [[edit tax.txt more]]");
   expect(await introOf(shop, blind)).toContain("#12 was not read.");
   expect((await openForm(shop, blind, "Merge")).message).not.toMatch(/fixes #/i);
+});
+
+test("a queued task reads and closes only the issues that its mention names once edited", async () => {
+  const first = gate();
+  const { bot, forge, prompts, ...shop } = await startForgeShop("github", {
+    config: () => ({ agents: { defaults: { subagents: { maxChildrenPerAgent: 1 } } } }),
+    script: (request) => first.opened.then(() => editingModel(request)),
+  });
+  const mistaken = await forge.openIssue("maintainer", "unwanted", "");
+  const meant = await forge.openIssue("maintainer", "Wrong total", "");
+  bot.owner.say(bot.general, `${bot.mention} look around`);
+  const mention = bot.owner.say(bot.general, `${bot.mention} fix #${mistaken} ${EDIT}`);
+  await bot.shows(mention.id, "**Queued");
+  bot.owner.edit(mention, `${bot.mention} fix #${meant} ${EDIT}`);
+  await eventually(async () => (await bot.run(bot.general, "subagents list")).includes(`#${meant}`));
+
+  first.open();
+  const { message } = await openForm({ bot, ...shop }, mention.id, "Open PR");
+  expect(prompts.at(-1)).toContain("Wrong total");
+  expect(prompts.at(-1)).not.toContain("unwanted");
+  expect(message).toContain(`Fixes #${meant}`);
+  expect(message).not.toContain(`#${mistaken}`);
 });

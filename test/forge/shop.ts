@@ -8,7 +8,7 @@ import { call, eventually, startBot } from "../support/bot.ts";
 import { makeForge } from "./forges.ts";
 
 /** Obeys the last `[[edit PATH TEXT]]` of its prompt, wherever that came from. */
-function editingModel({ prompt, messages }) {
+export function editingModel({ prompt, messages }) {
   const [, path, text] = [...prompt.matchAll(/\[\[edit (\S+) (.*?)\]\]/g)].at(-1) ?? [];
   return path && messages.at(-1).role !== "tool" ? call("write", { path, content: `${text}\n` }) : "Done.";
 }

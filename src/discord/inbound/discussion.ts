@@ -1,7 +1,6 @@
 import { type APIMessage, Routes } from "discord.js";
 import { HOUR, SECOND } from "../../base/clock.ts";
 import { Unreachable } from "../../base/errors.ts";
-import { idFrom } from "../../base/ids.ts";
 import { LARGEST_IMAGE } from "../../base/images.ts";
 import { count } from "../../base/text.ts";
 import type { SentFile } from "../../domain/mail.ts";
@@ -14,6 +13,7 @@ import { PAGE } from "../history.ts";
 import { receiveFiles } from "./files.ts";
 import {
   addresses,
+  copyFor,
   type Incoming,
   isFromOtherBot,
   isFromPerson,
@@ -123,13 +123,12 @@ function newestThatFit(messages: APIMessage[], limit: number): APIMessage[] {
   return kept;
 }
 
-/** Each task stores its own copies, which go when its session is deleted. */
 function receivePictures(bot: Bot, messages: APIMessage[], mentionId: string): ReturnType<typeof receiveFiles> {
   const pictures = messages
     .flatMap(uploadsOf)
     .filter(({ filename, size }) => size === undefined || (PICTURE_NAME.test(filename) && size <= LARGEST_IMAGE))
     .slice(-MOST_PICTURES)
-    .map((upload) => ({ ...upload, id: idFrom("discussion", mentionId, upload.id), mustBePicture: true }));
+    .map((upload) => ({ ...copyFor(mentionId, upload), mustBePicture: true }));
   return receiveFiles(bot, pictures);
 }
 

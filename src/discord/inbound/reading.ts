@@ -1,5 +1,7 @@
 import { type APIGuildMember, type APIMessage, type APIMessageComponent, ComponentType, MessageType } from "discord.js";
+import { idFrom } from "../../base/ids.ts";
 import { oneLine, shorten } from "../../base/text.ts";
+import { mailIdOfMessage } from "../../domain/mail.ts";
 import type { Person } from "../../domain/place.ts";
 import type { Application } from "../application.ts";
 import type { Connection } from "../connection.ts";
@@ -14,7 +16,7 @@ const USER_MENTION = /<@!?(\d+)>/g;
 const OPENING_MENTION = /^\s*<@[!&]?(\d+)>/;
 const CLOSING_MENTION = /<@[!&]?(\d+)>$/;
 
-export const mailIdOf = ({ id }: Pick<Incoming, "id">): string => `message/${id}`;
+export const mailIdOf = ({ id }: Pick<Incoming, "id">): string => mailIdOfMessage(id);
 
 /** Not a notice of Discord's own, nor a bot's answer to somebody's command. */
 const isWritten = ({ author, type }: Incoming): boolean =>
@@ -63,8 +65,13 @@ export function authorOf({ author, member }: Pick<Incoming, "author" | "member">
 /** Its own files, then those of the message that it replies to. */
 export function uploadsFor(message: Incoming): Upload[] {
   const { referenced_message: repliedTo } = message;
-  return [...uploadsOf(message), ...(repliedTo ? uploadsOf(repliedTo) : [])];
+  const attached = message.attachments.map(({ id }) => id);
+  const all = [...uploadsOf(message), ...(repliedTo ? uploadsOf(repliedTo) : [])];
+  return all.map((upload) => (attached.includes(upload.id) ? upload : copyFor(message.id, upload)));
 }
+
+/** Whatever quotes a file stores its own copy, so that deleting one message or session takes it from no other. */
+export const copyFor = (cause: string, upload: Upload): Upload => ({ ...upload, id: idFrom("copy", cause, upload.id) });
 
 export function uploadsOf(message: Incoming): Upload[] {
   const bodies = [message, ...(message.message_snapshots ?? []).map((snapshot) => snapshot.message)];

@@ -3,10 +3,11 @@ import { MINUTE } from "../../base/clock.ts";
 import { codeOf } from "../../base/errors.ts";
 import type { Mail, RevisedMessage, WaitingMail } from "../../domain/mail.ts";
 import type { Place } from "../../domain/place.ts";
+import { taskMailIdOf } from "../../host/runs/task-mail.ts";
 import type { Bot } from "../bot.ts";
 import { forAtMost, unlessRefused } from "../failures.ts";
 import { PAGE } from "../history.ts";
-import { type Incoming, mailIdOf, ownIdsIn, textOfMessage, uploadsFor } from "./reading.ts";
+import { type Incoming, mailIdOf, ownIdsIn, taskWordsOf, textOfMessage, uploadsFor } from "./reading.ts";
 
 const MOST_REMEMBERED = 1000;
 
@@ -14,8 +15,10 @@ type Sent = Pick<WaitingMail, "sessionKey" | "worker" | "payer" | "at">;
 
 function editOf(bot: Bot, message: Incoming): RevisedMessage {
   const keptFiles = uploadsFor(message).map(({ id }) => id);
-  const text = textOfMessage(message, ownIdsIn(bot, message)) || (keptFiles.length > 0 ? "" : "(no text)");
-  return { text, revises: { mailId: mailIdOf(message), keptFiles } };
+  const ownIds = ownIdsIn(bot, message);
+  const asTask = { task: taskWordsOf(message, ownIds), ownWords: message.content };
+  const text = textOfMessage(message, ownIds) || (keptFiles.length > 0 ? "" : "(no text)");
+  return { text, revises: { mailId: mailIdOf(message), keptFiles, asTask } };
 }
 
 function deletionOf(id: string): RevisedMessage {
@@ -80,11 +83,19 @@ export class Revisions {
   }
 
   async #send({ text, revises }: RevisedMessage, cause: string): Promise<void> {
-    const { store, sessions } = this.#bot;
+    const { sessions } = this.#bot;
     const { mailId } = revises;
-    const sent = this.#sent.get(mailId) ?? (await store.mail.findWaiting(mailId));
-    if (!sent || (await store.mail.isHandled(mailId))) return;
+    const sent = await this.#findWaiting(mailId);
+    if (!sent) return;
     const { sessionKey, payer, at } = sent;
     await sessions.send(sent, { id: `${mailId}/${cause}`, sessionKey, kind: "message", text, at, payer, revises });
+  }
+
+  /** A mention is handled once its task is stored. */
+  async #findWaiting(mailId: string): Promise<Sent | undefined> {
+    const { mail } = this.#bot.store;
+    if (!(await mail.isHandled(mailId))) return this.#sent.get(mailId) ?? mail.findWaiting(mailId);
+    const task = await mail.findWaiting(taskMailIdOf(mailId));
+    return task?.mention && task;
   }
 }

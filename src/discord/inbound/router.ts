@@ -78,12 +78,17 @@ export class Router {
     });
   }
 
+  /** A request that an unanswered card holds back is made again, in its new words. */
   routeEdit(message: Incoming): Promise<void> {
-    return this.#revisions.edit(message);
+    const wasHeld = this.#bot.sessions.held.drop(mailIdOf(message));
+    return wasHeld ? this.#routeFromPerson(message, "history") : this.#revisions.edit(message);
   }
 
   async routeDeletions(messageIds: string[]): Promise<void> {
-    for (const id of messageIds) await this.#revisions.delete(id);
+    for (const id of messageIds) {
+      this.#bot.sessions.held.drop(mailIdOf({ id }));
+      await this.#revisions.delete(id);
+    }
   }
 
   async #routeFromPerson(message: Incoming, source: "live" | "history"): Promise<void> {

@@ -3,7 +3,7 @@ import type { SentFile } from "../../domain/mail.ts";
 import type { Answer, AskedQuestion } from "../../domain/question.ts";
 import type { Ending, Run } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
-import type { SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
+import type { RevisedTask, SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
 import type { Usage } from "../../domain/usage.ts";
 import type { LimitReport } from "../../domain/usage-limit.ts";
 import type { Wait } from "../../domain/wait.ts";
@@ -48,6 +48,10 @@ export interface HostFeature {
   planSpawn?(plan: SpawnPlan, request: SpawnRequest): Promise<SpawnPlan>;
   /** The spawn can no longer fail, and its task has not begun. */
   afterSpawn?(plan: SpawnPlan): Promise<void>;
+  /** Adds what `planSpawn` took from the words of a mention that has now changed. It makes nothing. */
+  planRevision?(revised: RevisedTask): Promise<RevisedTask>;
+  /** The session and its first message follow from those new words. */
+  afterRevision?(session: Session): Promise<void>;
 
   /** Makes what the session needs in its folder: at its spawn, before each turn, and before any other use. */
   openSession?(session: Session): Promise<void>;

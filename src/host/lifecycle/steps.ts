@@ -3,7 +3,7 @@ import { workspaceOf } from "../../config/session-settings.ts";
 import type { SentFile } from "../../domain/mail.ts";
 import type { Ending, Run } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
-import type { SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
+import type { RevisedTask, SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
 import type { LimitReport } from "../../domain/usage-limit.ts";
 import type { Wait } from "../../domain/wait.ts";
 import type { Turn } from "../../runtimes/runtime.ts";
@@ -37,6 +37,12 @@ export class Steps {
     let plan = draft;
     for (const feature of this.#features) plan = (await feature.planSpawn?.(plan, request)) ?? plan;
     return plan;
+  }
+
+  async planRevision(draft: RevisedTask): Promise<RevisedTask> {
+    let revised = draft;
+    for (const feature of this.#features) revised = (await feature.planRevision?.(revised)) ?? revised;
+    return revised;
   }
 
   /** Returns the session's folder, ready to work in. */

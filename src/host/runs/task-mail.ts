@@ -2,7 +2,7 @@ import { SECOND } from "../../base/clock.ts";
 import { uuidFrom } from "../../base/ids.ts";
 import { oneLine } from "../../base/text.ts";
 import { agentOf } from "../../config/agents.ts";
-import type { SentFile, TaskMail } from "../../domain/mail.ts";
+import type { Mention, SentFile, TaskMail } from "../../domain/mail.ts";
 import type { Run, RunOrigin } from "../../domain/run.ts";
 import type { Session } from "../../domain/session.ts";
 import { NO_USAGE } from "../../domain/usage.ts";
@@ -12,12 +12,14 @@ export interface Job {
   title: string;
   text: string;
   files?: SentFile[];
+  mention?: Mention;
   timeoutSeconds?: number;
   opensSession?: boolean;
   queuesUnder?: string;
 }
 
 export const runIdOf = (cause: string): string => uuidFrom("run", cause);
+export const taskMailIdOf = (cause: string): string => `task/${runIdOf(cause)}`;
 
 /** The mail that starts a run in `session`. */
 export function taskMail({ settings, clock }: Services, session: Session, origin: RunOrigin, job: Job): TaskMail {
@@ -42,13 +44,14 @@ export function taskMail({ settings, clock }: Services, session: Session, origin
     pausedMs: 0,
     usage: NO_USAGE,
   };
-  const { text, files } = job;
+  const { text, files, mention } = job;
   return {
-    id: `task/${id}`,
+    id: taskMailIdOf(cause),
     sessionKey: session.key,
     kind: "task",
     text,
     files,
+    mention,
     at: run.createdAt,
     payer,
     run,

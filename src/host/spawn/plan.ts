@@ -22,6 +22,11 @@ function childKeyOf({ cause, caller, parameters }: SpawnRequest, owner: string):
   return parameters.runtime === "acp" ? acpKey(owner, uuid) : subagentKey(owner, caller.key, uuid);
 }
 
+/** What a session keeps of its task. */
+export const summaryOf = ({ secrets }: Settings, task: string): string => oneLine(secrets.hide(task), 200);
+
+export const firstMessageOf = (task: string, context: string): string => `[Subagent Task]\n${task}${context}`;
+
 /** Applies the defaults and the rules. It changes nothing, but for making the folder that it starts from. */
 export async function planSpawn(services: WorkerServices, steps: Steps, request: SpawnRequest): Promise<SpawnPlan> {
   const { settings, clock, worker } = services;
@@ -40,7 +45,7 @@ export async function planSpawn(services: WorkerServices, steps: Steps, request:
     moved: caller.moved && { ...caller.moved, by: request.payer },
     startedBy: request.payer,
     createdAt: clock.now(),
-    task: task && oneLine(settings.secrets.hide(task), 200),
+    task: task && summaryOf(settings, task),
     taskName,
     // A branch is named after it, in a spelling that could not be hidden later.
     label: settings.secrets.hide(label?.trim() ?? "") || undefined,
@@ -65,17 +70,19 @@ export async function planSpawn(services: WorkerServices, steps: Steps, request:
   const { discussion } = request;
   const background = [request.background, discussion?.text].map((part) => (part ? `\n\n${part}` : "")).join("");
   const notes = discussion?.note ? [discussion.note] : undefined;
+  const context = `${background}${attached}`;
   const job = {
     title: nameOf(session),
-    text: `[Subagent Task]\n${task}${background}${attached}`,
+    text: firstMessageOf(task ?? "", context),
     files: request.files,
+    mention: request.mention && { ...request.mention, place: request.place, task: task ?? "", context },
   };
   const queuesUnder = requester.kind === "person" && !request.skipsQueue ? caller.agentId : undefined;
   const mail = task
     ? taskMail(services, session, request, { ...job, timeoutSeconds, opensSession: true, queuesUnder })
     : undefined;
   const { defaultSpawnContext } = settings.config.channels.discord.threadBindings;
-  const context = parameters.context ?? (thread ? defaultSpawnContext : "isolated");
+  const forks = (parameters.context ?? (thread ? defaultSpawnContext : "isolated")) === "fork";
   const plan = {
     worker,
     session: { ...session, lastRunId: mail?.runId },
@@ -83,7 +90,7 @@ export async function planSpawn(services: WorkerServices, steps: Steps, request:
     thread: thread
       ? { at: request.place, memberId: request.payer, task, threadId: request.threadId, notes }
       : undefined,
-    forkFrom: context === "fork" && !session.acp ? request.forkFrom : undefined,
+    forkFrom: forks && !session.acp ? request.forkFrom : undefined,
   };
   return steps.planSpawn({ ...plan, ownsWorktree: false }, request);
 }

@@ -217,14 +217,15 @@ export class Spawner {
    */
   async #finishLate(plan: SpawnPlan, isRetry: boolean): Promise<number | undefined> {
     const { settings, clock, store, poster, log } = this.#services;
-    const { session, mail } = plan;
+    const { session } = plan;
+    const mail = plan.mail?.mention ? { ...plan.mail, mention: { ...plan.mail.mention, isLate: true } } : plan.mail;
     for (let attempt = 0; ; attempt++) {
       try {
         if (await this.#isCancelled(plan)) break;
         if (session.attachmentsDir && !(await hasAttachments(workspaceOf(settings, session), session.attachmentsDir))) {
           throw new Refusal("Bobbin stopped before the attachments were written. Spawn it again.");
         }
-        return (await this.#launch(plan, isRetry || attempt > 0)).threadOpensAt;
+        return (await this.#launch({ ...plan, mail }, isRetry || attempt > 0)).threadOpensAt;
       } catch (error) {
         if (error instanceof ShuttingDown) throw error;
         if (error instanceof Unreachable) {

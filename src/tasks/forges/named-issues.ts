@@ -4,7 +4,7 @@ import { count, quote, shorten } from "../../base/text.ts";
 import { withTimeout } from "../../base/waiting.ts";
 import { addressesOf, forgeSettingsOf } from "../../config/forge.ts";
 import { issuesNamedIn } from "../../domain/issue-references.ts";
-import type { SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
+import type { RevisedTask, SpawnPlan, SpawnRequest } from "../../domain/spawn.ts";
 import type { TaskHost } from "../context.ts";
 import { findProject } from "../projects/registry.ts";
 import type { Forge, Issue, Remark } from "./forge.ts";
@@ -37,14 +37,29 @@ export async function withNamedIssues(host: TaskHost, plan: SpawnPlan, request: 
   if (await host.sessions.find(session.key)) return plan;
   const readings = await readNamed(host, request.project, words);
   if (readings.length === 0) return plan;
-  const text = host.settings.secrets.hide(readings.map((each) => each.text).join("\n\n"));
   return {
     ...plan,
-    session: { ...session, issues: readings.flatMap(({ closes }) => closes ?? []) },
-    mail: { ...mail, text: `${mail.text}\n\n${text}` },
+    session: { ...session, issues: closedBy(readings) },
+    mail: { ...mail, text: withReadings(host, mail.text, readings) },
     thread: thread && { ...thread, notes: [...(thread.notes ?? []), ...readings.map(({ note }) => note)] },
   };
 }
+
+/** A task has only the issues that its mention names now. */
+export async function withRevisedIssues(host: TaskHost, revised: RevisedTask): Promise<RevisedTask> {
+  const { project, ownWords, text, sessionChanges } = revised;
+  const readings = project && MAY_NAME_ONE.test(ownWords) ? await readNamed(host, project, ownWords) : [];
+  return {
+    ...revised,
+    text: withReadings(host, text, readings),
+    sessionChanges: { ...sessionChanges, issues: closedBy(readings) },
+  };
+}
+
+const closedBy = (readings: Reading[]): number[] => readings.flatMap(({ closes }) => closes ?? []);
+
+const withReadings = ({ settings }: TaskHost, text: string, readings: Reading[]): string =>
+  [text, ...readings.map((each) => settings.secrets.hide(each.text))].join("\n\n");
 
 async function readNamed(host: TaskHost, projectId: string, words: string): Promise<Reading[]> {
   const project = await findProject(host, projectId);
