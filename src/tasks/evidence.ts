@@ -39,7 +39,8 @@ export async function reconcileEvidence(host: TaskHost, kinds: Evidence[], id: s
     else void host.background.cancel(jobKeyOf(kind, id));
     isWanted ||= job !== undefined;
   }
-  return isWanted && wait > 0 ? wait : undefined;
+  // Planning has taken some of the wait.
+  return open && isWanted && wait > 0 ? msUntilQuiet(host, open) : undefined;
 }
 
 export async function cancelEvidence({ background }: TaskHost, kinds: Evidence[], id: string): Promise<void> {
