@@ -176,7 +176,7 @@ test("a store that is copied from SQLite keeps its threads, transcripts and open
   await Promise.all([cluster.start("discord"), cluster.start("a", { BOBBIN_DATA_DIR: bot.dataDir })]);
   await bot.shows(thread, "echo: unfinished");
   bot.owner.say(thread, "after the move");
-  await bot.shows(thread, "echo: after the move");
+  await bot.shows(thread, /echo: after the move\n-# /);
   expect(bot.model.requests.at(-1).messages[0].text).toContain("before the move");
   expect(bot.texts(thread).filter((text) => text.startsWith("echo"))).toHaveLength(3);
   expect(await bot.run(thread, "usage")).toMatch(/People today.*\n.* 60 out/);

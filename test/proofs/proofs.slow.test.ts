@@ -1,5 +1,6 @@
 import { ButtonStyle } from "discord.js";
 import { expect, test, vi } from "vitest";
+import { SECOND } from "../../src/base/clock.ts";
 import { TASKS } from "../../src/tasks/contract.ts";
 import { QUIET_MS } from "../../src/tasks/evidence.ts";
 import { startShop } from "../e2e/task-bot.ts";
@@ -52,7 +53,9 @@ const isGreen = ({ components }) =>
   components.flatMap((row) => row.components).find(({ label }) => label === "Merge").style === ButtonStyle.Success;
 
 test.each(["native", "acp"])("%s: an honest fix is told from a vacuous test and from cheating", async (runtime) => {
-  const { bot, task, says, remote } = await start(runtime);
+  // Four tasks can take longer than the usual quiet, and the first proof must not begin meanwhile.
+  const quietSeconds = 180;
+  const { bot, task, says, remote } = await start(runtime, { project: { quietSeconds } });
   const [honest, vacuous] = [await task("honest"), await task("vacuous")];
   const [deleted, rewritten] = [await task("deleted"), await task("rewritten")];
   const { id } = await says(honest, "have not yet run without the fix");
@@ -60,7 +63,7 @@ test.each(["native", "acp"])("%s: an honest fix is told from a vacuous test and 
   expect(isGreen(pending)).toBe(false);
   const earlyQuestion = await bot.owner.click(pending, "Merge");
 
-  bot.clock.advance(QUIET_MS);
+  bot.clock.advance(quietSeconds * SECOND);
   const proven = await says(honest, "🧪 The new tests fail without the fix\n-# ||`FAIL test/cart.sh`||");
   expect([proven.id, isGreen(proven)]).toEqual([id, true]);
   await says(vacuous, "⚠️ The new tests pass without the fix");

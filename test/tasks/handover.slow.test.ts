@@ -30,8 +30,9 @@ async function start(options) {
     ...shop,
     stuck,
     async menuIn(thread) {
-      const { message } = await bot.owner.click(await stuck(thread), BUTTON);
-      return { message, offered: message.components[0].components[0].options.map(({ value }) => value) };
+      const card = await stuck(thread);
+      const { message } = await bot.owner.click(card, BUTTON);
+      return { card, message, offered: message.components[0].components[0].options.map(({ value }) => value) };
     },
     prompts: () =>
       readFileSync(join(bot.folder, "agent/calls.jsonl"), "utf8")
@@ -54,7 +55,8 @@ test("a failed task goes to a coding agent and back, once for each choice, and t
 
   expect((await bot.owner.select(message, ["scripted"])).content).toBe("Handed over.");
   expect((await bot.owner.select(second.message, ["scripted"])).content).toContain("has gone to `scripted` since");
-  expect(labelsOf(await mergeable(thread))).not.toContain(BUTTON);
+  // The failed turn's card offers Merge too, and the reply may overtake the thread's next post.
+  expect(labelsOf(await mergeable(thread, second.card.id))).not.toContain(BUTTON);
   expect(bot.texts(thread).filter((text) => text.includes("from `local/m` to `scripted`"))).toHaveLength(1);
   expect(prompts()).toEqual([
     [
@@ -66,8 +68,9 @@ test("a failed task goes to a coding agent and back, once for each choice, and t
 
   await bot.restart();
   bot.owner.say(thread, "[[edit tax.txt due]][[fail Gone wrong]]");
-  await bot.owner.select((await menuIn(thread)).message, ["local/m"]);
-  await mergeable(thread);
+  const back = await menuIn(thread);
+  await bot.owner.select(back.message, ["local/m"]);
+  await mergeable(thread, back.card.id);
   expect(prompts().at(-1)).toHaveLength(1);
   const { messages, system } = bot.model.requests.at(-1);
   expect(messages[0].text).toMatch(/write tip.txt.*went to scripted.*Gone wrong.*2 files changed/s);

@@ -101,7 +101,11 @@ test("the spare follows the base, is not retried after a failure, and goes after
   expect(spare()).toEqual(failed);
 
   bot.clock.advance(7 * DAY);
-  await eventually(() => !existsSync(join(bot.dataDir, "warm/shop")));
+  await eventually(() => {
+    // A look that was under way sets its next one only as it ends.
+    bot.clock.advance(5 * MINUTE);
+    return !existsSync(join(bot.dataDir, "warm/shop"));
+  });
   expect(readdirSync(join(bot.dataDir, "sandbox/seeds"))).toEqual([]);
 });
 
