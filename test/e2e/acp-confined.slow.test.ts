@@ -41,7 +41,7 @@ test("a confined agent works unasked, reaches only its work, and keeps a state o
   await exchange(thread, "[[run cat ~/agent/settings]]", "Ran: hook");
   expect(await bot.run(bot.general, "acp doctor", { agent: "scripted" })).toContain("opened a session");
   expect(readdirSync(home)).toEqual(["settings"]);
-}, 30_000);
+});
 
 test("a refreshed token travels both ways, and nothing else travels back", async () => {
   const { home, spawned, exchange } = await startConfined();
@@ -54,7 +54,7 @@ test("a refreshed token travels both ways, and nothing else travels back", async
 
   writeFileSync(login, JSON.stringify({ access_token: "three" }));
   await exchange(thread, "[[run until grep three ~/agent/auth.json; do sleep 0.1; done]]", /^Ran: .*three/);
-}, 30_000);
+});
 
 test("a sandboxed channel confines its agent, and a permission mode that is set still asks", async () => {
   const config = { agents: { defaults: { sandbox: { mode: "all" } } } };
@@ -63,7 +63,7 @@ test("a sandboxed channel confines its agent, and a permission mode that is set 
   await bot.owner.click(await bot.shows(thread, /^✋ <@/), "Allow once");
   await bot.shows(thread, "Ran: over");
   expect(existsSync(join(bot.folder, "outside"))).toBe(false);
-}, 30_000);
+});
 
 test("without its sandbox an agent does not run, and the thread gives the fix", async () => {
   const { bot, spawn } = await startConfined();

@@ -55,7 +55,7 @@ test("by default an agent cannot read Bobbin's .env, and it and its sub-agents s
   await bot.owner.click(await bot.shows(thread, /^✋ <@.*cat \.\.\/\.env/s), "Allow once");
   await eventually(() => bot.model.requests.at(-1).raw.includes("No such file"));
   expect(JSON.stringify([bot.texts(thread), bot.model.requests])).not.toContain("planted");
-}, 30_000);
+});
 
 test("a host that an agent asks for by itself is refused without a card, until a command wants it", async () => {
   const updates = createServer((_, response) => response.end("reached")).listen(0, "127.0.0.1");
@@ -77,7 +77,7 @@ test("a host that an agent asks for by itself is refused without a card, until a
   // curl's code for the proxy's refusal.
   await bot.shows(thread, /Ran: .*22/s);
   await bot.shows(thread, `The sandbox refused \`${host}\``);
-}, 30_000);
+});
 
 test("where the sandbox cannot start, an owner's tap lets agents run until it can", async () => {
   const { bot, ada } = await startClaude();
@@ -102,7 +102,7 @@ test("where the sandbox cannot start, an owner's tap lets agents run until it ca
   await bot.restart();
   expect(bot.texts(await bot.spawned("[[say pear]]", {}, ACP))[0]).toContain(", sandboxed");
   expect(await bot.run(bot.general, "rules list")).not.toContain("unconfined");
-}, 30_000);
+});
 
 test("a stored conversation goes on unconfined and says so, and a resumed one is copied alone", async () => {
   const { bot, ada, history, configure } = await startClaude();
@@ -140,7 +140,7 @@ test("a stored conversation goes on unconfined and says so, and a resumed one is
   await ada.command(hers, "acp close");
   const [, own] = /`([\da-f-]{36})` · .*plum/.exec((await ada.command(bot.general, "acp sessions")).content);
   await bot.shows(await bot.spawn("[[recall]]", { resume: own }, { ...ACP, by: ada }), "Recalled: plum");
-}, 30_000);
+});
 
 test("web_fetch in a confined session with no network asks, for each host that is not listed", async () => {
   const script = (request) => {

@@ -24,6 +24,7 @@ import {
 } from "discord.js";
 import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { DiscordStandIn, type StandInOptions } from "../../playground/discord/stand-in.ts";
+import { eventually } from "../support/eventually.ts";
 
 const WITHOUT_CONTENT = Intent.Guilds | Intent.GuildMessages | Intent.DirectMessages;
 const INTENTS = WITHOUT_CONTENT | Intent.MessageContent;
@@ -134,7 +135,7 @@ describe("logging in", () => {
     discord.owner.say(discord.general, "hidden");
     discord.owner.say(discord.general, `<@${discord.botId}>`);
     discord.owner.say(discord.owner.dm(), "direct");
-    await vi.waitFor(() => expect(heard.map(({ content }) => content)).toEqual(["", `<@${discord.botId}>`, "direct"]));
+    await eventually(() => expect(heard.map(({ content }) => content)).toEqual(["", `<@${discord.botId}>`, "direct"]));
   });
 });
 
@@ -145,7 +146,7 @@ describe("messages", () => {
     const before = Date.now();
     discord.owner.say(general.id, "x".repeat(2001), { replyTo: question.id });
     discord.owner.say(general.id, "", { forward: { content: "old", files: [{ name: "a", data: "", broken: true }] } });
-    await vi.waitFor(() => expect(heard).toHaveLength(3));
+    await eventually(() => expect(heard).toHaveLength(3));
     const [, paste, forward] = heard;
     expect(SnowflakeUtil.timestampFrom(paste?.id ?? "0")).toBeGreaterThanOrEqual(before);
     expect(paste?.mentions.repliedUser?.id).toBe(discord.botId);
@@ -250,7 +251,7 @@ describe("threads", () => {
     discord.renameThread(id, "new");
     discord.pin(id, discord.owner.say(id, "keep").id);
     const { ThreadCreated, ChannelNameChange, Default, ChannelPinnedMessage } = MessageType;
-    await vi.waitFor(() =>
+    await eventually(() =>
       expect(heard.map(({ type }) => type)).toEqual([ThreadCreated, ChannelNameChange, Default, ChannelPinnedMessage]),
     );
   });
@@ -382,9 +383,9 @@ describe("faults", () => {
     discord.owner.say(discord.general, "lost");
     await discord.online();
     discord.owner.say(discord.general, "live");
-    await vi.waitFor(() => expect(heard.map(({ content }) => content)).toEqual(["replayed", "live"]));
+    await eventually(() => expect(heard.map(({ content }) => content)).toEqual(["replayed", "live"]));
     expect([discord.gateway.identifyCount, discord.gateway.resumeCount]).toEqual([2, 1]);
-  }, 15_000);
+  });
 
   it("repeats events", async () => {
     const { discord, client } = await setUp();
@@ -392,7 +393,7 @@ describe("faults", () => {
     client.on(Events.Raw, dispatched);
     discord.repeatEvents(true);
     discord.owner.say(discord.general, "twice");
-    await vi.waitFor(() => expect(dispatched).toHaveBeenCalledTimes(2));
+    await eventually(() => expect(dispatched).toHaveBeenCalledTimes(2));
   });
 
   it("limits a channel to five writes, with headers that discord.js obeys", async () => {

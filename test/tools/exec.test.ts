@@ -7,6 +7,7 @@ import { requireApproval } from "../../src/tools/approval.ts";
 import { execTool } from "../../src/tools/builtin/exec.ts";
 import { processTool } from "../../src/tools/builtin/process.ts";
 import { Output } from "../../src/workspace/processes/output.ts";
+import { eventually } from "../support/eventually.ts";
 import { createSite, isAlive, put, TOKEN, textOf } from "../workspace/fixture.ts";
 import { type Caller, createCaller, heldClock } from "./fixture.ts";
 
@@ -14,7 +15,7 @@ const HOME = { origin: { channelId: "2" }, depth: 0, lineage: [] };
 const WAITS = "echo begun; sleep 60 & echo $! > new; mv new pid; wait";
 
 async function pidOfSleep(workspace: string): Promise<number> {
-  await expect.poll(() => existsSync(join(workspace, "pid")), { timeout: 4000, interval: 10 }).toBe(true);
+  await eventually(() => existsSync(join(workspace, "pid")));
   return Number(textOf(workspace, "pid"));
 }
 

@@ -2,11 +2,12 @@ import { spawnSync } from "node:child_process";
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { pino } from "pino";
-import { describe, expect, test, vi } from "vitest";
+import { describe, expect, test } from "vitest";
 import { execTool } from "../../src/tools/builtin/exec.ts";
 import { createWorktree, planWorktree } from "../../src/workspace/git/worktrees.ts";
 import { runProgram } from "../../src/workspace/programs/run-program.ts";
 import { Sandbox } from "../../src/workspace/sandbox/sandbox.ts";
+import { eventually } from "../support/eventually.ts";
 import { createCaller } from "../tools/fixture.ts";
 import { commitAll, createRepository, createSite, git, put, textOf } from "./fixture.ts";
 
@@ -30,7 +31,7 @@ async function setUp(kind: string) {
   return { ...site, folder, caller, confinement, run, subject, own: worktree?.branch ?? "main" };
 }
 
-describe.skipIf(unavailable).each(["worktree", "checkout"])("confined git in a %s", { timeout: 30_000 }, (kind) => {
+describe.skipIf(unavailable).each(["worktree", "checkout"])("confined git in a %s", (kind) => {
   test("takes turns with a person on its own branch, also after packing", async () => {
     const { run, folder, subject, own } = await setUp(kind);
     expect(await run(`${COMMIT} && git repack -qdl`)).toBe("(no output)");
@@ -113,7 +114,7 @@ describe.skipIf(unavailable).each(["worktree", "checkout"])("confined git in a %
     const { processes, settings, confinement, folder, subject, own } = await setUp(kind);
     const { spec, tidy } = await processes.sandbox.confineShell(`${COMMIT}; cat`, folder, confinement);
     const child = await processes.spawn("a", spec);
-    await vi.waitFor(() => expect(subject(own)).toBe("Sandboxed"), { timeout: 10_000 });
+    await eventually(() => expect(subject(own)).toBe("Sandboxed"));
     await child.end();
     const unwatched = await processes.sandbox.confineShell("git commit --allow-empty -m Late", folder, confinement);
     await Promise.all([tidy(), unwatched.tidy()]);

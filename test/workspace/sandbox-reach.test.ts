@@ -38,7 +38,7 @@ test.each([
   expect(() => siteWith(sandbox)).toThrow(cause);
 });
 
-describe.skipIf(process.platform !== "linux" || lacks("bwrap"))("a confined session", { timeout: 30_000 }, () => {
+describe.skipIf(process.platform !== "linux" || lacks("bwrap"))("a confined session", () => {
   test("reads no login and nothing hidden, by command or by tool, unless it is opened", async () => {
     const { home, run, caller } = siteWith({ hide: ["private"], read: [".ssh/known_hosts", "private/open"] }, ".");
     const hidden = [".ssh/id_ed25519", ".aws/credentials", ".npmrc", ".config/gh/hosts.yml", "private/a"];

@@ -21,7 +21,7 @@ async function thatWork(caller: Caller, commands: string[]): Promise<string[]> {
   return commands.filter((_, index) => printed.includes(String(index)));
 }
 
-describe("a sandboxed command", { timeout: 30_000 }, () => {
+describe("a sandboxed command", () => {
   beforeEach(({ skip }) => skip(lacksBubblewrap && process.env.CI !== "true", "bubblewrap is not installed"));
 
   test("passes the doctor's trial, with neither socat nor ripgrep", async () => {
@@ -118,7 +118,7 @@ describe("a sandboxed command", { timeout: 30_000 }, () => {
 test.runIf(process.platform === "linux").each([
   ["missing", "apt install bubblewrap"],
   ["broken", "user namespaces"],
-])("with bubblewrap %s, the command does not run", { timeout: 30_000 }, async (state, fix) => {
+])("with bubblewrap %s, the command does not run", async (state, fix) => {
   const site = createSite();
   put(site.home, { "bin/bwrap": "#!/bin/sh\necho 'bwrap: No permissions to create new namespace' >&2; exit 1\n" });
   chmodSync(join(site.home, "bin/bwrap"), 0o755);
