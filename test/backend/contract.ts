@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Refusal, Unreachable } from "../../src/base/errors.ts";
+import { Refusal, ShuttingDown, Unreachable } from "../../src/base/errors.ts";
 import { eventually } from "../support/bot.ts";
 
 const AWKWARD = "a\u0000b \ud83e\uddf5 \ud800 :base64: \\u0000 \"'";
@@ -83,5 +83,16 @@ export function backendContract(open) {
     expect((await remote.double({ text: large })) === large + large).toBe(true);
     const refusal = await remote.refuse({}).catch((error) => error);
     expect([refusal.constructor, refusal.message]).toEqual([Refusal, "No, and here is why."]);
+  });
+
+  test("a worker reaches itself as soon as it serves, and does not take its own stop for a refusal", async () => {
+    const { back, worker } = await open();
+    back.bus.serve(`worker/${worker}`, {
+      echo: async ({ text }) => text,
+      stop: async () => Promise.reject(new ShuttingDown()),
+    });
+    const own = back.bus.remote(`worker/${worker}`);
+    expect(await own.echo({ text: "here" })).toBe("here");
+    await expect(own.stop({})).rejects.toBeInstanceOf(ShuttingDown);
   });
 }

@@ -15,6 +15,8 @@ export async function openBus(link: Link, presence: Presence, log: Logger): Prom
   const wire = new Wire(link, log);
   const calls = new Calls(wire, link.holder, () => presence.seats(), log);
   await calls.start();
+  /** A process reaches itself directly: its seat shows as live only some time after it has begun to serve. */
+  const own = new Map<string, object>();
 
   const bus: Bus = {
     publish(topic, payload) {
@@ -31,6 +33,7 @@ export async function openBus(link: Link, presence: Presence, log: Logger): Prom
       inBackground(log, "listening for signals", listening);
     },
     serve(address, api) {
+      own.set(address, api);
       const serving = calls.serve(address, api).then(() => presence.serve());
       // This process's predecessor may have stored something, and died before it could signal it.
       inBackground(
@@ -39,7 +42,11 @@ export async function openBus(link: Link, presence: Presence, log: Logger): Prom
         serving.then(() => bus.publish("reconnected", {})),
       );
     },
-    remote: (address) => proxyOf((method, input) => calls.call(address, method, input)),
+    remote: (address) =>
+      proxyOf(async (method, input) => {
+        const api = own.get(address);
+        return api ? Reflect.get(api, method)(input) : calls.call(address, method, input);
+      }),
   };
   link.on("reconnected", () => bus.publish("reconnected", {}));
   return bus;
