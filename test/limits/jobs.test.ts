@@ -3,6 +3,7 @@ import { agentOf } from "../../src/config/agents.ts";
 import { MB } from "../../src/workspace/limits/breach.ts";
 import { jobOverLimit } from "../../src/workspace/limits/jobs.ts";
 import { jobBehind, SessionDisk } from "../../src/workspace/limits/session-disk.ts";
+import { eventually } from "../support/bot.ts";
 import { createSite } from "../workspace/fixture.ts";
 
 const job = (size, isAgent = false) => ({ size, isAgent, members: [], watched: { session: {} } });
@@ -30,6 +31,28 @@ test("a session's folders are not measured until the disk has lost enough", () =
     return disk.mayHavePassed(1000 * MB);
   };
   expect([5000, 4950, 6000, 5940].map(dueAt)).toEqual([false, false, false, true]);
+});
+
+test("in a shared workspace, a quick command answers for growth only if no other session ran beside it", async () => {
+  const defaults = { workspace: "project", sandbox: { limits: { diskMb: 1 } } };
+  const { processes, workspace } = createSite({ config: { agents: { defaults } } });
+  const start = (key, line) => {
+    const scope = { session: { key, agentId: "main" }, workspace, kind: "foreground" };
+    return processes.spawn(key, { command: "/bin/sh", args: ["-c", line], cwd: workspace }, { scope });
+  };
+  const breachOf = async (child) => {
+    await child.exited;
+    await child.end();
+    return child.lookBack();
+  };
+  const grow = async (key) => breachOf(await start(key, "head -c 2000000 /dev/urandom >> big"));
+  // Another program that frees space can hide one command's growth.
+  await eventually(async () => expect(await grow("writer")).toEqual({ kind: "diskMb", limit: 1 }));
+
+  const waiting = await start("writer", "read line");
+  await grow("neighbour");
+  waiting.process.stdin.end();
+  expect(await breachOf(waiting)).toBeUndefined();
 });
 
 test("an agent's limits override the defaults one by one", () => {

@@ -61,10 +61,15 @@ export class DiskWatch {
   /** Call it before a command starts, since that may be over before the next look. */
   async noteStart(scope: LimitScope): Promise<void> {
     const found = await this.#diskOf(scope);
-    found?.disk.noteStart(found.space);
+    if (!found) return;
+    const { disk, space, diskMb } = found;
+    disk.noteStart(space);
+    if (scope.session.worktree || disk.used === undefined) return;
+    // Others may have added to a shared workspace since it was measured, which is not this command's doing.
+    if (isUrgent(disk, space, 0) || disk.mayHavePassed(diskMb * MB)) await disk.measure(this.#settings, [scope], []);
   }
 
-  /** Judges a command that has exited. It no longer tells what it wrote, so it must have had a worktree to itself. */
+  /** Judges a command that has exited. It no longer tells what it wrote, so it must have had its folders to itself. */
   async lookBack(watched: Watched): Promise<Pick<Ended, "breach" | "late"> | undefined> {
     const found = await this.#diskOf(watched);
     if (!found) return undefined;
@@ -74,7 +79,7 @@ export class DiskWatch {
     if (taken < LEAST_GROWTH) return undefined;
     if (!isUrgent(disk, space, taken) && !disk.mayHavePassed(diskMb * MB)) return undefined;
     const isMeasured = disk.used !== undefined;
-    const { bytes, lost } = await disk.measure(this.#settings, [{ id: "", watched, isAgent: false, members: [] }]);
+    const { bytes, lost } = await disk.measure(this.#settings, [watched], []);
     const hasGrown = bytes >= LEAST_GROWTH;
     if (hasGrown && space.free < space.floor && bytes / lost >= LEAST_SHARE)
       return { breach: { kind: "disk-filling", freeBytes: space.free }, late: "first" };
@@ -111,7 +116,8 @@ export class DiskWatch {
     const coming = disk.rate * (NOTICE_MS + disk.walkMs);
     if (!isUrgent(disk, space, coming) && (disk.isResting || !disk.mayHavePassed(diskMb * MB))) return undefined;
 
-    const growth = await disk.measure(this.#settings, jobs);
+    const scopes = jobs.map(({ watched }) => watched);
+    const growth = await disk.measure(this.#settings, scopes, jobs);
     const job = jobBehind(growth);
     if (job && (disk.used ?? 0) > diskMb * MB) return void this.#end(job, { kind: "diskMb", limit: diskMb });
     if (space.free - coming >= space.floor) return undefined;

@@ -2,6 +2,7 @@ import { EventEmitter } from "node:events";
 import { SECOND } from "../../base/clock.ts";
 import type { Logger } from "../../base/log.ts";
 import type { Settings } from "../../config/settings.ts";
+import { isWithin } from "../files/paths.ts";
 import type { Priority } from "../processes/priority.ts";
 import type { Breach } from "./breach.ts";
 import type { Enforcer } from "./enforcer.ts";
@@ -10,8 +11,14 @@ import type { Ended, LimitScope, Watched } from "./watched.ts";
 const INTERVAL_MS = SECOND;
 
 /** A coding agent outlasts its commands and answers for them, and a background job's checkout does not last. */
-const isLookedBackAt = ({ session, kind, priority }: LimitScope & { priority: Priority }): boolean =>
-  session.worktree !== undefined && kind !== "agent" && priority !== "lowest";
+const isLookedBackAt = ({ kind, priority }: LimitScope & { priority: Priority }): boolean =>
+  kind !== "agent" && priority !== "lowest";
+
+/** Whether what `other` writes could pass for the growth of a workspace that is not the session's own. */
+const isNeighbour = ({ session, workspace }: Watched, other: Watched): boolean =>
+  !session.worktree &&
+  other.session.key !== session.key &&
+  (isWithin(workspace, other.workspace) || isWithin(other.workspace, workspace));
 
 /**
  * Looks at the sessions' processes once a second, while there are any. They use memory and disk in real time, so it
@@ -19,6 +26,7 @@ const isLookedBackAt = ({ session, kind, priority }: LimitScope & { priority: Pr
  */
 export class LimitWatch extends EventEmitter<{ ended: [Ended] }> {
   readonly #watched = new Set<Watched>();
+  readonly #hadNeighbour = new WeakSet<Watched>();
   readonly #settings: Settings;
   readonly #log: Logger;
   #enforcer?: Enforcer;
@@ -31,6 +39,10 @@ export class LimitWatch extends EventEmitter<{ ended: [Ended] }> {
   }
 
   add(watched: Watched): void {
+    for (const other of this.#watched) {
+      if (isNeighbour(watched, other)) this.#hadNeighbour.add(watched);
+      if (isNeighbour(other, watched)) this.#hadNeighbour.add(other);
+    }
     this.#watched.add(watched);
     this.#schedule();
   }
@@ -47,7 +59,7 @@ export class LimitWatch extends EventEmitter<{ ended: [Ended] }> {
 
   /** The limit that a command has passed between two looks. */
   async lookBack(watched: Watched): Promise<Breach | undefined> {
-    if (!isLookedBackAt(watched)) return undefined;
+    if (!isLookedBackAt(watched) || this.#hadNeighbour.has(watched)) return undefined;
     const { disks } = await this.#loadEnforcer();
     const found = await disks.lookBack(watched).catch((error: unknown) => this.#warn(error));
     if (found) this.emit("ended", { ...found, watched, isAgent: false });

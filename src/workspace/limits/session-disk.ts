@@ -7,6 +7,7 @@ import { MB } from "./breach.ts";
 import type { DiskSpace } from "./disk-space.ts";
 import { type Job, largest, sum } from "./jobs.ts";
 import { type Written, writtenBy } from "./usage.ts";
+import type { LimitScope } from "./watched.ts";
 
 /** Less is a log's growth, or what deleting files leaves behind. */
 export const LEAST_GROWTH = MB / 4;
@@ -82,9 +83,9 @@ export class SessionDisk {
     return this.lost >= Math.max(room, LEAST_GROWTH);
   }
 
-  async measure(settings: Settings, jobs: Job[]): Promise<Growth> {
+  async measure(settings: Settings, scopes: LimitScope[], jobs: Job[]): Promise<Growth> {
     const folders = new Set<string>();
-    for (const { workspace, machineKey, session } of jobs.map(({ watched }) => watched))
+    for (const { workspace, machineKey, session } of scopes)
       folders.add(await resolveLinks(workspace)).add(await sessionFolder(settings, machineKey ?? session.key));
     const paths = [...folders].sort();
     const written = new Map<string, Written>();
@@ -101,14 +102,14 @@ export class SessionDisk {
       if (from && to)
         growth.written.set(job, { anywhere: to.anywhere - from.anywhere, stored: to.stored - from.stored });
     }
-    if (!jobs.some(hasOwnFolder)) this.#baseline = Math.min(this.#baseline ?? Infinity, now.bytes);
+    if (!scopes.some(hasOwnFolder)) this.#baseline = Math.min(this.#baseline ?? Infinity, now.bytes);
     this.#last = now;
     this.lost = 0;
     return growth;
   }
 }
 
-const hasOwnFolder = ({ watched }: Job): boolean => watched.session.worktree !== undefined;
+const hasOwnFolder = ({ session }: LimitScope): boolean => session.worktree !== undefined;
 
 /** The job that made the folders grow. A command that only deletes, or began just now, is never the one. */
 export function jobBehind({ bytes, written }: Growth): Job | undefined {
@@ -118,7 +119,7 @@ export function jobBehind({ bytes, written }: Growth): Job | undefined {
   const writers = jobs.filter((job) => bytesOf(job) >= bytes / 4);
   const commands = (some: Job[]): Job[] => some.filter(({ isAgent }) => !isAgent);
   // Not every write is counted, but in a worktree nobody else makes files.
-  const suspects = commands(jobs).filter((job) => hasOwnFolder(job) || process.platform !== "linux");
+  const suspects = commands(jobs).filter((job) => hasOwnFolder(job.watched) || process.platform !== "linux");
   return largest(commands(writers), bytesOf) ?? writers[0] ?? largest(suspects, (job) => job.members[0]?.started ?? 0);
 }
 
