@@ -82,10 +82,10 @@ test.for(["restart", "lost gateway session"])("an edit and a deletion during a %
   expect(await isStored("aardvark")).toBe(false);
 });
 
-test("a queued task runs as its mention was edited, or not at all once that is deleted, also during a gap", async () => {
+test("a queued task runs as its mention was edited, or not at all once that is deleted, also during a restart", async () => {
   const config = { agents: { defaults: { subagents: { maxChildrenPerAgent: 1 } } } };
   const { bot, held, isStored, begun } = await startHeld(config, { sandbox: false });
-  const { owner, general, discord } = bot;
+  const { owner, general } = bot;
   const ask = (text, options) => owner.say(general, `${bot.mention} ${text}`, options);
   ask("slow");
   await begun();
@@ -98,9 +98,10 @@ test("a queued task runs as its mention was edited, or not at all once that is d
   owner.delete(dropped);
   owner.edit(edited, `${bot.mention} second wording`);
   await bot.shows(dropped.id, "**Stopped**");
-  await eventually(() => isStored("second wording"));
-  discord.disconnect({ resumable: false });
+  await eventually(async () => (await bot.run(general, "subagents list")).includes("second wording"));
+  await bot.stop();
   owner.delete(missed);
+  await bot.start();
   await bot.shows(missed.id, "**Stopped**");
 
   held.open();
@@ -108,7 +109,6 @@ test("a queued task runs as its mention was edited, or not at all once that is d
   const { prompt } = bot.model.requests.at(-1);
   expect(prompt).toMatch(/second wording.*linker failed/s);
   expect(prompt).not.toContain("first wording");
-  expect(await bot.run(general, "subagents list")).toContain("second wording");
   expect(await isStored(btoa("aardvark"))).toBe(false);
 
   owner.say(dropped.id, "something else");
