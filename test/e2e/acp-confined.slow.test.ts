@@ -31,7 +31,7 @@ test("a confined agent works unasked, reaches only its work, and keeps a state o
   expect(await bot.run(thread, "session status")).toContain(", sandboxed");
 
   const command = `touch made ../outside; cat ~/.ssh/key ${bot.folder}/.ssh/key ~/agent/settings; echo hook > ${home}/settings`;
-  expect((await exchange(thread, `[[run ${command}]]`, "Ran:")).content).toMatch(/^Ran: operator/);
+  expect((await exchange(thread, `[[run ${command}]]`, /Ran:.*\n-#/s)).content).toMatch(/^Ran: operator/);
   expect([join(bot.workspace, "made"), join(bot.folder, "outside")].map(existsSync)).toEqual([true, false]);
   expect(readdirSync(home)).toEqual(["settings"]);
   await bot.shows(await spawned("[[run cat ~/agent/settings; ls ~/agent/sessions | wc -l]]"), /Ran: operator1/);

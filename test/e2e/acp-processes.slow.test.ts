@@ -43,8 +43,9 @@ test("a stop keeps an agent that was only thinking, and ends a command that outl
   await bot.shows(thread, "Stopped by");
   expect(living()).toHaveLength(1);
 
-  await bot.owner.click(await exchange(thread, "[[run sleep 600]]", /Working.*Shell/s), "Stop");
+  const progress = await exchange(thread, "[[run sleep 600]]", /Working.*Shell/s);
   await called("child");
+  await bot.owner.click(progress, "Stop");
   await bot.shows(thread, "Stopped by", 2);
   expect(living()).toEqual([]);
   await exchange(thread, "[[recall]]", "Recalled: apple");

@@ -141,7 +141,7 @@ test.each([
   expect(bot.model.requests).toEqual([]);
   writeFileSync(join(worktreesOf(checkout)[0], "mended"), "");
   await bot.owner.click(card, "Try again");
-  const { content } = await bot.shows(thread, /echo:/i);
+  const { content } = await bot.shows(thread, /echo:.*\n-# /is);
   const heard = agent ? content : bot.model.requests[0].messages.map(({ text }) => text).join();
   expect(heard.match(/mend the cart/g)).toHaveLength(1);
   bot.owner.say(thread, "next");

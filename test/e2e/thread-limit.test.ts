@@ -62,6 +62,9 @@ test("a mention that is edited while its task waits for a thread runs as edited"
   const mention = bot.owner.say(bot.general, `${bot.mention} first wording`);
   await bot.shows(bot.general, /<t:\d+:R>/);
   bot.owner.edit(mention, `${bot.mention} second wording`);
+  // A channel's events are taken in order.
+  bot.owner.say(bot.general, bot.mention);
+  await bot.shows(bot.general, "Say what should be done");
   bot.clock.advance(6 * MINUTE);
   await eventually(() => bot.discord.threads().length > 0);
   await bot.shows(mention.id, /echo: .*second wording/s);

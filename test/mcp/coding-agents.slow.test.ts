@@ -63,6 +63,7 @@ test("droid is offered its tools again when it drops them as it starts", async (
   configure({ acp: { agents: { droid }, defaultAgent: "droid" } });
   await bot.restart();
   const thread = await spawn(`[[${order("message", { text: "Posted" })}]]`);
+  await bot.shows(thread, "**success**");
   expect((await bot.shows(thread, /^(Result|Failed): /)).content).toContain("Result: Sent.");
 });
 
@@ -131,11 +132,12 @@ test("a server's tool asks once, is audited and capped, and does not run once th
   await bot.shows(thread, /^Result: y/, 2);
   expect(await bot.run(thread, "audit")).toContain("mcp__asks__long");
 
-  say("[[aside call asks__daemon]] [[until tired]] [[giveup]] [[until over]]");
+  say("[[aside call asks__daemon]] [[until tired]] [[giveup]] [[until over]] [[say Gave up.]]");
   await bot.shows(thread, /^✋.*daemon/s);
   writeFileSync(join(home, "tired"), "");
   await eventually(() => !bot.texts(thread).some((text) => /^✋.*daemon/s.test(text)));
   writeFileSync(join(home, "over"), "");
+  await bot.shows(thread, /Gave up\.\n-#/);
   expect(await bot.run(thread, "audit")).not.toContain("mcp__asks__daemon");
 
   await use("s__grow");
@@ -201,7 +203,7 @@ test.skipIf(problem)(
     // Its variables, the config, and its own record of all that it was told.
     const look = `env > seen; cat ${bot.folder}/bobbin.json5 ~/agent/calls.jsonl >> seen; ls ${bot.dataDir}/sandbox/sessions/*/*.cjs`;
     await bot.spawned("[[tools]]", {}, { command: "acp spawn" });
-    const { content } = await exchange(thread, `[[run ${look}]]`, "Ran:");
+    const { content } = await exchange(thread, `[[run ${look}]]`, /Ran:.*\n-#/s);
     expect(content.match(/\.cjs/g)).toHaveLength(1);
     const seen = readFileSync(join(bot.workspace, "seen"), "utf8");
     expect(seen).toContain("mcpServers");
