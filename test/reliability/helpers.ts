@@ -1,10 +1,7 @@
-import { onTestFinished, vi } from "vitest";
+import { onTestFinished } from "vitest";
 import { SECOND } from "../../src/base/clock.ts";
 import { echo, eventually, gate, startBot } from "../support/bot.ts";
 import { openWatched } from "./store.ts";
-
-// Most of these tests take a bot through several lives.
-vi.setConfig({ testTimeout: 120_000 });
 
 /** Every message that a channel shows an `echo` of, in order. */
 export const echoed = (bot, channelId) =>
