@@ -1,4 +1,4 @@
-import { onTestFinished } from "vitest";
+import { onTestFinished, vi } from "vitest";
 import { SECOND } from "../../src/base/clock.ts";
 import { echo, eventually, gate, startBot } from "../support/bot.ts";
 import { openWatched } from "./store.ts";
