@@ -10,7 +10,8 @@ import { seatbeltLine } from "../../src/workspace/sandbox/seatbelt.ts";
 import { createCaller } from "../tools/fixture.ts";
 import { createSite, put, type Site } from "./fixture.ts";
 
-const MARK = "marked-5f1c";
+/** Made anew, since the sandbox rightly sees `node_modules`, where a compiled copy of this file is kept. */
+const MARK = `mark-${crypto.randomUUID()}`;
 
 function shellOf(site: Site, key = "one") {
   const caller = createCaller(site, { sandboxed: true }, { key });
