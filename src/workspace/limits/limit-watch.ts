@@ -26,7 +26,6 @@ const isNeighbour = ({ session, workspace }: Watched, other: Watched): boolean =
  */
 export class LimitWatch extends EventEmitter<{ ended: [Ended] }> {
   readonly #watched = new Set<Watched>();
-  readonly #hadNeighbour = new WeakSet<Watched>();
   readonly #settings: Settings;
   readonly #log: Logger;
   #enforcer?: Enforcer;
@@ -40,8 +39,8 @@ export class LimitWatch extends EventEmitter<{ ended: [Ended] }> {
 
   add(watched: Watched): void {
     for (const other of this.#watched) {
-      if (isNeighbour(watched, other)) this.#hadNeighbour.add(watched);
-      if (isNeighbour(other, watched)) this.#hadNeighbour.add(other);
+      if (isNeighbour(watched, other)) watched.hadNeighbour = true;
+      if (isNeighbour(other, watched)) other.hadNeighbour = true;
     }
     this.#watched.add(watched);
     this.#schedule();
@@ -59,7 +58,7 @@ export class LimitWatch extends EventEmitter<{ ended: [Ended] }> {
 
   /** The limit that a command has passed between two looks. */
   async lookBack(watched: Watched): Promise<Breach | undefined> {
-    if (!isLookedBackAt(watched) || this.#hadNeighbour.has(watched)) return undefined;
+    if (!isLookedBackAt(watched) || watched.hadNeighbour) return undefined;
     const { disks } = await this.#loadEnforcer();
     const found = await disks.lookBack(watched).catch((error: unknown) => this.#warn(error));
     if (found) this.emit("ended", { ...found, watched, isAgent: false });

@@ -20,6 +20,8 @@ export interface Watched extends LimitScope {
   priority: Priority;
   /** The processes that a coding agent had at its first prompt. Any other is a command. */
   agentProcesses?: Identity[];
+  /** Another session had a process in its workspace while it ran. */
+  hadNeighbour?: boolean;
   /** Ends it with all its descendants. */
   end(breach: Breach): void;
 }
