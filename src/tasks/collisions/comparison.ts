@@ -4,12 +4,10 @@ import type { Collision, Compared, Findings } from "../../domain/collision.ts";
 import type { Task } from "../../domain/task.ts";
 import type { HostContext } from "../../host/lifecycle/feature.ts";
 import { Git } from "../../workspace/git/git.ts";
-import { baseStateOf, conflictsBetween, type Footprint, footprintOf, sharedFiles } from "./merges.ts";
+import { baseStateOf, conflictsBetween, type Footprint, footprintOf, sharedFiles, versionOf } from "./merges.ts";
 
 /** By `versionOf` a change. */
 export type Footprints = Map<string, Footprint>;
-
-export const versionOf = ({ from, tree }: Pick<Task, "from" | "tree">): string => `${from}/${tree}`;
 
 const isInOneChain = (one: Task, other: Task): boolean =>
   tasksBelow(one.follows).includes(other.id) || tasksBelow(other.follows).includes(one.id);

@@ -8,6 +8,8 @@ const FILES_NAMED = 3;
 
 const someOf = (paths: string[]): SomeFiles => ({ first: paths.slice(0, FILES_NAMED), count: paths.length });
 
+export const versionOf = ({ from, tree }: Pick<Task, "from" | "tree">): string => `${from}/${tree}`;
+
 /** The files that a change touches, a renamed one under both names, and the folders that they are in. */
 export interface Footprint {
   files: Set<string>;
@@ -37,7 +39,7 @@ export async function conflictsBetween(
   other: Task,
   shared: string[],
 ): Promise<SomeFiles | undefined> {
-  if (one.from === other.from && one.tree === other.tree) return undefined;
+  if (versionOf(one) === versionOf(other)) return undefined;
   const isOlder = one.from === other.from || (await isReachable(git, one.from, [other.from]));
   const [older, newer] = isOlder ? [one, other] : [other, one];
   // Both are put on one base first, or what the base did in between would count as the newer change's doing.
