@@ -1,5 +1,3 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { MINUTE } from "../../src/base/clock.ts";
 import { eventually } from "../support/bot.ts";
@@ -89,7 +87,7 @@ test("the longest idle process makes room", async () => {
 });
 
 test("with no idle process a turn queues, and can be stopped there", async () => {
-  const { bot, home, spawn, called, calls, living } = await startAcpBot({ acp: { maxConcurrentSessions: 1 } });
+  const { bot, open, spawn, called, calls, living } = await startAcpBot({ acp: { maxConcurrentSessions: 1 } });
   const busy = await spawn("[[until go]]");
   await called("session/prompt");
   const [stopped, patient] = [await spawn("[[say never]]"), await spawn("[[say at last]]")];
@@ -98,7 +96,7 @@ test("with no idle process a turn queues, and can be stopped there", async () =>
   await bot.run(stopped, "stop");
   await bot.shows(stopped, "Stopped by");
 
-  writeFileSync(join(home, "go"), "");
+  open("go");
   await Promise.all([bot.shows(busy, "**success**"), bot.shows(patient, "**success**")]);
   expect(calls("initialize")).toHaveLength(2);
   expect(living()).toHaveLength(1);

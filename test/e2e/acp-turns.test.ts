@@ -1,5 +1,3 @@
-import { writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call, eventually } from "../support/bot.ts";
 import { PNG } from "../support/images.ts";
@@ -20,12 +18,12 @@ test("every turn is answered in the thread by one process, without its thoughts 
 });
 
 test("the plan and the tools show while it works, and the log keeps the diff", async () => {
-  const { bot, home, spawn } = await startAcpBot({ acp: { permissionMode: "approve-all" } });
+  const { bot, open, spawn } = await startAcpBot({ acp: { permissionMode: "approve-all" } });
   const thread = await spawn(
     "[[plan Look, Mend, Check]] [[badtool Grep]] [[edit a.txt mended]] [[tool Test]] [[title Mending]] [[until go]]",
   );
   await bot.shows(thread, /Working.*\n☑ Look\n▸ Mend\n☐ Check\n.*✗ `Grep`\n.*✓ `Edit a.txt`/);
-  writeFileSync(join(home, "go"), "");
+  open("go");
   await bot.shows(thread, "**success**");
   await bot.shows(thread, /Worked for .* 3 tools/);
 
@@ -108,7 +106,7 @@ test("a message is steered into the turn where the agent offers it", async () =>
 });
 
 test("an agent that cannot be steered gets the message as its next turn", async () => {
-  const { bot, home, spawned, called, calls } = await startAcpBot({ flags: ["--no-steering"] });
+  const { bot, open, spawned, called, calls } = await startAcpBot({ flags: ["--no-steering"] });
   const thread = await spawned("hello");
   await bot.run(thread, "session queue", { value: "steer" });
   bot.owner.say(thread, "[[until go]] [[say first]]");
@@ -117,13 +115,13 @@ test("an agent that cannot be steered gets the message as its next turn", async 
   await eventually(() => (waiting.reactions?.length ?? 0) > 0);
   expect(calls("session/prompt")).toHaveLength(2);
 
-  writeFileSync(join(home, "go"), "");
+  open("go");
   await bot.shows(thread, /^second/);
   expect(calls("_session/steering")).toEqual([]);
 });
 
 test("sessions_spawn streams a coding agent's progress to the parent, and resumes its session", async () => {
-  const { bot, home, calls } = await startAcpBot({
+  const { bot, open, calls } = await startAcpBot({
     script({ messages }) {
       const { role, text } = messages.at(-1) ?? { role: "", text: "" };
       const spawn = (more: object): unknown => call("sessions_spawn", { runtime: "acp", ...more });
@@ -137,7 +135,7 @@ test("sessions_spawn streams a coding agent's progress to the parent, and resume
   });
   bot.owner.say(bot.general, `${bot.mention} first`);
   await bot.shows(bot.general, /Working.*`Dig`/s);
-  writeFileSync(join(home, "go"), "");
+  open("go");
   await bot.shows(bot.general, /Heard: .*gold/s);
   expect(calls("session/set_config_option").at(-1)?.params).toMatchObject({ configId: "effort", value: "high" });
 

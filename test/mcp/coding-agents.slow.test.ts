@@ -68,15 +68,15 @@ test("droid is offered its tools again when it drops them as it starts", async (
 });
 
 test("a child's report wakes the agent, whose run waits for it, and parallel spawns keep to the limit", async () => {
-  const { bot, home, spawn, calls } = await startAcpBot({ config: NESTING });
+  const { bot, open, spawn, calls } = await startAcpBot({ config: NESTING });
   const child = order("sessions_spawn", { runtime: "acp", label: "Helper", task: "[[until go]] [[say plum]]" });
   const thread = await spawn(`${`[[aside ${child}]]`.repeat(3)} [[until spawned]] [[call sessions_yield]]`);
   await eventually(() => calls("mcp").length === 3);
   expect(calls("mcp").filter(({ params }) => params.text.includes("maxChildrenPerAgent"))).toHaveLength(1);
-  writeFileSync(join(home, "spawned"), "");
+  open("spawned");
   await bot.shows(thread, "Result: End your turn now");
   expect(bot.texts(thread).join()).not.toContain("**success**");
-  writeFileSync(join(home, "go"), "");
+  open("go");
   await bot.shows(thread, /Echo: .*Announce.*plum/s);
   await bot.shows(thread, "**success**");
 });
@@ -109,7 +109,7 @@ test("a turn's posts are limited, and the next turn can post again", async () =>
 });
 
 test("a server's tool asks once, is audited and capped, and does not run once the agent has given up", async () => {
-  const { bot, home, thread, say, use, listed, called, calls } = await start({
+  const { bot, open, thread, say, use, listed, called, calls } = await start({
     config: (each) => ({
       tools: { deny: ["mcp__s__die"] },
       mcp: { servers: { s: scripted(each, "--awkward"), asks: { ...scripted(each), trustReadOnly: false } } },
@@ -134,9 +134,9 @@ test("a server's tool asks once, is audited and capped, and does not run once th
 
   say("[[aside call asks__daemon]] [[until tired]] [[giveup]] [[until over]] [[say Gave up.]]");
   await bot.shows(thread, /^✋.*daemon/s);
-  writeFileSync(join(home, "tired"), "");
+  open("tired");
   await eventually(() => !bot.texts(thread).some((text) => /^✋.*daemon/s.test(text)));
-  writeFileSync(join(home, "over"), "");
+  open("over");
   await bot.shows(thread, /Gave up\.\n-#/);
   expect(await bot.run(thread, "audit")).not.toContain("mcp__asks__daemon");
 
