@@ -42,7 +42,8 @@ test("format 2's queued merges land once, and the buttons that it posted work", 
   for (const thread of [ids.FIRST, ids.SECOND]) await lastIn(thread, /^\*\*Merged\*\* into `main`/);
   const landed = ["Begin", "Add what was merged", "Change the cart", "Add the first", "Add the second"];
   expect(subjects()).toEqual(landed);
-  expect(git(checkout, "worktree", "list")).not.toContain("merge-");
+  // The open tasks have long been quiet, so their checks ahead come and go under the same prefix.
+  await eventually(() => expect(git(checkout, "worktree", "list")).not.toContain("merge-"));
 
   void tapOld(ids.OPEN, "Undo");
   await eventually(() => labelsOf(bot.posts(ids.OPEN).at(-1)).includes("Redo"), 30_000);
