@@ -1,7 +1,8 @@
 import { InteractionResponseType as Response } from "discord-api-types/v10";
 import { expect, test } from "vitest";
-import { SECOND } from "../../src/base/clock.ts";
+import { DAY, SECOND } from "../../src/base/clock.ts";
 import { startWatched } from "../reliability/helpers.ts";
+import { startShop } from "../shipping/shop.ts";
 import { call, eventually, gate, startBot } from "../support/bot.ts";
 
 const isCallback = ({ path }) => path.endsWith("/callback");
@@ -75,4 +76,36 @@ test("a slow click's deferral is tried again", async () => {
   await bot.owner.click(approval, "Deny");
   const [, ...responses] = bot.discord.requests.filter(isCallback);
   expect(responses.map(({ body }) => body.type)).toEqual(Array(2).fill(Response.DeferredMessageUpdate));
+});
+
+/** Deletes the message just before the next response to an interaction arrives. */
+function deleteBeforeResponse({ discord }, { channel_id, id }) {
+  const remove = discord.intercept((request) => {
+    if (!isCallback(request)) return;
+    remove();
+    if (discord.messages(channel_id).some((message) => message.id === id)) discord.deleteMessage(channel_id, id);
+  });
+}
+
+test("a tap on a message that goes before it is answered still counts, and gets a private reply", async () => {
+  const { bot, task, edit, subjects } = await startShop();
+  const { thread, card } = await task("cart.txt", "one");
+  deleteBeforeResponse(bot, card);
+  expect(await bot.owner.click(card, "Undo")).toMatchObject({ content: "Got it.", ephemeral: true });
+  await bot.shows(thread, /^\*\*No changes/);
+
+  const form = await bot.owner.click(await edit(thread, "cart.txt", "two"), "Merge");
+  deleteBeforeResponse(bot, form.source);
+  expect(await bot.owner.submitModal(form, { message: "Fix" })).toMatchObject({ content: "Got it.", ephemeral: true });
+  await bot.shows(thread, "**Merged**");
+  expect(subjects()).toEqual(["Fix", "Begin"]);
+});
+
+test("what a tap would have added to a message that is gone is told privately", async () => {
+  const bot = await startBot();
+  const thread = await bot.spawned();
+  bot.clock.advance(DAY);
+  const farewell = await bot.shows(thread, "it was idle");
+  deleteBeforeResponse(bot, farewell);
+  expect((await bot.owner.click(farewell, "Resume")).content).toMatch(/^Resumed by/);
 });

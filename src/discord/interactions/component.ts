@@ -33,7 +33,7 @@ export interface Component<Subject extends Owned | undefined = Owned | undefined
   isRelayed?: boolean;
   /** Its button may answer with a modal, so the click is never deferred. */
   opensModal?: boolean;
-  /** It may move the clicked card, so the click is deferred first: one on a deleted message cannot be. */
+  /** It may move the clicked card, so the click is deferred first: afterwards it would need a reply of its own. */
   movesMessage?: boolean;
   /** `details` are the parts of the custom id after its prefix. */
   run(
