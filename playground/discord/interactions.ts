@@ -55,6 +55,8 @@ export interface Interaction {
   user: APIUser;
   channel: Channel;
   source: StoredMessage | undefined;
+  /** The source's `edited_timestamp` when the person acted. */
+  sourceEditedAt: string | null | undefined;
   createdAt: number;
   /** Runs until the bot acknowledges. */
   deadline: NodeJS.Timeout;
@@ -91,6 +93,7 @@ export class Interactions {
         user,
         channel,
         source,
+        sourceEditedAt: source?.edited_timestamp,
         createdAt: Date.now(),
         deadline: setTimeout(() => {
           this.#byToken.delete(token);

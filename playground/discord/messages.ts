@@ -119,6 +119,7 @@ export function deleteMessage(world: World, channel: Channel, message: StoredMes
     }
   }
   world.changed(channel);
+  world.deletions.emit(message.id);
 }
 
 export function pinMessage(world: World, channel: Channel, message: StoredMessage, author: APIUser): void {

@@ -57,6 +57,8 @@ export class World {
   readonly events = new EventEmitter().setMaxListeners(0);
   /** Emits a message's id when it is edited. */
   readonly edits = new EventEmitter().setMaxListeners(0);
+  /** Emits a message's id when it is deleted. */
+  readonly deletions = new EventEmitter().setMaxListeners(0);
   readonly dispatches = new EventEmitter<{ dispatch: [Dispatch] }>();
 
   #lastId = 0n;

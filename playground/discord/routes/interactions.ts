@@ -22,6 +22,8 @@ import { type MessageBody, messageBody } from "../schemas/message.ts";
 import { modal } from "../schemas/modal.ts";
 import type { World } from "../world.ts";
 
+const FOLLOW_UP_WITHIN_MS = 3000;
+
 // https://discord.com/developers/docs/interactions/receiving-and-responding
 const callbackBody = z.discriminatedUnion("type", [
   z.object({ type: z.literal([Callback.ChannelMessageWithSource, Callback.UpdateMessage]), data: messageBody }),
@@ -123,6 +125,7 @@ function respond(
         show(interaction, source);
       } else {
         showOnceEdited(world, interaction, source);
+        showIfNothingFollows(world, interaction, source);
       }
       break;
     case Callback.ApplicationCommandAutocompleteResult:
@@ -174,6 +177,13 @@ function show(interaction: Interaction, message: StoredMessage): void {
 /** The edit may come through the interaction's token or through the channel. */
 function showOnceEdited(world: World, interaction: Interaction, message: StoredMessage): void {
   world.edits.once(message.id, () => show(interaction, message));
+}
+
+/** An edit that overtook the deferral, or a deletion, may be the whole answer, and then nothing else would end the wait. */
+function showIfNothingFollows(world: World, interaction: Interaction, source: StoredMessage): void {
+  const showLater = (): void => void setTimeout(() => show(interaction, source), FOLLOW_UP_WITHIN_MS).unref();
+  if (source.edited_timestamp !== interaction.sourceEditedAt) showLater();
+  else world.deletions.once(source.id, showLater);
 }
 
 function callbackResult(
