@@ -38,13 +38,15 @@ test("an outage with no hint is waited out, and given up after models.retryMinut
     config: { models: { retryMinutes: 20 } },
   });
   const thread = await bot.spawn("task");
-  await showsInTime(bot, thread, "**success**", 10 * SECOND);
+  // In larger steps, the silence limit could pass while one request is under way.
+  const step = 2 * SECOND;
+  await showsInTime(bot, thread, "**success**", step);
   expect(bot.texts(thread).filter((text) => text.includes("Waiting for its provider"))).toHaveLength(1);
 
   upAt = Number.POSITIVE_INFINITY;
   const askedAt = bot.clock.now();
   bot.owner.say(thread, "more");
-  const { content } = await showsInTime(bot, thread, "**error**", 10 * SECOND);
+  const { content } = await showsInTime(bot, thread, "**error**", step);
   expect(content).toMatch(/HTTP 529.*20m \(`models.retryMinutes`\)/);
   expect(bot.clock.now() - askedAt).toBeGreaterThanOrEqual(20 * MINUTE);
 });

@@ -86,11 +86,13 @@ test("an agent hands a job to a native child in a thread, and between turns it c
   expect(await use("sessions_spawn", { task: "count sheep", thread: true })).toContain("accepted");
   await bot.shows(thread, /Echo: .*Announce.*count sheep/s);
   expect(await use("subagents")).toMatch(/^Result: 1\. /);
-  const late = [order("sessions_spawn", { task: "late" }), order("message", { text: "Late" })];
-  await exchange(thread, `[[say Over]] ${late.map((each) => `[[later over ${each}]]`).join(" ")}`, /^Over\n-#/);
-  open("over");
-  await bot.shows(thread, /^Late/);
+  const [spawn, post] = [order("sessions_spawn", { task: "late" }), order("message", { text: "Late" })];
+  await exchange(thread, `[[say Over]] [[later spawn ${spawn}]] [[later post ${post}]]`, /^Over\n-#/);
+  // One at a time, as a post would cut the refusal in two.
+  open("spawn");
   await bot.shows(thread, "sessions_spawn works only during one");
+  open("post");
+  await bot.shows(thread, /^Late/);
 });
 
 test("a child's cost counts against its parent's budget", async () => {
