@@ -57,6 +57,8 @@ export interface Interaction {
   source: StoredMessage | undefined;
   /** The source's `edited_timestamp` when the person acted. */
   sourceEditedAt: string | null | undefined;
+  /** Only what comes through its token is shown, so an edit of the source through the channel is no answer. */
+  awaitsReply: boolean;
   createdAt: number;
   /** Runs until the bot acknowledges. */
   deadline: NodeJS.Timeout;
@@ -81,7 +83,7 @@ export class Interactions {
   }
 
   /** Rejects if the bot does not acknowledge in time. */
-  start(user: APIUser, channel: Channel, action: Action, source?: StoredMessage): Promise<Reply> {
+  start(user: APIUser, channel: Channel, action: Action, source?: StoredMessage, awaitsReply = false): Promise<Reply> {
     this.#expireOlderThan(TOKEN_LIFETIME_MS);
     return new Promise((resolve, reject) => {
       const token = randomUUID();
@@ -94,6 +96,7 @@ export class Interactions {
         channel,
         source,
         sourceEditedAt: source?.edited_timestamp,
+        awaitsReply,
         createdAt: Date.now(),
         deadline: setTimeout(() => {
           this.#byToken.delete(token);

@@ -133,6 +133,11 @@ export class Person {
     return this.#use(message, buttonData(message, label));
   }
 
+  /** As `click`, but an edit that the bot makes to the message meanwhile does not pass for its reply. */
+  async clickForReply(message: APIMessage, label: string): Promise<Reply> {
+    return this.#use(message, buttonData(message, label), true);
+  }
+
   async select(message: APIMessage, values: string[], menuIndex = 0): Promise<Reply> {
     return this.#use(message, selectData(message, values, menuIndex));
   }
@@ -143,11 +148,17 @@ export class Person {
     return this.#interactions.start(this.#user, this.#enter(channelId), action, source);
   }
 
-  #use({ id, channel_id }: APIMessage, data: APIMessageComponentInteractionData): Promise<Reply> {
+  #use({ id, channel_id }: APIMessage, data: APIMessageComponentInteractionData, awaitsReply = false): Promise<Reply> {
     const channel = this.#enter(channel_id);
     requireUnlocked(channel, this.id);
     const source = this.#world.ephemeralMessages.get(id) ?? requireMessage(channel, id);
-    return this.#interactions.start(this.#user, channel, { type: InteractionType.MessageComponent, data }, source);
+    return this.#interactions.start(
+      this.#user,
+      channel,
+      { type: InteractionType.MessageComponent, data },
+      source,
+      awaitsReply,
+    );
   }
 
   #ownMessage(channel: Channel, id: string): StoredMessage {

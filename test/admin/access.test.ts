@@ -78,7 +78,7 @@ test("a first approver is pinged and displaces the members, whom the config keep
   const thread = await bot.spawn("$ echo one\n$ echo two", {}, { by: ada });
   const first = await bot.shows(thread, ASKING);
   expect(first.pinged).toEqual([lead.id]);
-  expect((await ada.click(first, "Allow once")).content).toContain("Only an approver");
+  expect((await ada.clickForReply(first, "Allow once")).content).toContain("Only an approver");
   await lead.click(first, "Allow once");
   expect(await bot.run(bot.general, "access remove", { who: lead.id })).toContain("every member may approve again");
   await ada.click(await bot.shows(thread, /^✋ <@.*echo two/s), "Allow once");

@@ -78,7 +78,7 @@ test("a refused host is told once, also across a restart, and an owner's Allow l
 
   const ada = bot.discord.addPerson("Ada");
   await bot.run(bot.general, "access add", { who: ada.id });
-  expect((await ada.click(card, "Allow")).content).toContain("Only the bot's owner");
+  expect((await ada.clickForReply(card, "Allow")).content).toContain("Only the bot's owner");
   await bot.owner.click(card, "Allow");
   await bot.shows(thread, `allowed \`${host}\``);
   await exchange(thread, fetching(host), "Ran: reached.");

@@ -21,7 +21,7 @@ async function start(runtime, line, files) {
     handedBack: (thread) => bot.texts(thread).filter((text) => text.startsWith("🔁")).length,
     subjects: () => git(shop.remote, "log", "--format=%s", "main").split("\n"),
     async mergeAnyway(card, message) {
-      const question = await bot.owner.click(card, "Merge anyway");
+      const question = await bot.owner.clickForReply(card, "Merge anyway");
       expect(question.content).toContain("The check fails, as it does on `main`");
       await bot.owner.submitModal(await bot.owner.click(question.message, "Merge anyway"), { message });
     },
@@ -56,14 +56,14 @@ test.each(RUNTIMES)("%s: a red base costs no attempt, and one task fixes it", as
 
   const threadsBefore = bot.discord.threads().length;
   const oldCard = structuredClone(cards[0]);
-  const replies = await Promise.all(cards.map((card) => bot.owner.click(card, "Fix main")));
+  const replies = await Promise.all(cards.map((card) => bot.owner.clickForReply(card, "Fix main")));
   const [fix, other] = replies.map(({ content }) => /<#(\d+)>/.exec(content)[1]);
   expect(other).toBe(fix);
   await cardIn(fix, "No changes");
   expect(prompts().at(-1)).toMatch(/fails on `main`.*not ok.*tax\.txt/s);
   expect(prompts().at(-1)).not.toContain("hush");
   await bot.restart();
-  expect((await bot.owner.click(oldCard, "Fix main")).content).toContain(`already, in <#${fix}>`);
+  expect((await bot.owner.clickForReply(oldCard, "Fix main")).content).toContain(`already, in <#${fix}>`);
   expect(bot.discord.threads().slice(threadsBefore)).toMatchObject([
     { id: fix, parent_id: bot.general, type: ChannelType.PublicThread },
   ]);

@@ -11,7 +11,7 @@ test.each(RUNTIMES)("a %s turn that changed files is checked, and one card follo
     /^\*\*Ready to merge\*\* <@\d+>\n1 file · \+1 −1\n-# `cart.txt` \+1 −1\n✅ Check passed · \S+\n➖ No test files changed\n-# \$0\.25/,
   );
   expect(labelsOf(card)).toEqual(expect.arrayContaining(["Diff", "Undo", "Discard"]));
-  expect((await bot.owner.click(card, "Diff")).files[0].data.toString()).toContain("+right");
+  expect((await bot.owner.clickForReply(card, "Diff")).files[0].data.toString()).toContain("+right");
 
   await exchange(thread, "[[edit new.txt more]] [[say Added.]]", "Added.");
   await cardIn(thread, /2 files ·.*✅/s);

@@ -44,7 +44,7 @@ test("the card names what deserves a look, and Diff pages through the files, als
   );
   expect(card.content).not.toContain("package-lock.json");
 
-  const { message, files } = await bot.owner.click(card, "Diff");
+  const { message, files } = await bot.owner.clickForReply(card, "Diff");
   const choose = (label) => bot.owner.select(message, [optionsOf(message).find((each) => each.label === label).value]);
   expect(files[0].name).toBe("changes.patch");
   expect(message.content).toMatch(

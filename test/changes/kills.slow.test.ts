@@ -78,7 +78,7 @@ test("a discard loses no file, at whichever write Bobbin dies", async () => {
       task.card = await cardIn(task.thread);
       task.folder = folderOf(task.thread);
     },
-    act: async () => bot.owner.click((await bot.owner.click(task.card, "Discard")).message, "Discard"),
+    act: async () => bot.owner.click((await bot.owner.clickForReply(task.card, "Discard")).message, "Discard"),
     async verify(nth) {
       await bot.shows(task.thread, "**Discarded**");
       const ref = `refs/bobbin-discarded/${basename(task.folder)}`;

@@ -19,7 +19,7 @@ test("an undo or a discard that cannot be done names the cause, and changes noth
   expect(await bot.run(thread, "undo")).toContain("A turn is running in this worktree");
   open("go");
   const card = await cardIn(thread, "1 file ·");
-  expect((await bot.discord.addPerson("stranger").click(card, "Undo")).ephemeral).toBe(true);
+  expect((await bot.discord.addPerson("stranger").clickForReply(card, "Undo")).ephemeral).toBe(true);
   expect(read(thread, "cart.txt")).toBe("new\n");
 });
 
@@ -69,7 +69,7 @@ test.each(RUNTIMES)(
     const other = await spawned("[[edit more.txt too]] [[say Done.]]", {}, { at: thread });
     const card = await cardIn(thread, "2 files ·");
     const folder = folderOf(thread);
-    const question = await bot.owner.click(card, "Discard");
+    const question = await bot.owner.clickForReply(card, "Discard");
     expect(question.content).toContain("ends the session and 1 other in its worktree");
     await bot.owner.click(question.message, "Keep it");
     expect(existsSync(folder)).toBe(true);

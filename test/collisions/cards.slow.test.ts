@@ -91,7 +91,8 @@ test("an Update that cannot be done names the cause, and changes nothing", async
   const thread = await task({ "cart.txt": "mine" });
   // As on a phone that has not yet shown the newer card, which has no such button.
   let stale: StoredMessage;
-  const refusal = async () => (await bot.owner.click({ ...stale, id: cardsIn(thread).at(-1).id }, "Update")).content;
+  const refusal = async () =>
+    (await bot.owner.clickForReply({ ...stale, id: cardsIn(thread).at(-1).id }, "Update")).content;
   async function moveBase(files) {
     pushElsewhere(files);
     bot.clock.advance(5 * MINUTE);

@@ -38,7 +38,7 @@ test("every command refuses a stranger, and administering the server lets nobody
   expect(await stranger.autocomplete(thread, "subagents spawn", "model", "")).toEqual([]);
 
   await bot.run(thread, "session idle", { duration: "0.001s" });
-  expect(await stranger.click(await bot.shows(thread, "is unbound"), "Resume")).toMatchObject(REFUSED);
+  expect(await stranger.clickForReply(await bot.shows(thread, "is unbound"), "Resume")).toMatchObject(REFUSED);
   expect(bot.model.requests).toHaveLength(1);
 });
 

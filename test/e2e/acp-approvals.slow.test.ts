@@ -86,7 +86,7 @@ test("only an approver answers, or chooses a mode that asks less", async () => {
   await bot.restart();
   const thread = await bot.spawn("[[run echo hi]]", {}, { command: "acp spawn", by: ada });
   const approval = await bot.shows(thread, ASKING);
-  expect((await ada.click(approval, "Allow once")).content).toContain("Only an approver");
+  expect((await ada.clickForReply(approval, "Allow once")).content).toContain("Only an approver");
   // A mode can be chosen while a turn waits.
   expect((await ada.command(thread, "acp mode", { value: "auto" })).content).toContain("asks less");
   expect((await ada.command(thread, "acp mode", { value: "Plan" })).content).toContain("**PLAN**");

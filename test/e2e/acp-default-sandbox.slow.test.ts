@@ -87,7 +87,7 @@ test("where the sandbox cannot start, an owner's tap lets agents run until it ca
   await bot.start();
   expect(await bot.run(bot.general, "acp spawn", { task: "[[say apple]]" })).toContain("Nothing was started");
   const offer = await bot.shows(bot.general, /sandbox cannot start.*Run unconfined/s);
-  expect((await ada.click(offer, "Run unconfined")).content).toMatch(/^Only/);
+  expect((await ada.clickForReply(offer, "Run unconfined")).content).toMatch(/^Only/);
   expect(bot.discord.threads()).toEqual([]);
   await bot.owner.click(offer, "Run unconfined");
   const { id: thread } = await bot.discord.waitFor(() => bot.discord.threads()[0]);

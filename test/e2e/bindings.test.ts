@@ -37,7 +37,7 @@ test("an idle thread is unbound at its deadline, once, and Resume works after a 
   bot.discord.archiveThread(thread);
   await bot.owner.click(notice, "Resume");
   expect(notice).toMatchObject({ components: [], content: expect.stringContaining("Resumed by") });
-  expect((await bot.owner.click(stale, "Resume")).content).toContain("lapsed");
+  expect((await bot.owner.clickForReply(stale, "Resume")).content).toContain("lapsed");
 
   // A start reads the latest messages again, and must not take one from before the Resume.
   await bot.restart();

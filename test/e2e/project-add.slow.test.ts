@@ -124,7 +124,7 @@ test("a configured project's task offers Run unconfined to owners, which frees n
   member.say(bot.general, bot.mention);
   await bot.shows(bot.general, "Say what should be done");
   const offer = await bot.shows(bot.general, /sandbox cannot start.*Run unconfined/s);
-  const refused = await member.click(offer, "Run unconfined");
+  const refused = await member.clickForReply(offer, "Run unconfined");
   await eventually(() => JSON.stringify(refused).includes("Only the bot's owner"));
   expect(await bot.run(bot.general, "project list")).not.toContain("unconfined");
   await bot.owner.click(offer, "Run unconfined");

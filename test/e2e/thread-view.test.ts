@@ -45,11 +45,11 @@ describe.each(RUNTIMES)("%s", (runtime) => {
 
     sent = bot.owner.say(thread, "[[tool Look]] [[hang]]");
     const running = await soon(bot, () => postsAfter(sent)[0]);
-    expect(await bot.owner.click(withButton, "Stop")).toMatchObject({
+    expect(await bot.owner.clickForReply(withButton, "Stop")).toMatchObject({
       ephemeral: true,
       content: expect.stringContaining("lapsed"),
     });
-    expect((await bot.discord.addPerson("stranger").click(running, "Stop")).ephemeral).toBe(true);
+    expect((await bot.discord.addPerson("stranger").clickForReply(running, "Stop")).ephemeral).toBe(true);
     expect(running.content).toContain("Working");
     await bot.owner.click(running, "Stop");
     expect((await bot.shows(thread, "⏹️ **stopped**\nStopped by")).pinged).toEqual([]);
@@ -166,5 +166,7 @@ test("Continue lapses once the agent has gone on", async () => {
   const cutShort = await exchange(thread, "[[stop max_tokens]]", "limit of tokens");
   await exchange(thread, "[[say Moved on.]]", /^Moved on\.\n-# /);
   await eventually(async () => (await bot.run(thread, "session status")).includes("· idle"));
-  expect((await bot.owner.click(cutShort, "Continue")).content).toContain("lapsed: the session has answered since");
+  expect((await bot.owner.clickForReply(cutShort, "Continue")).content).toContain(
+    "lapsed: the session has answered since",
+  );
 });

@@ -27,7 +27,9 @@ test("an administrator's token merges only what GitHub's rules allow a member, b
   const { double } = forge;
   const older = await offered("Pull request");
   double.protection.approvals = 1;
-  expect((await bot.owner.click(older, "Merge")).content).toContain("rules do not allow a merge yet, so nothing was");
+  expect((await bot.owner.clickForReply(older, "Merge")).content).toContain(
+    "rules do not allow a merge yet, so nothing was",
+  );
   await withheld("rules do not allow");
   forge.review("maintainer", "approve", "");
   forge.report(commit, "unit", "pending");
@@ -96,7 +98,7 @@ test("on Gitea, an administrator's token waits for what the base's protection as
   const older = await offered("Pull request");
   const protect = (rules) => forge.call("PATCH", "/branch_protections/main", rules);
   await forge.call("POST", "/branch_protections", { rule_name: "main", required_approvals: 1 });
-  expect((await bot.owner.click(older, "Merge")).content).toContain("rules do not allow a merge yet");
+  expect((await bot.owner.clickForReply(older, "Merge")).content).toContain("rules do not allow a merge yet");
   await withheld("rules do not allow");
   await forge.review("maintainer", "approve", "");
   await offered("Approved by");

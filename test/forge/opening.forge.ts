@@ -15,7 +15,7 @@ test("only an approver opens or merges, two taps open one, and `ship: pr` refuse
   const card = await shop.card(thread, "Open PR");
   expect(labelsOf(card)).not.toContain("Merge");
   expect(await bot.run(thread, "ship", { how: "merge", message: "Fix" })).toContain("takes only pull requests");
-  expect((await asker.click(card, "Open PR")).content).toContain("Only an approver");
+  expect((await asker.clickForReply(card, "Open PR")).content).toContain("Only an approver");
 
   const forms = [await bot.owner.click(card, "Open PR"), await bot.owner.click(card, "Open PR")];
   forge.double.intercept = (route) => (route.startsWith("POST") ? "lose-response" : undefined);
@@ -25,12 +25,12 @@ test("only an approver opens or merges, two taps open one, and `ship: pr` refuse
     expect(await bot.run(thread, "ship", { how: "pr", message: "Again" })).toContain("has these files already"),
   );
   expect([forge.pulls().length, forge.git("rev-list", "--count", await shop.head())]).toEqual([1, "2"]);
-  expect((await asker.click(opened, "Merge")).content).toContain("Only an approver");
+  expect((await asker.clickForReply(opened, "Merge")).content).toContain("Only an approver");
 
   // The push comes after Bobbin's last look.
   const { branch } = await shop.pull();
   forge.double.intercept = (route) => void (route.startsWith("PUT") && forge.push(branch, { "late.txt": "unseen\n" }));
-  expect((await bot.owner.click(opened, "Merge")).content).toContain("Its branch has moved since that card");
+  expect((await bot.owner.clickForReply(opened, "Merge")).content).toContain("Its branch has moved since that card");
   await shop.card(thread, "Merge", (await shop.head()).slice(0, 7));
   expect(forge.git("rev-list", "--count", "origin/main")).toBe("1");
 });

@@ -12,7 +12,7 @@ test("a receipt gets its proof late, `autoPush` holds a warned fix, and both tap
   await shop.fail("tax.txt", "new");
   await shop.card(thread, "Update PR", "Not yet checked without its edits to `tax.txt`");
 
-  const question = await bot.owner.click(await shop.card(thread, "Update PR"), "Update PR");
+  const question = await bot.owner.clickForReply(await shop.card(thread, "Update PR"), "Update PR");
   const form = await bot.owner.click(question.message, "Update PR anyway");
   await bot.owner.submitModal(form, { message: "Renew the test" });
   await shop.card(thread, "Merge", "Pull request");
@@ -32,7 +32,7 @@ test("a receipt gets its proof late, `autoPush` holds a warned fix, and both tap
 
   const again = await bot.owner.click(await shop.card(thread, "Update PR"), "Update PR");
   await bot.owner.submitModal(await bot.owner.click(again.message, "Update PR anyway"), { message: "Renew the cart" });
-  const merging = await bot.owner.click(await shop.card(thread, "Merge", "Pull request"), "Merge");
+  const merging = await bot.owner.clickForReply(await shop.card(thread, "Merge", "Pull request"), "Merge");
   expect(merging).toMatchObject({ ephemeral: true, content: expect.stringContaining("Merge anyway?") });
   await bot.owner.click(merging.message, "Merge anyway");
   await shop.shows(thread, "**Merged**");
@@ -42,7 +42,7 @@ test("Open PR anyway asks first on a failing base, and the receipt says so", asy
   const shop = await startForgeShop("github", { project: { check: "echo 'FAIL the tax is wrong'; exit 1" } });
   const { bot } = shop;
   const { id: thread } = await bot.owner.say(bot.general, `${bot.mention} [[edit cart.txt right]]`);
-  const question = await bot.owner.click(await shop.card(thread, "Open PR anyway"), "Open PR anyway");
+  const question = await bot.owner.clickForReply(await shop.card(thread, "Open PR anyway"), "Open PR anyway");
   expect(question.content).toContain("The check fails, as it does on `main`");
   expect(await shop.pull()).toBeUndefined();
   await bot.owner.submitModal(await bot.owner.click(question.message, "Open PR anyway"), { message: "Mend the cart" });

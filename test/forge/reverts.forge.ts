@@ -29,7 +29,7 @@ test.each(["squash", "merge", "rebase"])("on Gitea, a pull request merged by %s 
   const commit = forge.git("rev-parse", "origin/main");
   expect(forge.git("show", "origin/main:more.txt")).toBe("more");
 
-  const own = threadIn(await bot.owner.click(merged, "Revert"));
+  const own = threadIn(await bot.owner.clickForReply(merged, "Revert"));
   await shop.card(own, "Merge", "Pull request");
   const { title, body } = await shop.pull();
   expect([title, body]).toEqual(['Revert "Mend the total"', expect.stringContaining(`This reverts commit ${commit}.`)]);
@@ -63,10 +63,10 @@ test.each([
   expect(alarm.content).toContain("Error: the total is off");
   expect(labelsOf(alarm)).toEqual(["Revert", "Fix"]);
   await bot.restart();
-  const fix = threadIn(await bot.owner.click(alarm, "Fix"));
+  const fix = threadIn(await bot.owner.clickForReply(alarm, "Fix"));
   await shows(fix, "Done.");
   expect(shop.prompts.at(-1)).toContain("the total is off");
-  expect((await bot.owner.click(alarm, "Fix")).content).toContain("fixing that already");
+  expect((await bot.owner.clickForReply(alarm, "Fix")).content).toContain("fixing that already");
   expect([shop.count(thread, "🚨"), forge.git("rev-parse", "origin/main")]).toEqual([1, commit]);
 });
 

@@ -57,13 +57,13 @@ test.for(RUNTIMES)(
     bob.say(thread, "[[long 5000]] [[say Second plan]]");
     const second = await planIn(bot, thread, /Second plan$/);
     await bot.shows(thread, `<@${bob.id}> asked for changes`);
-    expect((await ada.click(first, "Approve plan")).content).toContain("has lapsed");
+    expect((await ada.clickForReply(first, "Approve plan")).content).toContain("has lapsed");
 
     await bot.restart();
     await bot.clock.advance(HOUR);
     await eventually(async () => /Needs you.*Waiting for your answer/s.test(await bot.run(bot.general, "tasks")));
     expect(bot.texts(thread).filter((text) => text.includes(`<@${ada.id}>`))).toHaveLength(1);
-    expect((await bob.click(second, "Approve plan")).content).toMatch(/^Only .* may approve a plan/);
+    expect((await bob.clickForReply(second, "Approve plan")).content).toMatch(/^Only .* may approve a plan/);
     await ada.click(second, "Approve plan");
     await bot.shows(thread, /\*\*No changes\*\* <@/);
     expect(prompts().at(-1)).toContain(APPROVED);
@@ -160,7 +160,7 @@ test("a plan comes with its button to the parent of a deleted thread, and on int
   await bot.run(hideout, "focus", { target: "last" });
   const card = await planIn(bot, hideout, /^The plan/);
   expect(await bot.shows(bot.general, "has moved with its session")).toMatchObject({ id: inPublic.id, components: [] });
-  expect((await bot.owner.click(inPublic, "Approve plan")).content).toContain("has lapsed");
+  expect((await bot.owner.clickForReply(inPublic, "Approve plan")).content).toContain("has lapsed");
   await bot.owner.click(card, "Approve plan");
   await bot.shows(hideout, "Plan approved");
   await eventually(() => prompts().at(-1).includes(APPROVED));

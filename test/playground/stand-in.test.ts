@@ -325,6 +325,7 @@ describe("interactions", () => {
     const options = [{ label: "Red", value: "red" }];
     const menu = { type: ComponentType.StringSelect, custom_id: "colour", options } as const;
     const input = { type: ComponentType.TextInput, custom_id: "why", style: TextInputStyle.Short } as const;
+    let isAnswered = false;
     client.on(Events.InteractionCreate, async (interaction) => {
       if (interaction.isButton()) {
         await interaction.showModal({
@@ -342,6 +343,7 @@ describe("interactions", () => {
       } else if (interaction.isStringSelectMenu()) {
         await interaction.deferUpdate();
         await interaction.editReply({ content: `chose ${interaction.values}`, components: [] });
+        isAnswered = true;
       }
     });
     const message = await send(general.id, { components: [buttons("Open")] });
@@ -350,7 +352,8 @@ describe("interactions", () => {
     const updated = await discord.owner.submitModal(form, { "Why?": "because", colour: ["red"] });
     expect(updated.content).toBe("because red");
     expect((await discord.owner.select(updated.message ?? message, ["red"])).content).toBe("chose red");
-    await discord.waitFor(() => discord.requests.some(({ path }) => path.endsWith("/@original")));
+    await eventually(() => isAnswered);
+    expect(discord.requests.at(-1).path).toMatch(/\/@original$/);
   });
 });
 

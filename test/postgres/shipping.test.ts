@@ -71,7 +71,7 @@ test("a parked task outlasts its worker, and is handed over or tried again at a 
   await bot.shows(retried, "**Out of credit**");
 
   const offering = () => bot.posts(handed).findLast((post) => labelsOf(post).includes("Continue with…"));
-  const { message } = await bot.owner.click(await bot.discord.waitFor(offering, 30_000), "Continue with…");
+  const { message } = await bot.owner.clickForReply(await bot.discord.waitFor(offering, 30_000), "Continue with…");
   await bot.owner.select(message, ["local/m"]);
   await mergeable(handed);
   rmSync(limit);

@@ -38,12 +38,12 @@ test("on a worker, a task plans, asks, is followed, merged and reverted", { time
   await bot.owner.click(await withButton(first, "Gross"), "Gross");
 
   const card = await mergeable(first);
-  expect((await bot.owner.click(card, "Diff")).content).toContain("+gross");
+  expect((await bot.owner.clickForReply(card, "Diff")).content).toContain("+gross");
   await bot.shows(second, "**Ready, after another task**");
   await tapMerge(card, "Mend the total");
   await bot.shows(first, "**Merged**");
   await tapMerge(await mergeable(second), "Add the tax");
-  await bot.owner.click(await withButton(second, "Revert"), "Revert");
+  await bot.owner.clickForReply(await withButton(second, "Revert"), "Revert");
   await bot.shows(second, "Reverted by");
   expect(git(remote, "log", "--format=%s", "main")).toBe('Revert "Add the tax"\nAdd the tax\nMend the total\nBegin');
   expect(git(remote, "ls-tree", "--name-only", "main")).toBe("cart.txt");

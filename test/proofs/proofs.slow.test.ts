@@ -132,7 +132,7 @@ test("a check that is switched off stays warned though the code is sound, and ne
   expect(isGreen(await says(linked, "passes only with its edits to `package.json`"))).toBe(false);
 
   // As if the warning had changed while the request was on its way to the worker.
-  const form = await bot.owner.click((await bot.owner.click(card, "Merge")).message, "Merge anyway");
+  const form = await bot.owner.click((await bot.owner.clickForReply(card, "Merge")).message, "Merge anyway");
   const { at } = TASKS;
   vi.spyOn(TASKS, "at").mockImplementationOnce((...where) => ({
     ship: (request) => at(...where).ship({ ...request, consent: "00000000" }),

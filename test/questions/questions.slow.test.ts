@@ -91,7 +91,7 @@ test("a reset, Discard and a deletion each close a question, and wake nobody", a
     const question = structuredClone(await bot.shows(thread, "**Which colour?**"));
     await park(bot, thread);
     await end(thread);
-    expect((await bot.owner.click(question, "Blue")).content).toContain("has lapsed");
+    expect((await bot.owner.clickForReply(question, "Blue")).content).toContain("has lapsed");
   }
   await eventually(async () => !(await bot.run(bot.general, "tasks")).includes("Waiting for your answer"));
   expect(prompts()).toHaveLength(endings.length);
@@ -105,7 +105,7 @@ test("a question follows its session into a private thread, and its answer stays
   await bot.run(hideout, "focus", { target: "last" });
   const question = await bot.shows(hideout, "**Which colour?**");
   expect(await bot.shows(thread, "has moved with its session")).toMatchObject({ id: inPublic.id, components: [] });
-  expect((await bot.owner.click(inPublic, "Red")).content).toContain("has lapsed");
+  expect((await bot.owner.clickForReply(inPublic, "Red")).content).toContain("has lapsed");
 
   await bot.owner.click(question, "Blue");
   await bot.shows(hideout, "**success**");

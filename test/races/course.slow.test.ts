@@ -144,7 +144,7 @@ test("Stop ends them all without a ping, and one can still be kept and go on", a
   tap(running, "Stop");
   const stopped = await board(/Stopped.*Stopped/s);
   expect(labelsOf(stopped)).toEqual(["Keep 1", "Keep 2"]);
-  expect((await bot.owner.click(running, "Stop")).content).toContain("This race is over");
+  expect((await bot.owner.clickForReply(running, "Stop")).content).toContain("This race is over");
   expect(pings()).toEqual([]);
 
   await exchange(second, "[[edit cart.txt right]] [[edit more.txt more]] [[say Finished.]]", "Finished.");
@@ -199,15 +199,17 @@ test("Keep discards nothing for somebody else, for a discarded entrant, or while
   await pinged("The race is over");
   const over = await board();
   const [first, , third] = threadsOn(over);
-  expect((await bot.discord.addPerson("Sam").click(over, "Keep 1")).content).toContain(`Only <@${bot.owner.id}>`);
+  expect((await bot.discord.addPerson("Sam").clickForReply(over, "Keep 1")).content).toContain(
+    `Only <@${bot.owner.id}>`,
+  );
 
   await bot.owner.click(await bot.owner.command(third, "discard").then(({ message }) => message), "Discard");
   expect(labelsOf(await board(/Discarded/))).toEqual(["Keep 1", "Keep 2"]);
-  expect((await bot.owner.click(over, "Keep 3")).content).toContain("Entrant 3 has been discarded");
+  expect((await bot.owner.clickForReply(over, "Keep 3")).content).toContain("Entrant 3 has been discarded");
 
   await bot.run(first, "ship", { message: "Mend the cart" });
   await gate.reached();
-  expect((await bot.owner.click(over, "Keep 2")).content).toContain("being shipped");
+  expect((await bot.owner.clickForReply(over, "Keep 2")).content).toContain("being shipped");
   expect(branches()).toContainEqual(expect.stringMatching(/^m-/));
   gate.open();
   await cardIn(first, "**Merged**");
@@ -230,7 +232,9 @@ test("an entrant whose session is deleted counts as discarded, and the race goes
 
   await bot.run(first, "undo");
   await remove(first);
-  await eventually(async () => (await bot.owner.click(over, "Keep 1")).content.includes("no longer has its race"));
+  await eventually(async () =>
+    (await bot.owner.clickForReply(over, "Keep 1")).content.includes("no longer has its race"),
+  );
 });
 
 test("a race whose last thread Discord refuses leaves no work, no cost and no place in the league", async () => {

@@ -28,7 +28,7 @@ test("an entrant that is merged from its own card has won, and the scoreboard po
   const league = /`local\/other` .* 1 shipped\n.*won 1 of 1 race\n.*\n`local\/m` .*\n.*won 0 of 1 race/;
   expect(await bot.run(bot.general, "usage")).toMatch(league);
 
-  expect((await bot.owner.click(over, "Keep 1")).content).toContain("Entrant 2 has shipped, so it has won");
+  expect((await bot.owner.clickForReply(over, "Keep 1")).content).toContain("Entrant 2 has shipped, so it has won");
   tap(shipped, "Keep 2");
   await board(/🏆/);
   expect(branches()).toEqual([expect.stringMatching(/^other-/)]);
@@ -101,7 +101,8 @@ test.each([
   expect(threads).toMatchObject(Array(2).fill({ type, parent_id: parentId }));
 
   const stranger = bot.discord.addPerson("Sam");
-  if (kind === "forum post") expect((await stranger.click(over, "Keep 1")).content).toContain("may not use this bot");
+  if (kind === "forum post")
+    expect((await stranger.clickForReply(over, "Keep 1")).content).toContain("may not use this bot");
   tap(over, "Keep 2");
   await bot.shows(at, "kept 2");
   expect([branches().length, bot.texts(bot.general)]).toEqual([1, []]);

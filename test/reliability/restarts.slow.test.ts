@@ -67,7 +67,7 @@ test("an approval works after a restart and twenty minutes, and later says that 
   bot.clock.advance(11 * MINUTE);
   await bot.start();
   await bot.shows(late, "Told: Nobody answered in 30 minutes");
-  expect((await bot.owner.click(stale, "Allow once")).content).toContain("lapsed");
+  expect((await bot.owner.clickForReply(stale, "Allow once")).content).toContain("lapsed");
 });
 
 test("a child that hangs times out across a restart, wakes its parent and frees its slot", async () => {

@@ -28,7 +28,7 @@ test("resuming or focusing an idled session changes no owner", async () => {
       expect(await says(ben, place, line, values), line).toContain(hers);
   }
   await ann.command(thread, "session idle", { duration: "0.001s" });
-  expect((await ben.click(await bot.shows(thread, "is unbound"), "Resume")).content).toContain("Resumed");
+  expect((await ben.clickForReply(await bot.shows(thread, "is unbound"), "Resume")).content).toContain("Resumed");
   await expectHers(thread);
   expect(await says(ben, bot.general, "focus", { target: "cart" })).toContain(hers);
   expect(await says(ann, thread, "unfocus")).toContain("Unbound");
@@ -43,7 +43,7 @@ test("resuming or focusing an idled session changes no owner", async () => {
 test("a member undoes only a turn of their own, and changes nothing else of the task", async () => {
   const { bot, ann, ben, max, thread, card, cardIn, folderOf, read, spawned, hers } = await startTask();
   const [, id] = /`(\w{8})`/.exec(await says(ann, thread, "schedule add", { task: "later", when: "9h" }));
-  const tap = await ben.click(card, "Undo");
+  const tap = await ben.clickForReply(card, "Undo");
   expect(tap.content).toContain(hers);
   for (const [line, values] of [
     ["undo"],
@@ -74,7 +74,7 @@ test("a member undoes only a turn of their own, and changes nothing else of the 
 test("an offer lapses at any transfer, even if the session comes back", async () => {
   const { ann, ben, cy, thread } = await startTask();
   const offer = async (from, to) => (await from.command(thread, "session transfer", { to: to.id })).message;
-  const accept = async (person, message) => (await person.click(message, "Accept")).content;
+  const accept = async (person, message) => (await person.clickForReply(message, "Accept")).content;
   const [first, second] = [await offer(ann, ben), await offer(ann, cy)];
   expect(await accept(ben, first)).toContain("has passed");
   expect(await accept(ann, await offer(ben, ann))).toContain("has passed");

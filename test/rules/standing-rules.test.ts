@@ -66,7 +66,9 @@ test("people see only the rules within their reach, and approvers make one, and 
   bot.configure({ channels: { discord: { allowFrom: [ann.id, ben.id], approvers: [ann.id], guilds } } });
   await bot.start();
   const thread = await bot.spawn("go", {}, { at: secret, by: ben });
-  expect((await ben.click(await bot.shows(thread, ASKING), "Always allow")).content).toContain("Only an approver");
+  expect((await ben.clickForReply(await bot.shows(thread, ASKING), "Always allow")).content).toContain(
+    "Only an approver",
+  );
   await allowAlways(bot, thread, ann);
 
   const reply = async (person, at, ...command) => (await person.command(at, ...command)).content;

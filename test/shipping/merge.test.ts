@@ -53,7 +53,7 @@ test("only an approver merges, and the author is the person who asked", async ()
   await bot.start();
   const { thread, card } = await task("cart.txt", "right", asker);
   const refusal = `Only an approver may ship a change. Ask <@${bot.owner.id}>.`;
-  expect((await asker.click(card, "Merge")).content).toBe(refusal);
+  expect((await asker.clickForReply(card, "Merge")).content).toBe(refusal);
   expect((await asker.command(thread, "ship", { message: "Mine" })).content).toBe(refusal);
   const offered = async (who, place) => (await who.command(place, "help")).content.match(/(?<=<\/)(ship|undo)(?=:)/g);
   expect((await offered(bot.owner, thread)).sort()).toEqual(["ship", "undo"]);

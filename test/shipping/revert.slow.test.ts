@@ -19,12 +19,12 @@ test("one tap on an older card reverts once, with no model, across a restart and
   await bot.shows(thread, "**Merged**", 2);
   const calls = bot.model.requests.length;
 
-  const replies = await Promise.all([1, 2].map(() => bot.owner.click(merged, "Revert")));
+  const replies = await Promise.all([1, 2].map(() => bot.owner.clickForReply(merged, "Revert")));
   const own = threadIn(replies[0]);
   expect(replies.map(({ content }) => content)).toContain(`A task is reverting that already, in <#${own}>.`);
   await gate.reached();
   await bot.restart();
-  expect((await bot.owner.click(merged, "Revert")).content).toContain("reverting that already");
+  expect((await bot.owner.clickForReply(merged, "Revert")).content).toContain("reverting that already");
   gate.open();
 
   const reverted = await bot.shows(thread, "Reverted by");
@@ -34,7 +34,7 @@ test("one tap on an older card reverts once, with no model, across a restart and
     `Revert "Test the total"\n\nThis reverts commit ${commit}.`,
   );
   expect(git(remote, "show", "--name-status", "--format=", "main")).toBe("D\tcart.test.js");
-  expect((await bot.owner.click(merged, "Revert")).content).toContain("is already reverted, in");
+  expect((await bot.owner.clickForReply(merged, "Revert")).content).toContain("is already reverted, in");
   expect([shop.subjects().length, bot.model.requests.length, bot.errors()]).toEqual([4, calls, []]);
 });
 
@@ -52,11 +52,11 @@ test("a conflict goes to the agent and needs a new tap, private words stay out, 
   const commit = git(remote, "rev-parse", "main");
 
   git(remote, "update-ref", "refs/heads/main", `${commit}^`);
-  expect((await bot.owner.click(merged, "Revert")).content).toContain("is no longer on `main`");
+  expect((await bot.owner.clickForReply(merged, "Revert")).content).toContain("is no longer on `main`");
   git(remote, "update-ref", "refs/heads/main", commit);
   shop.pushElsewhere({ "cart.txt": "later\n" }, "Later");
 
-  const own = threadIn(await bot.owner.click(merged, "Revert"));
+  const own = threadIn(await bot.owner.clickForReply(merged, "Revert"));
   const resolved = await shop.mergeable(own);
   expect(JSON.stringify(bot.model.requests.at(-1))).toContain(`This task reverts commit ${commit}`);
   expect(shop.subjects()[0]).toBe("Later");
@@ -70,7 +70,7 @@ test("a conflict goes to the agent and needs a new tap, private words stay out, 
   expect([...bot.texts(own), ...bot.texts(bot.general)].join()).not.toMatch(/hush/i);
 
   shop.pushElsewhere({ "cart.txt": "later\n" }, "Back by hand");
-  expect((await bot.owner.click(second, "Revert")).content).toContain("is already reverted.");
+  expect((await bot.owner.clickForReply(second, "Revert")).content).toContain("is already reverted.");
   expect(labelsOf(await bot.shows(own, "↩️ Reverted"))).toEqual([]);
 });
 
@@ -80,11 +80,11 @@ test("a revert that became a fix leaves the original to be reverted", async () =
   const { thread, card } = await shop.task("tax.txt", "wrong");
   await shop.tapMerge(card, "Add tax");
   const merged = await bot.shows(thread, "**Merged**");
-  const own = threadIn(await bot.owner.click(merged, "Revert"));
+  const own = threadIn(await bot.owner.clickForReply(merged, "Revert"));
   await bot.shows(own, "**Check failed**");
   await shop.tapMerge(await shop.edit(own, "tax.txt", "right"), "Mend the tax");
   await bot.shows(own, "**Merged**");
 
-  expect((await bot.owner.click(merged, "Revert")).content).not.toContain("already");
+  expect((await bot.owner.clickForReply(merged, "Revert")).content).not.toContain("already");
   expect(bot.texts(thread).join()).not.toContain("Reverted");
 });

@@ -64,7 +64,7 @@ test("a follower is offered the earlier task's new change, and asks once that is
   await cardIn(keeps, /Ready, after.*ships after it\.\n1 file/s);
   expect(read(keeps, "a.txt")).toContain("changed");
 
-  const question = await bot.owner.click(await cardIn(first, "Ready to merge"), "Discard");
+  const question = await bot.owner.clickForReply(await cardIn(first, "Ready to merge"), "Discard");
   await bot.owner.click(question.message, "Discard");
   tap(await cardIn(keeps, /Held up by another task\*\* <@.*whose change is gone/s), "Keep its change");
   expect(labelsOf(await cardIn(keeps, /Ready to merge.*2 files/s))).toContain("Merge");

@@ -31,7 +31,7 @@ async function start(options) {
     stuck,
     async menuIn(thread) {
       const card = await stuck(thread);
-      const { message } = await bot.owner.click(card, BUTTON);
+      const { message } = await bot.owner.clickForReply(card, BUTTON);
       return { card, message, offered: message.components[0].components[0].options.map(({ value }) => value) };
     },
     prompts: () =>

@@ -75,6 +75,7 @@ export function interactionRoutes(world: World, interactions: Interactions): Rou
       const message = ownMessage(interaction, id);
       if (!hasFlag(message, MessageFlags.Ephemeral)) requireUnarchived(interaction.channel);
       editMessage(world, interaction.channel, message, submission(parseForm(messageBody, body), files));
+      show(interaction, message);
       return messagePayload(world, interaction.channel, message);
     },
     "DELETE /webhooks/:application/:token/messages/:id": (_, applicationId, token, id) => {
@@ -123,7 +124,7 @@ function respond(
       if (callback.type === Callback.UpdateMessage) {
         editMessage(world, channel, source, submission(callback.data, files));
         show(interaction, source);
-      } else {
+      } else if (!interaction.awaitsReply) {
         showOnceEdited(world, interaction, source);
         showIfNothingFollows(world, interaction, source);
       }
