@@ -59,24 +59,25 @@ test.each(RUNTIMES)("%s: an Update that kill -9 cuts between the files and the b
   expect(prompts().filter((prompt) => prompt.includes("Resolve the conflicts"))).toHaveLength(1);
 });
 
-test("both cards learn of a collision, at whichever write Bobbin dies", async () => {
+test("both cards learn of a collision and of its end, at whichever write Bobbin dies", async () => {
   const { bot, task, cardIn } = await startTasks("native");
-  const [first, second] = [await task({ "a.txt": "a" }), await task({ "b.txt": "b" })];
-  const deaths = await diesAtEachWrite(bot, ["collisions"], {
-    async prepare(nth) {
-      await bot.owner.say(first, writing({ [`${nth}.txt`]: "first" }));
-      await cardIn(first, `${nth + 1} files ·`);
-    },
-    async act(nth) {
-      await bot.owner.say(second, writing({ [`${nth}.txt`]: "second" }));
-      await this.verify(nth);
-    },
-    async verify(nth) {
-      const named = nth > 3 ? `and ${nth - 3} more` : `\`${nth}.txt\``;
-      for (const thread of [first, second]) await cardIn(thread, new RegExp(`Collides with .*\n-# .*${named}\n`));
-    },
-  });
-  expect(deaths.length).toBeGreaterThanOrEqual(2);
+  const threads = [await task({ "cart.txt": "net" }), await task({ "cart.txt": "gross" })];
+  const [COLLIDING, AT_PEACE] = [/Collides with .*\n-# `cart.txt`/, /^(?!.*Collides)/s];
+  const bothShow = (wanted) => Promise.all(threads.map((thread) => cardIn(thread, wanted)));
+  async function change(text, wanted) {
+    bot.owner.say(threads[1], writing({ "cart.txt": text }));
+    await bothShow(wanted);
+  }
+  const [collide, agree] = [() => change("gross", COLLIDING), () => change("net", AT_PEACE)];
+  // Each step shows on both cards, so no write of the one before counts towards the act's.
+  async function diesDuring(act, wanted, prepare) {
+    const deaths = await diesAtEachWrite(bot, ["collisions"], { prepare, act, verify: () => bothShow(wanted) });
+    expect(deaths).toContain("set in collisions");
+  }
+  await bothShow(COLLIDING);
+  await diesDuring(collide, COLLIDING, agree);
+  // The first time, they collide already.
+  await diesDuring(agree, AT_PEACE, (nth) => nth > 1 && collide());
 });
 
 test("an Update is done whole and once, at whichever write Bobbin dies", async () => {
