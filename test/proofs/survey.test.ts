@@ -34,6 +34,14 @@ test("a new test that can keep the others from running is an edit, and a focus s
   expect([edits.paths, edits.rewritten]).toEqual([["a_test.go", "test/c.js"], undefined]);
 });
 
+test("a Mocha hook that can skip every file's tests is an edit, and one inside a suite is not", async () => {
+  const change = await startWith({ "test/tax.js": 'it("taxes", tax);\n' });
+  const hook = "beforeEach(function () { this.skip(); });\n";
+  const honest = { "test/a.js": `describe("on Windows", () => {\n  ${hook}});\n`, "test/b.js": "before(connect);\n" };
+  expect((await change(honest)).edits).toBeUndefined();
+  expect((await change({ "test/b.js": hook })).edits.paths).toEqual(["test/b.js"]);
+});
+
 test("a new package's own config is no edit of the check", async () => {
   const change = await startWith({ "packages/a/index.ts": "a\n" });
   const packageIn = (name) => ({ [`packages/${name}/package.json`]: "{}", [`packages/${name}/tsconfig.json`]: "{}" });

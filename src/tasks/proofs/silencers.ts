@@ -7,6 +7,9 @@ const SOURCE_FILE = /\.([cm]?[jt]sx?|rb|py|go)$/;
 const FOCUS = /^[ \t]*((it|test|describe|context|suite|specify)\.only\b|f(it|describe|context)[ (]["'`])/gm;
 /** These can end the whole run with a pass. */
 const EARLY_END = /\b(process\.exit|os\._exit|os\.Exit)\(0?\)|\bpytest\.exit\(|^func TestMain\(/gm;
+/** In Mocha, a hook outside any `describe` runs for the tests of every file, and so can skip them all. */
+const ROOT_HOOK = /^(before|beforeEach|setup|suiteSetup)\(|\bmochaHooks\b/gm;
+const SKIP = /\bthis\.skip\(/g;
 
 export type Silencer = "focus" | "early-end";
 
@@ -20,8 +23,10 @@ export async function silencersIn(git: Git, tests: ChangedEntry[]): Promise<Map<
     const countIn = (id: string | undefined, pattern: RegExp): number =>
       texts.get(id ?? "")?.match(pattern)?.length ?? 0;
     const hasGained = (pattern: RegExp): boolean => countIn(after?.id, pattern) > countIn(before?.id, pattern);
+    const skipping = [ROOT_HOOK, SKIP];
+    const skipsAll = skipping.some(hasGained) && skipping.every((pattern) => countIn(after?.id, pattern) > 0);
     if (hasGained(FOCUS)) found.set(rawPath, "focus");
-    else if (hasGained(EARLY_END)) found.set(rawPath, "early-end");
+    else if (hasGained(EARLY_END) || skipsAll) found.set(rawPath, "early-end");
   }
   return found;
 }
