@@ -71,9 +71,10 @@ test("/metrics counts turns, spend, what waits and what Discord refuses, and nam
   bot.discord.intercept((request) => (isSendTo(thread)(request) ? { status: 503 } : undefined));
   held.open();
   await shows("bobbin_unsent_posts 2", "bobbin_queue_depth 0");
-  const text = await get(bot, "/metrics");
-  expect(text).toMatch(/^bobbin_discord_refusals_total\{status="503"\} \d+$/m);
-  expect(text).not.toMatch(/private|owner|\d{17}"|agent:/);
+  await eventually(async () =>
+    expect(await get(bot, "/metrics")).toMatch(/^bobbin_discord_refusals_total\{status="503"\} \d+$/m),
+  );
+  expect(await get(bot, "/metrics")).not.toMatch(/private|owner|\d{17}"|agent:/);
 });
 
 test("no port is open by default, and one that is taken does not keep the bot offline", async () => {
