@@ -32,7 +32,13 @@ export function paged(
 export const atThreadLimit = (opensAt: number): string =>
   `${timestamp(opensAt)}: Discord limits how fast new threads open.`;
 
-export async function spawnedText(
+export async function spawnedText(bot: Bot, spawned: Spawned): Promise<string> {
+  const session = await bot.sessions.records.get(spawned.childSessionKey);
+  return [await startedText(bot, spawned), branchNoteOf(session)].filter(Boolean).join("\n");
+}
+
+/** For a session that Bobbin has labelled, so that nobody expects a branch of that name. */
+export async function startedText(
   { sessions }: Bot,
   { childSessionKey, thread, threadOpensAt, queuePlace }: Spawned,
 ): Promise<string> {
@@ -40,8 +46,7 @@ export async function spawnedText(
   const heading = threadOpensAt
     ? `${titleOf(session)} starts in its thread ${atThreadLimit(threadOpensAt)}`
     : `${queuePlace ? "Queued" : "Started"} ${titleOf(session)}${locationText(thread)}`;
-  const place = queuePlace && `It is number ${queuePlace} in your queue, and starts by itself.`;
-  return [heading, place, branchNoteOf(session)].filter(Boolean).join("\n");
+  return queuePlace ? `${heading}\nIt is number ${queuePlace} in your queue, and starts by itself.` : heading;
 }
 
 function locationText(thread: Place | undefined): string {

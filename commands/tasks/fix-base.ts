@@ -12,7 +12,7 @@ import { spawnSession } from "../../src/sessions/spawn.ts";
 import { type BaseFix, findBaseFix } from "../../src/tasks/checks/base-fix.ts";
 import { TASKS } from "../../src/tasks/contract.ts";
 import { findProject } from "../../src/tasks/projects/registry.ts";
-import { spawnedText } from "../wording.ts";
+import { startedText } from "../wording.ts";
 
 /** Starts the task that fixes a failing base, in a channel of its project. The asker owns it, and pays. It skips their queue, since every task there would fail without it. */
 function startBaseFix(context: Context, project: Project, fix: BaseFix): Promise<Spawned> {
@@ -63,7 +63,7 @@ export async function fixBaseOnce(
   return projects.run(project.id, async () => {
     const started = await findBaseFix(context.bot, worker, project.id);
     if (started) return `A task is fixing that already${threadNoteOf(context, started)}.`;
-    return spawnedText(context.bot, await startBaseFix(context, project, await plan()));
+    return startedText(context.bot, await startBaseFix(context, project, await plan()));
   });
 }
 

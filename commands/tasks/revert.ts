@@ -7,7 +7,7 @@ import { requireMerge } from "../../src/tasks/merges/records.ts";
 import { REVERTS } from "../../src/tasks/reverts/contract.ts";
 import { alreadyReverted } from "../../src/tasks/reverts/plan.ts";
 import { findRevert } from "../../src/tasks/reverts/spawn.ts";
-import { spawnedText } from "../wording.ts";
+import { startedText } from "../wording.ts";
 import { channelFor, fixBaseOnce, projectOfButton, threadNoteOf } from "./fix-base.ts";
 
 /** Revert, on a merged card. It starts a task of its own, since the one that merged may have gone on, or ended. */
@@ -32,7 +32,7 @@ export function revertButton(): Component {
           async () => undefined,
           { project: project.id, skipsQueue: true, revert: { ...revert, by: { id: member.id, name: member.name } } },
         );
-        return { reply: await spawnedText(bot, spawned) };
+        return { reply: await startedText(bot, spawned) };
       }),
   };
 }

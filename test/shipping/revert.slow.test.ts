@@ -21,7 +21,10 @@ test("one tap on an older card reverts once, with no model, across a restart and
 
   const replies = await Promise.all([1, 2].map(() => bot.owner.clickForReply(merged, "Revert")));
   const own = threadIn(replies[0]);
-  expect(replies.map(({ content }) => content)).toContain(`A task is reverting that already, in <#${own}>.`);
+  expect(replies.map(({ content }) => content).sort()).toEqual([
+    `A task is reverting that already, in <#${own}>.`,
+    expect.stringMatching(/^Started \*\*Revert \w{7}\*\* in <#\d+>$/),
+  ]);
   await gate.reached();
   await bot.restart();
   expect((await bot.owner.clickForReply(merged, "Revert")).content).toContain("reverting that already");
