@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, readdirSync, rmSync, symlinkSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
+import { removeTree } from "../../src/workspace/files/files.ts";
 import { pruneScratch, saveSentFile, spillResult } from "../../src/workspace/files/scratch.ts";
 import { createRepository, createSite, git, put, textOf } from "./fixture.ts";
 
@@ -56,4 +57,11 @@ test("pruning removes only what is old", async () => {
   for (const path of paths.slice(0, 2)) utimesSync(path, 1, 1);
   await pruneScratch(workspace, 2000);
   expect(paths.map(existsSync)).toEqual([false, false, true]);
+});
+
+test("several removals of one folder at once all succeed", async () => {
+  const { workspace } = createSite();
+  put(workspace, Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`old/${n}/deep/file`, "x"])));
+  await Promise.all(Array.from({ length: 8 }, () => removeTree(join(workspace, "old"))));
+  expect(readdirSync(workspace)).toEqual([]);
 });

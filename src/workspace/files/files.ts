@@ -55,7 +55,9 @@ export async function withParentOpen<T>(path: string, work: (path: string) => Pr
   const parent = await open(dirname(path), constants.O_RDONLY | constants.O_DIRECTORY);
   try {
     const held = `/proc/self/fd/${parent.fd}`;
-    if ((await readlink(held)) !== dirname(path)) throw new Refusal(`${quote(path)} was moved while in use.`);
+    // A deleted folder has another name too, but nothing can be found or made in it.
+    const isMoved = (await readlink(held)) !== dirname(path) && (await parent.stat()).nlink > 0;
+    if (isMoved) throw new Refusal(`${quote(path)} was moved while in use.`);
     return await work(join(held, basename(path)));
   } finally {
     await parent.close();
@@ -102,8 +104,12 @@ export function replaceFile(path: string, data: string | Buffer, mode?: number):
 
 /** Removes a file, a link or a whole folder, even a read-only one, and follows no link. */
 export async function removeTree(path: string): Promise<void> {
-  const stats = await unlessMissing(lstat(path));
-  if (!stats) return;
+  // Something else may be removing it too.
+  await unlessMissing(removeExisting(path));
+}
+
+async function removeExisting(path: string): Promise<void> {
+  const stats = await lstat(path);
   if (!stats.isDirectory()) return withParentOpen(path, (at) => rm(at, { force: true }));
   if (!isOpenToOwner(stats)) await makeWritable(path);
   for (const name of await readdir(path)) await removeTree(join(path, name));
