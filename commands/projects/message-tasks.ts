@@ -5,7 +5,7 @@ import type { Bot } from "../../src/discord/bot.ts";
 import type { ClaimedMessage } from "../../src/discord/inbound/claim.ts";
 import { mailIdOfMessage } from "../../src/domain/mail.ts";
 import { type SpawnExtras, spawnSession } from "../../src/sessions/spawn.ts";
-import { spawnedText } from "../wording.ts";
+import { startedText } from "../wording.ts";
 
 /** `author` asks and pays, and `text` is the task. */
 type MessageTask = ClaimedMessage &
@@ -49,7 +49,7 @@ export class MessageTasks {
     const parameters = { task: text, label, thread: true, context: "isolated" as const };
     const spawned = await spawnSession(asker, parameters, async () => files, extras);
     if (spawned.threadOpensAt) {
-      await bot.poster.post(`task-waits/${id}`, place, { kind: "notice", text: await spawnedText(bot, spawned) });
+      await bot.poster.post(`task-waits/${id}`, place, { kind: "notice", text: await startedText(bot, spawned) });
     }
   }
 }
