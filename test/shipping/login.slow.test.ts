@@ -42,10 +42,11 @@ test("a project from a URL is pushed with the bot's login, which its check and i
   await bot.start();
   const { thread, card } = await shop.task("cart.txt", "right");
   await shop.tapMerge(card, "Fix");
-  const refused = await bot.shows(thread, /Not merged.*403.*git login can reach and write/);
+  const refused = await shop.mergeable(thread, card.id);
+  expect(refused.content).toMatch(/Not merged.*403.*git login can reach and write/);
 
   git(remote, "config", "http.receivepack", "true");
-  await shop.tapMerge(await shop.mergeable(thread, refused.id), "Fix");
+  await shop.tapMerge(refused, "Fix");
   await bot.shows(thread, "**Merged**");
   expect([shop.subjects(), shop.onBase("cart.txt")]).toEqual([["Fix", "Begin"], "right"]);
   expect(bot.texts(thread).join("\n")).not.toContain("a-dummy");

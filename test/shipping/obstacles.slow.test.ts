@@ -76,9 +76,9 @@ test("a stop calls off a merge that is being checked, and one that waits behind 
   await shop.tapMerge(first.card, "Add a");
   await gate.reached();
   expect(await bot.run(second.thread, "ship", { message: "Add b" })).toBe("In the merge queue, behind 1 change.");
-  for (const { thread } of [second, first]) {
+  for (const { thread, card } of [second, first]) {
     await bot.run(thread, "stop");
-    await shop.mergeable(thread, (await bot.shows(thread, "Not merged. It was stopped.")).id);
+    expect((await shop.mergeable(thread, card.id)).content).toContain("Not merged. It was stopped.");
   }
   expect([shop.subjects(), shop.worktrees().length]).toEqual([["Begin"], 2]);
 
@@ -140,11 +140,11 @@ test("with no remote the local base moves, and uncommitted work is never touched
   git(checkout, "config", "merge.autoStash", "true");
   writeFiles(checkout, { "cart.txt": "draft\n", "notes.txt": "draft\n" });
   await tapMerge(card, "Fix");
-  const refusal = await bot.shows(thread, "has uncommitted work in `cart.txt`");
+  await bot.shows(thread, "has uncommitted work in `cart.txt`");
   expect([subjects(), read(checkout, "cart.txt")]).toEqual([["Begin"], "draft\n"]);
 
   git(checkout, "checkout", "cart.txt");
-  await tapMerge(await mergeable(thread, refusal.id), "Fix");
+  await tapMerge(await mergeable(thread, card.id), "Fix");
   await bot.shows(thread, "**Merged**");
   expect([read(checkout, "cart.txt"), git(checkout, "status", "--short")]).toEqual(["right\n", "M notes.txt"]);
 
@@ -160,16 +160,18 @@ test("a failed fetch and a protected branch lose nothing, and a change that the 
   const { thread, card } = await shop.task("cart.txt", "right");
   git(checkout, "remote", "set-url", "origin", `${remote}.gone`);
   await shop.tapMerge(card, "Fix");
-  const unreachable = await bot.shows(thread, /Not merged.*could not fetch/);
+  const unreachable = await shop.mergeable(thread, card.id);
+  expect(unreachable.content).toMatch(/Not merged.*could not fetch/);
 
   git(checkout, "remote", "set-url", "origin", remote);
   shop.hook("pre-receive", "echo GH013: Repository rule violations found; exit 1");
-  await shop.tapMerge(await shop.mergeable(thread, unreachable.id), "Fix");
-  const refused = await bot.shows(thread, /refused the push.*GH013.*Use Open PR/);
+  await shop.tapMerge(unreachable, "Fix");
+  const refused = await shop.mergeable(thread, unreachable.id);
+  expect(refused.content).toMatch(/refused the push.*GH013.*Use Open PR/);
 
   shop.hook("pre-receive", "exit 0");
   shop.pushElsewhere({ "cart.txt": "right\n" }, "By hand");
-  await shop.tapMerge(await shop.mergeable(thread, refused.id), "Fix");
+  await shop.tapMerge(refused, "Fix");
   await bot.shows(thread, "had this change already");
   expect(shop.subjects()).toEqual(["By hand", "Begin"]);
 });
