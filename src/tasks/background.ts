@@ -1,4 +1,4 @@
-import { type Clock, MINUTE } from "../base/clock.ts";
+import { type Clock, MINUTE, SECOND } from "../base/clock.ts";
 import { Refusal, ShuttingDown } from "../base/errors.ts";
 import type { Logger } from "../base/log.ts";
 import { unlessAborted, within } from "../base/waiting.ts";
@@ -80,6 +80,11 @@ export class Background {
       this.#inForeground--;
       this.#startNext();
     }
+  }
+
+  /** Call it once `stopping` has aborted. A git command that outlived Bobbin would work beside the next start's. */
+  async stop(): Promise<void> {
+    if (this.#running) await within(this.#clock, 3 * SECOND, this.#running.ended);
   }
 
   #runningAs(key: string): RunningJob | undefined {

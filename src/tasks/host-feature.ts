@@ -124,7 +124,7 @@ export const tasks: CreateHostFeature = (context) => {
     async stop() {
       shutdown.abort(new ShuttingDown());
       projects.stop();
-      await Promise.all([...Object.values(reconcilers), spares].map((part) => part.stop()));
+      await Promise.all([...Object.values(reconcilers), spares, host.background].map((part) => part.stop()));
     },
 
     aroundSpawn: (request, spawn) => worktrees.aroundSpawn(request, spawn),

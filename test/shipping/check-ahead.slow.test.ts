@@ -40,11 +40,9 @@ async function start({ line = "true", project = {}, ...options } = {}) {
 const files = { "cart.txt": "total\n", ".gitignore": "settings.ini\n" };
 
 test("Merge only pushes what was checked ahead, after a restart and a move of the base, until an input changes", async () => {
-  const { bot, checkout, task, tapMerge, runs, checkedAhead, results, subjects, worktrees } = await start({ files });
+  const { bot, checkout, task, tapMerge, runs, checkedAhead, results, subjects } = await start({ files });
   const [first, second] = [await task("a.txt", "a"), await task("b.txt", "b")];
   await checkedAhead(2);
-  // In one process, a job that is still tidying up would go on beside the next life's.
-  await eventually(() => worktrees().length === 2);
   await bot.restart();
   await tapMerge(first.card, "Add a");
   await bot.shows(first.thread, "**Merged**");

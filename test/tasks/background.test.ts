@@ -59,3 +59,18 @@ test("a join gives a starved job up, and a stopped join leaves it running", asyn
   await joined;
   expect(await news()).toEqual(["abort a1"]);
 });
+
+test("a stop waits for the running job to end, but not for long", async () => {
+  const { background, clock, want } = start();
+  const hasStopped = (stop) => Promise.race([stop.then(() => true), settled(false)]);
+  const a = want("a", "1");
+  const first = background.stop();
+  expect(await hasStopped(first)).toBe(false);
+  a.resolve();
+  expect(await hasStopped(first)).toBe(true);
+
+  want("b", "1");
+  const second = background.stop();
+  clock.advance(MINUTE);
+  await second;
+});
