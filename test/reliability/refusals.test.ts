@@ -9,6 +9,12 @@ const triesOf = (bot, applies) => bot.discord.requests.filter(applies).length;
 const isHistoryOf = (id) => (request) => request.method === "GET" && request.path === `/channels/${id}/messages`;
 const hasText = (bot, id, text) => bot.texts(id).some((shown) => shown.includes(text));
 
+/** Waits until the answer's post has been tried. Hurrying before that would time the model out. */
+async function answerTried(bot, thread, text) {
+  bot.owner.say(thread, text);
+  await eventually(() => triesOf(bot, ({ body }) => body?.content?.includes(`echo: ${text}`)) > 0);
+}
+
 const PASSING = [
   ["40004", { status: 400, code: 40004 }],
   ["a page from the edge", "blocked-at-edge"],
@@ -20,7 +26,7 @@ test.each(PASSING)("an answer that meets %s goes out afterwards", async (_, faul
   const thread = await bot.spawned("first");
   await bot.idle();
   const recover = failing(bot, isSendTo(thread), fault);
-  bot.owner.say(thread, "second");
+  await answerTried(bot, thread, "second");
   await hurrying(bot, () => triesOf(bot, (request) => isSendTo(thread)(request) && request.status >= 400) >= 4);
   recover();
   await hurrying(bot, () => echoed(bot, thread).includes("second"));
@@ -32,7 +38,7 @@ test("a thread whose posts stay refused is named in its parent, and keeps its an
   const thread = await bot.spawned("first");
   await bot.idle();
   const recover = failing(bot, isSendTo(thread), "blocked-at-edge");
-  bot.owner.say(thread, "second");
+  await answerTried(bot, thread, "second");
   await hurrying(bot, () => hasText(bot, bot.general, `cannot post in <#${thread}> (\`HTTP 403\`)`), MINUTE);
   recover();
   await hurrying(bot, () => echoed(bot, thread).includes("second"), MINUTE);
@@ -42,7 +48,7 @@ test("one answer that the edge never lets through does not block its thread", as
   const bot = await startWatched();
   const thread = await bot.spawned("first");
   failing(bot, ({ body }) => body?.content?.includes("poison"), "blocked-at-edge");
-  bot.owner.say(thread, "poison");
+  await answerTried(bot, thread, "poison");
   await hurrying(bot, () => hasText(bot, thread, "could not be shown here (`HTTP 403`)"), MINUTE);
   bot.owner.say(thread, "next");
   await bot.shows(thread, "echo: next");
@@ -59,7 +65,7 @@ test("missed messages wait while their history is refused, and the thread is tol
   bot.owner.say(thread, "later");
   await hurrying(bot, () => hasText(bot, thread, "does not let Bobbin read"));
   recover();
-  await hurrying(bot, () => echoed(bot, thread).includes("later"));
+  await hurrying(bot, () => echoed(bot, thread).includes("later"), 2 * SECOND);
   expect(echoed(bot, thread)).toEqual(["first", "missed", "later"]);
 });
 
