@@ -1,5 +1,6 @@
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { SECOND } from "../../src/base/clock.ts";
+import { openWatched } from "../reliability/store.ts";
 import { eventually } from "../support/bot.ts";
 import { startAcpBot } from "./acp-bot.ts";
 
@@ -16,6 +17,10 @@ test.each([
   await eventually(() => living().length === 0);
   const chatter = () => [thread, bot.general].flatMap((id) => bot.texts(id)).filter((text) => /^Chatter/.test(text));
   await eventually(async () => (await bot.run(thread, "stop")).match(/nothing/i) !== null);
+  // What it wrote before its end may still be on its way.
+  const database = await openWatched(bot.dataDir);
+  onTestFinished(() => database.close());
+  await eventually(async () => (await database.rowsIn("outbox")) === 0);
   const before = chatter();
   bot.clock.advance(5 * SECOND);
   await bot.run(thread, "session status");

@@ -41,7 +41,8 @@ test("a waiting spawn outlasts a restart, and says so if its time slips", async 
   await bot.run(bot.general, "subagents spawn", { task: "patience" });
   await bot.restart();
   await eventually(() => bot.discord.requests.filter(isOpening).length === 2);
-  limit.until += 10 * MINUTE;
+  // Long enough that the hurried clock cannot pass it during one request.
+  limit.until += 120 * MINUTE;
   await hurrying(bot, () => bot.texts(bot.general).some((text) => text.includes("still limits new threads")), MINUTE);
   await bot.shows(await nthThread(bot, 1), "echo: patience");
 });

@@ -325,7 +325,7 @@ describe("interactions", () => {
     const options = [{ label: "Red", value: "red" }];
     const menu = { type: ComponentType.StringSelect, custom_id: "colour", options } as const;
     const input = { type: ComponentType.TextInput, custom_id: "why", style: TextInputStyle.Short } as const;
-    let isAnswered = false;
+    let answered = 0;
     client.on(Events.InteractionCreate, async (interaction) => {
       if (interaction.isButton()) {
         await interaction.showModal({
@@ -343,8 +343,8 @@ describe("interactions", () => {
       } else if (interaction.isStringSelectMenu()) {
         await interaction.deferUpdate();
         await interaction.editReply({ content: `chose ${interaction.values}`, components: [] });
-        isAnswered = true;
       }
+      answered++;
     });
     const message = await send(general.id, { components: [buttons("Open")] });
     await expect(discord.owner.click(message, "Close")).rejects.toThrow(/No enabled button/);
@@ -352,7 +352,7 @@ describe("interactions", () => {
     const updated = await discord.owner.submitModal(form, { "Why?": "because", colour: ["red"] });
     expect(updated.content).toBe("because red");
     expect((await discord.owner.select(updated.message ?? message, ["red"])).content).toBe("chose red");
-    await eventually(() => isAnswered);
+    await eventually(() => answered === 3);
     expect(discord.requests.at(-1).path).toMatch(/\/@original$/);
   });
 });
