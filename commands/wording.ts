@@ -32,17 +32,17 @@ export function paged(
 export const atThreadLimit = (opensAt: number): string =>
   `${timestamp(opensAt)}: Discord limits how fast new threads open.`;
 
-export async function spawnedText(bot: Bot, spawned: Spawned): Promise<string> {
-  const session = await bot.sessions.records.get(spawned.childSessionKey);
-  return [await startedText(bot, spawned), branchNoteOf(session)].filter(Boolean).join("\n");
+export async function spawnedText({ sessions }: Bot, spawned: Spawned): Promise<string> {
+  const session = await sessions.records.get(spawned.childSessionKey);
+  return [describeStart(session, spawned), branchNoteOf(session)].filter(Boolean).join("\n");
 }
 
 /** For a session that Bobbin has labelled, so that nobody expects a branch of that name. */
-export async function startedText(
-  { sessions }: Bot,
-  { childSessionKey, thread, threadOpensAt, queuePlace }: Spawned,
-): Promise<string> {
-  const session = await sessions.records.get(childSessionKey);
+export async function startedText({ sessions }: Bot, spawned: Spawned): Promise<string> {
+  return describeStart(await sessions.records.get(spawned.childSessionKey), spawned);
+}
+
+function describeStart(session: Session, { thread, threadOpensAt, queuePlace }: Spawned): string {
   const heading = threadOpensAt
     ? `${titleOf(session)} starts in its thread ${atThreadLimit(threadOpensAt)}`
     : `${queuePlace ? "Queued" : "Started"} ${titleOf(session)}${locationText(thread)}`;
