@@ -71,6 +71,7 @@ test("a stop waits for the running job to end, but not for long", async () => {
 
   want("b", "1");
   const second = background.stop();
+  expect(await hasStopped(second)).toBe(false);
   clock.advance(MINUTE);
-  await second;
+  await expect(second).resolves.toBeUndefined();
 });
