@@ -31,6 +31,11 @@ export class ShuttingDown extends Error {
   }
 }
 
+/** Call it before an abort is stored as somebody's stop. A shutdown must leave the work to the next start. */
+export function throwIfShuttingDown({ reason }: AbortSignal): void {
+  if (reason instanceof ShuttingDown) throw reason;
+}
+
 export function messageOf(error: unknown): string {
   if (error instanceof AggregateError && !error.message) return messageOf(error.errors[0]);
   if (typeof error === "object" && error !== null && "message" in error) return String(error.message);

@@ -1,5 +1,5 @@
 import { MINUTE } from "../base/clock.ts";
-import { ShuttingDown } from "../base/errors.ts";
+import { throwIfShuttingDown } from "../base/errors.ts";
 import { inBackground } from "../base/log.ts";
 import { deferred } from "../base/waiting.ts";
 import type { Place } from "../domain/place.ts";
@@ -76,7 +76,7 @@ export class Questions {
       await postQuestion(this.#services, asked);
       answer = await this.#wait(asked, signal);
     }
-    if (signal.reason instanceof ShuttingDown) throw signal.reason;
+    throwIfShuttingDown(signal);
     await this.#close(asked, answer);
     return answer;
   }

@@ -1,5 +1,5 @@
 import { MINUTE } from "../base/clock.ts";
-import { ShuttingDown } from "../base/errors.ts";
+import { throwIfShuttingDown } from "../base/errors.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
 import { inBackground } from "../base/log.ts";
 import { deferred } from "../base/waiting.ts";
@@ -75,7 +75,7 @@ export class StandingQuestions {
       await this.post(asked);
       if (over.aborted) giveUp();
       const answer = await promise;
-      if (signal.reason instanceof ShuttingDown) throw signal.reason;
+      throwIfShuttingDown(signal);
       return answer;
     } finally {
       cancel();

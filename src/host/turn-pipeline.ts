@@ -1,5 +1,5 @@
 import { setImmediate } from "node:timers/promises";
-import { Refusal, ShuttingDown } from "../base/errors.ts";
+import { Refusal, ShuttingDown, throwIfShuttingDown } from "../base/errors.ts";
 import { callsOf, type EndEntry } from "../domain/entry.ts";
 import type { Ending } from "../domain/run.ts";
 import type { Session } from "../domain/session.ts";
@@ -170,8 +170,8 @@ export class TurnPipeline {
 
   async #storeEnd(turn: ActiveTurn, own: Ending): Promise<EndEntry> {
     const { clock, settings } = this.#services;
+    throwIfShuttingDown(turn.signal);
     const { reason } = turn.signal;
-    if (reason instanceof ShuttingDown) throw reason;
     if (turn.entries.length === 0) await turn.storePrompt(turn.mails);
     // What people have already seen streaming stays, in the thread and in the transcript.
     const { streaming } = turn.replies;
@@ -217,6 +217,8 @@ export class TurnPipeline {
     await setImmediate();
 
     await steps.afterTurn(turn, ending);
+    // The steps skip work for an aborted turn, such as its check.
+    throwIfShuttingDown(turn.signal);
     await turn.update(() => ({
       lastTurnAt: clock.now(),
       lastStatus: ending.status,

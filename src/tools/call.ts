@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { messageOf, Refusal, ShuttingDown } from "../base/errors.ts";
+import { messageOf, Refusal, ShuttingDown, throwIfShuttingDown } from "../base/errors.ts";
 import type { Logger } from "../base/log.ts";
 import { quote, shorten } from "../base/text.ts";
 import type { Json } from "../domain/entry.ts";
@@ -42,7 +42,7 @@ export async function callTool(call: ToolCall, options: CallOptions): Promise<To
     output = { text: messageOf(error), failed: true };
   }
   // A command that the shutdown cut short has no result: the next start says that its outcome is unknown.
-  if (turn.signal.reason instanceof ShuttingDown) throw turn.signal.reason;
+  throwIfShuttingDown(turn.signal);
   const { text, details } = output;
   return { ...output, text: settings.secrets.hide(text), details: details && settings.secrets.hide(details) };
 }

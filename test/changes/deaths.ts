@@ -3,9 +3,9 @@ import { eventually } from "../support/bot.ts";
 
 /**
  * Repeats an act, with Bobbin dying at its first write to those tables, then its second, and so on until it survives.
- * `verify` runs in the next life. Gives the writes that it died at.
+ * `verify` runs in the next life. Gives the writes that it died at. `isStop` is as in `Life`.
  */
-export async function diesAtEachWrite(bot, tables, steps) {
+export async function diesAtEachWrite(bot, tables, steps, { isStop } = {}) {
   async function beginLife() {
     const fate = { at: "nothing" };
     const life = new Life(bot, fate);
@@ -16,9 +16,9 @@ export async function diesAtEachWrite(bot, tables, steps) {
   let { fate, life } = await beginLife();
   const deaths = [];
   for (let nth = 1; deaths.length === nth - 1; nth++) {
-    await steps.prepare(nth);
+    await steps.prepare?.(nth);
     await eventually(async () => !(await life.database.hasOpenWork()));
-    Object.assign(fate, { at: "write", nth, tables });
+    Object.assign(fate, { at: "write", nth, tables, isStop });
     await life.unlessDead(steps.act(nth));
     fate.at = "nothing";
     const { diedAt } = life;

@@ -2,18 +2,24 @@ import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { setTimeout as delay } from "node:timers/promises";
 import { pino } from "pino";
+import { vi } from "vitest";
 import { SECOND } from "../../src/base/clock.ts";
 import { deferred } from "../../src/base/waiting.ts";
+import { Processes } from "../../src/workspace/processes/processes.ts";
 import { hang } from "../support/bot.ts";
 import { TestClock } from "../support/clock.ts";
 import { openWatched } from "./store.ts";
+
+/** How long a stopped bot must have written nothing before it counts as done. */
+const QUIET_MS = 150;
 
 /**
  * One life of a bot, which ends as if by `kill -9` at its nth store write or Discord call. From then on its writes
  * hang and its line to Discord is cut, so nothing that it still does has any effect.
  *
  * `fate` is `{ at: "write" | "call" | "applied call", nth }`, or nothing for a life that goes on. With `tables`,
- * only writes to those count.
+ * only writes to those count. With `isStop`, that write begins a slow stop: turns are aborted and processes ended, but
+ * the store stays open for whatever still runs, as it does while the last posts leave.
  */
 export class Life {
   clock = new TestClock();
@@ -22,6 +28,7 @@ export class Life {
   diedAt;
   database;
   #steps = 0;
+  #lastWriteAt = 0;
   #death = deferred();
   #sockets = new Set();
   #bot;
@@ -68,13 +75,27 @@ export class Life {
     if (this.isDead) return hang();
     const isLast = this.#isLast(this.#fate?.at === "write" && (this.#fate.tables?.includes(table) ?? true));
     const applied = apply();
-    if (isLast) this.#die(`${method} in ${table}`);
+    this.#lastWriteAt = Date.now();
+    if (isLast && this.#fate.isStop) this.#stopSlowly(`${method} in ${table}`);
+    else if (isLast) this.#die(`${method} in ${table}`);
     const result = await applied;
     return this.isDead ? hang() : result;
   }
 
   #isLast(counts) {
     return counts && !this.isDead && ++this.#steps === this.#fate.nth;
+  }
+
+  #stopSlowly(step) {
+    const life = this;
+    const close = vi.spyOn(Processes.prototype, "close").mockImplementation(async function () {
+      close.mockRestore();
+      await this.close();
+      do await delay(QUIET_MS);
+      while (Date.now() - life.#lastWriteAt < QUIET_MS);
+      life.#die(step);
+    });
+    void this.#bot.stop();
   }
 
   #die(step) {

@@ -95,7 +95,6 @@ test("a review is done once, at whichever write Bobbin dies", async () => {
   const { bot, changedTask, review, cardIn } = await startReviewShop("native");
   const thread = await changedTask();
   const deaths = await diesAtEachWrite(bot, ["reviews", "openReviews", "changeReviews", "spawns", "runs"], {
-    prepare: async () => undefined,
     async act(nth) {
       await review(thread, FINDINGS);
       await eventually(() => results(bot, thread).length === nth, 30_000);

@@ -1,4 +1,4 @@
-import { Refusal, ShuttingDown } from "../../base/errors.ts";
+import { Refusal, throwIfShuttingDown } from "../../base/errors.ts";
 import { offeredModels, splitModelName } from "../../config/providers.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { SentFile, VoiceFile } from "../../domain/mail.ts";
@@ -43,7 +43,7 @@ export const voice: CreateHostFeature = (host) => {
       try {
         return await read(turn, { ...file, voice });
       } catch (error) {
-        if (turn.signal.reason instanceof ShuttingDown) throw turn.signal.reason;
+        throwIfShuttingDown(turn.signal);
         if (turn.signal.aborted) return "[A voice message]";
         if (!(error instanceof Refusal)) throw error;
         // The agent is not woken for a message with no words.

@@ -1,4 +1,4 @@
-import { Refusal, ShuttingDown } from "../../base/errors.ts";
+import { Refusal, ShuttingDown, throwIfShuttingDown } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
 import { unlessAborted } from "../../base/waiting.ts";
 import { standsOnTask } from "../../domain/chain.ts";
@@ -38,7 +38,7 @@ export async function runCheckIfDue(host: TaskHost, session: Session, outer: Abo
     checks.set(id, { session, stopper, ended: Promise.allSettled([forgotten]).then(() => undefined) });
     await forgotten;
   }
-  if (outer.reason instanceof ShuttingDown) throw outer.reason;
+  throwIfShuttingDown(outer);
   return tasks.get(id);
 }
 
@@ -100,7 +100,7 @@ async function runCheck(
     if (error instanceof Refusal) check.summary = error.message;
     else if (!signal.aborted) host.log.error({ err: error, session: session.key }, "A check could not run.");
   }
-  if (signal.reason instanceof ShuttingDown) throw signal.reason;
+  throwIfShuttingDown(signal);
   return signal.aborted ? { tree, state: "stopped" } : check;
 }
 
