@@ -1,9 +1,12 @@
+import { readdirSync } from "node:fs";
+import { join } from "node:path";
 import { ButtonStyle } from "discord.js";
 import { expect, test, vi } from "vitest";
 import { SECOND } from "../../src/base/clock.ts";
 import { TASKS } from "../../src/tasks/contract.ts";
 import { QUIET_MS } from "../../src/tasks/evidence.ts";
 import { startShop } from "../e2e/task-bot.ts";
+import { shellGate } from "../shipping/shop.ts";
 import { eventually } from "../support/bot.ts";
 import { git } from "../support/repository.ts";
 
@@ -96,13 +99,36 @@ test("a restart loses no question, an added case is cleared, and a new dependenc
   await says(dependent, "The new tests pass without the fix");
 });
 
-test("a test that has only lost a line is not new", async () => {
+test("a test that has only lost a line is not new, and Merge does not wait for its proof", async () => {
+  const gate = shellGate();
   const files = {
     "test/tax.sh": "grep -q ten tax.txt\ntrue\n",
     "work/cut": "echo nine > tax.txt; echo true > test/tax.sh\n",
   };
-  const { task, says } = await start("native", { files });
-  expect((await says(await task("cut"), "Not yet checked without")).content).not.toContain("new tests");
+  const project = { check: `case "$PWD" in */proof-*) ${gate.line};; esac; sh check.sh` };
+  const { bot, task, says } = await start("native", { files, project });
+  const thread = await task("cut");
+  const card = await says(thread, "Not yet checked without");
+  expect(card.content).not.toContain("new tests");
+
+  bot.clock.advance(QUIET_MS);
+  await gate.reached();
+  const question = await bot.owner.clickForReply(card, "Merge");
+  await bot.owner.submitModal(await bot.owner.click(question.message, "Merge anyway"), { message: "Cut" });
+  await says(thread, "**Merged**");
+  await eventually(() => expect(readdirSync(join(bot.dataDir, "worktrees")).join()).not.toContain("proof-"));
+});
+
+test("tests that go with a deleted source file are never cleared", async () => {
+  const files = {
+    "src/tax.rs": "fn tax() {}\n\n#[cfg(test)]\nmod tests {\n    fn ten() {}\n}\n",
+    "work/moved": "echo 'fn tax() {}' > src/vat.rs; rm src/tax.rs\n",
+  };
+  const { bot, task, says } = await start("native", { files });
+  const thread = await task("moved");
+  expect((await says(thread, "Check passed")).content).not.toContain("No test files changed");
+  bot.clock.advance(QUIET_MS);
+  expect(isGreen(await says(thread, "It may pass only with its edits to `src/tax.rs`."))).toBe(false);
 });
 
 test("a renamed test is cleared, unless its new name hides it from the check", async () => {

@@ -15,7 +15,8 @@ async function startWith(files) {
   const real = await Git.open(loadSettings(folder, { PATH: process.env.PATH, HOME: folder }), checkout);
   let from = git(checkout, "rev-parse", "HEAD");
   /** Each change is the base of the next. */
-  return async (changed) => {
+  return async (changed, deleted = []) => {
+    for (const path of deleted) rmSync(join(checkout, path));
     const [base, commit] = [from, commitFiles(checkout, changed)];
     from = commit;
     const { edits, originals } = await surveyOf(real, { check: "true" }, base, commit);
@@ -61,4 +62,12 @@ test("the line that brings in a Rust file of tests goes with that file", async (
   const dropped = await change({ "src/lib.rs": `${declared("test")}fn c() {}\n` });
   expect(dropped.edits.paths).toEqual(["src/lib.rs"]);
   expect(await dropped.withoutEdits("src/lib.rs")).toBe(`${declared("test")}fn c() {}\n\n${declared("tests")}`.trim());
+});
+
+test("a deleted Rust file is an edit if it had tests, unless they have moved as they were", async () => {
+  const rust = (code, body) => `fn ${code}() {}\n\n#[cfg(test)]\nmod tests {\n    fn ${body}() {}\n}\n`;
+  const change = await startWith({ "src/a.rs": rust("a", "ten"), "src/plain.rs": "fn plain() {}\n" });
+  expect((await change({ "src/b.rs": rust("b", "ten") }, ["src/a.rs", "src/plain.rs"])).edits).toBeUndefined();
+  const { edits } = await change({ "src/c.rs": rust("b", "nine") }, ["src/b.rs"]);
+  expect(edits).toEqual({ changed: 0, deleted: 1, paths: ["src/b.rs"], areAllTests: true });
 });

@@ -1,3 +1,4 @@
+import { Refusal } from "../../base/errors.ts";
 import { idFrom } from "../../base/ids.ts";
 import { standsOnTask } from "../../domain/chain.ts";
 import type { Project } from "../../domain/project.ts";
@@ -29,7 +30,7 @@ export async function experimentFor(host: TaskHost, subject: Subject, question: 
   const { task, session, project, signal } = subject;
   const { repository } = task.worktree;
   const git = await Git.open(host.settings, repository, {}, signal);
-  const { tests, tooling, originals } = await surveyTask(host, task, project);
+  const { tests, tooling, originals, hasLostTests } = await surveyTask(host, task, project);
   const message = withTrailer(host.settings, session, task, proposedMessage(session, task));
   const common = { session, project, repository, signal, name: proofCheckoutOf(host, project), isBackground: true };
   const check = async (tree: string, retriesFailure: boolean): ReturnType<Experiment["mix"]> =>
@@ -38,6 +39,7 @@ export async function experimentFor(host: TaskHost, subject: Subject, question: 
   // The card's pass may have leant on a file that git ignores, which no mix has.
   const change = { run: () => check(task.tree, false), otherwise: "The change itself fails in a fresh checkout." };
   if (question === "withoutEdits") {
+    if (hasLostTests) throw new Refusal("The tests in a deleted source file cannot run without it.");
     const mix = await treeWith(git, task.tree, originals);
     return { mix: (isAgain) => check(mix, isAgain), controls: [change] };
   }

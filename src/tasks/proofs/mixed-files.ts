@@ -6,7 +6,8 @@ export interface Part {
   differs(a: string, b: string): boolean;
   /** `into`, with this part as `from` has it. */
   transplant(into: string, from: string): string;
-  isIn(text: string): boolean;
+  /** Empty where the file lacks it. */
+  of(text: string): string;
 }
 
 const jsonObject = z.record(z.string(), z.unknown());
@@ -42,7 +43,7 @@ function jsonKeys(keys: string[]): Part {
   };
   return {
     differs: (a, b) => !isDeepStrictEqual(partOf(a), partOf(b)),
-    isIn: (text) => Object.values(partOf(text)).some((value) => value !== undefined),
+    of: (text) => JSON.stringify(partOf(text)).slice(1, -1),
     transplant(into, from) {
       const mixed = JSON.stringify({ ...keysIn(into), ...partOf(from) }, null, /^[ \t]+/m.exec(into)?.[0]);
       // The check may include a formatter, so a version that somebody wrote is better than one made here.
@@ -57,7 +58,7 @@ function blocks(pattern: RegExp): Part {
   const restOf = (text: string): string => text.replace(pattern, "").trim();
   return {
     differs: (a, b) => partOf(a) !== partOf(b),
-    isIn: (text) => partOf(text) !== "",
+    of: partOf,
     transplant(into, from) {
       if (restOf(into) === restOf(from)) return from;
       const missing = blocksIn(from);
@@ -76,7 +77,7 @@ function blocks(pattern: RegExp): Part {
 /** For a build file, in which almost anything can switch tests off. It is swapped whole. */
 function allBut(pattern: RegExp): Part {
   const partOf = (text: string): string => text.replace(pattern, "").replace(/\s+/g, " ").trim();
-  return { differs: (a, b) => partOf(a) !== partOf(b), isIn: () => true, transplant: (_, from) => from };
+  return { differs: (a, b) => partOf(a) !== partOf(b), of: partOf, transplant: (_, from) => from };
 }
 
 const CHECK_KEYS = [

@@ -27,10 +27,10 @@ export async function refreshProof(host: TaskHost, task: Task): Promise<Task> {
   const version = project && versionOf(task, project);
   if (!project || !version || task.proof?.version === version) return task;
 
-  const { hasCode, hasNewTests, tests, edits } = await surveyTask(host, task, project);
+  const { hasCode, hasNewTests, hasLostTests, tests, edits } = await surveyTask(host, task, project);
   const open: Finding = { state: project.check && project.proof !== false ? "pending" : "skipped" };
   const proof: Proof = {
-    ...{ version, from: task.from, tree: task.tree, isCodeAlone: hasCode && tests.length === 0 },
+    ...{ version, from: task.from, tree: task.tree, isCodeAlone: hasCode && tests.length === 0 && !hasLostTests },
     ...(hasCode && hasNewTests && { withoutFix: open }),
     ...(edits && { edits, withoutEdits: open }),
   };

@@ -4,6 +4,7 @@ import type { Project } from "../../domain/project.ts";
 import type { Edits } from "../../domain/proof.ts";
 import type { Git } from "../../workspace/git/git.ts";
 import { isRewritten, traceOf } from "./check-scripts.ts";
+import { lostTestsIn } from "./lost-tests.ts";
 import { mixedFileAt } from "./mixed-files.ts";
 import { silencersIn } from "./silencers.ts";
 import { filesOf } from "./tree-files.ts";
@@ -16,6 +17,8 @@ const MANIFEST = /(^|\/)(requirements[^/]*\.(txt|in)|go\.mod|Gemfile)$/;
 export interface Survey {
   hasCode: boolean;
   hasNewTests: boolean;
+  /** It deletes a source file with the tests in it, which `originals` cannot bring back into the run. */
+  hasLostTests: boolean;
   /** Its tests, to put on the base. */
   tests: Replacement[];
   /** What those may need in order to run: its dependencies, and its version of the check. */
@@ -56,7 +59,9 @@ export async function surveyOf(
 
   const tests = entries.filter(({ path }) => classify(path) === "test");
   const silencers = await silencersIn(git, tests);
-  for (const file of files) if (silencers.has(file.rawPath)) file.edit = "test";
+  const code = files.filter(({ path }) => classify(path) === "code");
+  const lost = await lostTestsIn(git, code);
+  for (const file of files) if (silencers.has(file.rawPath) || lost.has(file.rawPath)) file.edit = "test";
   const edited = files.filter(({ edit }) => edit);
   const now = edited.length > 0 ? await traceOf(filesOf(git, tree), project.check) : check;
   const rewritten = edited.filter(
@@ -67,6 +72,7 @@ export async function surveyOf(
     hasCode: files.some(({ isCode }) => isCode),
     // A test that has only moved is not new.
     hasNewTests: files.some(({ test, after, onlyRemoves }) => test && after && !onlyRemoves && !gone.has(after.id)),
+    hasLostTests: lost.size > 0,
     tests: files.flatMap(({ test }) => test ?? []),
     tooling: files.flatMap(({ tooling }) => tooling ?? []),
     originals: files.flatMap(({ original }) => original ?? []),
@@ -122,7 +128,7 @@ async function shareOfMixed(git: Git, { path, rawPath, before, after }: ChangedE
   if (kind === "test") {
     if (!hasChanged) return undefined;
     const withTests = part.transplant(old, now);
-    return { isCode: withTests !== now, test: saying(withTests), original, edit: part.isIn(old) ? kind : undefined };
+    return { isCode: withTests !== now, test: saying(withTests), original, edit: part.of(old) ? kind : undefined };
   }
   const tooling = needed && before && after ? needed.transplant(old, now) : now;
   const share = { isCode: tooling !== now, tooling: tooling === now ? whole : saying(tooling) };
