@@ -3,6 +3,7 @@ import { splitMessage } from "../../src/discord/markdown/split.ts";
 import { NO_USAGE } from "../../src/domain/usage.ts";
 import { costOf, formatKnownCost } from "../../src/tasks/league/cost.ts";
 import { parseEntrants } from "../../src/tasks/races/names.ts";
+import { provenOf } from "../../src/tasks/races/ranking.ts";
 import { scoreboardOf } from "../../src/tasks/races/scoreboard.ts";
 
 test.each(["a,b/c", " a , b/c, ", '"a, b/c"', "“a”, “b/c”", "\ufeffa\u00a0b/c\r\n", "a;b/c", "a，b/c", "`a`,,`b/c`"])(
@@ -30,6 +31,9 @@ test("Keep is green for the entrants with the best evidence", () => {
   expect(green({ tests, withoutEdits: "pending" }, { tests, withoutEdits: "failed", withoutFix: "failed" })).toEqual(
     [],
   );
+  const proven = (rewritten) =>
+    provenOf({ proof: { edits: { paths: ["check.sh"], rewritten }, withoutEdits: { state: "passed" } } });
+  expect(green(proven("check.sh"), proven(undefined))).toEqual([1]);
 });
 
 test("an unknown cost is never shown as zero, nor a part of one as the whole", () => {

@@ -54,16 +54,17 @@ async function startWarm(project, options) {
 
 test("a task takes the spare, shares only the base's caches, and gives its space back", async () => {
   const check = "! grep -q poison ~/.cache/package deps/package || test -e deps/mine; r=$?; date +%N > built; exit $r";
-  const shop = await startWarm({ setup: SETUP, check });
+  const shop = await startWarm({ setup: `${SETUP} && touch notes`, check });
   const { bot, shows, startTask, folders, read, pathOf, checkout, remote } = shop;
   const first = await startTask("run: echo poison | tee ~/.cache/package deps/mine; echo 1 > cart.txt");
   const card = await shows(first, /Ready to merge.*1 file ·.*Check passed/s);
-  const [cold] = folders();
 
   const spare = await shop.nextSpare("ready");
+  const cold = folders().find((name) => name !== spare.name);
   const [run, downloaded] = [read(spare.name, "deps/run"), read(cold, "deps/package")];
   expect(read(spare.name, "deps/package")).toBe(downloaded);
-  expect(git(checkout, "branch", "--list", "bobbin/*").split("\n")).toHaveLength(1);
+  // The check ahead has a branch too, while it runs.
+  expect(git(checkout, "branch", "--list", "bobbin/*").match(/bobbin\/(?!merge-)/g)).toHaveLength(1);
 
   const line = "run: cat ~/.cache/package; test $(cat deps/home) = $HOME && git branch --show-current; cat deps/run";
   const threads = await Promise.all([startTask(line), startTask(line)]);
@@ -77,7 +78,14 @@ test("a task takes the spare, shares only the base's caches, and gives its space
   await shows(first, "**Merged**");
   expect(git(remote, "ls-tree", "-r", "--name-only", "main")).toBe(".gitignore\ncart.txt");
 
-  bot.clock.advance(3 * DAY + HOUR);
+  expect(existsSync(pathOf(cold, "notes"))).toBe(true);
+  bot.clock.advance(2 * HOUR);
+  await eventually(() => !existsSync(pathOf(cold, "notes")));
+  const merged = git(remote, "rev-parse", "main");
+  await eventually(() => expect(shop.spare()).toMatchObject({ state: "ready", commit: merged }));
+  expect(existsSync(pathOf(spare.name, "deps"))).toBe(true);
+
+  bot.clock.advance(3 * DAY);
   await eventually(() => !existsSync(pathOf(spare.name, "deps")));
   expect(read(cold, "deps/mine")).toBe("poison");
   const warm = threads[seen.findIndex((text) => text.includes(run))];
