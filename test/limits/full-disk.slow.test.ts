@@ -39,7 +39,7 @@ async function startOnSmallDisk() {
 test.skipIf(!canMount)("a filling task is stopped, and /stop and Discard work on a full disk", async () => {
   const { bot, startTask, disk } = await startOnSmallDisk();
   const freeBytes = () => statfsSync(disk).bavail * statfsSync(disk).bsize;
-  const innocent = await startTask("wait\n$ for i in $(seq 300); do echo $i >> log.txt; sleep 0.2; done");
+  const innocent = await startTask("wait\n$ for i in $(seq 900); do echo $i >> log.txt; sleep 0.2; done");
   await eventually(() => existsSync(join(disk, "data/disk-reserve")), 30_000);
   // Leaves less than the default `diskMb`, so that only the disk's own floor can stop the task.
   writeFileSync(join(disk, "other"), Buffer.alloc(freeBytes() - 30 * MB));

@@ -42,8 +42,11 @@ export async function startTrack(work = {}, { project, files, config } = {}) {
     pinged: (wanted) => latest(() => bot.posts(bot.general).filter(({ mentions }) => mentions.length > 0), wanted),
     /** The texts of the messages that pinged anybody. */
     pings: () => messages().flatMap(({ mentions, content }) => (mentions.length > 0 ? content : [])),
+    /** The tasks' own. Once a thread is quiet, background jobs have branches too. */
     branches: () =>
-      git(checkout, "for-each-ref", "--format=%(refname:lstrip=3)", "refs/heads/bobbin").split("\n").filter(Boolean),
+      git(checkout, "for-each-ref", "--format=%(refname:lstrip=3)", "refs/heads/bobbin")
+        .split("\n")
+        .filter((name) => name && !/^(merge|proof|base)-[\da-f]{12}$/.test(name)),
     discarded: () =>
       git(checkout, "for-each-ref", "--format=%(refname)", "refs/bobbin-discarded").split("\n").filter(Boolean),
   };

@@ -33,7 +33,9 @@ test.each([
   expect(git(remote, "show", "--name-only", "--format=", "main")).toBe("cart.txt");
 
   const next = await shop.edit(thread, "tax.txt", "added");
-  const [worktree, ...others] = shop.worktrees();
+  // A spare checkout may be there by now, and is on no branch.
+  const listed = git(checkout, "worktree", "list", "--porcelain").matchAll(/^worktree (.*)\n.*\nbranch .*\/bobbin\//gm);
+  const [worktree, ...others] = [...listed].map(([, path]) => path);
   expect(others).toEqual([]);
   expect([git(worktree, "rev-parse", "HEAD"), read(worktree, "other.txt")]).toEqual([commit, "new\n"]);
   expect(next.content).toContain("1 file ·");

@@ -70,7 +70,8 @@ test("in the queue, a second tap and an undo are refused, a message waits, and a
 
 test("a stop calls off a merge that is being checked, and one that waits behind it", async () => {
   const gate = shellGate();
-  const shop = await startShop({ project: { check: inQueue(gate.line) } });
+  // A check ahead would reach the gate too, and outlast the stop.
+  const shop = await startShop({ project: { check: inQueue(gate.line), quietSeconds: 3600 } });
   const { bot } = shop;
   const [first, second] = [await shop.task("a.txt", "a"), await shop.task("b.txt", "b")];
   await shop.tapMerge(first.card, "Add a");

@@ -13,7 +13,8 @@ const lock = (folder) =>
   `mkdir -p ${folder}/a/b && touch ${folder}/a/b/c && chmod 0 ${folder}/a/b && chmod 555 ${folder}/a`;
 
 test("Merge, Discard and a deletion remove the read-only folders that a set-up leaves", async () => {
-  const setup = `n=$RANDOM; ${lock("cache")} && ${lock("$HOME/cache$n")} && ! touch cache/a/d`;
+  // On a slow machine a spare checkout is begun meanwhile. That is on no branch, so it fails and is removed.
+  const setup = `n=$RANDOM; git symbolic-ref -q HEAD && ${lock("cache")} && ${lock("$HOME/cache$n")} && ! touch cache/a/d`;
   const shop = await gitShop({ project: { setup, check: "true" }, files: { ".gitignore": "cache\n" } });
   const { bot } = shop;
   const [program, ...args] = [...AS_ANY_USER, process.execPath, ...bobbin("start")];
@@ -32,7 +33,7 @@ test("Merge, Discard and a deletion remove the read-only folders that a set-up l
   await shop.run(thread, "echo more > cart.txt");
   await bot.owner.click((await bot.owner.command(thread, "discard")).message, "Discard");
   await bot.shows(thread, "**Discarded**");
-  expect(readdirSync(join(bot.dataDir, "worktrees"))).toEqual([]);
+  await eventually(() => expect(readdirSync(join(bot.dataDir, "worktrees"))).toEqual([]));
 
   const locked = () => shop.sh(bot.dataDir, "find . -name 'cache[0-9]*' -prune");
   expect(locked()).not.toBe("");
