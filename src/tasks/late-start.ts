@@ -33,10 +33,12 @@ async function latestBaseOf(host: TaskHost, task: Task, git: Git, signal: AbortS
 }
 
 /** A run that is stopped before its first turn has no turn to say so. */
-export async function noteEarlyStop(host: TaskHost, { sessionKey, startedAt, outcome }: Run): Promise<void> {
+export async function noteEarlyStop(host: TaskHost, { sessionKey, title, startedAt, outcome }: Run): Promise<void> {
   if (startedAt !== undefined || !outcome?.stopped) return;
   const session = await host.sessions.find(sessionKey);
   const task = session && (await findTask(host, session));
-  if (task?.preparing && task.sessionKey === sessionKey)
-    await host.tasks.report(task.id, { type: "turn-ended", ending: outcome });
+  if (!task?.preparing || task.sessionKey !== sessionKey) return;
+  // A later "go on" must not name the commit. A deleted mention leaves its session no task.
+  const request = task.request ?? (session?.task ? { title, sessionKey } : undefined);
+  await host.tasks.report(task.id, { type: "turn-ended", ending: outcome }, { type: "requested", request });
 }

@@ -86,7 +86,11 @@ export async function afterTurn(host: TaskHost, turn: Turn, ending: Ending): Pro
 /** The files are half done, so nothing checks them. Unless the turn goes on, it counts as stopped. */
 export async function afterParking(host: TaskHost, turn: Turn): Promise<void> {
   const stopped: Ending = { status: "error", stopped: true };
-  const { preparing } = await host.tasks.report(idOfTaskIn(turn.session), { type: "turn-ended", ending: stopped });
+  const isOwnWork = !(await worksForRequester(host, turn));
+  const { preparing } = await host.tasks.decide(idOfTaskIn(turn.session), (last) => [
+    { type: "turn-ended", ending: stopped },
+    isOwnWork ? requestedIn(turn, last) : undefined,
+  ]);
   if (!preparing) await recordSnapshot(host, turn.session, turn);
 }
 

@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { DAY } from "../../src/base/clock.ts";
+import { cardsOf } from "../shipping/shop.ts";
 import { call, echo, eventually, gate, hang, startBot, wordsOf } from "../support/bot.ts";
 import { startProject } from "../support/project.ts";
 import { git } from "../support/repository.ts";
@@ -56,6 +57,8 @@ test("queued tasks hold no folder, keep their order over a restart, can be taken
 
   bot.owner.say(threads.stopped, "go on");
   await bot.shows(threads.stopped, "job-stopped.txt");
+  const { modal } = await bot.owner.click(await cardsOf(bot).mergeable(threads.stopped), "Merge");
+  expect(modal.components[0].component.value).toBe("One and the same start job-stopped");
 });
 
 test("fifty plain spawns wait through the thread's timers, the next is refused, and another person's starts at once", async () => {

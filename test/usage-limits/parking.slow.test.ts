@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/base/clock.ts";
+import { cardsOf, shellGate } from "../shipping/shop.ts";
 import { call, echo, eventually, startBot } from "../support/bot.ts";
 import { startProject } from "../support/project.ts";
 
@@ -87,6 +88,7 @@ test("with no reset, one session tries for all, and after a day a person is aske
   await bot.owner.click(question, "Try again");
   await bot.shows(first, /^First$/);
   await bot.shows(second, /^Second$/);
+  expect([first, second].map((thread) => count(bot, thread, "unbound"))).toEqual([0, 0]);
 });
 
 test("a parked task shows its files, is not checked, and is ready after the reset", async () => {
@@ -108,10 +110,39 @@ test("a parked task shows its files, is not checked, and is ready after the rese
   expect(bot.posts(thread).filter(({ pinged }) => pinged.length > 0)).toHaveLength(1);
 
   bot.owner.say(thread, `[[edit d.txt four]] [[limit ${bot.clock.now() + HOUR}]]`);
-  await bot.shows(thread, "Waiting for a usage limit");
+  await bot.shows(thread, /Waiting for a usage limit.*d\.txt/s);
   await bot.run(thread, "stop");
   await bot.shows(thread, "**Stopped**");
   expect(calls(bot, "session/prompt")).toHaveLength(3);
+});
+
+test("under a limit, a restart holds up no finished turn, and stopped work goes on at a message", async () => {
+  const gate = shellGate();
+  const { bot, startTask } = await startProject({
+    config,
+    project: { agent: "scripted", sandbox: false, check: gate.line },
+  });
+  const finished = await startTask("[[edit a.txt one]]");
+  const running = await startTask("[[say Begun]] [[hang]]");
+  await Promise.all([gate.reached(), bot.shows(running, /^Begun/)]);
+  writeFileSync(join(bot.folder, "limit"), String(bot.clock.now() + HOUR));
+  const refused = await startTask("add a tip [[edit b.txt two]]");
+  await bot.shows(refused, "Waiting for a usage limit");
+
+  await bot.restart();
+  gate.open();
+  expect((await bot.shows(finished, /usage limit|Ready to merge/)).content).toContain("Ready to merge");
+  await bot.shows(running, "Waiting for a usage limit");
+  for (const thread of [running, refused]) await bot.run(thread, "stop");
+
+  rmSync(join(bot.folder, "limit"));
+  bot.clock.advance(HOUR);
+  bot.owner.say(running, "[[say Heard]]");
+  expect((await bot.shows(running, /^Heard|interrupted/)).content).toMatch(/^Heard/);
+  const { id } = bot.owner.say(refused, "go on");
+  expect((await bot.shows(refused, /Edited b\.txt|Echo/)).content).not.toContain("Echo");
+  const { modal } = await bot.owner.click(await cardsOf(bot).mergeable(refused, id), "Merge");
+  expect(modal.components[0].component.value).toMatch(/^Add a tip/);
 });
 
 test("a provider's long pause parks a native turn after its fallbacks, and spent credit asks", async () => {

@@ -1,4 +1,6 @@
-import type { CreateHostFeature } from "../../host/lifecycle/feature.ts";
+import type { Session } from "../../domain/session.ts";
+import type { CreateHostFeature, HostContext } from "../../host/lifecycle/feature.ts";
+import { unsettledBatch } from "../../host/queue/batch.ts";
 import { LimitReached } from "../../runtimes/limit-reached.ts";
 import { USAGE_LIMITS } from "./contract.ts";
 import { UsageLimits } from "./limits.ts";
@@ -21,6 +23,7 @@ export const usageLimits: CreateHostFeature = (host) => {
       const isPrompted = prompted.delete(session.key);
       if (!limits.hasAny) return [];
       const limit = limits.inForceFor(session);
+      if (limit && (await hasEndedTurn(host, session))) return [];
       // Where Bobbin has asked for a person, their message is as good as a tap.
       if (isPrompted && limit && limit.tryAt === undefined) await limits.tryAgain(session);
       return limits.waitsOf(session);
@@ -50,3 +53,10 @@ export const usageLimits: CreateHostFeature = (host) => {
     },
   };
 };
+
+/** Bobbin stopped after the turn's end. What is left of it, such as its check, needs no model. */
+async function hasEndedTurn({ transcripts, inbox }: HostContext, session: Session): Promise<boolean> {
+  const transcript = await transcripts.of(session);
+  const begunAt = unsettledBatch(transcript, inbox.of(session.key))?.begunAt;
+  return begunAt !== undefined && transcript.from(begunAt).some(({ kind }) => kind === "end");
+}

@@ -16,7 +16,7 @@ import { promptOf } from "./content.ts";
 import type { AcpDeps } from "./deps.ts";
 import { AgentError, AgentGone, LoginNeeded } from "./failures.ts";
 import { logInWithKey } from "./login.ts";
-import { hasWorked, messagesAfterParking } from "./parked-prompt.ts";
+import { hasWorked, messagesAfterParking, messagesStoppedWhileParked } from "./parked-prompt.ts";
 import { limitIn } from "./quota.ts";
 import { watchSilence } from "./silence.ts";
 import { startSteering } from "./steering.ts";
@@ -82,7 +82,7 @@ async function messagesFor(connection: AcpConnection, turn: Turn): Promise<Promp
   const { messages } = turn;
   const [mail] = turn.mails;
   const name = mail && invokedBy(mail);
-  if (!name) return [...undeliveredMessages(turn), ...messages];
+  if (!name) return [...messagesStoppedWhileParked(turn), ...undeliveredMessages(turn), ...messages];
   await connection.awaitCommands();
   const command = connection.state.commands.find(({ value }) => value.toLowerCase() === name);
   return messages.map((message) => {

@@ -50,8 +50,8 @@ export class AcpRuntime implements Runtime {
   }
 
   async run(turn: Turn, peers: Peers): Promise<Ending> {
-    const indexOf = (wanted: string): number => turn.transcript.lastIndexOf(({ kind }) => kind === wanted);
-    if (indexOf("hand-over") > Math.max(indexOf("end"), indexOf("parked"))) {
+    const indexOf = (wanted: string): number => turn.entries.findLastIndex(({ kind }) => kind === wanted);
+    if (indexOf("hand-over") > indexOf("parked")) {
       await turn.charge(configuredUsage(this.#deps.settings, turn) ?? { ...NO_USAGE, unpriced: true });
       return { status: "unknown", reason: "Bobbin stopped during this turn, which interrupted it.", offer: "continue" };
     }
