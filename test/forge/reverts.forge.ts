@@ -45,12 +45,19 @@ test.each([
   ["gitea", "Merge"],
   ["github", "Open PR"],
 ])("on %s, a job that %s broke pings once, after a restart", async (kind, how) => {
-  const shop = await startForgeShop(kind);
+  const people = {};
+  const shop = await startForgeShop(kind, {
+    config({ discord, owner }) {
+      people.ada = discord.addPerson("ada");
+      return { channels: { discord: { allowFrom: [people.ada.id], approvers: [owner.id] } } };
+    },
+  });
   const { bot, forge, shows } = shop;
   const before = forge.git("rev-parse", "origin/main");
   for (const [job, state] of Object.entries({ unit: "passed", lint: "failed" })) await forge.report(before, job, state);
-  const thread = await (how === "Merge" ? shop.task() : shop.opened());
-  await shop.tap(thread, "Merge", how === "Merge" ? "Mend the total" : undefined);
+  const thread = await bot.spawn("[[edit cart.txt right]]", {}, { by: people.ada });
+  await shop.tap(thread, how, "Mend the total");
+  if (how === "Open PR") await shop.tap(thread, "Merge", undefined, "Pull request");
   await shows(thread, "**Merged**");
   const commit = forge.git("rev-parse", "origin/main");
   await forge.report(commit, "lint", "failed", "Error: old");
@@ -61,6 +68,7 @@ test.each([
   const alarm = await polled(bot, () => bot.posts(thread).find(({ content }) => content.startsWith("🚨")));
   expect(alarm.content).toContain(`<@${bot.owner.id}>\n\`unit\` passed on the commit before.`);
   expect(alarm.content).toContain("Error: the total is off");
+  expect(alarm.pinged).toEqual([people.ada.id, bot.owner.id]);
   expect(labelsOf(alarm)).toEqual(["Revert", "Fix"]);
   await bot.restart();
   const fix = threadIn(await bot.owner.clickForReply(alarm, "Fix"));

@@ -142,7 +142,7 @@ test("outside a project /plan starts a plain session, whose run ends only after 
   const thread = await startPlan(bot, "[[edit a.txt early]] [[say The plan]]");
   const card = await planIn(bot, thread, /^The plan/);
   expect(existsSync(join(bot.workspace, "a.txt"))).toBe(false);
-  expect(await bot.run(bot.general, "tasks")).toContain("Needs you");
+  await eventually(async () => (await bot.run(bot.general, "tasks")).includes("Needs you"));
   expect(await bot.run(thread, "plan")).toContain("already");
   expect(bot.texts(thread).join()).not.toContain("**success**");
   await bot.owner.click(card, "Approve plan");

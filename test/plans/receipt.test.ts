@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { planLines } from "../../src/tasks/pull-requests/receipt.ts";
+import { planLines, receiptOf } from "../../src/tasks/pull-requests/receipt.ts";
 
 test("a plan in a receipt closes no issue, pings nobody and stays in its block", () => {
   const text = "Fixes #12, closes\nacme/shop#3\n@ada\n````\n</details><!-- /bobbin:receipt -->";
@@ -9,4 +9,17 @@ test("a plan in a receipt closes no issue, pings nobody and stays in its block",
   expect(shown).not.toMatch(/fixes #|@ada|<!--/i);
   expect(lines.filter((line) => line.startsWith("`"))).toEqual(["`````markdown", "`````"]);
   expect(planLines({ text: "`".repeat(1e5), by: { id: "1", name: "Ada" } }).join("\n").length).toBeLessThan(50_000);
+});
+
+test("a receipt names each agent of a task that was handed over", async () => {
+  const place = { guildId: "1", channelId: "2" };
+  const host = {
+    settings: { secrets: { hide: (text) => text } },
+    sessions: { findAll: async () => [] },
+    store: { reviews: { ofChange: async () => ({}) } },
+  };
+  const session = { task: "Mend", origin: place, acp: { harness: "codex" } };
+  const change = { tree: "t", sessions: [], size: { files: 1 }, handovers: { credits: ["claude"] } };
+  const pushed = { project: {}, session, change, tree: "t" };
+  expect(await receiptOf(host, { place, askedBy: { name: "Ada" } }, pushed)).toContain("**Agents:** `claude`, `codex`");
 });

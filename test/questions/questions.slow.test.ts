@@ -11,6 +11,9 @@ import { call, eventually, startBot } from "../support/bot.ts";
 const ask = (question) => `[[call ask_user ${JSON.stringify({ options: ["Red", "Blue"], question })}]]`;
 const withAnswers = (prompts) => prompts().filter((prompt) => prompt.includes("[The answer]"));
 
+/** After a restart, the turn that asked may be at work for a moment, as it is settled again. */
+const boardShows = (bot, wanted) => eventually(async () => expect(await bot.run(bot.general, "tasks")).toMatch(wanted));
+
 /** Lets the turn's wait run out. The progress message shrinks when the turn has ended. */
 async function park(bot, thread) {
   bot.clock.advance(TURN_WAITS / 2);
@@ -31,8 +34,9 @@ test.each(RUNTIMES)("%s: a task's question waits for days and through a restart,
   bot.clock.advance(3 * DAY);
   await bot.restart();
   bot.clock.advance(3 * DAY);
-  expect(await bot.run(bot.general, "tasks")).toMatch(/Needs you.*Waiting for your answer/s);
+  await boardShows(bot, /Needs you.*Waiting for your answer/s);
   expect(bot.texts(thread).join("\n")).not.toMatch(/Ready|Check passed|success|timeout|unbound/);
+  expect(bot.posts(thread).flatMap(({ pinged }) => pinged)).toEqual([bot.owner.id]);
 
   tap(question, "Blue");
   await cardIn(thread, /^\*\*Ready to merge\*\* <@/);
@@ -65,7 +69,7 @@ test.each(RUNTIMES)(
     await bot.shows(thread, "**Which colour?**");
     await first.end("SIGKILL");
     await bot.start();
-    expect(await bot.run(bot.general, "tasks")).toMatch(/Needs you.*waiting for a person/s);
+    await boardShows(bot, /Needs you.*waiting for a person/s);
     expect(bot.texts(thread).join("\n")).not.toMatch(/success|unknown/);
 
     bot.owner.say(thread, "As in the file", { files: [{ name: "paint.txt", data: Buffer.from("Moss green") }] });

@@ -79,6 +79,7 @@ test("a native agent's briefing is true, and changes only with its conversation"
   const [{ system }] = bot.model.requests;
   expect(system).toMatch(/project `shop`.*from `main`.*`true`, has run.*check `test -e cart.txt`/s);
   expect(system).toMatch(/in a sandbox.*package registries, `a.example`\..*Bobbin commits.*- `Begin`.*in cents/s);
+  expect(system).toMatch(/Read before.*test that fails without.*never weaken.*Ask when.*write it in AGENTS\.md/s);
   expect(system).not.toMatch(/hidden note|Version each/);
 
   const resultOf = async (tool, input) => {

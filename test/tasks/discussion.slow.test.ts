@@ -1,3 +1,5 @@
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { PermissionFlagsBits } from "discord.js";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { HOUR } from "../../src/base/clock.ts";
@@ -106,4 +108,10 @@ test("the limit, the six hours, a stranger's thread and a missing permission", a
 
   discord.denyBot(general, PermissionFlagsBits.ReadMessageHistory);
   expect(await introOf(bot, await startTask("go on"))).toContain("Give Bobbin **Read Message History**");
+
+  // Turned off, it does not even try.
+  const file = join(bot.folder, "bobbin.json5");
+  writeFileSync(file, readFileSync(file, "utf8").replace('"historyLimit":2', '"historyLimit":0'));
+  await bot.restart();
+  expect(await introOf(bot, await startTask("once more"))).not.toContain("Read");
 });
