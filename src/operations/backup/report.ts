@@ -28,6 +28,7 @@ function rightsIn({
     ...sessions.flatMap((session) =>
       session.grantedTools?.length ? `allowed for ${titleOf(session)}: ${session.grantedTools.join(", ")}` : [],
     ),
+    ...sessions.flatMap((session) => (session.acp?.mode ? `mode of ${titleOf(session)}: ${session.acp.mode}` : [])),
   ];
 }
 

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from "node:util";
 import { Refusal } from "../../base/errors.ts";
-import type { Session } from "../../domain/session.ts";
+import type { AcpState, Session } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import { readRows, type StoreReader } from "../reader.ts";
 import type { RecordTypes, TableName } from "../schema.ts";
@@ -44,6 +44,8 @@ export async function compareWithLive(tables: Tables, reader: StoreReader | unde
     await compare("unconfined"),
   ];
 
+  await keepApprovers(tables, live);
+
   const sessions = await follow(tables, live, "sessions", withRightsOf);
   const projects = await follow(tables, live, "projects", (saved, now) => ({
     ...saved,
@@ -72,7 +74,22 @@ function withRightsOf(saved: Session, now: Session): Session {
     ...saved,
     ...Object.fromEntries(Object.entries(now).filter(([field]) => kept.includes(field))),
     grantedTools: saved.grantedTools?.filter((tool) => now.grantedTools?.includes(tool)),
+    acp: saved.acp && withAgentRightsOf(saved.acp, now.acp),
   };
+}
+
+/** A mode may ask less. An unconfined conversation that was ended stays ended, as after a reset. */
+function withAgentRightsOf(saved: AcpState, now: AcpState | undefined): AcpState {
+  const { harness, model, isConfined } = saved;
+  const mode = now?.harness === harness ? now.mode : undefined;
+  return isConfined === false && now?.isConfined !== false ? { harness, model, mode } : { ...saved, mode };
+}
+
+/** With no approver named everybody approves, so naming one took a right from all others. */
+async function keepApprovers({ accessGrants }: Tables, live: StoreReader | undefined): Promise<void> {
+  if ((await accessGrants.values()).some(({ as }) => as === "approver")) return;
+  const { rows } = await rowsOf(live, "accessGrants");
+  await accessGrants.setMany([...rows].filter(([, { as }]) => as === "approver"));
 }
 
 /** A database that was started afresh has taken nothing away. It shares no act and no spawned session with the backup. */
