@@ -40,26 +40,47 @@ test("Undo keeps a person's edit of a file that the turn had made ignored", asyn
 
 test("a merged task that idles keeps its results and an edited copy file, and lets go of what setup made", async () => {
   const { bot, checkout, task, tapMerge, worktrees } = await startShop({
-    files: { ".gitignore": "deps\nresults\n.env*\n" },
-    project: { setup: "mkdir deps && touch deps/library", copy: [".env.edited", ".env.same"] },
+    files: { ".gitignore": "deps\nnode_modules\ndata\nresults\n.env*\n" },
+    project: {
+      setup: "mkdir deps node_modules data && touch deps/library .env.made",
+      copy: [".env.edited", ".env.same"],
+    },
   });
   writeFiles(checkout, { ".env.edited": "A=1\n", ".env.same": "B=1\n" });
   const { thread, card } = await task("a.txt", "one");
   const [worktree] = worktrees();
   writeFiles(worktree, { "results/run.csv": "42\n", ".env.edited": "A=2\n" });
+  writeFiles(worktree, { ".env.made": "C=1\n", "data/run.csv": "", "deps/.cache/a": "", "node_modules/.tmp/a": "" });
   await tapMerge(card, "Add a");
   await bot.shows(thread, "**Merged**");
   expect(await bot.run(thread, "unfocus")).toContain("Unbound");
-  await eventually(async () => {
-    await bot.clock.advance(HOUR);
+  // The clock stands still once the keeping begins, or a slow removal would use up the seven days.
+  await eventually(() => {
+    if (!existsSync(join(bot.dataDir, "kept"))) bot.clock.advance(HOUR / 4);
     return !existsSync(worktree);
   });
 
   const folder = keptFolderIn(await bot.shows(thread, "are kept until"));
-  expect(readdirSync(folder).sort()).toEqual([".env.edited", "results"]);
+  expect(readdirSync(folder).sort()).toEqual([".env.edited", ".env.made", "data", "results"]);
   expect(textOf(folder, "results/run.csv")).toBe("42\n");
   await bot.clock.advance(8 * DAY);
   await eventually(() => !existsSync(folder));
+});
+
+test("a second try of the set-up keeps a hand edit of a file that it copies again", async () => {
+  const { bot, checkout, startTask, worktrees } = await startShop({
+    files: { ".gitignore": ".env*\n" },
+    project: { setup: "grep -q right .env", copy: [".env.same", ".env"] },
+  });
+  writeFiles(checkout, { ".env": "wrong\n", ".env.same": "" });
+  const thread = await startTask("Look");
+  await bot.shows(thread, "has not started");
+  writeFiles(worktrees()[0], { ".env": "mine\n" });
+  writeFiles(checkout, { ".env": "right\n" });
+  bot.owner.say(thread, "Go on");
+
+  await bot.shows(thread, "Done.");
+  expect(textOf(keptFolderIn(await bot.shows(thread, "`.env` is kept until")), ".env")).toBe("mine\n");
 });
 
 test.each([false, true])("a stash counts as work, and Discard keeps it (confined: %s)", async (sandbox) => {

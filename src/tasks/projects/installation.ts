@@ -5,9 +5,10 @@ import type { Worktree } from "../../domain/session.ts";
 import type { HostContext } from "../../host/lifecycle/feature.ts";
 import { exists, unlessMissing } from "../../workspace/files/files.ts";
 import { notingLeftovers } from "../../workspace/git/leftovers.ts";
-import { notingInstalled, removeInstalled } from "../../workspace/git/unversioned-files.ts";
+import { editedCopiesIn, notingInstalled, removeInstalled } from "../../workspace/git/unversioned-files.ts";
 import { type Repository, repositoryOf } from "../../workspace/git/worktree-git.ts";
 import { fillingSeed } from "../warm/fill-seed.ts";
+import { keepFiles } from "../worktrees/kept-work.ts";
 import { copyFiles } from "./copy.ts";
 import { fingerprintOf, hasChangedInputs } from "./fingerprint.ts";
 import { type CommandResult, type ProjectCheckout, runProjectCommand } from "./project-command.ts";
@@ -54,6 +55,10 @@ export function setUpIfStale(
     }
 
     onStart?.();
+    if (isFirst) {
+      const paths = await editedCopiesIn(worktree, repository);
+      await keepFiles(host, checkout.session, { worktree, paths, how: "copy", because: "The set-up starts again" });
+    }
     const result = await notingInstalled(host.settings, worktree, repository, isFirst ? project.copy : [], async () => {
       if (isFirst) await copyFiles(project, worktree);
       if (!line) return undefined;

@@ -1,10 +1,11 @@
 import type { Stats } from "node:fs";
 import { lstat, readdir, readFile, writeFile } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { z } from "zod";
+import { codeOf } from "../../base/errors.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Worktree } from "../../domain/session.ts";
-import { exists, holdsFiles, removeTree, unlessMissing } from "../files/files.ts";
+import { exists, holdsFiles, isMissing, removeTree, unlessMissing } from "../files/files.ts";
 import { resolveLinks } from "../files/paths.ts";
 import { SCRATCH } from "../files/scratch.ts";
 import { leftoversIn } from "./leftovers.ts";
@@ -20,6 +21,8 @@ const IGNORED = ["ls-files", "-z", "--others", "--ignored", "--exclude-standard"
 const DISK_CLOCK_LAG_MS = 10;
 /** Tools write these among what is installed whenever they run. */
 const CACHE_FOLDER = /^(__pycache__|\.cache|\.vite|\.vite-temp)$/;
+/** Tools also write all over these, and a set-up makes them anew. */
+const PACKAGE_FOLDER = /(^|\/)(node_modules|\.?venv)(\/|$)/;
 
 /** What a project's `copy` and `setup` put there, and can put there again. */
 const installedSchema = z.object({
@@ -73,26 +76,43 @@ export async function notingInstalled<T>(
 /** Removes the ignored paths that set-ups made. One in which anybody else has written a file stays whole. */
 export async function removeInstalled(settings: Settings, worktree: Worktree, repository: Repository): Promise<void> {
   const { made, runs } = await readInstalled(repository);
-  const isInstalled = async (path: string): Promise<boolean> => {
-    const stats = await lstat(path);
-    if (!stats.isDirectory()) return runs.some(([began, ended]) => began <= stats.ctimeMs && stats.ctimeMs <= ended);
-    for (const name of await readdir(path))
-      if (!CACHE_FOLDER.test(name) && !(await isInstalled(join(path, name)))) return false;
-    return true;
-  };
   const ignored = new Set(await ignoredPathsIn(settings, worktree, repository));
   const root = await resolveLinks(worktree.path);
   for (const path of made) {
     if (!ignored.has(path) || !(await statsInside(worktree, path))) continue;
-    if (await isInstalled(join(root, path))) await removeTree(join(root, path));
+    if (await isInstalled(join(root, path), runs)) await removeTree(join(root, path));
   }
+}
+
+/** Whether every file there was last written during a set-up. That may leave folders which nobody can read. */
+async function isInstalled(path: string, runs: Installed["runs"]): Promise<boolean> {
+  try {
+    const stats = await lstat(path);
+    if (!stats.isDirectory()) return runs.some(([began, ended]) => began <= stats.ctimeMs && stats.ctimeMs <= ended);
+    for (const name of await readdir(path))
+      if (!CACHE_FOLDER.test(name) && !(await isInstalled(join(path, name), runs))) return false;
+    return true;
+  } catch (error) {
+    if (isMissing(error) || codeOf(error) === "EACCES") return true;
+    throw error;
+  }
+}
+
+/** The paths from `copy` that have been changed since. */
+export async function editedCopiesIn(worktree: Worktree, repository: Repository): Promise<string[]> {
+  const edited: string[] = [];
+  for (const [path, at] of Object.entries((await readInstalled(repository)).copied))
+    if ((await statsInside(worktree, path)) && at !== (await lastChangeOf(join(worktree.path, path))))
+      edited.push(path);
+  return edited;
 }
 
 /** What removing the worktree would destroy although its snapshot is kept: ignored files, and edits in submodules. */
 export async function unversionedWorkIn(settings: Settings, worktree: Worktree): Promise<string[]> {
   if (!(await exists(join(worktree.path, ".git"))) || !(await exists(worktree.repository))) return [];
   const repository = await repositoryOf(settings, worktree);
-  const { made, copied } = await readInstalled(repository);
+  const { made, copied, runs } = await readInstalled(repository);
+  const editedCopies = await editedCopiesIn(worktree, repository);
   const { edited } = await new Submodules(worktree, repository).inspect(worktree.base);
   const ignored = await ignoredPathsIn(settings, worktree, repository);
   const isWithin = (paths: string[], path: string): boolean => paths.some((each) => `${path}/`.startsWith(`${each}/`));
@@ -101,10 +121,11 @@ export async function unversionedWorkIn(settings: Settings, worktree: Worktree):
     const full = join(worktree.path, path);
     const stats = await statsInside(worktree, path);
     if (!stats || isWithin(work, path)) continue;
-    const isEdited = path in copied && copied[path] !== (await lastChangeOf(full));
-    // What a set-up made is not looked into, as it may hold folders that nobody can read.
-    if (!isEdited && isWithin([...made, ...Object.keys(copied)], path)) continue;
-    if (!stats.isDirectory() || (await holdsFiles(full))) work.push(path);
+    if (isWithin(Object.keys(copied), path) && !editedCopies.includes(path)) continue;
+    if (isWithin(made, path) && !(path in copied)) {
+      const isDisposable = PACKAGE_FOLDER.test(path) || CACHE_FOLDER.test(basename(path));
+      if (!isDisposable && !(await isInstalled(full, runs))) work.push(path);
+    } else if (!stats.isDirectory() || (await holdsFiles(full))) work.push(path);
   }
   return work;
 }
