@@ -53,6 +53,20 @@ test("what a deleted session was told is in no fork, search, audit line, databas
   expect([filesWith(backup, "walrus"), filesWith(backup, TAIL)]).toEqual([["bobbin.db"], []]);
 });
 
+test("a session's name leaves the audit trail of the places and people that it has left", async () => {
+  const bot = await startBot();
+  const ann = bot.discord.addPerson("ann");
+  await bot.run(bot.general, "access add", { who: ann.id });
+  await bot.spawned(PASSWORD);
+  await ann.command(bot.general, "subagents kill", { target: PASSWORD });
+  const hideout = bot.discord.addThread({ parentId: bot.general, private: true });
+  await bot.run(hideout, "focus", { target: PASSWORD });
+
+  expect(await deleteHere(bot.owner, hideout)).toBe("Deleted.");
+  expect(await tablesWith(bot, PASSWORD)).toEqual([]);
+  expect((await ann.command(bot.general, "audit")).content).toContain("/subagents kill");
+});
+
 test("a fork also loses an undo's repeat of what it inherited, and its summaries", async () => {
   const { folder } = await startBot({ start: false });
   const database = await openSqlite(folder);

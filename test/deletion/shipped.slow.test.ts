@@ -26,6 +26,7 @@ test("a task can be deleted once its work is merged or discarded, and not before
 
   expect(onBase("cart.txt")).toBe("aardvark");
   expect(worktrees()).toEqual([]);
-  await bot.stop();
-  for (const said of ["cart.txt aardvark", "other.txt walrus"]) expect(await tablesWith(bot, said)).toEqual([]);
+  // One word, since a branch is named after them too.
+  for (const said of ["aardvark", "walrus"])
+    await eventually(async () => expect(await tablesWith(bot, said)).toEqual([]));
 });

@@ -1,5 +1,5 @@
 import { DAY } from "../../base/clock.ts";
-import { audiencesOf } from "../../domain/audience.ts";
+import { audiencesOf, threadAudience } from "../../domain/audience.ts";
 import { type AuditEntry, DELETED_SESSION, withoutSession } from "../../domain/audit.ts";
 import { nameOf, namesOf, type Session } from "../../domain/session.ts";
 import type { Store } from "../../store/store.ts";
@@ -28,6 +28,12 @@ export async function forgetInTrail({ audit }: Store, session: Session): Promise
   }
 
   // The act that spawned it began before it did.
-  const entries = await audit.listFor(audiencesOf(session), session.createdAt - DAY);
+  const since = session.createdAt - DAY;
+  // A move or a transfer changes who reaches it. Its own entries tell who did before.
+  const own = (await audit.listFor([threadAudience(session.key)], since)).filter(
+    (entry) => entry.session?.key === session.key,
+  );
+  const audiences = new Set([...audiencesOf(session), ...own.flatMap((entry) => entry.audiences)]);
+  const entries = await audit.listFor([...audiences], since);
   await audit.saveAll(entries.map(cleaned).filter((entry, index) => entry !== entries[index]));
 }
