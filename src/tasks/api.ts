@@ -18,6 +18,7 @@ import { planHandover } from "./handover/hand-over.ts";
 import { offeredAgents, whyNoHandover } from "./handover/offer.ts";
 import { admit } from "./observe.ts";
 import { beginOperation } from "./operations.ts";
+import { learnSecretsOf } from "./projects/secrets.ts";
 import { idOfTaskIn, worktreeOf } from "./records.ts";
 import { SHIP_METHODS } from "./ship-methods.ts";
 import { requireConsent, requireShippable } from "./shipping/admission.ts";
@@ -80,12 +81,15 @@ export function tasksApi(host: TaskHost): TasksApi {
       const task = await admit(host, idOfTaskIn(await sessions.get(key)), "task.diff");
       const { worktree, from, tree } = task;
       const git = await Git.open(settings, worktree.repository);
+      await learnSecretsOf(host, task);
       const [whole, page] = await Promise.all([diffTrees(settings, git, from, tree), diffPageOf(host, task, 0)]);
       return { diff: shownDiffOf(settings, worktree, whole), page };
     },
 
     async diffPage({ key, file }) {
-      return diffPageOf(host, await admit(host, idOfTaskIn(await sessions.get(key)), "task.diff"), file);
+      const task = await admit(host, idOfTaskIn(await sessions.get(key)), "task.diff");
+      await learnSecretsOf(host, task);
+      return diffPageOf(host, task, file);
     },
 
     async check({ key }) {

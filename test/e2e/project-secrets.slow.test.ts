@@ -5,7 +5,7 @@ import { expect, test } from "vitest";
 import { openSqlite } from "../../src/store/sqlite.ts";
 import { doctor } from "../cli/run-doctor.ts";
 import { startShop } from "../shipping/shop.ts";
-import { call, startBot } from "../support/bot.ts";
+import { call, eventually, startBot } from "../support/bot.ts";
 import { serveRepository } from "../support/git-server.ts";
 import { startProject } from "../support/project.ts";
 import { git, makeRepository, writeFiles } from "../support/repository.ts";
@@ -94,6 +94,20 @@ test("a key from a copied file is hidden in a check's output, and a file that ho
   await tapMerge(await mergeable(thread, bot.owner.say(thread, "[[edit cart.txt right]]").id), "Mend it");
   await bot.shows(thread, "There is a secret in `.env.local.bak`");
   expect(subjects()).toEqual(["Begin"]);
+
+  // A new process has run no turn or command that would have taught it the key.
+  await mergeable(thread);
+  for (const show of [
+    async () => bot.owner.clickForReply(await mergeable(thread), "Diff"),
+    () => bot.owner.command(thread, "session diff"),
+  ]) {
+    await bot.restart();
+    const { content, files = [] } = await show();
+    expect([content, ...files.map(({ data }) => data)].join()).toContain('PAY_KEY="[secret]"');
+  }
+  await bot.restart();
+  await bot.run(thread, "review", { agent: "local/other" });
+  await eventually(() => bot.model.requests.some(({ prompt }) => prompt.includes("[The diff]")));
   expect(seenBy(bot, thread) + databaseOf(bot)).not.toContain(TOKEN);
 });
 

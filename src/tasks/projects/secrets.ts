@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { homeOf } from "../../config/hidden-paths.ts";
 import type { Settings } from "../../config/settings.ts";
 import type { Project } from "../../domain/project.ts";
-import type { Worktree } from "../../domain/session.ts";
+import type { Session, Worktree } from "../../domain/session.ts";
 import type { CreateHostFeature, HostContext } from "../../host/lifecycle/feature.ts";
 import { exists, unlessMissing } from "../../workspace/files/files.ts";
 import { Git } from "../../workspace/git/git.ts";
@@ -37,6 +37,14 @@ export async function learnSecrets(
   settings.secrets.include(fresh.filter((value) => !inBase.has(value)));
 }
 
+/** Call it before showing a worktree's files. Secrets are not stored, so a new process knows none of these. */
+export async function learnSecretsOf(
+  host: HostContext,
+  { project, worktree }: Pick<Session, "project" | "worktree">,
+): Promise<void> {
+  if (worktree) await learnSecrets(host.settings, await findProject(host, project), worktree);
+}
+
 /** Formats 1 and 2 stored a URL with its login. No migration can move that: the file belongs on the project's worker. */
 async function moveLoginsOutOfStore({ settings, store, worker }: HostContext): Promise<void> {
   for (const project of await store.projects.list()) {
@@ -52,7 +60,5 @@ async function moveLoginsOutOfStore({ settings, store, worker }: HostContext): P
 export const projectSecrets: CreateHostFeature = (host) => ({
   contracts: [LOGINS.servedBy({ remove: ({ projectId }) => removeLogin(host.settings, projectId) })],
   start: () => moveLoginsOutOfStore(host),
-  async openSession({ project, worktree }) {
-    if (worktree) await learnSecrets(host.settings, await findProject(host, project), worktree);
-  },
+  openSession: (session) => learnSecretsOf(host, session),
 });

@@ -6,6 +6,7 @@ import type { HostContext } from "../../host/lifecycle/feature.ts";
 import { Git } from "../../workspace/git/git.ts";
 import { diffTrees } from "../../workspace/git/worktree-diff.ts";
 import { findProject } from "../projects/registry.ts";
+import { learnSecretsOf } from "../projects/secrets.ts";
 import { worktreeOf } from "../records.ts";
 import { ANSWER_FORM } from "./findings.ts";
 
@@ -17,6 +18,7 @@ export async function briefOf(host: HostContext, review: Review, author: Session
   const { settings } = host;
   const { setup, check } = (await findProject(host, author.project)) ?? {};
   const git = await Git.open(settings, worktreeOf(author).repository);
+  await learnSecretsOf(host, author);
   const { patch, truncated } = await diffTrees(settings, git, review.from, review.tree);
   const diff = patch.toString();
   const isWhole = !truncated && diff.length <= PATCH_CHARS && !diff.includes("\0");

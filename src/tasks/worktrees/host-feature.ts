@@ -16,6 +16,7 @@ import {
   planWorktree,
   removeWorktreeIfUnused,
 } from "../../workspace/git/worktrees.ts";
+import { learnSecretsOf } from "../projects/secrets.ts";
 import { findTask } from "../records.ts";
 import { type Diff, shownDiffOf, WORKTREES } from "./contract.ts";
 import { keepUnversionedWork, removeExpiredWork } from "./kept-work.ts";
@@ -54,6 +55,7 @@ export function worktrees(host: HostContext): Worktrees {
     if (!worktree)
       throw new Refusal("This session has no worktree. Spawn one with `worktree: True` to review changes.");
     const task = await findTask(host, session);
+    await learnSecretsOf(host, session);
     return shownDiffOf(settings, worktree, await diffWorktree(settings, worktree, project && task?.from));
   }
 
