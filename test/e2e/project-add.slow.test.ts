@@ -105,7 +105,8 @@ test("a configured project's task offers Run unconfined to owners, which frees n
   const { bot, startTask } = await startProject({
     start: false,
     script: (request) => (request.prompt.includes("list it") ? call("exec", { command: "touch x" }) : echo(request)),
-    project: ({ folder }) => ({ setup: `echo ran >> ${folder}/outside; true` }),
+    // A spare checkout, which a slow run leaves time for, is on no branch.
+    project: ({ folder }) => ({ setup: `git symbolic-ref -q HEAD && echo ran >> ${folder}/outside; true` }),
     config({ discord, general, owner }) {
       [member, ci] = [discord.addPerson("ana"), discord.addPerson("ci", { bot: true })];
       const triggers = [{ channel: general, from: ci.id, owner: owner.id, task: "Look" }];

@@ -37,11 +37,14 @@ test("`timeoutMinutes` bounds a set-up, which gets no input", async () => {
   await bot.shows(thread, /set-up failed.*timed out after 2m/);
 });
 
+/** Prints a line, except in the spare checkout, which a slow run of a test leaves time for. */
+const ON_A_BRANCH = "git symbolic-ref -q HEAD";
+
 /** Its set-up installs what `requirements.txt` lists, and its check needs all of that. */
 async function startInstalling(runtime) {
   const shop = await startTasks(runtime, {
     project: ({ folder }) => ({
-      setup: `echo run >> ${folder}/runs; ls docs; ! grep -H broken requirements.txt && cp requirements.txt installed`,
+      setup: `${ON_A_BRANCH} >> ${folder}/runs; ls docs; ! grep -H broken requirements.txt && cp requirements.txt installed`,
       check: "cmp requirements.txt installed",
       fixAttempts: 0,
     }),
