@@ -18,12 +18,14 @@ function usesLimit({ queued, isLeftOver, state, awaitsApproval, waits = [] }: Ac
   return !queued && !isLeftOver && !awaitsAnswer && waits.every(({ on }) => on === "race");
 }
 
+/** Sorts work that has begun first, and then what is queued, oldest first. */
+export function byQueueOrder({ queued: a }: Activity, { queued: b }: Activity): number {
+  return (a?.since ?? 0) - (b?.since ?? 0) || (a?.order ?? 0) - (b?.order ?? 0);
+}
+
 export function lineOf(activities: Activity[]): Line {
-  const queued = activities.flatMap((each) => (each.queued ? { activity: each, ...each.queued } : []));
-  const ready = queued
-    .filter(({ activity: { waits = [] } }) => waits.every(({ on }) => on === "queue"))
-    .sort((a, b) => a.since - b.since || a.order - b.order)
-    .map(({ activity }) => activity);
+  const queued = activities.filter((each) => each.queued);
+  const ready = queued.filter(({ waits = [] }) => waits.every(({ on }) => on === "queue")).sort(byQueueOrder);
   return { atWork: activities.filter(usesLimit).length, ready, notReady: queued.length - ready.length };
 }
 

@@ -4,7 +4,7 @@ import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/base/clock.ts";
 import { cardsOf, shellGate } from "../shipping/shop.ts";
-import { call, echo, eventually, startBot } from "../support/bot.ts";
+import { call, echo, eventually, gate, startBot } from "../support/bot.ts";
 import { startProject } from "../support/project.ts";
 
 const AGENT = fileURLToPath(new URL("../support/scripted-agent.mjs", import.meta.url));
@@ -206,4 +206,40 @@ test("a run that is stopped while parked still says what it used", async () => {
   await bot.shows(thread, "has reached its usage limit");
   await bot.run(thread, "stop");
   expect((await bot.shows(thread, "**stopped**")).content).toContain("tokens in");
+});
+
+test.each([false, true])("a person's queue keeps its limit and order at a reset (restart: %s)", async (restarts) => {
+  const [evening, morning] = [gate(), gate()];
+  const asked = [];
+  let isLimited = true;
+  async function script({ prompt, last }) {
+    const [name] = /job-\w+/.exec(prompt);
+    if (name === "job-hers" && isLimited) return { error: { status: 429, headers: { "retry-after": "7200" } } };
+    if (name === "job-first" && last.role !== "tool") return evening.opened.then(() => call("sessions_list"));
+    if (name !== "job-hers") asked.push(name);
+    return morning.opened.then(() => "Done.");
+  }
+  const bot = await startBot({ script, start: false });
+  const ann = bot.discord.addPerson("ann");
+  const agents = { defaults: { subagents: { maxChildrenPerAgent: 1 } } };
+  bot.configure({ agents, channels: { discord: { allowFrom: [ann.id] } } });
+  await bot.start();
+  const first = await bot.spawn("job-first");
+  await eventually(() => bot.model.requests.length === 1);
+  const [second, third] = [await bot.spawn("job-second"), await bot.spawn("job-third")];
+  await bot.shows(await bot.spawn("job-hers", {}, { by: ann }), "usage limit");
+  for (const thread of [second, third]) await bot.shows(thread, "usage limit");
+  // So the one at work is the last to meet the limit.
+  evening.open();
+  await bot.shows(first, "usage limit");
+
+  isLimited = false;
+  bot.clock.advance(3 * HOUR);
+  await eventually(() => asked.length > 0);
+  if (restarts) await bot.restart();
+  await boardShows(bot, new RegExp(`<#${second}>\\n-# Queued, next to start`));
+  await boardShows(bot, new RegExp(`<#${third}>\\n-# Queued, number 2`));
+  morning.open();
+  await bot.shows(third, "**success**");
+  expect([...new Set(asked)]).toEqual(["job-first", "job-second", "job-third"]);
 });

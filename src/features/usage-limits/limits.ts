@@ -1,6 +1,7 @@
 import { Deadlines } from "../../base/deadlines.ts";
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
 import { inBackground } from "../../base/log.ts";
+import { byQueueOrder } from "../../domain/line.ts";
 import type { Session } from "../../domain/session.ts";
 import {
   afterRefusal,
@@ -78,6 +79,8 @@ export class UsageLimits {
       const known = this.#limits.get(id);
       if (!known) return [];
       if (this.#isStale(known)) return this.#remove(id).then(() => []);
+      // Its line may only hold spawns that are queued. A wait, however short, would hand them this one's place.
+      if (isOver(known, clock.now()) && !this.#lineOf(session.key)) return [];
       const limit = await this.#join(known, session);
       const first = limit.waiters.find(
         ({ sessionKey }) =>
@@ -144,10 +147,18 @@ export class UsageLimits {
   async #join(limit: UsageLimit, session: Session): Promise<UsageLimit> {
     const waiter = this.#lineOf(session.key) ? undefined : await this.#waiterOf(session);
     if (!waiter) return limit;
-    const joined = { ...limit, waiters: [...limit.waiters, waiter] };
+    const joined = { ...limit, waiters: this.#inQueueOrder([...limit.waiters, waiter]) };
     await this.#save(joined);
     if (!isDue(limit, this.#host.clock.now())) await this.#tell(joined, [waiter]);
     return joined;
+  }
+
+  /** Whoever is let through first takes the free place in its person's queue, so both must agree on the order. */
+  #inQueueOrder(waiters: Waiter[]): Waiter[] {
+    return waiters
+      .map((waiter) => ({ waiter, activity: this.#host.workload.activityOf(waiter.sessionKey) }))
+      .sort((a, b) => byQueueOrder(a.activity, b.activity))
+      .map(({ waiter }) => waiter);
   }
 
   async #waiterOf(session: Session): Promise<Waiter | undefined> {
