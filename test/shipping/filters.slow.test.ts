@@ -1,10 +1,11 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { loadSettings } from "../../src/config/load.ts";
 import { restoreRepository, saveRepository } from "../../src/operations/backup/unshipped-work.ts";
 import { git } from "../support/repository.ts";
 import { gitShop, read } from "./real-git.ts";
+import { shellGate } from "./shop.ts";
 
 const COMMIT = "git add -A && git commit -qm Change";
 const PUSH = `${COMMIT} && git push -q origin main`;
@@ -109,6 +110,17 @@ test("the agent commits unsigned, and Bobbin signs what it ships or says that it
   const { thread } = await shop.begin(`echo new > cart.txt && ${COMMIT}`);
   expect(sh(shop.worktrees()[0], "git log -1 --format='%s %G?'")).toBe("Change N");
   expect(await shop.ship(thread)).toMatch(/Not merged.*could not sign/);
+
+  // As a prompt for a passphrase would, it waits for ever.
+  const gate = shellGate();
+  writeFileSync(join(bot.folder, "signer"), `#!/bin/sh\n${gate.line}`, { mode: 0o755 });
+  git(checkout, "config", "gpg.program", join(bot.folder, "signer"));
+  const stuck = shop.ship(thread);
+  await gate.reached();
+  await bot.run(thread, "stop");
+  expect(await stuck).toContain("It was stopped");
+  git(checkout, "config", "--unset", "gpg.program");
+
   sh(bot.folder, "gpg --batch --passphrase '' --quick-generate-key 'Owner <owner@example.com>' ed25519");
   expect(await shop.ship(thread)).toContain("Merged");
   expect(sh(remote, "git log -1 --format='%G? %ce %an' main")).toBe(`G owner@example.com ${bot.owner.name}`);

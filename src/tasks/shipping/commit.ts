@@ -21,10 +21,10 @@ interface Draft {
 export async function commitToShip(
   host: HostContext,
   project: Project,
-  { ship: { author, from }, task: { worktree } }: ShipJob,
+  { ship: { author, from }, task: { worktree }, signal }: ShipJob,
   draft: Draft,
 ): Promise<string> {
-  const checkout = await networkGit(host, project);
+  const checkout = await networkGit(host, project, signal);
   const git = withAuthor(checkout, author);
   await requireFit(git, project, draft, { repository: worktree.repository, base: draft.parents[0] ?? from });
   const signs = (await git.run(["config", "--type=bool", "--default=false", "commit.gpgSign"])) === "true";
