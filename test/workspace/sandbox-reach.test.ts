@@ -4,7 +4,7 @@ import { existsSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test } from "vitest";
+import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { execTool } from "../../src/tools/builtin/exec.ts";
 import { readTool } from "../../src/tools/builtin/read.ts";
 import { runProgram } from "../../src/workspace/programs/run-program.ts";
@@ -69,6 +69,21 @@ describe.skipIf(process.platform !== "linux" || lacks("bwrap"))("a confined sess
     expect(existsSync(made)).toBe(true);
     await site.processes.sandbox.prune(Date.now() + 1000);
     expect(existsSync(made)).toBe(false);
+  });
+
+  test("is pruned while it is forgotten, and a command that starts meanwhile finds a whole HOME", async () => {
+    const site = siteWith({});
+    const { sandbox } = site.processes;
+    const owners = ["a", "b", "c"];
+    for (const owner of owners) put(await sandbox.folderOf(owner), { "home/file": "" });
+    await Promise.all([sandbox.prune(Date.now() + 1000), ...owners.map((owner) => sandbox.forget(owner))]);
+
+    const home = await site.run("cd; touch $(seq 300); pwd");
+    const pruned = sandbox.prune(Date.now() + 1000);
+    await vi.waitUntil(() => !existsSync(join(home, "1")), { interval: 1, timeout: 30_000 });
+    expect(await site.run("cd; echo new > file; ls")).toBe("file");
+    await pruned;
+    expect(textOf(home, "file")).toBe("new\n");
   });
 
   test("gets its words, input and output untouched", async () => {

@@ -90,7 +90,7 @@ export async function pruneScratch(workspace: string, olderThan: number): Promis
   for (const relDir of [RESULTS, SENT_FILES, TEMPORARY]) {
     const folder = await findScratchFolder(workspace, relDir);
     if (!folder) continue;
-    for (const name of await readdir(folder)) {
+    for (const name of (await unlessMissing(readdir(folder))) ?? []) {
       const stats = await unlessMissing(lstat(join(folder, name)));
       if (stats && stats.mtimeMs < olderThan) await removeTree(join(folder, name));
     }

@@ -1,4 +1,6 @@
+import { basename } from "node:path";
 import { MINUTE } from "../../base/clock.ts";
+import { KeyedMutex } from "../../base/keyed-mutex.ts";
 import { inBackground, type Logger } from "../../base/log.ts";
 import { expandRegistries } from "../../config/sandbox.ts";
 import type { Settings } from "../../config/settings.ts";
@@ -16,7 +18,13 @@ import { confinedWords } from "./launch.ts";
 import { type HostRules, RefusedHosts } from "./refused-hosts.ts";
 import { linksInHome, sandboxRules } from "./sandbox-rules.ts";
 import { CAN_MOVE_HOME, cacheSettingsFor, Seeds } from "./seeds.ts";
-import { openSessionFolders, pruneSessionFolders, sessionFolder } from "./session-folder.ts";
+import {
+  allSessionFolders,
+  folderNameOf,
+  openSessionFolders,
+  pruneSessionFolder,
+  sessionFolder,
+} from "./session-folder.ts";
 import { SessionMachine } from "./session-machine.ts";
 import { filesForHome } from "./tool-settings.ts";
 
@@ -42,6 +50,8 @@ export class Sandbox {
   readonly #hostRules?: HostRules;
   readonly #refused: RefusedHosts;
   readonly #machines = new Map<string, SessionMachine>();
+  /** By a folder's name. No process starts in a HOME that is being removed. */
+  readonly #removals = new KeyedMutex();
   /** The processes that still need cleaning up. */
   readonly #running = new Set<ConfinedProcess["tidy"]>();
 
@@ -101,7 +111,7 @@ export class Sandbox {
   async forget(owner: string): Promise<void> {
     this.#refused.forget(owner);
     await this.#closeMachine(owner);
-    await removeTree(await this.folderOf(owner));
+    await this.#removals.run(folderNameOf(owner), async () => removeTree(await this.folderOf(owner)));
   }
 
   /** Carries over the commits that a killed bot left behind. */
@@ -110,8 +120,13 @@ export class Sandbox {
   }
 
   async prune(olderThan: number): Promise<void> {
-    const inUse = [...this.#machines].flatMap(([owner, { users }]) => (users > 0 ? owner : []));
-    await pruneSessionFolders(this.#settings, olderThan, inUse);
+    for (const folder of await allSessionFolders(this.#settings)) {
+      const name = basename(folder);
+      await this.#removals.run(name, async () => {
+        const isInUse = [...this.#machines].some(([owner, { users }]) => users > 0 && folderNameOf(owner) === name);
+        if (!isInUse) await pruneSessionFolder(folder, olderThan);
+      });
+    }
   }
 
   /** Call it once the processes have ended. */
@@ -125,7 +140,7 @@ export class Sandbox {
     const { owner, workspace, worktree } = confinement;
     const machine = this.#useMachine(owner, cleanups);
     const installed = this.#installations.current();
-    const movedHome = await this.#seedHome(confinement);
+    const movedHome = await this.#removals.run(folderNameOf(owner), () => this.#seedHome(confinement));
     const [folders, tools] = await Promise.all([
       openSessionFolders(settings, owner),
       machine.toolSettings(worktree?.repository ?? workspace),

@@ -24,9 +24,11 @@ function sessionsFolder({ dataDir }: Settings): Promise<string> {
   return resolveLinks(join(dataDir, "sandbox/sessions"));
 }
 
+export const folderNameOf = (owner: string): string => idFrom(owner).slice(0, 16);
+
 /** The real path of a session's private folder, which may not exist yet. */
 export async function sessionFolder(settings: Settings, owner: string): Promise<string> {
-  return join(await sessionsFolder(settings), idFrom(owner).slice(0, 16));
+  return join(await sessionsFolder(settings), folderNameOf(owner));
 }
 
 /** Makes them if need be, and marks them as used. */
@@ -38,14 +40,15 @@ export async function openSessionFolders(settings: Settings, owner: string): Pro
   return { folder, home, tmp };
 }
 
-/** Removes the HOME and temporary files of the sessions that last started a process before `olderThan`. */
-export async function pruneSessionFolders(settings: Settings, olderThan: number, inUse: string[]): Promise<void> {
+export async function allSessionFolders(settings: Settings): Promise<string[]> {
   const parent = await sessionsFolder(settings);
-  const kept = await Promise.all(inUse.map((owner) => sessionFolder(settings, owner)));
-  for (const name of (await unlessMissing(readdir(parent))) ?? []) {
-    const folder = join(parent, name);
-    if (kept.includes(folder) || (await stat(folder)).mtimeMs >= olderThan) continue;
-    for (const part of DISPOSABLE) await removeTree(join(folder, part));
-    if ((await readdir(folder)).length === 0) await removeTree(folder);
-  }
+  return ((await unlessMissing(readdir(parent))) ?? []).map((name) => join(parent, name));
+}
+
+/** Removes the HOME and temporary files, if the session last started a process before `olderThan`. */
+export async function pruneSessionFolder(folder: string, olderThan: number): Promise<void> {
+  const stats = await unlessMissing(stat(folder));
+  if (!stats || stats.mtimeMs >= olderThan) return;
+  for (const part of DISPOSABLE) await removeTree(join(folder, part));
+  if ((await readdir(folder)).length === 0) await removeTree(folder);
 }
