@@ -3,6 +3,8 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { doctor } from "../cli/run-doctor.ts";
 import { SCRIPTED_AGENT } from "../e2e/acp-bot.ts";
+import { eventually, gate } from "../support/bot.ts";
+import { serveRepository } from "../support/git-server.ts";
 import { git, makeRepository } from "../support/repository.ts";
 import { startCluster } from "./cluster.ts";
 
@@ -52,6 +54,26 @@ test("projects spread over the workers, and each keeps its tasks on one, for bot
   const alert = bot.ci.say(bot.general, "It failed");
   await bot.shows(alert.id, "> It failed");
   expect(await cluster.workerOf(alert.id)).toBe(shop);
+});
+
+test("a project whose remote is silent holds up no other's first task, and they still spread", async () => {
+  const cluster = await startCluster({ start: false });
+  const { bot } = cluster;
+  const [remote, blog] = [gate(), bot.discord.addChannel({ name: "blog" })];
+  const shop = await serveRepository(makeRepository(bot.folder).remote, "user:password", remote.opened);
+  const projects = {
+    shop: { source: shop, channels: [bot.general], sandbox: false },
+    blog: { source: `file://${makeRepository(bot.folder, { name: "blog" }).remote}`, channels: [blog], sandbox: false },
+  };
+  cluster.configure({ projects });
+  await Promise.all(["discord", "a", "b"].map((name) => cluster.start(name)));
+  const first = mention(bot, bot.general, "look");
+  const asked = await eventually(
+    () => ["a", "b"].find((name) => existsSync(join(cluster.dataDirOf(name), "projects"))) ?? false,
+  );
+  expect(await cluster.workerOf(await mention(bot, blog, "look"))).not.toBe(asked);
+  remote.open();
+  expect(await cluster.workerOf(await first)).toBe(asked);
 });
 
 test("/project add finds the worker that has the checkout, with no restart of any", async () => {

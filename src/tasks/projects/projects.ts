@@ -15,10 +15,14 @@ import { type Inspection, LOGINS, PROJECTS, type ProjectsApi } from "./contract.
 import { allProjects, projectAt } from "./registry.ts";
 import { withoutLogin } from "./stored-logins.ts";
 
+type WorkerCheck = (api: PlacementApi, worker: string) => Promise<unknown>;
+
 /** The projects as the front sees them. Only it changes them, so it keeps them in memory. */
 export class Projects {
   readonly #bot: FrontParts;
   readonly #placing = new KeyedMutex();
+  /** By project, the worker that is being asked to take it. */
+  readonly #candidates = new Map<string, string>();
   #all: Project[] = [];
 
   constructor(bot: FrontParts) {
@@ -119,23 +123,36 @@ export class Projects {
   }
 
   /** The worker that it lives on. The first time, that is the one with the fewest projects which passes `check`. */
-  async #workerOf(project: Project, check: (api: PlacementApi, worker: string) => Promise<unknown>): Promise<string> {
-    const { settings, store, sessions } = this.#bot;
+  async #workerOf(project: Project, check: WorkerCheck): Promise<string> {
+    const { settings, store } = this.#bot;
     const live = await this.#bot.liveWorkers();
     if (!settings.env.DATABASE_URL && live[0]) return live[0];
-    const home =
-      (await store.projects.workerOf(project.id)) ??
-      (await this.#placing.run("", async () => {
-        const placed = await store.projects.workerOf(project.id);
-        if (placed) return placed;
-        const homes = await Promise.all(this.#all.map(({ id }) => store.projects.workerOf(id)));
-        const worker = await sessions.pickWorker(check, (_, name) => -homes.filter((each) => each === name).length);
-        await store.projects.saveWorker(project.id, worker);
-        return worker;
-      }));
+    const home = await this.#placing.run(
+      project.id,
+      async () => (await store.projects.workerOf(project.id)) ?? this.#place(project, check),
+    );
     if (live.includes(home)) return home;
     throw new Unreachable(
       `${quote(project.id)} lives on the worker ${quote(home)}, which is away. Start it, or free the project with \`/project remove\`.`,
     );
+  }
+
+  /** `check` may wait for a remote, so other projects are placed meanwhile, and count this one where it is asked. */
+  async #place({ id }: Project, check: WorkerCheck): Promise<string> {
+    const { store, sessions } = this.#bot;
+    const homes = await Promise.all(this.#all.map((each) => store.projects.workerOf(each.id)));
+    const rank = (_: unknown, name: string): number =>
+      -[...homes, ...this.#candidates.values()].filter((each) => each === name).length;
+    const ask: WorkerCheck = (api, name) => {
+      this.#candidates.set(id, name);
+      return check(api, name);
+    };
+    try {
+      const worker = await sessions.pickWorker(ask, rank);
+      await store.projects.saveWorker(id, worker);
+      return worker;
+    } finally {
+      this.#candidates.delete(id);
+    }
   }
 }
