@@ -9,12 +9,19 @@ export interface Job {
   key: string;
   /** What it starts from, such as a commit. */
   version: string;
+  /** What it waits for before its turn, such as a remote. Other jobs run meanwhile. A failure is `run`'s to throw. */
+  prepare?(signal: AbortSignal): Promise<unknown>;
   /** Once the signal has aborted, it must keep no result. */
   run(signal: AbortSignal): Promise<void>;
 }
 
-interface RunningJob extends Job {
+interface QueuedJob extends Job {
   stopper: AbortController;
+  signal: AbortSignal;
+  isPrepared: boolean;
+}
+
+interface RunningJob extends QueuedJob {
   /** It never rejects. */
   ended: Promise<void>;
 }
@@ -28,7 +35,7 @@ interface Joining {
 
 /** Runs jobs one at a time, in the order in which they were wanted. None is stored: a reconciler wants them again. */
 export class Background {
-  readonly #queued = new Map<string, Job>();
+  readonly #queued = new Map<string, QueuedJob>();
   readonly #clock: Clock;
   readonly #log: Logger;
   readonly #stopping: AbortSignal;
@@ -43,15 +50,20 @@ export class Background {
 
   /** Replaces a job of that key with another version. While this one is queued or runs, asking again is harmless. */
   want(job: Job): void {
-    const running = this.#runningAs(job.key);
-    if (running?.version === job.version && !running.stopper.signal.aborted) return;
-    running?.stopper.abort();
-    this.#queued.set(job.key, job);
+    const known = this.#queued.get(job.key) ?? this.#runningAs(job.key);
+    if (known?.version === job.version && !known.stopper.signal.aborted) return;
+    known?.stopper.abort();
+    const stopper = new AbortController();
+    const signal = AbortSignal.any([this.#stopping, stopper.signal]);
+    const queued = { ...job, stopper, signal, isPrepared: !job.prepare };
+    this.#queued.set(job.key, queued);
+    if (job.prepare) void Promise.allSettled([job.prepare(signal)]).then(() => this.#notePrepared(queued));
     this.#startNext();
   }
 
   /** Resolves once the job has cleaned up, and never rejects. */
   async cancel(key: string): Promise<void> {
+    this.#queued.get(key)?.stopper.abort();
     this.#queued.delete(key);
     const running = this.#runningAs(key);
     running?.stopper.abort();
@@ -91,12 +103,16 @@ export class Background {
     return this.#running?.key === key ? this.#running : undefined;
   }
 
+  #notePrepared(job: QueuedJob): void {
+    job.isPrepared = true;
+    this.#startNext();
+  }
+
   #startNext(): void {
-    const [job] = this.#queued.values();
+    const job = [...this.#queued.values()].find(({ isPrepared }) => isPrepared);
     if (!job || this.#running || this.#inForeground > 0 || this.#stopping.aborted) return;
     this.#queued.delete(job.key);
-    const stopper = new AbortController();
-    const signal = AbortSignal.any([this.#stopping, stopper.signal]);
+    const { signal } = job;
     const ended = Promise.resolve()
       .then(() => job.run(signal))
       .catch((error: unknown) => {
@@ -108,6 +124,6 @@ export class Background {
         this.#running = undefined;
         this.#startNext();
       });
-    this.#running = { ...job, stopper, ended };
+    this.#running = { ...job, ended };
   }
 }

@@ -9,14 +9,14 @@ function start() {
   const [clock, events] = [new TestClock(), []];
   const log = { error: ({ job }) => events.push(`logged ${job}`) };
   const background = new Background({ clock, log }, new AbortController().signal);
-  function want(key, version) {
+  function want(key, version, prepare) {
     const end = deferred();
     const run = (signal) => {
       events.push(`start ${key}${version}`);
       signal.addEventListener("abort", () => events.push(`abort ${key}${version}`));
       return unlessAborted(end.promise, signal);
     };
-    background.want({ key, version, run });
+    background.want({ key, version, prepare, run });
     return end;
   }
   /** What has happened since the last call. */
@@ -37,6 +37,22 @@ test("jobs run one at a time, a newer version replaces an older, and a failure s
   expect(await news()).toEqual(["abort a1", "start b2"]);
   b.reject(new Error("Broken"));
   expect(await news()).toEqual(["logged b", "start a2"]);
+});
+
+test("a job that waits for a remote holds up no other, asks once, and stops asking when it is called off", async () => {
+  const { background, want, news } = start();
+  const [remote, asked] = [deferred(), []];
+  const prepare = (signal) => {
+    asked.push(signal);
+    return remote.promise;
+  };
+  for (const key of ["a", "a", "b"]) want(key, "1", prepare);
+  want("c", "1").resolve();
+  expect(await news()).toEqual(["start c1"]);
+  await background.cancel("a");
+  expect(asked.map(({ aborted }) => aborted)).toEqual([true, false]);
+  remote.resolve();
+  expect(await news()).toEqual(["start b1"]);
 });
 
 test("no job starts during foreground work, and nobody waits for one that has not started", async () => {

@@ -35,7 +35,10 @@ export const checkAheadEvidence: Evidence = {
     const version = compared && versionOf(task, project, compared.base?.commit ?? task.from);
     if (!version || task.checkAhead?.version === version) return undefined;
     const plan = { task, session, project: { ...project, check }, version };
-    return { version, run: (signal) => checkAhead(host, plan, signal) };
+    let fetched: Promise<Base> | undefined;
+    // The known commit may lack its LFS files and submodules, if somebody else fetched it.
+    const prepare = (signal: AbortSignal): Promise<Base> => (fetched ??= fetchBase(host, project, signal));
+    return { version, prepare, run: async (signal) => checkAhead(host, plan, await prepare(signal), signal) };
   },
 };
 
@@ -53,10 +56,8 @@ interface Plan extends OpenTask {
   version: string;
 }
 
-async function checkAhead(host: TaskHost, plan: Plan, signal: AbortSignal): Promise<void> {
+async function checkAhead(host: TaskHost, plan: Plan, base: Base, signal: AbortSignal): Promise<void> {
   const { task, project, version } = plan;
-  // The known commit may lack its LFS files and submodules, if somebody else fetched it.
-  const base = await fetchBase(host, project, signal);
   if (versionOf(task, project, base.commit) !== version) host.reconcilers.project.soon(project.id);
   const failure = await failureOn(host, plan, base, signal).catch((error: unknown) => {
     if (signal.aborted || !(error instanceof Refusal)) throw error;
