@@ -1,9 +1,9 @@
-import { type Clock, MINUTE, monotonicTimeOf, SECOND } from "./clock.ts";
+import { type Clock, MINUTE, monotonicTimeOf } from "./clock.ts";
 import { Deadlines } from "./deadlines.ts";
 import { ShuttingDown } from "./errors.ts";
 import { KeyedMutex } from "./keyed-mutex.ts";
 import { inBackground, type Logger } from "./log.ts";
-import { within } from "./waiting.ts";
+import { UnderWay } from "./under-way.ts";
 
 const RETRY_MS = 5 * MINUTE;
 
@@ -19,7 +19,7 @@ export type Reconcile = (id: string) => Promise<number | undefined>;
 export class Reconciler {
   readonly #runs = new KeyedMutex();
   readonly #due = new Set<string>();
-  readonly #underWay = new Set<Promise<unknown>>();
+  readonly #underWay: UnderWay;
   readonly #timers: Deadlines;
   readonly #clock: Clock;
   readonly #log: Logger;
@@ -30,6 +30,7 @@ export class Reconciler {
   /** `what` names its work in the log. */
   constructor({ clock, log }: { clock: Clock; log: Logger }, what: string, reconcile: Reconcile) {
     this.#clock = clock;
+    this.#underWay = new UnderWay(clock);
     this.#log = log;
     this.#what = what;
     this.#reconcile = reconcile;
@@ -46,7 +47,7 @@ export class Reconciler {
   async stop(): Promise<void> {
     this.#state = "stopped";
     this.#timers.stop();
-    await within(this.#clock, SECOND, Promise.allSettled(this.#underWay));
+    await this.#underWay.unwind();
   }
 
   /** However often it is called during a run, one more follows. */
@@ -75,11 +76,6 @@ export class Reconciler {
       this.after(id, RETRY_MS);
       this.after(id, await this.#reconcile(id));
     });
-    this.#underWay.add(run);
-    inBackground(
-      this.#log,
-      this.#what,
-      run.finally(() => this.#underWay.delete(run)),
-    );
+    inBackground(this.#log, this.#what, this.#underWay.add(run));
   }
 }

@@ -141,7 +141,8 @@ export function createHost(
       turns.stop();
       await Promise.all([workload.drain(graceMs), spawner.stop()]);
       transcripts.close();
-      await steps.run((feature) => feature.stop?.());
+      // Together, since a turn may wait for a feature's lock.
+      await Promise.all([steps.run((feature) => feature.stop?.()), workload.unwind()]);
     },
   };
 }

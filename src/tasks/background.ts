@@ -1,6 +1,7 @@
-import { type Clock, MINUTE, SECOND } from "../base/clock.ts";
+import { type Clock, MINUTE } from "../base/clock.ts";
 import { Refusal, ShuttingDown } from "../base/errors.ts";
 import type { Logger } from "../base/log.ts";
+import { UnderWay } from "../base/under-way.ts";
 import { unlessAborted, within } from "../base/waiting.ts";
 
 /** Work that nobody has asked for yet. Its commands run with `ProjectCheckout.isBackground`, so they yield to turns. */
@@ -36,6 +37,7 @@ interface Joining {
 /** Runs jobs one at a time, in the order in which they were wanted. None is stored: a reconciler wants them again. */
 export class Background {
   readonly #queued = new Map<string, QueuedJob>();
+  readonly #underWay: UnderWay;
   readonly #clock: Clock;
   readonly #log: Logger;
   readonly #stopping: AbortSignal;
@@ -44,6 +46,7 @@ export class Background {
 
   constructor({ clock, log }: { clock: Clock; log: Logger }, stopping: AbortSignal) {
     this.#clock = clock;
+    this.#underWay = new UnderWay(clock);
     this.#log = log;
     this.#stopping = stopping;
   }
@@ -94,9 +97,9 @@ export class Background {
     }
   }
 
-  /** Call it once `stopping` has aborted. A git command that outlived Bobbin would work beside the next start's. */
-  async stop(): Promise<void> {
-    if (this.#running) await within(this.#clock, 3 * SECOND, this.#running.ended);
+  /** Call it once `stopping` has aborted. */
+  stop(): Promise<void> {
+    return this.#underWay.unwind();
   }
 
   #runningAs(key: string): RunningJob | undefined {
@@ -124,6 +127,6 @@ export class Background {
         this.#running = undefined;
         this.#startNext();
       });
-    this.#running = { ...job, ended };
+    this.#running = { ...job, ended: this.#underWay.add(ended) };
   }
 }

@@ -1,5 +1,6 @@
 import type { KeyedMutex } from "../base/keyed-mutex.ts";
 import type { Reconciler } from "../base/reconciler.ts";
+import type { UnderWay } from "../base/under-way.ts";
 import type { Session } from "../domain/session.ts";
 import type { HostContext } from "../host/lifecycle/feature.ts";
 import type { Background } from "./background.ts";
@@ -18,6 +19,8 @@ export interface Running {
 export interface TaskHost extends HostContext {
   tasks: TaskRecords;
   background: Background;
+  /** What runs outside turns, reconcilers and background jobs. */
+  underWay: UnderWay;
   /** Both by the task's id. */
   checks: Map<string, Running>;
   operations: Map<string, Running>;

@@ -3,6 +3,7 @@ import { ShuttingDown } from "../base/errors.ts";
 import { KeyedMutex } from "../base/keyed-mutex.ts";
 import { inBackground } from "../base/log.ts";
 import { Reconciler } from "../base/reconciler.ts";
+import { UnderWay } from "../base/under-way.ts";
 import { repeat } from "../base/waiting.ts";
 import type { Task } from "../domain/task.ts";
 import type { CreateHostFeature, HostContext } from "../host/lifecycle/feature.ts";
@@ -124,7 +125,8 @@ export const tasks: CreateHostFeature = (context) => {
     async stop() {
       shutdown.abort(new ShuttingDown());
       projects.stop();
-      await Promise.all([...Object.values(reconcilers), spares, host.background].map((part) => part.stop()));
+      const parts = [...Object.values(reconcilers), spares, host.background];
+      await Promise.all([...parts.map((part) => part.stop()), host.underWay.unwind()]);
     },
 
     aroundSpawn: (request, spawn) => worktrees.aroundSpawn(request, spawn),
@@ -249,5 +251,6 @@ function createTaskHost(context: HostContext, stopping: AbortSignal, reconcilers
   };
   const running = { checks: new Map(), baseChecks: new Map(), operations: new Map(), forges: new Map() };
   const background = new Background(context, stopping);
-  return { ...context, ...running, tasks: new TaskRecords(context), background, reconcilers, locks, stopping };
+  const [tasks, underWay] = [new TaskRecords(context), new UnderWay(context.clock)];
+  return { ...context, ...running, tasks, background, underWay, reconcilers, locks, stopping };
 }

@@ -90,7 +90,7 @@ function run(host: TaskHost, task: Task, session: Session): Promise<string | und
       error instanceof ShuttingDown ? Promise.reject(error) : end().then(() => Promise.reject(error)),
   );
   operations.set(task.id, { session, stopper, ended: Promise.allSettled([outcome]).then(() => undefined) });
-  return outcome;
+  return host.underWay.add(outcome);
 }
 
 /** Each step looks at the record first, so a restart takes this same path. */

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Clock } from "../../base/clock.ts";
 import { ShuttingDown } from "../../base/errors.ts";
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
+import { UnderWay } from "../../base/under-way.ts";
 import { deferred, within } from "../../base/waiting.ts";
 import type { Activity, ActivityState } from "../../domain/activity.ts";
 import type { WaitingMail } from "../../domain/mail.ts";
@@ -40,6 +41,7 @@ export class Workload extends EventEmitter<{
   readonly #interruptions = new Map<string, number>();
   /** Not stored: at a start, every session with mail is asked again. */
   readonly #waits = new Map<string, Wait[]>();
+  readonly #underWay: UnderWay;
   readonly #clock: Clock;
   readonly #inbox: Inbox;
   readonly #runs: OpenRuns;
@@ -48,6 +50,7 @@ export class Workload extends EventEmitter<{
   constructor(clock: Clock, inbox: Inbox, runs: OpenRuns, questions: OpenQuestions) {
     super();
     this.#clock = clock;
+    this.#underWay = new UnderWay(clock);
     this.#inbox = inbox;
     this.#runs = runs;
     this.#questions = questions;
@@ -130,7 +133,7 @@ export class Workload extends EventEmitter<{
 
   /** Runs `task` between two turns. */
   whenIdle<T>(key: string, task: () => Promise<T>): Promise<T> {
-    return this.#sessions.run(key, task);
+    return this.#underWay.add(this.#sessions.run(key, task));
   }
 
   /** Until `work` settles, this is the session's running turn, which an interruption ends through `abort`. */
@@ -182,5 +185,10 @@ export class Workload extends EventEmitter<{
       turn.view.close();
       abort.abort(new ShuttingDown());
     }
+  }
+
+  /** Call it after `drain`. */
+  unwind(): Promise<void> {
+    return this.#underWay.unwind();
   }
 }

@@ -36,7 +36,7 @@ export async function runCheckIfDue(host: TaskHost, session: Session, outer: Abo
     const checking = checkUntilSettled(host, session, AbortSignal.any([outer, stopper.signal]), turn);
     const forgotten = checking.finally(() => checks.delete(id));
     checks.set(id, { session, stopper, ended: Promise.allSettled([forgotten]).then(() => undefined) });
-    await forgotten;
+    await host.underWay.add(forgotten);
   }
   throwIfShuttingDown(outer);
   return tasks.get(id);

@@ -43,7 +43,7 @@ export class Trials {
     this.#running.add(projectId);
     const saving = this.#host.store.projects.saveTrial(trial);
     const running = saving.then(() => this.#run(trial)).finally(() => this.#running.delete(projectId));
-    inBackground(this.#host.log, "trying a project's commands", running);
+    inBackground(this.#host.log, "trying a project's commands", this.#host.underWay.add(running));
     await saving;
   }
 
