@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { pino } from "pino";
 import { describe, expect, test } from "vitest";
@@ -15,9 +15,17 @@ const COMMIT = "echo $RANDOM >> b.txt && git add -A && git commit -qm Sandboxed"
 const NO_HOOKS = "git -c core.hooksPath=/dev/null";
 const unavailable = process.platform !== "linux" || (spawnSync("bwrap", ["--version"]).status !== 0 && !process.env.CI);
 
-async function setUp(kind: string) {
+/** Git before 2.46 cannot migrate. There the folder alone makes Bobbin ask git for the refs. */
+function createWithReftable(folder: string): void {
+  createRepository(folder);
+  const migrating = ["refs", "migrate", "--ref-format=reftable"];
+  spawnSync("git", migrating, { cwd: folder, env: { PATH: process.env.PATH } });
+  mkdirSync(join(folder, ".git/reftable"), { recursive: true });
+}
+
+async function setUp(kind: string, create: (folder: string) => void = createRepository) {
   const site = createSite();
-  createRepository(site.workspace);
+  create(site.workspace);
   git(site.workspace, "branch", "bobbin/other");
   git(site.workspace, "branch", "release");
   const worktree =
@@ -58,6 +66,26 @@ describe.skipIf(unavailable).each(["worktree", "checkout"])("confined git in a %
     expect(seen).toBe(`${rounds + 1}\nstaged by hand`);
     const stored = readdirSync(join(settings.dataDir, "sandbox/git-objects"), { recursive: true });
     expect(stored.filter((name) => name.endsWith(".pack")).length).toBeLessThan(5);
+  });
+
+  test("reads a reftable repository less what is hidden, and takes no commit there", async () => {
+    const { run, folder, workspace, subject, own, caller } = await setUp(kind, createWithReftable);
+    put(workspace, { "a.txt": "private-words" });
+    git(workspace, "update-ref", "refs/bobbin-snapshots/other", git(workspace, "stash", "create"));
+    git(workspace, "checkout", "--", "a.txt");
+    const look = `git for-each-ref; git cat-file --batch-all-objects --batch; git --git-dir=${workspace}/.git log --all -p`;
+    const seen = await run(look);
+    expect(seen).toContain("refs/heads/release");
+    expect(seen).not.toMatch(/private-words|bobbin-snapshots/);
+
+    git(folder, "commit", "--allow-empty", "-qm", "By hand");
+    const status = "git status --short --branch; git log --format=%s";
+    expect(await run(status)).toBe(`## ${own}\nBy hand\nChange`);
+    git(folder, "checkout", "--quiet", "--detach");
+    git(folder, "commit", "--allow-empty", "-qm", "Detached");
+    expect(await run(status)).toBe("## HEAD (no branch)\nDetached\nBy hand\nChange");
+    expect(await run(COMMIT)).toContain("Read-only file system");
+    expect([subject(own), caller.notices]).toEqual(["By hand", []]);
   });
 
   test("moves no other branch, even after checking it out", async () => {

@@ -11,6 +11,7 @@ import { configFilesIn, submoduleConfigsIn, withoutLogins } from "../git/logins.
 import { keepText } from "../git/private/layout.ts";
 import { MOUNTED_FOLDERS } from "../git/private/prepare.ts";
 import type { GitFolder, Layout } from "../git/private/private-git.ts";
+import { hasReftable } from "../git/private/refs.ts";
 import { statsOf, textOf } from "../git/private/untrusted-files.ts";
 import { repositoryOf } from "../git/worktree-git.ts";
 import type { Confinement, Mount, SandboxRules } from "./confinement.ts";
@@ -56,7 +57,7 @@ export function mountsOf({ ownDir, commonDir, copy, view, shared, hooks }: Layou
   return [
     ...[view, shared, hooks].map((path) => ({ source: path, target: path, writable: false })),
     ...mounted.map((name) => ({ source: join(commonDir, name), target: join(view, name), writable: false })),
-    { source: copy, target: ownDir, writable: !isReadOnly },
+    { source: copy, target: ownDir, writable: !isReadOnly && !hasReftable(commonDir) },
     ...(hasModules ? [{ source: modules, target: modules, writable: false }] : []),
   ];
 }
@@ -72,12 +73,10 @@ async function findDotGits(folder: string, hidden: string[], depth: number): Pro
   return (await Promise.all(found)).flat();
 }
 
-/** It keeps its refs in files of its own. */
+/** It keeps refs of its own. */
 async function isOrdinary(gitDir: string): Promise<boolean> {
-  const [head, ...unusual] = await Promise.all(
-    ["HEAD", "commondir", "reftable"].map((name) => exists(join(gitDir, name))),
-  );
-  return head === true && !unusual.includes(true);
+  const [head, borrows] = await Promise.all(["HEAD", "commondir"].map((name) => exists(join(gitDir, name))));
+  return head === true && !borrows;
 }
 
 /** macOS has no mounts, so there git writes the real folder, less its settings. */

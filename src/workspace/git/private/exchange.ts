@@ -9,7 +9,18 @@ import { Git } from "../git.ts";
 import { keepText, type Layout } from "./layout.ts";
 import { copyLfsObjects, moveObjects } from "./objects.ts";
 import { type BranchPlaces, RefVisibility } from "./ref-visibility.ts";
-import { BRANCHES, branchIn, changeRefs, listRefs, OBJECT_ID, type Refs, readRefs } from "./refs.ts";
+import {
+  askForRefs,
+  BRANCHES,
+  branchIn,
+  changeRefs,
+  hasReftable,
+  listRefs,
+  OBJECT_ID,
+  type RealRefs,
+  type Refs,
+  readRefs,
+} from "./refs.ts";
 import { type Content, contentOf, replaceLocked, textOf, versionOf } from "./untrusted-files.ts";
 import { VisibleObjects } from "./visible-objects.ts";
 
@@ -70,17 +81,20 @@ export class Exchange {
   async #run(placesOf: BranchPlaces): Promise<string[]> {
     const { copy, view, ownDir, commonDir, branch } = this.#layout;
     const state = this.#state;
+    // There the file `HEAD` is only a placeholder.
+    const isReftable = hasReftable(commonDir);
+    const carried = CARRIED_FILES.filter((name) => !isReftable || name !== "HEAD");
     // These are read before the objects move, so that every object which they name has arrived.
-    const [files, mine, real, head] = await Promise.all([
-      Promise.all(CARRIED_FILES.map((name) => this.#read(name))),
+    const [files, mine, real] = await Promise.all([
+      Promise.all(carried.map((name) => this.#read(name))),
       readRefs(copy),
-      readRefs(commonDir),
-      textOf(join(ownDir, "HEAD")),
+      isReftable ? this.#askForReal() : this.#readReal(),
     ]);
+    const { head } = real;
     await moveObjects(join(copy, "objects"), [join(commonDir, "objects"), join(view, "objects")], () => this.#git());
     await copyLfsObjects(copy, commonDir);
 
-    const switched = versionOf(join(ownDir, "HEAD")) !== state.files.HEAD?.real;
+    const switched = isReftable || versionOf(join(ownDir, "HEAD")) !== state.files.HEAD?.real;
     const current = branchIn(head) ?? "";
     const movedOutside = switched || real.all.get(current) !== state.refs[current];
     state.branch = branch ? BRANCHES + branch : state.branch;
@@ -92,8 +106,21 @@ export class Exchange {
     const headTip = shown.get(current) ?? idsIn(head)[0];
     await this.#orReport(() => this.#showObjects(mine, shown, visibility, headTip));
     await this.#showRefs(mine, shown);
+    if (isReftable) await keepText(join(copy, "HEAD"), head ?? "");
     await Promise.all(files.map((file) => this.#carry(file, movedOutside, headTip)));
     return this.#notices;
+  }
+
+  async #readReal(): Promise<RealRefs> {
+    const { ownDir, commonDir } = this.#layout;
+    const [{ all }, head] = await Promise.all([readRefs(commonDir), textOf(join(ownDir, "HEAD"))]);
+    return { all, head };
+  }
+
+  async #askForReal(): Promise<RealRefs> {
+    const asking = async (): Promise<RealRefs> =>
+      askForRefs((await this.#git()).withVariables({ GIT_DIR: this.#layout.ownDir }));
+    return (await this.#orReport(asking)) ?? { all: new Map() };
   }
 
   #git(): Promise<Git> {
@@ -171,17 +198,18 @@ export class Exchange {
     const older = isNew ? [...mine.all].flatMap(([name, tip]) => (name in this.#state.refs ? [] : tip)) : [];
     await this.#shared.showDownloads();
     await this.#shared.show(tipsOf(true));
-    await this.#own.show([...tipsOf(false), ...heads.flatMap(idsIn), ...older], this.#shared);
+    await this.#own.show([...tipsOf(false), ...[...heads, headTip].flatMap(idsIn), ...older], this.#shared);
     if (isNew && this.#state.files.index) await this.#own.showIndex(ownDir, headTip);
   }
 
   /** Damaged history must not stop the commands that could mend it, or that need no git. */
-  async #orReport(showing: () => Promise<void>): Promise<void> {
+  async #orReport<T>(showing: () => Promise<T>): Promise<T | undefined> {
     try {
-      await showing();
+      return await showing();
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
       this.#notices.push(`Git in the sandbox lacks part of the history. ${error.message}`);
+      return undefined;
     }
   }
 

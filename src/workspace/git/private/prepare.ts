@@ -30,6 +30,8 @@ const LFS = `[filter "lfs"]
 \tprocess = git-lfs filter-process
 \trequired = true
 `;
+/** The copy keeps its refs in files, whatever the real folder does. */
+const REF_STORAGE = /^[ \t]*refstorage[ \t]*=.*\n?/gim;
 const DIVIDER = /^# The session's own settings follow\. Those above are version (\S+)\n/m;
 /** They are mounted in the view. The rest of the real folder is not, as it names and holds every task's work. */
 export const MOUNTED_FOLDERS = ["hooks", "git-crypt"];
@@ -71,7 +73,8 @@ async function keepShown({ copy, view }: Layout, folder: string, name: string): 
 /** The real config less its logins, renewed when that changes. What the session has added at its end stays. */
 async function keepConfig({ copy, commonDir }: Layout, hasLfs: boolean): Promise<void> {
   const file = join(copy, "config");
-  const shared = `${withoutLogins((await textOf(join(commonDir, "config"))) ?? "")}\n${UNSIGNED}${hasLfs ? LFS : ""}`;
+  const real = withoutLogins((await textOf(join(commonDir, "config"))) ?? "").replace(REF_STORAGE, "");
+  const shared = `${real}\n${UNSIGNED}${hasLfs ? LFS : ""}`;
   const version = idFrom(shared).slice(0, 16);
   const present = await textOf(file);
   // Git adds a key to the last section of its name.

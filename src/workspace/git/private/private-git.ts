@@ -136,6 +136,8 @@ export class PrivateGit {
       commonDir,
       branches,
       join(branches, BRANCH_FOLDER),
+      join(ownDir, "reftable"),
+      join(commonDir, "reftable"),
     ])) {
       const complain = (err: unknown): void => this.#log.warn({ err, folder }, "Commits are carried over late");
       try {

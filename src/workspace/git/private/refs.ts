@@ -1,5 +1,6 @@
 import { join } from "node:path";
-import { entriesOf, replaceLocked, textOf, versionOf } from "./untrusted-files.ts";
+import type { Git } from "../git.ts";
+import { entriesOf, replaceLocked, statsOf, textOf, versionOf } from "./untrusted-files.ts";
 
 export const BRANCHES = "refs/heads/";
 export const OBJECT_ID = /^(?:[0-9a-f]{40}|[0-9a-f]{64})$/;
@@ -13,6 +14,34 @@ export interface Refs {
   packed: Map<string, string>;
   /** Empty if there is no such file. */
   packedVersion: string;
+}
+
+/** Such a repository's private folder is read-only, and keeps its refs in files. */
+export const hasReftable = (commonDir: string): boolean => statsOf(join(commonDir, "reftable")) !== undefined;
+
+export interface RealRefs {
+  all: Map<string, string>;
+  /** As the file `HEAD` has it. */
+  head?: string;
+}
+
+/** Only git reads a reftable. If it cannot, there are no refs. */
+export async function askForRefs(git: Git): Promise<RealRefs> {
+  const [listed, branch, commit] = await Promise.all([
+    git.attempt(["for-each-ref", "--format=%(objectname) %(refname)"]),
+    git.attempt(["symbolic-ref", "--quiet", "HEAD"]),
+    git.commitOf("HEAD"),
+  ]);
+  return { all: refsIn(listed.stdout), head: branch.code === 0 ? `ref: ${branch.stdout}` : commit };
+}
+
+/** From the format of `packed-refs`. */
+function refsIn(list = ""): Map<string, string> {
+  const refs = new Map<string, string>();
+  for (const [, id = "", name = ""] of list.matchAll(/^(\w+) (refs\/\S+)$/gm)) {
+    if (OBJECT_ID.test(id)) refs.set(name, id);
+  }
+  return refs;
 }
 
 /** Reads the files, since no git may run on a folder whose config an agent could write. */
@@ -32,11 +61,7 @@ export async function readRefs(gitDir: string): Promise<Refs> {
   // In this order, as git packs a ref before it removes its file.
   await walk("refs");
   const packedVersion = versionOf(join(gitDir, "packed-refs"));
-  const list = await textOf(join(gitDir, "packed-refs"));
-  const packed = new Map<string, string>();
-  for (const [, id = "", name = ""] of list?.matchAll(/^(\w+) (refs\/\S+)$/gm) ?? []) {
-    if (OBJECT_ID.test(id)) packed.set(name, id);
-  }
+  const packed = refsIn(await textOf(join(gitDir, "packed-refs")));
   const all = new Map(packed);
   for (const [name, value] of found) if (OBJECT_ID.test(value)) all.set(name, value);
   for (const [name, value] of found) {
