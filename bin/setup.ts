@@ -42,7 +42,9 @@ async function guide(settings: Settings): Promise<void> {
   if (existsSync(configFile)) log.info(`${configFile} stays as it is.`);
   const workspace = existsSync(configFile) ? undefined : await askWorkspace(folder);
 
-  await trySandbox(settings);
+  const warning = await sandboxWarning(settings);
+  if (warning) log.warn(warning);
+  else log.success("The sandbox works here.");
 
   const written = saveChoices(settings, {
     ...model,
@@ -52,12 +54,10 @@ async function guide(settings: Settings): Promise<void> {
   log.success(written.map((file) => `Wrote ${file}`).join("\n") || "There was nothing to add.");
 }
 
-async function trySandbox(settings: Settings): Promise<void> {
+async function sandboxWarning(settings: Settings): Promise<string | undefined> {
   const { sandboxProblem } = await import("../src/workspace/sandbox/sandbox.ts");
   const problem = await sandboxProblem(settings);
-  if (problem)
-    log.warn(`The sandbox, which projects and coding agents use, cannot start: ${problem} ${UNCONFINED_ADVICE}`);
-  else log.success("The sandbox works here.");
+  return problem && `The sandbox, which projects and coding agents use, cannot start: ${problem} ${UNCONFINED_ADVICE}`;
 }
 
 async function askWorkspace(base: string): Promise<string | undefined> {
@@ -76,7 +76,7 @@ async function askWorkspace(base: string): Promise<string | undefined> {
   return pathOf(typed);
 }
 
-function reportMissing(settings: Settings): void {
+async function reportMissing(settings: Settings): Promise<void> {
   const { DISCORD_TOKEN, DATABASE_URL } = settings.env;
   const { model, missingKey, agents } = findModelsAndAgents(settings);
   const noToken = "DISCORD_TOKEN is not set. Put the token from the Developer Portal (Bot > Reset Token) in .env.";
@@ -90,5 +90,5 @@ function reportMissing(settings: Settings): void {
   if (lacks.length > 0 && !isEnough) {
     throw new Refusal(["The set-up needs a terminal to ask its questions. Missing:", ...lacks].join("\n- "));
   }
-  console.log("Nothing is missing. `bobbin doctor` checks that it works.");
+  console.log((await sandboxWarning(settings)) ?? "Nothing is missing. `bobbin doctor` checks that it works.");
 }

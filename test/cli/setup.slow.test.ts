@@ -73,6 +73,18 @@ test("with no terminal, set-up and start say what is missing and exit", async ()
   expect(readdirSync(bot.folder)).toEqual(["workspace"]);
 });
 
+test.runIf(process.platform === "linux")(
+  "with no terminal, set-up still says that the sandbox cannot start",
+  async () => {
+    const { bot, place } = await newcomer();
+    const env = { ...place.env, DISCORD_TOKEN: bot.discord.token, OPENAI_API_KEY: "unused", PATH: bot.workspace };
+    expect(await runToEnd([...BOBBIN, "setup"], { ...place, env })).toEqual({
+      code: 0,
+      text: expect.stringMatching(/cannot start: .*apt install.*Run unconfined/),
+    });
+  },
+);
+
 test("saving adds to an existing .env, and leaves an existing config alone", async () => {
   const { bot, file } = await newcomer();
   const save = () =>
