@@ -146,7 +146,9 @@ const acp = section({
   }).prefault({}),
   permissionMode: word(["ask", "approve-reads", "approve-all", "deny-all"])
     .optional()
-    .describe("What happens when an agent asks for permission. Unset: ask, or approve-all for a confined agent."),
+    .describe(
+      "What happens when an agent asks for permission. Unset: ask, or approve-all where a project or a setting confines it.",
+    ),
   defaultAgent: name.optional().describe("The agent for a spawn that names none. Unset: the first one installed."),
   allowedAgents: z.array(text.toLowerCase()).optional().describe("The only agents that may be started. Unset: any."),
   agents: z
