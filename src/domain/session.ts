@@ -166,6 +166,11 @@ export function ancestorsInReach({ lineage, moved }: Session): string[] {
   return moved ? lineage.slice(0, lineage.indexOf(moved.with) + 1) : lineage;
 }
 
+/** Where it speaks when asked at `place`. After a move, mail and buttons may still name a public one. */
+export function placeToSpeak(session: Session, place: Place): Place {
+  return session.moved && !isPrivatePlace(place) ? homeOf(session) : place;
+}
+
 /** Where people can reach it. */
 export function homeOf({ privateTo, origin }: Session): Place {
   return privateTo ?? origin;

@@ -38,7 +38,7 @@ export async function bindHere({ bot, member, place, askedAt }: Asker, session: 
   });
 }
 
-function requireNoWiderAudience(session: Session, place: Place): void {
+export function requireNoWiderAudience(session: Session, place: Place): void {
   if (!privatePlaceOf(session) || isPrivatePlace(place)) return;
   const home = `<#${homeOf(session).channelId}>`;
   throw new Refusal(

@@ -2,6 +2,7 @@ import { Refusal } from "../base/errors.ts";
 import type { ActionName } from "../domain/actions.ts";
 import { isAllowed, type Need, need, refusalOf } from "../domain/rights.ts";
 import { homeOf, type Session } from "../domain/session.ts";
+import { requireNoWiderAudience } from "./focus.ts";
 import type { Asker, FrontParts } from "./parts.ts";
 import { audiencesFor, type Viewpoint } from "./reach.ts";
 
@@ -45,4 +46,5 @@ export async function requireOwnConversation(viewpoint: Viewpoint, agentSessionI
   const needs = earlier.map((session) => need("agent.take-conversation", session));
   if (needs[0] && !needs.some((each) => isAllowed(standing, each)))
     throw new Refusal(`${refusalOf(needs[0], [])} To go on with it, use \`/focus\`.`);
+  for (const session of earlier) if (session) requireNoWiderAudience(session, place);
 }

@@ -26,6 +26,26 @@ test("a member cannot take somebody else's conversation into a session of their 
   expect(bot.discord.threads()).toHaveLength(1);
 });
 
+test("a conversation that went on in private is resumed only in private", async () => {
+  const { bot, ada, resume } = await withClosedSession();
+  const hideout = bot.discord.addThread({ parentId: bot.general, name: "hideout", private: true });
+  await ada.command(hideout, "focus", { target: "first" });
+  await ada.command(hideout, "acp close");
+  expect((await ada.command(bot.general, "acp spawn", { resume })).content).toContain("That session is private");
+  expect((await ada.command(hideout, "acp spawn", { resume })).content).toMatch(/^Started/);
+});
+
+test("Continue in a moved session's old thread goes on in the private one", async () => {
+  const { bot, spawned, exchange } = await startAcpBot();
+  const thread = await spawned("hello", { label: "lead" });
+  const cutShort = await exchange(thread, "[[stop max_tokens]]", "limit of tokens");
+  const hideout = bot.discord.addThread({ parentId: bot.general, name: "hideout", private: true });
+  await bot.run(hideout, "focus", { target: "lead" });
+  await bot.owner.click(cutShort, "Continue");
+  const hasGoneOn = (at) => bot.texts(at).some((text) => text.includes("Continue where you left off"));
+  expect(await bot.discord.waitFor(() => [thread, hideout].find(hasGoneOn))).toBe(hideout);
+});
+
 test("a session at work with no thread is not resumed, and an idle one gives up its process", async () => {
   const { bot, resume, called, living, spawned } = await withClosedSession();
   const options = { resume, thread: false, task: "[[hang]]", label: "second" };

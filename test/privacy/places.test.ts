@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { startWatched } from "../reliability/helpers.ts";
-import { call } from "../support/bot.ts";
+import { call, eventually, gate } from "../support/bot.ts";
+import { createRepository } from "../workspace/fixture.ts";
 
 /** The agent calls the tool that a message names, as in `use read {"path":"a"}`, and repeats the result. */
 async function startWithAnn(config = {}) {
@@ -91,4 +92,38 @@ test("a parent in the open hears nothing more of a child that moves", async () =
   expect(text).not.toContain("LAYOFFS");
   expect(await use(ann, bot.general, "subagents", { action: "list" })).toContain("no children");
   expect(await bot.run(bot.general, "usage")).not.toContain("with its sub-agents");
+});
+
+test("a file sent to a moved session is out of reach for one that shares its worktree", async () => {
+  const { bot, ann, use } = await startWithAnn();
+  createRepository(bot.workspace);
+  const thread = await bot.spawned("work", { label: "lead", worktree: true });
+  const beside = await bot.spawned("help", {}, { at: thread, by: ann });
+  const hideout = bot.discord.addThread({ parentId: bot.general, name: "hideout", private: true });
+  await bot.run(hideout, "focus", { target: "lead" });
+  bot.owner.say(hideout, "keep this", { files: [{ name: "pay.txt", data: "salaries" }] });
+  await bot.shows(hideout, "Heard.");
+  const [, path] = /File saved at (\S+)\]/.exec(bot.model.requests.at(-1).last.text);
+  expect(await use(bot.owner, hideout, "read", { path })).toContain("salaries");
+  expect(await use(ann, beside, "read", { path })).toContain("outside the workspace");
+});
+
+test("what is steered in after a move does not join a turn that still speaks in public", async () => {
+  const held = gate();
+  const bot = await startWatched({
+    async script({ last, raw }) {
+      if (last.text.includes("slow job")) return held.opened.then(() => call("read", { path: "nothing" }));
+      return raw.includes("layoffs") ? "About the layoffs." : "Heard.";
+    },
+  });
+  const thread = await bot.spawned("work", { label: "lead" });
+  bot.owner.say(thread, "slow job");
+  await eventually(() => bot.model.requests.length === 2);
+  const hideout = bot.discord.addThread({ parentId: bot.general, name: "hideout", private: true });
+  await bot.run(hideout, "focus", { target: "lead" });
+  await bot.run(hideout, "subagents steer", { message: "mind the layoffs" });
+  await eventually(async () => JSON.stringify(await bot.database.sql("SELECT value FROM mail")).includes("layoffs"));
+  held.open();
+  expect((await bot.shows(thread, /^(Heard|About)/, 2)).content).toMatch(/^Heard/);
+  await bot.shows(hideout, "About the layoffs.");
 });

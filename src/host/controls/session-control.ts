@@ -97,7 +97,7 @@ export function serveSessionControl(services: WorkerServices, parts: Parts): Ser
     async moveToPrivate({ key, place, by }) {
       for (const session of await moveToPrivate(services.store, key, place, by)) {
         services.bus.publish("movedToPrivate", { key: session.key, place });
-        if (!session.acp || session.worktree) continue;
+        if (!session.acp) continue;
         // Only a new process can be shown the folder of that thread's files.
         const restart = workload.whenIdle(session.key, () => archive.release(session));
         inBackground(services.log, "ending a moved session's agent", restart);

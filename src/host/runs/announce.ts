@@ -3,7 +3,7 @@ import { within } from "../../base/waiting.ts";
 import { agentOf } from "../../config/agents.ts";
 import type { Mail } from "../../domain/mail.ts";
 import type { Outcome, Run } from "../../domain/run.ts";
-import { ancestorsInReach, homeOf, type Session } from "../../domain/session.ts";
+import { ancestorsInReach, placeToSpeak, type Session } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import { isSilent } from "../../domain/silence.ts";
 import { addUsage, formatUsage } from "../../domain/usage.ts";
@@ -57,7 +57,7 @@ export class Announcer {
     const { store, poster } = this.#services;
     const asker = run.requester.kind === "person" ? run.requester : undefined;
     const session = await store.sessions.find(run.sessionKey);
-    const askedIn = asker && session?.moved && !asker.place.isPrivate ? homeOf(session) : asker?.place;
+    const askedIn = asker && session ? placeToSpeak(session, asker.place) : asker?.place;
     const place = outcome.shownIn ?? (await store.sessions.threadOf(run.sessionKey)) ?? askedIn;
     if (!place) return;
     const ping = run.notify === "silent" ? undefined : asker?.person.id;

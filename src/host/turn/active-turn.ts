@@ -11,7 +11,7 @@ import type { WaitingMail } from "../../domain/mail.ts";
 import type { Place } from "../../domain/place.ts";
 import type { PostBody, SharedFile, Source } from "../../domain/post.ts";
 import type { Answer, Question, StandingQuestion } from "../../domain/question.ts";
-import { nameOf, type Session } from "../../domain/session.ts";
+import { nameOf, placeToSpeak, type Session } from "../../domain/session.ts";
 import { addUsage, budgetedUsd, NO_USAGE, type Usage, withFallbackPrice } from "../../domain/usage.ts";
 import type { Turn, TurnEvent } from "../../runtimes/runtime.ts";
 import type { Transcript } from "../../store/transcript.ts";
@@ -93,7 +93,8 @@ export class ActiveTurn implements Turn {
     this.hops = Math.max(...mails.map(({ hops }) => hops ?? 0));
     this.bound = thread !== undefined;
     const own = thread ?? first.place ?? (session.depth === 0 ? session.origin : undefined);
-    this.place = (first.kind === "message" && first.place) || own;
+    const askedIn = (first.kind === "message" && first.place) || own;
+    this.place = askedIn && placeToSpeak(session, askedIn);
     this.source = { sessionKey: session.key, turnId: this.id };
     this.replies = new ReplyBuffer(services, this.source, this.place);
     this.view = new LiveView(services, () => this.replies.draft);

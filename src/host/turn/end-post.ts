@@ -2,7 +2,7 @@ import { parkedMsOf } from "../../domain/entry.ts";
 import type { Place } from "../../domain/place.ts";
 import type { TurnEnd } from "../../domain/post.ts";
 import type { Ending } from "../../domain/run.ts";
-import { nameOf } from "../../domain/session.ts";
+import { nameOf, placeToSpeak } from "../../domain/session.ts";
 import { isSilent } from "../../domain/silence.ts";
 import type { OpenRuns } from "../queue/open-runs.ts";
 import type { ActiveTurn } from "./active-turn.ts";
@@ -16,7 +16,7 @@ export interface Display {
 export function displayOf({ place, session, runId }: ActiveTurn, runs: OpenRuns): Display | undefined {
   if (place) return { place };
   const parentPlace = session.streamToParent && runs.get(runId)?.requester.place;
-  return parentPlace ? { place: parentPlace, guest: nameOf(session) } : undefined;
+  return parentPlace ? { place: placeToSpeak(session, parentPlace), guest: nameOf(session) } : undefined;
 }
 
 /** A turn's last post: its answer, with the closing line. */

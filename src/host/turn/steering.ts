@@ -1,6 +1,6 @@
 import { needsOwnTurn } from "../../domain/invocation.ts";
 import type { WaitingMail } from "../../domain/mail.ts";
-import type { Place } from "../../domain/place.ts";
+import { isPrivatePlace, type Place } from "../../domain/place.ts";
 import type { QueueMode } from "../../domain/session.ts";
 import type { HostContext } from "../lifecycle/feature.ts";
 import type { Steps } from "../lifecycle/steps.ts";
@@ -63,6 +63,8 @@ export class Steering {
     const { runId, place } = this.#setting;
     // A run stays open for its mail, and only a turn of its own can end it.
     if (mail.runId !== undefined && mail.runId !== runId) return false;
+    // A turn that began before a move into a private thread still speaks in public.
+    if (mail.kind === "message" && mail.place?.isPrivate && place && !isPrivatePlace(place)) return false;
     if (mail.steer) return true;
     const isWrittenHere = mail.kind === "message" && mail.place?.channelId === place?.channelId;
     return queueMode === "steer" && isWrittenHere && !needsOwnTurn(mail);

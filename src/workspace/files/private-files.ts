@@ -8,11 +8,11 @@ import { unlessMissing } from "./files.ts";
 const parentOf = ({ dataDir }: Settings): string => join(dataDir, "private");
 
 /**
- * Where a DM or a private thread keeps its sent files and long results, since a workspace is shared. It lies in the
- * data folder, which is closed to every other session. A worktree is not shared, and keeps its own.
+ * Where a DM or a private thread keeps its sent files and long results, since a workspace or a worktree can be shared.
+ * It lies in the data folder, which is closed to every other session.
  */
 export function privateFolderOf(settings: Settings, session: Session): string | undefined {
-  const place = session.worktree ? undefined : privatePlaceOf(session);
+  const place = privatePlaceOf(session);
   return place && join(parentOf(settings), idFrom(place).slice(0, 12));
 }
 
