@@ -112,7 +112,8 @@ test("a native agent's briefing is true, and changes only with its conversation"
 });
 
 test("a coding agent is briefed once for each context, with AGENTS.md", async () => {
-  const { bot, chat, task } = await start({ runtime: "acp" });
+  const files = { ...FILES, "style.md": `Use tabs.\n${"x".repeat(46_000)}` };
+  const { bot, chat, task } = await start({ runtime: "acp", files });
   const log = join(bot.folder, "agent/calls.jsonl");
   const prompts = () =>
     (existsSync(log) ? readFileSync(log, "utf8").split("\n").slice(0, -1) : [])
@@ -126,11 +127,14 @@ test("a coding agent is briefed once for each context, with AGENTS.md", async ()
   const [[, { text }]] = prompts();
   expect(text).toMatch(/no check.*no sandbox.*# AGENTS.md\nPrices are in cents.*Use tabs/s);
   expect(text).not.toContain("set-up");
+  const cuts = () => bot.texts(thread).filter((said) => said.includes("and cut: `style.md`"));
+  expect(cuts()).toHaveLength(1);
 
   await bot.restart();
   expect(await isBriefedWith("[[context 90000]][[context 9000]]")).toBe(false);
   expect(await isBriefedWith()).toBe(true);
   expect(await isBriefedWith()).toBe(false);
+  expect(cuts()).toHaveLength(1);
   await bot.run(thread, "session reset");
   expect(await isBriefedWith()).toBe(true);
 

@@ -35,6 +35,8 @@ export async function briefingBlocks(
   if (session.acp?.briefedIn === sessionId && session.lastStatus === "success") return [];
   const briefing = await turn.briefing();
   if (!briefing) return [];
-  const conventions = !process.harness.readsAgentsFile && (await readConventions(fileScopeOf(settings, session)));
-  return [{ type: "text", text: conventions ? `${briefing}\n\n${conventions}` : briefing }];
+  if (process.harness.readsAgentsFile) return [{ type: "text", text: briefing }];
+  const { text, notice } = await readConventions(fileScopeOf(settings, session));
+  if (notice && !session.acp?.hasHistory) await turn.notify(notice);
+  return [{ type: "text", text: text ? `${briefing}\n\n${text}` : briefing }];
 }

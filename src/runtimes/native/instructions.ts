@@ -53,9 +53,13 @@ export async function readRules(scope: FileScope, chars: number): Promise<Instru
 }
 
 /** The workspace's AGENTS.md and its imports, for a coding agent that reads another file by itself. */
-export async function readConventions(scope: FileScope): Promise<string | undefined> {
+export async function readConventions(scope: FileScope): Promise<Instructions> {
   const rules = await readInstructionFile(scope, "AGENTS.md", FILE_CHARS);
-  return rules && [rules, ...(await readImports(scope, rules, []))].map(sectionOf).filter(Boolean).join("\n\n");
+  const files = rules ? [rules, ...(await readImports(scope, rules, []))] : [];
+  return {
+    text: files.map(sectionOf).filter(Boolean).join("\n\n"),
+    notice: noticeOfCuts(files.filter(({ isCut }) => isCut)),
+  };
 }
 
 /** A folder's own AGENTS.md, under a heading. */
