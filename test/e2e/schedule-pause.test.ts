@@ -4,6 +4,7 @@ import { startWatched } from "../reliability/helpers.ts";
 import { openWatched } from "../reliability/store.ts";
 import { eventually, gate, startBot } from "../support/bot.ts";
 import { startWith } from "./either-runtime.ts";
+import { stepToStartOfHour } from "./start-of-hour.ts";
 
 const nextOf = (text) => Number(/next <t:(\d+):f>/.exec(text)?.[1]) * 1000;
 const idOf = (text) => /`(\w{8})`/.exec(text)[1];
@@ -13,6 +14,7 @@ test("a paused schedule stays so over a restart, and a resume leaves out the pau
   const run = (action, options) => bot.run(bot.general, `schedule ${action}`, options);
   const offered = async (action) =>
     (await bot.owner.autocomplete(bot.general, `schedule ${action}`, "id", "")).map(({ value }) => value);
+  stepToStartOfHour(bot);
   const id = idOf(await run("add", { task: "hourly", when: "@hourly" }));
   expect(await run("resume", { id })).toContain("is not paused");
   expect(await run("pause", { id: "nope" })).toContain("no schedule `nope`");
@@ -54,6 +56,7 @@ test("a delay keeps its time through a pause, and cannot be resumed once that ha
 test("/acp close pauses the session's schedules and no other, and says so", async () => {
   const { bot, spawned, prompts } = await startWith("acp");
   const thread = await spawned();
+  stepToStartOfHour(bot);
   const id = idOf(await bot.run(thread, "schedule add", { task: "[[say Checked]]", when: "*/5 * * * *" }));
   await bot.run(bot.general, "schedule add", { task: "[[say Other]]", when: "10m" });
   expect(await bot.run(thread, "acp close")).toContain("and paused 1 schedule.");
@@ -71,6 +74,7 @@ test("/acp close pauses the session's schedules and no other, and says so", asyn
 test("the pause holds, and is told once, if the bot dies right after storing it", async () => {
   const { bot, spawned, prompts } = await startWith("acp");
   const thread = await spawned();
+  stepToStartOfHour(bot);
   await bot.run(thread, "schedule add", { task: "[[say Checked]]", when: "*/5 * * * *" });
   await bot.stop();
   const [died, buried] = [gate(), gate()];
@@ -87,11 +91,11 @@ test("the pause holds, and is told once, if the bot dies right after storing it"
   }
   await bot.start({ openDatabase: (dataDir) => openWatched(dataDir, around) });
   bot.expectErrors = true;
-  const closing = Promise.allSettled([bot.run(thread, "acp close")]);
+  // A reply that was deferred before the stop never comes.
+  void Promise.allSettled([bot.run(thread, "acp close")]);
   await died.opened;
   buried.open();
   await bot.stop();
-  await closing;
   const notices = () => bot.texts(thread).filter((text) => text.includes("paused the schedule"));
   expect(notices()).toEqual([]);
 

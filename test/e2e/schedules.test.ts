@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { DAY, HOUR, MINUTE } from "../../src/base/clock.ts";
 import { eventually, startBot } from "../support/bot.ts";
 import { RUNTIMES, startWith } from "./either-runtime.ts";
+import { stepToStartOfHour } from "./start-of-hour.ts";
 
 const nextOf = (text) => Number(/next <t:(\d+):f>/.exec(text)?.[1]) * 1000;
 const idOf = (text) => /`(\w{8})`/.exec(text)[1];
@@ -55,6 +56,7 @@ test("a cron schedule fires in its time zone, once for all that downtime swallow
 test.each(RUNTIMES)("in a bound thread the %s session does the task, and its runs do not pile up", async (runtime) => {
   const { bot, spawned, open, prompts } = await startWith(runtime);
   const thread = await spawned();
+  stepToStartOfHour(bot);
   const list = () => bot.run(thread, "schedule list");
   async function fire() {
     const next = nextOf(await list());
@@ -105,6 +107,7 @@ test("a schedule whose creator has lost their rights says so once, and one whose
   const ada = bot.discord.addPerson("ada", { roles: [role] });
   const list = () => bot.run(bot.general, "schedule list");
   const doomed = bot.discord.addChannel({ name: "doomed" });
+  stepToStartOfHour(bot);
   await bot.run(doomed, "schedule add", { task: "unseen", when: "@hourly" });
   await ada.command(bot.general, "schedule add", { task: "by ada", when: "@hourly" });
   expect(await list()).toContain("unseen");

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { DAY, MINUTE } from "../../src/base/clock.ts";
 import { SCRIPTED_AGENT } from "../e2e/acp-bot.ts";
 import { call, echo, eventually, gate, hang, wordsOf } from "../support/bot.ts";
 import { startCluster } from "./cluster.ts";
@@ -17,6 +18,9 @@ function obey(request) {
   const [, tool, input] = /^(\w+) (\{.*\})$/.exec(order) ?? [];
   return tool ? call(tool, JSON.parse(input)) : echo(request);
 }
+
+/** For a test that counts a day's spending. The processes have the real clock, so a midnight that is near must pass. */
+const clearOfMidnight = () => eventually(() => DAY - (Date.now() % DAY) > MINUTE, 2 * MINUTE);
 
 test("sessions go to the least busy worker; approvals, stops and the child limit hold across workers", async () => {
   const cluster = await startCluster({
@@ -115,6 +119,7 @@ test("a spawn goes only where its coding agent is, and a day's budget counts eve
   expect(bot.discord.threads()).toEqual([]);
 
   await Promise.all([cluster.start("a"), cluster.start("b", { PATH: `${programs}:${process.env.PATH}` })]);
+  await clearOfMidnight();
   const acp = await bot.spawned("[[cost 0.5]] [[say paid]]", { agent: "mine" }, { command: "acp spawn" });
   const native = await bot.spawned("costs 60 cents");
   expect([await cluster.workerOf(acp), await cluster.workerOf(native)]).toEqual(["b", "a"]);
@@ -154,6 +159,7 @@ test("a store that is copied from SQLite keeps its threads, transcripts and open
   const script = (request) => (stalls && request.prompt.endsWith("unfinished") ? hang() : echo(request));
   const cluster = await startCluster({ script, start: false });
   const { bot } = cluster;
+  await clearOfMidnight();
   await bot.start();
   const thread = await bot.spawned("before the move");
   bot.owner.say(thread, "unfinished");
