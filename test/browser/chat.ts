@@ -26,6 +26,8 @@ export async function openDemo(device = DESKTOP, { withBrowser, ...options } = {
     expect(faults).toEqual([]);
   });
   const page = await browser.newPage(device);
+  // A task runs git and its check, while other suites share the machine.
+  page.setDefaultTimeout(90_000);
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (line) => /Content Security Policy|Trusted/.test(line.text()) && faults.push(line.text()));
   await page.goto(String(await demo.link()));

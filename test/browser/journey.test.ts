@@ -10,7 +10,6 @@ async function merge(chat, card) {
 test("on a phone: the first two suggestions in order, with a review, Back, a conflict and a reload", async () => {
   const chat = await openDemo(PHONE, { programs: ["git"] });
   const { page } = chat;
-  page.setDefaultTimeout(90_000);
   const title = () => page.getByRole("heading", { level: 1 }).innerText();
   const READY = /Ready to merge.*Check passed.*Diff/s;
 

@@ -16,7 +16,6 @@ const testsIn = (cwd) => execFileSync(process.execPath, ["test.js"], { cwd, enco
 test("on a phone, a newcomer gets from one tap to a proof, pictures, the diff and a merged commit", async () => {
   const chat = await openDemo(PHONE, { programs: ["git"], withBrowser: true });
   const { page } = chat;
-  page.setDefaultTimeout(90_000);
   const [checkout, remote] = [folderOf(chat, "tally"), folderOf(chat, "tally.git")];
   expect(testsIn(checkout)).not.toContain("1000 / 3");
 

@@ -5,7 +5,6 @@ test("on a phone, a race shows who failed the check and who edited the test, and
   const chat = await openDemo(PHONE, { programs: ["git"] });
   const { page } = chat;
   await chat.press("Race 3 agents");
-  page.setDefaultTimeout(90_000);
   await chat.shows("The race is over: 2 of 3 passed the check");
   const board = await chat.shows(
     /New tests fail without the fix.*Passes only with these edits.*Keep discards the others/s,

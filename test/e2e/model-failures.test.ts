@@ -1,5 +1,6 @@
-import { expect, test } from "vitest";
-import { ScriptedModel } from "../../playground/scripted-model.ts";
+import { once } from "node:events";
+import { connect, createServer } from "node:net";
+import { expect, onTestFinished, test } from "vitest";
 import { MINUTE, SECOND } from "../../src/base/clock.ts";
 import { echo, eventually, hang, startBot } from "../support/bot.ts";
 
@@ -12,6 +13,19 @@ async function showsInTime(bot, thread, text) {
     return bot.texts(thread).some((shown) => shown.includes(text));
   });
   return bot.shows(thread, text);
+}
+
+/** A port that refuses connections. It is one end of an open connection, so no other test's server can take it. */
+async function refusingPort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const holder = connect({ host: "127.0.0.1", port: server.address().port, localAddress: "127.0.0.1" });
+  onTestFinished(() => {
+    holder.destroy();
+    server.close();
+  });
+  await once(holder, "connect");
+  return holder.localPort;
 }
 
 test("a reply that fails, is cut or goes silent is asked for again, and shows once", async () => {
@@ -39,11 +53,10 @@ test("a reply that fails, is cut or goes silent is asked for again, and shows on
 
 test("a model that fails names the cause and the fix, keeps its key secret, and the session lives", async () => {
   const apiKey = "a-key-that-must-not-show";
-  const closed = await ScriptedModel.start(echo);
+  const down = { baseUrl: `http://127.0.0.1:${await refusingPort()}/v1` };
   const bot = await startBot({
-    config: { models: { retryMinutes: 0, providers: { local: { apiKey }, down: { baseUrl: closed.baseUrl } } } },
+    config: { models: { retryMinutes: 0, providers: { local: { apiKey }, down } } },
   });
-  await closed.close();
   let thread = await bot.spawn("task", { model: "down/m" });
   expect((await showsInTime(bot, thread, "**error**")).content).toContain("`models.providers.down.baseUrl`");
 

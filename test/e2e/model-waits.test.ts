@@ -4,6 +4,9 @@ import { echo, eventually, startBot } from "../support/bot.ts";
 
 const busy = (status, headers) => ({ error: { status, message: "Overloaded", headers } });
 
+/** Twenty minutes in steps of two seconds take 600 polls, which a loaded machine stretches. */
+const PATIENCE = 2 * MINUTE;
+
 /** Lets time pass in steps until the thread shows the text. */
 async function showsInTime(bot, thread, text, step) {
   // Or a slow start could let the whole outage pass unseen.
@@ -11,7 +14,7 @@ async function showsInTime(bot, thread, text, step) {
   await eventually(() => {
     bot.clock.advance(step);
     return bot.texts(thread).some((shown) => shown.includes(text));
-  });
+  }, PATIENCE);
   return bot.shows(thread, text);
 }
 
@@ -49,7 +52,7 @@ test("an outage with no hint is waited out, and given up after models.retryMinut
   const { content } = await showsInTime(bot, thread, "**error**", step);
   expect(content).toMatch(/HTTP 529.*20m \(`models.retryMinutes`\)/);
   expect(bot.clock.now() - askedAt).toBeGreaterThanOrEqual(20 * MINUTE);
-});
+}, 180_000);
 
 test("a pause longer than the limit parks the turn", async () => {
   const bot = await startBot({ script: () => busy(429, { "retry-after": "7200" }) });

@@ -58,5 +58,6 @@ test("after a failed set-up, a message brings a coding agent the task too, and t
   writeFileSync(join(bot.folder, "mended"), "");
   bot.owner.say(thread, "go on");
   await bot.shows(thread, /echo:.*mend the cart.*and now.*go on/is);
-  expect(bot.texts(thread).join()).not.toContain("**Set-up failed**");
+  // The card is drawn apart from the turn, and may lag behind its answer.
+  await eventually(() => void expect(bot.texts(thread).join()).not.toContain("**Set-up failed**"));
 });

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { HOUR } from "../../src/base/clock.ts";
+import { HOUR, MINUTE } from "../../src/base/clock.ts";
 import { call, eventually, gate, hang } from "../support/bot.ts";
 import { SCRIPTED_AGENT } from "./acp-bot.ts";
 import { after, calls, filesHolding, spawnAndYield, startDelegating, subagents } from "./delegation-bot.ts";
@@ -248,9 +248,7 @@ test.each([
   expect(left().toSorted()).toEqual(row.afterRun);
 
   await bot.run(bot.discord.threads()[0].id, "unfocus");
-  await eventually(async () => {
-    bot.clock.advance(HOUR);
-    return (await bot.run(bot.general, "subagents list")).match(/archived/g)?.length === 3;
-  });
+  bot.clock.advance(MINUTE);
+  await eventually(async () => (await bot.run(bot.general, "subagents list")).match(/archived/g)?.length === 3);
   expect(left().toSorted()).toEqual(row.afterArchive);
 });

@@ -83,8 +83,8 @@ test("a child works in its parent's worktree, and archiving removes only worktre
 
   const threads = [changed, committed, untouched];
   for (const thread of threads) await bot.run(thread, "unfocus");
+  bot.clock.advance(HOUR);
   await eventually(async () => {
-    bot.clock.advance(HOUR);
     expect((await bot.run(bot.general, "subagents list")).match(/archived/g)).toHaveLength(4);
   });
   expect((await foldersOf(bot, threads)).map(existsSync)).toEqual([true, true, false]);

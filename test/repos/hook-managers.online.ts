@@ -32,7 +32,9 @@ for (const [name, { prepare, files }] of Object.entries(MANAGERS)) {
     await bot.start();
 
     const { thread } = await shop.begin(`echo ${bot.folder}/escaped > outside && git add -A && git commit -qm Change`);
-    expect(sh(shop.worktrees()[0], "git show HEAD:hooked")).toBe("ran");
+    // A slow run leaves time for a spare checkout, which git may list first.
+    const [, folder] = /Folder: `(.*)`/.exec(await bot.run(thread, "session status"));
+    expect(sh(folder, "git show HEAD:hooked")).toBe("ran");
     expect(await shop.ship(thread)).toContain("Merged");
     expect(read(shop.freshClone(), "hooked")).toBe("ran\n");
     expect(settings()).toBe(before);
