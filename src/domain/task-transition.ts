@@ -185,8 +185,8 @@ function afterCheck({ firstCheck }: Task, check: Check): Partial<Task> {
 }
 
 function afterMove(task: Task, snapshot: Snapshot): Partial<Task> {
-  // A task that was stopped while it waited has still not done its work.
-  const lastTurn = task.waiting && task.lastTurn;
+  // Neither the end of a wait nor a new base finishes work that was stopped or has failed.
+  const lastTurn = task.waiting || task.operation?.kind === "update" ? task.lastTurn : undefined;
   const moved = { ...snapshot, move: undefined, movedFor: task.move?.cause, fixes: undefined, lastTurn };
   if (!task.move?.base) return moved;
   // Going back past a new base would take back other people's commits.

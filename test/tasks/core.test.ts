@@ -106,6 +106,19 @@ test("a follower that was stopped says so, also once it has moved, and waits aga
   ]);
 });
 
+test("an update leaves half-done work half done, and an undo takes it back", () => {
+  const failed = after(open, { type: "turn-ended", ending: { status: "error" } });
+  const movedBy = (kind, snapshot) =>
+    after(
+      failed,
+      { type: "operation", operation: operationOf(kind) },
+      { type: "moved", snapshot },
+      { type: "operation-ended" },
+    );
+  expect(statusOf(movedBy("update", snapshotOf("b", "c1"))).name).toBe("turn-failed");
+  expect(statusOf(movedBy("undo", snapshotOf("b"))).name).toBe("ready");
+});
+
 test("no follower starts on files in which a conflict is still marked", async () => {
   const look = (earlier) => {
     const store = { tasks: { find: async () => earlier }, sessions: { find: async () => undefined } };
