@@ -40,6 +40,8 @@ export interface RedBase {
 export interface Check {
   tree: string;
   state: "running" | "passed" | "failed" | "stopped" | "outdated";
+  /** What was run. A reload may have changed the project's since. */
+  command?: string;
   elapsedMs?: number;
   /** Why it did not pass, in one line. */
   summary?: string;

@@ -70,3 +70,8 @@ export interface ChangeReviews {
   /** The last message from a person. An automatic review's id follows from it. */
   request?: { mailId: string; person: Person };
 }
+
+/** The same files on another base are another diff, as when a task keeps the change that it stood on. */
+export function isReviewOf(review: Review | undefined, { from, tree }: Pick<Review, "from" | "tree">): boolean {
+  return review?.tree === tree && review.from === from;
+}

@@ -38,6 +38,29 @@ test("a receipt gets its proof late, `autoPush` holds a warned fix, and both tap
   await shop.shows(thread, "**Merged**");
 });
 
+test("`autoPush` holds a fix whose new tests pass without it", async () => {
+  const project = { tests: ["tax.txt"], quietSeconds: 0 };
+  const shop = await startForgeShop("github", { forge: { autoPush: true }, project });
+  const thread = await shop.opened("[[edit cart.txt right]]");
+  const pushed = await shop.head();
+  await shop.fail("tax.txt", "new");
+  await shop.shows(thread, "The fix is not pushed. The new tests pass without the fix.");
+  await shop.card(thread, "Update PR");
+  expect(await shop.head()).toBe(pushed);
+});
+
+test("a receipt names the check that ran, not one that a reload has put in its place", async () => {
+  const shop = await startForgeShop("github", { project: { check: "test -e cart.txt" } });
+  const { bot, forge } = shop;
+  const thread = await shop.task();
+  const project = { source: forge.url, channels: [bot.general], sandbox: false, forge: forge.settings };
+  bot.configure({ projects: { shop: { ...project, check: "false" } } });
+  await bot.run(bot.general, "admin reload");
+  await shop.tap(thread, "Open PR", "Mend the cart");
+  await shop.shows(thread, "**Opened**");
+  expect((await shop.pull()).body).toContain("`test -e cart.txt` passed");
+});
+
 test("Open PR anyway asks first on a failing base, and the receipt says so", async () => {
   const shop = await startForgeShop("github", { project: { check: "echo 'FAIL the tax is wrong'; exit 1" } });
   const { bot } = shop;

@@ -63,11 +63,16 @@ test("a follower is offered the earlier task's new change, and asks once that is
   await bot.shows(keeps, "brought in the latest");
   await cardIn(keeps, /Ready, after.*ships after it\.\n1 file/s);
   expect(read(keeps, "a.txt")).toContain("changed");
+  await bot.run(keeps, "review", { agent: "local/m" });
+  await cardIn(keeps, "🔍 Reviewed by");
 
   const question = await bot.owner.clickForReply(await cardIn(first, "Ready to merge"), "Discard");
   await bot.owner.click(question.message, "Discard");
   tap(await cardIn(keeps, /Held up by another task\*\* <@.*whose change is gone/s), "Keep its change");
-  expect(labelsOf(await cardIn(keeps, /Ready to merge.*2 files/s))).toContain("Merge");
+  const whole = await cardIn(keeps, /Ready to merge.*2 files/s);
+  // The files are the same, but the review saw none of the earlier task's change.
+  expect(whole.content).toContain("An earlier version was reviewed");
+  expect(labelsOf(whole)).toEqual(expect.arrayContaining(["Merge", "Review"]));
   tap(await cardIn(drops, "whose change is gone"), "Go on without it");
   await cardIn(drops, /Ready to merge.*1 file/s);
   expect(read(drops, "a.txt")).toBeUndefined();

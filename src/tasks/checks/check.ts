@@ -94,7 +94,7 @@ async function runCheck(
       signal,
       notify,
     };
-    check = await judge(host, checkout, tree);
+    check = { ...(await judge(host, checkout, tree)), command: host.settings.secrets.hide(project.check) };
   } catch (error) {
     if (error instanceof ShuttingDown) throw error;
     if (error instanceof Refusal) check.summary = error.message;

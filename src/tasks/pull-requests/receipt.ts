@@ -40,7 +40,7 @@ export async function receiptOf(host: TaskHost, pull: PullRequest, pushed: Pushe
   const isPrivate = places.some(isPrivatePlace);
   const asked = session.task ?? change.steps.find(({ turn }) => turn?.title)?.turn?.title;
   const sessions = await host.sessions.findAll(change.sessions.map(({ key }) => key));
-  const review = receiptFactsOf(pushed.tree, await latestReviewOf(host, change));
+  const review = receiptFactsOf({ from: change.from, tree: pushed.tree }, await latestReviewOf(host, change));
   const agents = agentNamesOf(settings, session, change);
   const facts: Fact[] = [
     ["Request", quote((!isPrivate && asked) || pull.title)],
@@ -72,12 +72,12 @@ function testFacts({ change, tree }: Pushed): Fact[] {
 
 function checkLine({ project, change, tree }: Pushed): string {
   if (!project.check) return `not checked, tree ${quote(tree)}`;
+  const { command = project.check, elapsedMs, isSecondTry } = (tree === change.tree && checkOf(change)) || {};
   const redBase = alreadyFailingOn(change);
   if (redBase)
-    return `${quote(project.check)} is already failing on ${quote(redBase.branch)}, and an approver sent this anyway, on tree ${quote(tree)}`;
-  const { elapsedMs, isSecondTry } = (tree === change.tree && checkOf(change)) || {};
+    return `${quote(command)} is already failing on ${quote(redBase.branch)}, and an approver sent this anyway, on tree ${quote(tree)}`;
   const time = elapsedMs === undefined ? "" : ` in ${formatDuration(elapsedMs)}`;
-  return `${quote(project.check)} passed${isSecondTry ? " on the second try" : ""}${time}, on tree ${quote(tree)}`;
+  return `${quote(command)} passed${isSecondTry ? " on the second try" : ""}${time}, on tree ${quote(tree)}`;
 }
 
 /** What people have written around the receipt stays. */

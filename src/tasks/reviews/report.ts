@@ -1,7 +1,7 @@
 import { quote, shorten } from "../../base/text.ts";
 import type { CardButton, CardPart } from "../../domain/card.ts";
 import type { Fact } from "../../domain/post.ts";
-import type { Review } from "../../domain/review.ts";
+import { isReviewOf, type Review } from "../../domain/review.ts";
 import type { Session } from "../../domain/session.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import type { Task } from "../../domain/task.ts";
@@ -61,25 +61,26 @@ export async function latestReviewOf({ store }: Services, { id, round }: Task): 
 
 /** What a task's card says of its reviews. */
 export async function reviewPart(services: Services, task: Task, session: Session): Promise<CardPart> {
-  const { id, tree, size } = task;
+  const { id, size } = task;
   const running = (await services.store.reviews.listOpen()).find(({ changeId }) => changeId === id);
   if (running) {
     return { lines: [`⏳ ${reviewerOf(running)} is reviewing…`], buttons: [buttonOf(running, "Stop review", "stop")] };
   }
   if (size.files === 0) return {};
   const latest = await latestReviewOf(services, task);
-  const isWanted = latest?.tree !== tree && !whyNotNow(task, "review.start");
+  const isWanted = !isReviewOf(latest, task) && !whyNotNow(task, "review.start");
   const buttons: CardButton[] = isWanted
     ? [{ label: "Review", action: [REVIEW_BUTTON, sessionIdOf(session.key), "start"] }]
     : [];
   if (!latest?.verdict) return { buttons };
   const detail = `-# ${summaryOf(latest.verdict)} · ${treeOf(latest)}`;
-  const what = latest.tree === tree ? "🔍 Reviewed" : "🔍 An earlier version was reviewed";
+  const what = isReviewOf(latest, task) ? "🔍 Reviewed" : "🔍 An earlier version was reviewed";
   return { lines: [`${what} by ${reviewerOf(latest)}`, detail], buttons };
 }
 
-export function receiptFactsOf(tree: string, latest: Review | undefined): Fact[] {
+export function receiptFactsOf(pushed: Pick<Review, "from" | "tree">, latest: Review | undefined): Fact[] {
   if (!latest?.verdict) return [];
-  const which = latest.tree === tree ? "this tree" : `the earlier tree ${latest.tree}`;
+  const earlier = latest.tree === pushed.tree ? "this tree against another base" : `the earlier tree ${latest.tree}`;
+  const which = isReviewOf(latest, pushed) ? "this tree" : earlier;
   return [["Review", `${latest.reviewer.name}, on ${which}: ${summaryOf(latest.verdict)}`]];
 }

@@ -1,6 +1,6 @@
 import { Refusal } from "../../base/errors.ts";
 import { quote } from "../../base/text.ts";
-import type { Review } from "../../domain/review.ts";
+import { isReviewOf, type Review } from "../../domain/review.ts";
 import type { Session } from "../../domain/session.ts";
 import { isTurnRunning, type Task, taskIdOf } from "../../domain/task.ts";
 import { refuseIfDaySpent } from "../../features/budgets/limits.ts";
@@ -90,7 +90,7 @@ export async function startIfDue(host: TaskHost, reviews: Reviews, change: Task)
     if (!request || reviews.runningOn(change.id)) return;
     // A failed or stopped review counts too, or a turn that changed nothing would start it again.
     const lastId = ids.at(-1);
-    if (lastId && (await store.reviews.find(lastId))?.tree === change.tree) return;
+    if (lastId && isReviewOf(await store.reviews.find(lastId), change)) return;
     const cause = `review/${request.mailId}`;
     if (await store.reviews.find(runIdOf(cause))) return;
     const draft = await draftOf(host, author, change, { cause, place, askedBy: request.person, isAutomatic: true });
