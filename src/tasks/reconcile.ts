@@ -1,4 +1,4 @@
-import { Refusal } from "../base/errors.ts";
+import { Refusal, ShuttingDown } from "../base/errors.ts";
 import { inBackground } from "../base/log.ts";
 import { isTurnRunning, type Task, waitOf } from "../domain/task.ts";
 import { type Status, statusOf } from "../domain/task-status.ts";
@@ -15,7 +15,7 @@ import { refreshProof } from "./proofs/refresh.ts";
 export async function reconcileTask(
   host: TaskHost,
   id: string,
-  afterCheck: (task: Task) => Promise<void>,
+  reviewIfDue: (task: Task) => Promise<void>,
   shipIfApproved: (task: Task) => Promise<Task>,
 ): Promise<number | undefined> {
   const known = await host.store.tasks.find(id);
@@ -33,7 +33,12 @@ export async function reconcileTask(
   // A turn runs its check itself.
   if (task.check?.state === "running" && !host.checks.has(id) && !task.operation && !isTurnRunning(task)) {
     const session = await host.sessions.get(task.sessions[0]?.key ?? task.sessionKey);
-    inBackground(host.log, "running a check", runCheckIfDue(host, session, host.stopping).then(afterCheck));
+    const beforeResult = (checked: Task): Promise<void> =>
+      reviewIfDue(checked).catch((error: unknown) => {
+        if (error instanceof ShuttingDown) throw error;
+        host.log.error({ err: error, task: id }, "A review could not start. The check's result stands.");
+      });
+    inBackground(host.log, "running a check", runCheckIfDue(host, session, host.stopping, { beforeResult }));
   }
   // Any other operation is over in a moment.
   if (!task.operation || task.operation.kind === "ship") await showCards(host, task);

@@ -9,7 +9,7 @@ import { NoRoom } from "../workspace/limits/room-for-files.ts";
 import { briefingOf } from "./briefing.ts";
 import { finishMove } from "./changes/move.ts";
 import { recordSnapshot } from "./changes/snapshots.ts";
-import { runCheckIfDue } from "./checks/check.ts";
+import { awaitCheck, runCheckIfDue } from "./checks/check.ts";
 import { isFixTurn, passOnFailure } from "./checks/fixes.ts";
 import { setUp } from "./checks/set-up.ts";
 import type { TaskHost } from "./context.ts";
@@ -42,6 +42,7 @@ export async function beforeTurn(host: TaskHost, turn: Turn): Promise<void> {
   const isAlone = others.every(({ key }) => host.workload.activityOf(key).mail === 0);
   // After a restart, the agent may be halfway through its edits.
   const hasBegun = entries.some(({ kind }) => kind !== "prompt" && kind !== "resumed");
+  if (isAlone) await awaitCheck(host, task.id, turn.signal);
   if (isAlone && !hasBegun) {
     // What people have edited since the last turn must not count as this turn's.
     if (!task.preparing) await snapshotEdits(host, session);
@@ -78,7 +79,7 @@ export async function afterTurn(host: TaskHost, turn: Turn, ending: Ending): Pro
   if (!hasRun || signal.aborted || ending.asks || !isOwnWork) return task;
   // A fix may lie in ignored files, such as a package that was missing.
   await tasks.decide(id, (last) => [describedIn(host.settings, turn, task), checkWanted(last, isFixTurn(turn))]);
-  await runCheckIfDue(host, session, signal, turn);
+  await runCheckIfDue(host, session, signal, { turn });
   if (ending.status === "success" && !signal.aborted) await passOnFailure(host, turn);
   return tasks.get(id);
 }

@@ -61,6 +61,23 @@ test("Stop ends a turn's check and one that was asked for, and so does the time 
   await cardIn(thread, /Check failed.*timed out/s);
 });
 
+test("a message waits for a check that was asked for, so its edits are its own turn's", async () => {
+  const gate = shellGate();
+  const { bot, spawn, spawned, cardIn, tap, read } = await startShop("native", { project: { check: gate.line } });
+  const thread = await spawn("[[edit cart.txt right]] [[say Done.]]");
+  tap(await cardIn(thread, "**Checking**"), "Stop");
+  tap(await cardIn(thread, "Check stopped"), "Run check");
+  await cardIn(thread, "**Checking**");
+  await bot.owner.say(thread, "Improve it [[edit cart.txt better]] [[say Improved.]]");
+  await spawned("[[say Another task's whole turn.]]");
+  expect(read(thread, "cart.txt")).toBe("right\n");
+
+  gate.open();
+  await bot.shows(thread, "Improved.");
+  await cardIn(thread, "**Ready to merge** <@");
+  expect(await bot.run(thread, "undo")).toContain("the turn `Improve it");
+});
+
 test("a check that formats is run on its result, and one that never settles says so", async () => {
   const check = "echo formatted > cart.txt; if [ -e noisy ]; then echo more >> log.txt; fi";
   const { spawned, exchange, cardIn, read } = await startShop("native", { project: { check } });

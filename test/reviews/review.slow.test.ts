@@ -1,7 +1,10 @@
 import { expect, onTestFinished, test, vi } from "vitest";
 import { bobbin, Program } from "../../bench/program.ts";
+import { ShuttingDown } from "../../src/base/errors.ts";
+import { Reviews } from "../../src/tasks/reviews/reviews.ts";
 import { diesAtEachWrite } from "../changes/deaths.ts";
 import { RUNTIMES } from "../e2e/either-runtime.ts";
+import { shellGate } from "../shipping/shop.ts";
 import { eventually } from "../support/bot.ts";
 import { git } from "../support/repository.ts";
 import { FINDINGS, NAMES, startReviewShop } from "./shop.ts";
@@ -108,3 +111,23 @@ test("a review is done once, at whichever write Bobbin dies", async () => {
   });
   expect(deaths).toEqual(expect.arrayContaining(["set in spawns", "set in reviews"]));
 }, 300_000);
+
+test("a pass that no turn waits for gets its review, though Bobbin stops between the two", async () => {
+  const check = shellGate();
+  const { bot, spawn, cardIn, tap } = await startReviewShop("native", {
+    project: { check: check.line, review: NAMES.native },
+  });
+  const thread = await spawn("[[edit cart.txt right]] [[say Done.]]");
+  tap(await cardIn(thread, "**Checking**"), "Stop");
+  const stopped = await cardIn(thread, "Check stopped");
+  const opening = vi.spyOn(Reviews.prototype, "open").mockRejectedValue(new ShuttingDown());
+  onTestFinished(() => opening.mockRestore());
+  check.open();
+  tap(stopped, "Run check");
+  await eventually(() => opening.mock.calls.length > 0, 30_000);
+  await bot.stop();
+  opening.mockRestore();
+  await bot.start();
+  await cardIn(thread, /Ready to merge.*Reviewed by/s);
+  expect(results(bot, thread)).toHaveLength(1);
+});

@@ -24,22 +24,32 @@ import { saveCheckLog } from "./check-log.ts";
 /** A check that formats or generates files leaves them alone the second time. */
 const MOST_RUNS = 2;
 
-/** Runs the check if the task's record says `running`, whoever asked for it and whenever. Gives the task as it then stands. */
-export async function runCheckIfDue(host: TaskHost, session: Session, outer: AbortSignal, turn?: Turn): Promise<Task> {
-  const { checks, tasks } = host;
+interface Occasion {
+  turn?: Turn;
+  /** Gets the task as it will stand. A restart before the result is stored repeats the check, and so this too. */
+  beforeResult?: (task: Task) => Promise<void>;
+}
+
+/** Runs the check if the task's record says `running`, whoever asked for it and whenever. */
+export async function runCheckIfDue(
+  host: TaskHost,
+  session: Session,
+  outer: AbortSignal,
+  occasion: Occasion,
+): Promise<void> {
+  const { checks } = host;
   const id = idOfTaskIn(session);
   // A stop does not wait for another session's check.
   for (let other = checks.get(id); other && !outer.aborted; other = checks.get(id))
     await Promise.allSettled([unlessAborted(other.ended, outer)]);
   if (!checks.has(id)) {
     const stopper = new AbortController();
-    const checking = checkUntilSettled(host, session, AbortSignal.any([outer, stopper.signal]), turn);
+    const checking = checkUntilSettled(host, session, AbortSignal.any([outer, stopper.signal]), occasion);
     const forgotten = checking.finally(() => checks.delete(id));
     checks.set(id, { session, stopper, ended: Promise.allSettled([forgotten]).then(() => undefined) });
     await host.underWay.add(forgotten);
   }
   throwIfShuttingDown(outer);
-  return tasks.get(id);
 }
 
 /** Ends the checks of the sessions that fit. Returns their keys. */
@@ -49,6 +59,12 @@ export function stopChecks({ checks }: TaskHost, fits: (session: Session) => boo
   return stopped.map(({ session }) => session.key);
 }
 
+/** Before an agent edits. The check's last snapshot would take those edits for nobody's. */
+export async function awaitCheck({ checks }: TaskHost, id: string, signal: AbortSignal): Promise<void> {
+  const running = checks.get(id);
+  if (running) await unlessAborted(running.ended, signal);
+}
+
 /** Before the files move. */
 export async function endCheck({ checks }: TaskHost, id: string): Promise<void> {
   const running = checks.get(id);
@@ -56,7 +72,12 @@ export async function endCheck({ checks }: TaskHost, id: string): Promise<void> 
   await running?.ended;
 }
 
-async function checkUntilSettled(host: TaskHost, session: Session, signal: AbortSignal, turn?: Turn): Promise<void> {
+async function checkUntilSettled(
+  host: TaskHost,
+  session: Session,
+  signal: AbortSignal,
+  { turn, beforeResult }: Occasion,
+): Promise<void> {
   const id = idOfTaskIn(session);
   const report = (check: Check): Promise<Task> => host.tasks.report(id, { type: "check", check });
   const task = await host.tasks.get(id);
@@ -68,7 +89,10 @@ async function checkUntilSettled(host: TaskHost, session: Session, signal: Abort
     const check = await host.background.inForeground(() => runCheck(host, session, tree, signal, turn));
     // The result is stored last, so that nobody is pinged for files that the check has just changed.
     const after = check.state === "stopped" ? undefined : await recordSnapshot(host, session, turn);
-    if (!after?.size.files || after.tree === tree) return void (await report(check));
+    if (!after?.size.files || after.tree === tree) {
+      if (after) await beforeResult?.({ ...after, check });
+      return void (await report(check));
+    }
     tree = after.tree;
     await report({ tree, state: runs < MOST_RUNS ? "running" : "outdated" });
     if (runs >= MOST_RUNS) return;
