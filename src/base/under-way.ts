@@ -19,6 +19,11 @@ export class UnderWay {
 
   /** Resolves once all of it has ended, or after a few seconds. */
   async unwind(): Promise<void> {
-    await within(this.#clock, UNWIND_MS, Promise.allSettled(this.#work));
+    await within(this.#clock, UNWIND_MS, this.#allEnded());
+  }
+
+  /** One piece may begin the next, as a check begins a review. */
+  async #allEnded(): Promise<void> {
+    while (this.#work.size > 0) await Promise.allSettled(this.#work);
   }
 }

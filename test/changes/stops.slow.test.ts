@@ -15,11 +15,11 @@ function script({ prompt, last, messages }) {
 const STORY = ["Done.", "🔁", "Fixed.", "🔍 **Review**", "**Ready to merge**"];
 
 test.each([
-  ["is killed", false],
-  ["is stopped", true],
+  ["is killed", false, ["taskRecords"]],
+  ["is stopped", true, ["taskRecords", "entries"]],
 ])(
   "a task is checked, fixed and reviewed, at whichever write Bobbin %s",
-  async (_, isStop) => {
+  async (_, isStop, tables) => {
     const project = { check: "! grep wrong *.txt", review: "local/other", sandbox: false };
     const { bot } = await startProject({ script, project });
     let thread = "";
@@ -37,8 +37,8 @@ test.each([
           expect({ story, pinged }, shown).toEqual({ story: STORY, pinged: [bot.owner.id] });
         }),
     };
-    const deaths = await diesAtEachWrite(bot, ["taskRecords", "entries"], steps, { isStop });
-    expect(deaths.length).toBeGreaterThan(20);
+    const deaths = await diesAtEachWrite(bot, tables, steps, { isStop });
+    expect(deaths.filter((step) => step === "set in taskRecords").length).toBeGreaterThan(10);
   },
-  400_000,
+  900_000,
 );

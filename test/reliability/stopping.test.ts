@@ -27,7 +27,7 @@ test("a spawn that Discord fails is undone before the bot has stopped, and the n
   const { id: thread } = bot.owner.say(bot.general, `${bot.mention} hello`);
   await gate.reached();
 
-  const stopped = bot.stop();
+  const stopped = bot.running.stop(0);
   gate.open();
   await stopped;
   expect(readdirSync(join(bot.dataDir, "worktrees"))).toEqual([]);
@@ -43,7 +43,7 @@ test("a stop waits for the git of a turn that it cut short", async () => {
   const gate = await startWithHeldGit(bot, `[ "$1" = write-tree ]`);
   const thread = await startTask("hello");
   await gate.reached();
-  const stopped = bot.stop().then(() => "stopped");
+  const stopped = bot.running.stop(0).then(() => "stopped");
   expect(await Promise.race([stopped, delay(300, "waits")])).toBe("waits");
   gate.open();
   await stopped;

@@ -10,6 +10,7 @@ import { deferred } from "../../src/base/waiting.ts";
 import { loadSettings } from "../../src/config/load.ts";
 import { TestClock } from "./clock.ts";
 import { openTestDatabase } from "./database.ts";
+import { fileWorkEnded } from "./file-work.ts";
 // The bot loads these on demand. Loaded here, their cost is not charged to a file's first test.
 import "@ai-sdk/openai-compatible";
 import "../../commands/index.ts";
@@ -125,6 +126,7 @@ class TestBot {
   /** With no grace, as a crash would: running turns are left to the next start. */
   async stop() {
     await this.running?.stop(0);
+    await fileWorkEnded();
   }
 
   async restart() {

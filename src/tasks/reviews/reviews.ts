@@ -75,7 +75,7 @@ export class Reviews {
       const reason = error instanceof Refusal ? error.message : OWN_FAULT;
       return this.#end({ ...review, ending: { status: "error", reason } });
     });
-    inBackground(log, "starting a review", spawning);
+    inBackground(log, "starting a review", this.#host.underWay.add(spawning));
   }
 
   /** Resumes the reviews that the last process left open. */
