@@ -17,9 +17,9 @@ export class UnderWay {
     return work.finally(() => this.#work.delete(work));
   }
 
-  /** Resolves once all of it has ended, or after a few seconds. */
-  async unwind(): Promise<void> {
-    await within(this.#clock, UNWIND_MS, this.#allEnded());
+  /** Resolves once all of it has ended, or after `patienceMs`. */
+  async unwind(patienceMs = UNWIND_MS): Promise<void> {
+    await within(this.#clock, patienceMs, this.#allEnded());
   }
 
   /** One piece may begin the next, as a check begins a review. */

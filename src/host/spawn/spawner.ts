@@ -3,7 +3,8 @@ import { Refusal, ShuttingDown, Unreachable } from "../../base/errors.ts";
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
 import { inBackground } from "../../base/log.ts";
 import { quote } from "../../base/text.ts";
-import { backoff, sleep, within } from "../../base/waiting.ts";
+import { UnderWay } from "../../base/under-way.ts";
+import { backoff, sleep } from "../../base/waiting.ts";
 import { workspaceOf } from "../../config/session-settings.ts";
 import { DISCORD_ADDRESS } from "../../domain/addresses.ts";
 import type { Requester } from "../../domain/run.ts";
@@ -47,7 +48,7 @@ interface Parts extends Pick<HostContext, "sessions" | "inbox" | "runs" | "workl
 /** The one path by which a session is spawned. It ends whole or leaves nothing, also across a crash. */
 export class Spawner {
   readonly #requesters = new KeyedMutex();
-  readonly #undoing = new Set<Promise<void>>();
+  readonly #undoing: UnderWay;
   readonly #services: WorkerServices;
   readonly #parts: Parts;
   readonly #threads: ThreadsApi;
@@ -57,6 +58,7 @@ export class Spawner {
   constructor(services: WorkerServices, parts: Parts, stopping: AbortSignal) {
     this.#stopping = stopping;
     this.#services = services;
+    this.#undoing = new UnderWay(services.clock);
     this.#parts = parts;
     this.#threads = THREADS.at(services.bus, DISCORD_ADDRESS);
     this.#front = FRONT_SESSIONS.at(services.bus, DISCORD_ADDRESS);
@@ -79,8 +81,8 @@ export class Spawner {
   }
 
   /** An undo removes a folder that the next start would make again, so it must not outlast this one. */
-  async stop(): Promise<void> {
-    await within(this.#services.clock, UNDO_GRACE_MS, Promise.allSettled(this.#undoing));
+  stop(): Promise<void> {
+    return this.#undoing.unwind(UNDO_GRACE_MS);
   }
 
   async #spawn(request: SpawnRequest): Promise<Spawned> {
@@ -133,9 +135,7 @@ export class Spawner {
         return { ...spawned, thread };
       }
       this.#stopping.throwIfAborted();
-      const undoing = this.#undo(plan);
-      this.#undoing.add(undoing);
-      await undoing.finally(() => this.#undoing.delete(undoing));
+      await this.#undoing.add(this.#undo(plan));
       throw error;
     }
   }
