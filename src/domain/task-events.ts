@@ -11,7 +11,8 @@ import type { Wait } from "./wait.ts";
 
 /** What people, turns, checks, the forge and the clock report of a task. */
 export type TaskEvent =
-  | { type: "observed"; observed: Observed }
+  /** `checkCommand` is its project's `check`, as a result would name it. */
+  | { type: "observed"; observed: Observed; checkCommand?: string }
   /** It replaces any wait of its kind. */
   | { type: "wait-began"; wait: Wait }
   | { type: "wait-ended"; on: Wait["on"] }

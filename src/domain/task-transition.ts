@@ -36,6 +36,7 @@ function changesFor(task: Task, event: TaskEvent): Partial<Task> {
       const { observed } = event;
       return {
         observed,
+        check: isCheckReplaced(task, event) ? undefined : task.check,
         preparing: task.preparing && observed.waiting ? { ...task.preparing, hasWaited: true } : task.preparing,
       };
     }
@@ -145,6 +146,15 @@ function changesFor(task: Task, event: TaskEvent): Partial<Task> {
       };
     }
   }
+}
+
+/** A result counts only for the command that gave it. Files that are sent, or on their way, keep it for their receipt. */
+function isCheckReplaced(
+  { check, operation }: Task,
+  { observed: { proposal = "unpushed" }, checkCommand }: Extract<TaskEvent, { type: "observed" }>,
+): boolean {
+  if (operation || proposal !== "unpushed") return false;
+  return Boolean(check?.command && checkCommand && check.command !== checkCommand);
 }
 
 function waitsWithout({ waiting = [] }: Task, kind: Wait["on"]): Task["waiting"] {

@@ -21,7 +21,7 @@ import { beginOperation } from "./operations.ts";
 import { learnSecretsOf } from "./projects/secrets.ts";
 import { idOfTaskIn, worktreeOf } from "./records.ts";
 import { SHIP_METHODS } from "./ship-methods.ts";
-import { requireConsent, requireShippable } from "./shipping/admission.ts";
+import { requireConsent, requirePassed, requireShippable } from "./shipping/admission.ts";
 import { authorOf, cleanMessage } from "./shipping/commit-message.ts";
 import { requireMethod } from "./shipping/method.ts";
 import { shownDiffOf } from "./worktrees/contract.ts";
@@ -60,6 +60,7 @@ export function tasksApi(host: TaskHost): TasksApi {
     const ids = { id: idFrom("ship", cause), order: nextOrder(), project: shippable.project.id, sessionKey };
     const { outcome } = await beginOperation(host, "task.ship", sessionKey, (latest) => {
       if (latest.tree !== tree) throw new Refusal("The files have just changed. Look at the new card.");
+      requirePassed(shippable.project, latest);
       requireConsent(latest, consent);
       const people = { approver, askedBy, author: authorOf(settings, askedBy) };
       const acceptsRedBase = alreadyFailingOn(latest) !== undefined;

@@ -33,7 +33,7 @@ import { proofEvidence } from "./proofs/evidence.ts";
 import { proofCheckoutOf } from "./proofs/experiments.ts";
 import { pullRequests as createPullRequests } from "./pull-requests/host-feature.ts";
 import { Races } from "./races/races.ts";
-import { reconcileTask } from "./reconcile.ts";
+import { reconcileOpenTasks, reconcileTask } from "./reconcile.ts";
 import { findTask, idOfTaskIn, TaskRecords, worktreeOf } from "./records.ts";
 import { REVERTS } from "./reverts/contract.ts";
 import { planRevert } from "./reverts/plan.ts";
@@ -84,6 +84,7 @@ export const tasks: CreateHostFeature = (context) => {
   host.workload.on("waits", reconcileTaskOf);
 
   host.tasks.on("saved", (task, before) => afterSave(host, { chains, spares }, task, before));
+  host.reloader.on("reloaded", () => inBackground(log, "bringing cards up to date", reconcileOpenTasks(host)));
 
   return {
     contracts: [

@@ -19,7 +19,7 @@ export async function busySessionsOf({ workload, sessions }: TaskHost, { worktre
 
 /** Reads what a task's status needs from other records. */
 export async function observe(host: TaskHost, task: Task): Promise<TaskEvent> {
-  const { store, workload } = host;
+  const { settings, store, workload } = host;
   const [project, pull, reviews, sessions] = await Promise.all([
     findProject(host, task.project),
     store.pullRequests.find(task.id),
@@ -38,7 +38,7 @@ export async function observe(host: TaskHost, task: Task): Promise<TaskEvent> {
     isBeingReviewed: reviews.some(({ changeId }) => changeId === task.id),
     proposal: proposalOf(pull, task),
   };
-  return { type: "observed", observed };
+  return { type: "observed", observed, checkCommand: project?.check && settings.secrets.hide(project.check) };
 }
 
 /** A task waits with its sessions only while none of them can go on. */

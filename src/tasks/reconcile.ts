@@ -9,7 +9,9 @@ import { runCheckIfDue } from "./checks/check.ts";
 import type { TaskHost } from "./context.ts";
 import { fallBack, timeToNextReset } from "./handover/fallback.ts";
 import { busySessionsOf, observe } from "./observe.ts";
+import { allProjects } from "./projects/registry.ts";
 import { refreshProof } from "./proofs/refresh.ts";
+import { openTasksOf } from "./records.ts";
 
 /** Follows every save of a task, and whatever else may have changed its status. Only this draws its card. */
 export async function reconcileTask(
@@ -43,6 +45,12 @@ export async function reconcileTask(
   // Any other operation is over in a moment.
   if (!task.operation || task.operation.kind === "ship") await showCards(host, task);
   return timeToNextReset(host, task);
+}
+
+/** After a reload, which may have changed a project's check or its ways to ship. */
+export async function reconcileOpenTasks(host: TaskHost): Promise<void> {
+  for (const project of await allProjects(host))
+    for (const { id } of await openTasksOf(host, project.id)) host.reconcilers.task.soon(id);
 }
 
 /** A session joins with its first turn, but a task that waits for that turn needs a place for its card. */

@@ -70,3 +70,10 @@ export const idOfTaskIn = (session: Session): string => taskIdOf(worktreeOf(sess
 export async function findTask({ store }: Services, { worktree }: Session): Promise<Task | undefined> {
   return worktree && store.tasks.find(taskIdOf(worktree));
 }
+
+/** A project's tasks that have something to ship, and a session that is not archived. */
+export async function openTasksOf({ store, worker }: Services & { worker: string }, project: string): Promise<Task[]> {
+  const sessions = await store.listings.openInProject(worker, project);
+  const ids = new Set(sessions.flatMap(({ worktree }) => (worktree ? taskIdOf(worktree) : [])));
+  return (await store.tasks.findAll([...ids])).filter(({ size }) => size.files > 0);
+}

@@ -49,16 +49,22 @@ test("`autoPush` holds a fix whose new tests pass without it", async () => {
   expect(await shop.head()).toBe(pushed);
 });
 
-test("a receipt names the check that ran, not one that a reload has put in its place", async () => {
+test("a reload that changes the check takes back a pass, but not that of files which are sent", async () => {
   const shop = await startForgeShop("github", { project: { check: "test -e cart.txt" } });
   const { bot, forge } = shop;
-  const thread = await shop.task();
+  const sent = await shop.opened();
+  const thread = await shop.task("[[edit tax.txt right]]");
   const project = { source: forge.url, channels: [bot.general], sandbox: false, forge: forge.settings };
-  bot.configure({ projects: { shop: { ...project, check: "false" } } });
+  bot.configure({ projects: { shop: { ...project, check: "test -e tax.txt" } } });
   await bot.run(bot.general, "admin reload");
-  await shop.tap(thread, "Open PR", "Mend the cart");
+  await shop.card(thread, "Run check", "**Not checked**");
+  expect(await bot.run(thread, "ship", { how: "pr", message: "Too soon" })).toContain("Tap Run check");
+
+  await shop.tap(thread, "Run check");
+  await shop.tap(thread, "Open PR", "Add the tax");
   await shop.shows(thread, "**Opened**");
-  expect((await shop.pull()).body).toContain("`test -e cart.txt` passed");
+  expect((await shop.pull()).body).toContain("`test -e tax.txt` passed");
+  await shop.card(sent, "Merge", "✅ Check passed");
 });
 
 test("Open PR anyway asks first on a failing base, and the receipt says so", async () => {

@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from "node:util";
 import { MINUTE } from "../../base/clock.ts";
 import { Refusal } from "../../base/errors.ts";
 import { alreadyFailingOn } from "../../domain/change.ts";
-import { type Task, taskIdOf } from "../../domain/task.ts";
 import type { TaskHost } from "../context.ts";
 import { allProjects, findProject } from "../projects/registry.ts";
 import { fetchBase } from "../projects/repository.ts";
+import { openTasksOf } from "../records.ts";
 import { newsFor } from "./card.ts";
 import { Comparison, type Footprints } from "./comparison.ts";
 
@@ -36,7 +36,8 @@ export class ConflictWatcher {
       watch.fetchAt = clock.monotonic() + FETCH_EVERY;
       await this.#fetchBase(project);
     }
-    const [open, last] = await Promise.all([this.#openTasks(project), store.collisions.findingsOf(worker, project)]);
+    const open = (await findProject(this.#host, project)) ? await openTasksOf(this.#host, project) : [];
+    const last = await store.collisions.findingsOf(worker, project);
     const found = await new Comparison(this.#host, watch.footprints, stopping).run(open, last);
     stopping.throwIfAborted();
     if (JSON.stringify(found) !== JSON.stringify(last)) await store.collisions.saveFindings(worker, project, found);
@@ -52,15 +53,6 @@ export class ConflictWatcher {
     if (open.length === 0) return void this.#watched.delete(project);
     this.#watched.set(project, watch);
     return watch.fetchAt - clock.monotonic();
-  }
-
-  /** Those with something to ship, and with a session that is not archived. */
-  async #openTasks(project: string): Promise<Task[]> {
-    const { store, worker } = this.#host;
-    if (!(await findProject(this.#host, project))) return [];
-    const sessions = await store.listings.openInProject(worker, project);
-    const ids = new Set(sessions.flatMap(({ worktree }) => (worktree ? taskIdOf(worktree) : [])));
-    return (await store.tasks.findAll([...ids])).filter(({ size }) => size.files > 0);
   }
 
   /** Nothing else tells of what people push to the base. */
