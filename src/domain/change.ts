@@ -1,5 +1,6 @@
 import type { Follows } from "./chain.ts";
 import type { Person } from "./place.ts";
+import type { Ending } from "./run.ts";
 
 const MOST_STEPS = 100;
 
@@ -63,6 +64,8 @@ export interface Step {
   after: string;
   /** The check of `before`, and while the step is undone that of `after`. */
   otherCheck?: Check;
+  /** While it is undone: the change's `lastTurn` before that. */
+  lastTurn?: Change["lastTurn"];
   turn?: StepTurn;
 }
 
@@ -113,6 +116,8 @@ export interface Change extends Snapshot {
   round?: number;
   /** How often a failed check has gone back since somebody last asked for something, and after which turn. */
   fixes?: { attempts: number; turnId: string };
+  /** How the last turn on these files ended. */
+  lastTurn?: Pick<Ending, "status" | "stopped">;
   /** Oldest first. The first `applied` are in the files, and the rest are undone. */
   steps: Step[];
   applied: number;
@@ -171,10 +176,12 @@ export function withStepTaken(change: Change, direction: "undo" | "redo", undone
     ...step,
     turn: step.turn && { ...step.turn, undoneAt },
     otherCheck: checkOf({ ...change, tree: left }),
+    lastTurn: direction === "undo" ? change.lastTurn : undefined,
   };
   return {
     steps: change.steps.map((each) => (each === step ? taken : each)),
     applied: change.applied + (direction === "undo" ? -1 : 1),
+    lastTurn: step.lastTurn,
     // A check that did not finish is run anew.
     check: ["passed", "failed"].includes(step.otherCheck?.state ?? "") ? step.otherCheck : undefined,
   };

@@ -195,8 +195,9 @@ function afterCheck({ firstCheck }: Task, check: Check): Partial<Task> {
 }
 
 function afterMove(task: Task, snapshot: Snapshot): Partial<Task> {
-  // Neither the end of a wait nor a new base finishes work that was stopped or has failed.
-  const lastTurn = task.waiting || task.operation?.kind === "update" ? task.lastTurn : undefined;
+  // Moving work that was stopped or has failed does not finish it.
+  const isSameWork = task.waiting || ["update", "undo", "redo", "restore"].includes(task.operation?.kind ?? "");
+  const lastTurn = isSameWork ? task.lastTurn : undefined;
   const moved = { ...snapshot, move: undefined, movedFor: task.move?.cause, fixes: undefined, lastTurn };
   if (!task.move?.base) return moved;
   // Going back past a new base would take back other people's commits.
@@ -225,7 +226,7 @@ function afterRemoval(
 ): Partial<Task> {
   return {
     ...{ tree: baseTree, size: { files: 0, added: 0, removed: 0, largest: [] }, steps: [], applied: 0 },
-    ...{ check: undefined, submodules: undefined, fixes: undefined, lastTurn: undefined, waiting: undefined },
+    ...{ check: undefined, submodules: undefined, fixes: undefined, waiting: undefined },
     conflicts: undefined,
     proof: undefined,
     follows: task.follows?.standsOn && task.follows,

@@ -5,7 +5,6 @@ import type { Person, Place } from "./place.ts";
 import type { Preview } from "./preview.ts";
 import type { Proof } from "./proof.ts";
 import type { Revert, RevertApproval } from "./revert.ts";
-import type { Ending } from "./run.ts";
 import type { Session, Worktree } from "./session.ts";
 import type { CheckRemark, Ship } from "./ship.ts";
 import { mainWaitOf, type Wait } from "./wait.ts";
@@ -102,7 +101,6 @@ export interface Task extends Change {
   waiting?: Wait[];
   follows?: Follows;
   observed: Observed;
-  lastTurn?: Pick<Ending, "status" | "stopped">;
   operation?: Operation;
   /** The journal: it is stored before the first file moves, and goes once the last has. */
   move?: FileMove;

@@ -106,17 +106,23 @@ test("a follower that was stopped says so, also once it has moved, and waits aga
   ]);
 });
 
-test("an update leaves half-done work half done, and an undo takes it back", () => {
-  const failed = after(open, { type: "turn-ended", ending: { status: "error" } });
-  const movedBy = (kind, snapshot) =>
-    after(
-      failed,
-      { type: "operation", operation: operationOf(kind) },
-      { type: "moved", snapshot },
-      { type: "operation-ended" },
-    );
-  expect(statusOf(movedBy("update", snapshotOf("b", "c1"))).name).toBe("turn-failed");
-  expect(statusOf(movedBy("undo", snapshotOf("b"))).name).toBe("ready");
+test("half-done work stays half done through an update, a redo and a restore, and an undo takes it back", () => {
+  const failed = after(
+    open,
+    { type: "snapshot", snapshot: snapshotOf("b"), turn: { id: "second", sessionKey: "s1" } },
+    { type: "turn-ended", ending: { status: "error" } },
+  );
+  const moved = (task, kind, snapshot, last = { type: "operation-ended" }) =>
+    after(task, { type: "operation", operation: operationOf(kind) }, { type: "moved", snapshot }, last);
+  const undone = moved(failed, "undo", snapshotOf("a"), { type: "step-taken", direction: "undo" });
+  const discarded = after(failed, { type: "removed", by: "ada", baseTree: "base" });
+  const tasks = [
+    moved(failed, "update", snapshotOf("c", "c1")),
+    undone,
+    moved(undone, "redo", snapshotOf("b"), { type: "step-taken", direction: "redo" }),
+    after(moved(discarded, "restore", snapshotOf("b")), { type: "restored" }),
+  ];
+  expect(tasks.map((task) => statusOf(task).name)).toEqual(["turn-failed", "ready", "turn-failed", "turn-failed"]);
 });
 
 test("no follower starts on files in which a conflict is still marked", async () => {
