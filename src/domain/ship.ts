@@ -53,6 +53,8 @@ export interface Ship {
   tree: string;
   message: string;
   author: Author;
+  /** What `from` and `tree` become once the worktree has left the task that it stood on. */
+  onBase?: Pick<Ship, "from" | "tree">;
   /** It has passed the check, and may have been pushed, so `/stop` no longer calls it off. */
   candidate?: { on: Combination; commit: string; remark?: CheckRemark };
   outcome?: ShipOutcome;

@@ -132,3 +132,25 @@ test("a death just after the forge has taken the push, the pull request or the m
   expect([shop.count(thread, "**Opened**"), shop.count(thread, "Approved by <@")]).toEqual([1, 2]);
   await shop.life.bury();
 });
+
+test("at whichever write Bobbin dies while a follower moves onto the base, its pull request opens", async () => {
+  const shop = await startMortalShop();
+  const { bot, forge } = shop;
+  // The first two writes only take the request.
+  const writes = [3, 4, 5, 6, 7, 8];
+  for (const nth of writes) {
+    const first = await shop.opened(`[[edit cart.txt version ${nth}]]`);
+    const thread = await bot.spawn(`[[edit tax.txt version ${nth}]]`, { after: `<#${first}>` });
+    await shop.shows(thread, "Ready, after another task");
+    await shop.tap(first, "Merge");
+    await shop.card(thread, "Open PR", "has moved");
+    const open = () => bot.run(thread, "ship", { how: "pr", message: `Ship ${nth}` });
+    await shop.diesDuring(nth, ["taskRecords"], open, () => shop.count(thread, "**Opened**"));
+    await shop.card(thread, "Merge", "Pull request");
+    expect(forge.git("diff", "--name-only", "origin/main", await shop.head())).toBe("tax.txt");
+    await shop.tap(thread, "Merge");
+    await shop.shows(thread, "**Merged**");
+  }
+  expect(shop.deaths).toHaveLength(writes.length);
+  await shop.life.bury();
+}, 900_000);

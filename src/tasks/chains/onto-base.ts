@@ -16,8 +16,16 @@ import { checkCommit } from "../shipping/trial-checkout.ts";
  * which has that one's change by now. Returns an outcome only where that ends the ship.
  */
 export async function moveOntoBase(host: TaskHost, job: ShipJob, project: Project): Promise<ShipOutcome | undefined> {
+  const outcome = !job.ship.onBase && standsOnTask(job.task) ? await planMove(host, job, project) : undefined;
+  const { onBase } = job.ship;
+  if (!onBase) return outcome;
+  await moveToNewBase(host, job, onBase.from, onBase.tree);
+  await job.save(onBase);
+  return undefined;
+}
+
+async function planMove(host: TaskHost, job: ShipJob, project: Project): Promise<ShipOutcome | undefined> {
   const { task, ship, signal } = job;
-  if (!standsOnTask(task)) return undefined;
   const git = await Git.open(host.settings, task.worktree.repository);
   const base = await fetchBase(host, project, signal);
   const { tree, conflict } = await mergeTrees(git, ship.from, ship.tree, base.commit);
@@ -30,7 +38,6 @@ export async function moveOntoBase(host: TaskHost, job: ShipJob, project: Projec
     const { failure } = await checkCommit(host, { ...job, project }, commit, base);
     if (failure) return { kind: "check-failed", on, ...failure };
   }
-  await moveToNewBase(host, job, base.commit, tree);
-  await job.save({ from: base.commit, tree });
+  await job.save({ onBase: { from: base.commit, tree } });
   return undefined;
 }
