@@ -44,6 +44,7 @@ export async function useServerAfterOneApproval(bot: BuiltBot): Promise<void> {
 /** Hands the session to the agent's own CLI. Gives a function that prompts it there, and gives the output. */
 export async function openTerminal(bot: BuiltBot, { id, config }: RealAgent, isConfined: boolean) {
   const reply = await bot.run("acp terminal");
+  expect(reply).toContain("Run this on");
   expect(bot.processes().filter((line) => !line.includes(everything))).toEqual([]);
   const line = WITH_PROMPT[id](/```sh\n(.*)\n```/.exec(reply)[1], isConfined ? "--" : "");
   // `bobbin terminal` takes the agent's variables from the config.

@@ -1,7 +1,9 @@
 import { execSync } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { expect, test } from "vitest";
+import { openWatched } from "../reliability/store.ts";
 import { SCRIPTED_AGENT, startAcpBot } from "./acp-bot.ts";
 
 test("/acp terminal ends the process, and the next message knows what was done there", async () => {
@@ -38,6 +40,20 @@ test("/acp terminal says why it cannot, and leaves the agent running", async () 
   await bot.run(thread, "acp cancel");
   expect(await bot.run(thread, "acp terminal")).toContain("no way to continue a conversation of `scripted`");
   expect(living()).toHaveLength(1);
+});
+
+test("/acp terminal does not call an agent busy whose answer is there, also on a slow disk", async () => {
+  const { bot, spawn } = await startAcpBot();
+  const slowly = async (apply, table, method) => {
+    if (table === "mail" && method.startsWith("delete")) await delay(500);
+    return apply();
+  };
+  await bot.stop();
+  await bot.start({ openDatabase: (dataDir) => openWatched(dataDir, slowly) });
+  const thread = await spawn();
+  bot.owner.say(thread, "[[say apple]]");
+  await bot.shows(thread, /apple\n-#/);
+  expect(await bot.run(thread, "acp terminal")).toContain("no way to continue a conversation of `scripted`");
 });
 
 test("a confined session's command names the data folder and the config, which a terminal may not know", async () => {

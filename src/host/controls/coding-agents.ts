@@ -59,7 +59,8 @@ export function serveCodingAgents(services: WorkerServices, parts: Parts): Serve
     },
 
     async leaveForTerminal({ key }) {
-      if (workload.isBusy(key)) throw new Refusal("The agent is at work. Wait for its answer, or use `/acp cancel`.");
+      if (await workload.staysBusy(key))
+        throw new Refusal("The session is at work. Wait until it is done, or use `/acp cancel`.");
       // Or a turn that began meanwhile would lose its process.
       return workload.whenIdle(key, async () => {
         const session = await withCurrentAgent(key);

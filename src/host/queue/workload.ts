@@ -1,6 +1,6 @@
 import { EventEmitter } from "node:events";
 import { isDeepStrictEqual } from "node:util";
-import type { Clock } from "../../base/clock.ts";
+import { type Clock, SECOND } from "../../base/clock.ts";
 import { ShuttingDown } from "../../base/errors.ts";
 import { KeyedMutex } from "../../base/keyed-mutex.ts";
 import { UnderWay } from "../../base/under-way.ts";
@@ -15,11 +15,15 @@ import { Interrupted, type Interruption } from "./interruption.ts";
 import type { OpenQuestions } from "./open-questions.ts";
 import type { OpenRuns } from "./open-runs.ts";
 
+const BOOKKEEPING_MS = 5 * SECOND;
+
 export interface RunningTurn {
   id: string;
   runId: string | undefined;
   place: Place | undefined;
   mails: WaitingMail[];
+  /** The agent has finished, and only the steps after the turn are left. */
+  isOver: boolean;
   view: { state: ActivityState; close(): void };
 }
 
@@ -67,6 +71,13 @@ export class Workload extends EventEmitter<{
 
   isBusy(key: string): boolean {
     return this.#inbox.of(key).length > 0 || this.#runs.of(key).length > 0 || this.#questions.of(key).length > 0;
+  }
+
+  /** For a refusal to a person, who sees an answer before its bookkeeping is done. That gets a moment to end. */
+  async staysBusy(key: string): Promise<boolean> {
+    const running = this.#running.get(key);
+    if (running?.turn.isOver) await within(this.#clock, BOOKKEEPING_MS, running.settled);
+    return this.isBusy(key);
   }
 
   isBeingInterrupted(key: string): boolean {

@@ -117,6 +117,10 @@ export class ActiveTurn implements Turn {
     return this.#first.payer;
   }
 
+  get isOver(): boolean {
+    return this.#over.signal.aborted;
+  }
+
   get entries(): Entry[] {
     return this.transcript.from(this.begunAt);
   }
@@ -282,7 +286,7 @@ export class ActiveTurn implements Turn {
 
   /** Its own place while it runs, else the session's nearest. */
   async nearestPlace(): Promise<Place> {
-    if (this.place && !this.#over.signal.aborted) return this.place;
+    if (this.place && !this.isOver) return this.place;
     return this.#parts.sessions.nearestPlaceOf(this.session);
   }
 
