@@ -57,6 +57,8 @@ export interface Check {
   redBase?: RedBase;
 }
 
+type TurnEnd = Pick<Ending, "status" | "stopped">;
+
 /** One thing that `/undo` takes back: a turn, or what happened to the files between two turns. */
 export interface Step {
   /** Git trees. */
@@ -64,8 +66,8 @@ export interface Step {
   after: string;
   /** The check of `before`, and while the step is undone that of `after`. */
   otherCheck?: Check;
-  /** While it is undone: the change's `lastTurn` before that. */
-  lastTurn?: Change["lastTurn"];
+  /** The change's `lastTurn` at the same tree. */
+  otherLastTurn?: TurnEnd;
   turn?: StepTurn;
 }
 
@@ -117,7 +119,9 @@ export interface Change extends Snapshot {
   /** How often a failed check has gone back since somebody last asked for something, and after which turn. */
   fixes?: { attempts: number; turnId: string };
   /** How the last turn on these files ended. */
-  lastTurn?: Pick<Ending, "status" | "stopped">;
+  lastTurn?: TurnEnd;
+  /** `lastTurn` as a parked turn found it, since that turn counts as stopped while it waits. */
+  beforeParking?: { turnId: string; lastTurn?: TurnEnd };
   /** Oldest first. The first `applied` are in the files, and the rest are undone. */
   steps: Step[];
   applied: number;
@@ -159,11 +163,13 @@ export function withSnapshot(
 
   const done = known.slice(0, change.applied);
   const last = done.at(-1);
+  const { lastTurn: otherLastTurn } = turn && change.beforeParking?.turnId === turn.id ? change.beforeParking : change;
+  const step = { before: change.tree, after: snapshot.tree, otherCheck: checkOf(change), otherLastTurn, turn };
   // A turn is looked at again after its check, and after a restart.
   const steps =
     last && last.turn?.id === turn?.id
       ? done.with(-1, { ...last, after: snapshot.tree })
-      : [...done, { before: change.tree, after: snapshot.tree, otherCheck: checkOf(change), turn }].slice(-MOST_STEPS);
+      : [...done, step].slice(-MOST_STEPS);
   return { ...snapshot, steps, applied: steps.length };
 }
 
@@ -176,12 +182,12 @@ export function withStepTaken(change: Change, direction: "undo" | "redo", undone
     ...step,
     turn: step.turn && { ...step.turn, undoneAt },
     otherCheck: checkOf({ ...change, tree: left }),
-    lastTurn: direction === "undo" ? change.lastTurn : undefined,
+    otherLastTurn: change.lastTurn,
   };
   return {
     steps: change.steps.map((each) => (each === step ? taken : each)),
     applied: change.applied + (direction === "undo" ? -1 : 1),
-    lastTurn: step.lastTurn,
+    lastTurn: step.otherLastTurn,
     // A check that did not finish is run anew.
     check: ["passed", "failed"].includes(step.otherCheck?.state ?? "") ? step.otherCheck : undefined,
   };

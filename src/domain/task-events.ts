@@ -22,6 +22,7 @@ export type TaskEvent =
   | { type: "joined"; session: { key: string; place?: Place } }
   | { type: "set-up"; failedIn?: string }
   | { type: "snapshot"; snapshot: Snapshot; turn?: StepTurn; askedBy?: Person }
+  | { type: "turn-parked"; turnId: string }
   | { type: "turn-ended"; ending: Ending; toPing?: string }
   | { type: "check"; check: Check }
   | { type: "checked-ahead"; checkAhead: CheckAhead }

@@ -54,6 +54,10 @@ function changesFor(task: Task, event: TaskEvent): Partial<Task> {
       return { preparing: event.failedIn ? { failedIn: event.failedIn } : undefined };
     case "snapshot":
       return afterSnapshot(task, event);
+    case "turn-parked": {
+      const { turnId } = event;
+      return task.beforeParking?.turnId === turnId ? {} : { beforeParking: { turnId, lastTurn: task.lastTurn } };
+    }
     case "turn-ended": {
       const { status, stopped } = event.ending;
       const toPing = stopped ? undefined : (event.toPing ?? task.card.toPing);

@@ -89,6 +89,7 @@ export async function afterParking(host: TaskHost, turn: Turn): Promise<void> {
   const stopped: Ending = { status: "error", stopped: true };
   const isOwnWork = !(await worksForRequester(host, turn));
   const { preparing } = await host.tasks.decide(idOfTaskIn(turn.session), (last) => [
+    { type: "turn-parked", turnId: turn.id },
     { type: "turn-ended", ending: stopped },
     isOwnWork ? requestedIn(turn, last) : undefined,
   ]);

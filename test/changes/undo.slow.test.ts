@@ -47,6 +47,22 @@ test("two taps take one step, edits by hand are a step of their own, and ignored
   expect(bot.model.requests.at(-1).messages.map(({ text }) => text)).toContain("Done.");
 });
 
+test.each(RUNTIMES)("%s: an undo onto the files of a stopped turn says that they are half done", async (runtime) => {
+  const { bot, spawned, cardIn, read } = await startShop(runtime);
+  const thread = await spawned();
+  bot.owner.say(thread, "[[edit cart.txt half]] [[until never]]");
+  await eventually(() => read(thread, "cart.txt") === "half\n");
+  await bot.run(thread, "stop");
+  await cardIn(thread, "Stopped");
+  bot.owner.say(thread, "[[edit more.txt rest]] [[say Done.]]");
+  await cardIn(thread, "2 files ·");
+
+  await bot.run(thread, "undo");
+  expect((await cardIn(thread, "1 file ·")).content).toMatch(/^\*\*Stopped/);
+  await bot.run(thread, "redo");
+  expect((await cardIn(thread, "2 files ·")).content).toMatch(/^\*\*Ready to merge/);
+});
+
 test("undo takes back a file that became a folder, a link, a mode and an agent's commit, but not the branch", async () => {
   const { bot, spawned, cardIn, folderOf } = await startShop("native", { files: { a: "a\n", "b/c": "c\n", run: "" } });
   const commit = "git add -A; git -c user.name=A -c user.email=a@example.com commit -qm Own";

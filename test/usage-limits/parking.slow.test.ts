@@ -114,6 +114,10 @@ test("a parked task shows its files, is not checked, and is ready after the rese
   await bot.run(thread, "stop");
   await bot.shows(thread, "**Stopped**");
   expect(calls(bot, "session/prompt")).toHaveLength(3);
+
+  const stopped = bot.posts(thread).at(-1);
+  await bot.run(thread, "undo");
+  expect((await cardsOf(bot).mergeable(thread, stopped.id)).content).toMatch(/^\*\*Ready to merge.*2 files/s);
 });
 
 test("under a limit, a restart holds up no finished turn, and stopped work goes on at a message", async () => {
