@@ -1,6 +1,7 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import pg from "pg";
 import { pino } from "pino";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { systemClock } from "../../src/base/clock.ts";
 import { ShuttingDown } from "../../src/base/errors.ts";
 import { postgresBackend } from "../../src/transport/postgres/backend.ts";
@@ -21,6 +22,20 @@ async function open() {
 }
 
 backendContract(open);
+
+test("mail wakes its worker, and does not wait for a poll", async () => {
+  const { front, back } = await open();
+  let arrived = gate();
+  // With the timers stopped, no poll comes.
+  vi.useFakeTimers({ toFake: ["setTimeout"] });
+  onTestFinished(() => vi.useRealTimers());
+  await back.mailbox.receive("one", async ({ id }) => arrived.open(id));
+  for (let n = 0; n < 20; n++) {
+    await front.mailbox.send("one", { id: `m${n}`, sessionKey: "s", kind: "message", text: "hi", at: 1, payer: "p" });
+    expect(await arrived.opened).toBe(`m${n}`);
+    arrived = gate();
+  }
+});
 
 test("a seat that is taken is refused, and free again as soon as its holder has gone", async () => {
   const { url, back } = await open();
@@ -77,6 +92,31 @@ test("a write and a call that a restart of PostgreSQL interrupts both go through
   await writing;
   expect(await front.liveWorkers()).toEqual(["one", "two"]);
   expect([await calling, runs, await back.tables.blobs.get("during")]).toEqual(["done", 1, "outage"]);
+});
+
+test("a process stops cleanly while PostgreSQL shuts down, as when the whole machine does", async () => {
+  const url = await postgres.addDatabase();
+  const back = await join(url, "one");
+  await back.mailbox.receive("one", () => expect.unreachable());
+  const connections = await postgres.query(
+    url,
+    "SELECT pid FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'bobbin'",
+  );
+  const signalAll = (signal) => connections.map(({ pid }) => process.kill(pid, signal));
+  const uncaught = [];
+  const note = (error) => uncaught.push(error.message);
+  process.on("uncaughtExceptionMonitor", note);
+  onTestFinished(() => process.off("uncaughtExceptionMonitor", note));
+
+  // Held back, so that the server's last words arrive once the stop has begun.
+  signalAll("SIGSTOP");
+  signalAll("SIGTERM");
+  const closing = back.close();
+  await nextTurn();
+  signalAll("SIGCONT");
+  await closing;
+  expect(uncaught).toEqual([]);
+  expect(await (await join(url, "one")).tables.meta.get("format")).toBe(3);
 });
 
 test("a database from a newer Bobbin is refused, and a server that is down is named", async () => {

@@ -10,6 +10,7 @@ import type { Backend } from "../backend.ts";
 import { openBus } from "./bus.ts";
 import { openMailbox } from "./mailbox.ts";
 import { Presence } from "./presence.ts";
+import { Wire } from "./wire.ts";
 
 export interface PostgresOptions {
   url: string;
@@ -30,9 +31,10 @@ export async function postgresBackend({ url, worker, clock, log, onLost }: Postg
   });
   try {
     const opened = await openPostgresStore(link, url, health);
-    const mailbox = await link.settingUp(() => openMailbox(url, health.attempt, log));
+    const wire = new Wire(link, log);
+    const mailbox = await link.settingUp(() => openMailbox(url, wire, health.attempt, log));
     const presence = new Presence(link, health.attempt, log);
-    const bus = await openBus(link, presence, log);
+    const bus = await openBus(link, wire, presence, log);
     if (worker === undefined) presence.watchWorkers((name) => bus.publish("workerLeft", { worker: name }));
     return {
       ...opened,

@@ -6,13 +6,12 @@ import type { Bus } from "../backend.ts";
 import { proxyOf } from "../proxy-of.ts";
 import { Calls } from "./calls.ts";
 import type { Presence } from "./presence.ts";
-import { Wire } from "./wire.ts";
+import type { Wire } from "./wire.ts";
 
 const signal = z.object({ from: z.string(), payload: z.unknown() });
 
-export async function openBus(link: Link, presence: Presence, log: Logger): Promise<Bus> {
+export async function openBus(link: Link, wire: Wire, presence: Presence, log: Logger): Promise<Bus> {
   const signals = new EventEmitter();
-  const wire = new Wire(link, log);
   const calls = new Calls(wire, link.holder, () => presence.seats(), log);
   await calls.start();
   /** A process reaches itself directly: its seat shows as live only some time after it has begun to serve. */

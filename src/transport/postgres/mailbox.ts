@@ -1,16 +1,16 @@
 import { PgBoss } from "pg-boss";
 import { z } from "zod";
 import { uuidFrom } from "../../base/ids.ts";
-import type { Logger } from "../../base/log.ts";
+import { inBackground, type Logger } from "../../base/log.ts";
 import { sessionIdOf } from "../../domain/session-keys.ts";
 import { QUEUE_SCHEMA } from "../../store/postgres/client.ts";
 import type { Attempt } from "../../store/table.ts";
 import type { Mailbox } from "../backend.ts";
+import type { Wire } from "./wire.ts";
 
 const YEAR_IN_SECONDS = 365 * 86_400;
 const QUEUE = {
   policy: "key_strict_fifo",
-  notify: true,
   heartbeatSeconds: 10,
   // A failed job would block its session for good, and mail waits however long its worker is away.
   retryLimit: 1_000_000,
@@ -31,14 +31,15 @@ export interface PostgresMailbox extends Mailbox {
  * One pg-boss queue for each worker, in order for each session. A job is done once the worker has stored the mail, not
  * once it has answered: only so can a turn take all the mail that waits, and a stop clear it.
  */
-export async function openMailbox(url: string, attempt: Attempt, log: Logger): Promise<PostgresMailbox> {
+export async function openMailbox(url: string, wire: Wire, attempt: Attempt, log: Logger): Promise<PostgresMailbox> {
   const boss = new PgBoss({
     connectionString: url,
     schema: QUEUE_SCHEMA,
     application_name: "bobbin",
     max: 3,
     schedule: false,
-    useListenNotify: true,
+    // The wire wakes workers instead: pg-boss's listener throws uncaught if the server goes down while it closes.
+    useListenNotify: false,
     superviseIntervalSeconds: 5,
     monitorIntervalSeconds: 5,
   });
@@ -59,7 +60,9 @@ export async function openMailbox(url: string, attempt: Attempt, log: Logger): P
     send: (worker, mail) =>
       attempt("write", async () => {
         const options = { id: uuidFrom("mail", mail.id), singletonKey: sessionIdOf(mail.sessionKey) };
-        await boss.send(await queueFor(worker), { mail: JSON.stringify(mail) }, options);
+        const queue = await queueFor(worker);
+        await boss.send(queue, { mail: JSON.stringify(mail) }, options);
+        inBackground(log, "waking a worker", wire.send(queue, {}));
       }),
 
     async receive(worker, accept) {
@@ -72,8 +75,9 @@ export async function openMailbox(url: string, attempt: Attempt, log: Logger): P
         for (const { id } of z.array(z.object({ id: z.string() })).parse(stale.rows)) await boss.fail(name, id);
         return name;
       });
-      const options = { batchSize: 50, pollingIntervalSeconds: 0.5, notifyPollingIntervalSeconds: 2 };
-      const workerId: string = await boss.work(queue, options, async (jobs) => {
+      const wake = (): void => boss.notifyWorker(workerId);
+      // Polling finds the mail whose signal was lost.
+      const workerId: string = await boss.work(queue, { batchSize: 50, pollingIntervalSeconds: 2 }, async (jobs) => {
         for (const { data } of jobs) await accept(JSON.parse(job.parse(data).mail));
         // A finished job would keep its text until the queue is next maintained.
         await boss.deleteJob(
@@ -81,8 +85,11 @@ export async function openMailbox(url: string, attempt: Attempt, log: Logger): P
           jobs.map(({ id }) => id),
         );
         // Finishing a job frees the next of its session, of which no notification tells.
-        boss.notifyWorker(workerId);
+        wake();
       });
+      await wire.listen(queue, wake);
+      // Mail may have come between the first fetch and the listening.
+      wake();
     },
 
     close: () => boss.stop({ timeout: 1000 }),
